@@ -1,0 +1,28 @@
+//! The form of a structured op, with no dependency on MLIR.
+//!
+//! An op passes through three forms:
+//!
+//! 1. A [`Declaration`] is its syntax. `#[op]` builds one, and so can a program at run time.
+//! 2. A [`Definition`] is the checked, resolved form, with every op that it calls inlined.
+//! 3. A [`Plan`](plan::Plan) is the definition at given element types, ranks and attributes:
+//!    indexing maps, iterator kinds and scalar bodies, ready to emit.
+#![forbid(unsafe_code)]
+
+mod attribute;
+pub mod declaration;
+mod definition;
+mod error;
+mod formula;
+pub mod interface;
+pub mod plan;
+pub mod quantity;
+mod resolve;
+mod scalar;
+mod types;
+
+pub use attribute::{AttributeKind, AttributeValue, BinaryFn, CastFn, TernaryFn, UnaryFn};
+pub use declaration::Declaration;
+pub use definition::Definition;
+pub use error::{Error, Origin};
+pub use scalar::{Constant, Element, Elements, Function, Limit};
+pub use types::{Container, Shape, Type};

@@ -1,0 +1,203 @@
+//! An op at given element types, ranks and attributes, as a list of fills and `linalg.generic`s.
+//!
+//! A plan holds every decision about the IR. Sizes stay symbolic, in terms of
+//! [`extents`](Plan::extents), so whoever knows them first can check the requirements.
+
+mod bind;
+mod body;
+mod cast;
+mod scalar;
+mod stage;
+mod statement;
+
+pub use crate::formula::{Relation, Requirement};
+pub use body::{Block, Body, FloatPredicate, Instruction, InstructionKind, IntegerPredicate};
+
+use crate::error::{Result, fail};
+use crate::formula::{Formula, NodeKind, Subscript};
+use crate::quantity::{Quantity, Variable};
+use crate::{AttributeValue, Constant, Declaration, Element};
+use std::sync::OnceLock;
+
+/// What a call gives an op, apart from the values themselves.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// One for each operand, in declared order.
+    pub operands: Vec<Given>,
+    /// One for each attribute. `None` takes the default.
+    pub attributes: Vec<Option<AttributeValue>>,
+}
+
+/// What a call says of one operand. For an output that may be nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Given {
+    /// Its element type.
+    pub element: Option<Element>,
+    /// Whether the declaration decides its sign, as in parsed IR.
+    pub signless: bool,
+    /// Its dimensions.
+    pub shape: Option<Vec<Axis>>,
+    /// Whether there is a value, and not only a type.
+    pub passed: bool,
+}
+
+/// What a call says of one dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    /// It has this size.
+    Static(usize),
+    /// It has a size, which the plan does not need to know.
+    Symbolic,
+    /// It is a `?` in a result type, so its size must be inferred.
+    Inferred,
+}
+
+/// The IR of one op, as data.
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// What each `Variable::Size` in the plan stands for.
+    pub extents: Vec<Extent>,
+    /// What the extents must satisfy, in the order to check it.
+    pub requirements: Vec<Requirement>,
+    /// The operands in declared order, then the temporaries.
+    pub arrays: Vec<Array>,
+    /// The ops.
+    pub steps: Vec<Step>,
+    /// The value of each attribute.
+    pub attributes: Vec<AttributeValue>,
+    /// Why the stock op differs from the formula, or nothing, once the two have been compared.
+    pub stock_difference: OnceLock<Option<String>>,
+}
+
+/// A size that operands give.
+#[derive(Debug, Default)]
+pub struct Extent {
+    /// Its name in the declaration.
+    pub name: String,
+    /// Each operand and dimension that has it. They must agree.
+    pub sources: Vec<(usize, usize)>,
+}
+
+/// An operand or a temporary.
+#[derive(Debug)]
+pub struct Array {
+    /// Its element type.
+    pub element: Element,
+    /// Its sizes.
+    pub shape: Vec<Quantity>,
+}
+
+/// One op of a plan.
+#[derive(Debug)]
+pub enum Step {
+    /// `linalg.fill` of an array.
+    Fill(usize, Constant),
+    /// `linalg.generic`
+    Generic(Generic),
+}
+
+/// A `linalg.generic`.
+#[derive(Debug)]
+pub struct Generic {
+    /// Its loops, outermost first.
+    pub loops: Vec<Loop>,
+    /// Its `ins`.
+    pub inputs: Vec<Access>,
+    /// Its `outs`.
+    pub outputs: Vec<Access>,
+    /// Its region.
+    pub body: Body,
+    /// The text of its `indexing_maps`.
+    pub maps: String,
+    /// The text of its `iterator_types`.
+    pub iterators: String,
+    /// The text of its `operandSegmentSizes`.
+    pub segments: String,
+}
+
+/// One loop of a [`Generic`].
+#[derive(Clone, Debug)]
+pub struct Loop {
+    /// How many times it runs.
+    pub extent: Quantity,
+    /// Whether it is a reduction, and not parallel.
+    pub reduces: bool,
+}
+
+/// An operand of a [`Generic`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Access {
+    /// Which array.
+    pub array: usize,
+    /// Its indexing map, in terms of the loops.
+    pub subscripts: Vec<Quantity>,
+    /// The sizes to slice the array to. linalg takes a loop's extent from any dimension that the
+    /// loop indexes alone, so such a dimension must not be longer.
+    pub window: Option<Vec<Quantity>>,
+}
+
+impl Plan {
+    pub(crate) fn new(
+        declaration: &Declaration,
+        formula: &Formula,
+        signature: &Signature,
+    ) -> Result<Self> {
+        if declaration.returns.is_some() {
+            fail!("a scalar helper can be used only in a formula");
+        }
+        if !formula.assumptions.is_empty() {
+            fail!("the formula has a call with no callee");
+        }
+        let mut planner = bind::bind(declaration, formula, signature)?;
+        planner.start_outputs(signature)?;
+        for assignment in &formula.assignments {
+            planner.assignment(assignment)?;
+        }
+        Ok(planner.plan)
+    }
+
+    /// Whether a size is used in a subscript or as a value.
+    pub(crate) fn needs_sizes(formula: &Formula) -> bool {
+        let has_size = |quantity: &Quantity| {
+            quantity
+                .variables()
+                .iter()
+                .any(|variable| matches!(variable, Variable::Size(_)))
+        };
+        let mut nodes = formula
+            .assignments
+            .iter()
+            .flat_map(|assignment| formula.descendants(assignment.value));
+        nodes.any(|node| match &formula.nodes[node].kind {
+            NodeKind::Quantity(quantity) => has_size(quantity),
+            NodeKind::Read(read) => read.subscripts.iter().any(
+                |subscript| matches!(subscript, Subscript::Affine(quantity) if has_size(quantity)),
+            ),
+            _ => false,
+        })
+    }
+}
+
+/// Writes the attributes of a `linalg.generic`: its maps, iterator kinds and operand segments.
+pub fn generic_attributes<'a>(
+    reduces: impl ExactSizeIterator<Item = bool>,
+    maps: impl Iterator<Item = &'a [Quantity]>,
+    inputs: usize,
+) -> [String; 3] {
+    let loops = reduces.len();
+    let maps: Vec<_> = maps
+        .map(|results| Quantity::affine_map(loops, results))
+        .collect();
+    let kind = |reduces| {
+        if reduces {
+            "#linalg.iterator_type<reduction>"
+        } else {
+            "#linalg.iterator_type<parallel>"
+        }
+    };
+    [
+        format!("[{}]", maps.join(", ")),
+        format!("[{}]", reduces.map(kind).collect::<Vec<_>>().join(", ")),
+        format!("array<i32: {inputs}, {}>", maps.len() - inputs),
+    ]
+}

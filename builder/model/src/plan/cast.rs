@@ -1,0 +1,148 @@
+//! Conversions between every pair of element types.
+
+use super::body::{BodyBuilder, Scalar};
+use crate::{Constant, Element, Function};
+
+impl BodyBuilder {
+    /// Applies one of the cast functions.
+    pub fn convert(&mut self, function: Function, value: Scalar, to: Element) -> Scalar {
+        let signed = match function {
+            Function::Bitcast if value.element.mlir_name() != to.mlir_name() => {
+                return self.operation("arith.bitcast", &[value], to);
+            }
+            Function::RawCastSigned => true,
+            Function::RawCastUnsigned => false,
+            _ => return self.cast(value, to),
+        };
+        // The raw casts are those of linalg: they choose the sign of both sides, take `true` for
+        // -1 when signed, truncate to `bool`, and give poison for a float that is out of range.
+        let (from, whole) = (value.element, |element: Element| !element.part().is_float());
+        let either = |signed_op, unsigned_op| if signed { signed_op } else { unsigned_op };
+        let op = match (from, to) {
+            (Element::Bool, _) if signed && to.is_integer() => "arith.extsi",
+            (Element::Bool, _) if signed && to.is_float() => "arith.sitofp",
+            (_, Element::Bool) if from.is_integer() => "arith.trunci",
+            _ if from.is_float() && whole(to) && to != Element::Index => {
+                either("arith.fptosi", "arith.fptoui")
+            }
+            _ => {
+                return self.cast(
+                    Scalar {
+                        element: from.with_sign(signed),
+                        ..value
+                    },
+                    to,
+                );
+            }
+        };
+        self.operation(op, &[value], to)
+    }
+
+    /// Rust's `as`. Beyond Rust, a number is `true` if it is not zero, and a complex number's real
+    /// part stands for it.
+    pub fn cast(&mut self, value: Scalar, to: Element) -> Scalar {
+        let from = value.element;
+        if from.mlir_name() == to.mlir_name() {
+            return Scalar {
+                element: to,
+                ..value
+            };
+        }
+        if to == Element::Bool {
+            let zero = self.integer(0, from);
+            return self.apply(Function::Ne, &[value, zero]);
+        }
+        // A constant is folded only where that rounds once.
+        match self.known(value) {
+            Some(Constant::Integer(number)) if !to.part().is_float() || number.abs() <= 1 << 53 => {
+                return self.integer(number, to);
+            }
+            Some(number @ Constant::Float(_)) if from.bits() > 16 && to.part().is_float() => {
+                return self.constant(number, to);
+            }
+            _ => {}
+        }
+        let zero_extends = from.is_unsigned() || from == Element::Bool;
+        let by_sign = |signed_op, unsigned_op| if zero_extends { unsigned_op } else { signed_op };
+        let op = match (from, to) {
+            _ if to.is_complex() => {
+                let parts = match from.is_complex() {
+                    true => [Function::Re, Function::Im].map(|part| self.apply(part, &[value])),
+                    false => [value, self.integer(0, to.part())],
+                };
+                let parts = parts.map(|part| self.cast(part, to.part()));
+                return self.operation("complex.create", &parts, to);
+            }
+            _ if from.is_complex() => {
+                let real = self.apply(Function::Re, &[value]);
+                return self.cast(real, to);
+            }
+            // No op converts between floats of one width, and `f16` cannot hold the integer limits.
+            (Element::F16, _) | (Element::BF16, Element::F16)
+                if to.bits() == 16 || !to.is_float() =>
+            {
+                return self.cast_through(value, Element::F32, to);
+            }
+            (Element::Index, _) if to.is_float() => {
+                return self.cast_through(value, Element::I64, to);
+            }
+            (_, Element::Index) if from.is_float() => {
+                return self.cast_through(value, Element::I64, to);
+            }
+            (Element::Index, _) | (_, Element::Index) => {
+                by_sign("arith.index_cast", "arith.index_castui")
+            }
+            _ if from.is_float() && to.is_float() => {
+                if from.bits() < to.bits() {
+                    "arith.extf"
+                } else {
+                    "arith.truncf"
+                }
+            }
+            _ if from.is_float() => return self.saturate(value, to),
+            _ if to.is_float() => by_sign("arith.sitofp", "arith.uitofp"),
+            _ if from.bits() < to.bits() => by_sign("arith.extsi", "arith.extui"),
+            _ => "arith.trunci",
+        };
+        self.operation(op, &[value], to)
+    }
+
+    fn cast_through(&mut self, value: Scalar, middle: Element, to: Element) -> Scalar {
+        let value = self.cast(value, middle);
+        self.cast(value, to)
+    }
+
+    /// A float as an integer: the nearest towards zero, the limit beyond the range, and zero for NaN.
+    fn saturate(&mut self, value: Scalar, to: Element) -> Scalar {
+        use Function::{And, Ge, Lt, Select};
+        let (least, greatest) = to.range();
+        // Both are zero or powers of two, so any float type holds them exactly.
+        let [low, high, zero] =
+            [least, greatest + 1, 0].map(|limit| self.integer(limit, value.element));
+        let tests = [
+            self.apply(Ge, &[value, low]),
+            self.apply(Lt, &[value, high]),
+        ];
+        let inside = self.apply(And, &tests);
+        let safe = self.apply(Select, &[inside, value, zero]);
+        let mut result = self.operation(
+            if to.is_unsigned() {
+                "arith.fptoui"
+            } else {
+                "arith.fptosi"
+            },
+            &[safe],
+            to,
+        );
+        for (comparison, bound, limit) in [(Ge, high, greatest), (Lt, low, least)] {
+            if limit != 0 {
+                let (beyond, limit) = (
+                    self.apply(comparison, &[value, bound]),
+                    self.integer(limit, to),
+                );
+                result = self.apply(Select, &[beyond, limit, result]);
+            }
+        }
+        result
+    }
+}
