@@ -1,1 +1,22 @@
-//! x
+//! Safe handles on MLIR, and the emission of structured ops.
+//!
+//! Depend on `opsmith`, which re-exports this crate.
+
+mod element;
+mod emit;
+mod error;
+mod function;
+#[allow(unsafe_code)]
+pub mod ir;
+mod ops;
+
+pub use element::{DYNAMIC, Native, memref, scalar, tensor};
+pub use emit::{Call, Declared, Emit, Operand};
+pub use error::{Error, ErrorKind, Place, Result};
+pub use function::{SIGNED, UNSIGNED};
+pub use ir::{BorrowedContext, Builder, Context, Module, Op, Value};
+pub use ops::Size;
+pub use {half, melior, num_complex, opsmith_model as model};
+
+/// The folder that holds the `mlir-opt` and FileCheck of the MLIR that this crate was built on.
+pub const MLIR_TOOLS: &str = env!("OPSMITH_MLIR_TOOLS");

@@ -56,9 +56,16 @@ pub enum Assumption<Text = &'static str> {
 }
 
 impl Interface {
-    /// Whether `assumption` holds. What an earlier assumption rules out counts as holding, so that
-    /// one mistake gives one error.
-    pub const fn admits(&self, assumption: Assumption) -> bool {
+    /// Whether `assumption` holds. So that one mistake gives one error, it does hold of a callee
+    /// that has no interface, and where another assumption is the one that fails.
+    pub const fn admits(interface: Option<Self>, assumption: Assumption) -> bool {
+        match interface {
+            Some(interface) => interface.holds(assumption),
+            None => true,
+        }
+    }
+
+    const fn holds(&self, assumption: Assumption) -> bool {
         let inputs = self.inputs.len();
         match assumption {
             Assumption::Arity(arity) => arity == self.arity,

@@ -1,7 +1,7 @@
 //! The scalar code inside a `linalg.generic`, and a builder that shares equal values.
 
 use crate::formula::NodeId;
-use crate::{Constant, Element};
+use crate::{Constant, Element, Function};
 use std::collections::HashMap;
 
 /// Scalar code in SSA form. An operand is the position of an earlier instruction.
@@ -278,7 +278,15 @@ impl BodyBuilder {
             self.current.order.extend(scope.order);
             self.current.instructions.extend(scope.instructions);
         }
-        self.operation("arith.select", &[condition, then.1, otherwise.1], element)
+        match (
+            element,
+            self.known_integer(then.1),
+            self.known_integer(otherwise.1),
+        ) {
+            (Element::Bool, _, Some(0)) => self.apply(Function::And, &[condition, then.1]),
+            (Element::Bool, Some(1), _) => self.apply(Function::Or, &[condition, otherwise.1]),
+            _ => self.apply(Function::Select, &[condition, then.1, otherwise.1]),
+        }
     }
 
     /// Drops what `yields` do not need, and renumbers the inputs with `input_position`.

@@ -1,0 +1,35 @@
+//! Compiles the C++ file that fills the gaps in MLIR's C API.
+
+use std::{env, path::PathBuf, process::Command};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    // Find MLIR as mlir-sys does, so that both use the same one.
+    println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
+    println!("cargo::rerun-if-changed=src/ir/shim.cpp");
+    let tools = env::var_os("MLIR_SYS_220_PREFIX").map(|prefix| PathBuf::from(prefix).join("bin"));
+    let config = tools.unwrap_or_default().join("llvm-config");
+    let ask = |question| -> Result<String, Box<dyn std::error::Error>> {
+        let answer = Command::new(&config).arg(question).output();
+        let answer = answer.map_err(|error| format!("cannot run {}: {error}", config.display()))?;
+        Ok(String::from_utf8(answer.stdout)?.trim().to_owned())
+    };
+    let mut build = cc::Build::new();
+    build
+        .cpp(true)
+        .std("c++17")
+        .opt_level(2)
+        .debug(false)
+        .file("src/ir/shim.cpp");
+    build
+        .flag("-isystem")
+        .flag(ask("--includedir")?)
+        .flag("-fno-rtti")
+        .flag("-fno-exceptions");
+    if ask("--assertion-mode")? == "OFF" {
+        build.define("NDEBUG", None);
+    }
+    build.try_compile("opsmith_shim")?;
+    // The tests use the `mlir-opt` and FileCheck of this installation.
+    println!("cargo::rustc-env=OPSMITH_MLIR_TOOLS={}", ask("--bindir")?);
+    Ok(())
+}

@@ -1,0 +1,355 @@
+//! Emits a structured op: picks its plan, checks its sizes, and builds the plan's ops.
+
+mod body;
+mod call;
+mod sizes;
+mod steps;
+mod stock;
+
+pub use call::{Call, Operand};
+
+use crate::ir::{Builder, Value};
+use crate::{Error, ErrorKind, Place, Result};
+use call::Destination;
+use opsmith_model::declaration::Role;
+use opsmith_model::plan::{Axis, Given, Plan, Signature};
+use opsmith_model::{Constant, Container, Declaration, Definition, Element, Type};
+use smallvec::SmallVec;
+
+/// An op with its operands, ready for [`Builder::emit`].
+pub trait Emit<'f> {
+    /// Its result, or its results.
+    type Output;
+
+    /// Builds it. [`Builder::emit`] calls this, and undoes it if it fails.
+    ///
+    /// # Errors
+    ///
+    /// If the operands do not fit.
+    fn emit(self, builder: &Builder<'f>) -> Result<Self::Output>;
+}
+
+/// An op or a scalar helper that `#[op]` declared.
+pub trait Declared {
+    /// What the formulas that call it are checked against. It has none if it has a mistake.
+    #[doc(hidden)]
+    const INTERFACE: Option<opsmith_model::interface::Interface>;
+
+    /// Names the same constant of each callee, so that rustc refuses formulas that call each other.
+    #[doc(hidden)]
+    const CALLEES: ();
+
+    /// Its resolved form, made on first use.
+    ///
+    /// # Errors
+    ///
+    /// If its formula misuses another op in a way that could not be seen at compile time.
+    fn definition() -> Result<Definition>;
+}
+
+impl<'f> Builder<'f> {
+    /// Emits `op`, after any ops that are its operands.
+    ///
+    /// # Errors
+    ///
+    /// If an op does not fit its operands or attributes. The block is then as it was.
+    pub fn emit<E: Emit<'f>>(&self, op: E) -> Result<E::Output> {
+        self.transaction(|builder| op.emit(builder))
+    }
+}
+
+/// A call gives a value for each output: the new tensor, or the memref itself.
+impl<'f> Emit<'f> for Call<'f> {
+    type Output = Vec<Value<'f>>;
+
+    fn emit(self, builder: &Builder<'f>) -> Result<Self::Output> {
+        let place = || Place::from(self.site);
+        let definition = self.definition.map_err(|error| error.at(place()))?;
+        let builder = builder.called_from(self.site);
+        let operands = gather(
+            &builder,
+            definition.declaration(),
+            self.inputs,
+            self.outputs,
+        );
+        let emitted = operands.and_then(|operands| {
+            Emitter::new(builder, &definition, operands, self.attributes)?.run(self.named)
+        });
+        // An error of an op that is an operand already has its own name and place.
+        emitted.map_err(|error| match error.place() {
+            Some(_) => error,
+            None => Error::new(
+                ErrorKind::Emission,
+                format!("`{}`: {}", definition.name(), error.message()),
+            )
+            .at(place()),
+        })
+    }
+}
+
+fn mistake<T>(message: impl Into<String>) -> Result<T> {
+    Err(Error::new(ErrorKind::Emission, message))
+}
+
+/// What a call gives for one operand.
+#[derive(Default)]
+struct Argument<'f> {
+    value: Option<Value<'f>>,
+    /// The type of the value, or the type that the result should have.
+    r#type: Option<Type>,
+    /// A Rust number, which becomes a constant once the plan has decided its type.
+    number: Option<(Constant, Element)>,
+}
+
+/// Emits the ops that are operands, and lists the arguments in declared order.
+fn gather<'f>(
+    builder: &Builder<'f>,
+    declaration: &Declaration,
+    inputs: Vec<Operand<'f>>,
+    outputs: Vec<Destination<'f>>,
+) -> Result<Vec<Argument<'f>>> {
+    let (mut inputs, mut outputs) = (inputs.into_iter(), outputs.into_iter());
+    let mut arguments = Vec::with_capacity(declaration.operands.len());
+    for declared in &declaration.operands {
+        let name = &declared.name;
+        let given = match declared.role {
+            Role::Output => outputs.next().unwrap_or(Destination::Inferred),
+            _ => inputs
+                .next()
+                .map_or(Destination::Inferred, Destination::Passed),
+        };
+        let value = match given {
+            Destination::Inferred => Err(Argument::default()),
+            Destination::Typed(of) => Err(Argument {
+                r#type: Some(of),
+                ..Argument::default()
+            }),
+            Destination::Passed(Operand::Number(value, element))
+                if declared.role == Role::Scalar =>
+            {
+                Err(Argument {
+                    number: Some((value, element)),
+                    ..Argument::default()
+                })
+            }
+            Destination::Passed(Operand::Number(..)) => {
+                return mistake(format!("`{name}` needs a tensor or a memref, not a number"));
+            }
+            Destination::Passed(Operand::Value(value)) => Ok(value),
+            Destination::Passed(Operand::Call(call)) => match call.emit(builder)?[..] {
+                [value] => Ok(value),
+                _ => {
+                    return mistake(format!(
+                        "`{name}` is given an op with several results; emit that first, and pass one"
+                    ));
+                }
+            },
+        };
+        arguments.push(match value {
+            Ok(value) => match value.r#type() {
+                Some(of)
+                    if (of.container == Container::Scalar) == (declared.role == Role::Scalar) =>
+                {
+                    Argument {
+                        value: Some(value),
+                        r#type: Some(of),
+                        number: None,
+                    }
+                }
+                _ => {
+                    let needed = if declared.role == Role::Scalar {
+                        "a scalar"
+                    } else {
+                        "a ranked tensor or memref"
+                    };
+                    return mistake(format!(
+                        "`{name}` needs {needed} of a known element type, but it is `{}`",
+                        value.type_ref()
+                    ));
+                }
+            },
+            Err(argument) => argument,
+        });
+    }
+    Ok(arguments)
+}
+
+/// One emission of one op.
+struct Emitter<'a, 'f> {
+    builder: Builder<'f>,
+    declaration: &'a Declaration,
+    plan: std::sync::Arc<Plan>,
+    arguments: Vec<Argument<'f>>,
+    container: Container,
+    /// What each array of the plan holds so far.
+    arrays: SmallVec<[Option<Value<'f>>; 8]>,
+    /// Each extent, if it is static or has been read.
+    extents: SmallVec<[Option<crate::Size<'f>>; 8]>,
+}
+
+impl<'a, 'f> Emitter<'a, 'f> {
+    fn new(
+        builder: Builder<'f>,
+        definition: &'a Definition,
+        arguments: Vec<Argument<'f>>,
+        attributes: Vec<Option<opsmith_model::AttributeValue>>,
+    ) -> Result<Self> {
+        let declaration = definition.declaration();
+        let container = container(declaration, &arguments)?;
+        let operands = (0..arguments.len())
+            .map(|position| given(definition, &arguments, position))
+            .collect();
+        let plan = definition.plan(Signature {
+            operands,
+            attributes,
+        })?;
+        let mut arrays: SmallVec<_> = arguments.iter().map(|argument| argument.value).collect();
+        arrays.resize(plan.arrays.len(), None);
+        Ok(Self {
+            builder,
+            declaration,
+            plan,
+            arguments,
+            container,
+            arrays,
+            extents: SmallVec::new(),
+        })
+    }
+
+    fn run(mut self, named: bool) -> Result<Vec<Value<'f>>> {
+        let plan = self.plan.clone();
+        self.check_sizes(&plan)?;
+        self.emit_numbers(&plan)?;
+        self.emit_steps(&plan, named)?;
+        let outputs = self
+            .declaration
+            .operands
+            .iter()
+            .enumerate()
+            .filter(|(_, operand)| operand.role == Role::Output);
+        outputs
+            .map(|(array, _)| {
+                Ok(self
+                    .array(&plan, array)?
+                    .with_sign(!plan.arrays[array].element.is_unsigned()))
+            })
+            .collect()
+    }
+
+    fn emit_numbers(&mut self, plan: &Plan) -> Result<()> {
+        for (position, argument) in self.arguments.iter().enumerate() {
+            let (Some((number, native)), element) =
+                (argument.number, plan.arrays[position].element)
+            else {
+                continue;
+            };
+            let fits = match number {
+                _ if (native == Element::Bool) != (element == Element::Bool) => false,
+                Constant::Integer(value) => {
+                    element.part().is_float() || Constant::of(value, element) == number
+                }
+                Constant::Float(_) => element.part().is_float(),
+            };
+            if !fits {
+                return mistake(format!(
+                    "`{}` is a `{element}`, which cannot hold the `{native}` that it is given",
+                    self.declaration.operands[position].name
+                ));
+            }
+            self.arrays[position] = Some(
+                self.builder
+                    .constant(number, self.builder.element_type(element))?,
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Whether the op works on tensors or on memrefs.
+fn container<'f>(declaration: &Declaration, arguments: &[Argument<'f>]) -> Result<Container> {
+    let named = || declaration.operands.iter().zip(arguments);
+    let mut shaped = named()
+        .filter_map(|(operand, argument)| Some((operand, argument.r#type.as_ref()?)))
+        .filter(|(_, of)| of.container != Container::Scalar);
+    let Some((first, of)) = shaped.next() else {
+        return Ok(Container::Tensor);
+    };
+    if let Some((other, other_type)) = shaped.find(|(_, other)| other.container != of.container) {
+        return mistake(format!(
+            "`{}` is `{of}` but `{}` is `{other_type}`; use all tensors or all memrefs",
+            first.name, other.name
+        ));
+    }
+    if of.container == Container::MemRef {
+        for (position, (output, argument)) in named()
+            .enumerate()
+            .filter(|(_, (operand, _))| operand.role == Role::Output)
+        {
+            if argument.value.is_none() {
+                return mistake(format!(
+                    "the memref `{}` must be passed with `.into(..)`",
+                    output.name
+                ));
+            }
+            let overlaps = |&(other, (operand, candidate)): &(
+                usize,
+                (&opsmith_model::declaration::Operand, &Argument<'f>),
+            )| {
+                other != position
+                    && operand.role != Role::Shape
+                    && candidate.value == argument.value
+            };
+            if let Some((_, (other, _))) = named().enumerate().find(overlaps) {
+                return mistake(format!(
+                    "the output `{}` is the same memref as `{}`; an output must not overlap another operand",
+                    output.name, other.name
+                ));
+            }
+        }
+    }
+    Ok(of.container)
+}
+
+/// What the plan may know of one argument.
+fn given(definition: &Definition, arguments: &[Argument], position: usize) -> Given {
+    let (argument, declaration) = (&arguments[position], definition.declaration());
+    if let Some((_, native)) = argument.number {
+        // A number takes the type that the declaration or another operand gives it, as a literal does.
+        let element_name = |position: usize| {
+            declaration.operands[position]
+                .element
+                .as_ref()
+                .map(|name| &name.text)
+        };
+        let is_decided = element_name(position)
+            .is_some_and(|name| Element::from_name(name).is_some())
+            || (0..arguments.len()).any(|other| {
+                arguments[other].r#type.is_some() && element_name(other) == element_name(position)
+            });
+        return Given {
+            element: (!is_decided).then_some(native),
+            signless: false,
+            shape: Some(Vec::new()),
+            passed: true,
+        };
+    }
+    let Some(of) = &argument.r#type else {
+        return Given::default();
+    };
+    let passed = argument.value.is_some();
+    let axis = |size: &Option<usize>| match *size {
+        Some(size) if definition.needs_sizes() => Axis::Static(size),
+        None if !passed => Axis::Inferred,
+        _ => Axis::Symbolic,
+    };
+    Given {
+        element: Some(of.element),
+        signless: argument
+            .value
+            .is_some_and(|value| value.is_signed().is_none()),
+        // A scalar type for a result gives only the element type.
+        shape: (passed || of.container != Container::Scalar)
+            .then(|| of.shape.iter().map(axis).collect()),
+        passed,
+    }
+}

@@ -1,0 +1,200 @@
+//! An op with its operands and attributes, before it is emitted.
+
+use crate::ir::Value;
+use crate::{Error, ErrorKind, Native, Result};
+use half::{bf16, f16};
+use opsmith_model::{AttributeValue, Constant, Definition, Element, Type};
+use std::panic::Location;
+
+/// What an op takes for an operand: a value, a Rust number, or another op.
+pub enum Operand<'f> {
+    /// A value of the IR.
+    Value(Value<'f>),
+    /// A number for a `Scalar`, and its type in Rust.
+    Number(Constant, Element),
+    /// An op with one output, which is emitted first.
+    Call(Box<Call<'f>>),
+}
+
+impl<'f> From<Value<'f>> for Operand<'f> {
+    fn from(value: Value<'f>) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl<'f> From<Call<'f>> for Operand<'f> {
+    fn from(call: Call<'f>) -> Self {
+        Self::Call(Box::new(call))
+    }
+}
+
+macro_rules! numbers {
+    ($kind:ident: $($native:ty)*) => {$(
+        impl From<$native> for Operand<'_> {
+            fn from(number: $native) -> Self {
+                Self::Number(Constant::$kind(number.into()), <$native>::ELEMENT)
+            }
+        }
+    )*};
+}
+numbers!(Integer: bool i8 i16 i32 i64 u8 u16 u32 u64);
+numbers!(Float: f16 bf16 f32 f64);
+
+/// What a call says of one output.
+pub(super) enum Destination<'f> {
+    Inferred,
+    Typed(Type),
+    Passed(Operand<'f>),
+}
+
+/// A use of an op. `#[op]` wraps one in a typed constructor; a program that declares ops at run
+/// time makes one itself. A mistake in building it is reported when it is emitted.
+#[must_use = "an op does nothing until it is emitted"]
+pub struct Call<'f> {
+    pub(super) definition: Result<Definition>,
+    pub(super) inputs: Vec<Operand<'f>>,
+    pub(super) outputs: Vec<Destination<'f>>,
+    pub(super) attributes: Vec<Option<AttributeValue>>,
+    pub(super) named: bool,
+    pub(super) site: &'static Location<'static>,
+}
+
+impl<'f> Call<'f> {
+    /// A use of `definition` on `inputs`: its operands that are not outputs, in declared order.
+    #[track_caller]
+    pub fn new(
+        definition: &Definition,
+        inputs: impl IntoIterator<Item: Into<Operand<'f>>>,
+    ) -> Self {
+        Self::try_new(Ok(definition.clone()), inputs)
+    }
+
+    /// [`new`](Self::new), for a definition that may have failed to resolve.
+    #[track_caller]
+    pub fn try_new(
+        definition: Result<Definition>,
+        inputs: impl IntoIterator<Item: Into<Operand<'f>>>,
+    ) -> Self {
+        let inputs: Vec<_> = inputs.into_iter().map(Into::into).collect();
+        let (attributes, expected) = match &definition {
+            Ok(definition) => (
+                definition.declaration().attributes.len(),
+                definition.declaration().inputs().count(),
+            ),
+            Err(_) => (0, inputs.len()),
+        };
+        let found = inputs.len();
+        let call = Self {
+            definition,
+            inputs,
+            outputs: Vec::new(),
+            attributes: vec![None; attributes],
+            named: false,
+            site: Location::caller(),
+        };
+        if found == expected {
+            call
+        } else {
+            call.fail(format!(
+                "it takes {expected} operands, but it is given {found}"
+            ))
+        }
+    }
+
+    fn fail(self, problem: String) -> Self {
+        let error = |definition: Definition| {
+            Err(Error::new(
+                ErrorKind::Emission,
+                format!("`{}`: {problem}", definition.name()),
+            ))
+        };
+        Self {
+            definition: self.definition.and_then(error),
+            ..self
+        }
+    }
+
+    /// Sets the attribute `name`.
+    pub fn attribute(mut self, name: &str, value: impl Into<AttributeValue>) -> Self {
+        let mut declared = self
+            .definition
+            .iter()
+            .flat_map(|definition| &definition.declaration().attributes);
+        match declared.position(|attribute| attribute.name.text == name) {
+            Some(position) => self.attributes[position] = Some(value.into()),
+            None => return self.fail(format!("it has no attribute `{name}`")),
+        }
+        self
+    }
+
+    /// Passes the next output: the tensor to start from, or the memref to write.
+    pub fn into(self, destination: impl Into<Operand<'f>>) -> Self {
+        let next = self.next_output();
+        self.into_output(next, destination)
+    }
+
+    /// Gives the type of the next output. A dynamic size in it is inferred, and a scalar type
+    /// gives only the element type.
+    pub fn result(self, of: Type) -> Self {
+        let next = self.next_output();
+        self.result_of_output(next, of)
+    }
+
+    /// [`into`](Self::into), for the output at `position` among the outputs.
+    pub fn into_output(self, position: usize, destination: impl Into<Operand<'f>>) -> Self {
+        self.set_output(position, Destination::Passed(destination.into()))
+    }
+
+    /// [`result`](Self::result), for the output at `position` among the outputs.
+    pub fn result_of_output(self, position: usize, of: Type) -> Self {
+        self.set_output(position, Destination::Typed(of))
+    }
+
+    /// Emits it, if it has `N` outputs.
+    ///
+    /// # Errors
+    ///
+    /// As [`Builder::emit`](crate::Builder::emit).
+    pub fn emit_array<const N: usize>(
+        self,
+        builder: &crate::Builder<'f>,
+    ) -> Result<[Value<'f>; N]> {
+        let wrong = |found: Vec<_>| {
+            Error::new(
+                ErrorKind::Emission,
+                format!("the op has {} outputs, not {N}", found.len()),
+            )
+        };
+        crate::Emit::emit(self, builder)?.try_into().map_err(wrong)
+    }
+
+    /// Emits the stock op that the formula is attached to, in place of a `linalg.generic`.
+    pub fn named(self) -> Self {
+        Self {
+            named: true,
+            ..self
+        }
+    }
+
+    fn next_output(&self) -> usize {
+        self.outputs
+            .iter()
+            .take_while(|output| !matches!(output, Destination::Inferred))
+            .count()
+    }
+
+    fn set_output(mut self, position: usize, destination: Destination<'f>) -> Self {
+        let outputs = self
+            .definition
+            .as_ref()
+            .map_or(0, |definition| definition.declaration().outputs().count());
+        if position >= outputs {
+            return self.fail(format!(
+                "it is given more outputs than the {outputs} that it has"
+            ));
+        }
+        self.outputs.resize_with(outputs, || Destination::Inferred);
+        self.outputs[position] = destination;
+        self
+    }
+}

@@ -1,0 +1,178 @@
+//! Sizes during emission. What is static is checked now, and the rest becomes `cf.assert`.
+
+use super::{Emitter, mistake};
+use crate::ir::Value;
+use crate::{Result, Size};
+use opsmith_model::plan::{Extent, IntegerPredicate, Plan, Relation, Requirement};
+use opsmith_model::quantity::{Quantity, Variable};
+
+impl<'f> Emitter<'_, 'f> {
+    pub(super) fn check_sizes(&mut self, plan: &Plan) -> Result<()> {
+        for extent in &plan.extents {
+            let size = self.static_extent(extent)?;
+            self.extents.push(size.map(Size::Static));
+        }
+        for (position, extent) in plan.extents.iter().enumerate() {
+            self.assert_agreement(plan, position, extent)?;
+        }
+        for requirement in &plan.requirements {
+            let requirement = requirement.map(|quantity| self.with_static_extents(quantity));
+            match requirement.verdict() {
+                Some(true) => {}
+                Some(false) => return mistake(requirement.explain()),
+                None => self.assert_requirement(plan, &requirement)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn source_size(&self, (operand, axis): (usize, usize)) -> Option<usize> {
+        self.arguments[operand].r#type.as_ref()?.shape[axis]
+    }
+
+    fn describe(&self, (operand, axis): (usize, usize)) -> String {
+        format!(
+            "dimension {axis} of `{}`",
+            self.declaration.operands[operand].name
+        )
+    }
+
+    fn static_extent(&self, extent: &Extent) -> Result<Option<usize>> {
+        let mut sizes = extent
+            .sources
+            .iter()
+            .filter_map(|&source| Some((source, self.source_size(source)?)));
+        let Some((first, size)) = sizes.next() else {
+            return Ok(None);
+        };
+        match sizes.find(|&(_, other)| other != size) {
+            Some((source, other)) => mistake(format!(
+                "size `{}` is {size} in {} but {other} in {}",
+                extent.name,
+                self.describe(first),
+                self.describe(source)
+            )),
+            None => Ok(Some(size)),
+        }
+    }
+
+    /// Asserts that each dynamic dimension that has an extent equals it.
+    fn assert_agreement(&mut self, plan: &Plan, position: usize, extent: &Extent) -> Result<()> {
+        let is_static = |&&source: &&(usize, usize)| self.source_size(source).is_some();
+        let Some(&reference) = extent
+            .sources
+            .iter()
+            .find(is_static)
+            .or(extent.sources.first())
+        else {
+            return Ok(());
+        };
+        for &source in &extent.sources {
+            let is_reference = source.1 == reference.1
+                && self.arguments[source.0].value == self.arguments[reference.0].value;
+            let Some(value) = self.arguments[source.0]
+                .value
+                .filter(|_| !is_reference && self.source_size(source).is_none())
+            else {
+                continue;
+            };
+            let (expected, found) = (
+                self.extent(plan, position)?,
+                self.builder
+                    .size(self.builder.dimension(value, source.1)?)?,
+            );
+            let message = format!(
+                "size `{}` differs between {} and {}",
+                extent.name,
+                self.describe(reference),
+                self.describe(source)
+            );
+            self.assert(
+                self.builder
+                    .compare_integers(IntegerPredicate::Eq, expected, found)?,
+                &message,
+            )?;
+        }
+        Ok(())
+    }
+
+    fn assert_requirement(&mut self, plan: &Plan, requirement: &Requirement) -> Result<()> {
+        let predicate = match requirement.relation {
+            Relation::Equal => IntegerPredicate::Eq,
+            Relation::AtMost => IntegerPredicate::Sle,
+        };
+        let (left, right) = (
+            self.compute(plan, &requirement.left)?,
+            self.compute(plan, &requirement.right)?,
+        );
+        let mut holds = self.builder.compare_integers(predicate, left, right)?;
+        for extent in requirement
+            .unless_empty
+            .iter()
+            .filter(|extent| extent.as_constant().is_none())
+        {
+            let extent = self.compute(plan, extent)?;
+            let is_empty = self.builder.compare_integers(
+                IntegerPredicate::Eq,
+                extent,
+                self.builder.index(0)?,
+            )?;
+            holds = self.builder.apply("arith.ori", &[holds, is_empty])?;
+        }
+        self.assert(holds, &requirement.explain())
+    }
+
+    fn assert(&self, condition: Value<'f>, message: &str) -> Result<()> {
+        self.builder.assert(
+            condition,
+            &format!("`{}`: {message}", self.declaration.name),
+        )
+    }
+
+    fn static_value(&self, variable: Variable) -> Option<i128> {
+        let Variable::Size(extent) = variable else {
+            return None;
+        };
+        self.extents[extent]?.known().map(|size| size as i128)
+    }
+
+    fn with_static_extents(&self, quantity: &Quantity) -> Quantity {
+        quantity.substitute(|variable| self.static_value(variable).map(Quantity::from))
+    }
+
+    /// The value of `quantity`, if it is static.
+    pub(super) fn evaluate(&self, quantity: &Quantity) -> Option<i128> {
+        quantity.evaluate(|variable| self.static_value(variable))
+    }
+
+    pub(super) fn extent(&mut self, plan: &Plan, extent: usize) -> Result<Value<'f>> {
+        let size = match (self.extents[extent], plan.extents[extent].sources.first()) {
+            (Some(size), _) => size,
+            (None, Some(&(operand, axis))) if let Some(value) = self.arguments[operand].value => {
+                self.builder.dimension(value, axis)?
+            }
+            _ => unreachable!("a plan uses only the extents that an operand gives"),
+        };
+        self.extents[extent] = Some(size);
+        self.builder.size(size)
+    }
+
+    fn compute(&mut self, plan: &Plan, quantity: &Quantity) -> Result<Value<'f>> {
+        let (builder, quantity) = (self.builder, self.with_static_extents(quantity));
+        builder.quantity(&quantity, |variable| match variable {
+            Variable::Size(extent) => self.extent(plan, extent),
+            _ => unreachable!("the sizes of a plan hold only extents"),
+        })
+    }
+
+    pub(super) fn size(&mut self, plan: &Plan, quantity: &Quantity) -> Result<Size<'f>> {
+        match self
+            .evaluate(quantity)
+            .or_else(|| self.with_static_extents(quantity).as_constant())
+        {
+            Some(size) if (0..=i64::MAX.into()).contains(&size) => Ok(Size::Static(size as usize)),
+            Some(size) => mistake(format!("a size of {size} is out of range")),
+            None => self.compute(plan, quantity).map(Size::Dynamic),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Emits a formula as the stock op that it is attached to.
+//!
+//! A named op prints without its body and gets MLIR's own when it is parsed again. So the first
+//! emission of each plan makes that round trip, and refuses if the op would change its meaning.
+
+use super::{Emitter, mistake};
+use crate::Result;
+use crate::ir::{Module, NewOp, Op, Value};
+use opsmith_model::plan::{Generic, Plan, Step};
+use opsmith_model::{AttributeValue, Function};
+
+impl<'a, 'f> Emitter<'a, 'f> {
+    pub(super) fn stock_op(&self, plan: &Plan) -> Result<&'a str> {
+        let Some(name) = &self.declaration.stock else {
+            return mistake(
+                "it has no stock op to be named after; declare one with `#[op(stock = \"..\")]`",
+            );
+        };
+        match plan
+            .steps
+            .iter()
+            .filter(|step| matches!(step, Step::Generic(_)))
+            .count()
+        {
+            0 | 1 => Ok(name),
+            _ => mistake(format!(
+                "its formula is more than one generic, so it cannot be `{name}`"
+            )),
+        }
+    }
+
+    /// Adds the attributes, in the forms that linalg's named ops use.
+    pub(super) fn stock_attributes<'b>(
+        &self,
+        plan: &Plan,
+        mut op: NewOp<'b, 'f>,
+    ) -> Result<NewOp<'b, 'f>>
+    where
+        'a: 'b,
+    {
+        for (attribute, value) in self.declaration.attributes.iter().zip(&plan.attributes) {
+            let text = match value {
+                AttributeValue::Array(items) => {
+                    format!("dense<{items:?}> : tensor<{}xi64>", items.len())
+                }
+                AttributeValue::Function(Function::RawCastUnsigned) => {
+                    "#linalg.type_fn<cast_unsigned>".into()
+                }
+                AttributeValue::Function(function) if function.is_cast() => continue,
+                _ => {
+                    return mistake(format!(
+                        "a stock op has no form for the attribute `{}`",
+                        attribute.name
+                    ));
+                }
+            };
+            op = op.attribute(&attribute.name.text, self.builder.parse_attribute(&text)?);
+        }
+        Ok(op)
+    }
+
+    pub(super) fn compare_with_stock(
+        &self,
+        plan: &Plan,
+        generic: &Generic,
+        op: Op<'f>,
+    ) -> Result<()> {
+        let difference = plan.stock_difference.get_or_init(|| {
+            self.stock_difference(generic, op)
+                .unwrap_or_else(|error| Some(error.message().to_owned()))
+        });
+        match difference {
+            Some(difference) => mistake(format!(
+                "`{}` does not compute this formula at these types: {difference}; emit the generic form",
+                op.name()
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn stock_difference(&self, generic: &Generic, op: Op<'f>) -> Result<Option<String>> {
+        let context = self.builder.context();
+        let operands = op.operands();
+        let names: Vec<_> = (0..operands.len())
+            .map(|position| format!("%a{position}"))
+            .collect();
+        let types: Vec<_> = operands
+            .iter()
+            .map(|operand| operand.type_ref().to_string())
+            .collect();
+        let parameters: Vec<_> = names
+            .iter()
+            .zip(&types)
+            .map(|(name, of)| format!("{name}: {of}"))
+            .collect();
+        let group = |range: std::ops::Range<usize>| {
+            format!(
+                "({} : {})",
+                names[range.clone()].join(", "),
+                types[range].join(", ")
+            )
+        };
+        let is_declared = |name: &str| {
+            self.declaration
+                .attributes
+                .iter()
+                .any(|attribute| attribute.name.text == name)
+        };
+        let attributes: Vec<_> = op
+            .attributes()
+            .iter()
+            .filter(|(name, _)| is_declared(name))
+            .map(|(name, value)| format!("{name} = {value}"))
+            .collect();
+        let (parameters, attributes) = (parameters.join(", "), attributes.join(", "));
+        let (inputs, outputs) = (
+            group(0..generic.inputs.len()),
+            group(generic.inputs.len()..operands.len()),
+        );
+        let stock = format!("{} {{{attributes}}} ins{inputs} outs{outputs}", op.name());
+        let text = match op.results().next().map(Value::type_ref) {
+            Some(of) => format!(
+                "func.func @f({parameters}) -> {of} {{ %r = {stock} -> {of}\n return %r : {of} }}"
+            ),
+            None => format!("func.func @f({parameters}) {{ {stock}\n return }}"),
+        };
+        let mut module = Module::parse(context, &text)?;
+        module.run_passes("linalg-generalize-named-ops")?;
+        let expected = [
+            (
+                "indexing maps",
+                self.builder.parse_attribute(&generic.maps)?.to_string(),
+            ),
+            (
+                "iterator types",
+                self.builder
+                    .parse_attribute(&generic.iterators)?
+                    .to_string(),
+            ),
+            ("bodies", expression(op)),
+        ];
+        Ok(module.read(|body| {
+            let stock = body
+                .ops()
+                .flat_map(Op::walk)
+                .find(|op| op.name() == "linalg.generic");
+            let found = stock.map(|stock| {
+                let [maps, iterators] = ["indexing_maps", "iterator_types"].map(|name| {
+                    stock
+                        .attribute(name)
+                        .map(|value| value.to_string())
+                        .unwrap_or_default()
+                });
+                [maps, iterators, expression(stock)]
+            });
+            let differing = expected
+                .into_iter()
+                .zip(found.unwrap_or_default())
+                .find(|((_, expected), found)| expected != found);
+            differing
+                .map(|((what, expected), found)| format!("the {what} are {found} and {expected}"))
+        }))
+    }
+}
+
+/// What the body of `op` yields, as text that does not depend on the order of its ops.
+fn expression(op: Op) -> String {
+    fn show(value: Value) -> String {
+        let Some(op) = value.definition() else {
+            return format!("%{}", value.position());
+        };
+        let mut operands: Vec<_> = op.operands().into_iter().map(show).collect();
+        let element = value.type_ref().element();
+        if element
+            .and_then(|element| Function::from_op(op.name(), element)?.identity(element))
+            .is_some()
+        {
+            operands.sort();
+        }
+        operands.extend(
+            ["value", "predicate", "dim"]
+                .into_iter()
+                .filter_map(|name| op.attribute(name))
+                .map(|value| value.to_string()),
+        );
+        format!("{}({})", op.name(), operands.join(", "))
+    }
+    op.body(0)
+        .and_then(|block| block.last())
+        .into_iter()
+        .flat_map(Op::operands)
+        .map(show)
+        .collect()
+}

@@ -1,0 +1,124 @@
+//! Building functions.
+
+use crate::ir::{Builder, Module, Op, Value};
+use crate::{Error, Result};
+use opsmith_model::Type;
+
+/// Marks an integer argument or result as signed, since its MLIR type does not say.
+pub const SIGNED: &str = "opsmith.signed";
+
+/// Marks an integer argument or result as unsigned.
+pub const UNSIGNED: &str = "opsmith.unsigned";
+
+impl Module<'_> {
+    /// Adds a public function. `body` gets a builder and the arguments, and returns the results.
+    ///
+    /// # Errors
+    ///
+    /// If the name is taken or `body` fails. The module is then as it was.
+    #[track_caller]
+    pub fn func<const N: usize, const M: usize>(
+        &mut self,
+        name: &str,
+        inputs: [Type; N],
+        body: impl for<'f> FnOnce(&Builder<'f>, [Value<'f>; N]) -> Result<[Value<'f>; M]>,
+    ) -> Result<()> {
+        self.variadic_func(name, &inputs, |builder, arguments| {
+            body(builder, std::array::from_fn(|position| arguments[position])).map(Vec::from)
+        })
+    }
+
+    /// [`func`](Self::func), where the numbers of arguments and results are known only at run time.
+    ///
+    /// # Errors
+    ///
+    /// If the name is taken or `body` fails. The module is then as it was.
+    #[track_caller]
+    pub fn variadic_func(
+        &mut self,
+        name: &str,
+        inputs: &[Type],
+        body: impl for<'f> FnOnce(&Builder<'f>, &[Value<'f>]) -> Result<Vec<Value<'f>>>,
+    ) -> Result<()> {
+        let mut symbols = self.symbols.take().unwrap_or_else(|| {
+            self.read(|block| {
+                block
+                    .ops()
+                    .filter_map(|op| Some(op.symbol()?.into_owned()))
+                    .collect()
+            })
+        });
+        if !symbols.insert(name.to_owned()) {
+            return Err(
+                Error::ir(format!("the module already has a symbol `{name}`"))
+                    .at(crate::Place::from(std::panic::Location::caller())),
+            );
+        }
+        self.edit(|builder| {
+            builder.transaction(|builder| {
+                let types = inputs
+                    .iter()
+                    .map(|input| builder.type_ref(input))
+                    .collect::<Result<Vec<_>>>()?;
+                let (function, block) = builder.define_function(name, &types, &[])?;
+                let arguments: Vec<_> = block
+                    .arguments()
+                    .zip(inputs)
+                    .map(|(value, input)| value.with_sign(!input.element.is_unsigned()))
+                    .collect();
+                let inside = builder.at_end(block);
+                let results = body(&inside, &arguments)?;
+                inside.op("func.return").operands(&results).build()?;
+                let result_types: Vec<_> = results.iter().map(|result| result.type_ref()).collect();
+                builder.set_attribute(
+                    function,
+                    "function_type",
+                    builder.type_attribute(builder.function_type(&types, &result_types)),
+                )?;
+                mark_signs(builder, function, "arg_attrs", &arguments)?;
+                mark_signs(builder, function, "res_attrs", &results)
+            })
+        })?;
+        self.symbols = Some(symbols);
+        Ok(())
+    }
+}
+
+impl<'f> Op<'f> {
+    /// The name of the symbol that it defines.
+    pub fn symbol(self) -> Option<std::borrow::Cow<'f, str>> {
+        self.attribute("sym_name")?.as_text()
+    }
+}
+
+fn mark_signs<'f>(
+    builder: &Builder<'f>,
+    function: Op<'f>,
+    list: &str,
+    values: &[Value<'f>],
+) -> Result<()> {
+    let mark = |value: &Value| match value.is_signed().filter(|_| {
+        value
+            .type_ref()
+            .element()
+            .is_some_and(|element| element.is_integer())
+    }) {
+        Some(signed) => {
+            if signed {
+                SIGNED
+            } else {
+                UNSIGNED
+            }
+        }
+        None => "",
+    };
+    let marks: Vec<_> = values.iter().map(mark).collect();
+    if marks.iter().all(|mark| mark.is_empty()) {
+        return Ok(());
+    }
+    builder.set_attribute(
+        function,
+        list,
+        builder.parse_attribute(&format!("[{{{}}}]", marks.join("}, {")))?,
+    )
+}

@@ -1,0 +1,39 @@
+//! Safe handles on MLIR. This is the one module of the crate with `unsafe` code.
+//!
+//! Debian's MLIR has no assertions, so a broken precondition is a crash. These rules keep safe
+//! code from breaking one:
+//!
+//! - A handle exists only inside a closure, such as that of [`Module::edit`]. Its lifetime is
+//!   invariant and unique to that call, so it can neither escape nor meet another module's handles.
+//! - Handles only read. Every change goes through a [`Builder`], which needs `&mut Module`.
+//! - Nothing is freed during the closure. An erased op moves aside until the end, and using it in
+//!   a change gives an `Err`.
+//! - Passes run between closures, and only on IR that verifies.
+//!
+//! A `SAFETY` comment that calls a handle *live* relies on these rules.
+
+mod attribute;
+mod block;
+mod builder;
+mod context;
+mod create;
+mod diagnostics;
+mod ffi;
+mod location;
+mod melior;
+mod module;
+mod nesting;
+mod op;
+mod types;
+mod value;
+
+pub use attribute::{AffineMap, Attribute};
+pub use block::Block;
+pub use builder::{Builder, Mapping};
+pub use context::{BorrowedContext, Context};
+pub use create::NewOp;
+pub use location::Location;
+pub use module::Module;
+pub use op::Op;
+pub use types::{Strides, TypeRef};
+pub use value::Value;

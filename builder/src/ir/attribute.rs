@@ -1,0 +1,280 @@
+//! Reading and making attributes.
+
+use super::ffi::{self, handle};
+use super::{Builder, TypeRef, nesting};
+use crate::{Error, Result};
+use mlir_sys::*;
+use opsmith_model::quantity::{Operator, Quantity};
+use opsmith_model::{Constant, Element};
+use std::borrow::Cow;
+
+handle! {
+    /// Any MLIR attribute.
+    Attribute(MlirAttribute), mlirAttributePrint
+}
+
+/// An affine map. Its dimensions are `Variable::Index`, and its symbols `Variable::Size`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AffineMap {
+    /// How many dimensions it takes.
+    pub dimensions: usize,
+    /// What it maps them to.
+    pub results: Vec<Quantity>,
+}
+
+impl<'f> Attribute<'f> {
+    /// The value of an integer, `bool` or float attribute, or of each element of a splat.
+    pub fn as_constant(self) -> Option<Constant> {
+        let raw = self.raw;
+        // SAFETY: The attribute is live, and each accessor follows the test for its kind. A known
+        // element type is at most 64 bits wide.
+        unsafe {
+            let element = || TypeRef::wrap(mlirAttributeGetType(raw)).element();
+            if mlirAttributeIsAInteger(raw) {
+                element()
+                    .map(|element| Constant::of(mlirIntegerAttrGetValueInt(raw).into(), element))
+            } else if mlirAttributeIsAFloat(raw) {
+                element().map(|_| Constant::Float(mlirFloatAttrGetValueDouble(raw)))
+            } else if mlirAttributeIsADenseElements(raw)
+                && mlirDenseElementsAttrIsSplat(raw)
+                && mlirElementsAttrGetNumElements(raw) > 0
+            {
+                Self::wrap(mlirDenseElementsAttrGetSplatValue(raw)).as_constant()
+            } else {
+                None
+            }
+        }
+    }
+
+    /// The value of an integer attribute.
+    pub fn as_integer(self) -> Option<i64> {
+        match self.as_constant()? {
+            Constant::Integer(value) => Some(value as i64),
+            Constant::Float(_) => None,
+        }
+    }
+
+    /// The items of an `array<i32>`, an `array<i64>` or a list of integers.
+    pub fn as_integers(self) -> Option<Vec<i64>> {
+        let raw = self.raw;
+        // SAFETY: The attribute is live, and each accessor follows the test for its kind.
+        unsafe {
+            if mlirAttributeIsADenseI64Array(raw) {
+                Some(
+                    (0..mlirDenseArrayGetNumElements(raw))
+                        .map(|item| mlirDenseI64ArrayGetElement(raw, item))
+                        .collect(),
+                )
+            } else if mlirAttributeIsADenseI32Array(raw) {
+                Some(
+                    (0..mlirDenseArrayGetNumElements(raw))
+                        .map(|item| mlirDenseI32ArrayGetElement(raw, item).into())
+                        .collect(),
+                )
+            } else {
+                self.as_list()?.into_iter().map(Self::as_integer).collect()
+            }
+        }
+    }
+
+    /// The items of a list.
+    pub fn as_list(self) -> Option<Vec<Self>> {
+        // SAFETY: The attribute is a live list, and each position is below its length.
+        unsafe {
+            mlirAttributeIsAArray(self.raw).then(|| {
+                (0..mlirArrayAttrGetNumElements(self.raw))
+                    .map(|item| Self::wrap(mlirArrayAttrGetElement(self.raw, item)))
+                    .collect()
+            })
+        }
+    }
+
+    /// The entry `name` of a dictionary.
+    pub fn entry(self, name: &str) -> Option<Self> {
+        // SAFETY: The attribute is a live dictionary.
+        unsafe {
+            mlirAttributeIsADictionary(self.raw).then(|| {
+                Self::optional(mlirDictionaryAttrGetElementByName(
+                    self.raw,
+                    ffi::string(name),
+                ))
+            })?
+        }
+    }
+
+    /// The text of a string, or the name in a flat symbol reference.
+    pub fn as_text(self) -> Option<Cow<'f, str>> {
+        // SAFETY: The attribute is live, each accessor follows the test for its kind, and the
+        // context owns the bytes.
+        unsafe {
+            let text = match () {
+                () if mlirAttributeIsAString(self.raw) => mlirStringAttrGetValue(self.raw),
+                () if mlirAttributeIsAFlatSymbolRef(self.raw) => {
+                    mlirFlatSymbolRefAttrGetValue(self.raw)
+                }
+                () => return None,
+            };
+            Some(String::from_utf8_lossy(ffi::bytes(text)))
+        }
+    }
+
+    /// The type that a type attribute holds.
+    pub fn as_type(self) -> Option<TypeRef<'f>> {
+        // SAFETY: The attribute is live, and it holds a type.
+        unsafe {
+            mlirAttributeIsAType(self.raw).then(|| TypeRef::wrap(mlirTypeAttrGetValue(self.raw)))
+        }
+    }
+
+    /// The map that an `affine_map` holds.
+    pub fn as_affine_map(self) -> Option<AffineMap> {
+        // SAFETY: The attribute is live, it holds a map, and each position is below its count.
+        unsafe {
+            let map =
+                mlirAttributeIsAAffineMap(self.raw).then(|| mlirAffineMapAttrGetValue(self.raw))?;
+            let results = (0..mlirAffineMapGetNumResults(map))
+                .map(|position| quantity(mlirAffineMapGetResult(map, position)));
+            Some(AffineMap {
+                dimensions: mlirAffineMapGetNumDims(map) as usize,
+                results: results.collect(),
+            })
+        }
+    }
+}
+
+/// # Safety
+///
+/// `expression` must be live.
+unsafe fn quantity(expression: MlirAffineExpr) -> Quantity {
+    // SAFETY: Each accessor follows the test for its kind, and what is left is a binary op.
+    unsafe {
+        if mlirAffineExprIsADim(expression) {
+            return Quantity::index(mlirAffineDimExprGetPosition(expression) as usize);
+        } else if mlirAffineExprIsASymbol(expression) {
+            return Quantity::size(mlirAffineSymbolExprGetPosition(expression) as usize);
+        } else if mlirAffineExprIsAConstant(expression) {
+            return i128::from(mlirAffineConstantExprGetValue(expression)).into();
+        }
+        let (left, right) = (
+            quantity(mlirAffineBinaryOpExprGetLHS(expression)),
+            quantity(mlirAffineBinaryOpExprGetRHS(expression)),
+        );
+        match () {
+            () if mlirAffineExprIsAAdd(expression) => left + right,
+            () if mlirAffineExprIsAMul(expression) => left * right,
+            () if mlirAffineExprIsAMod(expression) => left.apply(Operator::Mod, right),
+            () if mlirAffineExprIsAFloorDiv(expression) => left.apply(Operator::FloorDiv, right),
+            () => (left + right.clone() - 1.into()).apply(Operator::FloorDiv, right),
+        }
+    }
+}
+
+impl<'f> Builder<'f> {
+    /// The attribute that MLIR writes as `text`. Each text is parsed once in a context.
+    ///
+    /// # Errors
+    ///
+    /// If it does not parse.
+    pub fn parse_attribute(&self, text: &str) -> Result<Attribute<'f>> {
+        let context = self.context();
+        if let Some(&raw) = context.attributes.borrow().get(text) {
+            return Ok(Attribute::wrap(raw));
+        }
+        nesting::check(text, "")?;
+        // SAFETY: The context is live, and the parser copies the text.
+        let parse = || {
+            Attribute::optional(unsafe { mlirAttributeParseGet(context.raw, ffi::string(text)) })
+        };
+        let parsed = context.diagnose(|| format!("`{text}` is not an attribute"), parse)?;
+        context
+            .attributes
+            .borrow_mut()
+            .insert(text.into(), parsed.raw);
+        Ok(parsed)
+    }
+
+    /// A string. Any text stays text.
+    pub fn string_attribute(&self, text: &str) -> Attribute<'f> {
+        // SAFETY: The context is live, and MLIR copies the text.
+        Attribute::wrap(unsafe { mlirStringAttrGet(self.context().raw, ffi::string(text)) })
+    }
+
+    /// A reference to the symbol `name`.
+    pub fn symbol_attribute(&self, name: &str) -> Attribute<'f> {
+        // SAFETY: The context is live, and MLIR copies the name.
+        Attribute::wrap(unsafe { mlirFlatSymbolRefAttrGet(self.context().raw, ffi::string(name)) })
+    }
+
+    /// A type as an attribute.
+    pub fn type_attribute(&self, held: TypeRef<'f>) -> Attribute<'f> {
+        // SAFETY: The type is live.
+        Attribute::wrap(unsafe { mlirTypeAttrGet(held.raw) })
+    }
+
+    /// A list.
+    pub fn list_attribute(&self, items: &[Attribute<'f>]) -> Attribute<'f> {
+        // SAFETY: An `Attribute` is a transparent, live `MlirAttribute`, and the count is the slice's.
+        Attribute::wrap(unsafe {
+            mlirArrayAttrGet(
+                self.context().raw,
+                items.len() as isize,
+                items.as_ptr().cast(),
+            )
+        })
+    }
+
+    /// An `array<i64>`.
+    pub fn i64_array_attribute(&self, items: &[i64]) -> Attribute<'f> {
+        // SAFETY: The context is live, and the count is the slice's.
+        Attribute::wrap(unsafe {
+            mlirDenseI64ArrayGet(self.context().raw, items.len() as isize, items.as_ptr())
+        })
+    }
+
+    /// An `array<i32>`.
+    pub fn i32_array_attribute(&self, items: &[i32]) -> Attribute<'f> {
+        // SAFETY: The context is live, and the count is the slice's.
+        Attribute::wrap(unsafe {
+            mlirDenseI32ArrayGet(self.context().raw, items.len() as isize, items.as_ptr())
+        })
+    }
+
+    /// A number of the type `of`: a real scalar, or a static vector or tensor that repeats one.
+    /// An integer wraps, and a float rounds to nearest.
+    ///
+    /// # Errors
+    ///
+    /// For any other type, or for a float as an integer type.
+    pub fn number_attribute(&self, value: Constant, of: TypeRef<'f>) -> Result<Attribute<'f>> {
+        let (element, scalar) = (
+            of.element()
+                .filter(|_| !of.is_memref() && !of.shape().contains(&None)),
+            of.element_type(),
+        );
+        // SAFETY: The types are live, the value's kind is that of the element and in its range, and
+        // a splat has a static shape.
+        unsafe {
+            let raw = match (value, element) {
+                (Constant::Float(value), Some(element)) if element.is_float() => {
+                    mlirFloatAttrDoubleGet(self.context().raw, scalar.raw, value)
+                }
+                (Constant::Integer(value), Some(element)) if element.is_float() => {
+                    mlirFloatAttrDoubleGet(self.context().raw, scalar.raw, value as f64)
+                }
+                (Constant::Integer(value), Some(Element::Bool)) => {
+                    mlirBoolAttrGet(self.context().raw, (value & 1) as i32)
+                }
+                (Constant::Integer(value), Some(element)) if !element.is_complex() => {
+                    let unused = 64 - element.bits();
+                    mlirIntegerAttrGet(scalar.raw, (value as i64) << unused >> unused)
+                }
+                _ => return Err(Error::ir(format!("`{of}` has no constant {value:?}"))),
+            };
+            Ok(Attribute::wrap(if scalar == of {
+                raw
+            } else {
+                mlirDenseElementsAttrSplatGet(of.raw, raw)
+            }))
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Reading blocks.
+
+use super::ffi::{self, handle};
+use super::{Op, Value};
+use mlir_sys::*;
+
+handle! {
+    /// A list of ops, with arguments.
+    Block(MlirBlock), print
+}
+
+/// MLIR's printer needs a block to have a parent op.
+unsafe fn print(block: MlirBlock, write: MlirStringCallback, data: *mut std::ffi::c_void) {
+    for op in Block::wrap(block).ops() {
+        // SAFETY: The block is live, so its ops are, and the callback takes any text.
+        unsafe {
+            mlirOperationPrint(op.raw, write, data);
+            write.inspect(|write| write(ffi::string("\n"), data));
+        }
+    }
+}
+
+impl<'f> Block<'f> {
+    /// Its arguments.
+    pub fn arguments(self) -> impl ExactSizeIterator<Item = Value<'f>> + Clone {
+        // SAFETY: The block is live, and no builder removes an argument.
+        unsafe {
+            (0..mlirBlockGetNumArguments(self.raw))
+                .map(move |position| Value::wrap(mlirBlockGetArgument(self.raw, position)))
+        }
+    }
+
+    /// Its first op.
+    pub fn first(self) -> Option<Op<'f>> {
+        // SAFETY: The block is live.
+        Op::optional(unsafe { mlirBlockGetFirstOperation(self.raw) })
+    }
+
+    /// Its last op, which is its terminator if it has one.
+    pub fn last(self) -> Option<Op<'f>> {
+        // SAFETY: The block is live.
+        Op::optional(unsafe { ffi::opsmithLastOp(self.raw) })
+    }
+
+    /// Its ops. The op that was last given may be erased or moved meanwhile.
+    pub fn ops(self) -> impl Iterator<Item = Op<'f>> {
+        std::iter::successors(self.first(), |op| op.next())
+    }
+
+    /// The op that holds it.
+    pub fn parent(self) -> Option<Op<'f>> {
+        // SAFETY: The block is live.
+        Op::optional(unsafe { mlirBlockGetParentOperation(self.raw) })
+    }
+
+    pub(super) fn region(self) -> Option<MlirRegion> {
+        // SAFETY: The block is live.
+        Some(unsafe { mlirBlockGetParentRegion(self.raw) }).filter(|region| !region.ptr.is_null())
+    }
+
+    /// The block after it in its region.
+    pub fn next(self) -> Option<Self> {
+        // SAFETY: The block is live, and it is in a region.
+        self.region()
+            .and_then(|_| Self::optional(unsafe { mlirBlockGetNextInRegion(self.raw) }))
+    }
+}

@@ -1,0 +1,146 @@
+//! Making an op of any dialect.
+
+use super::{Attribute, Block, Builder, Op, TypeRef, Value, ffi};
+use crate::{Error, Result};
+use mlir_sys::*;
+use smallvec::SmallVec;
+
+/// The parts of an op that is about to be made. See [`Builder::op`].
+#[must_use = "nothing is made until `build`"]
+pub struct NewOp<'a, 'f> {
+    builder: &'a Builder<'f>,
+    name: &'a str,
+    operands: SmallVec<[Value<'f>; 4]>,
+    results: SmallVec<[TypeRef<'f>; 2]>,
+    attributes: SmallVec<[(&'a str, Attribute<'f>); 4]>,
+    successors: Vec<Block<'f>>,
+    regions: usize,
+}
+
+impl<'f> Builder<'f> {
+    /// Starts the op `name`, such as `arith.addf`. It is not verified until its module is.
+    pub fn op<'a>(&'a self, name: &'a str) -> NewOp<'a, 'f> {
+        let (operands, results, attributes) = Default::default();
+        NewOp {
+            builder: self,
+            name,
+            operands,
+            results,
+            attributes,
+            successors: Vec::new(),
+            regions: 0,
+        }
+    }
+}
+
+impl<'a, 'f> NewOp<'a, 'f> {
+    /// Adds operands.
+    pub fn operands(mut self, operands: &[Value<'f>]) -> Self {
+        self.operands.extend_from_slice(operands);
+        self
+    }
+
+    /// Adds results.
+    pub fn results(mut self, types: &[TypeRef<'f>]) -> Self {
+        self.results.extend_from_slice(types);
+        self
+    }
+
+    /// Sets an attribute or a property.
+    pub fn attribute(mut self, name: &'a str, value: Attribute<'f>) -> Self {
+        self.attributes.retain(|(earlier, _)| *earlier != name);
+        self.attributes.push((name, value));
+        self
+    }
+
+    /// Says how many operands each of the op's groups has.
+    pub fn segments(self, sizes: &[usize]) -> Self {
+        let sizes: SmallVec<[i32; 4]> = sizes.iter().map(|&size| size as i32).collect();
+        let sizes = self.builder.i32_array_attribute(&sizes);
+        self.attribute("operandSegmentSizes", sizes)
+    }
+
+    /// Adds blocks to branch to.
+    pub fn successors(mut self, blocks: &[Block<'f>]) -> Self {
+        self.successors.extend_from_slice(blocks);
+        self
+    }
+
+    /// Gives it empty regions, for [`Builder::add_block`] to fill.
+    pub fn regions(self, regions: usize) -> Self {
+        Self { regions, ..self }
+    }
+
+    /// Makes the op with one more result, of the type `of`, and returns its first.
+    ///
+    /// # Errors
+    ///
+    /// As [`build`](Self::build).
+    pub fn value(self, of: TypeRef<'f>) -> Result<Value<'f>> {
+        self.results(&[of]).build()?.result()
+    }
+
+    /// Makes the op and inserts it, loading its dialect if need be.
+    ///
+    /// # Errors
+    ///
+    /// If no dialect has such an op, or a handle is stale.
+    pub fn build(self) -> Result<Op<'f>> {
+        let builder = self.builder;
+        let block = builder.block_for(self.successors.iter().copied())?;
+        builder.check_values(&self.operands)?;
+        if self.attributes.iter().any(|(name, _)| name.is_empty()) {
+            return Err(Error::ir("an attribute needs a name"));
+        }
+        let context = builder.context().raw;
+        // SAFETY: A new op is in no block and has no uses, so it can be destroyed or inserted. Only
+        // a registered op has a type id.
+        unsafe {
+            let mut op = self.create();
+            if mlirOperationGetTypeID(op).ptr.is_null() {
+                mlirOperationDestroy(op);
+                mlirContextGetOrLoadDialect(
+                    context,
+                    ffi::string(self.name.split('.').next().unwrap_or_default()),
+                );
+                if !mlirContextIsRegisteredOperation(context, ffi::string(self.name)) {
+                    return Err(Error::ir(format!("no dialect has the op `{}`", self.name))
+                        .at(builder.location().place()));
+                }
+                op = self.create();
+            }
+            Ok(builder.insert(block, op))
+        }
+    }
+
+    fn create(&self) -> MlirOperation {
+        let context = self.builder.context().raw;
+        let operands: SmallVec<[_; 8]> = self.operands.iter().map(|operand| operand.raw).collect();
+        // SAFETY: Every handle is live, `TypeRef` and `Block` are transparent, and each count is its
+        // slice's length. The state copies the arrays, and the op takes the regions.
+        unsafe {
+            let named = |&(name, value): &(&str, Attribute)| {
+                mlirNamedAttributeGet(mlirIdentifierGet(context, ffi::string(name)), value.raw)
+            };
+            let attributes: SmallVec<[_; 4]> = self.attributes.iter().map(named).collect();
+            let regions: SmallVec<[_; 2]> = (0..self.regions).map(|_| mlirRegionCreate()).collect();
+            let mut state =
+                mlirOperationStateGet(ffi::string(self.name), self.builder.location().raw);
+            macro_rules! add {
+                ($($function:ident($items:expr);)*) => {$(
+                    if !$items.is_empty() {
+                        $function(&mut state, $items.len() as isize, $items.as_ptr().cast());
+                    }
+                )*};
+            }
+            add! {
+                mlirOperationStateAddOperands(operands);
+                mlirOperationStateAddResults(self.results);
+                mlirOperationStateAddAttributes(attributes);
+                mlirOperationStateAddSuccessors(self.successors);
+                mlirOperationStateAddOwnedRegions(regions);
+            }
+            mlirOperationCreate(&mut state)
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Turns MLIR's diagnostics into errors.
+
+use super::{Context, Location, ffi};
+use crate::{Error, Place, Result};
+use mlir_sys::*;
+use std::ffi::c_void;
+
+impl Context {
+    /// Runs `work`. If it gives `None`, the error holds what MLIR reported meanwhile, or else
+    /// `fallback`.
+    pub fn diagnose<T>(
+        &self,
+        fallback: impl FnOnce() -> String,
+        work: impl FnOnce() -> Option<T>,
+    ) -> Result<T> {
+        struct Attached(MlirContext, MlirDiagnosticHandlerID);
+
+        impl Drop for Attached {
+            fn drop(&mut self) {
+                // SAFETY: The context outlives this call of `diagnose`.
+                unsafe { mlirContextDetachDiagnosticHandler(self.0, self.1) }
+            }
+        }
+
+        let mut error: Option<Error> = None;
+        // SAFETY: The handler is detached before `error` is touched, even if `work` panics. MLIR
+        // calls handlers under a lock.
+        let id = unsafe {
+            mlirContextAttachDiagnosticHandler(
+                self.raw,
+                Some(record),
+                (&raw mut error).cast(),
+                None,
+            )
+        };
+        let attached = Attached(self.raw, id);
+        let result = work();
+        drop(attached);
+        result.ok_or_else(|| error.unwrap_or_else(|| Error::ir(fallback())))
+    }
+}
+
+unsafe extern "C" fn record(diagnostic: MlirDiagnostic, error: *mut c_void) -> MlirLogicalResult {
+    // SAFETY: `error` is the local of `diagnose`, and the diagnostic and its notes live for this call.
+    unsafe {
+        let read = |diagnostic| -> (Option<Place>, String) {
+            let place = Location::wrap(mlirDiagnosticGetLocation(diagnostic)).place();
+            (
+                place,
+                ffi::print(|write, data| mlirDiagnosticPrint(diagnostic, write, data)),
+            )
+        };
+        if mlirDiagnosticGetSeverity(diagnostic) == MlirDiagnosticSeverity_MlirDiagnosticError {
+            let slot = &mut *error.cast::<Option<Error>>();
+            let (place, message) = read(diagnostic);
+            let error = match slot.take() {
+                Some(first) => first.with_note(place, message),
+                None => Error::ir(message).at(place),
+            };
+            let notes = (0..mlirDiagnosticGetNumNotes(diagnostic))
+                .map(|note| read(mlirDiagnosticGetNote(diagnostic, note)));
+            // The place already shows the op, whose text can be megabytes long.
+            let notes = notes.filter(|(_, note)| !note.starts_with("see current operation"));
+            *slot = Some(notes.fold(error, |error, (place, note)| error.with_note(place, note)));
+        }
+    }
+    MlirLogicalResult { value: 1 }
+}

@@ -1,0 +1,57 @@
+//! Source locations.
+
+use super::Builder;
+use super::ffi::{self, handle};
+use crate::Place;
+use mlir_sys::*;
+
+handle! {
+    /// Where an op came from.
+    Location(MlirLocation), mlirLocationPrint
+}
+
+impl Location<'_> {
+    /// The first file position in it.
+    pub fn place(self) -> Option<Place> {
+        let raw = self.raw;
+        // SAFETY: The handle is live, and each accessor follows the test for its kind.
+        unsafe {
+            if mlirLocationIsAFileLineColRange(raw) {
+                let file = ffi::bytes(mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(
+                    raw,
+                )));
+                Some(Place {
+                    file: String::from_utf8_lossy(file).into_owned(),
+                    line: mlirLocationFileLineColRangeGetStartLine(raw) as u32,
+                    column: mlirLocationFileLineColRangeGetStartColumn(raw) as u32,
+                })
+            } else if mlirLocationIsAName(raw) {
+                Self::wrap(mlirLocationNameGetChildLoc(raw)).place()
+            } else if mlirLocationIsACallSite(raw) {
+                Self::wrap(mlirLocationCallSiteGetCallee(raw)).place()
+            } else if mlirLocationIsAFused(raw) {
+                let mut parts = vec![raw; mlirLocationFusedGetNumLocations(raw) as usize];
+                mlirLocationFusedGetLocations(raw, parts.as_mut_ptr());
+                parts.into_iter().find_map(|part| Self::wrap(part).place())
+            } else {
+                None
+            }
+        }
+    }
+}
+
+impl Builder<'_> {
+    /// A builder whose ops have the location of some Rust code.
+    pub fn called_from(&self, site: &std::panic::Location) -> Self {
+        // SAFETY: The context is live, and MLIR copies the name.
+        let raw = unsafe {
+            mlirLocationFileLineColGet(
+                self.context().raw,
+                ffi::string(site.file()),
+                site.line(),
+                site.column(),
+            )
+        };
+        self.located(Location::wrap(raw))
+    }
+}

@@ -1,0 +1,171 @@
+//! Reading ops.
+
+use super::ffi::{self, handle};
+use super::{Attribute, Block, Location, Value};
+use mlir_sys::*;
+
+handle! {
+    /// An op. It can only be read; a [`Builder`](super::Builder) changes it.
+    Op(MlirOperation), mlirOperationPrint
+}
+
+impl<'f> Op<'f> {
+    /// Its full name, such as `arith.addf`.
+    pub fn name(self) -> &'f str {
+        // SAFETY: The op is live, and the context owns its name.
+        let name = unsafe { ffi::bytes(mlirIdentifierStr(mlirOperationGetName(self.raw))) };
+        str::from_utf8(name).unwrap_or_default()
+    }
+
+    /// Where it came from.
+    pub fn location(self) -> Location<'f> {
+        // SAFETY: The op is live.
+        Location::wrap(unsafe { mlirOperationGetLocation(self.raw) })
+    }
+
+    /// Its operands as they are now. An erased op has none.
+    pub fn operands(self) -> smallvec::SmallVec<[Value<'f>; 4]> {
+        // SAFETY: The op is live, and each position is below the count.
+        unsafe {
+            (0..mlirOperationGetNumOperands(self.raw))
+                .map(|position| Value::wrap(mlirOperationGetOperand(self.raw, position)))
+                .collect()
+        }
+    }
+
+    /// Its results.
+    pub fn results(self) -> impl ExactSizeIterator<Item = Value<'f>> + Clone {
+        // SAFETY: The op is live, and its number of results never changes.
+        unsafe {
+            (0..mlirOperationGetNumResults(self.raw))
+                .map(move |position| Value::wrap(mlirOperationGetResult(self.raw, position)))
+        }
+    }
+
+    /// Its first result.
+    ///
+    /// # Errors
+    ///
+    /// If it has none.
+    pub fn result(self) -> crate::Result<Value<'f>> {
+        self.results()
+            .next()
+            .ok_or_else(|| self.error(crate::ErrorKind::Ir, "has no result"))
+    }
+
+    /// The attribute or property `name`.
+    pub fn attribute(self, name: &str) -> Option<Attribute<'f>> {
+        // SAFETY: The op is live.
+        Attribute::optional(unsafe { mlirOperationGetAttributeByName(self.raw, ffi::string(name)) })
+    }
+
+    /// Its attributes and properties, by name.
+    pub fn attributes(self) -> Vec<(&'f str, Attribute<'f>)> {
+        // SAFETY: The op is live, each position is below the count, and the context owns the names.
+        unsafe {
+            let named = (0..mlirOperationGetNumAttributes(self.raw))
+                .map(|position| mlirOperationGetAttribute(self.raw, position));
+            let read = |named: MlirNamedAttribute| {
+                Some((
+                    str::from_utf8(ffi::bytes(mlirIdentifierStr(named.name))).ok()?,
+                    Attribute::optional(named.attribute)?,
+                ))
+            };
+            named.filter_map(read).collect()
+        }
+    }
+
+    /// How many regions it has.
+    pub fn region_count(self) -> usize {
+        // SAFETY: The op is live.
+        unsafe { mlirOperationGetNumRegions(self.raw) as usize }
+    }
+
+    pub(super) fn region(self, region: usize) -> Option<MlirRegion> {
+        // SAFETY: The op is live, and the position is below the count.
+        (region < self.region_count())
+            .then(|| unsafe { mlirOperationGetRegion(self.raw, region as isize) })
+    }
+
+    /// The first block of a region.
+    pub fn body(self, region: usize) -> Option<Block<'f>> {
+        // SAFETY: The region belongs to a live op.
+        Block::optional(unsafe { mlirRegionGetFirstBlock(self.region(region)?) })
+    }
+
+    /// The blocks of all its regions.
+    pub fn blocks(self) -> impl Iterator<Item = Block<'f>> {
+        (0..self.region_count())
+            .flat_map(move |region| std::iter::successors(self.body(region), |block| block.next()))
+    }
+
+    /// The blocks that it can branch to.
+    pub fn successors(self) -> impl Iterator<Item = Block<'f>> {
+        // SAFETY: The op is live, and its number of successors never changes.
+        unsafe {
+            (0..mlirOperationGetNumSuccessors(self.raw))
+                .map(move |position| Block::wrap(mlirOperationGetSuccessor(self.raw, position)))
+        }
+    }
+
+    /// The block that holds it.
+    pub fn block(self) -> Option<Block<'f>> {
+        // SAFETY: The op is live.
+        Block::optional(unsafe { mlirOperationGetBlock(self.raw) })
+    }
+
+    /// The op that holds it.
+    pub fn parent(self) -> Option<Self> {
+        self.block()?.parent()
+    }
+
+    /// Itself, then each op that holds it.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |op| op.parent())
+    }
+
+    /// The op after it in its block.
+    pub fn next(self) -> Option<Self> {
+        // SAFETY: The op is live, and it is in a block.
+        self.block()
+            .and_then(|_| Self::optional(unsafe { mlirOperationGetNextInBlock(self.raw) }))
+    }
+
+    /// The op before it in its block.
+    pub fn previous(self) -> Option<Self> {
+        // SAFETY: The op is live, and it is in a block.
+        self.block()
+            .and_then(|_| Self::optional(unsafe { ffi::opsmithPreviousOp(self.raw) }))
+    }
+
+    /// Whether it comes before `other` in the same block.
+    pub fn is_before(self, other: Self) -> bool {
+        // SAFETY: Both ops are live, and they share a block.
+        self.block().is_some()
+            && self.block() == other.block()
+            && unsafe { mlirOperationIsBeforeInBlock(self.raw, other.raw) }
+    }
+
+    /// Whether it ends a block.
+    pub fn is_terminator(self) -> bool {
+        // SAFETY: The op is live.
+        unsafe { ffi::opsmithIsTerminator(self.raw) }
+    }
+
+    /// Itself and every op inside it, each before those that it holds.
+    pub fn walk(self) -> Vec<Self> {
+        let (mut ops, mut pending) = (Vec::new(), vec![self]);
+        while let Some(op) = pending.pop() {
+            ops.push(op);
+            let first = pending.len();
+            pending.extend(op.blocks().flat_map(Block::ops));
+            pending[first..].reverse();
+        }
+        ops
+    }
+
+    /// An error at this op. `problem` follows the op's name.
+    pub fn error(self, kind: crate::ErrorKind, problem: impl std::fmt::Display) -> crate::Error {
+        crate::Error::new(kind, format!("`{}` {problem}", self.name())).at(self.location().place())
+    }
+}

@@ -1,0 +1,270 @@
+//! MLIR's types, and their relation to the plain [`Type`].
+
+use super::ffi::{self, DYNAMIC, handle};
+use super::{Builder, nesting};
+use crate::{Error, Result};
+use mlir_sys::*;
+use opsmith_model::{Container, Element, Shape, Type};
+
+handle! {
+    /// Any MLIR type.
+    TypeRef(MlirType), mlirTypePrint
+}
+
+/// The layout of a memref, in elements. `None` is dynamic.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Strides {
+    /// The step along each dimension.
+    pub steps: Vec<Option<i64>>,
+    /// Where the first element is.
+    pub offset: Option<i64>,
+}
+
+impl std::fmt::Display for Strides {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let show = |value: &Option<i64>| value.map_or("?".into(), |value| value.to_string());
+        let steps: Vec<_> = self.steps.iter().map(show).collect();
+        write!(
+            formatter,
+            "strided<[{}], offset: {}>",
+            steps.join(", "),
+            show(&self.offset)
+        )
+    }
+}
+
+fn known(value: i64) -> Option<i64> {
+    (value != DYNAMIC).then_some(value)
+}
+
+impl<'f> TypeRef<'f> {
+    /// Whether it is a ranked tensor.
+    pub fn is_tensor(self) -> bool {
+        // SAFETY: The type is live.
+        unsafe { mlirTypeIsARankedTensor(self.raw) }
+    }
+
+    /// Whether it is a ranked memref.
+    pub fn is_memref(self) -> bool {
+        // SAFETY: The type is live.
+        unsafe { mlirTypeIsAMemRef(self.raw) }
+    }
+
+    /// Whether it is a vector.
+    pub fn is_vector(self) -> bool {
+        // SAFETY: The type is live.
+        unsafe { mlirTypeIsAVector(self.raw) }
+    }
+
+    fn is_shaped(self) -> bool {
+        self.is_tensor() || self.is_memref() || self.is_vector()
+    }
+
+    /// The sizes of a ranked tensor, a memref or a vector. Any other type has none.
+    pub fn shape(self) -> Shape {
+        // SAFETY: The type is live, it has a rank, and each dimension is below it.
+        let size = |axis| {
+            known(unsafe { mlirShapedTypeGetDimSize(self.raw, axis as isize) })
+                .map(|size| size as usize)
+        };
+        // SAFETY: As above.
+        let rank = if self.is_shaped() {
+            unsafe { mlirShapedTypeGetRank(self.raw) }
+        } else {
+            0
+        };
+        (0..rank).map(size).collect()
+    }
+
+    /// The type of its elements. A scalar is its own element.
+    pub fn element_type(self) -> Self {
+        // SAFETY: The type is live and shaped.
+        if self.is_shaped() {
+            Self::wrap(unsafe { mlirShapedTypeGetElementType(self.raw) })
+        } else {
+            self
+        }
+    }
+
+    /// Its [`element_type`](Self::element_type), if opsmith knows it. Integers are taken as signed.
+    pub fn element(self) -> Option<Element> {
+        self.element_type().as_element()
+    }
+
+    fn as_element(self) -> Option<Element> {
+        let raw = self.raw;
+        // SAFETY: The type is live, and each accessor follows the test for its kind.
+        unsafe {
+            Some(match () {
+                () if mlirTypeIsAF32(raw) => Element::F32,
+                () if mlirTypeIsAIndex(raw) => Element::Index,
+                () if mlirTypeIsAInteger(raw) && mlirIntegerTypeIsSignless(raw) => {
+                    match mlirIntegerTypeGetWidth(raw) {
+                        1 => Element::Bool,
+                        8 => Element::I8,
+                        16 => Element::I16,
+                        32 => Element::I32,
+                        64 => Element::I64,
+                        _ => return None,
+                    }
+                }
+                () if mlirTypeIsAF64(raw) => Element::F64,
+                () if mlirTypeIsAF16(raw) => Element::F16,
+                () if mlirTypeIsABF16(raw) => Element::BF16,
+                () if mlirTypeIsAComplex(raw) => {
+                    match Self::wrap(mlirComplexTypeGetElementType(raw)).as_element()? {
+                        Element::F32 => Element::Complex32,
+                        Element::F64 => Element::Complex64,
+                        _ => return None,
+                    }
+                }
+                () => return None,
+            })
+        }
+    }
+
+    /// It as plain data, if it is a scalar, tensor or memref of an element that opsmith knows.
+    pub fn to_type(self) -> Option<Type> {
+        let container = match () {
+            () if self.is_tensor() => Container::Tensor,
+            () if self.is_memref() => Container::MemRef,
+            () => {
+                return Some(Type {
+                    container: Container::Scalar,
+                    element: self.as_element()?,
+                    shape: Vec::new(),
+                });
+            }
+        };
+        Some(Type {
+            container,
+            element: self.element()?,
+            shape: self.shape(),
+        })
+    }
+
+    /// The layout of a memref, if it is a strided one.
+    pub fn strides(self) -> Option<Strides> {
+        let (mut steps, mut offset) = (vec![0; self.shape().len()], 0);
+        // SAFETY: The type is a live memref, and `steps` has room for its rank.
+        let found = self.is_memref()
+            && unsafe {
+                mlirMemRefTypeGetStridesAndOffset(self.raw, steps.as_mut_ptr(), &mut offset).value
+                    != 0
+            };
+        found.then(|| Strides {
+            steps: steps.into_iter().map(known).collect(),
+            offset: known(offset),
+        })
+    }
+
+    /// Whether it is a memref with the default, row-major layout.
+    pub fn is_row_major(self) -> bool {
+        // SAFETY: The type is a live memref.
+        self.is_memref()
+            && unsafe {
+                let layout = mlirMemRefTypeGetLayout(self.raw);
+                mlirAttributeIsAAffineMap(layout)
+                    && mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout))
+            }
+    }
+
+    /// Whether it is a tensor with an encoding, or a memref with a memory space.
+    pub fn is_annotated(self) -> bool {
+        // SAFETY: The type is live, and each accessor follows the test for its kind.
+        unsafe {
+            self.is_tensor() && !mlirRankedTensorTypeGetEncoding(self.raw).ptr.is_null()
+                || self.is_memref() && !mlirMemRefTypeGetMemorySpace(self.raw).ptr.is_null()
+        }
+    }
+
+    /// The argument and result types of a function type.
+    pub fn signature(self) -> Option<(Vec<Self>, Vec<Self>)> {
+        let raw = self.raw;
+        // SAFETY: The type is live, it is a function type, and each position is below its count.
+        unsafe {
+            mlirTypeIsAFunction(raw).then(|| {
+                let inputs = (0..mlirFunctionTypeGetNumInputs(raw))
+                    .map(|position| Self::wrap(mlirFunctionTypeGetInput(raw, position)));
+                let results = (0..mlirFunctionTypeGetNumResults(raw))
+                    .map(|position| Self::wrap(mlirFunctionTypeGetResult(raw, position)));
+                (inputs.collect(), results.collect())
+            })
+        }
+    }
+}
+
+impl<'f> Builder<'f> {
+    /// The type that MLIR writes as `text`. Each text is parsed once in a context.
+    ///
+    /// # Errors
+    ///
+    /// If it does not parse.
+    pub fn parse_type(&self, text: &str) -> Result<TypeRef<'f>> {
+        let context = self.context();
+        if let Some(&raw) = context.types.borrow().get(text) {
+            return Ok(TypeRef::wrap(raw));
+        }
+        nesting::check(text, "")?;
+        // SAFETY: The context is live, and the parser copies the text.
+        let parse =
+            || TypeRef::optional(unsafe { mlirTypeParseGet(context.raw, ffi::string(text)) });
+        let parsed = context.diagnose(|| format!("`{text}` is not a type"), parse)?;
+        context.types.borrow_mut().insert(text.into(), parsed.raw);
+        Ok(parsed)
+    }
+
+    /// The MLIR type of one `element`.
+    pub fn element_type(&self, element: Element) -> TypeRef<'f> {
+        self.parse_type(element.mlir_name())
+            .expect("each element is a builtin type")
+    }
+
+    /// The MLIR type of `plain`.
+    ///
+    /// # Errors
+    ///
+    /// If a size is past `i64::MAX`, or a scalar has sizes.
+    pub fn type_ref(&self, plain: &Type) -> Result<TypeRef<'f>> {
+        let size = |size: &Option<usize>| size.map_or(Ok(DYNAMIC), i64::try_from);
+        let shape: smallvec::SmallVec<[i64; 6]> = plain
+            .shape
+            .iter()
+            .map(size)
+            .collect::<Result<_, _>>()
+            .map_err(|_| Error::ir(format!("`{plain}` is too large")))?;
+        let (rank, element, none) = (
+            shape.len() as isize,
+            self.element_type(plain.element).raw,
+            MlirAttribute {
+                ptr: std::ptr::null(),
+            },
+        );
+        // SAFETY: Each size is dynamic or not negative, and both containers take every element.
+        Ok(TypeRef::wrap(unsafe {
+            match plain.container {
+                Container::Scalar if rank == 0 => element,
+                Container::Scalar => return Err(Error::ir("a scalar type cannot have sizes")),
+                Container::Tensor => mlirRankedTensorTypeGet(rank, shape.as_ptr(), element, none),
+                Container::MemRef => {
+                    mlirMemRefTypeContiguousGet(element, rank, shape.as_ptr(), none)
+                }
+            }
+        }))
+    }
+
+    /// The type of a function.
+    pub fn function_type(&self, inputs: &[TypeRef<'f>], results: &[TypeRef<'f>]) -> TypeRef<'f> {
+        let (input_count, result_count) = (inputs.len() as isize, results.len() as isize);
+        // SAFETY: A `TypeRef` is a transparent, live `MlirType`, and each count is its slice's length.
+        TypeRef::wrap(unsafe {
+            mlirFunctionTypeGet(
+                self.context().raw,
+                input_count,
+                inputs.as_ptr().cast(),
+                result_count,
+                results.as_ptr().cast(),
+            )
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! Reading SSA values.
+
+use super::ffi::{Brand, identity};
+use super::{Block, Op, TypeRef};
+use mlir_sys::*;
+use opsmith_model::Type;
+use std::marker::PhantomData;
+
+/// The result of an op or the argument of a block.
+///
+/// MLIR's integers have no sign. A value from a builder remembers the sign that it was declared
+/// with; one that is found by reading IR has none, and the op that takes it decides.
+#[derive(Clone, Copy)]
+pub struct Value<'f> {
+    pub(super) raw: MlirValue,
+    signed: Option<bool>,
+    brand: Brand<'f>,
+}
+
+identity!(Value, mlirValuePrint);
+
+impl<'f> Value<'f> {
+    /// Wraps `raw`, which must be live for the lifetime that the caller picks.
+    pub(super) fn wrap(raw: MlirValue) -> Self {
+        Self {
+            raw,
+            signed: None,
+            brand: PhantomData,
+        }
+    }
+
+    /// Its MLIR type.
+    pub fn type_ref(self) -> TypeRef<'f> {
+        // SAFETY: The value is live.
+        TypeRef::wrap(unsafe { mlirValueGetType(self.raw) })
+    }
+
+    /// Its type with its sign, if it is a scalar, tensor or memref of an element that opsmith knows.
+    pub fn r#type(self) -> Option<Type> {
+        let found = self.type_ref().to_type()?;
+        Some(Type {
+            element: found.element.with_sign(self.signed.unwrap_or(true)),
+            ..found
+        })
+    }
+
+    /// Whether its integers are signed, if that is known.
+    pub fn is_signed(self) -> Option<bool> {
+        self.signed
+    }
+
+    /// The same bits, read with the given sign.
+    pub fn with_sign(self, signed: bool) -> Self {
+        Self {
+            signed: Some(signed),
+            ..self
+        }
+    }
+
+    /// The op that it is a result of.
+    pub fn definition(self) -> Option<Op<'f>> {
+        // SAFETY: The value is live, and the accessor follows the test for its kind.
+        unsafe { mlirValueIsAOpResult(self.raw).then(|| Op::wrap(mlirOpResultGetOwner(self.raw))) }
+    }
+
+    /// Its position among the results of its op or the arguments of its block.
+    pub fn position(self) -> usize {
+        // SAFETY: The value is live, and each accessor follows the test for its kind.
+        unsafe {
+            match self.definition() {
+                Some(_) => mlirOpResultGetResultNumber(self.raw) as usize,
+                None => mlirBlockArgumentGetArgNumber(self.raw) as usize,
+            }
+        }
+    }
+
+    /// The block in which it is defined.
+    pub fn block(self) -> Option<Block<'f>> {
+        match self.definition() {
+            Some(op) => op.block(),
+            // SAFETY: The value is live, and it is a block argument.
+            None => Block::optional(unsafe { mlirBlockArgumentGetOwner(self.raw) }),
+        }
+    }
+
+    fn raw_uses(self) -> impl Iterator<Item = MlirOpOperand> {
+        let present = |operand: MlirOpOperand| (!operand.ptr.is_null()).then_some(operand);
+        // SAFETY: The value is live, and each caller finishes the walk before any use can change.
+        unsafe {
+            std::iter::successors(present(mlirValueGetFirstUse(self.raw)), move |&operand| {
+                present(mlirOpOperandGetNextUse(operand))
+            })
+        }
+    }
+
+    /// Each op that uses it, with the position of the operand.
+    pub fn uses(self) -> Vec<(Op<'f>, usize)> {
+        // SAFETY: Each use belongs to a live op.
+        self.raw_uses()
+            .map(|operand| unsafe {
+                (
+                    Op::wrap(mlirOpOperandGetOwner(operand)),
+                    mlirOpOperandGetOperandNumber(operand) as usize,
+                )
+            })
+            .collect()
+    }
+
+    /// Whether nothing uses it.
+    pub fn is_unused(self) -> bool {
+        self.raw_uses().next().is_none()
+    }
+
+    /// Whether it is used exactly once.
+    pub fn has_one_use(self) -> bool {
+        self.raw_uses().take(2).count() == 1
+    }
+}

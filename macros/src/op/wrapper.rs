@@ -1,0 +1,274 @@
+//! Expands an op to its type, its constructor, and the checks of the ops that it calls.
+
+use super::Op;
+use super::data::{self, Data};
+use opsmith_model::declaration::Role;
+use opsmith_model::interface::{Assumption, Port};
+use opsmith_model::{AttributeKind, Definition};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+/// `definition` is `None` for an op with a mistake.
+pub fn expand(op: &Op, definition: Option<&Definition>) -> TokenStream {
+    let support = crate::support::path();
+    let (name, visibility, attributes) = (&op.item.sig.ident, &op.item.vis, &op.item.attrs);
+    let is_helper = matches!(op.item.sig.output, syn::ReturnType::Type(..));
+    let constructor = (!is_helper).then(|| constructor(op, &support));
+    let methods = (!is_helper).then(|| methods(op));
+    let declared = declared(op, definition);
+    let assumptions = definition.map(|definition| assumptions(op, definition));
+    quote! {
+        #(#attributes)*
+        #[allow(non_camel_case_types, dead_code)]
+        #[must_use = "an op does nothing until it is emitted"]
+        #visibility struct #name<'f> {
+            call: #support::Call<'f>,
+        }
+
+        #constructor
+
+        #[allow(dead_code, clippy::all, clippy::pedantic)]
+        const _: () = {
+            use #support as __opsmith;
+            use #support::model as __model;
+            #declared
+            #methods
+            #assumptions
+        };
+    }
+}
+
+fn constructor(op: &Op, support: &TokenStream) -> TokenStream {
+    let (name, visibility, attributes) = (&op.item.sig.ident, &op.item.vis, &op.item.attrs);
+    let operands = op.source.operands.iter().zip(&op.declaration.operands);
+    let inputs: Vec<_> = operands
+        .filter(|(_, operand)| operand.role != Role::Output)
+        .map(|(name, _)| name)
+        .collect();
+    let count = inputs.len();
+    let required = op
+        .source
+        .attributes
+        .iter()
+        .zip(&op.declaration.attributes)
+        .filter(|(_, declared)| declared.default.is_none());
+    let (parameters, settings): (Vec<_>, Vec<_>) = required
+        .map(|(attribute, declared)| {
+            let (name, of, text) = (&attribute.name, &attribute.r#type, &declared.name.text);
+            let value = data::attribute_value(attribute, quote!(#name));
+            (quote!(#name: #of), quote!(.attribute(#text, #value)))
+        })
+        .unzip();
+    quote! {
+        #(#attributes)*
+        #[allow(dead_code, clippy::too_many_arguments, clippy::pedantic)]
+        #[track_caller]
+        #visibility fn #name<'f>(#(#inputs: impl ::std::convert::Into<#support::Operand<'f>>,)* #(#parameters),*) -> #name<'f> {
+            #name {
+                call: #support::Call::try_new(
+                    <#name as #support::Declared>::definition(),
+                    ::std::convert::identity::<[#support::Operand<'f>; #count]>([#(#inputs.into()),*]),
+                )#(#settings)*,
+            }
+        }
+    }
+}
+
+fn methods(op: &Op) -> TokenStream {
+    let name = &op.item.sig.ident;
+    let operand = quote!(impl ::std::convert::Into<__opsmith::Operand<'f>>);
+    let optional = op
+        .source
+        .attributes
+        .iter()
+        .zip(&op.declaration.attributes)
+        .filter(|(_, declared)| declared.default.is_some());
+    let setters = optional.filter(|(attribute, _)| !super::signature::is_method(&attribute.name)).map(|(attribute, declared)| {
+        let (name, of, text) = (&attribute.name, &attribute.r#type, &declared.name.text);
+        let (value, doc) = (data::attribute_value(attribute, quote!(#name)), format!("Sets `{text}`."));
+        quote!(#[doc = #doc] pub fn #name(self, #name: #of) -> Self { Self { call: self.call.attribute(#text, #value) } })
+    });
+    let outputs: Vec<_> = op
+        .declaration
+        .outputs()
+        .map(|output| &output.name.text)
+        .collect();
+    let count = outputs.len();
+    let by_name = outputs.iter().enumerate().filter(|_| count > 1).map(|(position, output)| {
+        let (into, result) = (format_ident!("into_{output}"), format_ident!("result_{output}"));
+        let (into_doc, result_doc) = (format!("Passes `{output}`."), format!("Gives the type of `{output}`."));
+        quote! {
+            #[doc = #into_doc]
+            pub fn #into(self, destination: #operand) -> Self { Self { call: self.call.into_output(#position, destination) } }
+            #[doc = #result_doc]
+            pub fn #result(self, of: __model::Type) -> Self { Self { call: self.call.result_of_output(#position, of) } }
+        }
+    });
+    let named = op.declaration.stock.as_ref().map(|stock| {
+        let doc = format!("Emits `{stock}` in place of a `linalg.generic`.");
+        quote!(#[doc = #doc] pub fn named(self) -> Self { Self { call: self.call.named() } })
+    });
+    let (output, unpack, as_operand) = match count {
+        0 | 1 => (
+            quote!(__opsmith::Value<'f>),
+            quote!(.map(|[result]| result)),
+            Some(quote! {
+                impl<'f> ::std::convert::From<#name<'f>> for __opsmith::Operand<'f> {
+                    fn from(op: #name<'f>) -> Self { Self::from(op.call) }
+                }
+            }),
+        ),
+        _ => (quote!([__opsmith::Value<'f>; #count]), quote!(), None),
+    };
+    quote! {
+        impl<'f> #name<'f> {
+            #(#setters)*
+            /// Passes the next output: the tensor to start from, or the memref to write.
+            pub fn into(self, destination: #operand) -> Self { Self { call: self.call.into(destination) } }
+            /// Gives the type of the next output. A dynamic size in it is inferred, and a scalar
+            /// type gives only the element type.
+            pub fn result(self, of: __model::Type) -> Self { Self { call: self.call.result(of) } }
+            #(#by_name)*
+            #named
+        }
+
+        impl<'f> __opsmith::Emit<'f> for #name<'f> {
+            type Output = #output;
+
+            fn emit(self, builder: &__opsmith::Builder<'f>) -> __opsmith::Result<#output> {
+                self.call.emit_array(builder) #unpack
+            }
+        }
+
+        #as_operand
+    }
+}
+
+fn declared(op: &Op, definition: Option<&Definition>) -> TokenStream {
+    let name = &op.item.sig.ident;
+    let (interface, callees, checks, declaration) = match definition {
+        Some(_) => {
+            let mut paths: Vec<_> = op.source.callees.iter().collect();
+            paths.sort_by_key(|(origin, _)| **origin);
+            (
+                Some(interface(op)),
+                paths
+                    .into_iter()
+                    .map(|(_, path)| data::declared(path))
+                    .collect(),
+                &op.source.checks[..],
+                data::declaration(op),
+            )
+        }
+        None => (
+            None,
+            Vec::new(),
+            &[][..],
+            quote!(__model::Declaration::default()),
+        ),
+    };
+    let (interface, text) = (data::optional(interface), name.unraw().to_string());
+    quote! {
+        impl __opsmith::Declared for #name<'_> {
+            const INTERFACE: ::std::option::Option<__model::interface::Interface> = #interface;
+            const CALLEES: () = { #(let () = #callees::CALLEES;)* };
+
+            fn definition() -> __opsmith::Result<__model::Definition> {
+                static __DEFINITION: ::std::sync::LazyLock<__opsmith::Result<__model::Definition>> = ::std::sync::LazyLock::new(|| {
+                    #(#checks)*
+                    #declaration.resolve().map_err(|error| {
+                        __opsmith::Error::new(__opsmith::ErrorKind::Declaration, ::std::format!("`{}`: {}", #text, error))
+                    })
+                });
+                ::std::clone::Clone::clone(&*__DEFINITION)
+            }
+        }
+
+        const _: () = <#name as __opsmith::Declared>::CALLEES;
+    }
+}
+
+fn interface(op: &Op) -> TokenStream {
+    let (declaration, source) = (&op.declaration, &op.source);
+    let inputs: Vec<_> = declaration
+        .inputs()
+        .map(|input| declaration.port(input).code(source))
+        .collect();
+    let returned = declaration.returns.iter().map(|(element, _)| Port {
+        elements: declaration.elements(&element.text),
+        rank: 0,
+        batched: false,
+    });
+    let outputs = declaration
+        .outputs()
+        .map(|output| declaration.port(output))
+        .chain(returned)
+        .map(|port| port.code(source));
+    let (required, optional): (Vec<_>, Vec<_>) = declaration
+        .attributes
+        .iter()
+        .partition(|attribute| attribute.default.is_none());
+    let arity = inputs.len() + required.len();
+    let attributes = required
+        .iter()
+        .chain(&optional)
+        .map(|attribute| match attribute.kind {
+            AttributeKind::Array(_, length) => {
+                (attribute.name.text.as_str(), Some(length)).code(source)
+            }
+            _ => (attribute.name.text.as_str(), None::<usize>).code(source),
+        });
+    quote!(__model::interface::Interface { inputs: &[#(#inputs),*], outputs: &[#(#outputs),*], attributes: &[#(#attributes),*], arity: #arity })
+}
+
+/// One constant for each call. It stops at the first assumption that fails, at that one's token.
+fn assumptions(op: &Op, definition: &Definition) -> TokenStream {
+    let mut calls = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for (call, token, assumption) in definition.assumptions() {
+        let path = &op.source.callees[&call.0];
+        let (callee, name) = (
+            data::declared(path),
+            &path.segments[path.segments.len() - 1].ident,
+        );
+        let message = match assumption {
+            Assumption::Arity(arity) => format!(
+                "`{name}` does not take {arity} argument(s); give its operands, then the attributes that have no default"
+            ),
+            Assumption::Elements(_, elements) => format!(
+                "`{name}` does not take every type that this can have ({elements}); convert it, or narrow its bound"
+            ),
+            Assumption::Rank(..) => format!("`{name}` needs another number of dimensions here"),
+            Assumption::Length(_, length) => {
+                format!("`{name}` does not take an array of length {length} here")
+            }
+            Assumption::Option(option, None) => {
+                format!("`{name}` has no attribute `{option}` with a default")
+            }
+            Assumption::Option(option, Some(length)) => {
+                format!("`{name}` has no attribute `{option}` of length {length}")
+            }
+            Assumption::Output(None) => {
+                format!("`{name}` has several outputs; choose one, as in `{name}(..).0`")
+            }
+            Assumption::Output(Some(output)) => format!("`{name}` has no output {output}"),
+            Assumption::OutputRank(..) => format!(
+                "the result of `{name}` has another number of dimensions; give one subscript for each"
+            ),
+        };
+        let (span, assumption) = (
+            op.source.tokens(*token).map_or(name.span(), Spanned::span),
+            assumption.code(&op.source),
+        );
+        let holds = quote!(__model::interface::Interface::admits(#callee::INTERFACE, #assumption));
+        calls
+            .entry(call.0)
+            .or_default()
+            .push(quote_spanned!(span=> ::std::assert!(#holds, #message);));
+    }
+    calls
+        .into_values()
+        .map(|assertions| quote!(const _: () = { #(#assertions)* };))
+        .collect()
+}
