@@ -16,4 +16,6 @@ pub mod prelude {
     pub use crate::{
         Builder, Context, DYNAMIC, Declared, Module, Op, Result, Value, memref, op, scalar, tensor,
     };
+    #[cfg(feature = "codegen")]
+    pub use crate::{Program, Target};
 }

@@ -92,6 +92,24 @@ impl<'f> Builder<'f> {
         self.op(name).operands(operands).value(last.type_ref())
     }
 
+    /// An op of `left` and a constant of its type.
+    pub fn apply_with(&self, name: &str, left: Value<'f>, right: i128) -> Result<Value<'f>> {
+        self.apply(
+            name,
+            &[
+                left,
+                self.constant(Constant::Integer(right), left.type_ref())?,
+            ],
+        )
+    }
+
+    /// An op that converts `value`, a scalar or a vector, to elements of `to`.
+    pub fn convert(&self, name: &str, value: Value<'f>, to: Element) -> Result<Value<'f>> {
+        self.op(name)
+            .operands(&[value])
+            .value(self.lanes_like(value.type_ref(), to)?)
+    }
+
     /// `element`, in a vector of as many lanes as `like` has.
     pub fn lanes_like(&self, like: TypeRef<'f>, element: Element) -> Result<TypeRef<'f>> {
         match like.shape()[..] {

@@ -1,1 +1,18 @@
-//! x
+//! Turns modules into machine code for the host, and calls it.
+//!
+//! Depend on `opsmith`, which re-exports this crate.
+
+mod fuse;
+#[allow(unsafe_code)]
+mod jit;
+mod kernel;
+mod lower;
+mod safety;
+mod signature;
+mod structured;
+mod symbols;
+mod target;
+
+pub use jit::{Argument, Arguments, Output, Program, Results};
+pub use signature::{Parameter, Signature};
+pub use target::Target;

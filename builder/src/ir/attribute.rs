@@ -46,6 +46,15 @@ impl<'f> Attribute<'f> {
         }
     }
 
+    /// Whether it lists its elements, in place or in a resource.
+    pub fn is_dense(self) -> bool {
+        // SAFETY: The attribute is live.
+        unsafe {
+            mlirAttributeIsADenseElements(self.raw)
+                || mlirAttributeIsADenseResourceElements(self.raw)
+        }
+    }
+
     /// The value of an integer attribute.
     pub fn as_integer(self) -> Option<i64> {
         match self.as_constant()? {

@@ -401,12 +401,12 @@ impl<'f> Builder<'f> {
         Value::wrap(unsafe { mlirBlockAddArgument(block.raw, of.raw, self.location.raw) })
     }
 
-    /// Inserts an empty block after `block`, or before it.
+    /// Inserts an empty block after `block`.
     ///
     /// # Errors
     ///
     /// If `block` is erased or in no region.
-    pub fn add_block_beside(&self, block: Block<'f>, after: bool) -> Result<Block<'f>> {
+    pub fn add_block_after(&self, block: Block<'f>) -> Result<Block<'f>> {
         self.check_block(block.parent().and_then(Op::block))?;
         let region = block
             .region()
@@ -414,12 +414,7 @@ impl<'f> Builder<'f> {
         // SAFETY: The region is live and holds `block`, and the new block has no other owner.
         unsafe {
             let new = mlirBlockCreate(0, std::ptr::null(), std::ptr::null());
-            let insert = if after {
-                mlirRegionInsertOwnedBlockAfter
-            } else {
-                mlirRegionInsertOwnedBlockBefore
-            };
-            insert(region, block.raw, new);
+            mlirRegionInsertOwnedBlockAfter(region, block.raw, new);
             Ok(Block::wrap(new))
         }
     }

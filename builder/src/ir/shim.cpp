@@ -3,10 +3,17 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
 
 extern "C" {
+
+void opsmithInitializeNativeTarget() {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  llvm::InitializeNativeTargetAsmParser();
+}
 
 MlirModule opsmithParseModule(MlirContext context, MlirStringRef source, MlirStringRef name) {
   ParserConfig config(unwrap(context));

@@ -1,0 +1,12 @@
+//! Machine code and calls into it. This is the one module of the crate with `unsafe` code.
+
+mod argument;
+mod engine;
+mod output;
+mod program;
+mod runtime;
+
+pub use argument::{Argument, Arguments};
+pub use engine::host_cpu;
+pub use output::{Output, Results};
+pub use program::Program;

@@ -1,0 +1,283 @@
+//! The arguments of a call: checked against a parameter, and written to a frame.
+
+use super::output::Buffer;
+use crate::Parameter;
+use ndarray::{Array, ArrayView, ArrayViewMut, Dimension};
+use opsmith_builder::Native;
+use opsmith_builder::model::Element;
+use smallvec::SmallVec;
+use std::marker::PhantomData;
+
+pub type List<'a> = SmallVec<[Argument<'a>; 4]>;
+
+/// An array or a scalar for a call, whose type is known only at run time. Make one with `into()`.
+pub struct Argument<'a> {
+    element: Element,
+    pointer: *mut u8,
+    shape: SmallVec<[usize; 4]>,
+    writable: bool,
+    layout: Layout<'a>,
+    borrow: PhantomData<&'a ()>,
+}
+
+enum Layout<'a> {
+    RowMajor,
+    Scalar([u64; 2]),
+    /// The strides, the view, and a row-major copy if one was needed.
+    Strided(Vec<isize>, Box<dyn View + 'a>, Option<Buffer>),
+}
+
+/// A view that is not row-major, with its element type erased.
+trait View {
+    /// # Safety
+    ///
+    /// `copy` must have room for the elements, and their alignment.
+    unsafe fn gather(&self, copy: *mut u8);
+
+    /// # Safety
+    ///
+    /// `copy` must hold as many elements, in row-major order.
+    unsafe fn scatter(&mut self, _copy: *const u8) {}
+}
+
+impl<T: Native, D: Dimension> View for ArrayView<'_, T, D> {
+    unsafe fn gather(&self, copy: *mut u8) {
+        // SAFETY: The caller gives room for this shape, and nothing reads it before it is written.
+        self.assign_to(unsafe {
+            ArrayViewMut::from_shape_ptr(self.raw_dim(), copy.cast::<std::mem::MaybeUninit<T>>())
+        });
+    }
+}
+
+impl<T: Native, D: Dimension> View for ArrayViewMut<'_, T, D> {
+    unsafe fn gather(&self, copy: *mut u8) {
+        // SAFETY: The contract is the same.
+        unsafe { self.view().gather(copy) }
+    }
+
+    unsafe fn scatter(&mut self, copy: *const u8) {
+        // SAFETY: The caller gives the elements of this shape.
+        let copy = unsafe { ArrayView::from_shape_ptr(self.raw_dim(), copy.cast::<T>()) };
+        self.assign(&copy);
+    }
+}
+
+impl<'a> Argument<'a> {
+    fn new<T: Native>(pointer: *mut T, shape: &[usize], writable: bool) -> Self {
+        Self {
+            element: T::ELEMENT,
+            pointer: pointer.cast(),
+            shape: shape.into(),
+            writable,
+            layout: Layout::RowMajor,
+            borrow: PhantomData,
+        }
+    }
+
+    pub(super) fn scalar<T: Native>(value: T) -> Self {
+        let mut words = [0u64; 2];
+        // SAFETY: No element is larger or more aligned than two words.
+        unsafe { words.as_mut_ptr().cast::<T>().write(value) };
+        Self {
+            layout: Layout::Scalar(words),
+            ..Self::new(std::ptr::null_mut::<T>(), &[], false)
+        }
+    }
+
+    /// Says what it is, if that does not fit `parameter`.
+    pub(super) fn check(&self, parameter: &Parameter, written: bool) -> Result<(), String> {
+        let expected = &parameter.r#type.shape;
+        let fits = expected.len() == self.shape.len()
+            && expected
+                .iter()
+                .zip(&self.shape)
+                .all(|(expected, &size)| expected.unwrap_or(size) == size);
+        if !fits || !parameter.accepts(self.element) {
+            return Err(format!(
+                "is `{}`, but it is given `{}` of shape {:?}",
+                parameter.r#type, self.element, self.shape
+            ));
+        }
+        if written && !self.writable {
+            return Err("is written, so it needs a mutable view".into());
+        }
+        Ok(())
+    }
+
+    pub(super) fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    fn bytes(&self) -> Option<usize> {
+        self.shape
+            .iter()
+            .try_fold(self.element.bytes(), |bytes, &size| bytes.checked_mul(size))
+    }
+
+    /// Its memory and the size of that, if it is one row-major block.
+    pub(super) fn block(&self) -> Option<(*mut u8, usize)> {
+        matches!(self.layout, Layout::RowMajor)
+            .then_some(self.pointer)
+            .zip(self.bytes())
+    }
+
+    /// Appends its pointer, sizes and strides to `frame`, copying it if `parameter` needs another
+    /// layout. It must not move until the call is over.
+    pub(super) fn pass(
+        &mut self,
+        parameter: &Parameter,
+        frame: &mut impl Extend<usize>,
+    ) -> Result<(), String> {
+        let mut row_major: SmallVec<[isize; 4]> = smallvec::smallvec![1; self.shape.len()];
+        for axis in (1..self.shape.len()).rev() {
+            row_major[axis - 1] = row_major[axis].wrapping_mul(self.shape[axis] as isize);
+        }
+        let (bytes, is_empty) = (self.bytes(), self.shape.contains(&0));
+        // A stride does not matter along a dimension that is never stepped over.
+        let suits = |strides: &[isize]| {
+            let steps = parameter.strides.iter().flat_map(|strides| &strides.steps);
+            is_empty
+                || steps
+                    .zip(strides)
+                    .zip(&self.shape)
+                    .all(|((step, &stride), &size)| {
+                        size == 1 || step.is_none_or(|step| step == stride as i64)
+                    })
+        };
+        let (pointer, strides) = match &mut self.layout {
+            Layout::Strided(strides, ..) if parameter.strides.is_some() && suits(strides) => {
+                (self.pointer, &strides[..])
+            }
+            layout if !suits(&row_major) => {
+                let found = if let Layout::Strided(strides, ..) = layout {
+                    &strides[..]
+                } else {
+                    &row_major
+                };
+                let expected = parameter
+                    .strides
+                    .as_ref()
+                    .map(ToString::to_string)
+                    .unwrap_or_default();
+                return Err(format!(
+                    "has the layout `{expected}`, but it is given the strides {found:?}"
+                ));
+            }
+            Layout::RowMajor => (self.pointer, &row_major[..]),
+            Layout::Scalar(words) => (words.as_mut_ptr().cast(), &row_major[..]),
+            Layout::Strided(_, view, copy) => {
+                let buffer = bytes
+                    .and_then(|bytes| Buffer::of(self.element, bytes))
+                    .ok_or("is too large to copy into row-major order")?;
+                // SAFETY: The buffer has the size and alignment of the view's elements.
+                unsafe { view.gather(buffer.pointer()) };
+                (copy.insert(buffer).pointer(), &row_major[..])
+            }
+        };
+        frame.extend([pointer.expose_provenance()]);
+        frame.extend(
+            self.shape
+                .iter()
+                .copied()
+                .chain(strides.iter().map(|&stride| stride as usize)),
+        );
+        Ok(())
+    }
+
+    /// Writes back the copy that [`pass`](Self::pass) made, if it made one.
+    pub(super) fn finish(&mut self) {
+        if let Layout::Strided(_, view, Some(copy)) = &mut self.layout {
+            // SAFETY: The copy was gathered from this view.
+            unsafe { view.scatter(copy.pointer()) }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// It must be writable, and `elements` must hold a value for each of its elements.
+    pub(super) unsafe fn fill_from(&mut self, elements: &Buffer) {
+        // SAFETY: The caller vouches for both sides, and a buffer overlaps nothing.
+        unsafe {
+            match &mut self.layout {
+                Layout::Strided(_, view, _) => view.scatter(elements.pointer()),
+                _ => self
+                    .pointer
+                    .copy_from_nonoverlapping(elements.pointer(), elements.bytes()),
+            }
+        }
+    }
+}
+
+impl<'a, T: Native, D: Dimension + 'a> From<ArrayView<'a, T, D>> for Argument<'a> {
+    fn from(view: ArrayView<'a, T, D>) -> Self {
+        let argument = Self::new(view.as_ptr().cast_mut(), view.shape(), false);
+        if view.is_standard_layout() {
+            argument
+        } else {
+            Self {
+                layout: Layout::Strided(view.strides().to_vec(), Box::new(view), None),
+                ..argument
+            }
+        }
+    }
+}
+
+impl<'a, T: Native, D: Dimension + 'a> From<ArrayViewMut<'a, T, D>> for Argument<'a> {
+    fn from(mut view: ArrayViewMut<'a, T, D>) -> Self {
+        let argument = Self::new(view.as_mut_ptr(), view.shape(), true);
+        if view.is_standard_layout() {
+            argument
+        } else {
+            Self {
+                layout: Layout::Strided(view.strides().to_vec(), Box::new(view), None),
+                ..argument
+            }
+        }
+    }
+}
+
+impl<'a, T: Native, D: Dimension + 'a> From<&'a Array<T, D>> for Argument<'a> {
+    fn from(array: &'a Array<T, D>) -> Self {
+        array.view().into()
+    }
+}
+
+impl<'a, T: Native, D: Dimension + 'a> From<&'a mut Array<T, D>> for Argument<'a> {
+    fn from(array: &'a mut Array<T, D>) -> Self {
+        array.view_mut().into()
+    }
+}
+
+/// What a call can take: a view, a borrowed array or a scalar; or a tuple, array or `Vec` of those.
+pub trait Arguments<'a> {
+    #[doc(hidden)]
+    fn into_list(self) -> List<'a>;
+}
+
+macro_rules! lone {
+    ($($of:ty),*) => {$(
+        impl<'a, T: Native, D: Dimension + 'a> Arguments<'a> for $of {
+            fn into_list(self) -> List<'a> {
+                (self,).into_list()
+            }
+        }
+    )*};
+}
+lone!(
+    ArrayView<'a, T, D>,
+    ArrayViewMut<'a, T, D>,
+    &'a Array<T, D>,
+    &'a mut Array<T, D>
+);
+
+impl<'a, A: Into<Argument<'a>>> Arguments<'a> for Vec<A> {
+    fn into_list(self) -> List<'a> {
+        self.into_iter().map(Into::into).collect()
+    }
+}
+
+impl<'a, A: Into<Argument<'a>>, const N: usize> Arguments<'a> for [A; N] {
+    fn into_list(self) -> List<'a> {
+        self.into_iter().map(Into::into).collect()
+    }
+}

@@ -1,0 +1,238 @@
+//! What compiled code calls while it runs: memory, failure and threads.
+//!
+//! Nothing here may panic, since the caller is machine code that cannot unwind.
+
+use super::output::Buffer;
+use crate::Parameter;
+use crate::lower::runtime::Service;
+use std::cell::Cell;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A cache line, and the widest vector.
+const ALIGNMENT: usize = 64;
+
+/// Below about this many vector instructions, waking a thread costs more than it saves.
+const LEAST_PARALLEL_WORK: usize = 200_000;
+
+/// The failure code of a call that has not failed.
+const RUNNING: usize = usize::MAX;
+
+/// The temporaries of a call. They are kept for the next, since fresh pages are slow to touch.
+#[derive(Default)]
+pub struct Arena {
+    in_use: Vec<Buffer>,
+    /// Each with whether this call has used it.
+    idle: Vec<(Buffer, bool)>,
+}
+
+impl Arena {
+    fn allocate(&mut self, bytes: usize) -> Option<*mut u8> {
+        let bytes = bytes.max(ALIGNMENT);
+        let size = |position: &usize| self.idle[*position].0.bytes();
+        let positions = 0..self.idle.len();
+        let buffer = match positions
+            .clone()
+            .filter(|position| (bytes..=bytes.saturating_mul(2)).contains(&size(position)))
+            .min_by_key(size)
+        {
+            Some(position) => self.idle.swap_remove(position).0,
+            None => {
+                // Sizes that keep growing would otherwise leave a trail of buffers.
+                let outgrown = positions
+                    .filter(|position| (bytes / 2..bytes).contains(&size(position)))
+                    .max_by_key(size);
+                drop(outgrown.map(|position| self.idle.swap_remove(position)));
+                Buffer::new(bytes, ALIGNMENT)?
+            }
+        };
+        let pointer = buffer.pointer();
+        self.in_use.push(buffer);
+        Some(pointer)
+    }
+
+    fn free(&mut self, address: usize) {
+        if let Some(position) = self
+            .in_use
+            .iter()
+            .rposition(|buffer| buffer.pointer().addr() == address)
+        {
+            self.idle.push((self.in_use.remove(position), true));
+        }
+    }
+
+    /// Keeps only what the call that has ended used.
+    pub fn recycle(&mut self) {
+        self.idle.retain_mut(|(_, used)| std::mem::take(used));
+        self.idle
+            .extend(self.in_use.drain(..).map(|buffer| (buffer, false)));
+    }
+}
+
+/// Where a result goes.
+pub enum Slot {
+    /// Memory that the runtime allocates once the size is known.
+    Owned(Option<Buffer>),
+    /// The caller's memory, by address and size.
+    Lent(usize, usize),
+}
+
+/// One call in progress.
+pub struct Call<'a> {
+    parameters: &'a [Parameter],
+    threads: Option<NonZeroUsize>,
+    failure: AtomicUsize,
+    memory: Mutex<(&'a mut Arena, &'a mut [Slot])>,
+}
+
+thread_local! {
+    static CURRENT: Cell<*const Call<'static>> = const { Cell::new(std::ptr::null()) };
+}
+
+impl<'a> Call<'a> {
+    pub fn new(
+        parameters: &'a [Parameter],
+        threads: Option<NonZeroUsize>,
+        arena: &'a mut Arena,
+        slots: &'a mut [Slot],
+    ) -> Self {
+        Self {
+            parameters,
+            threads,
+            failure: RUNNING.into(),
+            memory: Mutex::new((arena, slots)),
+        }
+    }
+
+    /// Runs `code`, which must not unwind, as part of this call. Returns the failure code, if any.
+    pub fn enter(&self, code: impl FnOnce()) -> Option<usize> {
+        // A thread that waits for its helpers may run another call meanwhile.
+        let outer = CURRENT.replace(std::ptr::from_ref(self).cast());
+        code();
+        CURRENT.set(outer);
+        Some(self.failure.load(Relaxed)).filter(|&code| code != RUNNING)
+    }
+
+    fn memory(&self) -> MutexGuard<'_, (&'a mut Arena, &'a mut [Slot])> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn with_call<T>(work: impl FnOnce(&Call) -> T) -> T {
+    // SAFETY: Compiled code runs only inside `Call::enter`, which keeps the call alive.
+    work(unsafe { &*CURRENT.get() })
+}
+
+pub fn address(service: Service) -> *const () {
+    match service {
+        Service::Allocate => allocate as _,
+        Service::Free => free as _,
+        Service::Result => result as _,
+        Service::Fail => fail as _,
+        Service::Running => running as _,
+        Service::Launch => launch as _,
+    }
+}
+
+extern "C" fn allocate(bytes: usize) -> usize {
+    with_call(|call| {
+        call.memory()
+            .0
+            .allocate(bytes)
+            .map_or(0, <*mut u8>::expose_provenance)
+    })
+}
+
+extern "C" fn free(address: usize) {
+    with_call(|call| call.memory().0.free(address));
+}
+
+extern "C" fn result(position: usize, bytes: usize) -> usize {
+    with_call(|call| match &mut call.memory().1[position] {
+        Slot::Lent(address, size) => {
+            if *size == bytes {
+                *address
+            } else {
+                0
+            }
+        }
+        Slot::Owned(buffer) => {
+            *buffer = Buffer::of(call.parameters[position].r#type.element, bytes);
+            buffer
+                .as_ref()
+                .map_or(0, |buffer| buffer.pointer().expose_provenance())
+        }
+    })
+}
+
+extern "C" fn fail(code: usize) {
+    with_call(|call| {
+        call.failure
+            .compare_exchange(RUNNING, code, Relaxed, Relaxed)
+            .ok()
+    });
+}
+
+extern "C" fn running() -> usize {
+    with_call(|call| (call.failure.load(Relaxed) == RUNNING).into())
+}
+
+/// A kernel takes its frame, its scratch memory, and the range of tiles to compute.
+type Kernel = unsafe extern "C" fn(usize, usize, usize, usize);
+
+/// Tiles are independent, so the result does not depend on the number of threads.
+extern "C" fn launch(
+    kernel: Kernel,
+    frame: usize,
+    tiles: usize,
+    scratch_bytes: usize,
+    work: usize,
+) -> usize {
+    let threads = match work < LEAST_PARALLEL_WORK {
+        true => 1,
+        false => with_call(|call| {
+            call.threads
+                .map_or_else(rayon::current_num_threads, NonZeroUsize::get)
+        })
+        .min(tiles),
+    };
+    // Several parts for each thread even out a late start.
+    let (part, next) = (
+        if threads > 1 {
+            tiles.div_ceil(4 * threads)
+        } else {
+            tiles
+        },
+        AtomicUsize::new(0),
+    );
+    let work = || {
+        let scratch = if scratch_bytes == 0 {
+            1
+        } else {
+            allocate(scratch_bytes)
+        };
+        while scratch != 0
+            && running() != 0
+            && let start = next.fetch_add(part, Relaxed)
+            && start < tiles
+        {
+            // SAFETY: The code that asks for this launch has filled the frame, and waits for it.
+            unsafe { kernel(frame, scratch, start, tiles.min(start + part)) }
+        }
+        if scratch_bytes != 0 {
+            free(scratch);
+        }
+    };
+    match threads {
+        0 | 1 => work(),
+        _ => with_call(|call| {
+            rayon::in_place_scope(|scope| {
+                (1..threads.min(rayon::current_num_threads() + 1))
+                    .for_each(|_| scope.spawn(|_| _ = call.enter(work)));
+                work();
+            });
+        }),
+    }
+    usize::from(next.load(Relaxed) >= tiles) & running()
+}

@@ -1,0 +1,4 @@
+use opsmith_builder::*;
+pub fn generate(_: &Builder, _: &crate::Target) -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! Lowers `cf.assert` to an early return, where stock MLIR would abort the process.
+
+use super::runtime::Service;
+use crate::signature::function_type;
+use opsmith_builder::ir::Block;
+use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
+use rustc_hash::FxHashSet;
+
+/// Returns the error of each failure code.
+pub fn lower_assertions(builder: &Builder) -> Result<Vec<Error>> {
+    let functions: Vec<_> = builder
+        .block()?
+        .ops()
+        .filter(|op| op.name() == "func.func" && op.body(0).is_some())
+        .collect();
+    let defined: FxHashSet<_> = functions
+        .iter()
+        .filter_map(|function| function.symbol())
+        .filter(|name| name.starts_with("opsmith_"))
+        .collect();
+    let calls_ours = |op: &Op| {
+        op.name() == "func.call_indirect"
+            || op
+                .attribute("callee")
+                .and_then(|callee| callee.as_text())
+                .is_some_and(|callee| defined.contains(&callee))
+    };
+    let mut failures = Vec::new();
+    for function in functions {
+        for call in function.walk().into_iter().filter(calls_ours) {
+            Service::Running.require(
+                &builder.after(call).located(call.location()),
+                &[],
+                "a callee failed",
+            )?;
+        }
+        // From the last to the first, each op moves to a new block only once.
+        for assertion in function
+            .blocks()
+            .flat_map(Block::ops)
+            .filter(|op| op.name() == "cf.assert")
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
+            branch_on(&builder.at(assertion), function, assertion, failures.len())?;
+            let message = assertion
+                .attribute("msg")
+                .and_then(|message| message.as_text())
+                .unwrap_or_default();
+            failures.push(Error::new(ErrorKind::Runtime, message).at(assertion.location().place()));
+        }
+    }
+    Ok(failures)
+}
+
+fn branch_on<'f>(
+    builder: &Builder<'f>,
+    function: Op<'f>,
+    assertion: Op<'f>,
+    code: usize,
+) -> Result<()> {
+    let passed = builder.add_block_after(builder.block()?)?;
+    while let Some(next) = assertion.next() {
+        builder.at_end(passed).move_here(next)?;
+    }
+    let failed = builder.add_block(function, 0, &[])?;
+    let exit = builder.at_end(failed);
+    Service::Fail.call(&exit, &[exit.index(code as i128)?])?;
+    let results = function_type(function).1.into_iter().map(|of| {
+        exit.op("ub.poison")
+            .attribute("value", exit.parse_attribute("#ub.poison")?)
+            .value(of)
+    });
+    exit.op("func.return")
+        .operands(&results.collect::<Result<Vec<_>>>()?)
+        .build()?;
+    builder
+        .op("cf.cond_br")
+        .operands(&assertion.operands())
+        .segments(&[1, 0, 0])
+        .successors(&[passed, failed])
+        .build()?;
+    builder.erase(assertion)
+}

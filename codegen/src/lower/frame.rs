@@ -1,0 +1,184 @@
+//! Raw memory: pointers, memrefs made from them, and frames.
+//!
+//! A frame is an array of machine words through which an entry or a kernel gets its arguments, so
+//! that all of them have one signature.
+
+use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::Element;
+use opsmith_builder::{Builder, Result, Value};
+
+pub trait RawMemory<'f> {
+    /// Casts between `index` and an integer type.
+    fn index_cast(&self, value: Value<'f>, to: Element) -> Result<Value<'f>>;
+    fn pointer_to(&self, address: Value<'f>) -> Result<Value<'f>>;
+    fn address_of(&self, pointer: Value<'f>) -> Result<Value<'f>>;
+    /// `pointer` plus `offset` elements. A vector of offsets gives a vector of pointers.
+    fn offset(&self, pointer: Value<'f>, element: Element, offset: Value<'f>) -> Result<Value<'f>>;
+    fn read(&self, pointer: Value<'f>, of: TypeRef<'f>) -> Result<Value<'f>>;
+    fn write(&self, value: Value<'f>, pointer: Value<'f>) -> Result<()>;
+    /// A memref of the type `of` whose first element is at `pointer`. With no `steps` it is row-major.
+    fn memref_at(
+        &self,
+        of: TypeRef<'f>,
+        pointer: Value<'f>,
+        sizes: &[Value<'f>],
+        steps: Option<&[Value<'f>]>,
+    ) -> Result<Value<'f>>;
+}
+
+/// How an element is kept in memory.
+pub fn stored(element: Element) -> Element {
+    match element {
+        Element::Bool => Element::I8,
+        Element::Index => Element::I64,
+        other => other,
+    }
+}
+
+impl<'f> RawMemory<'f> for Builder<'f> {
+    fn index_cast(&self, value: Value<'f>, to: Element) -> Result<Value<'f>> {
+        let to = self.lanes_like(value.type_ref(), to)?;
+        if value.type_ref() == to {
+            Ok(value)
+        } else {
+            self.op("arith.index_cast").operands(&[value]).value(to)
+        }
+    }
+
+    fn pointer_to(&self, address: Value<'f>) -> Result<Value<'f>> {
+        self.op("llvm.inttoptr")
+            .operands(&[self.index_cast(address, Element::I64)?])
+            .value(self.parse_type("!llvm.ptr")?)
+    }
+
+    fn address_of(&self, pointer: Value<'f>) -> Result<Value<'f>> {
+        self.index_cast(
+            self.op("llvm.ptrtoint")
+                .operands(&[pointer])
+                .value(self.element_type(Element::I64))?,
+            Element::Index,
+        )
+    }
+
+    fn offset(&self, pointer: Value<'f>, element: Element, offset: Value<'f>) -> Result<Value<'f>> {
+        let of = match offset.type_ref().shape()[..] {
+            [Some(lanes)] => self.parse_type(&format!("vector<{lanes}x!llvm.ptr>"))?,
+            _ => pointer.type_ref(),
+        };
+        self.op("llvm.getelementptr")
+            .operands(&[pointer, self.index_cast(offset, Element::I64)?])
+            .attribute("rawConstantIndices", self.i32_array_attribute(&[i32::MIN]))
+            .attribute(
+                "elem_type",
+                self.type_attribute(self.parse_type(&format!("i{}", element.bytes() * 8))?),
+            )
+            .value(of)
+    }
+
+    fn read(&self, pointer: Value<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
+        self.op("llvm.load")
+            .operands(&[pointer])
+            .attribute("alignment", self.parse_attribute("1")?)
+            .value(of)
+    }
+
+    fn write(&self, value: Value<'f>, pointer: Value<'f>) -> Result<()> {
+        self.op("llvm.store")
+            .operands(&[value, pointer])
+            .attribute("alignment", self.parse_attribute("1")?)
+            .build()
+            .map(drop)
+    }
+
+    fn memref_at(
+        &self,
+        of: TypeRef<'f>,
+        pointer: Value<'f>,
+        sizes: &[Value<'f>],
+        steps: Option<&[Value<'f>]>,
+    ) -> Result<Value<'f>> {
+        let mut row_major = vec![self.index(1)?; sizes.len()];
+        for axis in (1..sizes.len()).rev() {
+            row_major[axis - 1] = self.apply("arith.muli", &[row_major[axis], sizes[axis]])?;
+        }
+        // Lowered code adds an offset that the type states, so the pointer must stand before it.
+        let offset = of.strides().and_then(|strides| strides.offset).unwrap_or(0);
+        let pointer = self.offset(
+            pointer,
+            of.element().unwrap_or(Element::I8),
+            self.index(-i128::from(offset))?,
+        )?;
+        let mut fields = vec![
+            (vec![0], pointer),
+            (vec![1], pointer),
+            (
+                vec![2],
+                self.index_cast(self.index(offset.into())?, Element::I64)?,
+            ),
+        ];
+        for (field, values) in [(3, sizes), (4, steps.unwrap_or(&row_major))] {
+            for (axis, &value) in (0..).zip(values) {
+                fields.push((vec![field, axis], self.index_cast(value, Element::I64)?));
+            }
+        }
+        let arrays = if sizes.is_empty() {
+            String::new()
+        } else {
+            format!(", array<{} x i64>", sizes.len()).repeat(2)
+        };
+        let descriptor_type = self.parse_type(&format!("!llvm.struct<(ptr, ptr, i64{arrays})>"))?;
+        let mut descriptor = self.op("llvm.mlir.poison").value(descriptor_type)?;
+        for (position, value) in fields {
+            descriptor = self
+                .op("llvm.insertvalue")
+                .operands(&[descriptor, value])
+                .attribute("position", self.i64_array_attribute(&position))
+                .value(descriptor_type)?;
+        }
+        self.op("builtin.unrealized_conversion_cast")
+            .operands(&[descriptor])
+            .value(of)
+    }
+}
+
+/// Walks over the words of a frame.
+pub struct Frame<'f> {
+    pointer: Value<'f>,
+    next: i128,
+}
+
+impl<'f> Frame<'f> {
+    pub fn new(pointer: Value<'f>) -> Self {
+        Self { pointer, next: 0 }
+    }
+
+    fn advance(&mut self, builder: &Builder<'f>) -> Result<Value<'f>> {
+        self.next += 1;
+        builder.offset(self.pointer, Element::I64, builder.index(self.next - 1)?)
+    }
+
+    /// Reads the next word, as a pointer or a scalar.
+    pub fn take(&mut self, builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
+        let word = self.advance(builder)?;
+        match of.element() {
+            Some(Element::Index) => builder.index_cast(
+                builder.read(word, builder.element_type(Element::I64))?,
+                Element::Index,
+            ),
+            _ => builder.read(word, of),
+        }
+    }
+
+    /// Writes the next word.
+    pub fn put(&mut self, builder: &Builder<'f>, value: Value<'f>) -> Result<()> {
+        let is_index = value.type_ref().element() == Some(Element::Index);
+        builder.write(
+            if is_index {
+                builder.index_cast(value, Element::I64)?
+            } else {
+                value
+            },
+            self.advance(builder)?,
+        )
+    }
+}

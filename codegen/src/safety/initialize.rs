@@ -1,0 +1,115 @@
+//! Zeroes new memory, unless its first use overwrites all of it.
+
+use crate::structured::{Generic, all_ops, assign};
+use opsmith_builder::ir::Mapping;
+use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::{Builder, Op, Result, Value};
+
+pub fn initialize(builder: &Builder) -> Result<()> {
+    let ops = all_ops(builder)?;
+    for generic in ops.iter().filter_map(|&op| Generic::read(builder, op)) {
+        keep_unwritten_elements(builder, &generic)?;
+    }
+    for op in ops {
+        match op.name() {
+            "tensor.empty" => give_each_use_its_own(builder, op)?,
+            "memref.alloc" | "memref.alloca" if !is_overwritten_first(builder, op)? => drop(zero(
+                &builder.after(op).located(op.location()),
+                op.result()?,
+            )?),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Bufferization takes an output that the body does not read to be overwritten whole, even if a
+/// loop is empty or the map skips elements. A use of the old element keeps its contents.
+fn keep_unwritten_elements<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
+    let Some(terminator) = generic.body.last() else {
+        return Ok(());
+    };
+    for (output, (old, new)) in generic
+        .accumulators()
+        .into_iter()
+        .zip(generic.yields())
+        .enumerate()
+    {
+        if old.is_unused() && !generic.covers(output) {
+            let builder = builder.at(terminator);
+            let always =
+                builder.constant(Constant::Integer(1), builder.element_type(Element::Bool))?;
+            builder.set_operand(
+                terminator,
+                output,
+                builder.apply("arith.select", &[always, new, old])?,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether a use never sees the elements. If it is an output, it then overwrites them all.
+fn ignores_contents<'f>(builder: &Builder<'f>, (user, position): (Op<'f>, usize)) -> bool {
+    let is_unread = |generic: Generic| {
+        generic
+            .body
+            .arguments()
+            .nth(position)
+            .is_some_and(Value::is_unused)
+    };
+    user.name().ends_with(".dim") || Generic::read(builder, user).is_some_and(is_unread)
+}
+
+/// Exports share one `tensor.empty` among many ops, which costs bufferization time and copies.
+fn give_each_use_its_own<'f>(builder: &Builder<'f>, empty: Op<'f>) -> Result<()> {
+    for (user, position) in empty.result()?.uses() {
+        // A use inside a linalg body keeps the tensor outside it.
+        let anchor = user
+            .ancestors()
+            .take_while(|op| op.block() != empty.block())
+            .filter_map(Op::parent)
+            .filter(|op| op.name().starts_with("linalg."))
+            .last();
+        let builder = builder.at(anchor.unwrap_or(user));
+        let own = builder.copy(empty, &mut Mapping::default())?.result()?;
+        builder.set_operand(
+            user,
+            position,
+            if ignores_contents(&builder, (user, position)) {
+                own
+            } else {
+                zero(&builder, own)?
+            },
+        )?;
+    }
+    builder.erase(empty)
+}
+
+fn is_overwritten_first<'f>(builder: &Builder<'f>, allocation: Op<'f>) -> Result<bool> {
+    let mut uses = allocation.result()?.uses();
+    let is_output = |&(user, position): &(Op<'f>, usize)| {
+        Generic::read(builder, user).is_some_and(|generic| position >= generic.inputs.len())
+    };
+    uses.retain(|each| is_output(each) || !ignores_contents(builder, *each));
+    let comes_first = |&first: &(Op<'f>, usize)| {
+        let is_later = |&(other, position): &(Op<'f>, usize)| {
+            (other, position) == first || other.ancestors().any(|other| first.0.is_before(other))
+        };
+        first.0.block() == allocation.block()
+            && ignores_contents(builder, first)
+            && uses.iter().all(is_later)
+    };
+    Ok(uses.is_empty() || uses.iter().any(comes_first))
+}
+
+fn zero<'f>(builder: &Builder<'f>, target: Value<'f>) -> Result<Value<'f>> {
+    match target.type_ref().to_type() {
+        Some(_) => assign(
+            builder,
+            builder.constant(Constant::Integer(0), target.type_ref().element_type())?,
+            target,
+        ),
+        None => Ok(target),
+    }
+}

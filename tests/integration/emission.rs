@@ -1,0 +1,1 @@
+//! The IR that ops emit.

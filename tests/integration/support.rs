@@ -1,0 +1,42 @@
+//! What many tests share.
+
+use opsmith::prelude::*;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+/// The module compiled as plain loops, and on the default path.
+pub fn both_paths(module: &Module) -> [Program; 2] {
+    [Target::host().plain_loops(), Target::host()]
+        .map(|target| Program::compile(module, &target).unwrap())
+}
+
+/// Runs `program` with `input` on its standard input.
+pub fn pipe(program: impl AsRef<Path>, arguments: &[&str], input: &str) -> Output {
+    let mut command = Command::new(program.as_ref());
+    command
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command
+        .spawn()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let mut stdin = child.stdin.take().unwrap();
+    std::thread::scope(|scope| {
+        // A program that fails early does not read its input, and its status says so.
+        scope.spawn(move || stdin.write_all(input.as_bytes()).ok());
+        child.wait_with_output().unwrap()
+    })
+}
+
+/// What a stock tool such as `mlir-opt` prints for `input`. It must succeed.
+pub fn stock(tool: &str, arguments: &[&str], input: &str) -> String {
+    let output = pipe(Path::new(opsmith::MLIR_TOOLS).join(tool), arguments, input);
+    assert!(
+        output.status.success(),
+        "{tool}: {}\n{input}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
