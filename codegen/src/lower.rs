@@ -4,7 +4,7 @@ mod entry;
 mod failure;
 mod floats;
 pub mod frame;
-mod memory;
+pub mod memory;
 pub mod runtime;
 
 use crate::{Signature, Target, fuse, kernel, safety};
@@ -47,9 +47,9 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     module.run_passes("symbol-dce")?;
     if target.optimize {
         module.run_passes(SIMPLIFY)?;
-        module.edit(|builder| fuse::fuse(builder))?;
+        module.edit(fuse::fuse)?;
     }
-    module.edit(|builder| safety::initialize(builder))?;
+    module.edit(safety::initialize)?;
     module.run_passes(BUFFERIZE)?;
     module.edit(|builder| entry::wrap(builder, &signatures))?;
     memory::free_buffers(&mut module)?;
@@ -62,9 +62,9 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         }
     })?;
     module.run_passes(TO_LOOPS)?;
-    module.edit(|builder| floats::legalize(builder))?;
+    module.edit(floats::legalize)?;
     module.run_passes(TO_BRANCHES)?;
-    let failures = module.edit(|builder| failure::lower_assertions(builder))?;
+    let failures = module.edit(failure::lower_assertions)?;
     module.run_passes(TO_LLVM)?;
     Ok(Lowered {
         module,

@@ -125,8 +125,21 @@ pub fn request<'f>(
     service: Service,
     leading: &[Value<'f>],
 ) -> Result<Value<'f>> {
-    // The product saturates, and no allocator grants the limit.
-    let element = of.element().map_or(0, |element| element.bytes());
+    let bytes = bytes(builder, of.element().map_or(0, |element| element.bytes()), sizes)?;
+    let address = service.require(
+        builder,
+        &[leading, &[bytes]].concat(),
+        &format!("there is not enough memory for a `{of}`"),
+    )?;
+    let sizes = sizes
+        .iter()
+        .map(|&size| builder.size(size))
+        .collect::<Result<Vec<_>>>()?;
+    builder.memref_at(of, builder.pointer_to(address)?, &sizes, None)
+}
+
+/// `element` bytes times each of `sizes`. The product saturates, and no allocator grants the limit.
+pub fn bytes<'f>(builder: &Builder<'f>, element: usize, sizes: &[Size<'f>]) -> Result<Value<'f>> {
     let mut bytes = builder.index(
         sizes
             .iter()
@@ -143,14 +156,5 @@ pub fn request<'f>(
         let fits = builder.compare_integers(IntegerPredicate::Eq, halves[1], builder.index(0)?)?;
         bytes = builder.apply("arith.select", &[fits, halves[0], builder.index(-1)?])?;
     }
-    let address = service.require(
-        builder,
-        &[leading, &[bytes]].concat(),
-        &format!("there is not enough memory for a `{of}`"),
-    )?;
-    let sizes = sizes
-        .iter()
-        .map(|&size| builder.size(size))
-        .collect::<Result<Vec<_>>>()?;
-    builder.memref_at(of, builder.pointer_to(address)?, &sizes, None)
+    Ok(bytes)
 }
