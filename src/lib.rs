@@ -1,14 +1,63 @@
-//! x
+//! Write a tensor op once, as its formula, and get its MLIR and fast machine code.
+//!
+//! [`#[op]`](macro@op) declares a structured op. A [`Module`] holds functions that are built from
+//! such ops, as `linalg.generic`. A `Program` compiles a module for this machine and calls it on
+//! `ndarray` views.
+//!
+//! ```
+//! use opsmith::prelude::*;
+//!
+//! /// The Manhattan distance from each row of `a` to each row of `b`.
+//! #[op]
+//! fn distance<T: Float>(a: Tensor<T, M, K>, b: Tensor<T, N, K>, d: Out<T, M, N>) {
+//!     d[[m, n]] = sum(|k| (a[[m, k]] - b[[n, k]]).abs());
+//! }
+//!
+//! fn main() -> Result<()> {
+//!     let context = Context::new();
+//!     let mut module = Module::new(&context);
+//!     let points = tensor::<f32>([DYNAMIC, 2]);
+//!     module.func("pairs", [points], |f, [x]| Ok([f.emit(distance(x, x))?]))?;
+//!     assert!(module.to_string().contains("linalg.generic"));
+//!
+//! #   #[cfg(feature = "codegen")] {
+//!     use opsmith::ndarray::{Array2, array};
+//!
+//!     let program = Program::compile(&module, &Target::host())?;
+//!     let d: Array2<f32> = program.call("pairs", &array![[0f32, 0.], [3., 4.]])?;
+//!     assert_eq!(d, array![[0., 7.], [7., 0.]]);
+//! #   }
+//!     Ok(())
+//! }
+//! ```
+//!
+//! # Features
+//!
+//! Both are on by default. Without them, the crate only builds IR.
+//!
+//! | feature | what it adds |
+//! |---|---|
+//! | `codegen` | `Program` and `Target`, which compile and run a module, and `ndarray` |
+//! | `cli` | `Tool`, which is the command line, and the `opsmith` binary. It needs `codegen` |
+
+// Macros name this crate as `::opsmith`, also when they are used inside it.
 extern crate self as opsmith;
+
+#[cfg(feature = "cli")]
+mod tool;
 
 pub use opsmith_builder::*;
 pub use opsmith_dialects as dialects;
 pub use opsmith_macros::op;
+#[cfg(feature = "cli")]
+pub use tool::Tool;
 #[cfg(feature = "codegen")]
 pub use {ndarray, opsmith_codegen::*};
 
 /// What most programs need.
 pub mod prelude {
+    #[cfg(feature = "cli")]
+    pub use crate::Tool;
     pub use crate::dialects::einsum;
     pub use crate::half::{bf16, f16};
     pub use crate::model::{BinaryFn, CastFn, TernaryFn, Type, UnaryFn};

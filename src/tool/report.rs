@@ -1,0 +1,94 @@
+//! Why a command failed, as the user sees it.
+
+use super::input::Source;
+use crate::{Error, Place};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// The bytes of a source line that are shown on each side of a place. Weights make a line
+/// megabytes long.
+const REACH: usize = 60;
+
+/// The bytes of a message that are shown, since MLIR may quote those weights.
+const LONGEST_MESSAGE: usize = 4000;
+
+/// The text for standard error, and the exit status.
+pub struct Failure {
+    text: String,
+    status: u8,
+}
+
+impl Failure {
+    /// An error about a whole file.
+    pub fn new(file: impl Display, message: impl Display) -> Self {
+        Self {
+            text: heading(file, "error", &message.to_string()),
+            status: 1,
+        }
+    }
+
+    /// An error of the library, with the lines of `source` that it points at.
+    pub fn in_source(source: &Source, error: &Error) -> Self {
+        let entry = |place: Option<&Place>, level, message| match place {
+            Some(place) => {
+                heading(place, level, message) + &excerpt(source, place).unwrap_or_default()
+            }
+            None => heading(&source.name, level, message),
+        };
+        let mut text = entry(error.place(), "error", error.message());
+        for (place, note) in error.notes() {
+            text += &entry(place.as_ref(), "note", note);
+        }
+        Self { text, status: 1 }
+    }
+
+    /// Arguments that do not parse.
+    pub fn usage(error: &clap::Error) -> Self {
+        Self {
+            text: error.to_string(),
+            status: 2,
+        }
+    }
+
+    /// Blames the command line, and not a file.
+    pub fn wrong_call(self) -> Self {
+        Self { status: 2, ..self }
+    }
+
+    pub fn report(self) -> ExitCode {
+        // If standard error fails too, only the status is left to tell.
+        io::stderr().write_all(self.text.as_bytes()).ok();
+        ExitCode::from(self.status)
+    }
+}
+
+fn heading(place: impl Display, level: &str, message: &str) -> String {
+    let (shown, rest) = message.split_at(message.floor_char_boundary(LONGEST_MESSAGE));
+    format!("{place}: {level}: {shown}{}\n", ellipsis(!rest.is_empty()))
+}
+
+/// The line at `place` with a mark under it, if that is in `source`.
+fn excerpt(source: &Source, place: &Place) -> Option<String> {
+    if place.file != source.name {
+        return None;
+    }
+    let number = place.line as usize;
+    let line = source.text.lines().nth(number.checked_sub(1)?)?;
+    // MLIR counts columns in bytes.
+    let column = line.floor_char_boundary((place.column as usize).saturating_sub(1));
+    let start = line.floor_char_boundary(column.saturating_sub(REACH));
+    let end = line.floor_char_boundary(column + REACH);
+    let (before, after) = (ellipsis(start > 0), ellipsis(end < line.len()));
+    let mark = before.len() + column - start;
+    let snippet = Snippet::source(format!("{before}{}{after}", &line[start..end]))
+        .line_start(number)
+        .annotation(AnnotationKind::Primary.span(mark..mark));
+    let group = Group::with_level(Level::ERROR).element(snippet);
+    Some(Renderer::plain().render(&[group]) + "\n")
+}
+
+fn ellipsis(is_cut: bool) -> &'static str {
+    if is_cut { "..." } else { "" }
+}

@@ -1,0 +1,164 @@
+//! The `run` command: compiles a file and calls one of its functions on `.npy` arrays.
+
+use super::array::{self, Array};
+use super::input::Source;
+use super::output::{self, Outputs};
+use super::report::Failure;
+use super::{bench, npy};
+use crate::{Context, Output, Parameter, Program, Signature, Target};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// Compile a file for this machine and call one of its functions
+///
+/// The file is trusted, as any program is: it may call external functions and use raw memory.
+#[derive(clap::Args)]
+pub struct Run {
+    /// MLIR text, or `-` for standard input
+    file: PathBuf,
+    /// The function to call [default: `main`, or the only public function]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// The next argument
+    #[arg(long = "input", value_name = "X.npy")]
+    inputs: Vec<PathBuf>,
+    /// Where the next result goes. A result with none is printed
+    #[arg(long = "output", value_name = "Y.npy")]
+    outputs: Vec<PathBuf>,
+    /// The most threads that a call uses [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Run each op as plain loops, with no fusion, tiling or vectors
+    #[arg(long)]
+    plain_loops: bool,
+    /// Repeat the call, and end standard output with its times as one line of JSON
+    #[arg(long)]
+    bench: bool,
+}
+
+impl Run {
+    pub fn execute(&self) -> Result<(), Failure> {
+        let source = Source::read(&self.file)?;
+        let failed = |error| Failure::in_source(&source, &error);
+        let start = Instant::now();
+        let program = self.compile(&source)?;
+        let compilation = start.elapsed();
+
+        let signature = self
+            .choose_entry(&program)
+            .and_then(|signature| self.check_counts(signature).map(|()| signature))
+            .map_err(|problem| Failure::new(&source.name, problem).wrong_call())?;
+        let mut inputs = self.read_inputs(signature)?;
+        let originals: Vec<_> = written(signature)
+            .filter(|_| self.bench)
+            .map(|position| (position, inputs[position].duplicate()))
+            .collect();
+        let results = call(&program, signature, &mut inputs).map_err(failed)?;
+        let times = self
+            .bench
+            .then(|| bench::measure(&program, signature, inputs, &originals, compilation))
+            .transpose()
+            .map_err(failed)?;
+
+        let mut outputs = Outputs::default();
+        let (saved, printed) = results.split_at(self.outputs.len());
+        for (result, path) in saved.iter().zip(&self.outputs) {
+            outputs.write(path, |stream| result.save(stream))?;
+        }
+        output::print(|stream| {
+            printed.iter().try_for_each(|result| result.print(stream))?;
+            times.map_or(Ok(()), |times| writeln!(stream, "{times}"))
+        })?;
+        outputs.commit()
+    }
+
+    fn compile(&self, source: &Source) -> Result<Program, Failure> {
+        let context = Context::new();
+        let module = source.parse(&context)?;
+        let mut target = Target::host().threads(self.threads.map_or(0, NonZeroUsize::get));
+        if self.plain_loops {
+            target = target.plain_loops();
+        }
+        #[allow(unsafe_code, reason = "`run` trusts its file")]
+        // SAFETY: Whoever runs a file vouches for it, as for any program, and the help says so.
+        let program = unsafe { Program::compile_trusted(&module, &target, &[]) };
+        program.map_err(|error| Failure::in_source(source, &error))
+    }
+
+    fn choose_entry<'p>(&self, program: &'p Program) -> Result<&'p Signature, String> {
+        let all: Vec<_> = program.signatures().collect();
+        let name = match (&self.entry, &all[..]) {
+            (_, []) => return Err("there is no public function to run".into()),
+            (Some(name), _) => name.strip_prefix('@').unwrap_or(name),
+            (None, [only]) => &only.name,
+            (None, _) => "main",
+        };
+        let found = all.iter().find(|signature| signature.name == name);
+        found.copied().ok_or_else(|| {
+            let names = list(all.iter().map(|signature| &signature.name));
+            format!("there is no public function `{name}`; give --entry one of {names}")
+        })
+    }
+
+    fn check_counts(&self, signature: &Signature) -> Result<(), String> {
+        let (name, arguments) = (&signature.name, &signature.arguments);
+        if self.inputs.len() != arguments.len() {
+            return Err(format!(
+                "`{name}` takes ({}), so it needs {} --input, not {}",
+                list(arguments.iter().map(|argument| &argument.r#type)),
+                arguments.len(),
+                self.inputs.len()
+            ));
+        }
+        let results: Vec<&Parameter> = match &signature.results[..] {
+            [] => written(signature).map(|at| &arguments[at]).collect(),
+            results => results.iter().collect(),
+        };
+        if self.outputs.len() > results.len() {
+            return Err(format!(
+                "`{name}` gives ({}), so it takes at most {} --output, not {}",
+                list(results.iter().map(|result| &result.r#type)),
+                results.len(),
+                self.outputs.len()
+            ));
+        }
+        Ok(())
+    }
+
+    fn read_inputs(&self, signature: &Signature) -> Result<Vec<Array>, Failure> {
+        let read = |(position, (path, parameter)): (usize, (&PathBuf, _))| {
+            npy::read(path, parameter).map_err(|problem| {
+                let message = format!("argument {position} of `{}`: {problem}", signature.name);
+                Failure::new(path.display(), message)
+            })
+        };
+        let pairs = self.inputs.iter().zip(&signature.arguments);
+        pairs.enumerate().map(read).collect()
+    }
+}
+
+/// The results of one call. A function with none gives the memrefs that it writes.
+fn call(
+    program: &Program,
+    signature: &Signature,
+    inputs: &mut [Array],
+) -> crate::Result<Vec<Array>> {
+    let arguments: Vec<_> = inputs.iter_mut().map(|input| input.argument()).collect();
+    let results: Vec<Output> = program.call(&signature.name, arguments)?;
+    if results.is_empty() {
+        let copy = |position: usize| inputs[position].duplicate();
+        return Ok(written(signature).map(copy).collect());
+    }
+    results.into_iter().map(array::from_output).collect()
+}
+
+/// The positions of the arguments that the function writes.
+fn written(signature: &Signature) -> impl Iterator<Item = usize> {
+    (0..signature.arguments.len()).filter(|&position| signature.arguments[position].written)
+}
+
+fn list(items: impl Iterator<Item = impl std::fmt::Display>) -> String {
+    let items: Vec<_> = items.map(|item| format!("`{item}`")).collect();
+    items.join(", ")
+}
