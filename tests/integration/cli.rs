@@ -1,1 +1,8 @@
 //! The command line.
+
+mod arrays;
+mod corpus;
+mod errors;
+mod folder;
+mod outputs;
+mod run;

@@ -1,0 +1,152 @@
+//! How arguments and results travel in `.npy` files.
+
+use super::folder::*;
+
+/// The file that comes back when `file` passes through an argument and a result of the type `of`.
+#[track_caller]
+fn round_trip(of: &str, file: &[u8]) -> Vec<u8> {
+    let folder = Folder::new(identity(of));
+    folder.write("x.npy", file);
+    folder.succeeds("--input x.npy --output y.npy");
+    folder.read("y.npy")
+}
+
+#[track_caller]
+fn rejection(of: &str, file: &[u8]) -> String {
+    let folder = Folder::new(identity(of));
+    folder.write("x.npy", file);
+    folder.fails(1, "--input x.npy")
+}
+
+#[test]
+fn every_element_type_comes_back_in_either_byte_order() {
+    // The last number is the width of what a change of byte order reverses.
+    for (element, code, width, part) in [
+        ("i16", "i2", 2, 2),
+        ("i32", "i4", 4, 4),
+        ("i64", "i8", 8, 8),
+        ("index", "i8", 8, 8),
+        ("f16", "f2", 2, 2),
+        ("f32", "f4", 4, 4),
+        ("f64", "f8", 8, 8),
+        ("complex<f32>", "c8", 8, 4),
+        ("complex<f64>", "c16", 16, 8),
+    ] {
+        let of = format!("tensor<2x{element}>");
+        let little: Vec<u8> = (1..=2 * width).collect();
+        let big: Vec<u8> = little
+            .chunks(part)
+            .flat_map(|bytes| bytes.iter().rev())
+            .copied()
+            .collect();
+        let clean = npy(&format!("<{code}"), "(2,)", &little);
+        assert_same_array(&round_trip(&of, &clean), &clean);
+        assert_same_array(
+            &round_trip(&of, &npy(&format!(">{code}"), "(2,)", &big)),
+            &clean,
+        );
+    }
+    for (of, dtype) in [("tensor<3xi1>", "|b1"), ("tensor<3xi8>", "|i1")] {
+        let file = npy(dtype, "(3,)", &[1, 0, 1]);
+        assert_same_array(&round_trip(of, &file), &file);
+    }
+}
+
+#[test]
+fn bf16_travels_as_float32_and_rounds_to_nearest() {
+    let found = round_trip("tensor<2xbf16>", &floats("(2,)", &[-1.5, 1.006]));
+    assert_same_array(&found, &floats("(2,)", &[-1.5, 1. + 1. / 128.]));
+}
+
+#[test]
+fn a_signless_integer_takes_either_sign() {
+    for (element, unsigned, signed, width) in [
+        ("i8", "|u1", "|i1", 1),
+        ("i32", "<u4", "<i4", 4),
+        ("index", "<u8", "<i8", 8),
+    ] {
+        let data = vec![200; width];
+        let found = round_trip(
+            &format!("tensor<1x{element}>"),
+            &npy(unsigned, "(1,)", &data),
+        );
+        assert_same_array(&found, &npy(signed, "(1,)", &data));
+    }
+}
+
+#[test]
+fn an_integer_that_is_marked_unsigned_keeps_its_sign() {
+    let folder = Folder::new(
+        "func.func @main(%x: i8 {opsmith.unsigned}) -> (i8 {opsmith.unsigned}) { return %x : i8 }",
+    );
+    folder.write("x.npy", npy("|u1", "()", &[200]));
+    assert_eq!(folder.succeeds("--input x.npy"), "200\n");
+    folder.write("x.npy", npy("|i1", "()", &[200]));
+    assert_contains(
+        &folder.fails(1, "--input x.npy"),
+        "(NumPy's uint8), but the file holds int8",
+    );
+}
+
+#[test]
+fn scalars_are_arrays_of_no_dimensions() {
+    let file = floats("()", &[2.5]);
+    for of in ["f32", "tensor<f32>"] {
+        assert_same_array(&round_trip(of, &file), &file);
+    }
+}
+
+#[test]
+fn an_empty_array_keeps_its_shape() {
+    let file = floats("(0, 3)", &[]);
+    for of in ["tensor<?x3xf32>", "tensor<0x3xf32>"] {
+        assert_same_array(&round_trip(of, &file), &file);
+    }
+}
+
+#[test]
+fn fortran_order_gives_the_same_array() {
+    let found = round_trip(
+        "tensor<2x3xi8>",
+        &fortran_npy("|i1", "(2, 3)", &[1, 4, 2, 5, 3, 6]),
+    );
+    assert_same_array(&found, &npy("|i1", "(2, 3)", &[1, 2, 3, 4, 5, 6]));
+}
+
+#[test]
+fn a_wrong_type_or_shape_names_both_sides() {
+    let expected = "x.npy: error: argument 0 of `main`: expected `tensor<?x2xf32>` (NumPy's float32), but the file holds";
+    for (file, found) in [
+        (npy("<f8", "(1, 2)", &[0; 16]), "float64 of shape [1, 2]"),
+        (npy("<U1", "(1, 2)", &[0; 8]), "'<U1' of shape [1, 2]"),
+        (floats("(1, 3)", &[0.; 3]), "float32 of shape [1, 3]"),
+        (floats("(2,)", &[0.; 2]), "float32 of shape [2]"),
+    ] {
+        assert_eq!(
+            rejection("tensor<?x2xf32>", &file),
+            format!("{expected} {found}\n")
+        );
+    }
+}
+
+#[test]
+fn a_header_that_does_not_match_its_data_is_an_error() {
+    for shape in [
+        "(1, 1)",
+        "(1, 3)",
+        "(1000000, 1000000000)",
+        "(4611686018427387904, 4611686018427387904)",
+    ] {
+        let errors = rejection("tensor<?x?xf32>", &floats(shape, &[1., 2.]));
+        assert_contains(&errors, "does not match the 8 bytes of data");
+    }
+    let errors = rejection("tensor<?x?xf32>", &floats("(0, 18446744073709551615)", &[]));
+    assert!(errors.starts_with("x.npy: error: argument 0"), "{errors}");
+}
+
+#[test]
+fn another_kind_of_file_is_an_error() {
+    for file in [&b""[..], b"3.0,4.0\n", &floats("(2,)", &[3., 4.])[..40]] {
+        assert_contains(&rejection("tensor<2xf32>", file), "not a .npy file");
+    }
+}
