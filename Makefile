@@ -46,5 +46,5 @@ $(LINTERS)/installed: scripts/lint-requirements.txt | setup-test
 $(OPDSL)/installed: benches/requirements.txt | setup-test
 	@echo "setup: installing MLIR's Python bindings in $(@D)"
 	python3 -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --constraint $< iree-base-compiler pyyaml
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --constraint $< iree-base-compiler
 	touch $@

@@ -45,6 +45,12 @@ impl Run {
         let program = self.compile(&source)?;
         let compilation = start.elapsed();
 
+        if program.signatures().next().is_none() {
+            return Err(Failure::new(
+                &source.name,
+                "there is no public function to run",
+            ));
+        }
         let signature = self
             .choose_entry(&program)
             .and_then(|signature| self.check_counts(signature).map(|()| signature))
@@ -89,7 +95,6 @@ impl Run {
     fn choose_entry<'p>(&self, program: &'p Program) -> Result<&'p Signature, String> {
         let all: Vec<_> = program.signatures().collect();
         let name = match (&self.entry, &all[..]) {
-            (_, []) => return Err("there is no public function to run".into()),
             (Some(name), _) => name.strip_prefix('@').unwrap_or(name),
             (None, [only]) => &only.name,
             (None, _) => "main",

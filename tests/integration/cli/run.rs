@@ -74,7 +74,7 @@ fn an_unclear_entry_lists_the_functions() {
         &folder.fails(2, "--entry c"),
         "`c`; give --entry one of `a`, `b`",
     );
-    assert_contains(&Folder::new("").fails(2, ""), "no public function to run");
+    assert_contains(&Folder::new("").fails(1, ""), "no public function to run");
 }
 
 #[test]
