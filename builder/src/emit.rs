@@ -2,6 +2,7 @@
 
 mod body;
 mod call;
+mod shared;
 mod sizes;
 mod steps;
 mod stock;
@@ -125,7 +126,7 @@ fn gather<'f>(
                 ..Argument::default()
             }),
             Destination::Passed(Operand::Number(value, element))
-                if declared.role == Role::Scalar =>
+                if declared.role == Role::Scalar || declared.broadcasts() =>
             {
                 Err(Argument {
                     number: Some((value, element)),
@@ -148,7 +149,8 @@ fn gather<'f>(
         arguments.push(match value {
             Ok(value) => match value.r#type() {
                 Some(of)
-                    if (of.container == Container::Scalar) == (declared.role == Role::Scalar) =>
+                    if (of.container == Container::Scalar) == (declared.role == Role::Scalar)
+                        || declared.broadcasts() =>
                 {
                     Argument {
                         value: Some(value),
@@ -183,8 +185,10 @@ struct Emitter<'a, 'f> {
     container: Container,
     /// What each array of the plan holds so far.
     arrays: SmallVec<[Option<Value<'f>>; 8]>,
-    /// Each extent, if it is static or has been read.
-    extents: SmallVec<[Option<crate::Size<'f>>; 8]>,
+    /// Each extent, if it is static.
+    extents: SmallVec<[Option<usize>; 8]>,
+    /// The constants and sizes that have been emitted.
+    shared: Vec<(shared::Key<'f>, Value<'f>)>,
 }
 
 impl<'a, 'f> Emitter<'a, 'f> {
@@ -213,6 +217,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             container,
             arrays,
             extents: SmallVec::new(),
+            shared: Vec::new(),
         })
     }
 
@@ -237,10 +242,11 @@ impl<'a, 'f> Emitter<'a, 'f> {
     }
 
     fn emit_numbers(&mut self, plan: &Plan) -> Result<()> {
-        for (position, argument) in self.arguments.iter().enumerate() {
-            let (Some((number, native)), element) =
-                (argument.number, plan.arrays[position].element)
-            else {
+        for position in 0..self.arguments.len() {
+            let (Some((number, native)), element) = (
+                self.arguments[position].number,
+                plan.arrays[position].element,
+            ) else {
                 continue;
             };
             let fits = match number {
@@ -252,14 +258,11 @@ impl<'a, 'f> Emitter<'a, 'f> {
             };
             if !fits {
                 return mistake(format!(
-                    "`{}` is a `{element}`, which cannot hold the `{native}` that it is given",
+                    "`{}` has the type `{element}`, which cannot hold the `{native}` that it is given",
                     self.declaration.operands[position].name
                 ));
             }
-            self.arrays[position] = Some(
-                self.builder
-                    .constant(number, self.builder.element_type(element))?,
-            );
+            self.arrays[position] = Some(self.constant(number, element)?);
         }
         Ok(())
     }

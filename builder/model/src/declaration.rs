@@ -62,6 +62,14 @@ pub struct Operand {
     pub shape: Vec<Expression>,
 }
 
+impl Operand {
+    /// Whether it is a `Tensor<T, [B]>`, which also takes one value for all of its elements.
+    pub fn broadcasts(&self) -> bool {
+        self.role == Role::Input
+            && matches!(&self.shape[..], [only] if matches!(*only.syntax, Syntax::Batch(_)))
+    }
+}
+
 /// A parameter that is fixed at emission.
 #[derive(Clone, Debug)]
 pub struct Attribute {

@@ -269,7 +269,9 @@ impl Requirement {
         if evidence.is_empty() {
             return self.message.clone();
         }
-        format!("{} ({})", self.message, evidence.join(", "))
+        let remedy = self.message.find("; ").unwrap_or(self.message.len());
+        let (cause, remedy) = self.message.split_at(remedy);
+        format!("{cause} ({}){remedy}", evidence.join(", "))
     }
 }
 

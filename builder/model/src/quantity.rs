@@ -170,10 +170,8 @@ impl Quantity {
 
     /// Computes it in any domain, from the leaves up. The constant term comes last.
     pub fn fold<T>(&self, step: &mut impl FnMut(Step<T>) -> T) -> T {
-        let (constant, terms): (Option<_>, _) = match self.terms.get(&[][..]) {
-            Some(constant) => (Some(constant), self.terms.iter().skip(1)),
-            None => (None, self.terms.iter().skip(0)),
-        };
+        let constant = self.terms.get(&[][..]);
+        let terms = self.terms.iter().skip(constant.is_some().into());
         let join = |operator, left: Option<T>, right, step: &mut dyn FnMut(Step<T>) -> T| match left
         {
             Some(left) => Some(step(Step::Apply(operator, left, right))),

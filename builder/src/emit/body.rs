@@ -21,10 +21,9 @@ impl<'f> Emitter<'_, 'f> {
             }
             values[slot] = match instruction.kind {
                 _ if !body.invariants.contains(&slot) => None,
-                InstructionKind::Constant(value) => Some(
-                    self.builder
-                        .constant(value, self.builder.element_type(instruction.element))?,
-                ),
+                InstructionKind::Constant(value) => {
+                    Some(self.constant(value, instruction.element)?)
+                }
                 InstructionKind::Extent(extent) => Some(self.extent(plan, extent)?),
                 _ => None,
             };

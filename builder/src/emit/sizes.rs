@@ -4,13 +4,13 @@ use super::{Emitter, mistake};
 use crate::ir::Value;
 use crate::{Result, Size};
 use opsmith_model::plan::{Extent, IntegerPredicate, Plan, Relation, Requirement};
-use opsmith_model::quantity::{Quantity, Variable};
+use opsmith_model::quantity::{Operator, Quantity, Step, Variable};
 
 impl<'f> Emitter<'_, 'f> {
     pub(super) fn check_sizes(&mut self, plan: &Plan) -> Result<()> {
         for extent in &plan.extents {
             let size = self.static_extent(extent)?;
-            self.extents.push(size.map(Size::Static));
+            self.extents.push(size);
         }
         for (position, extent) in plan.extents.iter().enumerate() {
             self.assert_agreement(plan, position, extent)?;
@@ -78,8 +78,7 @@ impl<'f> Emitter<'_, 'f> {
             };
             let (expected, found) = (
                 self.extent(plan, position)?,
-                self.builder
-                    .size(self.builder.dimension(value, source.1)?)?,
+                self.dimension(value, source.1)?,
             );
             let message = format!(
                 "size `{}` differs between {} and {}",
@@ -101,22 +100,23 @@ impl<'f> Emitter<'_, 'f> {
             Relation::Equal => IntegerPredicate::Eq,
             Relation::AtMost => IntegerPredicate::Sle,
         };
-        let (left, right) = (
-            self.compute(plan, &requirement.left)?,
-            self.compute(plan, &requirement.right)?,
-        );
+        // An empty loop excuses a divisor of zero, so the check itself must not divide by it.
+        let excusable = !requirement.unless_empty.is_empty();
+        let [left, right] = [&requirement.left, &requirement.right].map(|side| match excusable {
+            true => self.compute(plan, &with_positive_divisors(side)),
+            false => self.compute(plan, side),
+        });
+        let (left, right) = (left?, right?);
         let mut holds = self.builder.compare_integers(predicate, left, right)?;
         for extent in requirement
             .unless_empty
             .iter()
             .filter(|extent| extent.as_constant().is_none())
         {
-            let extent = self.compute(plan, extent)?;
-            let is_empty = self.builder.compare_integers(
-                IntegerPredicate::Eq,
-                extent,
-                self.builder.index(0)?,
-            )?;
+            let (extent, zero) = (self.compute(plan, extent)?, self.index(0)?);
+            let is_empty = self
+                .builder
+                .compare_integers(IntegerPredicate::Eq, extent, zero)?;
             holds = self.builder.apply("arith.ori", &[holds, is_empty])?;
         }
         self.assert(holds, &requirement.explain())
@@ -133,7 +133,7 @@ impl<'f> Emitter<'_, 'f> {
         let Variable::Size(extent) = variable else {
             return None;
         };
-        self.extents[extent]?.known().map(|size| size as i128)
+        self.extents[extent].map(|size| size as i128)
     }
 
     fn with_static_extents(&self, quantity: &Quantity) -> Quantity {
@@ -146,22 +146,22 @@ impl<'f> Emitter<'_, 'f> {
     }
 
     pub(super) fn extent(&mut self, plan: &Plan, extent: usize) -> Result<Value<'f>> {
-        let size = match (self.extents[extent], plan.extents[extent].sources.first()) {
-            (Some(size), _) => size,
+        match (self.extents[extent], plan.extents[extent].sources.first()) {
+            (Some(size), _) => self.index(size as i128),
             (None, Some(&(operand, axis))) if let Some(value) = self.arguments[operand].value => {
-                self.builder.dimension(value, axis)?
+                self.dimension(value, axis)
             }
             _ => unreachable!("a plan uses only the extents that an operand gives"),
-        };
-        self.extents[extent] = Some(size);
-        self.builder.size(size)
+        }
     }
 
     fn compute(&mut self, plan: &Plan, quantity: &Quantity) -> Result<Value<'f>> {
-        let (builder, quantity) = (self.builder, self.with_static_extents(quantity));
-        builder.quantity(&quantity, |variable| match variable {
-            Variable::Size(extent) => self.extent(plan, extent),
-            _ => unreachable!("the sizes of a plan hold only extents"),
+        let quantity = self.with_static_extents(quantity);
+        quantity.fold(&mut |step: Step<Result<Value<'f>>>| match step {
+            Step::Constant(value) => self.index(value),
+            Step::Variable(Variable::Size(extent)) => self.extent(plan, extent),
+            Step::Variable(_) => unreachable!("the sizes of a plan hold only extents"),
+            Step::Apply(operator, left, right) => self.operate(operator, left?, right?),
         })
     }
 
@@ -175,4 +175,15 @@ impl<'f> Emitter<'_, 'f> {
             None => self.compute(plan, quantity).map(Size::Dynamic),
         }
     }
+}
+
+fn with_positive_divisors(quantity: &Quantity) -> Quantity {
+    quantity.fold(&mut |step: Step<Quantity>| match step {
+        Step::Constant(value) => value.into(),
+        Step::Variable(variable) => variable.into(),
+        Step::Apply(operator @ (Operator::FloorDiv | Operator::Mod), left, right) => {
+            left.apply(operator, right.apply(Operator::Max, 1.into()))
+        }
+        Step::Apply(operator, left, right) => left.apply(operator, right),
+    })
 }

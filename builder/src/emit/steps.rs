@@ -13,10 +13,7 @@ impl<'f> Emitter<'_, 'f> {
         for step in &plan.steps {
             match step {
                 Step::Fill(array, value) => {
-                    let value = self.builder.constant(
-                        *value,
-                        self.builder.element_type(plan.arrays[*array].element),
-                    )?;
+                    let value = self.constant(*value, plan.arrays[*array].element)?;
                     let target = self.array(plan, *array)?;
                     self.arrays[*array] = Some(self.builder.fill(value, target)?);
                 }
@@ -49,10 +46,9 @@ impl<'f> Emitter<'_, 'f> {
                 .arguments
                 .get(array)
                 .and_then(|argument| argument.r#type.as_ref()?.shape.get(axis));
-            sizes.push(if asked == Some(&None) {
-                Size::Dynamic(self.builder.size(size)?)
-            } else {
-                size
+            sizes.push(match (size, asked) {
+                (Size::Static(size), Some(None)) => Size::Dynamic(self.index(size as i128)?),
+                _ => size,
             });
         }
         let value = self

@@ -38,12 +38,16 @@ impl<'a, 'f> Emitter<'a, 'f> {
     where
         'a: 'b,
     {
+        let is_unsigned = plan.arrays.iter().any(|array| array.element.is_unsigned());
         for (attribute, value) in self.declaration.attributes.iter().zip(&plan.attributes) {
             let text = match value {
                 AttributeValue::Array(items) => {
                     format!("dense<{items:?}> : tensor<{}xi64>", items.len())
                 }
-                AttributeValue::Function(Function::RawCastUnsigned) => {
+                AttributeValue::Function(function)
+                    if *function == Function::RawCastUnsigned
+                        || *function == Function::Cast && is_unsigned =>
+                {
                     "#linalg.type_fn<cast_unsigned>".into()
                 }
                 AttributeValue::Function(function) if function.is_cast() => continue,

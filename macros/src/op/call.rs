@@ -51,6 +51,26 @@ impl Source {
             _ if is_local && name == "sum" => {
                 return refuse(name, "a reduction binds its index: write `sum(|k| ..)`");
             }
+            // A name or a call may be a tensor, for an op of the same name.
+            Some(function)
+                if values.first().is_some_and(|first| {
+                    !matches!(*first.syntax, Syntax::Name(_) | Syntax::Call(_))
+                }) =>
+            {
+                let others = if function.arity() > 1 { ".." } else { "" };
+                return refuse(
+                    name,
+                    format!(
+                        "`{name}` is a method: write `x.{name}({others})`, or `self::{name}(..)` for a helper of your own"
+                    ),
+                );
+            }
+            _ if is_local && self.op.as_ref() == Some(name) => {
+                return refuse(
+                    name,
+                    "a formula cannot call itself; to repeat a step, use `fold`",
+                );
+            }
             _ if element.is_some() => {
                 return refuse(
                     &last.arguments,

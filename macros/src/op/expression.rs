@@ -116,7 +116,14 @@ impl Source {
         let value = match literal {
             Lit::Bool(value) if !negative => Syntax::Bool(value.value),
             Lit::Int(value) => {
-                Syntax::Integer(i128::from(value.base10_parse::<u64>()?) * i128::from(sign))
+                // In a pattern, the sign is part of the literal.
+                let number = value.base10_parse::<i128>().ok();
+                match number.filter(|number| number.unsigned_abs() <= u64::MAX.into()) {
+                    Some(number) => Syntax::Integer(number * i128::from(sign)),
+                    None => {
+                        return refuse(value, "no integer type holds this; write it as a float");
+                    }
+                }
             }
             Lit::Float(value) if value.base10_parse::<f64>()?.is_finite() => {
                 Syntax::Float(value.base10_parse::<f64>()? * f64::from(sign))
@@ -242,6 +249,9 @@ impl Source {
                     .cases
                     .iter()
                     .try_fold(Syntax::Bool(false).into(), either);
+            }
+            Pat::Guard(guarded) => {
+                return refuse(&guarded.guard, "an arm takes no guard; use `if` inside it");
             }
             Pat::Path(path) => self.path(&path.path)?,
             Pat::Lit(literal) => self.expression(&Expr::Lit(literal.clone()))?,

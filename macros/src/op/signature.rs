@@ -6,6 +6,7 @@ use opsmith_model::{
     AttributeKind, AttributeValue, Constant, Declaration, Element, Elements, Function,
 };
 use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::parse::Parser;
 use syn::{GenericArgument, Type};
 
@@ -24,6 +25,7 @@ impl Source {
         declaration: &mut Declaration,
     ) -> syn::Result<()> {
         declaration.name = self.name(&signature.ident);
+        self.op = Some(signature.ident.clone());
         let mut outcome = Ok(());
         for generic in &signature.generics.params {
             outcome = outcome.and(self.generic(generic, declaration));
@@ -33,6 +35,17 @@ impl Source {
             outcome = outcome.and(self.parameter(parameter, is_helper, declaration));
         }
         outcome?;
+        if let Some(qualifier) = signature
+            .to_token_stream()
+            .into_iter()
+            .next()
+            .filter(|first| first.to_string() != "fn")
+        {
+            return refuse(
+                &qualifier,
+                format!("an op is a formula, not a Rust function; remove `{qualifier}`"),
+            );
+        }
         match &signature.generics.where_clause {
             Some(clause) => refuse(
                 clause,

@@ -11,6 +11,8 @@ use syn::ext::IdentExt;
 pub struct Source {
     /// The tokens of each origin. Origins count from one.
     origins: Vec<TokenStream>,
+    /// The name of the op itself.
+    pub op: Option<syn::Ident>,
     /// Each operand, in declared order.
     pub operands: Vec<syn::Ident>,
     /// Each attribute, in declared order.

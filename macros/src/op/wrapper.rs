@@ -2,6 +2,7 @@
 
 use super::Op;
 use super::data::{self, Data};
+use super::source::Attribute;
 use opsmith_model::declaration::Role;
 use opsmith_model::interface::{Assumption, Port};
 use opsmith_model::{AttributeKind, Definition};
@@ -15,8 +16,8 @@ pub fn expand(op: &Op, definition: Option<&Definition>) -> TokenStream {
     let support = crate::support::path();
     let (name, visibility, attributes) = (&op.item.sig.ident, &op.item.vis, &op.item.attrs);
     let is_helper = matches!(op.item.sig.output, syn::ReturnType::Type(..));
-    let constructor = (!is_helper).then(|| constructor(op, &support));
-    let methods = (!is_helper).then(|| methods(op));
+    let constructor = (!is_helper).then(|| constructor(op, &support, definition.is_some()));
+    let methods = (!is_helper).then(|| methods(op, definition.is_some()));
     let declared = declared(op, definition);
     let assumptions = definition.map(|definition| assumptions(op, definition));
     quote! {
@@ -29,7 +30,7 @@ pub fn expand(op: &Op, definition: Option<&Definition>) -> TokenStream {
 
         #constructor
 
-        #[allow(dead_code, clippy::all, clippy::pedantic)]
+        #[allow(dead_code, unused_variables, clippy::all, clippy::pedantic)]
         const _: () = {
             use #support as __opsmith;
             use #support::model as __model;
@@ -40,7 +41,17 @@ pub fn expand(op: &Op, definition: Option<&Definition>) -> TokenStream {
     }
 }
 
-fn constructor(op: &Op, support: &TokenStream) -> TokenStream {
+/// The call that sets an attribute. An op with a mistake has none, since the type may be the mistake.
+fn setting(attribute: &Attribute, is_sound: bool) -> Option<TokenStream> {
+    let name = &attribute.name;
+    let (text, value) = (
+        name.unraw().to_string(),
+        data::attribute_value(attribute, quote!(#name)),
+    );
+    is_sound.then(|| quote!(.attribute(#text, #value)))
+}
+
+fn constructor(op: &Op, support: &TokenStream, is_sound: bool) -> TokenStream {
     let (name, visibility, attributes) = (&op.item.sig.ident, &op.item.vis, &op.item.attrs);
     let operands = op.source.operands.iter().zip(&op.declaration.operands);
     let inputs: Vec<_> = operands
@@ -55,15 +66,14 @@ fn constructor(op: &Op, support: &TokenStream) -> TokenStream {
         .zip(&op.declaration.attributes)
         .filter(|(_, declared)| declared.default.is_none());
     let (parameters, settings): (Vec<_>, Vec<_>) = required
-        .map(|(attribute, declared)| {
-            let (name, of, text) = (&attribute.name, &attribute.r#type, &declared.name.text);
-            let value = data::attribute_value(attribute, quote!(#name));
-            (quote!(#name: #of), quote!(.attribute(#text, #value)))
+        .map(|(attribute, _)| {
+            let (name, of) = (&attribute.name, &attribute.r#type);
+            (quote!(#name: #of), setting(attribute, is_sound))
         })
         .unzip();
     quote! {
         #(#attributes)*
-        #[allow(dead_code, clippy::too_many_arguments, clippy::pedantic)]
+        #[allow(dead_code, unused_variables, clippy::too_many_arguments, clippy::pedantic)]
         #[track_caller]
         #visibility fn #name<'f>(#(#inputs: impl ::std::convert::Into<#support::Operand<'f>>,)* #(#parameters),*) -> #name<'f> {
             #name {
@@ -76,19 +86,23 @@ fn constructor(op: &Op, support: &TokenStream) -> TokenStream {
     }
 }
 
-fn methods(op: &Op) -> TokenStream {
+fn methods(op: &Op, is_sound: bool) -> TokenStream {
     let name = &op.item.sig.ident;
     let operand = quote!(impl ::std::convert::Into<__opsmith::Operand<'f>>);
-    let optional = op
-        .source
-        .attributes
-        .iter()
-        .zip(&op.declaration.attributes)
-        .filter(|(_, declared)| declared.default.is_some());
-    let setters = optional.filter(|(attribute, _)| !super::signature::is_method(&attribute.name)).map(|(attribute, declared)| {
-        let (name, of, text) = (&attribute.name, &attribute.r#type, &declared.name.text);
-        let (value, doc) = (data::attribute_value(attribute, quote!(#name)), format!("Sets `{text}`."));
-        quote!(#[doc = #doc] pub fn #name(self, #name: #of) -> Self { Self { call: self.call.attribute(#text, #value) } })
+    let attributes = op.source.attributes.iter().zip(&op.declaration.attributes);
+    let optional = attributes.filter(|(attribute, declared)| {
+        declared.default.is_some() && !super::signature::is_method(&attribute.name)
+    });
+    let setters = optional.map(|(attribute, declared)| {
+        let (name, of) = (&attribute.name, &attribute.r#type);
+        let (setting, doc) = (
+            setting(attribute, is_sound),
+            format!("Sets `{}`.", declared.name),
+        );
+        quote! {
+            #[doc = #doc]
+            pub fn #name(self, #name: #of) -> Self { Self { call: self.call #setting } }
+        }
     });
     let outputs: Vec<_> = op
         .declaration
@@ -170,10 +184,13 @@ fn declared(op: &Op, definition: Option<&Definition>) -> TokenStream {
         ),
     };
     let (interface, text) = (data::optional(interface), name.unraw().to_string());
+    // rustc reports formulas that call each other as a cycle through this constant.
+    let callees =
+        quote_spanned!(name.span()=> const CALLEES: () = { #(let () = #callees::CALLEES;)* };);
     quote! {
         impl __opsmith::Declared for #name<'_> {
             const INTERFACE: ::std::option::Option<__model::interface::Interface> = #interface;
-            const CALLEES: () = { #(let () = #callees::CALLEES;)* };
+            #callees
 
             fn definition() -> __opsmith::Result<__model::Definition> {
                 static __DEFINITION: ::std::sync::LazyLock<__opsmith::Result<__model::Definition>> = ::std::sync::LazyLock::new(|| {
@@ -234,25 +251,36 @@ fn assumptions(op: &Op, definition: &Definition) -> TokenStream {
         );
         let message = match assumption {
             Assumption::Arity(arity) => format!(
-                "`{name}` does not take {arity} argument(s); give its operands, then the attributes that have no default"
+                "`{name}` does not take {arity} argument{}; give its operands, then the attributes that have no default",
+                if *arity == 1 { "" } else { "s" }
             ),
             Assumption::Elements(_, elements) => format!(
                 "`{name}` does not take every type that this can have ({elements}); convert it, or narrow its bound"
             ),
-            Assumption::Rank(..) => format!("`{name}` needs another number of dimensions here"),
+            Assumption::Rank(..) => format!(
+                "`{name}` needs another number of dimensions here; pass an operand of the rank that it declares"
+            ),
             Assumption::Length(_, length) => {
-                format!("`{name}` does not take an array of length {length} here")
+                format!(
+                    "`{name}` does not take an array of length {length} here; give as many items as it declares"
+                )
             }
             Assumption::Option(option, None) => {
-                format!("`{name}` has no attribute `{option}` with a default")
+                format!(
+                    "`{name}` has no attribute `{option}` with a default; check the name, or pass it as an argument"
+                )
             }
             Assumption::Option(option, Some(length)) => {
-                format!("`{name}` has no attribute `{option}` of length {length}")
+                format!(
+                    "`{name}` does not take an array of length {length} for `{option}`; give as many items as it declares"
+                )
             }
             Assumption::Output(None) => {
                 format!("`{name}` has several outputs; choose one, as in `{name}(..).0`")
             }
-            Assumption::Output(Some(output)) => format!("`{name}` has no output {output}"),
+            Assumption::Output(Some(output)) => {
+                format!("`{name}` has no output {output}; they count from 0")
+            }
             Assumption::OutputRank(..) => format!(
                 "the result of `{name}` has another number of dimensions; give one subscript for each"
             ),

@@ -17,6 +17,8 @@ pub struct Planner<'a> {
     generics: Vec<Element>,
     sizes: BTreeMap<usize, Quantity>,
     batches: BTreeMap<usize, Vec<Quantity>>,
+    /// The inputs that give one value for the whole of their `[B]`.
+    pub uniform: BTreeSet<TensorId>,
 }
 
 pub fn bind<'a>(
@@ -43,6 +45,7 @@ pub fn bind<'a>(
         generics: bind_generics(declaration, &signature.operands)?,
         sizes: BTreeMap::new(),
         batches: BTreeMap::new(),
+        uniform: BTreeSet::new(),
     };
     let equations = planner.bind_extents(&signature.operands)?;
     let inferred = planner.solve_sizes(&equations)?;
@@ -177,6 +180,10 @@ impl Planner<'_> {
                     axes.len()
                 );
             }
+            if axes.is_empty() && self.declaration.operands[operand].broadcasts() {
+                self.uniform.insert(operand);
+                continue;
+            }
             let mut owners = Vec::new();
             for dimension in &tensor.shape {
                 match dimension {
@@ -222,6 +229,15 @@ impl Planner<'_> {
                 .filter(|&(axis, _)| axes[axis] != Axis::Inferred)
             {
                 extents[owner].sources.push((operand, axis));
+            }
+        }
+        for tensor in self
+            .uniform
+            .iter()
+            .map(|&operand| &formula.tensors[operand])
+        {
+            if let [Dimension::Batch(batch)] = tensor.shape[..] {
+                batches.entry(batch).or_insert((Vec::new(), &tensor.name));
             }
         }
         let value = |extent: usize| {
@@ -306,6 +322,7 @@ impl Planner<'_> {
             let shape = tensor
                 .shape
                 .iter()
+                .filter(|_| !self.uniform.contains(&position))
                 .flat_map(|dimension| self.sizes_of(dimension))
                 .collect();
             self.plan.arrays.push(Array {

@@ -188,6 +188,9 @@ impl BodyBuilder {
 
     pub fn constant(&mut self, value: Constant, element: Element) -> Scalar {
         let value = match value {
+            Constant::Integer(value) if element.part() == Element::F32 => {
+                Constant::Float((value as f32).into())
+            }
             Constant::Float(value) if element.part() == Element::F32 => {
                 Constant::Float((value as f32).into())
             }

@@ -231,6 +231,9 @@ impl<'p, 'a> Stage<'p, 'a> {
         if self.outputs == [read.tensor] {
             return Ok(self.output(0));
         }
+        if self.planner.uniform.contains(&read.tensor) {
+            return Ok(self.input(read.tensor, Vec::new()));
+        }
         let mut parts = Vec::new();
         for subscript in &read.subscripts {
             match subscript {

@@ -139,10 +139,17 @@ impl Quantity {
             };
             part.terms.insert(others, times);
         }
+        let room = limit - rest.bounds(extent).1;
         if !scale.is_never_negative() {
-            return None;
+            // `-(inner / divisor)` grows where `inner` falls.
+            let scale = Some(-scale).filter(Self::is_never_negative)?;
+            let Factor::Apply(Operator::FloorDiv, inner, divisor) = carrier else {
+                return None;
+            };
+            let limit = room.apply(Operator::FloorDiv, scale) * divisor.clone();
+            return (-inner.clone()).largest_extent(index, limit, extent);
         }
-        let greatest = (limit - rest.bounds(extent).1).apply(Operator::FloorDiv, scale);
+        let greatest = room.apply(Operator::FloorDiv, scale);
         match carrier {
             Factor::Variable(_) => Some((greatest + 1.into()).apply(Operator::Max, 0.into())),
             Factor::Apply(Operator::FloorDiv, inner, divisor) => inner.largest_extent(

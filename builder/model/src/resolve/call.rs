@@ -17,7 +17,8 @@ impl Resolver<'_> {
         let arguments: Result<Vec<_>> = call
             .arguments
             .iter()
-            .map(|argument| self.binding(argument))
+            .enumerate()
+            .map(|(position, argument)| self.argument(call, position, argument))
             .collect();
         let options: Result<Vec<_>> = call
             .options
@@ -86,6 +87,33 @@ impl Resolver<'_> {
             origin,
             message: format!("in `{name}`: {error}"),
         })
+    }
+
+    /// Where a name is both an index and a tensor, the callee decides which is meant.
+    fn argument(&mut self, call: &Call, position: usize, argument: &Expression) -> Result<Binding> {
+        let binding = self.binding(argument)?;
+        let (Syntax::Name(name), &Binding::Value(node)) = (&*argument.syntax, &binding) else {
+            return Ok(binding);
+        };
+        let tensor = self.named(name, true, argument.origin)?;
+        let is_index = matches!(self.formula.nodes[node].kind, NodeKind::Quantity(_));
+        if !is_index || matches!(tensor, Binding::Value(_)) {
+            return Ok(binding);
+        }
+        let Some(callee) = &call.callee else {
+            if let Binding::Tensor(tensor) = tensor {
+                self.read.insert(tensor);
+            }
+            return Ok(Binding::Unseen(Unseen {
+                call: call.name.origin,
+                output: 0,
+                scalars: vec![node],
+            }));
+        };
+        match callee.declaration().inputs().nth(position) {
+            Some(operand) if operand.role != Role::Scalar => Ok(tensor),
+            _ => Ok(binding),
+        }
     }
 
     fn inline(
@@ -383,10 +411,13 @@ impl Resolver<'_> {
                 Binding::Array(items) => Some(items.len()),
                 _ => None,
             };
-            assumptions.push((
-                option.origin,
-                Assumption::Option(option.text.clone(), length),
-            ));
+            // The name comes first, so that a misspelt one is not blamed on its length.
+            for length in [None].into_iter().chain(length.map(Some)) {
+                assumptions.push((
+                    option.origin,
+                    Assumption::Option(option.text.clone(), length),
+                ));
+            }
         }
         self.formula.assumptions.extend(
             assumptions

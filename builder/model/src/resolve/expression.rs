@@ -136,7 +136,7 @@ impl Resolver<'_> {
                 Binding::Array(items) if *item < items.len() => Ok(items[*item]),
                 Binding::Array(items) => fail!(
                     origin,
-                    "`{name}` has {}, so it has no item {item}",
+                    "`{name}` has {}, so it has no item {item}; they count from 0",
                     count(items.len(), "item")
                 ),
                 Binding::Tensor(_) => fail!(
@@ -283,9 +283,17 @@ impl Resolver<'_> {
         use Function::*;
         let user = format!("`{}`", function.spelling());
         if arguments.len() != function.arity() || function.is_cast() {
+            let others = ["y", "z"][..function.arity() - 1].join(", ");
+            let form = match function.spelling() {
+                name if function == Complex => format!("; write `{name}(re, im)`"),
+                name if name.starts_with(char::is_alphabetic) => {
+                    format!("; write `x.{name}({others})`")
+                }
+                _ => String::new(),
+            };
             fail!(
                 origin,
-                "{user} takes {}, its receiver included",
+                "{user} takes {}{form}",
                 count(function.arity(), "argument")
             );
         }
@@ -365,7 +373,9 @@ impl Resolver<'_> {
                 left.apply(quantity::Operator::FloorDiv, right()?)
             }
             Function::DivCeil => {
-                (left - 1.into()).apply(quantity::Operator::FloorDiv, right()?) + 1.into()
+                // This form grows with `left`, which ranges need, but is wrong below zero.
+                let divisor = right().filter(Quantity::is_never_negative)?;
+                (left - 1.into()).apply(quantity::Operator::FloorDiv, divisor) + 1.into()
             }
             Function::Rem | Function::RemEuclid => left.apply(quantity::Operator::Mod, right()?),
             Function::Min => left.apply(quantity::Operator::Min, right()?),

@@ -165,25 +165,9 @@ impl Resolver<'_> {
     ) -> Option<Quantity> {
         let mut largest: Option<Quantity> = None;
         for constraint in constraints {
-            let ends = [
-                (
-                    true,
-                    constraint.subscript.clone(),
-                    constraint.size.clone() - 1.into(),
-                ),
-                (false, -constraint.subscript.clone(), 0.into()),
-            ];
-            for (upper, growing, limit) in ends {
-                let Some(extent) =
-                    growing.largest_extent(index, limit, &|index| self.extent(index))
-                else {
+            for upper in [true, false] {
+                let Some(extent) = self.allowed_extent(index, constraint, upper) else {
                     continue;
-                };
-                // A size is never negative, even where its form does not show it.
-                let extent = if constraint.subscript.as_index().is_some() {
-                    constraint.size.clone()
-                } else {
-                    extent
                 };
                 self.implied
                     .insert((constraint.read, constraint.axis, upper), size);
@@ -335,19 +319,50 @@ impl Resolver<'_> {
             ..Requirement::new(high + 1.into(), Relation::AtMost, size.clone(), message)
         };
         for (is_upper, requirement) in [(false, lower), (true, upper)] {
-            match self.implied.get(&(constraint.read, *axis, is_upper)) {
-                Some(None) => {}
-                implied_by => self.require(
-                    Requirement {
-                        implied_by: implied_by.copied().flatten(),
-                        ..requirement
-                    },
-                    loops,
-                    *origin,
-                )?,
-            }
+            let implied_by = match self.implied.get(&(constraint.read, *axis, is_upper)) {
+                Some(None) => continue,
+                Some(size) => *size,
+                None => self.size_inferred_alike(constraint, is_upper),
+            };
+            let requirement = Requirement {
+                implied_by,
+                ..requirement
+            };
+            self.require(requirement, loops, *origin)?;
         }
         Ok(())
+    }
+
+    /// A size that an earlier statement inferred to be just what this end of `constraint` allows.
+    fn size_inferred_alike(&self, constraint: &Constraint, upper: bool) -> Option<usize> {
+        constraint
+            .subscript
+            .indices()
+            .into_iter()
+            .find_map(|index| {
+                let Variable::Size(size) = self.extent(index).as_variable()? else {
+                    return None;
+                };
+                let allowed = self.allowed_extent(index, constraint, upper)?;
+                (self.formula.sizes[size].inferred == Some(allowed)).then_some(size)
+            })
+    }
+
+    /// The largest extent of `index` that one end of `constraint` allows, if that end limits it.
+    fn allowed_extent(
+        &self,
+        index: IndexId,
+        constraint: &Constraint,
+        upper: bool,
+    ) -> Option<Quantity> {
+        let (subscript, size) = (constraint.subscript.clone(), constraint.size.clone());
+        let (growing, limit) = match upper {
+            // A size is never negative, even where its form does not show it.
+            true if subscript.as_index() == Some(index) => return Some(size),
+            true => (subscript, size - 1.into()),
+            false => (-subscript, 0.into()),
+        };
+        growing.largest_extent(index, limit, &|index| self.extent(index))
     }
 
     fn require(

@@ -63,7 +63,12 @@ impl Resolver<'_> {
         for operand in &declaration.operands {
             let element = match &operand.element {
                 Some(name) => self.element(name)?,
-                None => self.types.fixed(Element::F32),
+                None if operand.role == Role::Shape => self.types.fixed(Element::F32),
+                None => fail!(
+                    operand.name.origin,
+                    "`{}` needs an element type",
+                    operand.name
+                ),
             };
             let shape = self.shape(operand, &mut batches)?;
             let tensor = self.temporary(&operand.name.text, element, shape);
@@ -116,6 +121,12 @@ impl Resolver<'_> {
         let declared = &declaration.attributes[attribute];
         let name = &declared.name;
         match (&declared.default, declared.kind) {
+            (_, AttributeKind::Function(0 | 4..)) => {
+                fail!(
+                    name.origin,
+                    "the function `{name}` must take one, two or three arguments"
+                )
+            }
             (Some(AttributeValue::Array(items)), AttributeKind::Array(_, length))
                 if items.len() != length =>
             {
@@ -251,13 +262,16 @@ impl Resolver<'_> {
                 .iter()
                 .all(|index| index.name != name.text)
             {
-                fail!(name.origin, "`{name}` is not an index of this op");
+                fail!(
+                    name.origin,
+                    "`{name}` is not an index of this op; list only the indices of its formula"
+                );
             }
             if declaration.loops[..position]
                 .iter()
                 .any(|earlier| earlier.text == name.text)
             {
-                fail!(name.origin, "`{name}` is listed twice");
+                fail!(name.origin, "`{name}` is listed twice; remove one");
             }
         }
         Ok(())

@@ -255,15 +255,19 @@ impl<'d> Types<'d> {
             (Constant::Float(value), _)
                 if !Elements::FLOAT.or(Elements::COMPLEX).includes(elements) =>
             {
+                let verb = if may_be_float { "may be" } else { "is" };
                 fail!(
                     origin,
-                    "`{value:?}` is a float, but {name} can be an integer; convert one side with `as`"
+                    "`{value:?}` is a float, but {name} {verb} an integer; convert one side with `as`"
                 )
             }
             (Constant::Integer(number), ElementType::Fixed(element))
                 if !may_be_float && Constant::of(number, element) != value =>
             {
-                fail!(origin, "`{number}` is out of range for {name}")
+                fail!(
+                    origin,
+                    "`{number}` is out of range for {name}; convert the other side to a wider type with `as`"
+                )
             }
             _ => Ok(()),
         }
