@@ -1,1 +1,21 @@
 //! What formulas compute.
+
+mod attributes;
+mod calls;
+mod cases;
+mod casts;
+mod einsum;
+mod functions;
+mod gathers;
+mod hygiene;
+mod memrefs;
+mod number;
+pub mod ops;
+mod quantities;
+mod ranks;
+mod reductions;
+mod reported;
+mod run_time;
+mod statements;
+mod subscripts;
+mod tool;

@@ -1,0 +1,9 @@
+use opsmith::prelude::*;
+
+fn main() -> Result<()> {
+    let module = {
+        let context = Context::new();
+        Module::new(&context)
+    };
+    module.verify()
+}

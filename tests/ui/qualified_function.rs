@@ -1,0 +1,8 @@
+use opsmith::prelude::*;
+
+#[op]
+async fn copy(x: Tensor<f32, N>, y: Out<f32, N>) {
+    y[[i]] = x[[i]];
+}
+
+fn main() {}

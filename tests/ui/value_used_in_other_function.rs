@@ -1,0 +1,11 @@
+use opsmith::prelude::*;
+
+fn main() -> Result<()> {
+    let context = Context::new();
+    let mut module = Module::new(&context);
+    let mut other = Module::new(&context);
+    module.func("outer", [tensor::<f32>([4])], |_, [x]| {
+        other.func("inner", [], |_, []| Ok([x]))?;
+        Ok([])
+    })
+}
