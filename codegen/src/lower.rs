@@ -1,14 +1,18 @@
 //! The pipeline from a user's module to the LLVM dialect.
 
+mod decompose;
 mod entry;
 mod failure;
 mod floats;
 pub mod frame;
+mod globals;
 pub mod memory;
 pub mod runtime;
+pub mod views;
 
+use crate::structured::all_ops;
 use crate::{Signature, Target, fuse, kernel, safety};
-use opsmith_builder::{Error, Module, Result};
+use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
 pub use entry::entry_name;
 
@@ -21,10 +25,10 @@ pub struct Lowered<'c> {
     pub failures: Vec<Error>,
 }
 
-const NORMALIZE: &str = "convert-elementwise-to-linalg, linalg-generalize-named-ops, lower-affine";
+const NORMALIZE: &str = "linalg-generalize-named-ops, lower-affine";
 const SIMPLIFY: &str = "inline, resolve-shaped-type-result-dims, canonicalize, cse";
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
-    function-boundary-type-conversion=identity-layout-map}, linalg-generalize-named-ops";
+    allow-unknown-ops function-boundary-type-conversion=identity-layout-map}, linalg-generalize-named-ops";
 const TO_LOOPS: &str =
     "convert-linalg-to-loops, convert-vector-to-scf, convert-complex-to-standard";
 const TO_BRANCHES: &str =
@@ -35,6 +39,8 @@ const TO_LLVM: &str = "convert-vector-to-llvm, convert-to-llvm, reconcile-unreal
 pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Result<Lowered<'c>> {
     original.verify()?;
     let mut module = original.clone();
+    module.run_passes("convert-elementwise-to-linalg")?;
+    module.edit(decompose::decompose)?;
     module.run_passes(NORMALIZE)?;
     let signatures = module.edit(|builder| {
         let signatures = entry::signatures(builder)?;
@@ -47,10 +53,13 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     module.run_passes("symbol-dce")?;
     if target.optimize {
         module.run_passes(SIMPLIFY)?;
+        module.edit(safety::guard_shapes)?;
+        module.run_passes("resolve-shaped-type-result-dims, cse")?;
         module.edit(fuse::fuse)?;
     }
     module.edit(safety::initialize)?;
     module.run_passes(BUFFERIZE)?;
+    globals::legalize(&mut module)?;
     module.edit(|builder| entry::wrap(builder, &signatures))?;
     memory::free_buffers(&mut module)?;
     module.edit(|builder| {
@@ -63,12 +72,27 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     })?;
     module.run_passes(TO_LOOPS)?;
     module.edit(floats::legalize)?;
+    module.edit(views::lower_expansions)?;
     module.run_passes(TO_BRANCHES)?;
     let failures = module.edit(failure::lower_assertions)?;
     module.run_passes(TO_LLVM)?;
+    module.edit(check_lowered)?;
     Ok(Lowered {
         module,
         signatures,
         failures,
     })
+}
+
+/// MLIR's conversions leave what they do not know, and its translation then blames a cast.
+fn check_lowered(builder: &Builder) -> Result<()> {
+    let is_glue =
+        |op: &Op| op.name().starts_with("builtin.") || op.name().starts_with("bufferization.to_");
+    let left = all_ops(builder)?
+        .into_iter()
+        .filter(|op| !op.name().starts_with("llvm."));
+    match left.min_by_key(is_glue) {
+        Some(op) => Err(op.error(ErrorKind::Compilation, "cannot be lowered to machine code")),
+        None => Ok(()),
+    }
 }

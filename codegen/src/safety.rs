@@ -12,5 +12,5 @@ mod requirement;
 
 pub use admit::admit;
 pub use aliases::Aliases;
-pub use guard::guard;
+pub use guard::{guard, guard_shapes};
 pub use initialize::initialize;

@@ -51,7 +51,7 @@ impl Signature {
                 let Some(plain) = plain else {
                     return Err(function.error(
                         ErrorKind::Compilation,
-                        format_args!("is public, but Rust cannot pass its `{of}`; make it private"),
+                        format_args!("is public, but Rust cannot pass its `{of}`; make it private, or use ranked types of floats or signless integers"),
                     ));
                 };
                 Ok(Parameter {

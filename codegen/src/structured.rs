@@ -175,7 +175,8 @@ pub fn loop_of(op: Op) -> Option<usize> {
         .map(|index| index as usize)
 }
 
-fn loop_index<'f>(builder: &Builder<'f>, variable: Variable) -> Result<Value<'f>> {
+/// The `linalg.index` of a loop.
+pub fn loop_index<'f>(builder: &Builder<'f>, variable: Variable) -> Result<Value<'f>> {
     let position = builder.parse_attribute(
         &Quantity::from(variable)
             .as_index()

@@ -42,12 +42,32 @@ impl Target {
         }
     }
 
+    /// Leaves out the x86 extensions whose vectors are wider than `bits`: AVX-512 below 512, and
+    /// AVX below 256. Other CPUs have only vectors of 128 bits, which are always used.
+    #[must_use]
+    pub fn vector_bits(mut self, bits: usize) -> Self {
+        for (width, feature) in [(512, "avx512f"), (256, "avx")] {
+            if bits < width && self.has(feature) {
+                // The last mention counts, and LLVM also drops whatever builds on it.
+                self.features += &format!(",-{feature}");
+            }
+        }
+        self
+    }
+
+    fn has(&self, feature: &str) -> bool {
+        let mut mentions = self
+            .features
+            .rsplit(',')
+            .filter_map(|mention| mention.strip_suffix(feature));
+        mentions.find(|sign| matches!(*sign, "+" | "-")) == Some("+")
+    }
+
     /// The number of vector registers, and the bytes in each.
     pub(crate) fn vector_registers(&self) -> (usize, usize) {
-        let has = |feature| self.features.split(',').any(|found| found == feature);
         match () {
-            () if has("+avx512f") => (32, 64),
-            () if has("+avx") => (16, 32),
+            () if self.has("avx512f") => (32, 64),
+            () if self.has("avx") => (16, 32),
             () if cfg!(target_arch = "aarch64") => (32, 16),
             () => (16, 16),
         }

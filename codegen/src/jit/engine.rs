@@ -53,14 +53,12 @@ fn failure(message: impl Into<String>) -> Error {
 ///
 /// `error` must be null, or an error that nothing else consumes.
 unsafe fn check(error: LLVMErrorRef) -> Result<()> {
-    // SAFETY: Getting the message consumes the error.
     if error.is_null() {
-        Ok(())
-    } else {
-        Err(failure(unsafe {
-            take(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage)
-        }))
+        return Ok(());
     }
+    // SAFETY: Getting the message consumes the error.
+    let message = unsafe { take(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage) };
+    Err(failure(message))
 }
 
 fn c_string(text: &str) -> Result<CString> {

@@ -24,10 +24,10 @@ impl Buffer {
     /// Memory that is not initialised, or `None` if there is not enough.
     pub fn new(bytes: usize, alignment: usize) -> Option<Self> {
         let layout = Layout::from_size_align(bytes, alignment).ok()?;
-        // SAFETY: The size is not zero.
         let pointer = if bytes == 0 {
             std::ptr::without_provenance_mut(alignment)
         } else {
+            // SAFETY: The size is not zero.
             unsafe { alloc::alloc(layout) }
         };
         Some(Self {

@@ -5,7 +5,6 @@ use super::engine::Engine;
 use super::output::mismatch;
 use super::runtime::{self, Arena, Call, Slot};
 use super::{Arguments, Output, Results};
-use crate::lower::runtime::Service;
 use crate::lower::{Lowered, entry_name, lower};
 use crate::{Signature, Target};
 use opsmith_builder::{Error, Module, Result};
@@ -65,12 +64,10 @@ impl Program {
     }
 
     fn link(mut lowered: Lowered, target: &Target, symbols: &[(&str, *const ())]) -> Result<Self> {
-        let services =
-            Service::ALL.map(|service| (service.declaration().0, runtime::address(service)));
         let engine = Engine::new(
             &mut lowered.module,
             target,
-            services.into_iter().chain(symbols.iter().copied()),
+            runtime::symbols().chain(symbols.iter().copied()),
         )?;
         let by_name = lowered
             .signatures
@@ -78,11 +75,10 @@ impl Program {
             .map(|signature| signature.name.clone())
             .zip(0..)
             .collect();
-        // SAFETY: Lowering gives each entry this signature.
-        let entry = |position| {
-            engine
-                .lookup(&entry_name(position))
-                .map(|address| unsafe { std::mem::transmute::<*const (), Entry>(address) })
+        let entry = |position| -> Result<Entry> {
+            let address = engine.lookup(&entry_name(position))?;
+            // SAFETY: Lowering gives each entry this signature.
+            Ok(unsafe { std::mem::transmute::<*const (), Entry>(address) })
         };
         let functions = lowered
             .signatures
@@ -138,8 +134,11 @@ impl Program {
             signature.results.len(),
             R::COUNT.unwrap_or(signature.results.len()),
         )?;
-        R::check(&mut signature.results.iter())
-            .map_err(|problem| mismatch(format!("`{name}`: a result is {problem}")))?;
+        let mut unchecked = signature.results.iter();
+        R::check(&mut unchecked).map_err(|problem| {
+            let position = signature.results.len() - unchecked.len() - 1;
+            mismatch(format!("`{name}`: result {position} is {problem}"))
+        })?;
         let mut slots: SmallVec<[_; 2]> = signature
             .results
             .iter()
@@ -152,8 +151,8 @@ impl Program {
             sizes.by_ref().take(parameter.r#type.shape.len()).collect(),
             slot,
         ) {
-            // SAFETY: The runtime made the buffer for this result, and a call that succeeds fills it.
             (shape, Slot::Owned(Some(buffer))) => {
+                // SAFETY: The runtime made the buffer for this result, and the call has filled it.
                 Some(unsafe { Output::new(parameter.clone(), shape, buffer) })
             }
             _ => None,
@@ -246,10 +245,11 @@ impl Program {
 
         let arenas = || self.arenas.lock().unwrap_or_else(PoisonError::into_inner);
         let mut arena = arenas().pop().unwrap_or_default();
-        // SAFETY: The frame has the entry's layout, and each argument in it has the type, sizes and
-        // strides of its parameter and is writable if need be. The code checks all else that it does.
-        let failure = Call::new(&signature.results, self.threads, &mut arena, slots)
-            .enter(|| unsafe { entry(frame.as_mut_ptr()) });
+        let failure = Call::new(&signature.results, self.threads, &mut arena, slots).enter(|| {
+            // SAFETY: The frame has the entry's layout, and each argument in it has the type, sizes
+            // and strides of its parameter and is writable if need be. The code checks all else.
+            unsafe { entry(frame.as_mut_ptr()) }
+        });
         arena.recycle();
         arenas().push(arena);
         if let Some(code) = failure {

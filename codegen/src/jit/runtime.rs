@@ -5,6 +5,7 @@
 use super::output::Buffer;
 use crate::Parameter;
 use crate::lower::runtime::Service;
+use opsmith_builder::half::bf16;
 use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -124,7 +125,21 @@ fn with_call<T>(work: impl FnOnce(&Call) -> T) -> T {
     work(unsafe { &*CURRENT.get() })
 }
 
-pub fn address(service: Service) -> *const () {
+/// Each function that compiled code may need, by name.
+pub fn symbols<'a>() -> impl Iterator<Item = (&'a str, *const ())> {
+    let services = Service::ALL.map(|service| (service.declaration().0, address(service)));
+    services
+        .into_iter()
+        .chain([("__truncsfbf2", truncate_to_bf16 as _)])
+}
+
+/// LLVM calls this even to move a `bf16` on most CPUs, and libgcc has it only since version 13. The
+/// result is in the low bits of a float register.
+extern "C" fn truncate_to_bf16(single: f32) -> f32 {
+    f32::from_bits(bf16::from_f32(single).to_bits().into())
+}
+
+fn address(service: Service) -> *const () {
     match service {
         Service::Allocate => allocate as _,
         Service::Free => free as _,

@@ -10,7 +10,8 @@ use opsmith_builder::{Op, Result, Value};
 use rustc_hash::FxHashMap;
 
 /// What the cells of one tile have computed so far, so that a row or a column is computed once.
-pub type Shared<'f> = FxHashMap<(Op<'f>, Vec<Lanes<'f>>, Option<Lanes<'f>>, Option<Value<'f>>), Vec<Lanes<'f>>>;
+pub type Shared<'f> =
+    FxHashMap<(Op<'f>, Vec<Lanes<'f>>, Option<Lanes<'f>>, Option<Value<'f>>), Vec<Lanes<'f>>>;
 
 /// The body at one vector of points.
 pub struct Cell<'a, 'f> {
@@ -26,23 +27,34 @@ pub struct Cell<'a, 'f> {
 
 impl<'f> Cell<'_, 'f> {
     fn look_up(&self, value: Value<'f>) -> Lanes<'f> {
-        self.values.get(&value).copied().unwrap_or_else(|| Lanes::Uniform(self.kernel.captures[&value]))
+        self.values
+            .get(&value)
+            .copied()
+            .unwrap_or_else(|| Lanes::Uniform(self.kernel.captures[&value]))
     }
 
     /// Runs `block` in the lanes where `taken` holds, and returns what it yields.
     pub fn run(&mut self, block: Block<'f>, taken: Option<Lanes<'f>>) -> Result<Vec<Lanes<'f>>> {
         for op in block.ops() {
-            let operands: Vec<_> = op.operands().into_iter().map(|operand| self.look_up(operand)).collect();
+            let operands: Vec<_> = op
+                .operands()
+                .into_iter()
+                .map(|operand| self.look_up(operand))
+                .collect();
             let results = match loop_of(op) {
                 _ if op.is_terminator() => return Ok(operands),
                 Some(index) => vec![self.indices[index]],
                 None if op.name() == "scf.if" => self.branch(op, operands[0], taken)?,
                 None => {
-                    let tail = self.tail.filter(|_| taken.is_some() || uniform(&operands).is_none());
+                    let tail = self
+                        .tail
+                        .filter(|_| taken.is_some() || uniform(&operands).is_none());
                     let key = (op, operands, taken, tail);
                     match self.shared.get(&key) {
                         Some(results) => results.clone(),
-                        None => self.compute(op, &key.1, taken).inspect(|results| _ = self.shared.insert(key, results.clone()))?,
+                        None => self
+                            .compute(op, &key.1, taken)
+                            .inspect(|results| _ = self.shared.insert(key, results.clone()))?,
                     }
                 }
             };
@@ -53,48 +65,118 @@ impl<'f> Cell<'_, 'f> {
 
     fn boolean(&self, value: bool) -> Result<Lanes<'f>> {
         let builder = &self.vectors.builder;
-        builder.constant(Constant::Integer(value.into()), builder.element_type(Element::Bool)).map(Lanes::Uniform)
+        builder
+            .constant(
+                Constant::Integer(value.into()),
+                builder.element_type(Element::Bool),
+            )
+            .map(Lanes::Uniform)
     }
 
     /// The lanes that run. Masks are joined with selects, which ignore poison in the other lanes.
     fn active(&self, taken: Option<Lanes<'f>>) -> Result<Option<Lanes<'f>>> {
         match (self.tail.map(Lanes::Varying), taken) {
-            (Some(tail), Some(taken)) => self.vectors.select(tail, taken, self.boolean(false)?).map(Some),
+            (Some(tail), Some(taken)) => self
+                .vectors
+                .select(tail, taken, self.boolean(false)?)
+                .map(Some),
             (tail, taken) => Ok(tail.or(taken)),
         }
     }
 
-    fn branch(&mut self, op: Op<'f>, condition: Lanes<'f>, taken: Option<Lanes<'f>>) -> Result<Vec<Lanes<'f>>> {
+    fn branch(
+        &mut self,
+        op: Op<'f>,
+        condition: Lanes<'f>,
+        taken: Option<Lanes<'f>>,
+    ) -> Result<Vec<Lanes<'f>>> {
         let (vectors, never) = (self.vectors, self.boolean(false)?);
         let opposite = vectors.select(condition, never, self.boolean(true)?)?;
         let mut sides = Vec::new();
         for (block, test) in op.blocks().zip([condition, opposite]) {
-            sides.push(self.run(block, Some(taken.map_or(Ok(test), |taken| vectors.select(taken, test, never))?))?);
+            sides.push(self.run(
+                block,
+                Some(taken.map_or(Ok(test), |taken| vectors.select(taken, test, never))?),
+            )?);
         }
         let pairs = sides[0].iter().zip(sides.get(1).into_iter().flatten());
-        pairs.map(|(&then, &otherwise)| vectors.select(condition, then, otherwise)).collect()
+        pairs
+            .map(|(&then, &otherwise)| vectors.select(condition, then, otherwise))
+            .collect()
     }
 
-    fn compute(&self, op: Op<'f>, operands: &[Lanes<'f>], taken: Option<Lanes<'f>>) -> Result<Vec<Lanes<'f>>> {
-        let (vectors, mut operands) = (Vectors { builder: self.vectors.builder.located(op.location()), ..self.vectors }, operands.to_vec());
+    fn compute(
+        &self,
+        op: Op<'f>,
+        operands: &[Lanes<'f>],
+        taken: Option<Lanes<'f>>,
+    ) -> Result<Vec<Lanes<'f>>> {
+        let (vectors, mut operands) = (
+            Vectors {
+                builder: self.vectors.builder.located(op.location()),
+                ..self.vectors
+            },
+            operands.to_vec(),
+        );
         let builder = &vectors.builder;
         // The tail has a lane that runs, so it cannot make a uniform op unsafe.
-        let active = if taken.is_none() && uniform(&operands).is_some() { None } else { self.active(taken)? };
+        let active = if taken.is_none() && uniform(&operands).is_some() {
+            None
+        } else {
+            self.active(taken)?
+        };
         match (op.name(), &operands[..]) {
             ("memref.load", _) => return Ok(vec![self.load(op, &operands, taken, active)?]),
             ("memref.dim", _) => {
-                let size = self.kernel.nest.buffer(op.operands()[0]).zip(op.operands()[1].as_integer()).and_then(|(buffer, axis)| buffer.sizes.get(axis as usize));
-                return Ok(vec![Lanes::Uniform(self.kernel.symbols.compute(builder, &size.cloned().unwrap_or_default())?)]);
+                let size = self
+                    .kernel
+                    .nest
+                    .buffer(op.operands()[0])
+                    .zip(op.operands()[1].as_integer())
+                    .and_then(|(buffer, axis)| buffer.sizes.get(axis as usize));
+                return Ok(vec![Lanes::Uniform(
+                    self.kernel
+                        .symbols
+                        .compute(builder, &size.cloned().unwrap_or_default())?,
+                )]);
             }
             ("cf.assert", &[holds]) => {
                 let (never, always) = (self.boolean(false)?, self.boolean(true)?);
-                let fails = vectors.select(active.unwrap_or(always), vectors.select(holds, never, always)?, never)?;
-                let message = op.attribute("msg").and_then(|message| message.as_text()).unwrap_or_default();
-                return builder.assert(builder.apply_with("arith.xori", vectors.any(fails)?, 1)?, &message).map(|()| Vec::new());
+                let fails = vectors.select(
+                    active.unwrap_or(always),
+                    vectors.select(holds, never, always)?,
+                    never,
+                )?;
+                let message = op
+                    .attribute("msg")
+                    .and_then(|message| message.as_text())
+                    .unwrap_or_default();
+                return builder
+                    .assert(
+                        builder.apply_with("arith.xori", vectors.any(fails)?, 1)?,
+                        &message,
+                    )
+                    .map(|()| Vec::new());
             }
-            ("arith.addi", &[left, right]) if [left, right].iter().any(|side| matches!(side, Lanes::Consecutive(_))) => return Ok(vec![vectors.add(left, right)?]),
-            ("arith.subi", &[Lanes::Consecutive(first), Lanes::Uniform(less)]) => return Ok(vec![Lanes::Consecutive(builder.apply("arith.subi", &[first, less])?)]),
-            (name, &[_, divisor]) if let Some(active) = active && is_division(name) && op.operands()[1].as_integer().is_none_or(|divisor| divisor < 1) => {
+            ("arith.addi", &[left, right])
+                if [left, right]
+                    .iter()
+                    .any(|side| matches!(side, Lanes::Consecutive(_))) =>
+            {
+                return Ok(vec![vectors.add(left, right)?]);
+            }
+            ("arith.subi", &[Lanes::Consecutive(first), Lanes::Uniform(less)]) => {
+                return Ok(vec![Lanes::Consecutive(
+                    builder.apply("arith.subi", &[first, less])?,
+                )]);
+            }
+            (name, &[_, divisor])
+                if let Some(active) = active
+                    && is_division(name)
+                    && op.operands()[1]
+                        .as_integer()
+                        .is_none_or(|divisor| divisor < 1) =>
+            {
                 let one = builder.constant(Constant::Integer(1), op.operands()[1].type_ref())?;
                 operands[1] = vectors.select(active, divisor, Lanes::Uniform(one))?;
             }
@@ -102,16 +184,43 @@ impl<'f> Cell<'_, 'f> {
         }
         let scalars = uniform(&operands);
         let is_uniform = scalars.is_some();
-        let values = scalars.map_or_else(|| operands.iter().map(|&lanes| vectors.vector(lanes)).collect(), Ok)?;
-        let wrap = if is_uniform { Lanes::Uniform } else { Lanes::Varying };
+        let values = scalars.map_or_else(
+            || {
+                operands
+                    .iter()
+                    .map(|&lanes| vectors.vector(lanes))
+                    .collect()
+            },
+            Ok,
+        )?;
+        let wrap = if is_uniform {
+            Lanes::Uniform
+        } else {
+            Lanes::Varying
+        };
         if let Some(result) = math::expand(builder, op, &values)? {
             return Ok(vec![wrap(result)]);
         }
-        let types = op.results().map(|result| if is_uniform { Ok(result.type_ref()) } else { vectors.of(result.type_ref()) });
-        let mut new = builder.op(op.name()).operands(&values).results(&types.collect::<Result<Vec<_>>>()?);
-        new = op.attributes().into_iter().fold(new, |new, (name, value)| new.attribute(name, value));
+        let types = op.results().map(|result| {
+            if is_uniform {
+                Ok(result.type_ref())
+            } else {
+                vectors.of(result.type_ref())
+            }
+        });
+        let mut new = builder
+            .op(op.name())
+            .operands(&values)
+            .results(&types.collect::<Result<Vec<_>>>()?);
+        new = op
+            .attributes()
+            .into_iter()
+            .fold(new, |new, (name, value)| new.attribute(name, value));
         if self.may_contract(op) {
-            new = new.attribute("fastmath", builder.parse_attribute("#arith.fastmath<contract>")?);
+            new = new.attribute(
+                "fastmath",
+                builder.parse_attribute("#arith.fastmath<contract>")?,
+            );
         }
         Ok(new.build()?.results().map(wrap).collect())
     }
@@ -120,28 +229,71 @@ impl<'f> Cell<'_, 'f> {
     /// break an exact cancellation, such as that of a softmax's maximum.
     fn may_contract(&self, op: Op<'f>) -> bool {
         let nest = self.kernel.nest;
-        let sums = (0..nest.generic.outputs.len()).filter_map(|output| nest.combiner(output)).filter(|(sum, function)| *function == Function::Add && sum.name() == "arith.addf");
-        let feeds = |sum: Op<'f>| op.name() == "arith.mulf" && sum.operands().iter().any(|operand| operand.definition() == Some(op));
-        !self.kernel.schedule.reduced.is_empty() && sums.into_iter().any(|(sum, _)| sum == op || feeds(sum))
+        let sums = (0..nest.generic.outputs.len())
+            .filter_map(|output| nest.combiner(output))
+            .filter(|(sum, function)| *function == Function::Add && sum.name() == "arith.addf");
+        let feeds = |sum: Op<'f>| {
+            op.name() == "arith.mulf"
+                && sum
+                    .operands()
+                    .iter()
+                    .any(|operand| operand.definition() == Some(op))
+        };
+        !self.kernel.schedule.reduced.is_empty()
+            && sums.into_iter().any(|(sum, _)| sum == op || feeds(sum))
     }
 
-    fn load(&self, op: Op<'f>, operands: &[Lanes<'f>], taken: Option<Lanes<'f>>, active: Option<Lanes<'f>>) -> Result<Lanes<'f>> {
+    fn load(
+        &self,
+        op: Op<'f>,
+        operands: &[Lanes<'f>],
+        taken: Option<Lanes<'f>>,
+        active: Option<Lanes<'f>>,
+    ) -> Result<Lanes<'f>> {
         let (vectors, memref) = (&self.vectors, op.operands()[0]);
-        let (builder, pointer, element) = (&vectors.builder, operands[0].value(), lane_element(memref).unwrap_or(Element::I8));
+        let (builder, pointer, element) = (
+            &vectors.builder,
+            operands[0].value(),
+            lane_element(memref).unwrap_or(Element::I8),
+        );
         let mut offset = Lanes::Uniform(builder.index(0)?);
-        for (&index, step) in operands[1..].iter().zip(self.kernel.nest.buffer(memref).iter().flat_map(|buffer| &buffer.steps)) {
+        for (&index, step) in operands[1..].iter().zip(
+            self.kernel
+                .nest
+                .buffer(memref)
+                .iter()
+                .flat_map(|buffer| &buffer.steps),
+        ) {
             let scaled = match step.as_constant() {
                 Some(1) => index,
-                _ => vectors.map(&[index, Lanes::Uniform(self.kernel.symbols.compute(builder, step)?)], |factors| builder.apply("arith.muli", factors))?,
+                _ => vectors.map(
+                    &[
+                        index,
+                        Lanes::Uniform(self.kernel.symbols.compute(builder, step)?),
+                    ],
+                    |factors| builder.apply("arith.muli", factors),
+                )?,
             };
             offset = vectors.add(offset, scaled)?;
         }
         let (Lanes::Uniform(_), Some(active)) = (offset, active.filter(|_| taken.is_some())) else {
-            return vectors.load(pointer, element, offset, active.map(|active| vectors.vector(active)).transpose()?);
+            return vectors.load(
+                pointer,
+                element,
+                offset,
+                active.map(|active| vectors.vector(active)).transpose()?,
+            );
         };
         let of = builder.element_type(element);
         let loaded = builder.if_else(vectors.any(active)?, &[of], |builder, runs| match runs {
-            true => Ok(vec![Vectors { builder: *builder, ..*vectors }.load(pointer, element, offset, None)?.value()]),
+            true => Ok(vec![
+                Vectors {
+                    builder: *builder,
+                    ..*vectors
+                }
+                .load(pointer, element, offset, None)?
+                .value(),
+            ]),
             false => Ok(vec![builder.constant(Constant::Integer(0), of)?]),
         });
         Ok(Lanes::Uniform(loaded?[0]))
@@ -150,5 +302,7 @@ impl<'f> Cell<'_, 'f> {
 
 /// Whether the op traps on a divisor of zero.
 fn is_division(name: &str) -> bool {
-    ["divsi", "divui", "remsi", "remui"].iter().any(|suffix| name.ends_with(suffix))
+    ["divsi", "divui", "remsi", "remui"]
+        .iter()
+        .any(|suffix| name.ends_with(suffix))
 }

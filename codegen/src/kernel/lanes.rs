@@ -25,22 +25,35 @@ pub struct Vectors<'f> {
 
 impl<'f> Vectors<'f> {
     pub fn of(&self, scalar: TypeRef<'f>) -> Result<TypeRef<'f>> {
-        self.builder.parse_type(&format!("vector<{}x{}>", self.lanes, scalar.element().unwrap_or(Element::Index).mlir_name()))
+        self.builder.parse_type(&format!(
+            "vector<{}x{}>",
+            self.lanes,
+            scalar.element().unwrap_or(Element::Index).mlir_name()
+        ))
     }
 
     pub fn vector(&self, lanes: Lanes<'f>) -> Result<Value<'f>> {
         match lanes {
             Lanes::Varying(vector) => Ok(vector),
-            Lanes::Uniform(scalar) => self.builder.op("vector.broadcast").operands(&[scalar]).value(self.of(scalar.type_ref())?),
+            Lanes::Uniform(scalar) => self
+                .builder
+                .op("vector.broadcast")
+                .operands(&[scalar])
+                .value(self.of(scalar.type_ref())?),
             Lanes::Consecutive(first) => {
-                let steps = self.builder.op("vector.step").value(self.of(first.type_ref())?)?;
-                self.builder.apply("arith.addi", &[self.vector(Lanes::Uniform(first))?, steps])
+                let steps = self
+                    .builder
+                    .op("vector.step")
+                    .value(self.of(first.type_ref())?)?;
+                self.builder
+                    .apply("arith.addi", &[self.vector(Lanes::Uniform(first))?, steps])
             }
         }
     }
 
     pub fn splat(&self, value: Constant, element: Element) -> Result<Value<'f>> {
-        self.builder.constant(value, self.of(self.builder.element_type(element))?)
+        self.builder
+            .constant(value, self.of(self.builder.element_type(element))?)
     }
 
     /// The sum of two indices.
@@ -48,41 +61,77 @@ impl<'f> Vectors<'f> {
         let sum = |left, right| self.builder.apply("arith.addi", &[left, right]);
         match (left, right) {
             (Lanes::Uniform(left), Lanes::Uniform(right)) => sum(left, right).map(Lanes::Uniform),
-            (Lanes::Uniform(left), Lanes::Consecutive(right)) | (Lanes::Consecutive(left), Lanes::Uniform(right)) => sum(left, right).map(Lanes::Consecutive),
+            (Lanes::Uniform(left), Lanes::Consecutive(right))
+            | (Lanes::Consecutive(left), Lanes::Uniform(right)) => {
+                sum(left, right).map(Lanes::Consecutive)
+            }
             _ => sum(self.vector(left)?, self.vector(right)?).map(Lanes::Varying),
         }
     }
 
     /// Applies `operation` to scalars if every operand is uniform, and to vectors if not.
-    pub fn map(&self, operands: &[Lanes<'f>], operation: impl FnOnce(&[Value<'f>]) -> Result<Value<'f>>) -> Result<Lanes<'f>> {
+    pub fn map(
+        &self,
+        operands: &[Lanes<'f>],
+        operation: impl FnOnce(&[Value<'f>]) -> Result<Value<'f>>,
+    ) -> Result<Lanes<'f>> {
         match uniform(operands) {
             Some(scalars) => operation(&scalars).map(Lanes::Uniform),
-            None => operation(&operands.iter().map(|&lanes| self.vector(lanes)).collect::<Result<Vec<_>>>()?).map(Lanes::Varying),
+            None => operation(
+                &operands
+                    .iter()
+                    .map(|&lanes| self.vector(lanes))
+                    .collect::<Result<Vec<_>>>()?,
+            )
+            .map(Lanes::Varying),
         }
     }
 
-    pub fn select(&self, condition: Lanes<'f>, then: Lanes<'f>, otherwise: Lanes<'f>) -> Result<Lanes<'f>> {
-        self.map(&[condition, then, otherwise], |operands| self.builder.apply("arith.select", operands))
+    pub fn select(
+        &self,
+        condition: Lanes<'f>,
+        then: Lanes<'f>,
+        otherwise: Lanes<'f>,
+    ) -> Result<Lanes<'f>> {
+        self.map(&[condition, then, otherwise], |operands| {
+            self.builder.apply("arith.select", operands)
+        })
     }
 
     /// Whether any lane of `mask` is set.
     pub fn any(&self, mask: Lanes<'f>) -> Result<Value<'f>> {
-        let Lanes::Varying(mask) = mask else { return Ok(mask.value()) };
+        let Lanes::Varying(mask) = mask else {
+            return Ok(mask.value());
+        };
         let kind = self.builder.parse_attribute("#vector.kind<or>")?;
-        self.builder.op("vector.reduction").attribute("kind", kind).operands(&[mask]).value(mask.type_ref().element_type())
+        self.builder
+            .op("vector.reduction")
+            .attribute("kind", kind)
+            .operands(&[mask])
+            .value(mask.type_ref().element_type())
     }
 
     /// Combines the lanes pairwise with the op `name`.
     pub fn fold(&self, name: &str, mut vector: Value<'f>) -> Result<Value<'f>> {
         let (builder, scalar) = (&self.builder, vector.type_ref().element_type());
-        for lanes in std::iter::successors(Some(self.lanes / 2), |lanes| Some(lanes / 2)).take_while(|&lanes| lanes > 0) {
+        for lanes in std::iter::successors(Some(self.lanes / 2), |lanes| Some(lanes / 2))
+            .take_while(|&lanes| lanes > 0)
+        {
             let half = |first: usize| {
                 let picks: Vec<_> = (first as i64..).take(lanes).collect();
-                builder.op("vector.shuffle").operands(&[vector; 2]).attribute("mask", builder.i64_array_attribute(&picks)).value(Self { lanes, ..*self }.of(scalar)?)
+                builder
+                    .op("vector.shuffle")
+                    .operands(&[vector; 2])
+                    .attribute("mask", builder.i64_array_attribute(&picks))
+                    .value(Self { lanes, ..*self }.of(scalar)?)
             };
             vector = builder.apply(name, &[half(0)?, half(lanes)?])?;
         }
-        builder.op("vector.extract").operands(&[vector]).attribute("static_position", builder.i64_array_attribute(&[0])).value(scalar)
+        builder
+            .op("vector.extract")
+            .operands(&[vector])
+            .attribute("static_position", builder.i64_array_attribute(&[0]))
+            .value(scalar)
     }
 
     fn all(&self, mask: Option<Value<'f>>) -> Result<Value<'f>> {
@@ -90,15 +139,34 @@ impl<'f> Vectors<'f> {
     }
 
     /// The elements at `offset`. A lane outside `mask` is not read, unless the offset is uniform.
-    pub fn load(&self, pointer: Value<'f>, element: Element, offset: Lanes<'f>, mask: Option<Value<'f>>) -> Result<Lanes<'f>> {
+    pub fn load(
+        &self,
+        pointer: Value<'f>,
+        element: Element,
+        offset: Lanes<'f>,
+        mask: Option<Value<'f>>,
+    ) -> Result<Lanes<'f>> {
         let (builder, kept) = (&self.builder, stored(element));
-        let (address, of) = (builder.offset(pointer, kept, offset.value())?, self.of(builder.element_type(kept))?);
+        let (address, of) = (
+            builder.offset(pointer, kept, offset.value())?,
+            self.of(builder.element_type(kept))?,
+        );
         let masked = |name| {
-            let operands = [address, self.all(mask)?, self.splat(Constant::Integer(0), kept)?];
-            builder.op(name).operands(&operands).attribute("alignment", builder.parse_attribute("1 : i32")?).value(of)
+            let operands = [
+                address,
+                self.all(mask)?,
+                self.splat(Constant::Integer(0), kept)?,
+            ];
+            builder
+                .op(name)
+                .operands(&operands)
+                .attribute("alignment", builder.parse_attribute("1 : i32")?)
+                .value(of)
         };
         let loaded = match (offset, mask) {
-            (Lanes::Uniform(_), _) => Lanes::Uniform(builder.read(address, builder.element_type(kept))?),
+            (Lanes::Uniform(_), _) => {
+                Lanes::Uniform(builder.read(address, builder.element_type(kept))?)
+            }
             (Lanes::Consecutive(_), None) => Lanes::Varying(builder.read(address, of)?),
             (Lanes::Consecutive(_), _) => Lanes::Varying(masked("llvm.intr.masked.load")?),
             (Lanes::Varying(_), _) => Lanes::Varying(masked("llvm.intr.masked.gather")?),
@@ -111,9 +179,20 @@ impl<'f> Vectors<'f> {
     }
 
     /// Stores the lanes in `mask` at `offset`, or one scalar if the offset is uniform.
-    pub fn store(&self, pointer: Value<'f>, element: Element, offset: Lanes<'f>, mask: Option<Value<'f>>, value: Lanes<'f>) -> Result<()> {
+    pub fn store(
+        &self,
+        pointer: Value<'f>,
+        element: Element,
+        offset: Lanes<'f>,
+        mask: Option<Value<'f>>,
+        value: Lanes<'f>,
+    ) -> Result<()> {
         let (builder, kept) = (&self.builder, stored(element));
-        let value = if matches!(offset, Lanes::Uniform(_)) { value.value() } else { self.vector(value)? };
+        let value = if matches!(offset, Lanes::Uniform(_)) {
+            value.value()
+        } else {
+            self.vector(value)?
+        };
         let value = match element {
             Element::Bool => builder.convert("arith.extui", value, kept)?,
             Element::Index => builder.index_cast(value, kept)?,
@@ -121,11 +200,18 @@ impl<'f> Vectors<'f> {
         };
         let address = builder.offset(pointer, kept, offset.value())?;
         let name = match (offset, mask) {
-            (Lanes::Uniform(_), _) | (Lanes::Consecutive(_), None) => return builder.write(value, address),
+            (Lanes::Uniform(_), _) | (Lanes::Consecutive(_), None) => {
+                return builder.write(value, address);
+            }
             (Lanes::Consecutive(_), _) => "llvm.intr.masked.store",
             (Lanes::Varying(_), _) => "llvm.intr.masked.scatter",
         };
-        builder.op(name).operands(&[value, address, self.all(mask)?]).attribute("alignment", builder.parse_attribute("1 : i32")?).build().map(drop)
+        builder
+            .op(name)
+            .operands(&[value, address, self.all(mask)?])
+            .attribute("alignment", builder.parse_attribute("1 : i32")?)
+            .build()
+            .map(drop)
     }
 }
 
@@ -138,5 +224,8 @@ impl<'f> Lanes<'f> {
 
 /// The scalars, if all of `operands` are uniform.
 pub fn uniform<'f>(operands: &[Lanes<'f>]) -> Option<Vec<Value<'f>>> {
-    operands.iter().map(|lanes| matches!(lanes, Lanes::Uniform(_)).then(|| lanes.value())).collect()
+    operands
+        .iter()
+        .map(|lanes| matches!(lanes, Lanes::Uniform(_)).then(|| lanes.value()))
+        .collect()
 }

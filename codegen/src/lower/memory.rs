@@ -32,11 +32,11 @@ pub fn free_buffers(module: &mut Module) -> Result<()> {
                 allocation,
                 |last, op| if last.is_before(op) { op } else { last },
             );
-            let is_local = allocation.block().is_some_and(|block| {
-                block
-                    .parent()
-                    .and_then(|parent| parent.body(0)?.next())
-                    .is_none()
+            // A use in a callee is covered by the call. One in another block may come at any time.
+            let function_of = |op| Op::ancestors(op).find(|op| op.name() == "func.func");
+            let is_local = uses.users.iter().all(|&user| {
+                function_of(user) != function_of(allocation)
+                    || user.ancestors().any(|op| op.block() == allocation.block())
             });
             escapes |= uses.escapes;
             last_uses.extend(
@@ -74,7 +74,7 @@ pub fn use_runtime(builder: &Builder) -> Result<()> {
         let is_plain = |memref: &Value| memref.type_ref().to_type().is_some();
         match op.name() {
             _ if is_allocation(op) => replace_allocation(&builder, op, Service::Allocate, &[])?,
-            "memref.dealloc" if operands[0].type_ref().is_row_major() && is_plain(&operands[0]) => {
+            "memref.dealloc" if is_plain(&operands[0]) => {
                 let address = builder
                     .op("memref.extract_aligned_pointer_as_index")
                     .operands(&operands)
@@ -125,7 +125,11 @@ pub fn request<'f>(
     service: Service,
     leading: &[Value<'f>],
 ) -> Result<Value<'f>> {
-    let bytes = bytes(builder, of.element().map_or(0, |element| element.bytes()), sizes)?;
+    let bytes = bytes(
+        builder,
+        of.element().map_or(0, |element| element.bytes()),
+        sizes,
+    )?;
     let address = service.require(
         builder,
         &[leading, &[bytes]].concat(),

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const ALLOWED: &[(&str, &[&str])] = &[
     ("func", &["func", "call", "return"]),
     ("linalg", &["generic", "yield"]),
-    ("cf", &["assert", "br", "cond_br"]),
+    ("cf", &["assert", "br", "cond_br", "switch"]),
     (
         "scf",
         &[
@@ -75,7 +75,8 @@ pub fn admit(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)?.into_iter().chain(module.parent()) {
         let kept = |name: &str| match op.name() {
             "func.func" => matches!(name, "sym_name" | "sym_visibility" | "function_type"),
-            _ => !name.contains('.'),
+            // An alignment is a promise about an address, which nothing checks.
+            _ => !name.contains('.') && name != "alignment",
         };
         for (name, _) in op.attributes().into_iter().filter(|(name, _)| !kept(name)) {
             builder.set_attribute(op, name, None)?;
@@ -98,6 +99,9 @@ fn objection<'f>(op: Op<'f>, aliases: &Aliases<'f>) -> Option<String> {
         .any(|(listed, names)| *listed == dialect && names.contains(&name));
     if !(is_listed || is_arithmetic(op) && dialect != "llvm") {
         return Some("is not an op that the safe entry can check".into());
+    }
+    if op.ancestors().count() == 2 && !matches!(op.name(), "func.func" | "memref.global") {
+        return Some("is outside every function".into());
     }
     let mut types = op
         .results()

@@ -8,64 +8,82 @@ use crate::symbols::product;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sge, Ult};
 use opsmith_builder::model::quantity::{Quantity, Step, Variable};
 use opsmith_builder::model::{Constant, Container, Element};
-use opsmith_builder::{Builder, Result, Size, Value};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 pub fn guard(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)? {
-        let (mut checker, operands) = (Checker::new(builder, op), op.operands());
+        let mut checker = Checker::new(builder, op);
         checker.drop_promises()?;
-        // Vectors and unranked types reach here only from a caller who vouches for them.
-        if operands
-            .iter()
-            .copied()
-            .chain(op.results())
-            .any(|value| value.type_ref().to_type().is_none())
-        {
-            continue;
+        if has_plain_types(op) {
+            checker.values()?;
+            checker.shapes()?;
         }
-        match op.name().split_once('.').unwrap_or_default() {
-            ("linalg", "generic") => {
-                Generic::read(builder, op).map_or(Ok(()), |generic| checker.generic(&generic))
-            }
-            ("tensor", "extract") | ("memref", "load") => {
-                checker.element(operands[0], &operands[1..])
-            }
-            ("tensor", "insert") | ("memref", "store") => {
-                checker.element(operands[1], &operands[2..])
-            }
-            ("tensor", "empty" | "generate") | ("memref", "alloc" | "alloca") => {
-                checker.sizes(&operands)
-            }
-            ("tensor", "splat") => checker.sizes(&operands[1..]),
-            ("tensor", "extract_slice") | ("memref", "subview") => {
-                checker.slice(operands[0], &operands[1..]).map(drop)
-            }
-            ("tensor", "insert_slice") => checker.insert_slice(&operands),
-            ("tensor" | "memref", "cast") => checker
-                .shape(operands[0])
-                .and_then(|shape| checker.result_shape(&shape)),
-            ("tensor" | "memref", "expand_shape") => checker.expand(&operands),
-            ("tensor", "concat") => checker.concat(&operands),
-            ("tensor", "pad") => checker.pad(&operands),
-            ("memref", "copy") => checker.same_shapes(&operands, None).map(drop),
-            ("scf", "for") => checker.step(operands[1], operands[2]),
-            ("arith", "divsi" | "remsi" | "floordivsi" | "ceildivsi") => {
-                checker.division(operands[0], operands[1], true)
-            }
-            ("arith", "divui" | "remui" | "ceildivui") => {
-                checker.division(operands[0], operands[1], false)
-            }
-            ("arith", "shli" | "shrsi" | "shrui") => checker.wrap_shift(operands[1]),
-            ("arith", "fptosi" | "fptoui") => checker.freeze(),
-            ("arith", "constant") => checker.expand_splat(),
-            ("math", "ipowi") => checker.power(operands[0], operands[1]),
-            _ => Ok(()),
-        }?;
     }
     Ok(())
 }
 
+/// Checks sizes again after `canonicalize`, which hands the static size that an op expects to the
+/// ops that make its operands. Those run before its check does.
+pub fn guard_shapes(builder: &Builder) -> Result<()> {
+    all_ops(builder)?
+        .into_iter()
+        .filter(|&op| has_plain_types(op))
+        .try_for_each(|op| Checker::new(builder, op).shapes())
+}
+
+/// Vectors and unranked types come only from a caller who vouches for them.
+fn has_plain_types(op: Op) -> bool {
+    op.operands()
+        .into_iter()
+        .chain(op.results())
+        .all(|value| value.type_ref().to_type().is_some())
+}
+
 impl<'f> Checker<'f> {
+    fn shapes(&mut self) -> Result<()> {
+        let operands = self.op.operands();
+        match self.op.name().split_once('.').unwrap_or_default() {
+            ("linalg", "generic") => Generic::read(&self.builder, self.op)
+                .map_or(Ok(()), |generic| self.generic(&generic)),
+            ("tensor", "empty" | "generate") | ("memref", "alloc" | "alloca") => {
+                self.sizes(&operands)
+            }
+            ("tensor", "splat") => self.sizes(&operands[1..]),
+            ("tensor", "extract_slice") | ("memref", "subview") => {
+                self.slice(operands[0], &operands[1..]).map(drop)
+            }
+            ("tensor", "insert_slice") => self.insert_slice(&operands),
+            ("tensor" | "memref", "cast") => self
+                .shape(operands[0])
+                .and_then(|shape| self.result_shape(&shape)),
+            ("tensor" | "memref", "expand_shape") => self.expand(&operands),
+            ("tensor", "concat") => self.concat(&operands),
+            ("tensor", "pad") => self.pad(&operands),
+            ("memref", "copy") => self.same_shapes(&operands, None).map(drop),
+            ("arith", "constant") => self.expand_splat(),
+            _ => Ok(()),
+        }
+    }
+
+    fn values(&mut self) -> Result<()> {
+        let operands = self.op.operands();
+        match self.op.name().split_once('.').unwrap_or_default() {
+            ("tensor", "extract") | ("memref", "load") => self.element(operands[0], &operands[1..]),
+            ("tensor", "insert") | ("memref", "store") => self.element(operands[1], &operands[2..]),
+            ("scf", "for") => self.step(operands[1], operands[2]),
+            ("arith", "divsi" | "remsi" | "floordivsi" | "ceildivsi") => {
+                self.division(operands[0], operands[1], true)
+            }
+            ("arith", "divui" | "remui" | "ceildivui") => {
+                self.division(operands[0], operands[1], false)
+            }
+            ("arith", "shli" | "shrsi" | "shrui") => self.wrap_shift(operands[1]),
+            ("arith", "fptosi" | "fptoui") => self.freeze(),
+            ("math", "ipowi") => self.power(operands[0], operands[1]),
+            _ => Ok(()),
+        }
+    }
+
     /// A broken promise gives poison, and LLVM may delete a check that tests poison.
     fn drop_promises(&self) -> Result<()> {
         let resets = [
