@@ -1,1 +1,63 @@
 //! Compiling and calling programs.
+
+mod calls;
+mod control;
+mod failures;
+mod guards;
+mod named;
+mod numerics;
+mod random;
+mod refusals;
+mod scalars;
+mod trusted;
+
+use crate::support::both_paths;
+use opsmith::prelude::*;
+use opsmith::{Arguments, ErrorKind, Results};
+use std::fmt::Debug;
+
+/// Hand-written MLIR, compiled as plain loops and on the default path.
+struct Paths([Program; 2]);
+
+impl Paths {
+    #[track_caller]
+    fn new(text: &str) -> Self {
+        Self(both_paths(&Module::parse(&Context::new(), text).unwrap()))
+    }
+
+    #[track_caller]
+    fn gives<'a, R: Results + PartialEq + Debug>(
+        &self,
+        name: &str,
+        arguments: impl Arguments<'a> + Clone,
+        expected: R,
+    ) {
+        for (program, path) in self.0.iter().zip(["plain loops", "the default path"]) {
+            assert_eq!(
+                program.call::<R>(name, arguments.clone()).unwrap(),
+                expected,
+                "`{name}` on {path}"
+            );
+        }
+    }
+
+    /// The call must fail while it runs, with a place and a message that holds `fault`.
+    #[track_caller]
+    fn fails<'a>(&self, name: &str, arguments: impl Arguments<'a> + Clone, fault: &str) {
+        for (program, path) in self.0.iter().zip(["plain loops", "the default path"]) {
+            let Err(error) = program.call::<Vec<opsmith::Output>>(name, arguments.clone()) else {
+                panic!("`{name}` succeeds on {path}");
+            };
+            assert_eq!(error.kind(), ErrorKind::Runtime, "{error}");
+            assert!(
+                error.place().is_some() && error.message().contains(fault),
+                "`{name}` on {path}: {error}"
+            );
+        }
+    }
+}
+
+/// The default path with the registers of AVX-512, AVX2 and SSE, as far as this CPU has them.
+fn vector_targets() -> [Target; 3] {
+    [512, 256, 128].map(|bits| Target::host().vector_bits(bits))
+}
