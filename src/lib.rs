@@ -48,7 +48,7 @@ mod tool;
 
 pub use opsmith_builder::*;
 pub use opsmith_dialects as dialects;
-pub use opsmith_macros::op;
+pub use opsmith_macros::{dialect, op, rewrite};
 #[cfg(feature = "cli")]
 pub use tool::Tool;
 #[cfg(feature = "codegen")]
@@ -58,13 +58,18 @@ pub use {ndarray, opsmith_codegen::*};
 pub mod prelude {
     #[cfg(feature = "cli")]
     pub use crate::Tool;
+    pub use crate::dialect::{DialectType, Folded, like};
     pub use crate::dialects::einsum;
     pub use crate::half::{bf16, f16};
+    pub use crate::ir::{Attribute, TypeRef};
+    pub use crate::model::Constant;
     pub use crate::model::{BinaryFn, CastFn, TernaryFn, Type, UnaryFn};
     pub use crate::num_complex::{Complex32, Complex64};
+    pub use crate::rewrite::{RuleSet, decline, erase, keep_attributes};
     pub use crate::{
         Builder, Context, DYNAMIC, Declared, Module, Op, Result, Value, memref, op, scalar, tensor,
     };
     #[cfg(feature = "codegen")]
     pub use crate::{Program, Target};
+    pub use opsmith_macros::{dialect, rewrite};
 }

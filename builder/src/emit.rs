@@ -2,16 +2,19 @@
 
 mod body;
 mod call;
+mod declared;
+mod operand;
 mod shared;
 mod sizes;
 mod steps;
 mod stock;
 
-pub use call::{Call, Operand};
+pub use call::Call;
+pub use operand::{IntoValues, Operand, Operands};
 
 use crate::ir::{Builder, Value};
-use crate::{Error, ErrorKind, Place, Result};
-use call::Destination;
+use crate::{Error, ErrorKind, Result};
+use call::{Destination, Form};
 use opsmith_model::declaration::Role;
 use opsmith_model::plan::{Axis, Given, Plan, Signature};
 use opsmith_model::{Constant, Container, Declaration, Definition, Element, Type};
@@ -64,17 +67,35 @@ impl<'f> Emit<'f> for Call<'f> {
     type Output = Vec<Value<'f>>;
 
     fn emit(self, builder: &Builder<'f>) -> Result<Self::Output> {
-        let place = || Place::from(self.site);
+        self.emit_as(builder, &[], true)
+    }
+}
+
+impl<'f> Call<'f> {
+    /// `expected` has the types for the outputs that cannot be inferred. `is_located` puts the op
+    /// at its Rust call site, and not where the builder is.
+    pub(crate) fn emit_as(
+        self,
+        builder: &Builder<'f>,
+        expected: &[crate::ir::TypeRef<'f>],
+        is_located: bool,
+    ) -> Result<Vec<Value<'f>>> {
+        let builder = if is_located {
+            builder.called_from(self.site)
+        } else {
+            *builder
+        };
+        let place = || builder.location().place();
         let definition = self.definition.map_err(|error| error.at(place()))?;
-        let builder = builder.called_from(self.site);
-        let operands = gather(
+        let arguments = gather(
             &builder,
             definition.declaration(),
             self.inputs,
             self.outputs,
         );
-        let emitted = operands.and_then(|operands| {
-            Emitter::new(builder, &definition, operands, self.attributes)?.run(self.named)
+        let emitted = arguments.and_then(|arguments| {
+            Emitter::new(builder, &definition, arguments, self.attributes, expected)?
+                .run(self.form, &definition)
         });
         // An error of an op that is an operand already has its own name and place.
         emitted.map_err(|error| match error.place() {
@@ -137,14 +158,7 @@ fn gather<'f>(
                 return mistake(format!("`{name}` needs a tensor or a memref, not a number"));
             }
             Destination::Passed(Operand::Value(value)) => Ok(value),
-            Destination::Passed(Operand::Call(call)) => match call.emit(builder)?[..] {
-                [value] => Ok(value),
-                _ => {
-                    return mistake(format!(
-                        "`{name}` is given an op with several results; emit that first, and pass one"
-                    ));
-                }
-            },
+            Destination::Passed(op) => Ok(op.emit(builder, None)?),
         };
         arguments.push(match value {
             Ok(value) => match value.r#type() {
@@ -195,18 +209,41 @@ impl<'a, 'f> Emitter<'a, 'f> {
     fn new(
         builder: Builder<'f>,
         definition: &'a Definition,
-        arguments: Vec<Argument<'f>>,
+        mut arguments: Vec<Argument<'f>>,
         attributes: Vec<Option<opsmith_model::AttributeValue>>,
+        expected: &[crate::ir::TypeRef<'f>],
     ) -> Result<Self> {
         let declaration = definition.declaration();
         let container = container(declaration, &arguments)?;
-        let operands = (0..arguments.len())
-            .map(|position| given(definition, &arguments, position))
-            .collect();
-        let plan = definition.plan(Signature {
-            operands,
-            attributes,
-        })?;
+        let plan = |arguments: &[Argument], attributes| {
+            let operands = (0..arguments.len())
+                .map(|position| given(definition, arguments, position))
+                .collect();
+            definition.plan(Signature {
+                operands,
+                attributes,
+            })
+        };
+        let plan = match expected {
+            [] => plan(&arguments, attributes),
+            _ => plan(&arguments, attributes.clone()).or_else(|_| {
+                let outputs = declaration
+                    .operands
+                    .iter()
+                    .zip(&mut arguments)
+                    .filter(|(operand, _)| operand.role == Role::Output);
+                for ((operand, argument), of) in outputs
+                    .zip(expected)
+                    .filter(|((_, argument), _)| argument.r#type.is_none())
+                {
+                    argument.r#type = of.to_type().map(|of| Type {
+                        element: declaration.reading(operand, of.element, false),
+                        ..of
+                    });
+                }
+                plan(&arguments, attributes)
+            }),
+        }?;
         let mut arrays: SmallVec<_> = arguments.iter().map(|argument| argument.value).collect();
         arrays.resize(plan.arrays.len(), None);
         Ok(Self {
@@ -221,11 +258,15 @@ impl<'a, 'f> Emitter<'a, 'f> {
         })
     }
 
-    fn run(mut self, named: bool) -> Result<Vec<Value<'f>>> {
+    fn run(mut self, form: Form, definition: &Definition) -> Result<Vec<Value<'f>>> {
         let plan = self.plan.clone();
-        self.check_sizes(&plan)?;
+        self.check_sizes(&plan, matches!(form, Form::Generic | Form::Stock))?;
         self.emit_numbers(&plan)?;
-        self.emit_steps(&plan, named)?;
+        match form {
+            Form::Unbuilt => return Ok(Vec::new()),
+            Form::Declared(description) => self.emit_declared(&plan, definition, description)?,
+            Form::Generic | Form::Stock => self.emit_steps(&plan, matches!(form, Form::Stock))?,
+        }
         let outputs = self
             .declaration
             .operands

@@ -28,6 +28,10 @@ pub enum ErrorKind {
     Emission,
     /// IR does not parse or verify, a pass failed, or a handle is stale.
     Ir,
+    /// A rule chose not to apply, or asked for a constant that its type cannot have.
+    Declined,
+    /// A rule or a pass failed or panicked, or rules did not reach a fixed point.
+    Rewrite,
     /// The safe entry cannot vouch for a module.
     Refused,
     /// A module cannot be turned into machine code.
@@ -138,4 +142,15 @@ impl From<&std::panic::Location<'_>> for Place {
             column: location.column(),
         }
     }
+}
+
+/// Runs users' code, and gives the message of its panic as an error.
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(|| payload.downcast_ref::<&str>().copied());
+        text.unwrap_or("no message").to_owned()
+    })
 }

@@ -2,21 +2,29 @@
 //!
 //! Depend on `opsmith`, which re-exports this crate.
 
+pub mod dialect;
 mod element;
 mod emit;
 mod error;
 mod function;
+mod generic;
 #[allow(unsafe_code)]
 pub mod ir;
 mod ops;
+mod recognize;
+pub mod rewrite;
 
 pub use element::{DYNAMIC, Native, memref, scalar, tensor};
-pub use emit::{Call, Declared, Emit, Operand};
+pub use emit::{Call, Declared, Emit, IntoValues, Operand, Operands};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use function::{SIGNED, UNSIGNED};
+pub use generic::{Access, Generic};
 pub use ir::{BorrowedContext, Builder, Context, Module, Op, Value};
 pub use ops::Size;
 pub use {half, melior, num_complex, opsmith_model as model};
 
 /// The folder that holds the `mlir-opt` and FileCheck of the MLIR that this crate was built on.
 pub const MLIR_TOOLS: &str = env!("OPSMITH_MLIR_TOOLS");
+
+/// A short list of values.
+pub type Values<'f> = smallvec::SmallVec<[Value<'f>; 4]>;

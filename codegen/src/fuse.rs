@@ -2,7 +2,7 @@
 //!
 //! Maps are composed and nothing is tiled, so subscripts with `/` and `%` stay right.
 
-use crate::structured::{self, Access, Generic, all_ops, is_arithmetic};
+use crate::structured::{Access, Generic, all_ops, is_arithmetic};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -13,14 +13,14 @@ const LONGEST_BODY: usize = 200;
 
 pub fn fuse(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)? {
-        let generic = Generic::read(builder, op)
+        let generic = Generic::read(op)
             .filter(|generic| generic.op.results().len() > 0 && !builder.is_erased(op));
         let Some(mut consumer) = generic else {
             continue;
         };
         consumer = drop_unused_outputs(builder, consumer)?;
         while let Some((input, producer)) = (0..consumer.inputs.len())
-            .find_map(|input| Some((input, producer_for(builder, &consumer, input)?)))
+            .find_map(|input| Some((input, producer_for(&consumer, input)?)))
         {
             consumer = absorb(builder, &consumer, input, &producer)?;
             if producer.op.result()?.is_unused() {
@@ -39,13 +39,9 @@ fn has_all_loops<'a, 'f: 'a>(
 }
 
 /// The producer of an input, if fusing it is both right and worthwhile.
-fn producer_for<'f>(
-    builder: &Builder<'f>,
-    consumer: &Generic<'f>,
-    input: usize,
-) -> Option<Generic<'f>> {
+fn producer_for<'f>(consumer: &Generic<'f>, input: usize) -> Option<Generic<'f>> {
     let read = &consumer.inputs[input];
-    let producer = Generic::read(builder, read.value.definition()?)?;
+    let producer = Generic::read(read.value.definition()?)?;
     let [written] = &producer.outputs[..] else {
         return None;
     };
@@ -91,26 +87,11 @@ fn producer_for<'f>(
 
 /// The loops and inputs of `producer` in terms of the loops of the op that does `read`.
 fn moved_inputs<'f>(producer: &Generic<'f>, read: &Access<'f>) -> (Vec<Quantity>, Vec<Access<'f>>) {
-    let mut indices = vec![Quantity::default(); producer.reduces.len()];
-    for (written, read) in producer.outputs[0].subscripts.iter().zip(&read.subscripts) {
-        written
-            .as_index()
-            .inspect(|&index| indices[index] = read.clone());
-    }
-    let compose = |subscript: &Quantity| {
-        subscript.substitute(|variable| {
-            Quantity::from(variable)
-                .as_index()
-                .map(|index| indices[index].clone())
-        })
-    };
+    let indices = producer.loops_at(0, &read.subscripts);
     let inputs = producer
         .inputs
         .iter()
-        .map(|input| Access {
-            value: input.value,
-            subscripts: input.subscripts.iter().map(compose).collect(),
-        })
+        .map(|input| input.at(&indices))
         .collect();
     (indices, inputs)
 }
@@ -132,7 +113,7 @@ fn absorb<'f>(
     {
         inputs.extend((!inputs.contains(access)).then(|| access.clone()));
     }
-    let fused = structured::build(
+    let fused = Generic::build(
         &builder.at(consumer.op),
         &consumer.reduces,
         &inputs,
@@ -144,36 +125,22 @@ fn absorb<'f>(
                     .position(|input| input == access)
                     .map(|position| arguments[position])
             };
-            let mut mapping: Mapping = producer
-                .body
-                .arguments()
-                .zip(moved.iter().filter_map(argument))
-                .collect();
-            let produced = producer.inline_body(inside, &indices, &mut mapping)?[0];
+            let produced =
+                producer.inline_body(inside, &indices, moved.iter().filter_map(argument))?[0];
             let values = consumer.inputs.iter().map(|access| {
                 argument(access)
                     .filter(|_| access != read)
                     .unwrap_or(produced)
             });
-            let mut mapping = consumer
-                .body
-                .arguments()
-                .zip(values.chain(arguments[inputs.len()..].iter().copied()))
-                .collect();
-            consumer.inline_body(inside, &identity(consumer), &mut mapping)
+            consumer.inline_body(
+                inside,
+                &[],
+                values.chain(arguments[inputs.len()..].iter().copied()),
+            )
         },
     )?;
-    builder.replace(consumer.op, &fused.results().collect::<Vec<_>>())?;
-    Ok(Generic {
-        op: fused,
-        inputs,
-        body: fused.body(0).unwrap_or(consumer.body),
-        ..consumer.clone()
-    })
-}
-
-fn identity(generic: &Generic) -> Vec<Quantity> {
-    (0..generic.reduces.len()).map(Quantity::index).collect()
+    builder.replace(consumer.op, &fused.op.results().collect::<Vec<_>>())?;
+    Ok(fused)
 }
 
 /// Drops the results that nothing needs, such as the positions that PyTorch computes with a maximum.
@@ -225,7 +192,7 @@ fn drop_unused_outputs<'f>(builder: &Builder<'f>, generic: Generic<'f>) -> Resul
     {
         return Ok(generic);
     }
-    let op = structured::build(
+    let slim = Generic::build(
         &builder.at(generic.op),
         &generic.reduces,
         &generic.inputs,
@@ -250,13 +217,8 @@ fn drop_unused_outputs<'f>(builder: &Builder<'f>, generic: Generic<'f>) -> Resul
         },
     )?;
     kept.iter()
-        .zip(op.results())
+        .zip(slim.op.results())
         .try_for_each(|(&output, new)| builder.replace_uses(results[output], new))?;
     builder.erase(generic.op)?;
-    Ok(Generic {
-        op,
-        outputs,
-        body: op.body(0).unwrap_or(generic.body),
-        ..generic
-    })
+    Ok(slim)
 }

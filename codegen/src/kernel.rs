@@ -29,7 +29,7 @@ pub fn generate(module: &Builder, target: &Target) -> Result<()> {
     let mut kernels = FxHashMap::<String, String>::default();
     for op in all_ops(module)? {
         let builder = module.at(op);
-        let Some(generic) = Generic::read(&builder, op).filter(|_| !module.is_erased(op)) else {
+        let Some(generic) = Generic::read(op).filter(|_| !module.is_erased(op)) else {
             continue;
         };
         let Some(nest) = Nest::new(&builder, generic)? else {

@@ -37,8 +37,8 @@ const TO_LLVM: &str = "convert-vector-to-llvm, convert-to-llvm, reconcile-unreal
 
 /// `trusted` skips the allow-list. The checks are added either way.
 pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Result<Lowered<'c>> {
-    original.verify()?;
     let mut module = original.clone();
+    opsmith_builder::dialect::lower_to_linalg(&mut module)?;
     module.run_passes("convert-elementwise-to-linalg")?;
     module.edit(decompose::decompose)?;
     module.run_passes(NORMALIZE)?;

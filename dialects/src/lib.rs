@@ -3,7 +3,13 @@
 //! It uses only what any user has, so a gap in the public API shows here first.
 #![forbid(unsafe_code)]
 
+mod classes;
+mod constant;
 mod einsum;
-pub mod linalg;
+mod stock;
+mod structured;
 
+pub use classes::any;
 pub use einsum::{Einsum, einsum};
+pub use stock::*;
+pub use structured::linalg;

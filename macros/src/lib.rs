@@ -4,7 +4,10 @@
 //! expands to is data and thin wrappers, so no logic is written here a second time.
 #![forbid(unsafe_code)]
 
+mod described;
+mod dialect;
 mod op;
+mod rewrite;
 mod support;
 
 use proc_macro::TokenStream;
@@ -17,4 +20,20 @@ use proc_macro::TokenStream;
 #[proc_macro_attribute]
 pub fn op(arguments: TokenStream, item: TokenStream) -> TokenStream {
     op::expand(arguments.into(), item.into()).into()
+}
+
+/// Declares a dialect: the module's `#[op]`s, `#[class]`es, `#[mlir_type]`s and `#[mlir_attribute]`s.
+///
+/// The module gets a function `dialect()` to register it with. `docs/dialects.md` describes it.
+#[proc_macro_attribute]
+pub fn dialect(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    dialect::expand(arguments.into(), item.into()).into()
+}
+
+/// Declares rewrite rules as the arms of a `match`.
+///
+/// The function then takes no arguments and returns the `RuleSet`. `docs/rules.md` describes it.
+#[proc_macro_attribute]
+pub fn rewrite(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    rewrite::expand(arguments.into(), item.into()).into()
 }

@@ -1,19 +1,22 @@
 //! `#[op]`: parse into a [`Declaration`], resolve it, and expand.
 
 mod call;
-mod data;
+pub mod data;
 mod expression;
+mod named;
 mod signature;
-mod source;
+pub mod source;
 mod statement;
 mod wrapper;
 
+use crate::described::{Described, Home};
+use crate::dialect::Options;
 use opsmith_model::{Declaration, Definition};
 use proc_macro2::TokenStream;
 use source::Source;
 
 /// An op as far as it could be parsed.
-struct Op {
+pub struct Op {
     item: syn::ItemFn,
     declaration: Declaration,
     source: Source,
@@ -25,30 +28,55 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
         Err(error) => {
             return syn::Error::new(
                 error.span(),
-                format!("`#[op]` goes on a function with a formula: {error}"),
+                format!("`#[op]` goes on a function with a formula, or on one with no body inside a `#[dialect]`: {error}"),
             )
             .into_compile_error();
         }
     };
+    expand_function(arguments, item, None)
+}
+
+pub fn expand_function(
+    arguments: TokenStream,
+    item: syn::ItemFn,
+    home: Option<&Home>,
+) -> TokenStream {
     let mut op = Op {
         item,
         declaration: Declaration::default(),
         source: Source::default(),
     };
+    let mut options = home.map(|_| Options::default());
+    let checked = op.check(arguments, options.as_mut());
+    let mut described: Described = named::describe(&op, home, checked.is_ok());
+    let checked = checked.and_then(|definition| {
+        options
+            .zip(home)
+            .map_or(Ok(()), |(options, home)| {
+                options.apply(&mut described, home)
+            })
+            .map(|()| definition)
+    });
     // The wrapper is made even for an op with a mistake, so that its uses add no more errors.
-    match op.check(arguments) {
-        Ok(definition) => wrapper::expand(&op, Some(&definition)),
-        Err(error) => [error.into_compile_error(), wrapper::expand(&op, None)]
-            .into_iter()
-            .collect(),
-    }
+    let wrapper = wrapper::expand(&op, checked.as_ref().ok(), &described);
+    checked
+        .err()
+        .map(syn::Error::into_compile_error)
+        .into_iter()
+        .chain([wrapper])
+        .collect()
 }
 
 impl Op {
-    fn check(&mut self, arguments: TokenStream) -> syn::Result<Definition> {
+    fn check(
+        &mut self,
+        arguments: TokenStream,
+        options: Option<&mut Options>,
+    ) -> syn::Result<Definition> {
         self.source
             .signature(&self.item.sig, &mut self.declaration)?;
-        self.source.options(arguments, &mut self.declaration)?;
+        self.source
+            .options(arguments, &mut self.declaration, options)?;
         self.source.body(&self.item, &mut self.declaration)?;
         let blame = |error: opsmith_model::Error| match self.source.tokens(error.origin) {
             Some(tokens) => syn::Error::new_spanned(tokens, error),

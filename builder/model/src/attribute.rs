@@ -30,7 +30,7 @@ pub enum AttributeValue {
 
 impl AttributeKind {
     /// Whether `value` is one of this type.
-    pub(crate) fn admits(self, value: &AttributeValue) -> bool {
+    pub fn admits(self, value: &AttributeValue) -> bool {
         let fits = |element: Element, value: &i128| {
             let (least, greatest) = element.range();
             let least = if element == Element::Index { 0 } else { least };

@@ -52,6 +52,16 @@ impl Definition {
         self.0.needs_sizes
     }
 
+    /// Whether the formula needs what the operand at `position` holds: it is an input, or an
+    /// output that is accumulated into.
+    pub fn reads(&self, position: usize) -> bool {
+        let tensor = self.0.formula.tensors.get(position);
+        tensor.is_some_and(|tensor| {
+            tensor.role != Some(crate::declaration::Role::Output)
+                || tensor.contents != crate::formula::Contents::Ignored
+        })
+    }
+
     /// The op at the given types, ranks and attributes. Plans are cached.
     ///
     /// # Errors
@@ -88,6 +98,18 @@ impl Declaration {
             .map(|(_, bound)| *bound)
             .or(fixed)
             .unwrap_or(Elements::ANY)
+    }
+
+    /// What `operand` takes the signless `element` for: signed, unless it is marked `unsigned` or
+    /// the declaration has no signed reading.
+    pub fn reading(&self, operand: &Operand, element: Element, unsigned: bool) -> Element {
+        element.with_sign(
+            !unsigned
+                && self
+                    .port(operand)
+                    .elements
+                    .contains(element.with_sign(true)),
+        )
     }
 
     /// The types and ranks that `operand` takes.

@@ -12,6 +12,7 @@ mod attribute;
 pub mod declaration;
 mod definition;
 mod error;
+pub mod format;
 mod formula;
 pub mod interface;
 pub mod plan;

@@ -224,6 +224,11 @@ impl Quantity {
         })
     }
 
+    /// Replaces each loop index with its item of `indices`.
+    pub fn at(&self, indices: &[Self]) -> Self {
+        self.substitute(|variable| indices.get(Self::from(variable).as_index()?).cloned())
+    }
+
     /// Each unknown, once for each time that it occurs.
     pub fn variables(&self) -> Vec<Variable> {
         let mut variables = Vec::new();

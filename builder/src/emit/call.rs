@@ -1,50 +1,28 @@
 //! An op with its operands and attributes, before it is emitted.
 
+use super::Operand;
+use crate::dialect::Description;
 use crate::ir::Value;
-use crate::{Error, ErrorKind, Native, Result};
-use half::{bf16, f16};
-use opsmith_model::{AttributeValue, Constant, Definition, Element, Type};
+use crate::{Error, ErrorKind, Result};
+use opsmith_model::{AttributeValue, Definition, Type};
 use std::panic::Location;
-
-/// What an op takes for an operand: a value, a Rust number, or another op.
-pub enum Operand<'f> {
-    /// A value of the IR.
-    Value(Value<'f>),
-    /// A number for a `Scalar`, and its type in Rust.
-    Number(Constant, Element),
-    /// An op with one output, which is emitted first.
-    Call(Box<Call<'f>>),
-}
-
-impl<'f> From<Value<'f>> for Operand<'f> {
-    fn from(value: Value<'f>) -> Self {
-        Self::Value(value)
-    }
-}
-
-impl<'f> From<Call<'f>> for Operand<'f> {
-    fn from(call: Call<'f>) -> Self {
-        Self::Call(Box::new(call))
-    }
-}
-
-macro_rules! numbers {
-    ($kind:ident: $($native:ty)*) => {$(
-        impl From<$native> for Operand<'_> {
-            fn from(number: $native) -> Self {
-                Self::Number(Constant::$kind(number.into()), <$native>::ELEMENT)
-            }
-        }
-    )*};
-}
-numbers!(Integer: bool i8 i16 i32 i64 u8 u16 u32 u64);
-numbers!(Float: f16 bf16 f32 f64);
 
 /// What a call says of one output.
 pub(super) enum Destination<'f> {
     Inferred,
     Typed(Type),
     Passed(Operand<'f>),
+}
+
+/// What a call is emitted as.
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    Generic,
+    Stock,
+    /// The op of its dialect.
+    Declared(&'static Description),
+    /// Nothing: it is only checked.
+    Unbuilt,
 }
 
 /// A use of an op. `#[op]` wraps one in a typed constructor; a program that declares ops at run
@@ -55,7 +33,7 @@ pub struct Call<'f> {
     pub(super) inputs: Vec<Operand<'f>>,
     pub(super) outputs: Vec<Destination<'f>>,
     pub(super) attributes: Vec<Option<AttributeValue>>,
-    pub(super) named: bool,
+    pub(super) form: Form,
     pub(super) site: &'static Location<'static>,
 }
 
@@ -89,7 +67,7 @@ impl<'f> Call<'f> {
             inputs,
             outputs: Vec::new(),
             attributes: vec![None; attributes],
-            named: false,
+            form: Form::Generic,
             site: Location::caller(),
         };
         if found == expected {
@@ -171,9 +149,35 @@ impl<'f> Call<'f> {
     /// Emits the stock op that the formula is attached to, in place of a `linalg.generic`.
     pub fn named(self) -> Self {
         Self {
-            named: true,
+            form: Form::Stock,
             ..self
         }
+    }
+
+    /// Emits linalg, and not the op of its dialect.
+    pub fn generic(self) -> Self {
+        Self {
+            form: Form::Generic,
+            ..self
+        }
+    }
+
+    /// Emits the op of a dialect that `description` describes.
+    pub fn declared(self, description: &'static Description) -> Self {
+        Self {
+            form: Form::Declared(description),
+            ..self
+        }
+    }
+
+    /// Checks all that is static, and builds nothing.
+    pub(crate) fn check(self, builder: &crate::Builder<'f>) -> Result<()> {
+        Self {
+            form: Form::Unbuilt,
+            ..self
+        }
+        .emit_as(builder, &[], false)
+        .map(drop)
     }
 
     fn next_output(&self) -> usize {

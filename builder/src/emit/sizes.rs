@@ -7,12 +7,13 @@ use opsmith_model::plan::{Extent, IntegerPredicate, Plan, Relation, Requirement}
 use opsmith_model::quantity::{Operator, Quantity, Step, Variable};
 
 impl<'f> Emitter<'_, 'f> {
-    pub(super) fn check_sizes(&mut self, plan: &Plan) -> Result<()> {
+    /// Checks what is static. With `asserts`, the rest is checked when the code runs.
+    pub(super) fn check_sizes(&mut self, plan: &Plan, asserts: bool) -> Result<()> {
         for extent in &plan.extents {
             let size = self.static_extent(extent)?;
             self.extents.push(size);
         }
-        for (position, extent) in plan.extents.iter().enumerate() {
+        for (position, extent) in plan.extents.iter().enumerate().filter(|_| asserts) {
             self.assert_agreement(plan, position, extent)?;
         }
         for requirement in &plan.requirements {
@@ -20,7 +21,8 @@ impl<'f> Emitter<'_, 'f> {
             match requirement.verdict() {
                 Some(true) => {}
                 Some(false) => return mistake(requirement.explain()),
-                None => self.assert_requirement(plan, &requirement)?,
+                None if asserts => self.assert_requirement(plan, &requirement)?,
+                None => {}
             }
         }
         Ok(())

@@ -63,7 +63,7 @@ impl<'f> Attribute<'f> {
         }
     }
 
-    /// The items of an `array<i32>`, an `array<i64>` or a list of integers.
+    /// The items of an `array<i32>`, an `array<i64>`, a dense tensor of those, or a list of integers.
     pub fn as_integers(self) -> Option<Vec<i64>> {
         let raw = self.raw;
         // SAFETY: The attribute is live, and each accessor follows the test for its kind.
@@ -80,6 +80,17 @@ impl<'f> Attribute<'f> {
                         .map(|item| mlirDenseI32ArrayGetElement(raw, item).into())
                         .collect(),
                 )
+            } else if mlirAttributeIsADenseIntElements(raw) {
+                let element = TypeRef::wrap(mlirAttributeGetType(raw)).element();
+                let item = |item| match element? {
+                    Element::I64 => Some(mlirDenseElementsAttrGetInt64Value(raw, item)),
+                    Element::I32 => Some(mlirDenseElementsAttrGetInt32Value(raw, item).into()),
+                    _ => None,
+                };
+                // A splat may claim any length.
+                let count = Some(mlirElementsAttrGetNumElements(raw))
+                    .filter(|&count| count <= 1 << 16 || !mlirDenseElementsAttrIsSplat(raw))?;
+                (0..count as isize).map(item).collect()
             } else {
                 self.as_list()?.into_iter().map(Self::as_integer).collect()
             }
@@ -95,6 +106,54 @@ impl<'f> Attribute<'f> {
                     .map(|item| Self::wrap(mlirArrayAttrGetElement(self.raw, item)))
                     .collect()
             })
+        }
+    }
+
+    /// The type of a lone integer or float.
+    pub fn scalar_element(self) -> Option<Element> {
+        // SAFETY: The attribute is live, and a number has a type.
+        unsafe {
+            (mlirAttributeIsAInteger(self.raw) || mlirAttributeIsAFloat(self.raw))
+                .then(|| TypeRef::wrap(mlirAttributeGetType(self.raw)))?
+                .element()
+        }
+    }
+
+    /// Whether it is the unit attribute.
+    pub fn is_unit(self) -> bool {
+        // SAFETY: The attribute is live.
+        unsafe { mlirAttributeIsAUnit(self.raw) }
+    }
+
+    /// Whether it is a reference to a symbol.
+    pub fn is_symbol(self) -> bool {
+        // SAFETY: The attribute is live.
+        unsafe { mlirAttributeIsASymbolRef(self.raw) }
+    }
+
+    /// Wraps a live entry, unless its name is not text.
+    pub(super) fn named(entry: MlirNamedAttribute) -> Option<(&'f str, Self)> {
+        // SAFETY: The context owns the name.
+        Some((
+            str::from_utf8(unsafe { ffi::bytes(mlirIdentifierStr(entry.name)) }).ok()?,
+            Self::optional(entry.attribute)?,
+        ))
+    }
+
+    /// The entries of a dictionary. Any other attribute has none.
+    pub fn entries(self) -> Vec<(&'f str, Self)> {
+        // SAFETY: The attribute is live, and each position is below a dictionary's length.
+        unsafe {
+            let count = if mlirAttributeIsADictionary(self.raw) {
+                mlirDictionaryAttrGetNumElements(self.raw)
+            } else {
+                0
+            };
+            (0..count)
+                .filter_map(|position| {
+                    Self::named(mlirDictionaryAttrGetElement(self.raw, position))
+                })
+                .collect()
         }
     }
 
@@ -178,6 +237,14 @@ unsafe fn quantity(expression: MlirAffineExpr) -> Quantity {
     }
 }
 
+impl<'f> TypeRef<'f> {
+    /// An attribute that holds it.
+    pub fn as_attribute(self) -> Attribute<'f> {
+        // SAFETY: The type is live.
+        Attribute::wrap(unsafe { mlirTypeAttrGet(self.raw) })
+    }
+}
+
 impl<'f> Builder<'f> {
     /// The attribute that MLIR writes as `text`. Each text is parsed once in a context.
     ///
@@ -216,8 +283,7 @@ impl<'f> Builder<'f> {
 
     /// A type as an attribute.
     pub fn type_attribute(&self, held: TypeRef<'f>) -> Attribute<'f> {
-        // SAFETY: The type is live.
-        Attribute::wrap(unsafe { mlirTypeAttrGet(held.raw) })
+        held.as_attribute()
     }
 
     /// A list.
@@ -230,6 +296,27 @@ impl<'f> Builder<'f> {
                 items.as_ptr().cast(),
             )
         })
+    }
+
+    /// A dictionary. Of entries with one name, the first counts.
+    pub fn dictionary_attribute(&self, entries: &[(&str, Attribute<'f>)]) -> Attribute<'f> {
+        let (context, mut entries) = (self.context().raw, entries.to_vec());
+        entries.sort_by_key(|(name, _)| *name);
+        entries.dedup_by_key(|(name, _)| *name);
+        // SAFETY: The context and the values are live, the names differ, and MLIR copies them.
+        unsafe {
+            let named: Vec<_> = entries
+                .iter()
+                .map(|(name, value)| {
+                    mlirNamedAttributeGet(mlirIdentifierGet(context, ffi::string(name)), value.raw)
+                })
+                .collect();
+            Attribute::wrap(mlirDictionaryAttrGet(
+                context,
+                named.len() as isize,
+                named.as_ptr(),
+            ))
+        }
     }
 
     /// An `array<i64>`.

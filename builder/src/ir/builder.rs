@@ -1,40 +1,12 @@
 //! Changing IR: insertion points, replacement, and erasure that leaves no dangling handle.
 
+use super::session::{Rights, Session};
 use super::{Attribute, Block, Context, Location, Op, TypeRef, Value, ffi};
 use crate::{Error, ErrorKind, Result};
 use mlir_sys::*;
-use std::cell::Cell;
 
 /// Maps the values of some IR to those of its copy.
 pub type Mapping<'f> = rustc_hash::FxHashMap<Value<'f>, Value<'f>>;
-
-/// What lasts for one closure that edits IR.
-pub(super) struct Session<'c> {
-    context: &'c Context,
-    /// Holds the erased ops until no handle on them can exist.
-    graveyard: MlirBlock,
-    has_erased: Cell<bool>,
-}
-
-impl<'c> Session<'c> {
-    pub(super) fn new(context: &'c Context) -> Self {
-        // SAFETY: A block with no arguments needs no types or locations.
-        let graveyard = unsafe { mlirBlockCreate(0, std::ptr::null(), std::ptr::null()) };
-        Self {
-            context,
-            graveyard,
-            has_erased: Cell::new(false),
-        }
-    }
-}
-
-impl Drop for Session<'_> {
-    fn drop(&mut self) {
-        // SAFETY: The session owns the block, every handle has ended, and nothing outside the block
-        // uses its ops: `erase` checks that, and no change takes an erased value.
-        unsafe { mlirBlockDestroy(self.graveyard) }
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Point<'f> {
@@ -45,7 +17,7 @@ enum Point<'f> {
 /// Makes and changes ops. It has an insertion point and a location, and is cheap to copy.
 #[derive(Clone, Copy)]
 pub struct Builder<'f> {
-    session: &'f Session<'f>,
+    pub(super) session: &'f Session<'f>,
     point: Point<'f>,
     location: Location<'f>,
 }
@@ -59,6 +31,44 @@ impl<'f> Builder<'f> {
             point: Point::End(block),
             location,
         }
+    }
+
+    /// A builder with nowhere to insert.
+    pub(super) fn detached(session: &'f Session<'f>) -> Self {
+        Self::new(session, Block::wrap(session.graveyard))
+    }
+
+    /// Runs the right side of a rule, which may only add ops before `root`. Returns its result and
+    /// the ops that it added, the last first.
+    pub(crate) fn adding_before<T>(
+        &self,
+        root: Op<'f>,
+        build: impl FnOnce(&Self) -> T,
+    ) -> (T, smallvec::SmallVec<[Op<'f>; 4]>) {
+        let mark = root.previous();
+        let raw = mark.map_or(
+            MlirOperation {
+                ptr: std::ptr::null_mut(),
+            },
+            |mark| mark.raw,
+        );
+        let rights = self.session.rights.replace(Rights::Add {
+            root: root.raw,
+            mark: raw,
+        });
+        let result = build(&self.before(root));
+        self.session.rights.set(rights);
+        (
+            result,
+            std::iter::successors(root.previous(), |op| op.previous())
+                .take_while(|&op| Some(op) != mark)
+                .collect(),
+        )
+    }
+
+    /// Whether it builds the right side of a rule.
+    pub(crate) fn is_in_rule(&self) -> bool {
+        matches!(self.session.rights.get(), Rights::Add { .. })
     }
 
     /// The context that it works in.
@@ -122,34 +132,30 @@ impl<'f> Builder<'f> {
             Point::End(block) => Some(block),
             Point::Before(op) => op.block(),
         };
-        self.check_block(block)
+        match block {
+            Some(block) if self.session.is_erased(block) => {
+                Err(Error::ir("the insertion point has been erased").at(self.location.place()))
+            }
+            block => block.ok_or_else(outermost),
+        }
     }
 
-    fn check_block(&self, block: Option<Block<'f>>) -> Result<Block<'f>> {
-        let block = block
-            .ok_or_else(|| Error::ir("the outermost op cannot be changed or have ops beside it"))?;
-        let mut enclosing = std::iter::successors(Some(block), |block| block.parent()?.block());
-        if self.session.has_erased.get()
-            && enclosing.any(|block| block.raw.ptr == self.session.graveyard.ptr)
-        {
-            return Err(Error::ir("this op or value has been erased").at(self.location.place()));
-        }
-        Ok(block)
+    /// Fails unless `op` may be taken out of its block.
+    fn check_removal(&self, op: Op<'f>) -> Result<()> {
+        op.block().ok_or_else(outermost)?;
+        self.session.check_change(op)
     }
 
     /// Whether `op`, or an op that holds it, has been erased.
     pub fn is_erased(&self, op: Op<'f>) -> bool {
-        op.block().is_some() && self.check_block(op.block()).is_err()
+        op.block()
+            .is_some_and(|block| self.session.is_erased(block))
     }
 
     pub(super) fn check_values(&self, values: &[Value<'f>]) -> Result<()> {
-        if !self.session.has_erased.get() {
-            return Ok(());
-        }
-        values
-            .iter()
-            .filter_map(|value| value.block())
-            .try_for_each(|block| self.check_block(Some(block)).map(drop))
+        self.session
+            .check_values(values)
+            .map_err(|error| error.at(self.location.place()))
     }
 
     /// The block to insert into, if an op that branches to `successors` may go there.
@@ -158,6 +164,14 @@ impl<'f> Builder<'f> {
         mut successors: impl Iterator<Item = Block<'f>>,
     ) -> Result<Block<'f>> {
         let block = self.block()?;
+        match (self.session.rights.get(), self.point) {
+            (Rights::All, _) => {}
+            (Rights::Add { root, .. }, Point::Before(op)) if op.raw.ptr == root.ptr => {}
+            (_, Point::Before(op)) => self.session.check_change(op)?,
+            (_, Point::End(block)) => self
+                .session
+                .check_change(block.parent().ok_or_else(outermost)?)?,
+        }
         let region = |block: Block| block.region().map(|region| region.ptr);
         if successors.any(|successor| region(block).is_none() || region(successor) != region(block))
         {
@@ -180,16 +194,40 @@ impl<'f> Builder<'f> {
         Op::wrap(op)
     }
 
+    /// The op just before the insertion point.
+    pub fn last_inserted(&self) -> Option<Op<'f>> {
+        match self.point {
+            Point::End(block) => block.last(),
+            Point::Before(op) => op.previous(),
+        }
+    }
+
+    /// Gives `new` to `op` and the ops inside it, where they have the location `old`.
+    pub(crate) fn relocate(&self, op: Op<'f>, old: Location<'f>, new: Location<'f>) -> Result<()> {
+        self.session.check_change(op)?;
+        let inner = if op.region_count() == 0 {
+            Vec::new()
+        } else {
+            op.walk()
+        };
+        for each in inner
+            .iter()
+            .chain([&op])
+            .filter(|each| each.location() == old)
+        {
+            // SAFETY: The op and the location are live.
+            unsafe { mlirOperationSetLocation(each.raw, new.raw) }
+        }
+        Ok(())
+    }
+
     /// Runs `build`. If it fails, the ops that it put at the insertion point are erased.
     ///
     /// # Errors
     ///
     /// That of `build`.
     pub fn transaction<T>(&self, build: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let last = || match self.point {
-            Point::End(block) => block.last(),
-            Point::Before(op) => op.previous(),
-        };
+        let last = || self.last_inserted();
         let mark = last();
         build(self).inspect_err(|_| {
             let marked = mark.is_none_or(|mark| mark.block() == self.block().ok());
@@ -203,29 +241,32 @@ impl<'f> Builder<'f> {
     ///
     /// If it is already erased, or if something outside it uses a value that it defines.
     pub fn erase(&self, op: Op<'f>) -> Result<()> {
-        self.check_block(op.block())?;
-        let ops = op.walk();
-        let mut defined = ops.iter().flat_map(|inner| {
+        self.check_removal(op)?;
+        let inner = if op.region_count() == 0 {
+            Vec::new()
+        } else {
+            op.walk()
+        };
+        let is_inside = |user: Op<'f>| user.ancestors().any(|holder| holder == op);
+        let nested = inner.iter().flat_map(|inner| {
             inner
                 .results()
                 .chain(inner.blocks().flat_map(Block::arguments))
         });
-        if defined.any(|value| {
-            value
-                .uses()
-                .iter()
-                .any(|(user, _)| user.ancestors().all(|holder| holder != op))
+        if op.results().chain(nested).any(|value| {
+            !value.is_unused() && !value.uses().iter().all(|&(user, _)| is_inside(user))
         }) {
             return Err(op.error(ErrorKind::Ir, "cannot be erased, since it is still used"));
         }
         // SAFETY: The ops are live, and `op` is in a block. With no operands they use nothing that
         // could be freed before the graveyard is.
         unsafe {
-            for inner in ops
+            for each in inner
                 .iter()
-                .filter(|inner| mlirOperationGetNumOperands(inner.raw) > 0)
+                .chain([&op])
+                .filter(|each| each.operand_count() > 0)
             {
-                mlirOperationSetOperands(inner.raw, 0, std::ptr::null());
+                mlirOperationSetOperands(each.raw, 0, std::ptr::null());
             }
             mlirOperationRemoveFromParent(op.raw);
             mlirBlockAppendOwnedOperation(self.session.graveyard, op.raw);
@@ -241,6 +282,11 @@ impl<'f> Builder<'f> {
     /// If `new` is erased.
     pub fn replace_uses(&self, old: Value<'f>, new: Value<'f>) -> Result<()> {
         self.check_values(&[new])?;
+        if !matches!(self.session.rights.get(), Rights::All) {
+            old.uses()
+                .into_iter()
+                .try_for_each(|(user, _)| self.session.check_change(user))?;
+        }
         if old != new {
             // SAFETY: Both values are live, and they differ.
             unsafe { mlirValueReplaceAllUsesOfWith(old.raw, new.raw) }
@@ -277,8 +323,9 @@ impl<'f> Builder<'f> {
     ///
     /// If it has no such operand, or `value` is erased.
     pub fn set_operand(&self, op: Op<'f>, position: usize, value: Value<'f>) -> Result<()> {
+        self.session.check_change(op)?;
         self.check_values(&[value])?;
-        if position >= op.operands().len() {
+        if position >= op.operand_count() {
             return Err(op.error(ErrorKind::Ir, format_args!("has no operand {position}")));
         }
         // SAFETY: The op and the value are live, and the position is below the count.
@@ -297,7 +344,8 @@ impl<'f> Builder<'f> {
         name: &str,
         value: impl Into<Option<Attribute<'f>>>,
     ) -> Result<()> {
-        if self.is_erased(op) || name.is_empty() {
+        self.session.check_change(op)?;
+        if name.is_empty() {
             return Err(op.error(
                 ErrorKind::Ir,
                 format_args!("cannot take the attribute `{name}`"),
@@ -325,13 +373,30 @@ impl<'f> Builder<'f> {
         Ok(())
     }
 
+    /// Changes the type of a result or a block argument.
+    ///
+    /// # Errors
+    ///
+    /// If it is erased.
+    pub fn set_type(&self, value: Value<'f>, of: TypeRef<'f>) -> Result<()> {
+        self.session.check_change(
+            value
+                .definition()
+                .or_else(|| value.block()?.parent())
+                .ok_or_else(outermost)?,
+        )?;
+        // SAFETY: The value and the type are live.
+        unsafe { mlirValueSetType(value.raw, of.raw) };
+        Ok(())
+    }
+
     /// Moves `op` to the insertion point.
     ///
     /// # Errors
     ///
     /// If it is erased, holds the insertion point, or would leave the blocks that it branches to.
     pub fn move_here(&self, op: Op<'f>) -> Result<()> {
-        self.check_block(op.block())?;
+        self.check_removal(op)?;
         let block = self.block_for(op.successors())?;
         if block
             .parent()
@@ -355,7 +420,15 @@ impl<'f> Builder<'f> {
     ///
     /// If it or a mapped value is erased.
     pub fn copy(&self, op: Op<'f>, mapping: &mut Mapping<'f>) -> Result<Op<'f>> {
-        self.check_block(op.block())?;
+        if self.is_erased(op) {
+            return Err(op.error(ErrorKind::Ir, "has been erased"));
+        }
+        if self.is_in_rule() && !op.is_effect_free() {
+            return Err(op.error(
+                ErrorKind::Declined,
+                "has effects, which a copy would repeat",
+            ));
+        }
         let block = self.block_for(op.successors())?;
         // SAFETY: The op is live, and its clone is in no block.
         let copy = unsafe { self.insert(block, mlirOperationClone(op.raw)) };
@@ -376,7 +449,7 @@ impl<'f> Builder<'f> {
     ///
     /// If `op` is erased or has no such region.
     pub fn add_block(&self, op: Op<'f>, region: usize, types: &[TypeRef<'f>]) -> Result<Block<'f>> {
-        self.check_block(op.block())?;
+        self.session.check_change(op)?;
         let region = op
             .region(region)
             .ok_or_else(|| op.error(ErrorKind::Ir, format_args!("has no region {region}")))?;
@@ -396,9 +469,17 @@ impl<'f> Builder<'f> {
     }
 
     /// Appends an argument to `block`.
-    pub fn add_argument(&self, block: Block<'f>, of: TypeRef<'f>) -> Value<'f> {
+    ///
+    /// # Errors
+    ///
+    /// If it is erased.
+    pub fn add_argument(&self, block: Block<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
+        self.session
+            .check_change(block.parent().ok_or_else(outermost)?)?;
         // SAFETY: The block, the type and the location are live.
-        Value::wrap(unsafe { mlirBlockAddArgument(block.raw, of.raw, self.location.raw) })
+        Ok(Value::wrap(unsafe {
+            mlirBlockAddArgument(block.raw, of.raw, self.location.raw)
+        }))
     }
 
     /// Inserts an empty block after `block`.
@@ -407,7 +488,8 @@ impl<'f> Builder<'f> {
     ///
     /// If `block` is erased or in no region.
     pub fn add_block_after(&self, block: Block<'f>) -> Result<Block<'f>> {
-        self.check_block(block.parent().and_then(Op::block))?;
+        self.session
+            .check_change(block.parent().ok_or_else(outermost)?)?;
         let region = block
             .region()
             .ok_or_else(|| Error::ir("the block is in no region"))?;
@@ -418,4 +500,8 @@ impl<'f> Builder<'f> {
             Ok(Block::wrap(new))
         }
     }
+}
+
+fn outermost() -> Error {
+    Error::ir("the outermost op cannot be moved or have ops beside it")
 }

@@ -1,5 +1,6 @@
 //! The owner of types, attributes and dialects.
 
+use super::ffi;
 use melior::dialect::DialectRegistry;
 use mlir_sys::{MlirAttribute, MlirContext, MlirType, mlirContextAppendDialectRegistry};
 use rustc_hash::FxHashMap;
@@ -12,6 +13,10 @@ pub struct Context {
     /// What each text parsed to. MLIR keeps types and attributes for as long as the context.
     pub(super) types: RefCell<FxHashMap<Box<str>, MlirType>>,
     pub(super) attributes: RefCell<FxHashMap<Box<str>, MlirAttribute>>,
+    op_names: RefCell<FxHashMap<Box<str>, *const std::ffi::c_void>>,
+    identifiers: RefCell<FxHashMap<Box<str>, MlirAttribute>>,
+    /// Whether other threads may be using the MLIR context, so that no dialect can be added.
+    pub(super) is_shared: bool,
     owner: Option<melior::Context>,
 }
 
@@ -35,11 +40,46 @@ impl Context {
         // SAFETY: Each caller keeps the context alive, and MLIR copies the registry.
         unsafe { mlirContextAppendDialectRegistry(raw, registry.to_raw()) };
         Self {
+            is_shared: false,
+            ..Self::shared(raw)
+        }
+    }
+
+    /// A view of `raw` for one thread. It must be dropped before the context is.
+    pub(super) fn shared(raw: MlirContext) -> Self {
+        let (types, attributes, op_names, identifiers) = Default::default();
+        Self {
             raw,
-            types: RefCell::default(),
-            attributes: RefCell::default(),
+            types,
+            attributes,
+            op_names,
+            identifiers,
+            is_shared: true,
             owner: None,
         }
+    }
+
+    /// MLIR's `OperationName` for `name`, with its dialect loaded.
+    pub(super) fn op_name(&self, name: &str) -> Option<*const std::ffi::c_void> {
+        if let Some(&known) = self.op_names.borrow().get(name) {
+            return Some(known);
+        }
+        // SAFETY: The context is live, and MLIR copies the name.
+        let found = Some(unsafe { ffi::opsmithLookUpOp(self.raw, ffi::string(name)) })
+            .filter(|found| !found.is_null())?;
+        self.op_names.borrow_mut().insert(name.into(), found);
+        Some(found)
+    }
+
+    /// `name` as a string attribute.
+    pub(super) fn identifier(&self, name: &str) -> MlirAttribute {
+        if let Some(&known) = self.identifiers.borrow().get(name) {
+            return known;
+        }
+        // SAFETY: The context is live, and MLIR copies the name.
+        let made = unsafe { mlir_sys::mlirStringAttrGet(self.raw, ffi::string(name)) };
+        self.identifiers.borrow_mut().insert(name.into(), made);
+        made
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Attribute, Block, Builder, Op, TypeRef, Value, ffi};
 use crate::{Error, Result};
-use mlir_sys::*;
+
 use smallvec::SmallVec;
 
 /// The parts of an op that is about to be made. See [`Builder::op`].
@@ -92,55 +92,37 @@ impl<'a, 'f> NewOp<'a, 'f> {
         if self.attributes.iter().any(|(name, _)| name.is_empty()) {
             return Err(Error::ir("an attribute needs a name"));
         }
-        let context = builder.context().raw;
-        // SAFETY: A new op is in no block and has no uses, so it can be destroyed or inserted. Only
-        // a registered op has a type id.
+        let Some(name) = builder.context().op_name(self.name) else {
+            return Err(Error::ir(format!("no dialect has the op `{}`", self.name))
+                .at(builder.location().place()));
+        };
+        let operands: SmallVec<[_; 8]> = self.operands.iter().map(|operand| operand.raw).collect();
+        let (results, successors, none) = (
+            &self.results,
+            &self.successors,
+            builder.parse_attribute("{}")?,
+        );
+        // SAFETY: Every handle is live, `TypeRef` and `Block` are transparent, each count is its
+        // slice's length, and each attribute's name is a string. The new op is in no block.
         unsafe {
-            let mut op = self.create();
-            if mlirOperationGetTypeID(op).ptr.is_null() {
-                mlirOperationDestroy(op);
-                mlirContextGetOrLoadDialect(
-                    context,
-                    ffi::string(self.name.split('.').next().unwrap_or_default()),
-                );
-                if !mlirContextIsRegisteredOperation(context, ffi::string(self.name)) {
-                    return Err(Error::ir(format!("no dialect has the op `{}`", self.name))
-                        .at(builder.location().place()));
-                }
-                op = self.create();
+            let (location, regions) =
+                (builder.location().raw, self.regions.try_into().unwrap_or(0));
+            let op = ffi::opsmithCreateOp(
+                name,
+                location,
+                operands.as_ptr(),
+                operands.len(),
+                results.as_ptr().cast(),
+                results.len(),
+                successors.as_ptr().cast(),
+                successors.len(),
+                regions,
+                none.raw,
+            );
+            for &(name, value) in &self.attributes {
+                ffi::opsmithSetAttribute(op, builder.context().identifier(name), value.raw);
             }
             Ok(builder.insert(block, op))
-        }
-    }
-
-    fn create(&self) -> MlirOperation {
-        let context = self.builder.context().raw;
-        let operands: SmallVec<[_; 8]> = self.operands.iter().map(|operand| operand.raw).collect();
-        // SAFETY: Every handle is live, `TypeRef` and `Block` are transparent, and each count is its
-        // slice's length. The state copies the arrays, and the op takes the regions.
-        unsafe {
-            let named = |&(name, value): &(&str, Attribute)| {
-                mlirNamedAttributeGet(mlirIdentifierGet(context, ffi::string(name)), value.raw)
-            };
-            let attributes: SmallVec<[_; 4]> = self.attributes.iter().map(named).collect();
-            let regions: SmallVec<[_; 2]> = (0..self.regions).map(|_| mlirRegionCreate()).collect();
-            let mut state =
-                mlirOperationStateGet(ffi::string(self.name), self.builder.location().raw);
-            macro_rules! add {
-                ($($function:ident($items:expr);)*) => {$(
-                    if !$items.is_empty() {
-                        $function(&mut state, $items.len() as isize, $items.as_ptr().cast());
-                    }
-                )*};
-            }
-            add! {
-                mlirOperationStateAddOperands(operands);
-                mlirOperationStateAddResults(self.results);
-                mlirOperationStateAddAttributes(attributes);
-                mlirOperationStateAddSuccessors(self.successors);
-                mlirOperationStateAddOwnedRegions(regions);
-            }
-            mlirOperationCreate(&mut state)
         }
     }
 }

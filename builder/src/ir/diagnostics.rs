@@ -13,31 +13,35 @@ impl Context {
         fallback: impl FnOnce() -> String,
         work: impl FnOnce() -> Option<T>,
     ) -> Result<T> {
-        struct Attached(MlirContext, MlirDiagnosticHandlerID);
-
-        impl Drop for Attached {
-            fn drop(&mut self) {
-                // SAFETY: The context outlives this call of `diagnose`.
-                unsafe { mlirContextDetachDiagnosticHandler(self.0, self.1) }
-            }
-        }
-
-        let mut error: Option<Error> = None;
-        // SAFETY: The handler is detached before `error` is touched, even if `work` panics. MLIR
-        // calls handlers under a lock.
-        let id = unsafe {
-            mlirContextAttachDiagnosticHandler(
-                self.raw,
-                Some(record),
-                (&raw mut error).cast(),
-                None,
-            )
-        };
-        let attached = Attached(self.raw, id);
-        let result = work();
-        drop(attached);
-        result.ok_or_else(|| error.unwrap_or_else(|| Error::ir(fallback())))
+        diagnose(self.raw, fallback, work)
     }
+}
+
+/// [`Context::diagnose`], for a live `context`.
+pub fn diagnose<T>(
+    context: MlirContext,
+    fallback: impl FnOnce() -> String,
+    work: impl FnOnce() -> Option<T>,
+) -> Result<T> {
+    struct Attached(MlirContext, MlirDiagnosticHandlerID);
+
+    impl Drop for Attached {
+        fn drop(&mut self) {
+            // SAFETY: The context outlives this call of `diagnose`.
+            unsafe { mlirContextDetachDiagnosticHandler(self.0, self.1) }
+        }
+    }
+
+    let mut error: Option<Error> = None;
+    // SAFETY: The handler is detached before `error` is touched, even if `work` panics. MLIR
+    // calls handlers under a lock.
+    let id = unsafe {
+        mlirContextAttachDiagnosticHandler(context, Some(record), (&raw mut error).cast(), None)
+    };
+    let attached = Attached(context, id);
+    let result = work();
+    drop(attached);
+    result.ok_or_else(|| error.unwrap_or_else(|| Error::ir(fallback())))
 }
 
 unsafe extern "C" fn record(diagnostic: MlirDiagnostic, error: *mut c_void) -> MlirLogicalResult {

@@ -14,6 +14,26 @@ unsafe extern "C" {
     pub fn opsmithPreviousOp(op: MlirOperation) -> MlirOperation;
     pub fn opsmithLastOp(block: MlirBlock) -> MlirOperation;
     pub fn opsmithIsTerminator(op: MlirOperation) -> bool;
+    pub fn opsmithIsElementwise(op: MlirOperation) -> bool;
+    pub fn opsmithIsIsolated(op: MlirOperation) -> bool;
+    pub fn opsmithIsEffectFree(op: MlirOperation) -> bool;
+    pub fn opsmithWouldBeDead(op: MlirOperation) -> bool;
+    pub fn opsmithVerifyOp(op: MlirOperation) -> bool;
+    pub fn opsmithOutermostBlock(block: MlirBlock) -> MlirBlock;
+    pub fn opsmithLookUpOp(context: MlirContext, name: MlirStringRef) -> *const c_void;
+    pub fn opsmithSetAttribute(op: MlirOperation, name: MlirAttribute, value: MlirAttribute);
+    pub fn opsmithCreateOp(
+        name: *const c_void,
+        location: MlirLocation,
+        operands: *const MlirValue,
+        operand_count: usize,
+        results: *const MlirType,
+        result_count: usize,
+        successors: *const MlirBlock,
+        successor_count: usize,
+        regions: u32,
+        no_attributes: MlirAttribute,
+    ) -> MlirOperation;
 }
 
 /// Makes a handle invariant in its lifetime, and keeps it on its thread.

@@ -43,6 +43,10 @@ impl Location<'_> {
 impl Builder<'_> {
     /// A builder whose ops have the location of some Rust code.
     pub fn called_from(&self, site: &std::panic::Location) -> Self {
+        // A rule's ops have the location of what it matched.
+        if self.is_in_rule() {
+            return *self;
+        }
         // SAFETY: The context is live, and MLIR copies the name.
         let raw = unsafe {
             mlirLocationFileLineColGet(
@@ -53,5 +57,23 @@ impl Builder<'_> {
             )
         };
         self.located(Location::wrap(raw))
+    }
+}
+
+impl<'f> Builder<'f> {
+    /// One location for all of `parts`.
+    pub fn fused_location(&self, parts: &[Location<'f>]) -> Location<'f> {
+        let no_metadata = MlirAttribute {
+            ptr: std::ptr::null(),
+        };
+        // SAFETY: A `Location` is a transparent, live `MlirLocation`, and the count is the slice's.
+        Location::wrap(unsafe {
+            mlirLocationFusedGet(
+                self.context().raw,
+                parts.len() as isize,
+                parts.as_ptr().cast(),
+                no_metadata,
+            )
+        })
     }
 }

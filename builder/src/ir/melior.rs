@@ -1,6 +1,6 @@
 //! The door between opsmith's handles and melior's.
 
-use super::builder::Session;
+use super::session::Session;
 use super::{Block, Builder, Context, Module, Value};
 use crate::{Error, Result};
 use melior::ir::ValueLike;

@@ -1,6 +1,6 @@
 //! Modules: the unit that is parsed, edited, lowered and compiled.
 
-use super::builder::Session;
+use super::session::Session;
 use super::{Block, Builder, Context, ffi, nesting};
 use crate::{Error, Result};
 use mlir_sys::*;

@@ -24,13 +24,26 @@ impl<'f> Op<'f> {
     }
 
     /// Its operands as they are now. An erased op has none.
-    pub fn operands(self) -> smallvec::SmallVec<[Value<'f>; 4]> {
+    pub fn operands(self) -> crate::Values<'f> {
         // SAFETY: The op is live, and each position is below the count.
         unsafe {
             (0..mlirOperationGetNumOperands(self.raw))
                 .map(|position| Value::wrap(mlirOperationGetOperand(self.raw, position)))
                 .collect()
         }
+    }
+
+    /// How many operands it has.
+    pub fn operand_count(self) -> usize {
+        // SAFETY: The op is live.
+        unsafe { mlirOperationGetNumOperands(self.raw) as usize }
+    }
+
+    /// The operand at `position`.
+    pub fn operand(self, position: usize) -> Option<Value<'f>> {
+        // SAFETY: The op is live, and the position is below the count.
+        (position < self.operand_count())
+            .then(|| Value::wrap(unsafe { mlirOperationGetOperand(self.raw, position as isize) }))
     }
 
     /// Its results.
@@ -61,17 +74,25 @@ impl<'f> Op<'f> {
 
     /// Its attributes and properties, by name.
     pub fn attributes(self) -> Vec<(&'f str, Attribute<'f>)> {
-        // SAFETY: The op is live, each position is below the count, and the context owns the names.
+        // SAFETY: The op is live, and each position is below the count.
         unsafe {
-            let named = (0..mlirOperationGetNumAttributes(self.raw))
-                .map(|position| mlirOperationGetAttribute(self.raw, position));
-            let read = |named: MlirNamedAttribute| {
-                Some((
-                    str::from_utf8(ffi::bytes(mlirIdentifierStr(named.name))).ok()?,
-                    Attribute::optional(named.attribute)?,
-                ))
-            };
-            named.filter_map(read).collect()
+            (0..mlirOperationGetNumAttributes(self.raw))
+                .filter_map(|position| {
+                    Attribute::named(mlirOperationGetAttribute(self.raw, position))
+                })
+                .collect()
+        }
+    }
+
+    /// The attributes that are not part of its meaning.
+    pub fn discardable_attributes(self) -> Vec<(&'f str, Attribute<'f>)> {
+        // SAFETY: The op is live, and each position is below the count.
+        unsafe {
+            (0..mlirOperationGetNumDiscardableAttributes(self.raw))
+                .filter_map(|position| {
+                    Attribute::named(mlirOperationGetDiscardableAttribute(self.raw, position))
+                })
+                .collect()
         }
     }
 
@@ -150,6 +171,60 @@ impl<'f> Op<'f> {
     pub fn is_terminator(self) -> bool {
         // SAFETY: The op is live.
         unsafe { ffi::opsmithIsTerminator(self.raw) }
+    }
+
+    /// Whether it applies one scalar function to each element, as the ops of `arith` do.
+    pub fn is_elementwise(self) -> bool {
+        // SAFETY: The op is live.
+        unsafe { ffi::opsmithIsElementwise(self.raw) }
+    }
+
+    /// Whether its regions use no value from outside it.
+    pub fn is_isolated(self) -> bool {
+        // SAFETY: The op is live.
+        unsafe { ffi::opsmithIsIsolated(self.raw) }
+    }
+
+    /// Whether it does nothing but compute its results. An unknown op is not, nor is a malformed one.
+    pub fn is_effect_free(self) -> bool {
+        // SAFETY: The op is live, and it has the operands and regions that its effects are read from.
+        self.is_well_formed() && unsafe { ffi::opsmithIsEffectFree(self.raw) }
+    }
+
+    /// Whether nothing uses its results, and removing it would change nothing.
+    pub fn is_dead(self) -> bool {
+        // SAFETY: As in `is_effect_free`.
+        self.results().all(Value::is_unused)
+            && self.is_well_formed()
+            && unsafe { ffi::opsmithWouldBeDead(self.raw) }
+    }
+
+    /// Whether MLIR's interfaces can be asked about it. They trust an op to verify. The ops of
+    /// `arith` and `math` have no effects, and are asked nothing.
+    pub(super) fn is_well_formed(self) -> bool {
+        let is_trivial = self.name().starts_with("arith.") || self.name().starts_with("math.");
+        is_trivial
+            || self.description().is_some() && self.region_count() == 0
+            || self.verify().is_ok()
+    }
+
+    /// Runs MLIR's verifier on it alone.
+    ///
+    /// # Errors
+    ///
+    /// MLIR's message and its place.
+    pub fn verify(self) -> crate::Result<()> {
+        // SAFETY: The op and its context are live.
+        let (context, verify) = unsafe {
+            (mlirOperationGetContext(self.raw), || {
+                ffi::opsmithVerifyOp(self.raw).then_some(())
+            })
+        };
+        super::diagnostics::diagnose(
+            context,
+            || format!("`{}` does not verify", self.name()),
+            verify,
+        )
     }
 
     /// Itself and every op inside it, each before those that it holds.

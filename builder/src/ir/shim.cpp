@@ -1,11 +1,202 @@
 // What MLIR's C API lacks. Each function only forwards: the decisions are made in Rust.
+#include "mlir/Bytecode/BytecodeImplementation.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/ExtensibleDialect.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Transforms/InliningUtils.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
+
+// An op's custom syntax while it is read.
+struct Parse {
+  OpAsmParser &parser;
+  OperationState &state;
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+};
+
+// In the order of `Traits` in description.rs.
+static bool isAmong(TypeID id, unsigned traits) {
+  using namespace OpTrait;
+  const TypeID known[] = {TypeID::get<IsTerminator>(), TypeID::get<IsCommutative>(), TypeID::get<IsIsolatedFromAbove>(),
+                          TypeID::get<NoTerminator>(), TypeID::get<HasRecursiveMemoryEffects>()};
+  for (auto [bit, trait] : llvm::enumerate(known))
+    if (trait == id)
+      return traits >> bit & 1;
+  return false;
+}
+
+// Implemented in dialect/hooks.rs. The first argument is what Rust gave at registration.
+extern "C" {
+bool opsmithVerifyHook(const void *, MlirOperation);
+bool opsmithEffectsHook(const void *, MlirOperation);
+bool opsmithFoldHook(const void *, MlirOperation, MlirValue *, MlirAttribute *);
+bool opsmithParseHook(const void *, MlirContext, Parse *);
+void opsmithPrintHook(const void *, MlirOperation, OpAsmPrinter *);
+bool opsmithParametersHook(const void *, MlirAttribute);
+}
+
+namespace {
+
+// The properties of a declared op are one dictionary, which may be null.
+DictionaryAttr &dictionary(OpaqueProperties storage) { return *storage.as<DictionaryAttr *>(); }
+DictionaryAttr &dictionary(Operation *op) { return dictionary(op->getPropertiesStorage()); }
+
+void store(DictionaryAttr &properties, NamedAttrList list, MLIRContext *context) {
+  properties = list.empty() ? DictionaryAttr() : list.getDictionary(context);
+}
+
+struct DeclaredOp final : SelfOwningTypeID, OperationName::Impl {
+  const void *description;
+  unsigned traits;
+  bool hasFormat;
+  DictionaryAttr defaults;
+
+  DeclaredOp(StringRef name, Dialect *dialect, const void *description, unsigned traits, bool hasFormat)
+      : Impl(StringAttr::get(dialect->getContext(), name), dialect, SelfOwningTypeID::getTypeID(), {}),
+        description(description), traits(traits), hasFormat(hasFormat) {}
+
+  LogicalResult foldHook(Operation *op, ArrayRef<Attribute>, SmallVectorImpl<OpFoldResult> &results) final {
+    MlirValue value{};
+    MlirAttribute constant{};
+    if (!opsmithFoldHook(description, wrap(op), &value, &constant))
+      return failure();
+    results.push_back(value.ptr ? OpFoldResult(unwrap(value)) : OpFoldResult(unwrap(constant)));
+    return success();
+  }
+  void getCanonicalizationPatterns(RewritePatternSet &, MLIRContext *) final {}
+  bool hasTrait(TypeID id) final { return isAmong(id, traits); }
+  OperationName::ParseAssemblyFn getParseAssemblyFn() final {
+    return [this](OpAsmParser &parser, OperationState &state) {
+      Parse parse{parser, state, {}};
+      return success(opsmithParseHook(description, wrap(parser.getContext()), &parse));
+    };
+  }
+  void printAssembly(Operation *op, OpAsmPrinter &printer, StringRef) final {
+    if (hasFormat)
+      return opsmithPrintHook(description, wrap(op), &printer);
+    printer.printGenericOp(op);
+  }
+  LogicalResult verifyInvariants(Operation *) final { return success(); }
+  // After the ops inside it, so that Rust's verifiers can rely on those.
+  LogicalResult verifyRegionInvariants(Operation *op) final {
+    bool isolated = !hasTrait(TypeID::get<OpTrait::IsIsolatedFromAbove>()) || succeeded(OpTrait::impl::verifyIsIsolatedFromAbove(op));
+    return success(isolated && opsmithVerifyHook(description, wrap(op)));
+  }
+
+  std::optional<Attribute> getInherentAttr(Operation *op, StringRef name) final {
+    Attribute found = dictionary(op) ? dictionary(op).get(name) : Attribute();
+    return found || llvm::is_contained(getAttributeNames(), name) ? std::optional(found) : std::nullopt;
+  }
+  void setInherentAttr(Operation *op, StringAttr name, Attribute value) final {
+    NamedAttrList list(dictionary(op));
+    value ? list.set(name, value) : list.erase(name);
+    store(dictionary(op), list, op->getContext());
+  }
+  void populateInherentAttrs(Operation *op, NamedAttrList &list) final { list.append(NamedAttrList(dictionary(op))); }
+  LogicalResult setPropertiesFromAttr(OperationName, OpaqueProperties storage, Attribute given,
+                                      function_ref<InFlightDiagnostic()> emitError) final {
+    if (!isa<DictionaryAttr>(given))
+      return emitError() << "expected a dictionary of properties";
+    NamedAttrList list(dictionary(storage));
+    for (NamedAttribute entry : cast<DictionaryAttr>(given))
+      list.set(entry.getName(), entry.getValue());
+    store(dictionary(storage), list, given.getContext());
+    return success();
+  }
+  void initProperties(OperationName, OpaqueProperties storage, OpaqueProperties init) final {
+    dictionary(storage) = init ? dictionary(init) : defaults;
+  }
+  Attribute getPropertiesAsAttr(Operation *op) final { return dictionary(op); }
+  int getOpPropertyByteSize() final { return sizeof(DictionaryAttr); }
+  void copyProperties(OpaqueProperties to, OpaqueProperties from) final { dictionary(to) = dictionary(from); }
+  bool compareProperties(OpaqueProperties left, OpaqueProperties right) final { return dictionary(left) == dictionary(right); }
+  llvm::hash_code hashProperties(OpaqueProperties storage) final { return hash_value(dictionary(storage)); }
+  void deleteProperties(OpaqueProperties) final {}
+  void populateDefaultAttrs(const OperationName &, NamedAttrList &) final {}
+  void populateDefaultProperties(OperationName, OpaqueProperties) final {}
+  LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &, function_ref<InFlightDiagnostic()>) final { return success(); }
+};
+
+const DeclaredOp &declared(Operation *op) {
+  return *static_cast<DeclaredOp *>(static_cast<OperationName::Impl *>(op->getName().getAsOpaquePointer()));
+}
+
+struct Effects : MemoryEffectOpInterface::FallbackModel<Effects> {
+  void getEffects(Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects) const {
+    if (opsmithEffectsHook(declared(op).description, wrap(op)))
+      effects.append({MemoryEffects::Read::get(), MemoryEffects::Write::get()});
+  }
+};
+
+struct Bytecode : BytecodeOpInterface::FallbackModel<Bytecode> {
+  static LogicalResult readProperties(DialectBytecodeReader &reader, OperationState &state) {
+    return reader.readOptionalAttribute(state.propertiesAttr);
+  }
+  void writeProperties(Operation *op, DialectBytecodeWriter &writer) const { writer.writeOptionalAttribute(dictionary(op)); }
+};
+
+struct Inliner : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final { return true; }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final { return true; }
+};
+
+// Tells a declared dialect from the others, and holds what Rust registered it with.
+struct Declaration : DialectInterface::Base<Declaration> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Declaration)
+  Declaration(Dialect *dialect, const void *data) : Base(dialect), data(data) {}
+  const void *data;
+};
+
+struct DeclaredDialect final : ExtensibleDialect {
+  std::unique_ptr<SelfOwningTypeID> id;
+
+  DeclaredDialect(StringRef name, MLIRContext *context, std::unique_ptr<SelfOwningTypeID> &id, const void *data, bool open)
+      : ExtensibleDialect(name, context, *id), id(std::move(id)) {
+    allowUnknownOperations(open);
+    allowUnknownTypes(open);
+    addInterface<Inliner>();
+    addInterface<Declaration>(data);
+  }
+
+  template <typename Opaque, typename Result, typename Known, typename... Rest>
+  Result parse(DialectAsmParser &parser, Known known, Rest... rest) const {
+    StringRef keyword;
+    Result result;
+    if (succeeded(parser.parseOptionalKeyword(&keyword)) && (this->*known)(keyword, parser, result).has_value())
+      return result;
+    if (allowsUnknownTypes())
+      return Opaque::get(StringAttr::get(getContext(), getNamespace()), parser.getFullSymbolSpec(), rest...);
+    parser.emitError(parser.getNameLoc()) << "the dialect `" << getNamespace() << "` does not declare `" << keyword << "`";
+    return {};
+  }
+  Type parseType(DialectAsmParser &parser) const final {
+    return parse<OpaqueType, Type>(parser, &DeclaredDialect::parseOptionalDynamicType);
+  }
+  Attribute parseAttribute(DialectAsmParser &parser, Type type) const final {
+    return parse<OpaqueAttr, Attribute>(parser, &DeclaredDialect::parseOptionalDynamicAttr, type ? type : NoneType::get(getContext()));
+  }
+  void printType(Type type, DialectAsmPrinter &printer) const final { (void)printIfDynamicType(type, printer); }
+  void printAttribute(Attribute attribute, DialectAsmPrinter &printer) const final { (void)printIfDynamicAttr(attribute, printer); }
+  Operation *materializeConstant(OpBuilder &builder, Attribute value, Type type, Location location) final {
+    return arith::ConstantOp::materialize(builder, value, type, location);
+  }
+};
+
+// What a piece of custom syntax gave: an error, nothing, or something.
+int outcome(OptionalParseResult result) { return !result.has_value() ? 0 : succeeded(*result) ? 1 : -1; }
+
+template <typename T> ArrayRef<T> list(const void *items, size_t count) { return {static_cast<const T *>(items), count}; }
+
+} // namespace
 
 extern "C" {
 
@@ -20,12 +211,220 @@ MlirModule opsmithParseModule(MlirContext context, MlirStringRef source, MlirStr
   return wrap(parseSourceString<ModuleOp>(unwrap(source), config, unwrap(name)).release());
 }
 
-MlirOperation opsmithPreviousOp(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
+//===-- Ops --===//
 
-MlirOperation opsmithLastOp(MlirBlock block) {
-  return wrap(unwrap(block)->empty() ? nullptr : &unwrap(block)->back());
+// Null unless the op is registered or its dialect is open.
+const void *opsmithLookUpOp(MlirContext context, MlirStringRef name) {
+  Dialect *dialect = unwrap(context)->getOrLoadDialect(unwrap(name).split('.').first);
+  OperationName found(unwrap(name), unwrap(context));
+  return found.isRegistered() || (dialect && dialect->allowsUnknownOperations()) ? found.getAsOpaquePointer() : nullptr;
 }
 
-bool opsmithIsTerminator(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsTerminator>(); }
+// Unlike `mlirOperationCreate`, it looks up no name and makes no dictionary.
+MlirOperation opsmithCreateOp(const void *name, MlirLocation location, const MlirValue *operands, size_t operandCount,
+                              const MlirType *results, size_t resultCount, const MlirBlock *successors, size_t successorCount,
+                              unsigned regions, MlirAttribute noAttributes) {
+  return wrap(Operation::create(unwrap(location), OperationName::getFromOpaquePointer(name), list<Type>(results, resultCount),
+                                list<Value>(operands, operandCount), cast<DictionaryAttr>(unwrap(noAttributes)), nullptr,
+                                list<Block *>(successors, successorCount), regions));
+}
 
+void opsmithSetAttribute(MlirOperation op, MlirAttribute name, MlirAttribute value) {
+  unwrap(op)->setAttr(cast<StringAttr>(unwrap(name)), unwrap(value));
+}
+
+MlirOperation opsmithPreviousOp(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
+MlirOperation opsmithLastOp(MlirBlock block) { return wrap(unwrap(block)->empty() ? nullptr : &unwrap(block)->back()); }
+bool opsmithIsTerminator(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsTerminator>(); }
+bool opsmithIsElementwise(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::Elementwise>(); }
+bool opsmithIsIsolated(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>(); }
+bool opsmithIsEffectFree(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
+bool opsmithWouldBeDead(MlirOperation op) { return wouldOpBeTriviallyDead(unwrap(op)); }
+
+// `mlir::verify` sets up a dominance analysis, which an op with no regions does not need.
+bool opsmithVerifyOp(MlirOperation wrapped) {
+  Operation *op = unwrap(wrapped);
+  if (op->getNumRegions() > 0)
+    return succeeded(verify(op));
+  return succeeded(op->getName().verifyInvariants(op)) && succeeded(op->getName().verifyRegionInvariants(op));
+}
+
+MlirBlock opsmithOutermostBlock(MlirBlock wrapped) {
+  Block *block = unwrap(wrapped);
+  while (block->getParentOp() && block->getParentOp()->getBlock())
+    block = block->getParentOp()->getBlock();
+  return wrap(block);
+}
+
+//===-- linalg --===//
+
+// Gives the maps, and for each loop whether it is a reduction. Null for any other op.
+MlirAttribute opsmithLinalgStructure(MlirOperation op, MlirAttribute *reduces, size_t *inputs) {
+  auto linalg = dyn_cast<linalg::LinalgOp>(unwrap(op));
+  if (!linalg)
+    return {};
+  auto isReduction = [](utils::IteratorType kind) -> int64_t { return kind == utils::IteratorType::reduction; };
+  *reduces = wrap(DenseI64ArrayAttr::get(linalg.getContext(), llvm::map_to_vector(linalg.getIteratorTypesArray(), isReduction)));
+  *inputs = linalg.getNumDpsInputs();
+  return wrap(linalg.getIndexingMaps());
+}
+
+// Builds the body of a named op in `block`. Unlike the C API, it reports unsupported types.
+bool opsmithLinalgBuildBody(MlirOperation op, MlirBlock block) {
+  auto linalg = dyn_cast<linalg::LinalgOp>(unwrap(op));
+  if (!linalg || !linalg.getRegionBuilder())
+    return false;
+  bool failed = false;
+  auto builder = ImplicitLocOpBuilder::atBlockEnd(linalg.getLoc(), unwrap(block));
+  linalg.getRegionBuilder()(builder, *unwrap(block), linalg->getAttrDictionary().getValue(), [&] {
+    failed = true;
+    return mlir::emitError(linalg.getLoc());
+  });
+  return !failed;
+}
+
+//===-- Declared dialects --===//
+
+// `name` must last as long as the context.
+MlirDialect opsmithAddDialect(MlirContext wrapped, MlirStringRef name, const void *data, bool open) {
+  MLIRContext *context = unwrap(wrapped);
+  context->loadDialect<arith::ArithDialect>();
+  auto id = std::make_unique<SelfOwningTypeID>();
+  return wrap(context->getOrLoadDialect(unwrap(name), *id, [&] {
+    return std::make_unique<DeclaredDialect>(unwrap(name), context, id, data, open);
+  }));
+}
+
+const void *opsmithDialectData(MlirDialect dialect) {
+  auto *found = unwrap(dialect)->getRegisteredInterface<Declaration>();
+  return found ? found->data : nullptr;
+}
+
+const void *opsmithOpDescription(MlirOperation op) {
+  bool isDeclared = unwrap(op)->isRegistered() && opsmithDialectData(wrap(unwrap(op)->getDialect()));
+  return isDeclared ? declared(unwrap(op)).description : nullptr;
+}
+
+void opsmithAddOp(MlirDialect dialect, MlirStringRef name, const void *description, unsigned traits, bool hasFormat,
+                  const MlirStringRef *attributes, size_t attributeCount, MlirAttribute defaults) {
+  auto op = std::make_unique<DeclaredOp>(unwrap(name), unwrap(dialect), description, traits, hasFormat);
+  store(op->defaults, cast<DictionaryAttr>(unwrap(defaults)), unwrap(dialect)->getContext());
+  op->getInterfaceMap().insertModels<Effects, Bytecode>();
+  RegisteredOperationName::insert(std::move(op), list<StringRef>(attributes, attributeCount));
+}
+
+// Adds a type or an attribute. The one parameter of an enum is written as a keyword.
+void opsmithAddParametric(MlirDialect wrapped, MlirStringRef name, const void *data, bool isType, bool isEnum) {
+  auto *dialect = static_cast<DeclaredDialect *>(unwrap(wrapped));
+  auto verify = [=](function_ref<InFlightDiagnostic()> emitError, ArrayRef<Attribute> parameters) -> LogicalResult {
+    if (opsmithParametersHook(data, wrap(ArrayAttr::get(dialect->getContext(), parameters))))
+      return success();
+    return emitError() << "these are not the parameters of `" << dialect->getNamespace() << "." << unwrap(name) << "`";
+  };
+  if (isType)
+    return dialect->registerDynamicType(DynamicTypeDefinition::get(unwrap(name), dialect, verify));
+  auto definition = DynamicAttrDefinition::get(unwrap(name), dialect, verify);
+  if (isEnum) {
+    definition->setParseFn([](AsmParser &parser, SmallVectorImpl<Attribute> &parameters) {
+      StringRef keyword;
+      bool failed = parser.parseLess() || parser.parseKeyword(&keyword) || parser.parseGreater();
+      parameters.push_back(StringAttr::get(parser.getContext(), keyword));
+      return failure(failed);
+    });
+    definition->setPrintFn([](AsmPrinter &printer, ArrayRef<Attribute> parameters) {
+      printer << "<" << cast<StringAttr>(parameters[0]).getValue() << ">";
+    });
+  }
+  dialect->registerDynamicAttr(std::move(definition));
+}
+
+// The declared type or attribute `name`, as an attribute.
+MlirAttribute opsmithMakeParametric(MlirDialect wrapped, MlirStringRef name, bool isType, MlirAttribute parameters) {
+  auto *dialect = static_cast<DeclaredDialect *>(unwrap(wrapped));
+  ArrayRef<Attribute> items = cast<ArrayAttr>(unwrap(parameters)).getValue();
+  if (isType)
+    return wrap(TypeAttr::get(DynamicType::get(dialect->lookupTypeDefinition(unwrap(name)), items)));
+  return wrap(DynamicAttr::get(dialect->lookupAttrDefinition(unwrap(name)), items));
+}
+
+// The parameters of a declared attribute, or of a declared type that an attribute holds. Else null.
+MlirAttribute opsmithParameters(MlirAttribute wrapped, MlirStringRef *dialect, MlirStringRef *name) {
+  auto read = [&](auto *definition, ArrayRef<Attribute> parameters) {
+    *dialect = wrap(definition->getDialect()->getNamespace());
+    *name = wrap(definition->getName());
+    return wrap(ArrayAttr::get(&definition->getContext(), parameters));
+  };
+  if (auto attribute = dyn_cast<DynamicAttr>(unwrap(wrapped)))
+    return read(attribute.getAttrDef(), attribute.getParams());
+  if (auto holder = dyn_cast<TypeAttr>(unwrap(wrapped)))
+    if (auto type = dyn_cast<DynamicType>(holder.getValue()))
+      return read(type.getTypeDef(), type.getParams());
+  return {};
+}
+
+//===-- Custom syntax. Each piece is optional. --===//
+
+bool opsmithParseToken(Parse *parse, MlirStringRef token) {
+  using P = AsmParser;
+  auto punctuation = llvm::StringSwitch<ParseResult (P::*)()>(unwrap(token))
+      .Case("->", &P::parseOptionalArrow).Case(":", &P::parseOptionalColon).Case(",", &P::parseOptionalComma)
+      .Case("=", &P::parseOptionalEqual).Case("<", &P::parseOptionalLess).Case(">", &P::parseOptionalGreater)
+      .Case("(", &P::parseOptionalLParen).Case(")", &P::parseOptionalRParen).Case("[", &P::parseOptionalLSquare)
+      .Case("]", &P::parseOptionalRSquare).Case("{", &P::parseOptionalLBrace).Case("}", &P::parseOptionalRBrace)
+      .Case("?", &P::parseOptionalQuestion).Case("+", &P::parseOptionalPlus).Case("*", &P::parseOptionalStar)
+      .Case("...", &P::parseOptionalEllipsis).Default(nullptr);
+  return succeeded(punctuation ? (parse->parser.*punctuation)() : parse->parser.parseOptionalKeyword(unwrap(token)));
+}
+
+MlirStringRef opsmithParseKeyword(Parse *parse) {
+  StringRef keyword;
+  (void)parse->parser.parseOptionalKeyword(&keyword);
+  return wrap(keyword);
+}
+
+int opsmithParseOperand(Parse *parse) {
+  OpAsmParser::UnresolvedOperand operand;
+  int result = outcome(parse->parser.parseOptionalOperand(operand));
+  parse->operands.append(result == 1, operand);
+  return result;
+}
+
+int opsmithParseType(Parse *parse, MlirType *type) { return outcome(parse->parser.parseOptionalType(*reinterpret_cast<Type *>(type))); }
+
+int opsmithParseAttribute(Parse *parse, MlirType type, MlirAttribute *attribute) {
+  return outcome(parse->parser.parseOptionalAttribute(*reinterpret_cast<Attribute *>(attribute), unwrap(type)));
+}
+
+int opsmithParseDictionary(Parse *parse) { return outcome(parse->parser.parseOptionalAttrDict(parse->state.attributes)); }
+
+int opsmithParseRegion(Parse *parse, size_t region) {
+  return outcome(parse->parser.parseOptionalRegion(*parse->state.regions[region]));
+}
+
+void opsmithParseAddRegion(Parse *parse) { parse->state.addRegion(); }
+void opsmithParseAddResult(Parse *parse, MlirType type) { parse->state.addTypes(unwrap(type)); }
+
+void opsmithParseAddAttribute(Parse *parse, MlirStringRef name, MlirAttribute value) {
+  parse->state.attributes.set(unwrap(name), unwrap(value));
+}
+
+MlirAttribute opsmithParseAttributes(Parse *parse) { return wrap(parse->state.attributes.getDictionary(parse->parser.getContext())); }
+
+bool opsmithParseAddOperand(Parse *parse, size_t operand, MlirType type) {
+  return succeeded(parse->parser.resolveOperand(parse->operands[operand], unwrap(type), parse->state.operands));
+}
+
+void opsmithParseError(Parse *parse, MlirStringRef message, bool atName) {
+  parse->parser.emitError(atName ? parse->parser.getNameLoc() : parse->parser.getCurrentLocation(), unwrap(message));
+}
+
+void opsmithPrintText(OpAsmPrinter *printer, MlirStringRef text) { *printer << unwrap(text); }
+void opsmithPrintNewline(OpAsmPrinter *printer) { printer->printNewline(); }
+void opsmithPrintOperand(OpAsmPrinter *printer, MlirValue value) { printer->printOperand(unwrap(value)); }
+void opsmithPrintType(OpAsmPrinter *printer, MlirType type) { printer->printType(unwrap(type)); }
+void opsmithPrintRegion(OpAsmPrinter *printer, MlirRegion region) { printer->printRegion(*unwrap(region)); }
+
+void opsmithPrintAttribute(OpAsmPrinter *printer, MlirAttribute attribute, bool withType) {
+  withType ? printer->printAttribute(unwrap(attribute)) : printer->printAttributeWithoutType(unwrap(attribute));
+}
 }

@@ -253,6 +253,34 @@ impl<'f> Builder<'f> {
         }))
     }
 
+    /// `like`, with `element` for its elements.
+    ///
+    /// # Errors
+    ///
+    /// If it is a memref, or a size is out of range.
+    pub fn with_element(&self, like: TypeRef<'f>, element: Element) -> Result<TypeRef<'f>> {
+        match like.shape() {
+            _ if like.is_memref() => Err(Error::ir(format!(
+                "`{like}` cannot change its element type"
+            ))),
+            shape if like.is_tensor() => self.type_ref(&Type {
+                container: Container::Tensor,
+                element,
+                shape,
+            }),
+            shape if like.is_vector() => self.parse_type(&format!(
+                "vector<{}{}>",
+                shape
+                    .iter()
+                    .flatten()
+                    .map(|size| format!("{size}x"))
+                    .collect::<String>(),
+                element.mlir_name()
+            )),
+            _ => Ok(self.element_type(element)),
+        }
+    }
+
     /// The type of a function.
     pub fn function_type(&self, inputs: &[TypeRef<'f>], results: &[TypeRef<'f>]) -> TypeRef<'f> {
         let (input_count, result_count) = (inputs.len() as isize, results.len() as isize);

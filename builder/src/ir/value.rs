@@ -44,6 +44,25 @@ impl<'f> Value<'f> {
         })
     }
 
+    /// Its element type with its sign, if opsmith knows it.
+    pub fn element(self) -> Option<opsmith_model::Element> {
+        Some(
+            self.type_ref()
+                .element()?
+                .with_sign(self.signed.unwrap_or(true)),
+        )
+    }
+
+    /// The sizes of a tensor, a memref or a vector. `None` is dynamic.
+    pub fn shape(self) -> opsmith_model::Shape {
+        self.type_ref().shape()
+    }
+
+    /// How many times it is used.
+    pub fn use_count(self) -> usize {
+        self.raw_uses().count()
+    }
+
     /// Whether its integers are signed, if that is known.
     pub fn is_signed(self) -> Option<bool> {
         self.signed
@@ -109,6 +128,15 @@ impl<'f> Value<'f> {
     /// Whether nothing uses it.
     pub fn is_unused(self) -> bool {
         self.raw_uses().next().is_none()
+    }
+
+    /// The op that uses it, if it is used exactly once.
+    pub fn only_user(self) -> Option<Op<'f>> {
+        // SAFETY: The use belongs to a live op.
+        self.raw_uses()
+            .next()
+            .filter(|_| self.has_one_use())
+            .map(|operand| Op::wrap(unsafe { mlirOpOperandGetOwner(operand) }))
     }
 
     /// Whether it is used exactly once.

@@ -3,7 +3,6 @@
 use super::lanes::{Lanes, Vectors, uniform};
 use super::nest::lane_element;
 use super::{Kernel, math};
-use crate::structured::loop_of;
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::{Constant, Element, Function};
 use opsmith_builder::{Op, Result, Value};
@@ -41,7 +40,7 @@ impl<'f> Cell<'_, 'f> {
                 .into_iter()
                 .map(|operand| self.look_up(operand))
                 .collect();
-            let results = match loop_of(op) {
+            let results = match op.loop_index() {
                 _ if op.is_terminator() => return Ok(operands),
                 Some(index) => vec![self.indices[index]],
                 None if op.name() == "scf.if" => self.branch(op, operands[0], taken)?,

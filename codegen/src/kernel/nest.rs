@@ -2,7 +2,7 @@
 
 use crate::lower::frame::RawMemory;
 use crate::lower::views::metadata;
-use crate::structured::{Generic, is_arithmetic, loop_of};
+use crate::structured::{Generic, is_arithmetic};
 use crate::symbols::{Symbols, product};
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::plan::Loop;
@@ -102,7 +102,11 @@ impl<'f> Nest<'f> {
             ops,
         };
         for index in 0..nest.generic.reduces.len() {
-            let Some((value, axis)) = nest.generic.extent_source(index) else {
+            let Some((value, axis)) = nest
+                .generic
+                .extent_sources(index)
+                .min_by_key(|(value, axis)| value.shape()[*axis].is_none())
+            else {
                 return Ok(None);
             };
             // A loop that the outputs lack runs in order, whatever kind it is declared to be.
@@ -243,7 +247,7 @@ impl<'f> Nest<'f> {
         (0..self.loops.len())
             .filter(|index| !active.contains(index))
             .for_each(|index| self.pin(index));
-        let counted: Vec<_> = self.ops.iter().filter_map(|&op| loop_of(op)).collect();
+        let counted: Vec<_> = self.ops.iter().filter_map(|&op| op.loop_index()).collect();
         for pair in active
             .windows(2)
             .filter(|pair| !pair.iter().any(|index| counted.contains(index)))

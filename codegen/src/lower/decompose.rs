@@ -1,7 +1,7 @@
 //! Rewrites the ops that no stock pass lowers rightly, as ops that the safe entry can check.
 
 use super::frame::RawMemory;
-use crate::structured::{Access, all_ops, assign, build, loop_index};
+use crate::structured::{Access, Generic, all_ops, assign};
 use opsmith_builder::half::f16;
 use opsmith_builder::model::plan::FloatPredicate::{Oeq, Oge, Olt};
 use opsmith_builder::model::plan::IntegerPredicate::{Eq, Ult};
@@ -74,7 +74,7 @@ fn softmax<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         let reduces: Vec<_> = (0..of.shape.len())
             .map(|index| !output.has_loop(index))
             .collect();
-        let op = build(
+        let Generic { op, .. } = Generic::build(
             builder,
             &reduces,
             inputs,
@@ -149,13 +149,13 @@ fn tabulate<'f>(
     element: impl FnOnce(&Builder<'f>, Vec<Value<'f>>) -> Result<Value<'f>>,
 ) -> Rewritten<'f> {
     let rank = target.type_ref().shape().len();
-    let op = build(
+    let Generic { op, .. } = Generic::build(
         builder,
         &vec![false; rank],
         &[],
         &[Access::whole(target)],
         |inside, _| {
-            let position = (0..rank).map(|index| loop_index(inside, Variable::Index(index)));
+            let position = (0..rank).map(|index| inside.loop_index(Variable::Index(index)));
             Ok(vec![element(inside, position.collect::<Result<_>>()?)?])
         },
     )?;

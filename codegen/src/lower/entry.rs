@@ -136,7 +136,7 @@ fn wrap_entry<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
     )?;
     let (inside, mut frame) = (
         builder.at_end(block),
-        Frame::new(builder.add_argument(block, pointer_type)),
+        Frame::new(builder.add_argument(block, pointer_type)?),
     );
     let mut mapping = Mapping::default();
     for argument in body.arguments() {

@@ -43,8 +43,9 @@ impl<'f> Checker<'f> {
     fn shapes(&mut self) -> Result<()> {
         let operands = self.op.operands();
         match self.op.name().split_once('.').unwrap_or_default() {
-            ("linalg", "generic") => Generic::read(&self.builder, self.op)
-                .map_or(Ok(()), |generic| self.generic(&generic)),
+            ("linalg", "generic") => {
+                Generic::read(self.op).map_or(Ok(()), |generic| self.generic(&generic))
+            }
             ("tensor", "empty" | "generate") | ("memref", "alloc" | "alloca") => {
                 self.sizes(&operands)
             }

@@ -7,13 +7,13 @@ use opsmith_builder::{Builder, Op, Result, Value};
 
 pub fn initialize(builder: &Builder) -> Result<()> {
     let ops = all_ops(builder)?;
-    for generic in ops.iter().filter_map(|&op| Generic::read(builder, op)) {
+    for generic in ops.iter().filter_map(|&op| Generic::read(op)) {
         keep_unwritten_elements(builder, &generic)?;
     }
     for op in ops {
         match op.name() {
             "tensor.empty" => give_each_use_its_own(builder, op)?,
-            "memref.alloc" | "memref.alloca" if !is_overwritten_first(builder, op)? => drop(zero(
+            "memref.alloc" | "memref.alloca" if !is_overwritten_first(op)? => drop(zero(
                 &builder.after(op).located(op.location()),
                 op.result()?,
             )?),
@@ -50,7 +50,7 @@ fn keep_unwritten_elements<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> 
 }
 
 /// Whether a use never sees the elements. If it is an output, it then overwrites them all.
-fn ignores_contents<'f>(builder: &Builder<'f>, (user, position): (Op<'f>, usize)) -> bool {
+fn ignores_contents<'f>((user, position): (Op<'f>, usize)) -> bool {
     let is_unread = |generic: Generic| {
         generic
             .body
@@ -58,7 +58,7 @@ fn ignores_contents<'f>(builder: &Builder<'f>, (user, position): (Op<'f>, usize)
             .nth(position)
             .is_some_and(Value::is_unused)
     };
-    user.name().ends_with(".dim") || Generic::read(builder, user).is_some_and(is_unread)
+    user.name().ends_with(".dim") || Generic::read(user).is_some_and(is_unread)
 }
 
 /// Exports share one `tensor.empty` among many ops, which costs bufferization time and copies.
@@ -76,7 +76,7 @@ fn give_each_use_its_own<'f>(builder: &Builder<'f>, empty: Op<'f>) -> Result<()>
         builder.set_operand(
             user,
             position,
-            if ignores_contents(&builder, (user, position)) {
+            if ignores_contents((user, position)) {
                 own
             } else {
                 zero(&builder, own)?
@@ -86,18 +86,18 @@ fn give_each_use_its_own<'f>(builder: &Builder<'f>, empty: Op<'f>) -> Result<()>
     builder.erase(empty)
 }
 
-fn is_overwritten_first<'f>(builder: &Builder<'f>, allocation: Op<'f>) -> Result<bool> {
+fn is_overwritten_first<'f>(allocation: Op<'f>) -> Result<bool> {
     let mut uses = allocation.result()?.uses();
     let is_output = |&(user, position): &(Op<'f>, usize)| {
-        Generic::read(builder, user).is_some_and(|generic| position >= generic.inputs.len())
+        Generic::read(user).is_some_and(|generic| position >= generic.inputs.len())
     };
-    uses.retain(|each| is_output(each) || !ignores_contents(builder, *each));
+    uses.retain(|each| is_output(each) || !ignores_contents(*each));
     let comes_first = |&first: &(Op<'f>, usize)| {
         let is_later = |&(other, position): &(Op<'f>, usize)| {
             (other, position) == first || other.ancestors().any(|other| first.0.is_before(other))
         };
         first.0.block() == allocation.block()
-            && ignores_contents(builder, first)
+            && ignores_contents(first)
             && uses.iter().all(is_later)
     };
     Ok(uses.is_empty() || uses.iter().any(comes_first))

@@ -12,7 +12,7 @@ use syn::{GenericArgument, Type};
 
 /// Whether every op has a method `name`, which that of an attribute must not hide.
 pub fn is_method(name: &syn::Ident) -> bool {
-    ["into", "result", "named", "emit"]
+    ["into", "result", "named", "generic", "emit"]
         .iter()
         .any(|method| name == method)
 }
@@ -59,6 +59,7 @@ impl Source {
         &mut self,
         arguments: TokenStream,
         declaration: &mut Declaration,
+        mut in_dialect: Option<&mut crate::dialect::Options>,
     ) -> syn::Result<()> {
         let option = syn::meta::parser(|option| {
             if option.path.is_ident("stock") {
@@ -71,6 +72,14 @@ impl Source {
                         .require_ident()
                         .map(|name| declaration.loops.push(self.name(name)))
                 })
+            } else if let Some(options) = &mut in_dialect {
+                let unknown = || {
+                    option.error("unknown option; an op with a formula takes `loops(..)`, `stock`, `name`, `format`, `class(..)`, `verify`, `fold` and `lower`")
+                };
+                options
+                    .parse(&option, &["verify", "fold", "lower"])?
+                    .then_some(())
+                    .ok_or_else(unknown)
             } else {
                 Err(option.error("unknown option; an op takes `loops(..)` and `stock = \"..\"`"))
             }

@@ -3,6 +3,7 @@
 use super::Op;
 use super::data::{self, Data};
 use super::source::Attribute;
+use crate::described::{Described, conversions, scope};
 use opsmith_model::declaration::Role;
 use opsmith_model::interface::{Assumption, Port};
 use opsmith_model::{AttributeKind, Definition};
@@ -12,14 +13,28 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 /// `definition` is `None` for an op with a mistake.
-pub fn expand(op: &Op, definition: Option<&Definition>) -> TokenStream {
+pub fn expand(op: &Op, definition: Option<&Definition>, described: &Described) -> TokenStream {
     let support = crate::support::path();
     let (name, visibility, attributes) = (&op.item.sig.ident, &op.item.vis, &op.item.attrs);
     let is_helper = matches!(op.item.sig.output, syn::ReturnType::Type(..));
-    let constructor = (!is_helper).then(|| constructor(op, &support, definition.is_some()));
-    let methods = (!is_helper).then(|| methods(op, definition.is_some()));
+    let constructor = (!is_helper)
+        .then(|| constructor(op, &support, definition.is_some(), described.is_registered));
+    let methods = (!is_helper).then(|| methods(op, definition.is_some(), described.is_registered));
+    let pattern = (!is_helper)
+        .then(|| {
+            [
+                described.description(),
+                super::named::pattern(op, described, definition),
+            ]
+        })
+        .into_iter()
+        .flatten();
     let declared = declared(op, definition);
     let assumptions = definition.map(|definition| assumptions(op, definition));
+    let scope = scope(
+        &support,
+        quote!(#declared #methods #assumptions #(#pattern)*),
+    );
     quote! {
         #(#attributes)*
         #[allow(non_camel_case_types, dead_code)]
@@ -30,14 +45,7 @@ pub fn expand(op: &Op, definition: Option<&Definition>) -> TokenStream {
 
         #constructor
 
-        #[allow(dead_code, unused_variables, clippy::all, clippy::pedantic)]
-        const _: () = {
-            use #support as __opsmith;
-            use #support::model as __model;
-            #declared
-            #methods
-            #assumptions
-        };
+        #scope
     }
 }
 
@@ -51,7 +59,7 @@ fn setting(attribute: &Attribute, is_sound: bool) -> Option<TokenStream> {
     is_sound.then(|| quote!(.attribute(#text, #value)))
 }
 
-fn constructor(op: &Op, support: &TokenStream, is_sound: bool) -> TokenStream {
+fn constructor(op: &Op, support: &TokenStream, is_sound: bool, is_registered: bool) -> TokenStream {
     let (name, visibility, attributes) = (&op.item.sig.ident, &op.item.vis, &op.item.attrs);
     let operands = op.source.operands.iter().zip(&op.declaration.operands);
     let inputs: Vec<_> = operands
@@ -59,6 +67,8 @@ fn constructor(op: &Op, support: &TokenStream, is_sound: bool) -> TokenStream {
         .map(|(name, _)| name)
         .collect();
     let count = inputs.len();
+    let form = is_registered
+        .then(|| quote!(.declared(<#name as #support::rewrite::Pattern>::DESCRIPTION)));
     let required = op
         .source
         .attributes
@@ -80,13 +90,13 @@ fn constructor(op: &Op, support: &TokenStream, is_sound: bool) -> TokenStream {
                 call: #support::Call::try_new(
                     <#name as #support::Declared>::definition(),
                     ::std::convert::identity::<[#support::Operand<'f>; #count]>([#(#inputs.into()),*]),
-                )#(#settings)*,
+                )#(#settings)* #form,
             }
         }
     }
 }
 
-fn methods(op: &Op, is_sound: bool) -> TokenStream {
+fn methods(op: &Op, is_sound: bool, is_registered: bool) -> TokenStream {
     let name = &op.item.sig.ident;
     let operand = quote!(impl ::std::convert::Into<__opsmith::Operand<'f>>);
     let attributes = op.source.attributes.iter().zip(&op.declaration.attributes);
@@ -124,18 +134,20 @@ fn methods(op: &Op, is_sound: bool) -> TokenStream {
         let doc = format!("Emits `{stock}` in place of a `linalg.generic`.");
         quote!(#[doc = #doc] pub fn named(self) -> Self { Self { call: self.call.named() } })
     });
-    let (output, unpack, as_operand) = match count {
+    let generic = is_registered.then(|| {
+        quote! {
+            /// Emits linalg in place of the op of its dialect.
+            pub fn generic(self) -> Self { Self { call: self.call.generic() } }
+        }
+    });
+    let (output, unpack) = match count {
         0 | 1 => (
             quote!(__opsmith::Value<'f>),
             quote!(.map(|[result]| result)),
-            Some(quote! {
-                impl<'f> ::std::convert::From<#name<'f>> for __opsmith::Operand<'f> {
-                    fn from(op: #name<'f>) -> Self { Self::from(op.call) }
-                }
-            }),
         ),
-        _ => (quote!([__opsmith::Value<'f>; #count]), quote!(), None),
+        _ => (quote!([__opsmith::Value<'f>; #count]), quote!()),
     };
+    let conversions = conversions(name, quote!(call), count <= 1);
     quote! {
         impl<'f> #name<'f> {
             #(#setters)*
@@ -146,6 +158,7 @@ fn methods(op: &Op, is_sound: bool) -> TokenStream {
             pub fn result(self, of: __model::Type) -> Self { Self { call: self.call.result(of) } }
             #(#by_name)*
             #named
+            #generic
         }
 
         impl<'f> __opsmith::Emit<'f> for #name<'f> {
@@ -156,7 +169,7 @@ fn methods(op: &Op, is_sound: bool) -> TokenStream {
             }
         }
 
-        #as_operand
+        #conversions
     }
 }
 

@@ -79,6 +79,18 @@ impl Resolver<'_> {
         let mut constraints = self.constraints(body);
         constraints.retain(|constraint| constraint.subscript.indices() == [index].into());
         self.require_one_size(index, &constraints)?;
+        // A tensor that is read only along this index is read whole, and is never cut to fit others.
+        let is_shifted = |tensor| {
+            constraints
+                .iter()
+                .any(|other| other.tensor == tensor && other.subscript.as_index().is_none())
+        };
+        if let Some(whole) = constraints
+            .iter()
+            .position(|constraint| !is_shifted(constraint.tensor))
+        {
+            constraints = vec![constraints.swap_remove(whole)];
+        }
         let Some(extent) = self.largest(index, &constraints, None) else {
             let name = &self.formula.indices[index].name;
             fail!(

@@ -93,3 +93,23 @@ impl Limit {
         })
     }
 }
+
+/// As a literal in a pattern compares: a whole number equals the float of that value.
+impl PartialEq<i64> for Constant {
+    fn eq(&self, literal: &i64) -> bool {
+        *self == Self::Integer((*literal).into()) || *self == Self::Float(*literal as f64)
+    }
+}
+
+/// A float equals the literal, or the literal rounded to `f32`.
+impl PartialEq<f64> for Constant {
+    fn eq(&self, literal: &f64) -> bool {
+        *self == Self::Float(*literal) || *self == Self::Float((*literal as f32).into())
+    }
+}
+
+impl PartialEq<bool> for Constant {
+    fn eq(&self, literal: &bool) -> bool {
+        *self == Self::Integer((*literal).into())
+    }
+}

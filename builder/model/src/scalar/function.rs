@@ -145,6 +145,11 @@ impl Function {
         &FUNCTIONS[self as usize].1
     }
 
+    /// Every function.
+    pub fn all() -> impl Iterator<Item = Self> {
+        FUNCTIONS.iter().map(|(function, _)| *function)
+    }
+
     /// The function that a formula calls `name`.
     pub fn from_name(name: &str) -> Option<Self> {
         let name = if name == "log" { "ln" } else { name };

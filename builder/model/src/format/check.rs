@@ -1,0 +1,125 @@
+//! Refuses a format whose text would not parse back to the same op.
+
+use super::{Count, Named, Part, Piece};
+use crate::error::{Result, fail};
+use std::collections::BTreeSet;
+
+#[derive(Default)]
+struct Seen {
+    /// Each part, with whether it is its type that is meant.
+    parts: BTreeSet<(Part, bool)>,
+    dictionaries: usize,
+}
+
+pub fn check(pieces: &[Piece], names: &[Named]) -> Result<()> {
+    let mut seen = Seen::default();
+    seen.visit(pieces, names, None)?;
+    if seen.dictionaries != 1 {
+        fail!("a format needs `attr-dict` exactly once, so that no attribute is lost");
+    }
+    for Named {
+        name,
+        part,
+        is_implied,
+        ..
+    } in names
+    {
+        if matches!(part, Part::Operand(_) | Part::Region(_))
+            && !seen.parts.contains(&(*part, false))
+        {
+            fail!("the format lacks `${name}`");
+        }
+        if matches!(part, Part::Operand(_) | Part::Result(_))
+            && !is_implied
+            && !seen.parts.contains(&(*part, true))
+        {
+            fail!("the format lacks `type(${name})`, and nothing else fixes that type");
+        }
+    }
+    Ok(())
+}
+
+impl Seen {
+    fn visit(&mut self, pieces: &[Piece], names: &[Named], anchor: Option<&[Part]>) -> Result<()> {
+        for piece in pieces {
+            match piece {
+                Piece::Token(_) | Piece::Space(_) => {}
+                Piece::Dictionary { .. } if anchor.is_some() => {
+                    fail!("`attr-dict` cannot be in an optional group")
+                }
+                Piece::Dictionary { .. } => self.dictionaries += 1,
+                Piece::Parts(parts) => self.list(parts, false, names, anchor)?,
+                Piece::Types(parts) => self.list(parts, true, names, anchor)?,
+                Piece::FunctionType(inputs, results) => [inputs, results]
+                    .into_iter()
+                    .try_for_each(|parts| self.list(parts, true, names, anchor))?,
+                Piece::Group {
+                    anchor,
+                    then,
+                    otherwise,
+                } => {
+                    if !matches!(
+                        then.iter().find(|piece| !matches!(piece, Piece::Space(_))),
+                        Some(Piece::Token(_) | Piece::Parts(_) | Piece::Types(_))
+                    ) {
+                        fail!("an optional group starts with a literal, a `$name` or a `type(..)`");
+                    }
+                    self.visit(then, names, Some(anchor))?;
+                    self.visit(otherwise, names, Some(&[]))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn list(
+        &mut self,
+        parts: &[Part],
+        typed: bool,
+        names: &[Named],
+        anchor: Option<&[Part]>,
+    ) -> Result<()> {
+        let named: Vec<_> = names
+            .iter()
+            .filter(|named| parts.contains(&named.part))
+            .collect();
+        for Named {
+            name, part, count, ..
+        } in &named
+        {
+            match (part, typed) {
+                (Part::Result(_), false) => {
+                    fail!("a format has only the type of a result: write `type(${name})`")
+                }
+                (Part::Attribute(_) | Part::Region(_), true) => {
+                    fail!("`${name}` has no type to print")
+                }
+                _ if !self.parts.insert((*part, typed)) => fail!("the format has `${name}` twice"),
+                (Part::Region(_), _) if anchor.is_none_or(|anchor| anchor.contains(part)) => {}
+                _ if anchor.is_some() && *count == Count::One => {
+                    fail!("`${name}` is always there, so it cannot be in an optional group")
+                }
+                (Part::Operand(_), false)
+                    if anchor.is_some_and(|anchor| !anchor.contains(part)) =>
+                {
+                    fail!(
+                        "`${name}` would be lost when its group is not printed; give it a group of its own"
+                    )
+                }
+                _ => {}
+            }
+        }
+        // The types of operands are divided as the operands were.
+        let is_divided = typed && parts.iter().all(|part| matches!(part, Part::Operand(_)));
+        if !is_divided
+            && named
+                .iter()
+                .filter(|named| named.count != Count::One)
+                .count()
+                > 1
+        {
+            fail!("one list cannot hold two parts whose lengths vary; name each with `$`");
+        }
+        Ok(())
+    }
+}

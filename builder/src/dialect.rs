@@ -1,0 +1,51 @@
+//! Dialects that are declared in Rust, and what is known of any op with a typed constructor.
+//!
+//! `#[dialect]` expands to the data in this module. The verifier, the custom syntax, constructors
+//! and patterns all run from that data.
+
+mod description;
+mod draft;
+mod formula;
+mod parse;
+mod print;
+mod property;
+mod verify;
+
+pub(crate) use description::Ranges;
+pub use description::{AttributeSlot, Constraint, Description, Folded, Implied, Port, Traits};
+pub use draft::{Draft, IntoType, like};
+pub(crate) use formula::Binding;
+pub use formula::{Formula, lower_to_linalg};
+pub use opsmith_model::format::Count;
+pub use property::{AttributeSource, DialectType, Property, wire};
+pub(crate) use {parse::parse, print::print, verify::verify};
+
+use crate::ir::Attribute;
+
+/// A dialect, as `#[dialect]` declares it. Register it with [`Context::register`](crate::Context::register).
+#[derive(Debug)]
+pub struct Dialect {
+    /// The prefix of its ops, types and attributes.
+    pub name: &'static str,
+    /// Whether it keeps the ops, types and attributes that it does not declare.
+    pub open: bool,
+    /// Its ops.
+    pub ops: &'static [&'static Description],
+    /// Its own types and attributes.
+    pub parametrics: &'static [&'static Parametric],
+}
+
+/// A type or an attribute of a dialect. It has a list of attributes as its parameters.
+#[derive(Debug)]
+pub struct Parametric {
+    /// Its dialect.
+    pub dialect: fn() -> &'static Dialect,
+    /// Its name within the dialect.
+    pub name: &'static str,
+    /// Whether it is a type, and not an attribute.
+    pub is_type: bool,
+    /// Whether its one parameter is a keyword.
+    pub is_enum: bool,
+    /// Whether it takes these parameters.
+    pub admits: for<'f> fn(&[Attribute<'f>]) -> bool,
+}

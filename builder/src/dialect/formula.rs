@@ -1,0 +1,334 @@
+//! The named form of a structured op: how it is read back, verified and lowered.
+//!
+//! Its operands are the inputs, then the outputs that it accumulates into, or else all outputs.
+
+use super::Property;
+use crate::ir::{Attribute, Builder, Op, Value};
+use crate::{Call, Error, ErrorKind, Module, Result};
+use opsmith_model::declaration::Role;
+use opsmith_model::plan::Plan;
+use opsmith_model::{
+    AttributeKind, AttributeValue, Constant, Declaration, Definition, Element, Function, Type,
+};
+
+/// Lists the operands, by declared position, that are unsigned although they could be signed.
+pub(super) const UNSIGNED: &str = "unsigned_operands";
+
+/// How many ops may be nested in one another's lowerings, so that one that gives itself ends.
+const DEEPEST_LOWERING: usize = 64;
+
+/// What makes an op a structured one.
+#[derive(Clone, Copy, Debug)]
+pub struct Formula {
+    /// Its resolved form.
+    pub definition: fn() -> Result<Definition>,
+}
+
+/// A structured op's operands, in declared order, and its attributes.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Binding<'f> {
+    pub operands: Vec<Option<Value<'f>>>,
+    pub attributes: Vec<AttributeValue>,
+}
+
+impl<'f> Property<'f> for Function {
+    fn read(attribute: Attribute<'f>) -> Option<Self> {
+        let name = attribute.as_text()?;
+        Self::all().find(|function| format!("{function:?}") == name)
+    }
+
+    fn write(self, builder: &Builder<'f>) -> Result<Attribute<'f>> {
+        Ok(builder.string_attribute(&format!("{self:?}")))
+    }
+}
+
+fn malformed<T>(problem: String) -> Result<T> {
+    Err(Error::new(ErrorKind::Ir, problem))
+}
+
+impl Formula {
+    /// The attributes of the named form.
+    pub(crate) fn attributes<'d, 'f>(
+        builder: &Builder<'f>,
+        declaration: &'d Declaration,
+        plan: &Plan,
+    ) -> Result<Vec<(&'d str, Attribute<'f>)>> {
+        let mut attributes = Vec::new();
+        for (declared, value) in declaration.attributes.iter().zip(&plan.attributes) {
+            attributes.push((
+                declared.name.text.as_str(),
+                Self::attribute(builder, declared.kind, value)?,
+            ));
+        }
+        let is_marked = |&operand: &usize| {
+            declaration.reading(
+                &declaration.operands[operand],
+                plan.arrays[operand].element,
+                false,
+            ) != plan.arrays[operand].element
+        };
+        let unsigned: Vec<usize> = (0..declaration.operands.len()).filter(is_marked).collect();
+        if !unsigned.is_empty() {
+            attributes.push((UNSIGNED, unsigned.write(builder)?));
+        }
+        Ok(attributes)
+    }
+
+    fn attribute<'f>(
+        builder: &Builder<'f>,
+        kind: AttributeKind,
+        value: &AttributeValue,
+    ) -> Result<Attribute<'f>> {
+        match (value, kind) {
+            (AttributeValue::Scalar(number), AttributeKind::Scalar(element))
+                if element != Element::Index =>
+            {
+                builder.number_attribute(*number, builder.element_type(element))
+            }
+            (AttributeValue::Scalar(number), _) => {
+                builder.number_attribute(*number, builder.element_type(Element::I64))
+            }
+            (AttributeValue::Array(items), _) => items
+                .iter()
+                .map(|&item| item as i64)
+                .collect::<Vec<_>>()
+                .write(builder),
+            (AttributeValue::Function(function), _) => function.write(builder),
+        }
+    }
+
+    /// The default of the attribute at `position`, for [`AttributeSlot`](super::AttributeSlot).
+    ///
+    /// # Errors
+    ///
+    /// If it has none.
+    pub fn default<'f>(self, builder: &Builder<'f>, position: usize) -> Result<Attribute<'f>> {
+        let definition = (self.definition)()?;
+        match definition
+            .declaration()
+            .attributes
+            .get(position)
+            .and_then(|declared| Some((declared.kind, declared.default.as_ref()?)))
+        {
+            Some((kind, default)) => Self::attribute(builder, kind, default),
+            None => malformed(format!(
+                "attribute {position} of `{}` has no default",
+                definition.name()
+            )),
+        }
+    }
+
+    /// The operands and attributes of the named op `op`, and the type of each result.
+    pub(crate) fn read<'f>(
+        definition: &Definition,
+        op: Op<'f>,
+    ) -> Result<(Binding<'f>, Vec<Type>)> {
+        let declaration = definition.declaration();
+        let positions = |chosen: &dyn Fn(usize, Role) -> bool| -> Vec<usize> {
+            declaration
+                .operands
+                .iter()
+                .enumerate()
+                .filter(|(position, operand)| chosen(*position, operand.role))
+                .map(|(position, _)| position)
+                .collect()
+        };
+        let (inputs, outputs) = (
+            positions(&|_, role| role != Role::Output),
+            positions(&|_, role| role == Role::Output),
+        );
+        let accumulated =
+            positions(&|position, role| role == Role::Output && definition.reads(position));
+        let Some(passed) = [&accumulated, &outputs]
+            .into_iter()
+            .find(|passed| inputs.len() + passed.len() == op.operand_count())
+        else {
+            return malformed(format!(
+                "it needs {} operand(s), but has {}",
+                inputs.len() + accumulated.len(),
+                op.operand_count()
+            ));
+        };
+        let unsigned = op
+            .attribute(UNSIGNED)
+            .and_then(Vec::<usize>::read)
+            .unwrap_or_default();
+        let reading = |operand: usize, element| {
+            declaration.reading(
+                &declaration.operands[operand],
+                element,
+                unsigned.contains(&operand),
+            )
+        };
+        let mut operands = vec![None; declaration.operands.len()];
+        for (&operand, value) in inputs.iter().chain(passed).zip(op.operands()) {
+            operands[operand] = Some(
+                value.with_sign(
+                    !value
+                        .element()
+                        .is_some_and(|element| reading(operand, element).is_unsigned()),
+                ),
+            );
+        }
+        let on_memrefs = op
+            .operands()
+            .iter()
+            .any(|operand| operand.type_ref().is_memref());
+        if op.results().len() != if on_memrefs { 0 } else { outputs.len() } {
+            return malformed("it needs one result for each output that is a tensor".into());
+        }
+        let result = |(&output, result): (&usize, Value<'f>)| match (
+            result.type_ref().to_type(),
+            operands[output],
+        ) {
+            (Some(of), passed)
+                if result.type_ref().is_tensor()
+                    && passed.is_none_or(|passed| passed.type_ref() == result.type_ref()) =>
+            {
+                Ok(Type {
+                    element: reading(output, of.element),
+                    ..of
+                })
+            }
+            _ => malformed(format!(
+                "`{}` cannot have the result type `{}`",
+                declaration.operands[output].name,
+                result.type_ref()
+            )),
+        };
+        let results = outputs
+            .iter()
+            .zip(op.results())
+            .map(result)
+            .collect::<Result<_>>()?;
+        let attribute = |declared: &opsmith_model::declaration::Attribute| {
+            let Some(found) = op.attribute(&declared.name.text) else {
+                return declared.default.clone();
+            };
+            Some(match (declared.kind, found.as_constant()) {
+                (AttributeKind::Array(..), _) => AttributeValue::Array(
+                    found.as_integers()?.into_iter().map(i128::from).collect(),
+                ),
+                (AttributeKind::Function(_) | AttributeKind::Cast, _) => {
+                    AttributeValue::Function(Function::read(found)?)
+                }
+                (AttributeKind::Scalar(element), Some(Constant::Integer(whole)))
+                    if element.is_unsigned() =>
+                {
+                    AttributeValue::Scalar(Constant::of(whole, element))
+                }
+                (_, number) => AttributeValue::Scalar(number?),
+            })
+        };
+        match declaration.attributes.iter().map(attribute).collect() {
+            Some(attributes) => Ok((
+                Binding {
+                    operands,
+                    attributes,
+                },
+                results,
+            )),
+            None => malformed("an attribute is missing, or of the wrong type".into()),
+        }
+    }
+
+    /// The call that the named op `op` stands for.
+    fn call(self, op: Op<'_>) -> Result<Call<'_>> {
+        let definition = (self.definition)()?;
+        let (binding, results) = Self::read(&definition, op)?;
+        Ok(binding.call(&definition, results.into_iter().map(Some)))
+    }
+
+    pub(super) fn verify<'f>(self, builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+        self.call(op)?.check(builder)
+    }
+}
+
+impl<'f> Binding<'f> {
+    /// `results` has the type to ask of each output that is not passed.
+    pub fn call(
+        self,
+        definition: &Definition,
+        mut results: impl Iterator<Item = Option<Type>>,
+    ) -> Call<'f> {
+        let declaration = definition.declaration();
+        let (outputs, inputs): (Vec<_>, Vec<_>) = declaration
+            .operands
+            .iter()
+            .zip(self.operands)
+            .partition(|(operand, _)| operand.role == Role::Output);
+        let mut call = Call::new(
+            definition,
+            inputs.into_iter().filter_map(|(_, value)| value),
+        );
+        for (position, (_, passed)) in outputs.into_iter().enumerate() {
+            call = match (passed, results.next().flatten()) {
+                (Some(passed), _) => call.into_output(position, passed),
+                (None, Some(of)) => call.result_of_output(position, of),
+                (None, None) => call,
+            };
+        }
+        declaration
+            .attributes
+            .iter()
+            .zip(self.attributes)
+            .fold(call, |call, (declared, value)| {
+                call.attribute(&declared.name.text, value)
+            })
+    }
+}
+
+/// Replaces each declared op that has a formula or a `lower` function with what it means.
+///
+/// # Errors
+///
+/// If the module does not verify, or a lowering fails.
+pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
+    module.verify()?;
+    module.edit(|builder| {
+        builder
+            .block()?
+            .ops()
+            .try_for_each(|op| lower(builder, op, 0))
+    })
+}
+
+fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
+    // Inner ops go first, so that a lowering copies only what is lowered already.
+    for (op, description) in root
+        .walk()
+        .into_iter()
+        .rev()
+        .filter_map(|op| Some((op, op.description()?)))
+    {
+        let (builder, mark) = (builder.at(op), op.previous());
+        let values = match (description.lower, description.formula) {
+            (None, None) => continue,
+            _ if depth == DEEPEST_LOWERING => {
+                return Err(op.error(ErrorKind::Rewrite, "is lowered to itself without end"));
+            }
+            (Some(lower), _) => {
+                crate::error::catch_panic(|| lower(&builder, op)).unwrap_or_else(|panic| {
+                    Err(op.error(
+                        ErrorKind::Rewrite,
+                        format_args!("has a lowering that panicked: {panic}"),
+                    ))
+                })
+            }
+            (_, Some(formula)) => formula
+                .call(op)?
+                .emit_as(&builder, &[], false)
+                .map(|outputs| outputs.into_iter().take(op.results().len()).collect()),
+        };
+        let values = values.map_err(|error| error.at(op.location().place()))?;
+        let values = crate::rewrite::fit_results(&builder, op, values.into())?;
+        let new: Vec<_> = std::iter::successors(op.previous(), |op| op.previous())
+            .take_while(|&new| Some(new) != mark)
+            .collect();
+        builder.replace(op, &values)?;
+        new.into_iter()
+            .filter(|_| description.lower.is_some())
+            .try_for_each(|new| lower(&builder, new, depth + 1))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,195 @@
+//! Writes an op's custom syntax, as its format says. MLIR asks only for ops that verify.
+
+use super::{Description, Traits};
+use crate::ir::{Attribute, Builder, Op, Printer, Value};
+use opsmith_model::format::{Part, Piece};
+
+pub fn print<'f>(
+    builder: &Builder<'f>,
+    description: &Description,
+    op: Op<'f>,
+    printer: &mut Printer<'f>,
+) {
+    let pieces = description.pieces().unwrap_or_default();
+    printer.text(description.name);
+    let mut writer = Writer {
+        builder,
+        description,
+        op,
+        printer,
+        last: "",
+        inline: Vec::new(),
+    };
+    writer.find_inline(pieces);
+    writer.pieces(pieces);
+}
+
+struct Writer<'a, 'f> {
+    builder: &'a Builder<'f>,
+    description: &'a Description,
+    op: Op<'f>,
+    printer: &'a mut Printer<'f>,
+    /// The last token, or nothing after anything else. It decides on the next space.
+    last: &'a str,
+    /// The attributes that have a place of their own, and so stay out of the dictionary.
+    inline: Vec<&'static str>,
+}
+
+impl<'a, 'f> Writer<'a, 'f> {
+    fn values(&self, parts: &[Part]) -> Vec<Value<'f>> {
+        let group = |part: &Part| match *part {
+            Part::Operand(group) => Some(
+                self.op.operands()[self.description.operand_ranges(self.op)?[group].clone()]
+                    .to_vec(),
+            ),
+            Part::Result(group) => Some(
+                self.op.results().collect::<Vec<_>>()
+                    [self.description.result_ranges(self.op)?[group].clone()]
+                .to_vec(),
+            ),
+            _ => None,
+        };
+        parts.iter().filter_map(group).flatten().collect()
+    }
+
+    fn is_default(&self, name: &str, value: Attribute<'f>) -> bool {
+        let slot = self
+            .description
+            .attributes
+            .iter()
+            .find(|slot| slot.name == name);
+        slot.and_then(|slot| slot.default?(self.builder).ok()) == Some(value)
+    }
+
+    fn branch(&self, piece: &'a Piece) -> Option<&'a [Piece]> {
+        let Piece::Group {
+            anchor,
+            then,
+            otherwise,
+        } = piece
+        else {
+            return None;
+        };
+        let is_present = match anchor[..] {
+            [Part::Attribute(slot)] => {
+                let name = self.description.attributes[slot].name;
+                self.op
+                    .attribute(name)
+                    .is_some_and(|value| !self.is_default(name, value))
+            }
+            [Part::Region(region), ..] => self.op.body(region).is_some(),
+            _ => !self.values(anchor).is_empty(),
+        };
+        Some(if is_present { then } else { otherwise })
+    }
+
+    fn find_inline(&mut self, pieces: &'a [Piece]) {
+        for piece in pieces {
+            match (piece, self.branch(piece)) {
+                (_, Some(taken)) => self.find_inline(taken),
+                (Piece::Parts(parts), _) if let [Part::Attribute(slot)] = parts[..] => {
+                    self.inline.push(self.description.attributes[slot].name)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Starts `token`, or something else if it is empty, with a space where ODS would put one.
+    fn space(&mut self, token: &'a str) {
+        let follows_punctuation = self
+            .last
+            .starts_with(|first: char| first.is_ascii_punctuation());
+        let is_tight = match token {
+            _ if matches!(self.last, "(" | "[" | "<" | "{" | "\n") => true,
+            ")" | "]" | ">" | "}" | "," => true,
+            "(" | "[" | "<" | "{" => !follows_punctuation,
+            _ => false,
+        };
+        self.printer.text(if is_tight { "" } else { " " });
+        self.last = token;
+    }
+
+    fn list<T>(&mut self, items: impl IntoIterator<Item = T>, print: impl Fn(&mut Printer<'f>, T)) {
+        for (position, item) in items.into_iter().enumerate() {
+            if position == 0 {
+                self.space("")
+            } else {
+                self.printer.text(", ")
+            }
+            print(self.printer, item);
+        }
+    }
+
+    fn pieces(&mut self, pieces: &'a [Piece]) {
+        let (op, types) = (self.op, |values: Vec<Value<'f>>| {
+            values.into_iter().map(Value::type_ref).collect::<Vec<_>>()
+        });
+        for piece in pieces {
+            match piece {
+                Piece::Group { .. } => self.pieces(self.branch(piece).unwrap_or_default()),
+                Piece::Token(token) => {
+                    self.space(token);
+                    self.printer.text(token);
+                }
+                Piece::Space(space) => {
+                    match space {
+                        Some('\n') => self.printer.newline(),
+                        _ => self.printer.text(space.map_or("", |_| " ")),
+                    }
+                    self.last = "\n";
+                }
+                Piece::Parts(parts) => match parts[..] {
+                    [Part::Attribute(slot)] => self.attribute(slot),
+                    [Part::Region(_), ..] => self.list(parts, |printer, part| {
+                        if let Part::Region(region) = part {
+                            printer.region(op, *region)
+                        }
+                    }),
+                    _ => self.list(self.values(parts), Printer::operand),
+                },
+                Piece::Types(parts) => self.list(types(self.values(parts)), Printer::r#type),
+                Piece::FunctionType(inputs, results) => self.list(
+                    [self
+                        .builder
+                        .function_type(&types(self.values(inputs)), &types(self.values(results)))],
+                    Printer::r#type,
+                ),
+                Piece::Dictionary { keyword } => self.dictionary(*keyword),
+            }
+        }
+    }
+
+    fn attribute(&mut self, slot: usize) {
+        let slot = &self.description.attributes[slot];
+        let Some(value) = self
+            .op
+            .attribute(slot.name)
+            .filter(|_| !slot.is_flag(self.builder))
+        else {
+            return;
+        };
+        self.space("");
+        match (slot.short_text)(value) {
+            Some(text) => self.printer.text(&text),
+            None => self.printer.attribute(value, slot.element.is_none()),
+        }
+    }
+
+    fn dictionary(&mut self, keyword: bool) {
+        let mut entries = self.op.attributes();
+        let is_implied = |name: &str| {
+            name == "operandSegmentSizes" && self.description.traits.has(Traits::OPERAND_SEGMENTS)
+        };
+        entries.retain(|&(name, value)| {
+            !self.inline.contains(&name) && !self.is_default(name, value) && !is_implied(name)
+        });
+        if !entries.is_empty() {
+            self.printer
+                .text(if keyword { " attributes " } else { " " });
+            self.printer
+                .attribute(self.builder.dictionary_attribute(&entries), true);
+            self.last = "";
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Checks a declared op against its description.
+
+use super::{Description, Port, Traits};
+use crate::ir::{Builder, Op, Value};
+
+/// The error follows the op's name.
+pub fn verify<'f>(
+    builder: &Builder<'f>,
+    description: &Description,
+    op: Op<'f>,
+) -> Result<(), String> {
+    let (operands, results): (_, Vec<_>) = (op.operands(), op.results().collect());
+    check_group(
+        "operand",
+        description.operands,
+        description.operand_ranges(op),
+        &operands,
+    )?;
+    check_group(
+        "result",
+        description.results,
+        description.result_ranges(op),
+        &results,
+    )?;
+    if op.region_count() != description.regions.len() || op.successors().next().is_some() {
+        return Err(format!(
+            "needs {} region(s) and no successors",
+            description.regions.len()
+        ));
+    }
+    if description.traits.has(Traits::TERMINATOR) && op.next().is_some() {
+        return Err("must be the last op of its block".into());
+    }
+    check_attributes(builder, description, op)?;
+    let mut types = operands
+        .iter()
+        .chain(&results)
+        .map(|value| value.type_ref());
+    if let Some(first) = types
+        .next()
+        .filter(|_| description.traits.has(Traits::SAME_TYPE))
+        && let Some(other) = types.find(|&other| other != first)
+    {
+        return Err(format!(
+            "needs one type for all operands and results, but has `{first}` and `{other}`"
+        ));
+    }
+    if let Some(formula) = &description.formula {
+        formula
+            .verify(builder, op)
+            .map_err(|error| format!("does not fit its declaration: {}", error.message()))?;
+    }
+    if let Some(result_types) = description.result_types {
+        let types: Vec<_> = operands.iter().map(|operand| operand.type_ref()).collect();
+        let expected = result_types(
+            builder,
+            &types,
+            builder.dictionary_attribute(&op.attributes()),
+        )
+        .map_err(|error| error.message().to_owned())?;
+        if !expected
+            .iter()
+            .copied()
+            .eq(results.iter().map(|result| result.type_ref()))
+        {
+            return Err(format!("must have the result types {expected:?}"));
+        }
+    }
+    description.verify.map_or(Ok(()), |verify| verify(op))
+}
+
+fn check_group(
+    kind: &str,
+    ports: &[Port],
+    ranges: Option<super::description::Ranges>,
+    values: &[Value],
+) -> Result<(), String> {
+    let Some(ranges) = ranges else {
+        let show = |port: &Port| format!("{}{}", port.name, ["", "?", ".."][port.count as usize]);
+        return Err(format!(
+            "has {} {kind}(s), which do not fit ({})",
+            values.len(),
+            ports.iter().map(show).collect::<Vec<_>>().join(", ")
+        ));
+    };
+    for (port, range) in ports.iter().zip(ranges) {
+        for of in values[range].iter().map(|value| value.type_ref()) {
+            if let Some(constraint) = port
+                .constraints
+                .iter()
+                .find(|constraint| !constraint.admits(of))
+            {
+                return Err(format!(
+                    "needs {constraint} for the {kind} `{}`, but it is `{of}`",
+                    port.name
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_attributes<'f>(
+    builder: &Builder<'f>,
+    description: &Description,
+    op: Op<'f>,
+) -> Result<(), String> {
+    for slot in description.attributes {
+        match op.attribute(slot.name) {
+            None if slot.required => return Err(format!("needs the attribute `{}`", slot.name)),
+            Some(found) if (slot.normalize)(builder, found).is_none() => {
+                return Err(format!(
+                    "needs a `{}` for the attribute `{}`, but it is `{found}`",
+                    slot.type_name, slot.name
+                ));
+            }
+            _ => {}
+        }
+    }
+    let is_open = description.dialect.is_some_and(|dialect| dialect().open);
+    let discardable = op.discardable_attributes();
+    match op.attributes().into_iter().find(|entry| {
+        !is_open
+            && !discardable.contains(entry)
+            && !description.property_names().any(|name| name == entry.0)
+    }) {
+        Some((name, _)) => Err(format!("has no property `{name}`")),
+        None => Ok(()),
+    }
+}
+
+impl Description {
+    /// The names of all that it keeps in its properties.
+    pub(crate) fn property_names(&self) -> impl Iterator<Item = &'static str> {
+        let segments = self
+            .traits
+            .has(Traits::OPERAND_SEGMENTS)
+            .then_some("operandSegmentSizes");
+        self.attributes
+            .iter()
+            .map(|slot| slot.name)
+            .chain(segments)
+            .chain(self.formula.as_ref().map(|_| super::formula::UNSIGNED))
+    }
+}

@@ -1,0 +1,93 @@
+//! Emits a structured op as the op of its dialect.
+
+use super::Emitter;
+use crate::Result;
+use crate::dialect::{Description, Formula};
+use opsmith_model::declaration::Role;
+use opsmith_model::plan::{Plan, Step};
+use opsmith_model::{Container, Definition, Type};
+
+impl Emitter<'_, '_> {
+    pub(super) fn emit_declared(
+        &mut self,
+        plan: &Plan,
+        definition: &Definition,
+        description: &'static Description,
+    ) -> Result<()> {
+        let (builder, declaration) = (self.builder, self.declaration);
+        description
+            .dialect
+            .map_or(Ok(()), |dialect| builder.context().ensure(dialect()))?;
+        let (outputs, inputs): (Vec<_>, Vec<_>) = (0..declaration.operands.len())
+            .partition(|&operand| declaration.operands[operand].role == Role::Output);
+        // A destination with a dynamic size may be all that gives that size, so the op keeps it.
+        let lends_size = |&output: &usize| {
+            self.arguments[output]
+                .value
+                .is_some_and(|value| value.shape().contains(&None))
+                && !definition.reads(output)
+        };
+        let passes_all = self.container == Container::MemRef || outputs.iter().any(lends_size);
+        let mut operands = Vec::new();
+        for &operand in inputs.iter().chain(
+            outputs
+                .iter()
+                .filter(|&&output| passes_all || definition.reads(output)),
+        ) {
+            let start = plan.steps.iter().find_map(|step| match step {
+                Step::Fill(array, identity)
+                    if *array == operand
+                        && self.arrays[operand].is_none()
+                        && definition.reads(operand) =>
+                {
+                    Some(*identity)
+                }
+                _ => None,
+            });
+            if let Some(identity) = start {
+                let (value, target) = (
+                    self.constant(identity, plan.arrays[operand].element)?,
+                    self.array(plan, operand)?,
+                );
+                self.arrays[operand] = Some(builder.fill(value, target)?);
+            }
+            operands.push(self.array(plan, operand)?);
+        }
+        let result_type =
+            |&output: &usize| match (self.arrays[output], &self.arguments[output].r#type) {
+                (Some(passed), _) => Ok(passed.type_ref()),
+                (None, Some(asked)) if asked.container == Container::Tensor => {
+                    builder.type_ref(asked)
+                }
+                (None, _) => {
+                    let shape = plan.arrays[output]
+                        .shape
+                        .iter()
+                        .map(|size| self.evaluate(size).map(|size| size as usize))
+                        .collect();
+                    builder.type_ref(&Type {
+                        container: Container::Tensor,
+                        element: plan.arrays[output].element,
+                        shape,
+                    })
+                }
+            };
+        let results = outputs
+            .iter()
+            .filter(|_| self.container == Container::Tensor)
+            .map(result_type)
+            .collect::<Result<Vec<_>>>()?;
+        let op = Formula::attributes(&builder, declaration, plan)?
+            .into_iter()
+            .fold(builder.op(description.name), |op, (name, value)| {
+                op.attribute(name, value)
+            });
+        for (output, result) in outputs
+            .into_iter()
+            .zip(op.operands(&operands).results(&results).build()?.results())
+        {
+            self.arrays[output] = Some(result);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,246 @@
+//! What ops take as operands, and what rules give as replacements.
+
+use super::Call;
+use crate::ir::{Builder, TypeRef, Value};
+use crate::{Error, ErrorKind, Native, Result, Values};
+use half::{bf16, f16};
+use opsmith_model::{Constant, Element};
+
+/// Builds an op once there is a builder. It gets the types that its results are expected to have.
+pub type Deferred<'f> = Box<dyn FnOnce(&Builder<'f>, &[TypeRef<'f>]) -> Result<Values<'f>> + 'f>;
+
+/// What an op takes for an operand: a value, a Rust number, or another op.
+pub enum Operand<'f> {
+    /// A value of the IR.
+    Value(Value<'f>),
+    /// A number, and its type in Rust. It takes the type that its place implies, if there is one.
+    Number(Constant, Element),
+    /// An op with one result, which is emitted first.
+    Op(Deferred<'f>),
+}
+
+/// Values, or ops that give them. A rule's right side is one of these.
+#[diagnostic::on_unimplemented(
+    message = "a rule cannot replace an op with `{Self}`",
+    note = "give a value, an op, an array, `Vec` or tuple of those, `erase()`, or an `Option` or `Result` of any of them"
+)]
+pub trait IntoValues<'f> {
+    /// Emits what is needed. `expected` has the types to use where nothing else implies one.
+    ///
+    /// # Errors
+    ///
+    /// If an op does not fit its operands.
+    fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>>;
+}
+
+impl<'f> Operand<'f> {
+    /// An operand that is emitted when its user is.
+    pub fn deferred(op: impl IntoValues<'f> + 'f) -> Self {
+        Self::Op(Box::new(|builder, expected| {
+            op.into_values(builder, expected)
+        }))
+    }
+
+    /// Emits it, if it is not a value yet. A number or an op takes the `implied` type if it needs one.
+    ///
+    /// # Errors
+    ///
+    /// If the op fails or has several results, or the type has no such constant.
+    pub fn emit(self, builder: &Builder<'f>, implied: Option<TypeRef<'f>>) -> Result<Value<'f>> {
+        match self {
+            Self::Value(value) => Ok(value),
+            Self::Number(number, native) => {
+                let of = implied.unwrap_or_else(|| builder.element_type(native));
+                let fits = |element: Element| match number {
+                    Constant::Integer(whole) => {
+                        element.part().is_float()
+                            || [element, element.with_sign(false)]
+                                .iter()
+                                .any(|&reading| Constant::of(whole, reading) == number)
+                    }
+                    Constant::Float(_) => element.part().is_float(),
+                };
+                let made = of
+                    .element()
+                    .filter(|&element| fits(element))
+                    .and_then(|_| builder.constant(number, of).ok());
+                made.ok_or_else(|| {
+                    Error::new(
+                        ErrorKind::Declined,
+                        format!("`{of}` has no constant for this `{native}`"),
+                    )
+                    .at(builder.location().place())
+                })
+            }
+            Self::Op(build) => match build(builder, implied.as_slice())?[..] {
+                [value] => Ok(value),
+                _ => Err(Error::new(
+                    ErrorKind::Emission,
+                    "an op that is an operand needs exactly one result; emit it first, and pass one",
+                )),
+            },
+        }
+    }
+}
+
+impl<'f> From<Value<'f>> for Operand<'f> {
+    fn from(value: Value<'f>) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl<'f> From<Call<'f>> for Operand<'f> {
+    fn from(call: Call<'f>) -> Self {
+        Self::deferred(call)
+    }
+}
+
+macro_rules! numbers {
+    ($kind:ident: $($native:ty)*) => {$(
+        impl From<$native> for Operand<'_> {
+            fn from(number: $native) -> Self {
+                Self::Number(Constant::$kind(number.into()), <$native>::ELEMENT)
+            }
+        }
+    )*};
+}
+numbers!(Integer: bool i8 i16 i32 i64 u8 u16 u32 u64);
+numbers!(Float: f16 bf16 f32 f64);
+
+impl From<Constant> for Operand<'_> {
+    fn from(number: Constant) -> Self {
+        Self::Number(
+            number,
+            if matches!(number, Constant::Float(_)) {
+                Element::F64
+            } else {
+                Element::I64
+            },
+        )
+    }
+}
+
+impl<'f> IntoValues<'f> for Value<'f> {
+    fn into_values(self, _: &Builder<'f>, _: &[TypeRef<'f>]) -> Result<Values<'f>> {
+        Ok(smallvec::smallvec![self])
+    }
+}
+
+impl<'f> IntoValues<'f> for Operand<'f> {
+    fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
+        match self {
+            Self::Op(build) => build(builder, expected),
+            other => other
+                .emit(builder, expected.first().copied())?
+                .into_values(builder, expected),
+        }
+    }
+}
+
+/// An op on memrefs has no results.
+impl<'f> IntoValues<'f> for Call<'f> {
+    fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
+        let outputs = self.emit_as(builder, expected, true)?.into_iter();
+        Ok(outputs
+            .filter(|output| !output.type_ref().is_memref() || !builder.is_in_rule())
+            .collect())
+    }
+}
+
+/// The results of an op that has been built.
+impl<'f> IntoValues<'f> for crate::Op<'f> {
+    fn into_values(self, _: &Builder<'f>, _: &[TypeRef<'f>]) -> Result<Values<'f>> {
+        Ok(self.results().collect())
+    }
+}
+
+/// `None` declines.
+impl<'f, T: IntoValues<'f>> IntoValues<'f> for Option<T> {
+    fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
+        self.map_or_else(crate::rewrite::decline, |some| {
+            some.into_values(builder, expected)
+        })
+    }
+}
+
+impl<'f, T: IntoValues<'f>> IntoValues<'f> for Result<T> {
+    fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
+        self?.into_values(builder, expected)
+    }
+}
+
+fn append<'f>(
+    values: &mut Values<'f>,
+    item: impl IntoValues<'f>,
+    builder: &Builder<'f>,
+    expected: &[TypeRef<'f>],
+) -> Result<()> {
+    item.into_values(builder, expected.get(values.len()..).unwrap_or_default())
+        .map(|more| values.extend(more))
+}
+
+impl<'f, T: IntoValues<'f>> IntoValues<'f> for Vec<T> {
+    fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
+        let mut values = Values::new();
+        self.into_iter()
+            .try_for_each(|item| append(&mut values, item, builder, expected))
+            .map(|()| values)
+    }
+}
+
+impl<'f, T: IntoValues<'f>, const N: usize> IntoValues<'f> for [T; N] {
+    fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
+        Vec::from(self).into_values(builder, expected)
+    }
+}
+
+macro_rules! tuples {
+    ($(($($item:ident)*))*) => {$(
+        #[allow(non_snake_case, unused, reason = "each item is named after its type, and `()` has none")]
+        impl<'f, $($item: IntoValues<'f>),*> IntoValues<'f> for ($($item,)*) {
+            fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
+                let (($($item,)*), mut values) = (self, Values::new());
+                $(append(&mut values, $item, builder, expected)?;)*
+                Ok(values)
+            }
+        }
+    )*};
+}
+tuples!(() (A B) (A B C) (A B C D));
+
+/// Any number of operands: values in an array, a slice or a `Vec`, or a tuple that mixes values,
+/// numbers and ops.
+pub trait Operands<'f> {
+    /// Gives each to `take`.
+    fn each(self, take: impl FnMut(Operand<'f>));
+}
+
+macro_rules! lists {
+    ($([$($generics:tt)*] $list:ty),*) => {$(
+        impl<'f, $($generics)*> Operands<'f> for $list {
+            fn each(self, take: impl FnMut(Operand<'f>)) {
+                self.iter().copied().map(Operand::Value).for_each(take);
+            }
+        }
+    )*};
+}
+lists!([const N: usize] [Value<'f>; N], [] &[Value<'f>], [] Vec<Value<'f>>, [] Values<'f>);
+
+impl<'f> Operands<'f> for Vec<Operand<'f>> {
+    fn each(self, take: impl FnMut(Operand<'f>)) {
+        self.into_iter().for_each(take);
+    }
+}
+
+macro_rules! mixed {
+    ($(($($item:ident)*))*) => {$(
+        #[allow(non_snake_case, reason = "each item is named after its type")]
+        impl<'f, $($item: Into<Operand<'f>>),*> Operands<'f> for ($($item,)*) {
+            fn each(self, mut take: impl FnMut(Operand<'f>)) {
+                let ($($item,)*) = self;
+                $(take($item.into());)*
+            }
+        }
+    )*};
+}
+mixed!((A) (A B) (A B C) (A B C D) (A B C D E));

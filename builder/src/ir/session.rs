@@ -1,0 +1,96 @@
+//! What lasts for one closure that edits IR: the erased ops, and what the closure may change.
+
+use super::{Block, Context, Op, Value, ffi};
+use crate::{Error, Result};
+use mlir_sys::*;
+use std::cell::Cell;
+
+pub(super) struct Session<'c> {
+    pub context: &'c Context,
+    /// Holds the erased ops until no handle on them can exist.
+    pub graveyard: MlirBlock,
+    pub has_erased: Cell<bool>,
+    pub rights: Cell<Rights>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Rights {
+    /// It may change anything.
+    All,
+    /// MLIR is at work on the IR, so it may make only types and attributes.
+    None,
+    /// It is a rule's right side, so it may add ops before `root` and change only those. They
+    /// follow `mark`, which is null at the start of a block.
+    Add {
+        root: MlirOperation,
+        mark: MlirOperation,
+    },
+}
+
+impl<'c> Session<'c> {
+    pub fn new(context: &'c Context) -> Self {
+        // SAFETY: A block with no arguments needs no types or locations.
+        let graveyard = unsafe { mlirBlockCreate(0, std::ptr::null(), std::ptr::null()) };
+        Self {
+            context,
+            graveyard,
+            has_erased: Cell::new(false),
+            rights: Cell::new(Rights::All),
+        }
+    }
+
+    pub fn read_only(context: &'c Context) -> Self {
+        let session = Self::new(context);
+        session.rights.set(Rights::None);
+        session
+    }
+
+    pub fn is_erased(&self, block: Block) -> bool {
+        // SAFETY: The block is live.
+        self.has_erased.get()
+            && unsafe { ffi::opsmithOutermostBlock(block.raw) }.ptr == self.graveyard.ptr
+    }
+
+    /// Fails unless each of `values` can be given to an op.
+    pub fn check_values(&self, values: &[Value]) -> Result<()> {
+        match self.has_erased.get()
+            && values
+                .iter()
+                .filter_map(|value| value.block())
+                .any(|block| self.is_erased(block))
+        {
+            true => Err(Error::ir("this value has been erased")),
+            false => Ok(()),
+        }
+    }
+
+    /// Fails unless `op` may be changed.
+    pub fn check_change<'f>(&self, op: Op<'f>) -> Result<()> {
+        if op.block().is_some_and(|block| self.is_erased(block)) {
+            return Err(Error::ir("this op has been erased").at(op.location().place()));
+        }
+        match self.rights.get() {
+            Rights::All => Ok(()),
+            Rights::None => Err(Error::ir("only types and attributes can be made here")),
+            Rights::Add { root, mark } => {
+                let mut new =
+                    std::iter::successors(Op::<'f>::wrap(root).previous(), |op| op.previous())
+                        .take_while(|new| new.raw.ptr != mark.ptr);
+                match new.any(|new| op.ancestors().any(|holder| holder == new)) {
+                    true => Ok(()),
+                    false => Err(Error::ir(
+                        "a rule can only add ops; it replaces the matched op by returning what takes its place",
+                    )),
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        // SAFETY: The session owns the block, every handle has ended, and nothing outside the block
+        // uses its ops: `erase` checks that, and no change takes an erased value.
+        unsafe { mlirBlockDestroy(self.graveyard) }
+    }
+}

@@ -1,0 +1,124 @@
+//! Shows that the loops of the IR run as far as those of the plan.
+
+use super::compare::State;
+use crate::Generic;
+use crate::ir::Value;
+use opsmith_model::plan::Plan;
+use opsmith_model::quantity::{Operator, Quantity};
+use std::cell::Cell;
+
+/// How many ops are followed to work out one size.
+const MOST_STEPS: usize = 200;
+
+struct Sizes<'a, 'f> {
+    plan: &'a Plan,
+    /// The value of each operand, the output that is compared among them.
+    operands: Vec<Option<Value<'f>>>,
+    steps: Cell<usize>,
+}
+
+pub fn agree<'f>(plan: &Plan, state: &State<'f>, array: usize, target: Value<'f>) -> bool {
+    let mut sizes = Sizes {
+        plan,
+        operands: state.bound.clone(),
+        steps: Cell::new(0),
+    };
+    sizes.operands[array].get_or_insert(target);
+    let is_consistent = plan.extents.iter().all(|extent| {
+        let mut known = extent
+            .sources
+            .iter()
+            .filter_map(|&(operand, axis)| sizes.operands[operand]?.shape()[axis]);
+        known
+            .next()
+            .is_none_or(|first| known.all(|size| size == first))
+    });
+    let equals = |wanted: &Quantity, found: &dyn Fn() -> Option<Quantity>| {
+        sizes.steps.set(0);
+        found().as_ref() == Some(wanted)
+    };
+    is_consistent
+        && plan
+            .requirements
+            .iter()
+            .all(|requirement| requirement.verdict() != Some(false))
+        && state.extents.iter().all(|(wanted, sources)| {
+            sources
+                .iter()
+                .any(|&(value, axis)| equals(wanted, &|| sizes.dimension(value, axis)))
+        })
+        && state
+            .sizes
+            .iter()
+            .all(|(wanted, value)| equals(wanted, &|| sizes.index(*value)))
+}
+
+impl<'f> Sizes<'_, 'f> {
+    fn step(&self) -> Option<()> {
+        (self.steps.replace(self.steps.get() + 1) < MOST_STEPS).then_some(())
+    }
+
+    /// The size of a dimension, in terms of the plan's extents.
+    fn dimension(&self, value: Value<'f>, axis: usize) -> Option<Quantity> {
+        self.step()?;
+        let shape = value.shape();
+        if let Some(size) = *shape.get(axis)? {
+            return Some((size as i128).into());
+        }
+        let is_source = |&(operand, source_axis): &(usize, usize)| {
+            self.operands[operand] == Some(value) && source_axis == axis
+        };
+        if let Some((position, extent)) = self
+            .plan
+            .extents
+            .iter()
+            .enumerate()
+            .find(|(_, extent)| extent.sources.iter().any(is_source))
+        {
+            let known = extent
+                .sources
+                .iter()
+                .find_map(|&(operand, axis)| self.operands[operand]?.shape()[axis]);
+            return Some(known.map_or(Quantity::size(position), |size| (size as i128).into()));
+        }
+        let (op, dynamic) = (
+            value.definition()?,
+            shape[..axis].iter().filter(|size| size.is_none()).count(),
+        );
+        match op.name() {
+            "tensor.empty" | "memref.alloc" => self.index(op.operand(dynamic)?),
+            "tensor.cast" => self.dimension(op.operand(0)?, axis),
+            "tensor.extract_slice" => self.index(op.operand(
+                1 + *op.attribute("operandSegmentSizes")?.as_integers()?.get(1)? as usize + dynamic,
+            )?),
+            _ => {
+                let generic = Generic::read(op)?;
+                let index = generic.outputs[value.position()].subscripts[axis].as_index()?;
+                generic
+                    .extent_sources(index)
+                    .find_map(|(value, axis)| self.dimension(value, axis))
+            }
+        }
+    }
+
+    /// A value of type `index`, in terms of the plan's extents.
+    fn index(&self, value: Value<'f>) -> Option<Quantity> {
+        self.step()?;
+        let op = value.definition()?;
+        let operand = |position| self.index(op.operand(position)?);
+        let operator = match op.name() {
+            "arith.constant" => return value.as_integer().map(Quantity::from),
+            "tensor.dim" | "memref.dim" => {
+                return self.dimension(op.operand(0)?, op.operand(1)?.as_integer()? as usize);
+            }
+            "arith.subi" => return Some(operand(0)? - operand(1)?),
+            "arith.addi" => Operator::Add,
+            "arith.muli" => Operator::Mul,
+            "arith.floordivsi" => Operator::FloorDiv,
+            "arith.minsi" => Operator::Min,
+            "arith.maxsi" => Operator::Max,
+            _ => return None,
+        };
+        Some(operand(0)?.apply(operator, operand(1)?))
+    }
+}

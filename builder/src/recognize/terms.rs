@@ -1,0 +1,301 @@
+//! An element of a plan and an element of the IR, each as an expression that unfolds on demand.
+//!
+//! Subscripts on both sides are in terms of one set of loop variables.
+
+use crate::Generic;
+use crate::ir::{Op, Value};
+use half::{bf16, f16};
+use opsmith_model::plan::{self, InstructionKind, Plan, Step};
+use opsmith_model::quantity::Quantity;
+use opsmith_model::{Constant, Element};
+use std::rc::Rc;
+
+/// A generic of the plan at some point of its loops.
+pub struct Stage<'p> {
+    pub step: usize,
+    pub generic: &'p plan::Generic,
+    pub loops: Vec<Quantity>,
+}
+
+/// An op of the IR at some point of its loops.
+pub struct Point<'f> {
+    pub generic: Generic<'f>,
+    pub loops: Vec<Quantity>,
+    /// Whether its outputs' arguments are the accumulators of a reduction that is being compared.
+    pub accumulates: bool,
+}
+
+/// What the plan computes.
+#[derive(Clone)]
+pub enum Wanted<'p> {
+    Constant(Constant, Element),
+    /// An element of an operand.
+    Operand(usize, Vec<Quantity>),
+    /// An instruction that is not a block argument or a constant.
+    Instruction(Rc<Stage<'p>>, usize),
+    /// An element of an output of the reduction at this step.
+    Reduction(usize, &'p plan::Generic, usize, Vec<Quantity>),
+    Accumulator(Rc<Stage<'p>>, usize),
+}
+
+/// What the IR computes.
+#[derive(Clone)]
+pub enum Seen<'f> {
+    /// A scalar, and the op whose body uses it.
+    Scalar(Value<'f>, Option<Rc<Point<'f>>>),
+    Element(Value<'f>, Vec<Quantity>),
+    Accumulator(Rc<Point<'f>>, usize),
+}
+
+pub fn at(subscripts: &[Quantity], loops: &[Quantity]) -> Vec<Quantity> {
+    subscripts
+        .iter()
+        .map(|subscript| subscript.at(loops))
+        .collect()
+}
+
+/// The loops of `generic` at which its outputs' element `subscripts` is written.
+pub fn loops_at(generic: &plan::Generic, subscripts: &[Quantity]) -> Vec<Quantity> {
+    let mut loops = vec![Quantity::default(); generic.loops.len()];
+    for (written, at) in generic.outputs[0].subscripts.iter().zip(subscripts) {
+        written
+            .as_index()
+            .inspect(|&index| loops[index] = at.clone());
+    }
+    loops
+}
+
+impl<'p> Wanted<'p> {
+    /// An element of `array` as it is before the step `before`.
+    pub fn element(plan: &'p Plan, array: usize, before: usize, subscripts: Vec<Quantity>) -> Self {
+        for (step, each) in plan.steps[..before].iter().enumerate().rev() {
+            match each {
+                Step::Fill(filled, value) if *filled == array => {
+                    return Self::Constant(*value, plan.arrays[array].element);
+                }
+                Step::Generic(generic)
+                    if let Some(output) = generic
+                        .outputs
+                        .iter()
+                        .position(|output| output.array == array) =>
+                {
+                    if generic.loops.iter().any(|each| each.reduces) {
+                        return Self::Reduction(step, generic, output, subscripts);
+                    }
+                    let stage = Rc::new(Stage {
+                        step,
+                        generic,
+                        loops: loops_at(generic, &subscripts),
+                    });
+                    return Self::slot(plan, &stage, generic.body.block.yields[output]);
+                }
+                _ => {}
+            }
+        }
+        Self::Operand(array, subscripts)
+    }
+
+    pub fn slot(plan: &'p Plan, stage: &Rc<Stage<'p>>, slot: usize) -> Self {
+        let (generic, instruction) = (stage.generic, &stage.generic.body.instructions[slot]);
+        let read = |access: &plan::Access| {
+            Self::element(
+                plan,
+                access.array,
+                stage.step,
+                at(&access.subscripts, &stage.loops),
+            )
+        };
+        match instruction.kind {
+            InstructionKind::Constant(value) => Self::Constant(value, instruction.element),
+            InstructionKind::Input(input) => read(&generic.inputs[input]),
+            InstructionKind::Output(output) if generic.loops.iter().any(|each| each.reduces) => {
+                Self::Accumulator(stage.clone(), output)
+            }
+            InstructionKind::Output(output) => read(&generic.outputs[output]),
+            _ => Self::Instruction(stage.clone(), slot),
+        }
+    }
+}
+
+/// Whether all that the body does is compute and check.
+pub fn is_plain(generic: &Generic) -> bool {
+    let mut ops = generic.body.ops().flat_map(Op::walk);
+    ops.all(|op| matches!(op.name(), "cf.assert" | "scf.if" | "memref.load") || op.is_effect_free())
+}
+
+impl<'f> Seen<'f> {
+    /// `value` as the body of `point` sees it.
+    pub fn scalar(value: Value<'f>, point: Option<&Rc<Point<'f>>>) -> Self {
+        let Some(point) = point.filter(|point| {
+            value
+                .block()
+                .and_then(|block| block.parent())
+                .is_some_and(|op| op.ancestors().any(|op| op == point.generic.op))
+        }) else {
+            return Self::Scalar(value, None);
+        };
+        let access =
+            point.generic.accesses().nth(value.position()).filter(|_| {
+                value.definition().is_none() && value.block() == Some(point.generic.body)
+            });
+        match (
+            access,
+            value.position().checked_sub(point.generic.inputs.len()),
+        ) {
+            (None, _) => Self::Scalar(value, Some(point.clone())),
+            (Some(_), Some(output)) if point.accumulates => {
+                Self::Accumulator(point.clone(), output)
+            }
+            (Some(access), _)
+                if access.value.type_ref().element_type() == access.value.type_ref() =>
+            {
+                Self::Scalar(access.value, None)
+            }
+            (Some(access), _) => Self::Element(access.value, at(&access.subscripts, &point.loops)),
+        }
+    }
+
+    /// The element that `generic`, which has no reduction, gives an output at `subscripts`.
+    pub fn yielded(generic: Generic<'f>, output: usize, subscripts: &[Quantity]) -> Option<Self> {
+        let written = &generic.outputs[output];
+        let is_elementwise = written.is_projection()
+            && (0..generic.reduces.len()).all(|index| {
+                written.has_loop(index)
+                    || !generic.reduces[index] && generic.static_extent(index) == Some(1)
+            });
+        let value = *generic
+            .yields()
+            .get(output)
+            .filter(|_| is_elementwise && is_plain(&generic))?;
+        Some(Self::scalar(
+            value,
+            Some(&Rc::new(Point {
+                loops: generic.loops_at(output, subscripts),
+                generic,
+                accumulates: false,
+            })),
+        ))
+    }
+
+    /// Looks through the op that gives an element. Returns that op too.
+    pub fn unfold(&self) -> Option<(Self, Op<'f>)> {
+        let Self::Element(value, subscripts) = self else {
+            return None;
+        };
+        let op = value
+            .definition()
+            .filter(|_| value.type_ref().is_tensor())?;
+        let integers = |name| {
+            op.attribute(name)?
+                .as_integers()
+                .filter(|items| !items.contains(&i64::MIN) && items.len() == subscripts.len())
+        };
+        let groups = || {
+            op.attribute("reassociation")?
+                .as_list()?
+                .into_iter()
+                .map(|group| group.as_integers())
+                .collect::<Option<Vec<_>>>()
+        };
+        let source = match op.name() {
+            "arith.constant" => return Some((Self::Scalar(*value, None), op)),
+            "tensor.cast" => subscripts.clone(),
+            "tensor.extract_slice" => {
+                let steps = integers("static_offsets")?
+                    .into_iter()
+                    .zip(integers("static_strides")?);
+                subscripts
+                    .iter()
+                    .zip(steps)
+                    .map(|(subscript, (first, step))| {
+                        subscript.clone() * i128::from(step).into() + i128::from(first).into()
+                    })
+                    .collect()
+            }
+            "tensor.expand_shape" => {
+                let shape = value.shape();
+                let flat = |group: Vec<i64>| {
+                    let mut axes = group
+                        .into_iter()
+                        .map(|axis| axis as usize)
+                        .filter(|&axis| shape[axis] != Some(1));
+                    let first = axes
+                        .next()
+                        .map(|axis| subscripts[axis].clone())
+                        .unwrap_or_default();
+                    axes.try_fold(first, |flat, axis| {
+                        Some(flat * (shape[axis]? as i128).into() + subscripts[axis].clone())
+                    })
+                };
+                groups()?.into_iter().map(flat).collect::<Option<_>>()?
+            }
+            "tensor.collapse_shape" => {
+                let shape = op.operand(0)?.shape();
+                let mut source = vec![Quantity::default(); shape.len()];
+                for (group, subscript) in groups()?.into_iter().zip(subscripts) {
+                    let mut axes = group
+                        .into_iter()
+                        .map(|axis| axis as usize)
+                        .filter(|&axis| shape[axis] != Some(1));
+                    axes.next()
+                        .inspect(|&axis| source[axis] = subscript.clone());
+                    axes.next().is_none().then_some(())?;
+                }
+                source
+            }
+            _ => {
+                return Some((
+                    Self::yielded(Generic::read(op)?, value.position(), subscripts)?,
+                    op,
+                ));
+            }
+        };
+        Some((
+            Self::Element(
+                op.operand(0).filter(|whole| whole.type_ref().is_tensor())?,
+                source,
+            ),
+            op,
+        ))
+    }
+
+    /// Its value, if it is a constant or a conversion of one.
+    pub fn constant(&self) -> Option<Constant> {
+        let Self::Scalar(value, point) = self else {
+            return self.unfold()?.0.constant();
+        };
+        let (op, element) = (value.definition()?, value.element()?);
+        let operand = || Self::scalar(op.operand(0)?, point.as_ref()).constant();
+        match op.name() {
+            "arith.constant" => value.as_constant(),
+            "complex.constant" => match op.attribute("value")?.as_list()?[..] {
+                [real, imaginary] if imaginary.as_constant()? == Constant::Float(0.0) => {
+                    real.as_constant()
+                }
+                _ => None,
+            },
+            "arith.extf" | "arith.truncf" | "arith.sitofp" | "arith.index_cast" | "arith.extsi"
+            | "arith.trunci" => (op.operand(0)?.element() != Some(Element::Bool))
+                .then(operand)?
+                .map(|value| rounded(value, element)),
+            _ => None,
+        }
+    }
+}
+
+/// `value` as the IR would hold it in an `element`.
+pub fn rounded(value: Constant, element: Element) -> Constant {
+    let float = match value {
+        Constant::Integer(whole) if !element.part().is_float() => {
+            return Constant::of(whole, element.with_sign(true));
+        }
+        Constant::Integer(whole) => whole as f64,
+        Constant::Float(float) => float,
+    };
+    Constant::Float(match element.part() {
+        Element::F16 => f16::from_f64(float).into(),
+        Element::BF16 => bf16::from_f64(float).into(),
+        Element::F32 => (float as f32).into(),
+        _ => float,
+    })
+}

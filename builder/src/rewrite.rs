@@ -1,0 +1,245 @@
+//! Rewrite rules, and the driver that applies them.
+//!
+//! `#[rewrite]` expands each arm of its `match` to a [`Rule`]: straight-line Rust that matches and
+//! rewrites, and the [`Shape`] of its pattern. A [`RuleSet`] builds one decision tree from the
+//! shapes, so that an op is tried only against the rules that can match it.
+
+mod attempt;
+mod driver;
+mod pattern;
+mod raise;
+mod tree;
+
+pub(crate) use attempt::fit_results;
+pub use attempt::{Attempt, Rewriter, decline, erase, keep_attributes};
+pub use pattern::{Found, FromAttributeValue, Group, Pattern};
+pub use raise::raise_from_linalg;
+pub use tree::{Shape, Slot};
+
+use crate::ir::{Builder, Module, Op};
+use crate::{Place, Result};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+/// One arm of a `#[rewrite]`.
+#[derive(Debug)]
+pub struct Rule {
+    /// The name of its function.
+    pub set: &'static str,
+    /// Its pattern, as written.
+    pub pattern: &'static str,
+    /// Its file, line and column.
+    pub place: (&'static str, u32, u32),
+    /// What the IR must look like, for each alternative of its pattern.
+    pub shapes: &'static [Shape],
+    /// Why it does not apply, for each test that it can stop at.
+    pub reasons: &'static [&'static str],
+    /// Whether its right side has a builder, and so may use any value.
+    pub has_builder: bool,
+    /// Matches it and, if it applies, rewrites.
+    pub run: for<'f> fn(&mut Attempt<'f>, Op<'f>) -> Result<bool>,
+}
+
+impl Rule {
+    /// Where it is written.
+    pub fn place(&self) -> Place {
+        Place {
+            file: self.place.0.to_owned(),
+            line: self.place.1,
+            column: self.place.2,
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            formatter,
+            "`{}` of `{}` ({})",
+            self.pattern,
+            self.set,
+            self.place()
+        )
+    }
+}
+
+/// Rules in order of priority. It is cheap to clone.
+#[derive(Clone)]
+pub struct RuleSet {
+    name: &'static str,
+    doc: &'static str,
+    rules: Arc<[&'static Rule]>,
+    tree: Arc<OnceLock<tree::Tree>>,
+}
+
+/// What [`RuleSet::apply`] did.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Each rule, in order, with how often it fired.
+    pub fired: Vec<(&'static Rule, usize)>,
+    /// The rule that fired last.
+    pub last: Option<&'static Rule>,
+}
+
+impl Report {
+    /// How many rewrites were made.
+    pub fn total(&self) -> usize {
+        self.fired.iter().map(|(_, count)| count).sum()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.fired
+            .iter()
+            .try_for_each(|(rule, count)| writeln!(formatter, "{count:>8}  {rule}"))
+    }
+}
+
+/// What became of one rule at one op.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The op's name.
+    pub op: String,
+    /// Where the op is.
+    pub place: Option<Place>,
+    /// The rule.
+    pub rule: &'static Rule,
+    /// Why the rule does not apply, or nothing if it does.
+    pub reason: Option<String>,
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let place = self
+            .place
+            .as_ref()
+            .map(|place| format!("{place}: "))
+            .unwrap_or_default();
+        match &self.reason {
+            Some(reason) => write!(
+                formatter,
+                "{place}{} does not apply to `{}`: {reason}",
+                self.rule, self.op
+            ),
+            None => write!(formatter, "{place}{} applies to `{}`", self.rule, self.op),
+        }
+    }
+}
+
+impl RuleSet {
+    /// A set of `rules`. `name` and `doc` are those of its pass.
+    pub fn new(
+        name: &'static str,
+        doc: &'static str,
+        rules: impl IntoIterator<Item = &'static Rule>,
+    ) -> Self {
+        Self {
+            name,
+            doc,
+            rules: rules.into_iter().collect(),
+            tree: Arc::default(),
+        }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Its documentation.
+    pub fn doc(&self) -> &'static str {
+        self.doc
+    }
+
+    /// Its rules.
+    pub fn rules(&self) -> &[&'static Rule] {
+        &self.rules
+    }
+
+    /// Its rules and then those of `other`, applied together.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        Self::new(
+            self.name,
+            self.doc,
+            self.rules.iter().chain(other.rules.iter()).copied(),
+        )
+    }
+
+    /// The same rules under another name.
+    #[must_use]
+    pub fn renamed(self, name: &'static str, doc: &'static str) -> Self {
+        Self { name, doc, ..self }
+    }
+
+    /// Applies the rules until none applies, and removes the pure ops that this leaves unused.
+    ///
+    /// # Errors
+    ///
+    /// If a rule fails, panics or builds invalid IR, or the rules go round in a cycle. The error
+    /// names the rules, and the module holds the rewrites made until then.
+    pub fn apply(&self, module: &mut Module) -> Result<Report> {
+        self.apply_at_most(module, usize::MAX)
+    }
+
+    /// [`apply`](Self::apply), but stops after `rewrites` rewrites. That finds a faulty one by bisection.
+    ///
+    /// # Errors
+    ///
+    /// As [`apply`](Self::apply).
+    pub fn apply_at_most(&self, module: &mut Module, rewrites: usize) -> Result<Report> {
+        let report = module
+            .edit(|builder| driver::run(self, builder, builder.block()?.parent(), rewrites))?;
+        // Each new op is verified as it is made, but only this sees that its operands come before it.
+        let mut builders = report
+            .fired
+            .iter()
+            .filter(|(rule, count)| rule.has_builder && *count > 0)
+            .peekable();
+        match builders.peek().map(|_| module.verify()) {
+            Some(Err(error)) => Err(builders.fold(error, |error, (rule, _)| {
+                error.with_note(None, format!("the rule {rule} may have built this"))
+            })),
+            _ => Ok(report),
+        }
+    }
+
+    /// [`apply`](Self::apply), for the ops inside `op`, from a pass of your own.
+    ///
+    /// # Errors
+    ///
+    /// As [`apply`](Self::apply).
+    pub fn apply_within<'f>(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<Report> {
+        driver::run(self, builder, Some(op), usize::MAX)
+    }
+
+    /// Says of each rule whether it applies to each op that is `chosen`, and why not. The module
+    /// is left as it is.
+    pub fn explain(
+        &self,
+        module: &Module,
+        chosen: impl for<'f> Fn(Op<'f>) -> bool,
+    ) -> Vec<Explanation> {
+        module.clone().edit(|builder| {
+            let ops = builder
+                .block()
+                .into_iter()
+                .flat_map(|block| block.ops())
+                .flat_map(Op::walk)
+                .filter(|&op| chosen(op));
+            let explain = |op, rule| Explanation {
+                op: Op::name(op).to_owned(),
+                place: op.location().place(),
+                rule,
+                reason: Attempt::explain(builder, rule, op),
+            };
+            ops.collect::<Vec<_>>()
+                .into_iter()
+                .flat_map(|op| self.rules.iter().map(move |&rule| explain(op, rule)))
+                .collect()
+        })
+    }
+}

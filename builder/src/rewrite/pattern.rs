@@ -1,0 +1,275 @@
+//! Matching one op against the type that its constructor returns.
+
+use crate::dialect::{Binding, Description, Formula, Property, Ranges, Traits};
+use crate::ir::{Op, Value};
+use crate::{Values, recognize};
+use opsmith_model::declaration::Role;
+use opsmith_model::{AttributeValue, Constant, Definition, Function};
+use smallvec::SmallVec;
+
+/// An op, a structured op or a class of ops, as a pattern.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an op that a pattern can match")]
+pub trait Pattern<'f> {
+    /// What is known of it.
+    const DESCRIPTION: &'static Description;
+
+    /// A tuple of its operands.
+    type Operands;
+
+    /// A struct of its operands and attributes.
+    type Fields;
+
+    /// What a tuple pattern sees of a match.
+    fn operands(found: &Found<'f>) -> Option<Self::Operands>;
+
+    /// What a struct pattern sees of a match.
+    fn fields(found: &Found<'f>) -> Option<Self::Fields>;
+}
+
+impl<'f> Op<'f> {
+    /// Whether it is a `P`: that op, an op of that class, or linalg that computes that formula.
+    pub fn is<P: Pattern<'f>>(self) -> bool {
+        !Found::all(P::DESCRIPTION, self, None).is_empty()
+    }
+
+    /// Its operands and attributes by name, if it [`is`](Self::is) a `P`.
+    pub fn fields<P: Pattern<'f>>(self) -> Option<P::Fields> {
+        Found::all(P::DESCRIPTION, self, None)
+            .first()
+            .and_then(P::fields)
+    }
+}
+
+/// One way in which an op matches.
+pub struct Found<'f> {
+    /// The op, then any others that it takes to compute a formula.
+    pub(super) ops: SmallVec<[Op<'f>; 1]>,
+    operands: Values<'f>,
+    /// Empty if each group has one operand.
+    ranges: Ranges,
+    /// The attributes of a structured op.
+    values: Vec<AttributeValue>,
+    /// Whether the checks inside the ops are part of a formula, which its replacement takes over.
+    pub(super) is_formula: bool,
+}
+
+/// Every way in which an op matches.
+pub type Ways<'f> = SmallVec<[Found<'f>; 2]>;
+
+impl<'f> Found<'f> {
+    /// The ways in which `op` matches as the root of a rule. It may have effects only if it is
+    /// named outright, since the rule then knows what it replaces.
+    pub fn root(description: &'static Description, op: Op<'f>) -> Ways<'f> {
+        let mut ways = Self::all(description, op, None);
+        let is_known = |found: &mut Self| {
+            found.is_formula
+                || description.has_member.is_none()
+                    && op
+                        .blocks()
+                        .flat_map(|block| block.ops())
+                        .all(Op::is_effect_free)
+        };
+        ways.retain(|found| is_known(found) || op.is_effect_free());
+        ways
+    }
+
+    /// `op` as the root of a rule that matches anything, if it has no effects.
+    pub fn any(op: Op<'f>) -> Option<Self> {
+        op.is_effect_free().then(|| Self {
+            ops: [op].into(),
+            operands: Values::new(),
+            ranges: Ranges::new(),
+            values: Vec::new(),
+            is_formula: false,
+        })
+    }
+
+    /// The ways in which `value` is the result `position` of a match. That has no effects, since a
+    /// rule could drop, repeat or move them.
+    pub fn nested(
+        description: &'static Description,
+        value: Value<'f>,
+        position: usize,
+    ) -> Ways<'f> {
+        let Some(op) = value.definition() else {
+            return Ways::new();
+        };
+        let mut ways = Self::all(description, op, Some((value, position)));
+        ways.retain(|found| found.is_formula || op.is_effect_free());
+        ways
+    }
+
+    fn all(
+        description: &'static Description,
+        op: Op<'f>,
+        result: Option<(Value<'f>, usize)>,
+    ) -> Ways<'f> {
+        let is_result = || result.is_none_or(|(value, position)| value.position() == position);
+        let is_named = description.has_member.map_or_else(
+            || op.name() == description.name,
+            |has_member| has_member(op),
+        );
+        let mut ways = Ways::new();
+        if let Some(definition) = description
+            .formula
+            .and_then(|formula| (formula.definition)().ok())
+        {
+            if is_named && description.dialect.is_some() {
+                let binding = Formula::read(&definition, op).ok().filter(|_| is_result());
+                ways.extend(
+                    binding.map(|(binding, _)| Self::structured(&definition, binding, vec![op])),
+                );
+            } else {
+                let found = recognize::recognize(&definition, op, result).into_iter();
+                ways.extend(
+                    found.map(|(binding, ops)| Self::structured(&definition, binding, ops)),
+                );
+            }
+        } else if is_named && is_result() {
+            let is_plain = !description.traits.has(Traits::OPERAND_SEGMENTS)
+                && description
+                    .operands
+                    .iter()
+                    .all(|port| port.count == crate::dialect::Count::One);
+            let ranges = if is_plain {
+                (op.operand_count() == description.operands.len()).then(Ranges::new)
+            } else {
+                description.operand_ranges(op)
+            };
+            let found = |operands, ranges| Self {
+                ops: [op].into(),
+                operands,
+                ranges,
+                values: Vec::new(),
+                is_formula: false,
+            };
+            let Some(ranges) = ranges else { return ways };
+            ways.push(found(op.operands(), ranges.clone()));
+            if let [left, right] = ways[0].operands[..]
+                && left != right
+                && description.commutes(Some(op))
+            {
+                ways.push(found(smallvec::smallvec![right, left], ranges));
+            }
+        }
+        ways
+    }
+
+    fn structured(definition: &Definition, binding: Binding<'f>, ops: Vec<Op<'f>>) -> Self {
+        let mut read: Vec<_> = binding
+            .operands
+            .into_iter()
+            .enumerate()
+            .filter(|(position, _)| definition.reads(*position))
+            .collect();
+        read.sort_by_key(|(position, _)| {
+            definition.declaration().operands[*position].role == Role::Output
+        });
+        let operands = read.into_iter().filter_map(|(_, value)| value).collect();
+        Self {
+            ops: ops.into(),
+            operands,
+            ranges: Ranges::new(),
+            values: binding.attributes,
+            is_formula: true,
+        }
+    }
+
+    /// The op that matched.
+    pub fn op(&self) -> Op<'f> {
+        self.ops[0]
+    }
+
+    /// The operands in `group`.
+    pub fn operands<T: Group<'f>>(&self, group: usize) -> Option<T> {
+        T::from_values(
+            self.operands
+                .get(self.ranges.get(group).cloned().unwrap_or(group..group + 1))?,
+        )
+    }
+
+    /// The attribute `name`, or `Some(None)` if the op has none. `None` if it is not a `T`.
+    pub fn attribute<T: Property<'f>>(&self, name: &str) -> Option<Option<T>> {
+        self.op()
+            .attribute(name)
+            .map_or(Some(None), |found| T::read(found).map(Some))
+    }
+
+    /// The attribute at `position` of a structured op.
+    pub fn value<T: FromAttributeValue>(&self, position: usize) -> Option<T> {
+        T::from_value(self.values.get(position)?)
+    }
+}
+
+/// What a group of operands or results is in Rust.
+pub trait Group<'f>: Sized {
+    /// It, if there is the right number of `values`.
+    fn from_values(values: &[Value<'f>]) -> Option<Self>;
+}
+
+impl<'f> Group<'f> for () {
+    fn from_values(values: &[Value<'f>]) -> Option<Self> {
+        values.is_empty().then_some(())
+    }
+}
+
+impl<'f> Group<'f> for Value<'f> {
+    fn from_values(values: &[Self]) -> Option<Self> {
+        Group::from_values(values).map(|[only]: [Self; 1]| only)
+    }
+}
+
+impl<'f> Group<'f> for Option<Value<'f>> {
+    fn from_values(values: &[Value<'f>]) -> Option<Self> {
+        (values.len() <= 1).then(|| values.first().copied())
+    }
+}
+
+impl<'f> Group<'f> for Vec<Value<'f>> {
+    fn from_values(values: &[Value<'f>]) -> Option<Self> {
+        Some(values.to_vec())
+    }
+}
+
+impl<'f, const N: usize> Group<'f> for [Value<'f>; N] {
+    fn from_values(values: &[Value<'f>]) -> Option<Self> {
+        values.try_into().ok()
+    }
+}
+
+/// What an attribute of a structured op is in a pattern.
+pub trait FromAttributeValue: Sized {
+    /// It, if `value` is of this type.
+    fn from_value(value: &AttributeValue) -> Option<Self>;
+}
+
+macro_rules! from_values {
+    ($($($native:ty)*: $pattern:pat => $result:expr;)*) => {$($(
+        impl FromAttributeValue for $native {
+            fn from_value(value: &AttributeValue) -> Option<Self> {
+                if let $pattern = *value { $result } else { None }
+            }
+        }
+    )*)*};
+}
+
+from_values! {
+    i8 i16 i32 i64 isize u8 u16 u32 u64 usize: AttributeValue::Scalar(Constant::Integer(whole)) => whole.try_into().ok();
+    f32 f64: AttributeValue::Scalar(Constant::Float(float)) => Some(float as Self);
+    bool: AttributeValue::Scalar(Constant::Integer(whole)) => Some(whole != 0);
+    Function: AttributeValue::Function(function) => Some(function);
+}
+
+impl<T: TryFrom<i128>, const N: usize> FromAttributeValue for [T; N] {
+    fn from_value(value: &AttributeValue) -> Option<Self> {
+        let AttributeValue::Array(items) = value else {
+            return None;
+        };
+        items
+            .iter()
+            .map(|&item| item.try_into().ok())
+            .collect::<Option<Vec<T>>>()?
+            .try_into()
+            .ok()
+    }
+}

@@ -1,0 +1,255 @@
+//! `#[dialect]`: expands each declaration in a module, and lists them in `dialect()`.
+
+mod constructor;
+mod import;
+mod parametric;
+mod records;
+mod signature;
+
+pub use signature::Options;
+
+use crate::described::{Home, scope};
+use crate::op::source::refuse;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::parse::Parser;
+
+/// What has been expanded so far.
+#[derive(Default)]
+struct Contents {
+    code: TokenStream,
+    /// Every function and op, so that an import does not bring another of that name.
+    names: Vec<syn::Ident>,
+    ops: Vec<syn::Ident>,
+    parametrics: Vec<TokenStream>,
+}
+
+pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    try_expand(arguments, item).unwrap_or_else(syn::Error::into_compile_error)
+}
+
+fn try_expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+    let remedy = "`#[dialect]` goes on a module with its items in braces";
+    let module: syn::ItemMod = syn::parse2(item)
+        .map_err(|error| syn::Error::new(error.span(), format!("{remedy}: {error}")))?;
+    let syn::ItemMod {
+        attrs,
+        vis,
+        ident,
+        content: Some((_, items)),
+        ..
+    } = module
+    else {
+        return refuse(module, remedy);
+    };
+    let (mut home, mut is_open, mut files) = (
+        Home {
+            name: ident.unraw().to_string(),
+            is_stock: false,
+        },
+        false,
+        Vec::new(),
+    );
+    let options = syn::meta::parser(|option| {
+        match option.path.require_ident()?.to_string().as_str() {
+            "name" => home.name = option.value()?.parse::<syn::LitStr>()?.value(),
+            "open" => is_open = true,
+            "stock" => home.is_stock = true,
+            "import" => files.push(option.value()?.parse::<syn::LitStr>()?),
+            _ => return Err(option.error("unknown option; a dialect takes `name = \"..\"`, `open`, `import = \"Ops.td\"` and `stock`")),
+        }
+        Ok(())
+    });
+    options.parse2(arguments)?;
+    if !is_name(&home.name) || home.name.contains('.') {
+        return refuse(
+            &ident,
+            "a dialect's name has only ASCII letters, digits and `_`",
+        );
+    }
+    let support = crate::support::path();
+    let mut contents = Contents::default();
+    for item in items {
+        let code = contents
+            .item(item, &home, &support)
+            .unwrap_or_else(syn::Error::into_compile_error);
+        contents.code.extend(code);
+    }
+    for file in &files {
+        let code = import::import(file, &home, &support, &mut contents)
+            .unwrap_or_else(syn::Error::into_compile_error);
+        contents.code.extend(code);
+    }
+    let (
+        Contents {
+            code,
+            ops,
+            parametrics,
+            ..
+        },
+        name,
+    ) = (contents, &home.name);
+    let dialect = (!home.is_stock).then(|| {
+        quote! {
+            /// The dialect, for `Context::register` and `Tool::dialect`.
+            #[allow(dead_code, clippy::must_use_candidate)]
+            pub fn dialect() -> &'static #support::dialect::Dialect {
+                static DIALECT: #support::dialect::Dialect = #support::dialect::Dialect {
+                    name: #name,
+                    open: #is_open,
+                    ops: &[#(<#ops as #support::rewrite::Pattern>::DESCRIPTION),*],
+                    parametrics: &[#(#parametrics),*],
+                };
+                &DIALECT
+            }
+        }
+    });
+    let (inner, outer): (Vec<_>, Vec<_>) = attrs
+        .into_iter()
+        .partition(|attribute| matches!(attribute.style, syn::AttrStyle::Inner(_)));
+    Ok(quote! {
+        #(#outer)*
+        #vis mod #ident {
+            #(#inner)*
+            #[allow(unused_imports, clippy::wildcard_imports)]
+            use super::*;
+            #code
+            #dialect
+        }
+    })
+}
+
+/// Whether MLIR can write `name` with no quotes.
+fn is_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name
+            .chars()
+            .all(|each| each.is_ascii_alphanumeric() || each == '_' || each == '.')
+}
+
+/// Removes the attribute `name`, and returns its arguments.
+fn take(attributes: &mut Vec<syn::Attribute>, name: &str) -> Option<TokenStream> {
+    let position = attributes.iter().position(|attribute| {
+        attribute
+            .path()
+            .segments
+            .last()
+            .is_some_and(|last| last.ident == name)
+    })?;
+    Some(
+        attributes
+            .remove(position)
+            .meta
+            .require_list()
+            .map(|list| list.tokens.clone())
+            .unwrap_or_default(),
+    )
+}
+
+/// A dialect's declarations are used from outside its module.
+fn publish(visibility: &mut syn::Visibility) {
+    if matches!(visibility, syn::Visibility::Inherited) {
+        *visibility = syn::parse_quote!(pub);
+    }
+}
+
+impl Contents {
+    fn item(
+        &mut self,
+        item: syn::Item,
+        home: &Home,
+        support: &TokenStream,
+    ) -> syn::Result<TokenStream> {
+        match item {
+            syn::Item::Fn(mut function) => {
+                self.names.push(function.sig.ident.clone());
+                let Some(arguments) = take(&mut function.attrs, "op") else {
+                    return Ok(function.into_token_stream());
+                };
+                publish(&mut function.vis);
+                self.ops.extend(
+                    matches!(function.sig.output, syn::ReturnType::Default)
+                        .then(|| function.sig.ident.clone()),
+                );
+                Ok(crate::op::expand_function(arguments, function, Some(home)))
+            }
+            syn::Item::Verbatim(tokens)
+                if let Ok(mut function) = syn::parse2::<syn::ForeignItemFn>(tokens.clone()) =>
+            {
+                let (arguments, is_class) = match (
+                    take(&mut function.attrs, "op"),
+                    take(&mut function.attrs, "class"),
+                ) {
+                    (Some(arguments), None) => (arguments, false),
+                    (None, Some(arguments)) => (arguments, true),
+                    _ => {
+                        return refuse(
+                            &function.sig.ident,
+                            "a function with no body needs either `#[op]` or `#[class]`",
+                        );
+                    }
+                };
+                publish(&mut function.vis);
+                self.names.push(function.sig.ident.clone());
+                self.ops
+                    .extend((!is_class).then(|| function.sig.ident.clone()));
+                // The op is expanded even with a mistake, so that its uses add no more errors.
+                let (described, outcome) = signature::parse(&function, arguments, home, is_class);
+                let code = constructor::expand(&described, &function.vis, &function.attrs, support);
+                Ok(outcome
+                    .err()
+                    .map(syn::Error::into_compile_error)
+                    .into_iter()
+                    .chain([code])
+                    .collect())
+            }
+            syn::Item::Struct(mut item) if item.attrs.iter().any(parametric::is_marker) => {
+                let is_type = take(&mut item.attrs, "mlir_type").is_some();
+                take(&mut item.attrs, "mlir_attribute");
+                publish(&mut item.vis);
+                item.fields
+                    .iter_mut()
+                    .for_each(|field| publish(&mut field.vis));
+                let code = parametric::structure(&item, is_type, home)?;
+                Ok(self.parametric(&item.ident, item.to_token_stream(), code, support))
+            }
+            syn::Item::Enum(mut item) if item.attrs.iter().any(parametric::is_marker) => {
+                if take(&mut item.attrs, "mlir_attribute").is_none() {
+                    return refuse(
+                        &item.ident,
+                        "a type is a struct of its parameters; an enum can be an `#[mlir_attribute]`",
+                    );
+                }
+                publish(&mut item.vis);
+                let code = parametric::enumeration(&item, home)?;
+                Ok(self.parametric(&item.ident, item.to_token_stream(), code, support))
+            }
+            syn::Item::Use(item) => {
+                let mut tree = &item.tree;
+                while let syn::UseTree::Path(path) = tree {
+                    tree = &path.tree;
+                }
+                self.names.extend(if let syn::UseTree::Name(name) = tree {
+                    Some(name.ident.clone())
+                } else {
+                    None
+                });
+                Ok(item.into_token_stream())
+            }
+            other => Ok(other.into_token_stream()),
+        }
+    }
+
+    fn parametric(
+        &mut self,
+        ident: &syn::Ident,
+        item: TokenStream,
+        code: TokenStream,
+        support: &TokenStream,
+    ) -> TokenStream {
+        self.parametrics.push(quote!(<#ident>::__PARAMETRIC));
+        let code = scope(support, code);
+        quote!(#item #code)
+    }
+}

@@ -1,0 +1,355 @@
+//! Ops from a `.td` file. Their C++ stays behind: what comes is their signatures, traits and formats.
+
+use super::records::{Record, Records};
+use super::{Contents, constructor};
+use crate::described::{Attribute, Described, Home, Implied, Port, Presence, identifier, scope};
+use crate::op::source::refuse;
+use heck::ToUpperCamelCase;
+use opsmith_model::format::Count;
+use opsmith_model::{Element, Elements};
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+
+const TRAITS: [(&str, &str); 7] = [
+    ("IsTerminator", "TERMINATOR"),
+    ("IsCommutative", "COMMUTATIVE"),
+    ("IsIsolatedFromAbove", "ISOLATED"),
+    ("NoTerminator", "NO_TERMINATOR"),
+    ("HasRecursiveMemoryEffects", "RECURSIVE_EFFECTS"),
+    ("AttrSizedOperandSegments", "OPERAND_SEGMENTS"),
+    ("SameOperandsAndResultType", "SAME_TYPE"),
+];
+
+struct Importer<'a> {
+    home: &'a Home,
+    support: &'a TokenStream,
+    contents: &'a mut Contents,
+    code: TokenStream,
+}
+
+pub fn import(
+    file: &syn::LitStr,
+    home: &Home,
+    support: &TokenStream,
+    contents: &mut Contents,
+) -> syn::Result<TokenStream> {
+    let records =
+        Records::read(&file.value(), home.is_stock).or_else(|problem| refuse(file, problem))?;
+    let mut ops = records.of_class("Op");
+    ops.retain(|op| {
+        op.record("opDialect")
+            .is_some_and(|dialect| dialect.text("name") == home.name)
+    });
+    if ops.is_empty() {
+        return refuse(
+            file,
+            format!(
+                "this file has no op of a dialect `{}`; give the dialect's `name = \"..\"`",
+                home.name
+            ),
+        );
+    }
+    // Naming the file makes cargo rebuild when it changes.
+    let path = records.path.display().to_string();
+    let mut importer = Importer {
+        home,
+        support,
+        contents,
+        code: quote!(
+            const _: &[u8] = ::std::include_bytes!(#path);
+        ),
+    };
+    ops.into_iter().for_each(|op| importer.op(op));
+    Ok(importer.code)
+}
+
+impl Importer<'_> {
+    /// Whether `ident` is still free. It is taken from now on.
+    fn claim(&mut self, ident: &syn::Ident) -> bool {
+        let is_free = !self.contents.names.contains(ident);
+        self.contents.names.push(ident.clone());
+        is_free
+    }
+
+    fn op(&mut self, record: Record) {
+        let ident = identifier(record.text("opName"), Span::call_site());
+        if !self.claim(&ident) {
+            return;
+        }
+        let mut op = Described::new(&ident, Some(self.home), &[]);
+        (op.name, op.doc) = (
+            format!("{}.{}", self.home.name, record.text("opName")),
+            record.text("summary").to_owned(),
+        );
+        for (position, (constraint, name)) in record.arguments("arguments").into_iter().enumerate()
+        {
+            let name = name.map_or_else(|| format!("argument{position}"), str::to_owned);
+            match () {
+                () if constraint.is("TypeConstraint") => {
+                    op.operands.push(self.port(name, constraint))
+                }
+                () if constraint.is("AttrConstraint") => {
+                    op.attributes.push(self.attribute(name, constraint))
+                }
+                () => {}
+            }
+        }
+        for (ports, field) in [(&mut op.results, "results"), (&mut op.regions, "regions")] {
+            let named = record.arguments(field).into_iter().enumerate();
+            ports.extend(named.map(|(position, (constraint, name))| {
+                self.port(
+                    name.map_or_else(|| format!("{field}{position}"), str::to_owned),
+                    constraint,
+                )
+            }));
+        }
+        add_traits(&mut op, record);
+        // A format that needs C++ cannot be read, and the op then has the generic syntax only.
+        op.format = Some(record.text("assemblyFormat").to_owned())
+            .filter(|format| op.is_registered && !format.is_empty());
+        if op.check_format().is_err() {
+            op.format = None;
+        }
+        let doc = format!("The op `{}`.", op.name);
+        self.code.extend(constructor::expand(
+            &op,
+            &syn::parse_quote!(pub),
+            &[syn::parse_quote!(#[doc = #doc])],
+            self.support,
+        ));
+        self.contents.ops.push(ident);
+    }
+
+    fn port(&self, name: String, constraint: Record) -> Port {
+        let count = match () {
+            () if constraint.is("Variadic") || constraint.is("VariadicRegion") => Count::Variadic,
+            () if constraint.is("Optional") => Count::Optional,
+            () => Count::One,
+        };
+        let (mut port, base) = (
+            Port::new(name, count),
+            constraint.layers("baseType").last().unwrap_or(constraint),
+        );
+        port.implied = element(base).map_or(Implied::No, Implied::Fixed);
+        let container = match () {
+            () if element(base).is_some() => Some("Scalar"),
+            () if base.is("TensorOf") || base.is("RankedTensorOf") => Some("Tensor"),
+            () => base.is("MemRefOf").then_some("MemRef"),
+        };
+        let elements = match base.name() {
+            "AnyFloat" | "FloatLike" => Some(Elements::FLOAT),
+            "AnySignlessInteger" => Some(Elements::INT.or(Elements::BOOL)),
+            _ => element(base).map(Elements::only),
+        };
+        let (container, elements) = (
+            container.map(|name| format_ident!("{name}")).into_iter(),
+            elements.map(Elements::bits).into_iter(),
+        );
+        let constraints = container
+            .map(|name| quote!(__dialect::Constraint::Container(__model::Container::#name)));
+        let constraints = constraints.chain(elements.map(
+            |bits| quote!(__dialect::Constraint::Elements(__model::Elements::from_bits(#bits))),
+        ));
+        port.constraints = constraints.filter(|_| !self.home.is_stock).collect();
+        port
+    }
+
+    fn attribute(&mut self, name: String, record: Record) -> Attribute {
+        let support = self.support;
+        let is = |wanted: &str| {
+            record
+                .layers("baseAttr")
+                .any(|layer| layer.name() == wanted)
+        };
+        let scalar = record
+            .layers("baseAttr")
+            .find_map(|layer| element(layer.record("valueType")?));
+        let listed = record
+            .layers("baseAttr")
+            .find(|layer| layer.is("IntEnumAttr"));
+        let (plain, wired) = (
+            |of: TokenStream| (of.clone(), of),
+            |of: TokenStream, wire: TokenStream| (of, quote!(__dialect::wire::#wire)),
+        );
+        let (string, integers) = (quote!(::std::string::String), quote!(::std::vec::Vec<i64>));
+        let storage = record
+            .text("storageType")
+            .rsplit("::")
+            .next()
+            .unwrap_or_default();
+        let (value, wire) = match (storage, scalar) {
+            _ if let Some(listed) = listed => plain(self.enumeration(listed)),
+            ("IntegerAttr", Some(Element::Index)) => wired(quote!(i64), quote!(Index)),
+            ("IntegerAttr" | "FloatAttr" | "BoolAttr", Some(element))
+                if !matches!(element, Element::F16 | Element::BF16) =>
+            {
+                plain(element.name().parse().unwrap_or_default())
+            }
+            ("UnitAttr", _) => wired(quote!(bool), quote!(Flag)),
+            ("StringAttr", _) => plain(string),
+            ("FlatSymbolRefAttr", _) => wired(string, quote!(Symbol)),
+            ("TypeAttr", _) => plain(quote!(#support::ir::TypeRef<'f>)),
+            ("DenseI64ArrayAttr", _) => plain(integers),
+            ("DenseI32ArrayAttr", _) => plain(quote!(::std::vec::Vec<i32>)),
+            _ if is("I64ArrayAttr") => wired(integers, quote!(List64)),
+            _ if is("I32ArrayAttr") => wired(quote!(::std::vec::Vec<i32>), quote!(List32)),
+            _ if is("IndexListArrayAttr") => {
+                wired(quote!(::std::vec::Vec<#integers>), quote!(Groups))
+            }
+            ("DenseIntElementsAttr", _)
+                if record.text("summary").starts_with("64-bit signless") =>
+            {
+                wired(integers, quote!(Elements64))
+            }
+            _ => plain(quote!(#support::ir::Attribute<'f>)),
+        };
+        let default = record.text("defaultValue");
+        // A default is C++, which means the same in Rust only if it is a number or a `bool`.
+        let literal = syn::parse_str::<syn::Lit>(default)
+            .ok()
+            .filter(|_| scalar.is_some() && listed.is_none());
+        let presence = match (record.integer("isOptional") == Some(1), literal) {
+            _ if storage == "UnitAttr" => Presence::Flag,
+            (false, _) if default.is_empty() => Presence::Required,
+            (false, _) if self.home.is_stock => Presence::Default(None),
+            (false, Some(literal)) => Presence::Default(Some(
+                quote!(__dialect::Property::write(<#wire>::from(#literal as #value), builder)),
+            )),
+            _ => Presence::Optional,
+        };
+        Attribute {
+            name,
+            value,
+            wire,
+            presence,
+        }
+    }
+
+    /// The Rust enum for an attribute that is an integer with named cases.
+    fn enumeration(&mut self, record: Record) -> TokenStream {
+        let ident = identifier(record.text("className"), Span::call_site());
+        if !self.claim(&ident) {
+            return quote!(#ident);
+        }
+        let cases = record.records("enumerants");
+        let variants: Vec<_> = cases
+            .iter()
+            .map(|case| {
+                identifier(
+                    &case.text("symbol").to_upper_camel_case(),
+                    Span::call_site(),
+                )
+            })
+            .collect();
+        let (keywords, numbers): (Vec<_>, Vec<_>) = cases
+            .iter()
+            .map(|case| (case.text("str"), case.integer("value").unwrap_or_default()))
+            .unzip();
+        let (storage, doc) = (
+            format_ident!("i{}", record.integer("bitwidth").unwrap_or(64) as u32),
+            format!("The cases of `{ident}`."),
+        );
+        let property = scope(
+            self.support,
+            quote! {
+                impl<'f> __dialect::Property<'f> for #ident {
+                    fn read(attribute: __opsmith::ir::Attribute<'f>) -> ::std::option::Option<Self> {
+                        let (number, keyword) = (attribute.as_integer(), attribute.as_text());
+                        [#((Self::#variants, #numbers, #keywords)),*].into_iter().find(|case| number == ::std::option::Option::Some(case.1) || keyword.as_deref() == ::std::option::Option::Some(case.2)).map(|case| case.0)
+                    }
+
+                    fn write(self, builder: &__opsmith::Builder<'f>) -> __opsmith::Result<__opsmith::ir::Attribute<'f>> {
+                        __dialect::Property::write(match self { #(Self::#variants => #numbers,)* } as #storage, builder)
+                    }
+
+                    fn short_text(&self) -> ::std::option::Option<::std::string::String> {
+                        ::std::option::Option::Some(::std::convert::From::from(match self { #(Self::#variants => #keywords,)* }))
+                    }
+                }
+            },
+        );
+        let docs = keywords.iter().map(|keyword| format!("`{keyword}`"));
+        self.code.extend(quote! {
+            #[doc = #doc]
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+            pub enum #ident { #(#[doc = #docs] #variants,)* }
+            #property
+        });
+        quote!(#ident)
+    }
+}
+
+/// The one type that a constraint allows.
+fn element(constraint: Record) -> Option<Element> {
+    Element::all().find(|element| element.mlir_name().eq_ignore_ascii_case(constraint.name()))
+}
+
+fn add_traits(op: &mut Described, record: Record) {
+    let traits = record.traits();
+    let has = |name: &str| {
+        traits
+            .iter()
+            .any(|each| each.text("trait") == name || each.name() == name)
+    };
+    op.traits = TRAITS
+        .iter()
+        .filter(|(name, _)| has(name))
+        .map(|(_, own)| *own)
+        .collect();
+    if !has("NoMemoryEffect") && !has("HasRecursiveMemoryEffects") {
+        op.traits.push("EFFECTS");
+    }
+    let operand = |name: &str| op.operands.iter().position(|port| port.name == name);
+    let mut implications = Vec::new();
+    for each in &traits {
+        let (names, transformer) = (each.strings("values"), each.text("transformer"));
+        let source = names
+            .iter()
+            .filter(|_| each.is("AllTypesMatch"))
+            .find_map(|name| operand(name));
+        implications.extend(source.into_iter().flat_map(|source| {
+            names
+                .iter()
+                .map(move |&name| (name.to_owned(), Implied::SameAs(source)))
+        }));
+        let implied = operand(each.text("lhs")).and_then(|source| match transformer {
+            "$_self" => Some(Implied::SameAs(source)),
+            _ if transformer.ends_with("getI1SameShape($_self)") => Some(Implied::BoolLike(source)),
+            _ if transformer.ends_with("($_self).getElementType()") => {
+                Some(Implied::ElementOf(source))
+            }
+            _ => None,
+        });
+        implications.extend(implied.map(|implied| (each.text("rhs").to_owned(), implied)));
+    }
+    implications.extend(
+        op.operands
+            .iter()
+            .filter(|_| has("SameTypeOperands"))
+            .map(|port| (port.name.clone(), Implied::SameAs(0))),
+    );
+    if let Some(destination) = ["outputs", "inits", "init", "output"]
+        .into_iter()
+        .find_map(operand)
+        .filter(|_| has("DestinationStyleOpInterface"))
+    {
+        implications.extend(
+            op.results
+                .iter()
+                .map(|port| (port.name.clone(), Implied::Tensors(destination))),
+        );
+    }
+    for (name, implied) in implications {
+        let is_circular = |position: usize| implied == Implied::SameAs(position);
+        let operands = op
+            .operands
+            .iter_mut()
+            .enumerate()
+            .filter(|(position, _)| !is_circular(*position))
+            .map(|(_, port)| port);
+        operands
+            .chain(&mut op.results)
+            .filter(|port| port.name == name && port.implied == Implied::No)
+            .for_each(|port| port.implied = implied);
+    }
+}

@@ -1,0 +1,367 @@
+//! Parses an op or a class that has no formula.
+
+use crate::described::{Attribute, Described, Home, Implied, Port, Presence};
+use crate::op::source::{refuse, type_parts};
+use opsmith_model::format::Count;
+use opsmith_model::{Element, Elements};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::meta::ParseNestedMeta;
+use syn::parse::Parser;
+use syn::visit_mut::VisitMut;
+use syn::{GenericArgument, Type};
+
+const TRAITS: [(&str, &str); 6] = [
+    ("effects", "EFFECTS"),
+    ("commutative", "COMMUTATIVE"),
+    ("terminator", "TERMINATOR"),
+    ("isolated", "ISOLATED"),
+    ("no_terminator", "NO_TERMINATOR"),
+    ("same_type", "SAME_TYPE"),
+];
+
+/// The options that an op of a dialect takes, with a formula or without.
+#[derive(Default)]
+pub struct Options {
+    name: Option<syn::LitStr>,
+    format: Option<syn::LitStr>,
+    classes: Vec<syn::Path>,
+    hooks: Vec<(&'static str, TokenStream)>,
+}
+
+impl Options {
+    /// Returns whether `option` is one of these.
+    pub fn parse(&mut self, option: &ParseNestedMeta, hooks: &[&'static str]) -> syn::Result<bool> {
+        match option.path.require_ident()?.to_string().as_str() {
+            "name" => self.name = Some(option.value()?.parse()?),
+            "format" => self.format = Some(option.value()?.parse()?),
+            "class" => option.parse_nested_meta(|class| {
+                self.classes.push(class.path);
+                Ok(())
+            })?,
+            name if let Some(hook) = hooks.iter().find(|hook| **hook == name) => self.hooks.push((
+                hook,
+                option.value()?.parse::<syn::Expr>()?.into_token_stream(),
+            )),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Gives them to an op that has all its parts.
+    pub fn apply(self, described: &mut Described, home: &Home) -> syn::Result<()> {
+        described.name = self.name.as_ref().map_or(described.name.clone(), |name| {
+            format!("{}.{}", home.name, name.value())
+        });
+        (described.format, described.classes) =
+            (self.format.as_ref().map(syn::LitStr::value), self.classes);
+        described.hooks.extend(self.hooks);
+        if !super::is_name(&described.name) {
+            return refuse(
+                self.name.map_or(
+                    described.ident.to_token_stream(),
+                    ToTokens::into_token_stream,
+                ),
+                "an op's name has only ASCII letters, digits, `_` and `.`",
+            );
+        }
+        described.check_format().or_else(|error| {
+            described.format = None;
+            refuse(self.format, error)
+        })
+    }
+}
+
+pub fn parse(
+    function: &syn::ForeignItemFn,
+    arguments: TokenStream,
+    home: &Home,
+    is_class: bool,
+) -> (Described, syn::Result<()>) {
+    let (mut described, mut outcome) = (
+        Described::new(&function.sig.ident, Some(home), &function.attrs),
+        Ok(()),
+    );
+    if is_class {
+        described.is_registered = false;
+    }
+    for input in &function.sig.inputs {
+        outcome = outcome.and(parameter(input, &mut described));
+    }
+    outcome = outcome
+        .and(results(&function.sig.output, &mut described))
+        .and(options(arguments, &mut described, home, is_class));
+    if is_class && !described.has_hook("has_member") {
+        let listed = quote!(|op| op.description().is_some_and(|member| member
+            .classes
+            .iter()
+            .any(|&class| ::std::ptr::eq(class, &DESCRIPTION))));
+        described.hooks.push(("has_member", listed));
+    }
+    if let Some(generic) = function.sig.generics.params.first() {
+        outcome = refuse(
+            generic,
+            "an op with no formula has no type variables; write `Value<Float>`, or use `same_type`",
+        );
+    }
+    (described, outcome)
+}
+
+fn options(
+    arguments: TokenStream,
+    described: &mut Described,
+    home: &Home,
+    is_class: bool,
+) -> syn::Result<()> {
+    let mut options = Options::default();
+    let hooks: &[_] = if is_class {
+        &["has_member"]
+    } else {
+        &["verify", "result_types", "fold", "lower"]
+    };
+    let parser = syn::meta::parser(|option| {
+        match TRAITS.iter().find(|(name, _)| option.path.is_ident(name)) {
+        Some((_, "COMMUTATIVE")) if !matches!(&described.operands[..], [left, right] if [left.count, right.count] == [Count::One; 2]) => Err(option.error("a commutative op has exactly two operands")),
+        Some((_, name)) => {
+            described.traits.push(name);
+            Ok(())
+        }
+        None if options.parse(&option, hooks)? => Ok(()),
+        None => Err(option.error(format!("unknown option; use {}, `name = \"..\"`, `format = \"..\"`, `class(..)`, or a function for {}", quoted(&TRAITS.map(|(name, _)| name)), quoted(hooks)))),
+    }
+    });
+    parser.parse2(arguments)?;
+    if described
+        .operands
+        .iter()
+        .filter(|port| port.count != Count::One)
+        .count()
+        > 1
+    {
+        described.traits.push("OPERAND_SEGMENTS");
+    }
+    if !described.regions.is_empty() {
+        described.traits.push("RECURSIVE_EFFECTS");
+    }
+    options.apply(described, home)
+}
+
+fn quoted(names: &[&str]) -> String {
+    names
+        .iter()
+        .map(|name| format!("`{name}`"))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// The `T` of `wrapper<T>`.
+fn inside<'t>(of: &'t Type, wrapper: &str) -> Option<&'t Type> {
+    match type_parts(of)? {
+        (head, arguments)
+            if head == wrapper
+                && let [GenericArgument::Type(inner)] = arguments[..] =>
+        {
+            Some(inner)
+        }
+        _ => None,
+    }
+}
+
+/// The group that `of` declares, if it is one of values.
+fn port(name: String, of: &Type) -> syn::Result<Option<Port>> {
+    let (count, of) = inside(of, "Vec")
+        .map(|item| (Count::Variadic, item))
+        .or(inside(of, "Option").map(|item| (Count::Optional, item)))
+        .unwrap_or((Count::One, of));
+    let Some((_, arguments)) = type_parts(of).filter(|(head, _)| *head == "Value") else {
+        return Ok(None);
+    };
+    let mut port = Port::new(name, count);
+    for argument in arguments
+        .iter()
+        .filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)))
+    {
+        let GenericArgument::Type(constraint) = argument else {
+            return refuse(
+                argument,
+                "expected a kind of type, such as `Tensor`, `Float` or `f32`",
+            );
+        };
+        let name = type_parts(constraint)
+            .map(|(name, _)| name.to_string())
+            .unwrap_or_default();
+        let bound = Elements::BOUNDS
+            .iter()
+            .find(|(bound, _)| *bound == name)
+            .map(|(_, elements)| *elements);
+        port.constraints.push(match (name.as_str(), bound.or(Element::from_name(&name).map(Elements::only)).map(Elements::bits)) {
+            ("Scalar" | "Tensor" | "MemRef", _) => {
+                let container = format_ident!("{name}");
+                quote!(__dialect::Constraint::Container(__model::Container::#container))
+            }
+            (_, Some(bits)) => quote!(__dialect::Constraint::Elements(__model::Elements::from_bits(#bits))),
+            _ => quote!(__dialect::Constraint::Declared(<#constraint as __dialect::DialectType>::PARAMETRIC)),
+        });
+        // An element type alone means a scalar of that type.
+        if let (Some(element), 1) = (Element::from_name(&name), arguments.len()) {
+            port.implied = Implied::Fixed(element);
+            port.constraints
+                .push(quote!(__dialect::Constraint::Container(
+                    __model::Container::Scalar
+                )));
+        }
+    }
+    Ok(Some(port))
+}
+
+/// Gives `'f` to each type that needs a lifetime, and a path to opsmith's own.
+pub struct Lifetimes<'a>(pub &'a TokenStream);
+
+impl VisitMut for Lifetimes<'_> {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        *lifetime = syn::parse_quote!('f);
+    }
+
+    fn visit_type_mut(&mut self, of: &mut Type) {
+        let support = self.0;
+        match type_parts(of) {
+            Some((head, _)) if head == "Attribute" || head == "TypeRef" => {
+                *of = syn::parse_quote!(#support::ir::#head<'f>)
+            }
+            _ => syn::visit_mut::visit_type_mut(self, of),
+        }
+    }
+}
+
+fn parameter(input: &syn::FnArg, described: &mut Described) -> syn::Result<()> {
+    let syn::FnArg::Typed(syn::PatType {
+        attrs, pat, ty: of, ..
+    }) = input
+    else {
+        return refuse(input, "an op is not a method; remove `self`");
+    };
+    let syn::Pat::Ident(syn::PatIdent { ident, .. }) = &**pat else {
+        return refuse(pat, "a parameter needs a plain name");
+    };
+    let name = ident.unraw().to_string();
+    if described
+        .operands
+        .iter()
+        .chain(&described.regions)
+        .map(|port| &port.name)
+        .chain(described.attributes.iter().map(|attribute| &attribute.name))
+        .any(|other| *other == name)
+    {
+        return refuse(ident, format!("`{name}` is declared twice; rename one"));
+    }
+    let head = type_parts(of)
+        .map(|(head, _)| head.to_string())
+        .unwrap_or_default();
+    match (head.as_str(), port(name.clone(), of)?) {
+        (_, Some(port)) => described.operands.push(port),
+        ("Region", _) => described.regions.push(Port::new(name, Count::One)),
+        ("Tensor" | "Out" | "Scalar" | "Shape", _) => {
+            return refuse(
+                of,
+                "this needs a formula; give the op a body, or take a `Value<Tensor>`",
+            );
+        }
+        _ => {
+            return attribute(name, attrs, of).map(|attribute| described.attributes.push(attribute));
+        }
+    }
+    attrs.first().map_or(Ok(()), |attribute| {
+        refuse(attribute, "only an attribute can have a default")
+    })
+}
+
+fn attribute(name: String, markers: &[syn::Attribute], of: &Type) -> syn::Result<Attribute> {
+    let (support, optional) = (crate::support::path(), inside(of, "Option"));
+    let mut of = optional.unwrap_or(of).clone();
+    Lifetimes(&support).visit_type_mut(&mut of);
+    let (value, wire) = match type_parts(&of) {
+        Some((head, _)) if head == "Flag" => {
+            return Ok(Attribute {
+                name,
+                value: quote!(bool),
+                wire: quote!(__dialect::wire::Flag),
+                presence: Presence::Flag,
+            });
+        }
+        Some((head, _)) if head == "Symbol" => (
+            quote!(::std::string::String),
+            quote!(__dialect::wire::Symbol),
+        ),
+        _ => (of.to_token_stream(), of.to_token_stream()),
+    };
+    let presence = match (markers, optional) {
+        ([], None) => Presence::Required,
+        ([], Some(_)) => Presence::Optional,
+        ([marker], None) if marker.path().is_ident("default") => {
+            let default: syn::Expr = marker.parse_args()?;
+            let default = if matches!(
+                default,
+                syn::Expr::Lit(syn::ExprLit {
+                    lit: syn::Lit::Str(_),
+                    ..
+                })
+            ) {
+                quote!(::std::convert::Into::into(#default))
+            } else {
+                quote!(#default)
+            };
+            Presence::Default(Some(
+                quote!(let value: #value = #default; __dialect::Property::write(<#wire as ::std::convert::From<#value>>::from(value), builder)),
+            ))
+        }
+        ([marker, ..], _) => {
+            return refuse(
+                marker,
+                "an attribute takes one `#[default(..)]`, unless it is an `Option`",
+            );
+        }
+    };
+    Ok(Attribute {
+        name,
+        value,
+        wire,
+        presence,
+    })
+}
+
+fn results(output: &syn::ReturnType, described: &mut Described) -> syn::Result<()> {
+    let types: Vec<&Type> = match output {
+        syn::ReturnType::Default => Vec::new(),
+        syn::ReturnType::Type(_, of) if let Type::Tuple(tuple) = &**of => {
+            tuple.elems.iter().collect()
+        }
+        syn::ReturnType::Type(_, of) => vec![of],
+    };
+    for (position, of) in types.iter().enumerate() {
+        let name = if types.len() == 1 {
+            "result".into()
+        } else {
+            format!("result{position}")
+        };
+        match port(name, of)? {
+            Some(port)
+                if port.count != Count::One
+                    && described
+                        .results
+                        .iter()
+                        .any(|other| other.count != Count::One) =>
+            {
+                return refuse(of, "only one result can be optional or variadic");
+            }
+            Some(port) => described.results.push(port),
+            None => {
+                return refuse(
+                    of,
+                    "a result is a `Value`, an `Option<Value>` or a `Vec<Value>`",
+                );
+            }
+        }
+    }
+    Ok(())
+}

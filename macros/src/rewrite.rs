@@ -1,0 +1,186 @@
+//! `#[rewrite]`: parse the arms of a `match`, check that each can fire, and expand them to rules.
+
+mod cover;
+mod expand;
+mod pattern;
+
+use crate::described::documentation;
+use crate::op::source::{bare, identifier, refuse};
+use pattern::Pattern;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+
+/// One arm.
+struct Rule<'a> {
+    written: &'a syn::Pat,
+    /// Its pattern, with each `|` multiplied out.
+    alternatives: Vec<Pattern>,
+    guard: Option<&'a syn::Expr>,
+    body: &'a syn::Expr,
+}
+
+struct RuleSet<'a> {
+    name: String,
+    op: &'a syn::PatType,
+    builder: Option<&'a syn::Ident>,
+    /// The items before the `match`.
+    items: &'a [syn::Stmt],
+    rules: Vec<Rule<'a>>,
+}
+
+pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let function: syn::ItemFn = match syn::parse2(item) {
+        Ok(function) => function,
+        Err(error) => {
+            return syn::Error::new(
+                error.span(),
+                format!("`#[rewrite]` goes on a function: {error}"),
+            )
+            .into_compile_error();
+        }
+    };
+    let (support, name, doc) = (
+        crate::support::path(),
+        function.sig.ident.unraw().to_string(),
+        documentation(&function.attrs),
+    );
+    let parsed = if arguments.is_empty() {
+        parse(&function)
+    } else {
+        refuse(arguments, "`#[rewrite]` takes no options")
+    };
+    // The function is made even for rules with a mistake, so that its uses add no more errors.
+    let (rules, error) = match parsed.and_then(|set| cover::check(&set.rules).map(|()| set)) {
+        Ok(set) => (expand::rules(&set), None),
+        Err(error) => (
+            quote!(
+                static RULES: &[__rewrite::Rule] = &[];
+            ),
+            Some(error.into_compile_error()),
+        ),
+    };
+    let syn::ItemFn {
+        attrs,
+        vis,
+        sig:
+            syn::Signature {
+                ident,
+                inputs,
+                output,
+                ..
+            },
+        ..
+    } = &function;
+    // The types are only what the reader expects to see, but their imports count as used.
+    let types = inputs.iter().filter_map(|input| {
+        if let syn::FnArg::Typed(typed) = input {
+            Some(&typed.ty)
+        } else {
+            None
+        }
+    });
+    let result = if let syn::ReturnType::Type(_, of) = output {
+        Some(of)
+    } else {
+        None
+    };
+    let types = types.chain(result);
+    quote! {
+        #error
+        #(#attrs)*
+        #[must_use]
+        #vis fn #ident() -> #support::rewrite::RuleSet {
+            #[allow(unused_imports)]
+            use #support::{self as __opsmith, rewrite as __rewrite};
+            #(let _: ::std::marker::PhantomData<#types>;)*
+            #rules
+            static SET: ::std::sync::LazyLock<__rewrite::RuleSet> = ::std::sync::LazyLock::new(|| __rewrite::RuleSet::new(#name, #doc, RULES));
+            ::std::clone::Clone::clone(&*SET)
+        }
+    }
+}
+
+fn mentions(tokens: TokenStream, is_wanted: &impl Fn(&syn::Ident) -> bool) -> Option<syn::Ident> {
+    tokens.into_iter().find_map(|token| match token {
+        TokenTree::Ident(ident) => is_wanted(&ident).then_some(ident),
+        TokenTree::Group(group) => mentions(group.stream(), is_wanted),
+        _ => None,
+    })
+}
+
+fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
+    let named = |input| match input {
+        &syn::FnArg::Typed(ref typed) if let syn::Pat::Ident(name) = &*typed.pat => {
+            Some((typed, &name.ident))
+        }
+        _ => None,
+    };
+    let parameters: Option<Vec<_>> = function.sig.inputs.iter().map(named).collect();
+    let (op, subject, builder) = match parameters
+        .as_deref()
+        .filter(|_| function.sig.generics.params.is_empty())
+    {
+        Some(&[(op, subject)]) => (op, subject, None),
+        Some(&[(op, subject), (_, builder)]) => (op, subject, Some(builder)),
+        _ => {
+            return refuse(
+                &function.sig,
+                "a rule set takes `(op: Op)`, or `(op: Op, f: &Builder)` to build in blocks",
+            );
+        }
+    };
+    let remedy = format!(
+        "the body of a rule set is `match {subject} {{ .. }}`; put other code in a guard or a helper"
+    );
+    let [items @ .., syn::Stmt::Expr(last, _)] = &function.block.stmts[..] else {
+        return refuse(&function.block, remedy);
+    };
+    if let Some(other) = items
+        .iter()
+        .find(|statement| !matches!(statement, syn::Stmt::Item(_)))
+    {
+        return refuse(other, remedy);
+    }
+    let syn::Expr::Match(choice) = bare(last) else {
+        return refuse(last, remedy);
+    };
+    if identifier(&choice.expr) != Some(subject) {
+        return refuse(&choice.expr, remedy);
+    }
+    let mut rules = Vec::new();
+    for arm in &choice.arms {
+        let (written, guard) = match &arm.pat {
+            syn::Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
+            plain => (plain, None),
+        };
+        let is_builder = |ident: &syn::Ident| Some(ident) == builder;
+        if let Some(name) = mentions(written.to_token_stream(), &is_builder) {
+            return refuse(
+                &name,
+                format!("`{name}` is the builder; choose another name"),
+            );
+        }
+        if let Some(name) = mentions(guard.to_token_stream(), &is_builder) {
+            return refuse(
+                &name,
+                format!(
+                    "a guard can only read the IR; use `{name}` on the right side, and `decline()` there if the rule does not apply"
+                ),
+            );
+        }
+        rules.push(Rule {
+            written,
+            alternatives: pattern::parse_root(written)?,
+            guard,
+            body: &arm.body,
+        });
+    }
+    Ok(RuleSet {
+        name: function.sig.ident.unraw().to_string(),
+        op,
+        builder,
+        items,
+        rules,
+    })
+}
