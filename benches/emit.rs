@@ -52,6 +52,9 @@ fn new_shapes(module: &mut Module) -> Result<()> {
 fn main() -> Result<()> {
     for chain in [same_shape, new_shapes] {
         let context = Context::new();
+        // Python's context has its dialects loaded before the clock starts, so this one does too.
+        let matrices = [(); 2].map(|()| tensor::<f64>([1, 1]));
+        Module::new(&context).func("load", matrices, |f, [a, b]| Ok([f.emit(product(a, b))?]))?;
         let mut module = Module::new(&context);
         chain(&mut module)?;
         module.verify()?;

@@ -48,7 +48,7 @@ mod tool;
 
 pub use opsmith_builder::*;
 pub use opsmith_dialects as dialects;
-pub use opsmith_macros::{dialect, op, rewrite};
+pub use opsmith_macros::{dialect, op, pass, rewrite};
 #[cfg(feature = "cli")]
 pub use tool::Tool;
 #[cfg(feature = "codegen")]
@@ -65,11 +65,12 @@ pub mod prelude {
     pub use crate::model::Constant;
     pub use crate::model::{BinaryFn, CastFn, TernaryFn, Type, UnaryFn};
     pub use crate::num_complex::{Complex32, Complex64};
+    pub use crate::pass::{Func, Pass, Pipeline};
     pub use crate::rewrite::{RuleSet, decline, erase, keep_attributes};
     pub use crate::{
         Builder, Context, DYNAMIC, Declared, Module, Op, Result, Value, memref, op, scalar, tensor,
     };
     #[cfg(feature = "codegen")]
     pub use crate::{Program, Target};
-    pub use opsmith_macros::{dialect, rewrite};
+    pub use opsmith_macros::{dialect, pass, rewrite};
 }

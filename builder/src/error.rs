@@ -70,6 +70,12 @@ impl Error {
         self
     }
 
+    /// Puts `context` in front of its message.
+    pub fn prefixed(mut self, context: &str) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
     /// Adds a line of explanation.
     pub fn with_note(mut self, place: Option<Place>, note: impl Into<String>) -> Self {
         self.0.notes.push((place, note.into()));

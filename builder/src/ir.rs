@@ -26,7 +26,9 @@ mod melior;
 mod module;
 mod nesting;
 mod op;
+mod parallel;
 mod session;
+mod sweep;
 mod types;
 mod value;
 
@@ -39,5 +41,6 @@ pub(crate) use dialect::{Parser, Printer, Reported};
 pub use location::Location;
 pub use module::Module;
 pub use op::Op;
+pub(crate) use sweep::Visitor;
 pub use types::{Strides, TypeRef};
 pub use value::Value;

@@ -191,8 +191,7 @@ impl RuleSet {
     ///
     /// As [`apply`](Self::apply).
     pub fn apply_at_most(&self, module: &mut Module, rewrites: usize) -> Result<Report> {
-        let report = module
-            .edit(|builder| driver::run(self, builder, builder.block()?.parent(), rewrites))?;
+        let report = driver::run(self, rewrites, |visit| module.sweep(visit))?;
         // Each new op is verified as it is made, but only this sees that its operands come before it.
         let mut builders = report
             .fired
@@ -213,7 +212,7 @@ impl RuleSet {
     ///
     /// As [`apply`](Self::apply).
     pub fn apply_within<'f>(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<Report> {
-        driver::run(self, builder, Some(op), usize::MAX)
+        driver::run(self, usize::MAX, |visit| builder.sweep(op, visit))
     }
 
     /// Says of each rule whether it applies to each op that is `chosen`, and why not. The module

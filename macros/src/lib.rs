@@ -7,6 +7,7 @@
 mod described;
 mod dialect;
 mod op;
+mod pass;
 mod rewrite;
 mod support;
 
@@ -36,4 +37,12 @@ pub fn dialect(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn rewrite(arguments: TokenStream, item: TokenStream) -> TokenStream {
     rewrite::expand(arguments.into(), item.into()).into()
+}
+
+/// Declares a pass over the module, or over each function.
+///
+/// The function then takes no arguments and returns the `Pass`. `docs/passes.md` describes it.
+#[proc_macro_attribute]
+pub fn pass(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    pass::expand(arguments.into(), item.into()).into()
 }

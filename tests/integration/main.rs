@@ -1,8 +1,13 @@
 //! The integration tests. They are one binary, since each binary links all of MLIR.
 
 mod cli;
+mod dialects;
 mod emission;
 mod language;
+mod library;
+mod models;
+mod passes;
+mod rules;
 mod running;
 mod support;
 mod ui;

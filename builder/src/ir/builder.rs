@@ -258,6 +258,13 @@ impl<'f> Builder<'f> {
         }) {
             return Err(op.error(ErrorKind::Ir, "cannot be erased, since it is still used"));
         }
+        if let Some((upcoming, root)) = self.session.cursor.get()
+            && (upcoming.ptr == op.raw.ptr || inner.contains(&Op::wrap(upcoming)))
+        {
+            self.session
+                .cursor
+                .set(op.following(Op::wrap(root)).map(|next| (next.raw, root)));
+        }
         // SAFETY: The ops are live, and `op` is in a block. With no operands they use nothing that
         // could be freed before the graveyard is.
         unsafe {

@@ -5,6 +5,9 @@ use crate::{Error, Place, Result};
 use mlir_sys::*;
 use std::ffi::c_void;
 
+/// The thread that waits for an error, and the error so far.
+type Slot = (std::thread::ThreadId, Option<Error>);
+
 impl Context {
     /// Runs `work`. If it gives `None`, the error holds what MLIR reported meanwhile, or else
     /// `fallback`.
@@ -32,7 +35,7 @@ pub fn diagnose<T>(
         }
     }
 
-    let mut error: Option<Error> = None;
+    let mut error: Slot = (std::thread::current().id(), None);
     // SAFETY: The handler is detached before `error` is touched, even if `work` panics. MLIR
     // calls handlers under a lock.
     let id = unsafe {
@@ -41,12 +44,16 @@ pub fn diagnose<T>(
     let attached = Attached(context, id);
     let result = work();
     drop(attached);
-    result.ok_or_else(|| error.unwrap_or_else(|| Error::ir(fallback())))
+    result.ok_or_else(|| error.1.unwrap_or_else(|| Error::ir(fallback())))
 }
 
 unsafe extern "C" fn record(diagnostic: MlirDiagnostic, error: *mut c_void) -> MlirLogicalResult {
     // SAFETY: `error` is the local of `diagnose`, and the diagnostic and its notes live for this call.
     unsafe {
+        // Each thread of a function pass has handlers of its own.
+        if (*error.cast::<Slot>()).0 != std::thread::current().id() {
+            return MlirLogicalResult { value: 0 };
+        }
         let read = |diagnostic| -> (Option<Place>, String) {
             let place = Location::wrap(mlirDiagnosticGetLocation(diagnostic)).place();
             (
@@ -55,7 +62,7 @@ unsafe extern "C" fn record(diagnostic: MlirDiagnostic, error: *mut c_void) -> M
             )
         };
         if mlirDiagnosticGetSeverity(diagnostic) == MlirDiagnosticSeverity_MlirDiagnosticError {
-            let slot = &mut *error.cast::<Option<Error>>();
+            let slot = &mut (*error.cast::<Slot>()).1;
             let (place, message) = read(diagnostic);
             let error = match slot.take() {
                 Some(first) => first.with_note(place, message),

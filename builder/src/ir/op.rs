@@ -33,6 +33,15 @@ impl<'f> Op<'f> {
         }
     }
 
+    /// Its operands, and those of the ops inside it.
+    pub fn used_values(self) -> crate::Values<'f> {
+        if self.region_count() == 0 {
+            self.operands()
+        } else {
+            self.walk().into_iter().flat_map(Self::operands).collect()
+        }
+    }
+
     /// How many operands it has.
     pub fn operand_count(self) -> usize {
         // SAFETY: The op is live.

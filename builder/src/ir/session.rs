@@ -11,6 +11,8 @@ pub(super) struct Session<'c> {
     pub graveyard: MlirBlock,
     pub has_erased: Cell<bool>,
     pub rights: Cell<Rights>,
+    /// During a sweep: the next op to visit, and the op that is swept.
+    pub cursor: Cell<Option<(MlirOperation, MlirOperation)>>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +38,7 @@ impl<'c> Session<'c> {
             graveyard,
             has_erased: Cell::new(false),
             rights: Cell::new(Rights::All),
+            cursor: Cell::new(None),
         }
     }
 

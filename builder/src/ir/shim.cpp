@@ -206,6 +206,8 @@ void opsmithInitializeNativeTarget() {
   llvm::InitializeNativeTargetAsmParser();
 }
 
+bool opsmithIsThreaded(MlirContext context) { return unwrap(context)->isMultithreadingEnabled(); }
+
 MlirModule opsmithParseModule(MlirContext context, MlirStringRef source, MlirStringRef name) {
   ParserConfig config(unwrap(context));
   return wrap(parseSourceString<ModuleOp>(unwrap(source), config, unwrap(name)).release());

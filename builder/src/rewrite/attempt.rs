@@ -265,11 +265,7 @@ impl<'f> Attempt<'f> {
                 .iter()
                 .try_for_each(|&op| self.builder.relocate(op, root.location(), fused))?;
         }
-        self.released = if root.region_count() == 0 {
-            root.operands()
-        } else {
-            root.walk().into_iter().flat_map(Op::operands).collect()
-        };
+        self.released = root.used_values();
         self.absorbed = matched
             .iter()
             .filter(|found| found.is_formula)

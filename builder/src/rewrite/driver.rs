@@ -4,13 +4,14 @@
 //! each rewrite at once with the ops that it added. A sweep that changes nothing ends it.
 
 use super::tree::Tree;
-use super::{Attempt, Report, Rule, RuleSet};
-use crate::ir::{Builder, Op};
+use super::{Attempt, Report, RuleSet};
+use crate::ir::{Builder, Op, Visitor};
 use crate::{Error, ErrorKind, Result};
-use std::collections::VecDeque;
+use smallvec::SmallVec;
+use std::collections::{BTreeSet, VecDeque};
 
 /// Rules are taken to cycle when one op leads to more than this many rewrites, plus a few for each
-/// op in the IR, since a rule may carry something from one end of the IR to the other.
+/// op before it, since a rule may carry something all the way up.
 const SPARE_REWRITES: usize = 2000;
 const REWRITES_FOR_EACH_OP: usize = 4;
 
@@ -20,124 +21,94 @@ const MOST_SWEEPS: usize = 100;
 /// Only the last rewrites tell which rules cycle.
 const REMEMBERED: usize = 100;
 
-struct Driver<'a, 'f> {
+type Pending<'f> = SmallVec<[Op<'f>; 8]>;
+
+struct Driver<'a> {
     set: &'a RuleSet,
     tree: &'a Tree,
-    builder: &'a Builder<'f>,
     counts: Vec<usize>,
     recent: VecDeque<usize>,
-    pending: Vec<Op<'f>>,
     candidates: Vec<usize>,
-    attempt: Attempt<'f>,
+    /// How many more rewrites may be made.
+    allowed: usize,
+    visited: usize,
 }
 
-pub fn run<'f>(
+/// `sweep` visits each op once.
+pub fn run(
     set: &RuleSet,
-    builder: &Builder<'f>,
-    holder: Option<Op<'f>>,
-    mut allowed: usize,
+    allowed: usize,
+    mut sweep: impl FnMut(&mut Visitor) -> Result<()>,
 ) -> Result<Report> {
     let tree = set.tree.get_or_init(|| Tree::new(&set.rules));
-    let (recent, pending, candidates) = Default::default();
     let mut driver = Driver {
         set,
         tree,
-        builder,
         counts: vec![0; set.rules.len()],
-        recent,
-        pending,
-        candidates,
-        attempt: Attempt::new(builder),
+        recent: VecDeque::new(),
+        candidates: Vec::new(),
+        allowed,
+        visited: 0,
     };
-    let mut limit = None;
-    for sweep in 0.. {
-        let (ops, before) = (holder.map(Op::walk).unwrap_or_default(), allowed);
-        let limit = *limit.get_or_insert(SPARE_REWRITES + REWRITES_FOR_EACH_OP * ops.len());
-        for &op in ops.iter().skip(1) {
-            let mut streak = 0;
-            driver.pending.push(op);
-            while let Some(op) = driver.pending.pop() {
-                if allowed > 0 && !builder.is_erased(op) && driver.rewrite(op)? {
-                    (streak, allowed) = (streak + 1, allowed - 1);
-                    if streak > limit || sweep > MOST_SWEEPS {
-                        return Err(driver.cycle(op));
-                    }
-                }
-            }
-        }
-        if allowed == before {
-            break;
+    for _ in 0..MOST_SWEEPS {
+        let before = driver.allowed;
+        driver.visited = 0;
+        sweep(&mut |builder, op| driver.visit(builder, op))?;
+        if driver.allowed == before {
+            return Ok(Report {
+                last: driver.recent.back().map(|&rule| set.rules[rule]),
+                fired: set.rules.iter().copied().zip(driver.counts).collect(),
+            });
         }
     }
-    Ok(Report {
-        last: driver.recent.back().map(|&rule| set.rules[rule]),
-        fired: set.rules.iter().copied().zip(driver.counts).collect(),
-    })
+    Err(driver.cycle())
 }
 
-impl<'f> Driver<'_, 'f> {
-    fn rewrite(&mut self, op: Op<'f>) -> Result<bool> {
+impl Driver<'_> {
+    fn visit<'f>(&mut self, builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+        self.visited += 1;
+        let (mut pending, mut streak) = (Pending::new(), 0);
+        let mut next = Some(op);
+        while let Some(op) = next.filter(|_| self.allowed > 0) {
+            streak += usize::from(self.rewrite(builder, op, &mut pending)?);
+            if streak > SPARE_REWRITES + REWRITES_FOR_EACH_OP * self.visited {
+                return Err(self.cycle().at(op.location().place()));
+            }
+            next = std::iter::from_fn(|| pending.pop()).find(|&op| !builder.is_erased(op));
+        }
+        Ok(())
+    }
+
+    fn rewrite<'f>(
+        &mut self,
+        builder: &Builder<'f>,
+        op: Op<'f>,
+        pending: &mut Pending<'f>,
+    ) -> Result<bool> {
         self.candidates.clear();
         self.tree.candidates(op, &mut self.candidates);
         self.candidates.sort_unstable();
         self.candidates.dedup();
-        for position in 0..self.candidates.len() {
-            let rule = self.candidates[position];
-            if self.attempt.run(self.set.rules[rule], op)? {
-                self.counts[rule] += 1;
+        for &rule in &self.candidates {
+            let mut attempt = Attempt::new(builder);
+            if attempt.run(self.set.rules[rule], op)? {
+                (self.counts[rule], self.allowed) = (self.counts[rule] + 1, self.allowed - 1);
                 if self.recent.len() == REMEMBERED {
                     self.recent.pop_front();
                 }
                 self.recent.push_back(rule);
-                return self.follow_up().map(|()| true);
+                return follow_up(builder, attempt, pending).map(|()| true);
             }
         }
         Ok(false)
     }
 
-    /// Removes the ops that the last rewrite left unused, and queues those that may match now.
-    fn follow_up(&mut self) -> Result<()> {
-        let Attempt {
-            added,
-            released,
-            absorbed,
-            ..
-        } = &mut self.attempt;
-        released.extend(added.iter().filter_map(|op| op.results().next()));
-        while let Some(value) = released.pop() {
-            let Some(op) = value.definition().filter(|&op| !self.builder.is_erased(op)) else {
-                continue;
-            };
-            if op.is_dead()
-                || absorbed.contains(&op) && op.results().all(|result| result.is_unused())
-            {
-                match op.region_count() {
-                    0 => released.extend(op.operands()),
-                    _ => released.extend(op.walk().into_iter().flat_map(Op::operands)),
-                }
-                self.builder.erase(op)?;
-            } else if !added.contains(&op) {
-                // A guard on the number of uses may hold now.
-                self.pending
-                    .extend(value.only_user().filter(|user| !added.contains(user)));
-            }
-        }
-        for &op in &*added {
-            match op.region_count() {
-                0 => self.pending.push(op),
-                _ => self.pending.extend(op.walk().into_iter().rev()),
-            }
-        }
-        Ok(())
-    }
-
-    fn cycle(&self, op: Op<'f>) -> Error {
-        let rules: std::collections::BTreeSet<_> = self.recent.iter().collect();
-        let rules: Vec<&Rule> = rules
+    fn cycle(&self) -> Error {
+        let rules: BTreeSet<_> = self.recent.iter().collect();
+        let names: Vec<_> = rules
             .into_iter()
-            .map(|&rule| self.set.rules[rule])
+            .map(|&rule| self.set.rules[rule].to_string())
             .collect();
-        let names: Vec<_> = rules.iter().map(ToString::to_string).collect();
         Error::new(
             ErrorKind::Rewrite,
             format!(
@@ -145,6 +116,44 @@ impl<'f> Driver<'_, 'f> {
                 names.join(", ")
             ),
         )
-        .at(op.location().place())
     }
+}
+
+/// Removes the ops that a rewrite left unused, and queues those that may match now.
+fn follow_up<'f>(
+    builder: &Builder<'f>,
+    attempt: Attempt<'f>,
+    pending: &mut Pending<'f>,
+) -> Result<()> {
+    let Attempt {
+        added,
+        mut released,
+        absorbed,
+        ..
+    } = attempt;
+    released.extend(added.iter().filter_map(|op| op.results().next()));
+    while let Some(value) = released.pop() {
+        if !value.is_unused() {
+            // A guard on the number of uses may hold now.
+            let is_old = |op: Op<'f>| !added.contains(&op);
+            pending.extend(
+                value
+                    .only_user()
+                    .filter(|&user| is_old(user) && value.definition().is_none_or(is_old)),
+            );
+        } else if let Some(op) = value.definition().filter(|&op| !builder.is_erased(op))
+            && (op.is_dead()
+                || absorbed.contains(&op) && op.results().all(|result| result.is_unused()))
+        {
+            released.extend(op.used_values());
+            builder.erase(op)?;
+        }
+    }
+    for op in added {
+        match op.region_count() {
+            0 => pending.push(op),
+            _ => pending.extend(op.walk().into_iter().rev()),
+        }
+    }
+    Ok(())
 }

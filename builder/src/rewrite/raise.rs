@@ -114,12 +114,7 @@ fn raise<'f>(
         if !builder.is_erased(op)
             && (op.is_dead() || chain.contains(&op) && op.results().all(Value::is_unused))
         {
-            unused.extend(
-                op.walk()
-                    .into_iter()
-                    .flat_map(Op::operands)
-                    .filter_map(Value::definition),
-            );
+            unused.extend(op.used_values().into_iter().filter_map(Value::definition));
             builder.erase(op)?;
         }
     }

@@ -268,7 +268,8 @@ fn parameter(input: &syn::FnArg, described: &mut Described) -> syn::Result<()> {
             );
         }
         _ => {
-            return attribute(name, attrs, of).map(|attribute| described.attributes.push(attribute));
+            return attribute(name, attrs, of)
+                .map(|attribute| described.attributes.push(attribute));
         }
     }
     attrs.first().map_or(Ok(()), |attribute| {

@@ -1,0 +1,86 @@
+//! Visits each op while the IR changes, in one pass over memory.
+//!
+//! A large module does not fit the cache, so a list of its ops made beforehand, or a heap of erased
+//! ones freed afterwards, costs as much again as the visit itself.
+
+use super::session::Session;
+use super::{Builder, Module, Op};
+use crate::Result;
+use mlir_sys::*;
+
+/// What runs at each op. It may add and erase ops, but must not move any.
+pub(crate) type Visitor<'v> = dyn for<'f> FnMut(&Builder<'f>, Op<'f>) -> Result<()> + 'v;
+
+impl<'f> Op<'f> {
+    /// The next op inside `root`, in the order of [`walk`](Self::walk), that is not inside this one.
+    pub(super) fn following(self, root: Self) -> Option<Self> {
+        let after = |op: Self| {
+            let later_blocks = || {
+                op.parent()?
+                    .blocks()
+                    .skip_while(|&block| Some(block) != op.block())
+                    .skip(1)
+                    .find_map(|block| block.first())
+            };
+            op.next()
+                .or_else(|| op.block()?.next().and_then(|block| block.first()))
+                .or_else(later_blocks)
+        };
+        self.ancestors()
+            .take_while(|&op| op != root)
+            .find_map(after)
+    }
+}
+
+impl<'f> Builder<'f> {
+    /// Visits the ops inside `root` from the top down. Ops that are added before the one being
+    /// visited are not visited.
+    pub(crate) fn sweep(&self, root: Op<'f>, visit: &mut Visitor) -> Result<()> {
+        self.sweep_then(root, visit, || {})
+    }
+
+    fn sweep_then(&self, root: Op<'f>, visit: &mut Visitor, after_each: impl Fn()) -> Result<()> {
+        let first_inside = |op: Op<'f>| op.blocks().find_map(|block| block.first());
+        let (mut next, outer) = (first_inside(root), self.session.cursor.take());
+        let mut outcome = Ok(());
+        while let (Some(op), Ok(())) = (next, &outcome) {
+            // Erasing the op at the cursor moves the cursor on.
+            let upcoming = first_inside(op).or_else(|| op.following(root));
+            self.session
+                .cursor
+                .set(upcoming.map(|upcoming| (upcoming.raw, root.raw)));
+            outcome = visit(self, op);
+            next = self
+                .session
+                .cursor
+                .get()
+                .map(|(upcoming, _)| Op::wrap(upcoming));
+            after_each();
+        }
+        self.session.cursor.set(outer);
+        outcome
+    }
+}
+
+impl Module<'_> {
+    /// [`Builder::sweep`] over the module. No handle outlives a visit, so erased ops are freed at once.
+    pub(crate) fn sweep(&mut self, visit: &mut Visitor) -> Result<()> {
+        self.edit(|builder| {
+            builder.block()?.parent().map_or(Ok(()), |root| {
+                builder.sweep_then(root, visit, || free_erased(builder.session))
+            })
+        })
+    }
+}
+
+fn free_erased(session: &Session) {
+    if session.has_erased.replace(false) {
+        // SAFETY: The visit that could hold handles on these ops has ended, the cursor is not among
+        // them, they have no operands, and nothing outside them uses their values.
+        unsafe {
+            while let Some(op) = super::Block::wrap(session.graveyard).first() {
+                mlirOperationDestroy(op.raw);
+            }
+        }
+    }
+}

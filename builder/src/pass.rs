@@ -1,0 +1,194 @@
+//! Passes that are written in Rust, and pipelines that mix them with stock ones.
+
+mod func;
+mod options;
+mod pipeline;
+
+pub use func::Func;
+pub use options::{OptionValue, Options, PassOption};
+pub use pipeline::{Pipeline, Step};
+
+use crate::error::catch_panic;
+use crate::rewrite::RuleSet;
+use crate::{Error, ErrorKind, Module, Result};
+use std::sync::Arc;
+
+type OnModule = dyn Fn(&mut Module, &Options) -> Result<()> + Send + Sync;
+type OnFunction = dyn Fn(&mut Func, &Options) -> Result<()> + Send + Sync;
+
+/// A pass, with the values of its options. It is cheap to clone.
+#[derive(Clone)]
+pub struct Pass {
+    name: String,
+    doc: &'static str,
+    options: Options,
+    action: Action,
+}
+
+#[derive(Clone)]
+enum Action {
+    Module(Arc<OnModule>),
+    Function(Arc<OnFunction>),
+    Rules(RuleSet),
+}
+
+/// A pass, a rule set, or the function that `#[pass]` or `#[rewrite]` makes of either.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a pass",
+    note = "declare it with `#[pass]` or `#[rewrite]`"
+)]
+pub trait IntoPass {
+    /// The pass.
+    fn into_pass(self) -> Pass;
+}
+
+impl IntoPass for Pass {
+    fn into_pass(self) -> Pass {
+        self
+    }
+}
+
+impl IntoPass for RuleSet {
+    fn into_pass(self) -> Pass {
+        Pass::new(self.name(), self.doc(), Action::Rules(self.clone()))
+    }
+}
+
+impl<P: IntoPass, F: FnOnce() -> P> IntoPass for F {
+    fn into_pass(self) -> Pass {
+        self().into_pass()
+    }
+}
+
+impl Pass {
+    fn new(name: &str, doc: &'static str, action: Action) -> Self {
+        Self {
+            name: name.replace('_', "-"),
+            doc,
+            options: Options::default(),
+            action,
+        }
+    }
+
+    /// A pass over the whole module. It may add, rename and erase symbols.
+    pub fn module(
+        name: &str,
+        doc: &'static str,
+        run: impl Fn(&mut Module, &Options) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name, doc, Action::Module(Arc::new(run)))
+    }
+
+    /// A pass over each function that has a body. It runs on several at once, and sees nothing else.
+    pub fn function(
+        name: &str,
+        doc: &'static str,
+        run: impl Fn(&mut Func, &Options) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(name, doc, Action::Function(Arc::new(run)))
+    }
+
+    /// Declares its options.
+    #[must_use]
+    pub fn with_options(self, declared: &'static [PassOption]) -> Self {
+        Self {
+            options: Options::new(declared),
+            ..self
+        }
+    }
+
+    /// Sets an option, as the command line does.
+    ///
+    /// # Errors
+    ///
+    /// If it has no such option, or the value is not of its type.
+    pub fn option(mut self, name: &str, value: impl std::fmt::Display) -> Result<Self> {
+        match self.options.set(name, value.to_string()) {
+            Ok(()) => Ok(self),
+            Err(problem) => Err(Error::new(
+                ErrorKind::Argument,
+                format!("`{}`: {problem}", self.name),
+            )),
+        }
+    }
+
+    /// Its name on the command line, where each `_` is a `-`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its documentation.
+    pub fn doc(&self) -> &'static str {
+        self.doc
+    }
+
+    /// Its options.
+    pub fn options(&self) -> &'static [PassOption] {
+        self.options.declared()
+    }
+
+    /// Its rules, if it is a rule set.
+    pub fn rules(&self) -> Option<&RuleSet> {
+        if let Action::Rules(rules) = &self.action {
+            Some(rules)
+        } else {
+            None
+        }
+    }
+
+    /// Whether it runs on each function, and not on the module.
+    pub fn is_function_pass(&self) -> bool {
+        matches!(self.action, Action::Function(_))
+    }
+
+    /// Verifies the module, runs the pass, and verifies it again.
+    ///
+    /// # Errors
+    ///
+    /// If the module does not verify, or the pass fails or panics. The error names the pass.
+    pub fn run(&self, module: &mut Module) -> Result<()> {
+        Pipeline::new().pass(self.clone()).run(module)
+    }
+
+    /// Runs it on a module that verifies, and verifies the result.
+    fn run_verified(&self, module: &mut Module, threads: bool) -> Result<()> {
+        let guarded = |run: &mut dyn FnMut() -> Result<()>| {
+            catch_panic(run).unwrap_or_else(|panic| {
+                Err(Error::new(
+                    ErrorKind::Rewrite,
+                    format!("it panicked: {panic}"),
+                ))
+            })
+        };
+        let outcome = match &self.action {
+            Action::Module(run) => guarded(&mut || run(module, &self.options)),
+            Action::Function(run) => module.each_function(threads, &|builder, op| {
+                guarded(&mut || run(&mut Func::new(builder, op), &self.options))
+                    .map_err(|error| error.at(op.location().place()))
+            }),
+            Action::Rules(rules) => rules.apply(module).map(drop),
+        };
+        outcome.map_err(|error| error.prefixed(&format!("the pass `{}` failed", self.name)))?;
+        module
+            .verify()
+            .map_err(|error| error.prefixed(&format!("the pass `{}` left invalid IR", self.name)))
+    }
+}
+
+impl std::fmt::Debug for Pass {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.name)
+    }
+}
+
+/// Ends an error message with the one of `known` that `given` is most like, if any is near.
+pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let scored = known
+        .into_iter()
+        .map(|name| (strsim::damerau_levenshtein(given, name), name));
+    scored
+        .filter(|(distance, _)| *distance <= given.len() / 3 + 1)
+        .min()
+        .map(|(_, name)| format!("; did you mean `{name}`?"))
+        .unwrap_or_default()
+}

@@ -1,0 +1,85 @@
+//! What a function pass sees.
+
+use crate::ir::{Block, Builder, Op};
+use crate::rewrite::{Report, RuleSet};
+use crate::{Error, Result};
+
+/// One function, taken out of its module while a function pass runs on it. Its op has no parent,
+/// so nothing leads to the module or to another function.
+pub struct Func<'f> {
+    builder: Builder<'f>,
+    op: Op<'f>,
+}
+
+impl<'f> Func<'f> {
+    pub(super) fn new(builder: &Builder<'f>, op: Op<'f>) -> Self {
+        Self {
+            builder: *builder,
+            op,
+        }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> String {
+        self.op.symbol().unwrap_or_default().into_owned()
+    }
+
+    /// Its `func.func`.
+    pub fn op(&self) -> Op<'f> {
+        self.op
+    }
+
+    /// Its first block.
+    ///
+    /// # Errors
+    ///
+    /// Never: a function pass runs only on functions with a body, and no builder removes a block.
+    pub fn body(&self) -> Result<Block<'f>> {
+        self.op
+            .body(0)
+            .ok_or_else(|| Error::ir("the function has no body"))
+    }
+
+    /// Every op in it, each before those that it holds.
+    pub fn ops(&self) -> Vec<Op<'f>> {
+        self.op.walk().split_off(1)
+    }
+
+    /// A builder at its start.
+    pub fn builder(&mut self) -> Builder<'f> {
+        self.builder
+    }
+
+    /// Applies `rules` to it.
+    ///
+    /// # Errors
+    ///
+    /// As [`RuleSet::apply`].
+    pub fn apply(&mut self, rules: &RuleSet) -> Result<Report> {
+        rules.apply_within(&self.builder, self.op)
+    }
+}
+
+/// Has no implementations, so that the methods that need it cannot be called.
+#[diagnostic::on_unimplemented(
+    message = "a function pass cannot reach the module or another function",
+    label = "other threads are changing the other functions",
+    note = "use a module pass: `#[pass] fn name(module: &mut Module)`"
+)]
+pub trait InModulePass {}
+
+/// What people try in order to get at the module, each with an error that says what to do.
+macro_rules! module_methods {
+    ($($name:ident($($parameter:ident),*))*) => {
+        #[doc(hidden)]
+        impl Func<'_> {$(
+            pub fn $name<$($parameter),*>(&mut self, $(_: $parameter),*) -> &mut crate::Module<'static>
+            where
+                for<'a> &'a (): InModulePass,
+            {
+                unreachable!("the bound has no implementation")
+            }
+        )*}
+    };
+}
+module_methods!(module() parent() func(A, B, C) outline_each(A, B));

@@ -1,0 +1,1 @@
+//! linalg's named ops as formulas.

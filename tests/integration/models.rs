@@ -1,0 +1,1 @@
+//! The ops of neural networks, and exported models.

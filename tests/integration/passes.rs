@@ -1,0 +1,1 @@
+//! Passes, outlining and tiling.
