@@ -40,3 +40,19 @@ pub fn stock(tool: &str, arguments: &[&str], input: &str) -> String {
     );
     String::from_utf8(output.stdout).unwrap()
 }
+
+/// A folder of the corpus. If there is none, says that the test is skipped.
+pub fn corpus(folder: &str) -> Option<std::path::PathBuf> {
+    let found = std::env::var_os("OPSMITH_CORPUS").map(|corpus| Path::new(&corpus).join(folder));
+    if found.is_none() {
+        // The test harness hides `eprintln!`, but not the stream itself.
+        let test = std::thread::current();
+        writeln!(
+            std::io::stderr(),
+            "\nskipped {}: OPSMITH_CORPUS is not set",
+            test.name().unwrap_or_default()
+        )
+        .unwrap();
+    }
+    found
+}

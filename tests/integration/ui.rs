@@ -4,14 +4,18 @@ use std::fs;
 
 #[test]
 fn each_mistake_has_its_message() {
-    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
+    trybuild::TestCases::new().compile_fail("tests/ui/**/*.rs");
 }
 
 /// Keeps a regenerated `.stderr` from pinning a cascade.
 #[test]
 fn each_mistake_gives_one_error() {
-    let paths = fs::read_dir("tests/ui").unwrap();
-    let paths = paths.map(|entry| entry.unwrap().path());
+    let entries = |folder| {
+        fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+    };
+    let paths = entries(std::path::PathBuf::from("tests/ui")).flat_map(entries);
     let reports: Vec<_> = paths
         .filter(|path| path.extension() == Some("stderr".as_ref()))
         .collect();
@@ -21,8 +25,9 @@ fn each_mistake_gives_one_error() {
         let headings = report
             .lines()
             .filter(|line| line.starts_with("error") || line.starts_with("warning"));
-        // rustc faults two lifetimes that must be equal once in each direction.
-        let expected = 1 + usize::from(path.ends_with("value_used_in_other_function.stderr"));
+        // Such a case says why: an error may point at two places, each with a heading of its own.
+        let source = fs::read_to_string(path.with_extension("rs")).unwrap();
+        let expected = 1 + usize::from(source.contains("// Two errors:"));
         assert_eq!(headings.count(), expected, "{}", path.display());
     }
 }

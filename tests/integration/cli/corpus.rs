@@ -2,10 +2,9 @@
 
 use super::folder::{OPSMITH, success};
 use opsmith::ndarray::ArrayD;
-use std::io::Write;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs, io};
 
 const TOLERANCE: f32 = 1e-4;
 
@@ -38,12 +37,10 @@ fn check(case: &Path) {
 
 #[test]
 fn torch_exports_with_only_stock_ops_match_pytorch() {
-    let Some(corpus) = env::var_os("OPSMITH_CORPUS") else {
-        // The test harness hides `eprintln!`, but not the stream itself.
-        let notice = b"\nskipped the PyTorch corpus: OPSMITH_CORPUS is not set\n";
-        return io::stderr().write_all(notice).unwrap();
+    let Some(corpus) = crate::support::corpus("torch") else {
+        return;
     };
-    let cases: Vec<_> = fs::read_dir(Path::new(&corpus).join("torch"))
+    let cases: Vec<_> = fs::read_dir(&corpus)
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .filter(|case| case.join("model.mlir").exists())
