@@ -31,6 +31,7 @@ impl<'f> Block<'f> {
     }
 
     /// Its first op.
+    #[inline]
     pub fn first(self) -> Option<Op<'f>> {
         // SAFETY: The block is live.
         Op::optional(unsafe { mlirBlockGetFirstOperation(self.raw) })
@@ -59,6 +60,7 @@ impl<'f> Block<'f> {
     }
 
     /// The block after it in its region.
+    #[inline]
     pub fn next(self) -> Option<Self> {
         // SAFETY: The block is live, and it is in a region.
         self.region()

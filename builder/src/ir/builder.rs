@@ -247,15 +247,20 @@ impl<'f> Builder<'f> {
         } else {
             op.walk()
         };
-        let is_inside = |user: Op<'f>| user.ancestors().any(|holder| holder == op);
-        let nested = inner.iter().flat_map(|inner| {
+        let is_needed = |value: Value<'f>| {
+            !value.is_unused()
+                && value
+                    .uses()
+                    .iter()
+                    .any(|(user, _)| user.ancestors().all(|holder| holder != op))
+        };
+        let defines_needed = |inner: &Op<'f>| {
             inner
                 .results()
                 .chain(inner.blocks().flat_map(Block::arguments))
-        });
-        if op.results().chain(nested).any(|value| {
-            !value.is_unused() && !value.uses().iter().all(|&(user, _)| is_inside(user))
-        }) {
+                .any(is_needed)
+        };
+        if op.results().any(is_needed) || inner.iter().any(defines_needed) {
             return Err(op.error(ErrorKind::Ir, "cannot be erased, since it is still used"));
         }
         if let Some((upcoming, root)) = self.session.cursor.get()
@@ -268,13 +273,12 @@ impl<'f> Builder<'f> {
         // SAFETY: The ops are live, and `op` is in a block. With no operands they use nothing that
         // could be freed before the graveyard is.
         unsafe {
-            for each in inner
-                .iter()
-                .chain([&op])
-                .filter(|each| each.operand_count() > 0)
-            {
-                mlirOperationSetOperands(each.raw, 0, std::ptr::null());
-            }
+            let release = |each: &Op| {
+                (each.operand_count() > 0)
+                    .then(|| mlirOperationSetOperands(each.raw, 0, std::ptr::null()))
+            };
+            release(&op);
+            inner.iter().for_each(|each| _ = release(each));
             mlirOperationRemoveFromParent(op.raw);
             mlirBlockAppendOwnedOperation(self.session.graveyard, op.raw);
         }

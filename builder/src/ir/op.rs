@@ -11,29 +11,40 @@ handle! {
 
 impl<'f> Op<'f> {
     /// Its full name, such as `arith.addf`.
+    #[inline]
     pub fn name(self) -> &'f str {
         // SAFETY: The op is live, and the context owns its name.
         let name = unsafe { ffi::bytes(mlirIdentifierStr(mlirOperationGetName(self.raw))) };
-        str::from_utf8(name).unwrap_or_default()
+        // SAFETY: ASCII is UTF-8. Rules ask for names all the time, and this test is much faster.
+        if name.is_ascii() {
+            unsafe { str::from_utf8_unchecked(name) }
+        } else {
+            str::from_utf8(name).unwrap_or_default()
+        }
     }
 
     /// Where it came from.
+    #[inline]
     pub fn location(self) -> Location<'f> {
         // SAFETY: The op is live.
         Location::wrap(unsafe { mlirOperationGetLocation(self.raw) })
     }
 
     /// Its operands as they are now. An erased op has none.
+    #[inline]
     pub fn operands(self) -> crate::Values<'f> {
-        // SAFETY: The op is live, and each position is below the count.
-        unsafe {
-            (0..mlirOperationGetNumOperands(self.raw))
-                .map(|position| Value::wrap(mlirOperationGetOperand(self.raw, position)))
-                .collect()
+        let mut operands = crate::Values::new();
+        for position in 0..self.operand_count() {
+            // SAFETY: The op is live, and the position is below the count.
+            operands.push(Value::wrap(unsafe {
+                mlirOperationGetOperand(self.raw, position as isize)
+            }));
         }
+        operands
     }
 
     /// Its operands, and those of the ops inside it.
+    #[inline]
     pub fn used_values(self) -> crate::Values<'f> {
         if self.region_count() == 0 {
             self.operands()
@@ -43,12 +54,14 @@ impl<'f> Op<'f> {
     }
 
     /// How many operands it has.
+    #[inline]
     pub fn operand_count(self) -> usize {
         // SAFETY: The op is live.
         unsafe { mlirOperationGetNumOperands(self.raw) as usize }
     }
 
     /// The operand at `position`.
+    #[inline]
     pub fn operand(self, position: usize) -> Option<Value<'f>> {
         // SAFETY: The op is live, and the position is below the count.
         (position < self.operand_count())
@@ -56,6 +69,7 @@ impl<'f> Op<'f> {
     }
 
     /// Its results.
+    #[inline]
     pub fn results(self) -> impl ExactSizeIterator<Item = Value<'f>> + Clone {
         // SAFETY: The op is live, and its number of results never changes.
         unsafe {
@@ -106,6 +120,7 @@ impl<'f> Op<'f> {
     }
 
     /// How many regions it has.
+    #[inline]
     pub fn region_count(self) -> usize {
         // SAFETY: The op is live.
         unsafe { mlirOperationGetNumRegions(self.raw) as usize }
@@ -139,6 +154,7 @@ impl<'f> Op<'f> {
     }
 
     /// The block that holds it.
+    #[inline]
     pub fn block(self) -> Option<Block<'f>> {
         // SAFETY: The op is live.
         Block::optional(unsafe { mlirOperationGetBlock(self.raw) })
@@ -155,6 +171,7 @@ impl<'f> Op<'f> {
     }
 
     /// The op after it in its block.
+    #[inline]
     pub fn next(self) -> Option<Self> {
         // SAFETY: The op is live, and it is in a block.
         self.block()
@@ -162,6 +179,7 @@ impl<'f> Op<'f> {
     }
 
     /// The op before it in its block.
+    #[inline]
     pub fn previous(self) -> Option<Self> {
         // SAFETY: The op is live, and it is in a block.
         self.block()
@@ -177,6 +195,7 @@ impl<'f> Op<'f> {
     }
 
     /// Whether it ends a block.
+    #[inline]
     pub fn is_terminator(self) -> bool {
         // SAFETY: The op is live.
         unsafe { ffi::opsmithIsTerminator(self.raw) }
@@ -211,7 +230,8 @@ impl<'f> Op<'f> {
     /// Whether MLIR's interfaces can be asked about it. They trust an op to verify. The ops of
     /// `arith` and `math` have no effects, and are asked nothing.
     pub(super) fn is_well_formed(self) -> bool {
-        let is_trivial = self.name().starts_with("arith.") || self.name().starts_with("math.");
+        let name = self.name();
+        let is_trivial = name.starts_with("arith.") || name.starts_with("math.");
         is_trivial
             || self.description().is_some() && self.region_count() == 0
             || self.verify().is_ok()

@@ -40,12 +40,17 @@ impl<'f> Builder<'f> {
     }
 
     fn sweep_then(&self, root: Op<'f>, visit: &mut Visitor, after_each: impl Fn()) -> Result<()> {
-        let first_inside = |op: Op<'f>| op.blocks().find_map(|block| block.first());
+        let first_inside = |op: Op<'f>| {
+            (op.region_count() > 0).then(|| op.blocks().find_map(|block| block.first()))?
+        };
         let (mut next, outer) = (first_inside(root), self.session.cursor.take());
         let mut outcome = Ok(());
         while let (Some(op), Ok(())) = (next, &outcome) {
+            prefetch_after(op);
             // Erasing the op at the cursor moves the cursor on.
-            let upcoming = first_inside(op).or_else(|| op.following(root));
+            let upcoming = first_inside(op)
+                .or_else(|| op.next())
+                .or_else(|| op.following(root));
             self.session
                 .cursor
                 .set(upcoming.map(|upcoming| (upcoming.raw, root.raw)));
@@ -83,4 +88,17 @@ fn free_erased(session: &Session) {
             }
         }
     }
+}
+
+/// Ops mostly lie in memory in the order that they were made, at uneven distances that the CPU's own
+/// prefetcher does not follow.
+#[inline]
+fn prefetch_after(op: Op) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 32..40 {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: A prefetch is only a hint, so any address will do.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(op.raw.ptr.cast::<i8>().wrapping_add(64 * line)) }
+    }
+    let _ = op;
 }

@@ -21,6 +21,7 @@ identity!(Value, mlirValuePrint);
 
 impl<'f> Value<'f> {
     /// Wraps `raw`, which must be live for the lifetime that the caller picks.
+    #[inline]
     pub(super) fn wrap(raw: MlirValue) -> Self {
         Self {
             raw,
@@ -30,6 +31,7 @@ impl<'f> Value<'f> {
     }
 
     /// Its MLIR type.
+    #[inline]
     pub fn type_ref(self) -> TypeRef<'f> {
         // SAFETY: The value is live.
         TypeRef::wrap(unsafe { mlirValueGetType(self.raw) })
@@ -77,12 +79,14 @@ impl<'f> Value<'f> {
     }
 
     /// The op that it is a result of.
+    #[inline]
     pub fn definition(self) -> Option<Op<'f>> {
         // SAFETY: The value is live, and the accessor follows the test for its kind.
         unsafe { mlirValueIsAOpResult(self.raw).then(|| Op::wrap(mlirOpResultGetOwner(self.raw))) }
     }
 
     /// Its position among the results of its op or the arguments of its block.
+    #[inline]
     pub fn position(self) -> usize {
         // SAFETY: The value is live, and each accessor follows the test for its kind.
         unsafe {
@@ -94,6 +98,7 @@ impl<'f> Value<'f> {
     }
 
     /// The block in which it is defined.
+    #[inline]
     pub fn block(self) -> Option<Block<'f>> {
         match self.definition() {
             Some(op) => op.block(),
@@ -102,6 +107,7 @@ impl<'f> Value<'f> {
         }
     }
 
+    #[inline]
     fn raw_uses(self) -> impl Iterator<Item = MlirOpOperand> {
         let present = |operand: MlirOpOperand| (!operand.ptr.is_null()).then_some(operand);
         // SAFETY: The value is live, and each caller finishes the walk before any use can change.
@@ -126,11 +132,13 @@ impl<'f> Value<'f> {
     }
 
     /// Whether nothing uses it.
+    #[inline]
     pub fn is_unused(self) -> bool {
         self.raw_uses().next().is_none()
     }
 
     /// The op that uses it, if it is used exactly once.
+    #[inline]
     pub fn only_user(self) -> Option<Op<'f>> {
         // SAFETY: The use belongs to a live op.
         self.raw_uses()
@@ -140,6 +148,7 @@ impl<'f> Value<'f> {
     }
 
     /// Whether it is used exactly once.
+    #[inline]
     pub fn has_one_use(self) -> bool {
         self.raw_uses().take(2).count() == 1
     }

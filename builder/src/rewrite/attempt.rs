@@ -224,11 +224,7 @@ impl<'f> Attempt<'f> {
         let Some(root) = matched.first().map(|found| found.op()) else {
             return Ok(false);
         };
-        let locations: SmallVec<[_; 4]> = matched
-            .iter()
-            .flat_map(|found| &found.ops)
-            .map(|op| op.location())
-            .collect();
+
         let expected: SmallVec<[_; 2]> = root.results().map(Value::type_ref).collect();
         let (outcome, added) =
             self.builder
@@ -259,18 +255,24 @@ impl<'f> Attempt<'f> {
                 };
             }
         };
-        if let ([_, _, ..], [_, ..]) = (&locations[..], &added[..]) {
+        let mut locations = SmallVec::<[_; 4]>::new();
+        for found in matched {
+            found
+                .ops
+                .iter()
+                .filter(|_| !added.is_empty())
+                .for_each(|op| locations.push(op.location()));
+            if found.is_formula {
+                self.absorbed.extend(&found.ops);
+            }
+        }
+        if locations.len() > 1 {
             let fused = self.builder.fused_location(&locations);
             added
                 .iter()
                 .try_for_each(|&op| self.builder.relocate(op, root.location(), fused))?;
         }
         self.released = root.used_values();
-        self.absorbed = matched
-            .iter()
-            .filter(|found| found.is_formula)
-            .flat_map(|found| found.ops.iter().copied())
-            .collect();
         self.added = added;
         if values.is_empty() {
             self.builder.erase(root)

@@ -1,11 +1,11 @@
 //! Applies rules to a fixed point.
 //!
 //! It sweeps from the top down, so that producers are rewritten before their users, and follows up
-//! each rewrite at once with the ops that it added. A sweep that changes nothing ends it.
+//! each rewrite at once with the ops that it added. It sweeps again only if that could find more.
 
 use super::tree::Tree;
 use super::{Attempt, Report, RuleSet};
-use crate::ir::{Builder, Op, Visitor};
+use crate::ir::{Block, Builder, Op, Visitor};
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::collections::{BTreeSet, VecDeque};
@@ -21,7 +21,8 @@ const MOST_SWEEPS: usize = 100;
 /// Only the last rewrites tell which rules cycle.
 const REMEMBERED: usize = 100;
 
-type Pending<'f> = SmallVec<[Op<'f>; 8]>;
+/// The ops to try next, each with whether it is new.
+type Pending<'f> = SmallVec<[(Op<'f>, bool); 8]>;
 
 struct Driver<'a> {
     set: &'a RuleSet,
@@ -32,6 +33,8 @@ struct Driver<'a> {
     /// How many more rewrites may be made.
     allowed: usize,
     visited: usize,
+    /// Whether an op that the sweep has passed could match after a later rewrite.
+    is_unsettled: bool,
 }
 
 /// `sweep` visits each op once.
@@ -49,12 +52,13 @@ pub fn run(
         candidates: Vec::new(),
         allowed,
         visited: 0,
+        is_unsettled: false,
     };
     for _ in 0..MOST_SWEEPS {
         let before = driver.allowed;
-        driver.visited = 0;
+        (driver.visited, driver.is_unsettled) = (0, false);
         sweep(&mut |builder, op| driver.visit(builder, op))?;
-        if driver.allowed == before {
+        if driver.allowed == before || !driver.is_unsettled {
             return Ok(Report {
                 last: driver.recent.back().map(|&rule| set.rules[rule]),
                 fired: set.rules.iter().copied().zip(driver.counts).collect(),
@@ -68,13 +72,13 @@ impl Driver<'_> {
     fn visit<'f>(&mut self, builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         self.visited += 1;
         let (mut pending, mut streak) = (Pending::new(), 0);
-        let mut next = Some(op);
-        while let Some(op) = next.filter(|_| self.allowed > 0) {
-            streak += usize::from(self.rewrite(builder, op, &mut pending)?);
+        let mut next = Some((op, true));
+        while let Some((op, is_in_order)) = next.filter(|_| self.allowed > 0) {
+            streak += usize::from(self.rewrite(builder, op, is_in_order, &mut pending)?);
             if streak > SPARE_REWRITES + REWRITES_FOR_EACH_OP * self.visited {
                 return Err(self.cycle().at(op.location().place()));
             }
-            next = std::iter::from_fn(|| pending.pop()).find(|&op| !builder.is_erased(op));
+            next = std::iter::from_fn(|| pending.pop()).find(|&(op, _)| !builder.is_erased(op));
         }
         Ok(())
     }
@@ -83,10 +87,24 @@ impl Driver<'_> {
         &mut self,
         builder: &Builder<'f>,
         op: Op<'f>,
+        is_in_order: bool,
         pending: &mut Pending<'f>,
     ) -> Result<bool> {
         self.candidates.clear();
         self.tree.candidates(op, &mut self.candidates);
+        if self.candidates.is_empty() {
+            return Ok(false);
+        }
+        // The tree's verdict on an op changes only if a producer is rewritten later, and in a
+        // function of one block all producers come first. A rule's own verdict can rest on anything.
+        let is_straight = |block: Block| {
+            block.next().is_none()
+                && block.parent().is_some_and(|parent| {
+                    parent.name() == "func.func" && parent.body(0) == Some(block)
+                })
+        };
+        self.is_unsettled =
+            self.is_unsettled || !is_in_order || !op.block().is_some_and(is_straight);
         self.candidates.sort_unstable();
         self.candidates.dedup();
         for &rule in &self.candidates {
@@ -97,8 +115,9 @@ impl Driver<'_> {
                     self.recent.pop_front();
                 }
                 self.recent.push_back(rule);
-                return follow_up(builder, attempt, pending).map(|()| true);
+                return follow_up(builder, &mut attempt, pending).map(|()| true);
             }
+            self.is_unsettled = true;
         }
         Ok(false)
     }
@@ -122,12 +141,12 @@ impl Driver<'_> {
 /// Removes the ops that a rewrite left unused, and queues those that may match now.
 fn follow_up<'f>(
     builder: &Builder<'f>,
-    attempt: Attempt<'f>,
+    attempt: &mut Attempt<'f>,
     pending: &mut Pending<'f>,
 ) -> Result<()> {
     let Attempt {
         added,
-        mut released,
+        released,
         absorbed,
         ..
     } = attempt;
@@ -139,20 +158,21 @@ fn follow_up<'f>(
             pending.extend(
                 value
                     .only_user()
-                    .filter(|&user| is_old(user) && value.definition().is_none_or(is_old)),
+                    .filter(|&user| is_old(user) && value.definition().is_none_or(is_old))
+                    .map(|user| (user, false)),
             );
         } else if let Some(op) = value.definition().filter(|&op| !builder.is_erased(op))
             && (op.is_dead()
                 || absorbed.contains(&op) && op.results().all(|result| result.is_unused()))
         {
-            released.extend(op.used_values());
+            released.extend_from_slice(&op.used_values());
             builder.erase(op)?;
         }
     }
-    for op in added {
+    for &op in &*added {
         match op.region_count() {
-            0 => pending.push(op),
-            _ => pending.extend(op.walk().into_iter().rev()),
+            0 => pending.push((op, true)),
+            _ => pending.extend(op.walk().into_iter().rev().map(|op| (op, true))),
         }
     }
     Ok(())

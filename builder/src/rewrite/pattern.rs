@@ -6,6 +6,7 @@ use crate::{Values, recognize};
 use opsmith_model::declaration::Role;
 use opsmith_model::{AttributeValue, Constant, Definition, Function};
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// An op, a structured op or a class of ops, as a pattern.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an op that a pattern can match")]
@@ -29,12 +30,12 @@ pub trait Pattern<'f> {
 impl<'f> Op<'f> {
     /// Whether it is a `P`: that op, an op of that class, or linalg that computes that formula.
     pub fn is<P: Pattern<'f>>(self) -> bool {
-        !Found::all(P::DESCRIPTION, self, None).is_empty()
+        !Found::all(P::DESCRIPTION, self, None, || true).is_empty()
     }
 
     /// Its operands and attributes by name, if it [`is`](Self::is) a `P`.
     pub fn fields<P: Pattern<'f>>(self) -> Option<P::Fields> {
-        Found::all(P::DESCRIPTION, self, None)
+        Found::all(P::DESCRIPTION, self, None, || true)
             .first()
             .and_then(P::fields)
     }
@@ -46,7 +47,7 @@ pub struct Found<'f> {
     pub(super) ops: SmallVec<[Op<'f>; 1]>,
     operands: Values<'f>,
     /// Empty if each group has one operand.
-    ranges: Ranges,
+    ranges: Vec<Range<usize>>,
     /// The attributes of a structured op.
     values: Vec<AttributeValue>,
     /// Whether the checks inside the ops are part of a formula, which its replacement takes over.
@@ -60,17 +61,15 @@ impl<'f> Found<'f> {
     /// The ways in which `op` matches as the root of a rule. It may have effects only if it is
     /// named outright, since the rule then knows what it replaces.
     pub fn root(description: &'static Description, op: Op<'f>) -> Ways<'f> {
-        let mut ways = Self::all(description, op, None);
-        let is_known = |found: &mut Self| {
-            found.is_formula
-                || description.has_member.is_none()
-                    && op
+        let is_named = || {
+            description.has_member.is_none()
+                && (op.region_count() == 0
+                    || op
                         .blocks()
                         .flat_map(|block| block.ops())
-                        .all(Op::is_effect_free)
+                        .all(Op::is_effect_free))
         };
-        ways.retain(|found| is_known(found) || op.is_effect_free());
-        ways
+        Self::all(description, op, None, || is_named() || op.is_effect_free())
     }
 
     /// `op` as the root of a rule that matches anything, if it has no effects.
@@ -78,7 +77,7 @@ impl<'f> Found<'f> {
         op.is_effect_free().then(|| Self {
             ops: [op].into(),
             operands: Values::new(),
-            ranges: Ranges::new(),
+            ranges: Vec::new(),
             values: Vec::new(),
             is_formula: false,
         })
@@ -91,68 +90,101 @@ impl<'f> Found<'f> {
         value: Value<'f>,
         position: usize,
     ) -> Ways<'f> {
-        let Some(op) = value.definition() else {
-            return Ways::new();
-        };
-        let mut ways = Self::all(description, op, Some((value, position)));
-        ways.retain(|found| found.is_formula || op.is_effect_free());
-        ways
+        match value.definition() {
+            Some(op) => Self::all(description, op, Some((value, position)), || {
+                op.is_effect_free()
+            }),
+            None => Ways::new(),
+        }
     }
 
+    /// An op with no formula matches only if `effects_allow` it.
+    #[inline]
     fn all(
         description: &'static Description,
         op: Op<'f>,
         result: Option<(Value<'f>, usize)>,
+        effects_allow: impl FnOnce() -> bool,
     ) -> Ways<'f> {
-        let is_result = || result.is_none_or(|(value, position)| value.position() == position);
+        let is_result = result.is_none_or(|(value, position)| value.position() == position);
         let is_named = description.has_member.map_or_else(
             || op.name() == description.name,
             |has_member| has_member(op),
         );
         let mut ways = Ways::new();
-        if let Some(definition) = description
-            .formula
-            .and_then(|formula| (formula.definition)().ok())
-        {
-            if is_named && description.dialect.is_some() {
-                let binding = Formula::read(&definition, op).ok().filter(|_| is_result());
-                ways.extend(
-                    binding.map(|(binding, _)| Self::structured(&definition, binding, vec![op])),
-                );
-            } else {
-                let found = recognize::recognize(&definition, op, result).into_iter();
-                ways.extend(
-                    found.map(|(binding, ops)| Self::structured(&definition, binding, ops)),
-                );
+        match description.formula {
+            Some(formula) => Self::add_structured(
+                &mut ways,
+                formula,
+                op,
+                result,
+                (is_named && description.dialect.is_some()).then_some(is_result),
+            ),
+            None if is_named && is_result && effects_allow() => {
+                Self::add_plain(&mut ways, description, op)
             }
-        } else if is_named && is_result() {
-            let is_plain = !description.traits.has(Traits::OPERAND_SEGMENTS)
-                && description
-                    .operands
-                    .iter()
-                    .all(|port| port.count == crate::dialect::Count::One);
-            let ranges = if is_plain {
-                (op.operand_count() == description.operands.len()).then(Ranges::new)
-            } else {
-                description.operand_ranges(op)
-            };
-            let found = |operands, ranges| Self {
-                ops: [op].into(),
-                operands,
-                ranges,
-                values: Vec::new(),
-                is_formula: false,
-            };
-            let Some(ranges) = ranges else { return ways };
-            ways.push(found(op.operands(), ranges.clone()));
-            if let [left, right] = ways[0].operands[..]
-                && left != right
-                && description.commutes(Some(op))
-            {
-                ways.push(found(smallvec::smallvec![right, left], ranges));
-            }
+            None => {}
         }
         ways
+    }
+
+    fn add_plain(ways: &mut Ways<'f>, description: &Description, op: Op<'f>) {
+        let operands = op.operands();
+        let is_simple = !description.traits.has(Traits::OPERAND_SEGMENTS)
+            && description
+                .operands
+                .iter()
+                .all(|port| port.count == crate::dialect::Count::One);
+        let ranges = if is_simple {
+            (operands.len() == description.operands.len()).then(Vec::new)
+        } else {
+            description.operand_ranges(op).map(Ranges::into_vec)
+        };
+        let Some(ranges) = ranges else { return };
+        let swapped = match operands[..] {
+            [left, right] if left != right && description.commutes(Some(op)) => {
+                Some((Values::from_slice(&[right, left]), ranges.clone()))
+            }
+            _ => None,
+        };
+        let found = |operands, ranges| Self {
+            ops: [op].into(),
+            operands,
+            ranges,
+            values: Vec::new(),
+            is_formula: false,
+        };
+        ways.push(found(operands, ranges));
+        if let Some((operands, ranges)) = swapped {
+            ways.push(found(operands, ranges));
+        }
+    }
+
+    /// If `op` is the named form, `named` says whether the wanted result is the one that is given.
+    fn add_structured(
+        ways: &mut Ways<'f>,
+        formula: Formula,
+        op: Op<'f>,
+        result: Option<(Value<'f>, usize)>,
+        named: Option<bool>,
+    ) {
+        let Ok(definition) = (formula.definition)() else {
+            return;
+        };
+        let found = match named {
+            Some(is_result) => Formula::read(&definition, op)
+                .ok()
+                .filter(|_| is_result)
+                .map(|(binding, _)| (binding, vec![op]))
+                .into_iter()
+                .collect(),
+            None => recognize::recognize(&definition, op, result),
+        };
+        ways.extend(
+            found
+                .into_iter()
+                .map(|(binding, ops)| Self::structured(&definition, binding, ops)),
+        );
     }
 
     fn structured(definition: &Definition, binding: Binding<'f>, ops: Vec<Op<'f>>) -> Self {
@@ -169,7 +201,7 @@ impl<'f> Found<'f> {
         Self {
             ops: ops.into(),
             operands,
-            ranges: Ranges::new(),
+            ranges: Vec::new(),
             values: binding.attributes,
             is_formula: true,
         }
@@ -181,6 +213,7 @@ impl<'f> Found<'f> {
     }
 
     /// The operands in `group`.
+    #[inline]
     pub fn operands<T: Group<'f>>(&self, group: usize) -> Option<T> {
         T::from_values(
             self.operands
@@ -214,6 +247,7 @@ impl<'f> Group<'f> for () {
 }
 
 impl<'f> Group<'f> for Value<'f> {
+    #[inline]
     fn from_values(values: &[Self]) -> Option<Self> {
         Group::from_values(values).map(|[only]: [Self; 1]| only)
     }

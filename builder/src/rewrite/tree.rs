@@ -33,27 +33,33 @@ pub enum Slot {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key<'a> {
-    Name(&'a str),
+enum Key {
+    Name(&'static str),
     /// The bits of the nearest `f32`, which are the same for a literal at any type.
     Number(u32),
     /// Any structured linalg op.
     Linalg,
 }
 
-fn number(value: f64) -> Key<'static> {
+fn number(value: f64) -> Key {
     Key::Number((value as f32).to_bits())
 }
 
 /// The positions of the operands that lead from the root to a value.
 type Path = Vec<usize>;
-type Tests = Vec<(Path, Key<'static>)>;
+type Tests = Vec<(Path, Key)>;
 
 #[derive(Default)]
 pub struct Tree {
     /// The rules whose tests have all passed here.
     rules: Vec<usize>,
-    switches: Vec<(Path, FxHashMap<Key<'static>, Tree>)>,
+    switches: Vec<(Path, Cases)>,
+}
+
+#[derive(Default)]
+struct Cases {
+    names: FxHashMap<&'static str, Tree>,
+    others: FxHashMap<Key, Tree>,
 }
 
 /// The alternatives, each a list of tests that must all pass.
@@ -134,21 +140,24 @@ impl Tree {
         root
     }
 
-    fn child(&mut self, (path, key): (Path, Key<'static>)) -> &mut Self {
+    fn child(&mut self, (path, key): (Path, Key)) -> &mut Self {
         let switch = self
             .switches
             .iter()
             .position(|(tested, _)| *tested == path)
             .unwrap_or_else(|| {
-                self.switches.push((path, FxHashMap::default()));
+                self.switches.push((path, Cases::default()));
                 self.switches.len() - 1
             });
-        self.switches[switch].1.entry(key).or_default()
+        match (&mut self.switches[switch].1, key) {
+            (cases, Key::Name(name)) => cases.names.entry(name).or_default(),
+            (cases, other) => cases.others.entry(other).or_default(),
+        }
     }
 
     /// Adds the rules that may match `root` to `found`, in any order and perhaps twice.
-    pub fn candidates<'a>(&self, root: Op<'a>, found: &mut Vec<usize>) {
-        found.extend(&self.rules);
+    pub fn candidates(&self, root: Op, found: &mut Vec<usize>) {
+        self.rules.iter().for_each(|&rule| found.push(rule));
         for (path, cases) in &self.switches {
             let Some(op) = path
                 .iter()
@@ -158,6 +167,7 @@ impl Tree {
             };
             let name = op.name();
             let second = match name {
+                _ if cases.others.is_empty() => None,
                 "arith.constant" => op
                     .attribute("value")
                     .and_then(|value| value.as_constant())
@@ -167,12 +177,12 @@ impl Tree {
                     }),
                 _ => name.starts_with("linalg.").then_some(Key::Linalg),
             };
-            let cases: &FxHashMap<Key<'a>, Self> = cases;
-            [Key::Name(name)]
-                .into_iter()
-                .chain(second)
-                .filter_map(|key| cases.get(&key))
-                .for_each(|next| next.candidates(root, found));
+            if let Some(next) = cases.names.get(name) {
+                next.candidates(root, found);
+            }
+            if let Some(next) = second.and_then(|key| cases.others.get(&key)) {
+                next.candidates(root, found);
+            }
         }
     }
 }
