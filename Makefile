@@ -24,8 +24,8 @@ lint: setup-test
 	RUSTDOCFLAGS="--deny warnings" cargo doc --locked --workspace --no-deps
 
 lint-python: $(LINTERS)/installed
-	$(LINTERS)/bin/ruff check benches
-	$(LINTERS)/bin/ruff format --check benches
+	$(LINTERS)/bin/ruff check --config benches/pyproject.toml benches tests/pytorch
+	$(LINTERS)/bin/ruff format --check --config benches/pyproject.toml benches tests/pytorch
 	$(LINTERS)/bin/mypy --config-file benches/pyproject.toml benches
 
 bench-emit: setup $(if $(filter $(OPDSL)/%,$(PEER_PYTHON)),$(OPDSL)/installed)

@@ -14,5 +14,6 @@ mod symbols;
 mod target;
 
 pub use jit::{Argument, Arguments, Output, Program, Results};
+pub use lower::lower_to_affine;
 pub use signature::{Parameter, Signature};
 pub use target::Target;

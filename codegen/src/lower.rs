@@ -1,5 +1,6 @@
 //! The pipeline from a user's module to the LLVM dialect.
 
+mod affine;
 mod decompose;
 mod entry;
 mod failure;
@@ -14,6 +15,7 @@ use crate::structured::all_ops;
 use crate::{Signature, Target, fuse, kernel, safety};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
+pub use affine::lower_to_affine;
 pub use entry::entry_name;
 
 /// A module in the LLVM dialect, and what it takes to call it.
@@ -38,9 +40,7 @@ const TO_LLVM: &str = "convert-vector-to-llvm, convert-to-llvm, reconcile-unreal
 /// `trusted` skips the allow-list. The checks are added either way.
 pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Result<Lowered<'c>> {
     let mut module = original.clone();
-    opsmith_builder::dialect::lower_to_linalg(&mut module)?;
-    module.run_passes("convert-elementwise-to-linalg")?;
-    module.edit(decompose::decompose)?;
+    to_linalg(&mut module)?;
     module.run_passes(NORMALIZE)?;
     let signatures = module.edit(|builder| {
         let signatures = entry::signatures(builder)?;
@@ -82,6 +82,13 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         signatures,
         failures,
     })
+}
+
+/// Lowers whatever computes on whole tensors to linalg ops that have loops.
+fn to_linalg(module: &mut Module) -> Result<()> {
+    opsmith_builder::dialect::lower_to_linalg(module)?;
+    module.run_passes("convert-elementwise-to-linalg")?;
+    module.edit(decompose::decompose)
 }
 
 /// MLIR's conversions leave what they do not know, and its translation then blames a cast.

@@ -6,10 +6,12 @@
 mod classes;
 mod constant;
 mod einsum;
+mod networks;
 mod stock;
 mod structured;
 
 pub use classes::any;
 pub use einsum::{Einsum, einsum};
+pub use networks::{nn, raise};
 pub use stock::*;
 pub use structured::linalg;

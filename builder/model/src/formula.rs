@@ -36,6 +36,8 @@ pub enum ElementType {
     Generic(usize),
     /// The real type beneath a complex type variable.
     PartOf(usize),
+    /// `T::Wide` of a type variable.
+    WideOf(usize),
 }
 
 /// A position in [`Formula::types`].

@@ -249,6 +249,19 @@ impl Resolver<'_> {
 
     /// The type that `name` stands for.
     fn element(&mut self, name: &Name) -> Result<TypeSlot> {
+        if let Some(text) = name.text.strip_suffix("::Wide") {
+            let narrow = self.element(&Name {
+                text: text.into(),
+                origin: name.origin,
+            })?;
+            return match self.types.wide(narrow) {
+                Some(wide) => Ok(wide),
+                None => fail!(
+                    name.origin,
+                    "`{name}` needs an argument that decides `{text}`; give a literal its type with `as`"
+                ),
+            };
+        }
         if let Some((_, slot)) = self
             .frame
             .generics

@@ -41,6 +41,15 @@ impl<'f> Op<'f> {
     }
 }
 
+impl<'f> Value<'f> {
+    /// The operands and attributes by name, if this is the first result of a `P` with no effects.
+    pub fn fields<P: Pattern<'f>>(self) -> Option<P::Fields> {
+        Found::nested(P::DESCRIPTION, self, 0)
+            .first()
+            .and_then(P::fields)
+    }
+}
+
 /// One way in which an op matches.
 pub struct Found<'f> {
     /// The op, then any others that it takes to compute a formula.

@@ -47,7 +47,7 @@ impl Source {
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Cast(cast) => Syntax::Apply(
                 Function::Cast,
-                Some(self.element(&cast.ty)?),
+                Some(self.cast_target(&cast.ty)?),
                 vec![self.expression(&cast.expr)?],
             ),
             Expr::Index(index) => match (identifier(&index.expr), bare(&index.index)) {

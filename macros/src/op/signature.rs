@@ -228,6 +228,19 @@ impl Source {
         })
     }
 
+    /// An element type, or `T::Wide`.
+    pub fn cast_target(&mut self, of: &Type) -> syn::Result<Name> {
+        match of {
+            Type::Path(syn::TypePath {
+                qself: None, path, ..
+            }) if path.segments.len() == 2 && path.segments[1].ident == "Wide" => Ok(Name {
+                text: format!("{}::Wide", path.segments[0].ident),
+                origin: self.origin(of),
+            }),
+            _ => self.element(of),
+        }
+    }
+
     fn size(&mut self, size: &GenericArgument) -> syn::Result<Expression> {
         let plain = |of: &Type| {
             type_parts(of)

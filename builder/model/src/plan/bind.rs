@@ -127,6 +127,7 @@ impl Planner<'_> {
             ElementType::Fixed(element) => element,
             ElementType::Generic(generic) => self.generics[generic],
             ElementType::PartOf(generic) => self.generics[generic].part(),
+            ElementType::WideOf(generic) => self.generics[generic].wide(),
         }
     }
 

@@ -82,6 +82,18 @@ impl<'d> Types<'d> {
         }
     }
 
+    /// `T::Wide`, where `narrow` is `T`. `None` if nothing has decided `T` yet.
+    pub fn wide(&mut self, narrow: TypeSlot) -> Option<TypeSlot> {
+        Some(match self.slots[self.root(narrow).0] {
+            Slot::Known(ElementType::Generic(generic)) => {
+                self.push(Slot::Known(ElementType::WideOf(generic)))
+            }
+            Slot::Known(ElementType::Fixed(element)) => self.fixed(element.wide()),
+            Slot::Open(_) => return None,
+            _ => narrow,
+        })
+    }
+
     fn root(&self, mut slot: TypeSlot) -> TypeSlot {
         while let Slot::SameAs(other) = self.slots[slot.0] {
             slot = other;
@@ -102,6 +114,11 @@ impl<'d> Types<'d> {
             ElementType::Fixed(element) => Elements::only(element),
             ElementType::Generic(generic) => self.generics[generic].1,
             ElementType::PartOf(_) => Elements::only(Element::F32).or(Elements::only(Element::F64)),
+            ElementType::WideOf(generic) => self.generics[generic]
+                .1
+                .iter()
+                .map(|element| Elements::only(element.wide()))
+                .reduce(Elements::or)?,
         })
     }
 
@@ -109,6 +126,7 @@ impl<'d> Types<'d> {
         match known {
             ElementType::Fixed(element) => format!("`{element}`"),
             ElementType::Generic(generic) => format!("`{}`", self.generics[generic].0),
+            ElementType::WideOf(generic) => format!("`{}::Wide`", self.generics[generic].0),
             ElementType::PartOf(generic) => {
                 format!("the real type of `{}`", self.generics[generic].0)
             }

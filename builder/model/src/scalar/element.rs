@@ -106,6 +106,14 @@ impl Element {
         }
     }
 
+    /// The type to accumulate it in: `f32` for `f16` and `bf16`, and else itself.
+    pub const fn wide(self) -> Self {
+        match self {
+            Self::F16 | Self::BF16 => Self::F32,
+            other => other,
+        }
+    }
+
     /// The integer of the same width with the given sign. Any other type stays as it is.
     pub fn with_sign(self, signed: bool) -> Self {
         let family = if signed {
