@@ -65,12 +65,13 @@ pub mod prelude {
     pub use crate::model::Constant;
     pub use crate::model::{BinaryFn, CastFn, TernaryFn, Type, UnaryFn};
     pub use crate::num_complex::{Complex32, Complex64};
+    pub use crate::outline::{Outliner, Outlining};
     pub use crate::pass::{Func, Pass, Pipeline};
     pub use crate::rewrite::{RuleSet, decline, erase, keep_attributes};
     pub use crate::{
         Builder, Context, DYNAMIC, Declared, Module, Op, Result, Value, memref, op, scalar, tensor,
     };
     #[cfg(feature = "codegen")]
-    pub use crate::{Program, Target};
+    pub use crate::{Program, Target, TileEach, Tiling};
     pub use opsmith_macros::{dialect, pass, rewrite};
 }

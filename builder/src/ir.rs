@@ -29,6 +29,7 @@ mod op;
 mod parallel;
 mod session;
 mod sweep;
+mod transform;
 mod types;
 mod value;
 

@@ -11,6 +11,7 @@ mod generic;
 #[allow(unsafe_code)]
 pub mod ir;
 mod ops;
+pub mod outline;
 pub mod pass;
 mod recognize;
 pub mod rewrite;

@@ -60,6 +60,32 @@ impl<P: IntoPass, F: FnOnce() -> P> IntoPass for F {
     }
 }
 
+/// What the function of a `#[pass]` may return.
+#[diagnostic::on_unimplemented(
+    message = "a pass cannot return `{Self}`",
+    label = "return nothing, or `Result<()>`"
+)]
+pub trait Outcome {
+    /// Whether the pass failed.
+    ///
+    /// # Errors
+    ///
+    /// The error of the pass.
+    fn into_result(self) -> Result<()>;
+}
+
+impl Outcome for () {
+    fn into_result(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Outcome for Result<()> {
+    fn into_result(self) -> Result<()> {
+        self
+    }
+}
+
 impl Pass {
     fn new(name: &str, doc: &'static str, action: Action) -> Self {
         Self {
@@ -163,8 +189,10 @@ impl Pass {
         let outcome = match &self.action {
             Action::Module(run) => guarded(&mut || run(module, &self.options)),
             Action::Function(run) => module.each_function(threads, &|builder, op| {
-                guarded(&mut || run(&mut Func::new(builder, op), &self.options))
-                    .map_err(|error| error.at(op.location().place()))
+                guarded(&mut || run(&mut Func::new(builder, op), &self.options)).map_err(|error| {
+                    let note = format!("in the function `{}`", op.symbol().unwrap_or_default());
+                    error.at(op.location().place()).with_note(None, note)
+                })
             }),
             Action::Rules(rules) => rules.apply(module).map(drop),
         };

@@ -12,8 +12,10 @@ mod signature;
 mod structured;
 mod symbols;
 mod target;
+mod tiling;
 
 pub use jit::{Argument, Arguments, Output, Program, Results};
 pub use lower::lower_to_affine;
 pub use signature::{Parameter, Signature};
 pub use target::Target;
+pub use tiling::{Structured, TileEach, Tiling};

@@ -12,7 +12,7 @@ pub mod runtime;
 pub mod views;
 
 use crate::structured::all_ops;
-use crate::{Signature, Target, fuse, kernel, safety};
+use crate::{Signature, Target, fuse, kernel, safety, tiling};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
 pub use affine::lower_to_affine;
@@ -31,6 +31,7 @@ const NORMALIZE: &str = "linalg-generalize-named-ops, lower-affine";
 const SIMPLIFY: &str = "inline, resolve-shaped-type-result-dims, canonicalize, cse";
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
     allow-unknown-ops function-boundary-type-conversion=identity-layout-map}, linalg-generalize-named-ops";
+const VECTOR_REDUCTIONS: &str = "func.func(lower-vector-multi-reduction, lower-vector-mask)";
 const TO_LOOPS: &str =
     "convert-linalg-to-loops, convert-vector-to-scf, convert-complex-to-standard";
 const TO_BRANCHES: &str =
@@ -41,6 +42,7 @@ const TO_LLVM: &str = "convert-vector-to-llvm, convert-to-llvm, reconcile-unreal
 pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Result<Lowered<'c>> {
     let mut module = original.clone();
     to_linalg(&mut module)?;
+    module.edit(tiling::run_in_sequence)?;
     module.run_passes(NORMALIZE)?;
     let signatures = module.edit(|builder| {
         let signatures = entry::signatures(builder)?;
@@ -70,6 +72,9 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
             Ok(())
         }
     })?;
+    if trusted {
+        module.run_passes(VECTOR_REDUCTIONS)?;
+    }
     module.run_passes(TO_LOOPS)?;
     module.edit(floats::legalize)?;
     module.edit(views::lower_expansions)?;

@@ -79,6 +79,15 @@ fn pass(mut function: syn::ItemFn) -> syn::Result<TokenStream> {
     {
         return refuse(generic, "a pass cannot be generic; take an option instead");
     }
+    if let Some(keyword) = function.sig.asyncness {
+        return refuse(keyword, "a pass cannot be `async`");
+    }
+    if let syn::Safety::Unsafe(keyword) = function.sig.safety {
+        return refuse(
+            keyword,
+            "a pass cannot be `unsafe`, since a pipeline calls it",
+        );
+    }
     let mut parameters = function.sig.inputs.iter_mut().map(|input| match input {
         syn::FnArg::Typed(typed) => Ok(typed),
         other => refuse(other, "a pass is not a method; remove `self`"),
@@ -100,13 +109,14 @@ fn pass(mut function: syn::ItemFn) -> syn::Result<TokenStream> {
         .unzip();
     let [target, options] =
         ["target", "options"].map(|name| syn::Ident::new(name, Span::mixed_site()));
-    let (ident, result) = (function.sig.ident.clone(), function.sig.output.span());
-    let call = match function.sig.output {
-        syn::ReturnType::Default => {
-            quote!({ #ident(#target, #(#values),*); ::std::result::Result::Ok(()) })
-        }
-        syn::ReturnType::Type(..) => quote_spanned!(result=> #ident(#target, #(#values),*)),
-    };
+    let (ident, result) = (
+        function.sig.ident.clone(),
+        match &function.sig.output {
+            syn::ReturnType::Type(_, of) => of.span(),
+            syn::ReturnType::Default => Span::call_site(),
+        },
+    );
+    let call = quote_spanned!(result=> __pass::Outcome::into_result(#ident(#target, #(#values),*)));
     function
         .attrs
         .retain(|attribute| !attribute.path().is_ident("doc"));
@@ -145,6 +155,12 @@ fn option(parameter: &mut syn::PatType) -> syn::Result<(TokenStream, TokenStream
         .map(syn::Attribute::parse_args)
         .transpose()?;
     let (borrow, owned, convert) = match &*parameter.ty {
+        syn::Type::Reference(reference) if reference.mutability.is_some() => {
+            return refuse(
+                reference,
+                "an option cannot be `&mut`; a pass changes only its IR",
+            );
+        }
         syn::Type::Reference(reference) => {
             let inner = &reference.elem;
             (
@@ -153,25 +169,20 @@ fn option(parameter: &mut syn::PatType) -> syn::Result<(TokenStream, TokenStream
                 quote!(<#inner as ::std::borrow::ToOwned>::to_owned),
             )
         }
-        of if matches!(
-            default,
-            Some(syn::Expr::Lit(syn::ExprLit {
+        of => (quote!(), quote!(#of), quote!()),
+    };
+    // A string also stands for a `String` or a path, and an array for a `Vec` or a slice.
+    let convert = match &default {
+        Some(
+            syn::Expr::Lit(syn::ExprLit {
                 lit: syn::Lit::Str(_),
                 ..
-            }))
-        ) =>
-        {
-            (
-                quote!(),
-                quote!(#of),
-                quote!(<#of as ::std::convert::From<&str>>::from),
-            )
+            })
+            | syn::Expr::Array(_),
+        ) => {
+            quote!(<#owned as ::std::convert::From<_>>::from)
         }
-        of => (
-            quote!(),
-            quote!(#of),
-            quote!(::std::convert::identity::<#of>),
-        ),
+        _ => convert,
     };
     let (name, doc, type_name) = (
         ident.unraw().to_string().replace('_', "-"),
@@ -182,7 +193,7 @@ fn option(parameter: &mut syn::PatType) -> syn::Result<(TokenStream, TokenStream
         .map(|default| {
             (
                 default.to_token_stream().to_string().to_token_stream(),
-                quote!(#convert(#default)),
+                quote!({ #[allow(unused_parens)] let value: #owned = #convert(#default); value }),
             )
         })
         .unzip();
@@ -195,6 +206,6 @@ fn option(parameter: &mut syn::PatType) -> syn::Result<(TokenStream, TokenStream
     let check = quote_spanned!(span=> |text| <#owned as __pass::OptionValue>::parse(text).map(::std::mem::drop));
     Ok((
         quote!(__pass::PassOption { name: #name, type_name: #type_name, default: #shown, doc: #doc, check: #check }),
-        quote_spanned!(span=> #borrow #options.get::<#owned>(#name, || #made)?),
+        quote_spanned!(span=> #borrow <#owned as __pass::OptionValue>::read(#options, #name, || #made)?),
     ))
 }

@@ -1,1 +1,30 @@
 //! Passes, outlining and tiling.
+
+mod corpus;
+mod declared;
+mod outlining;
+mod tiling;
+
+use opsmith::prelude::*;
+
+/// How many ops of the module have the name `name`.
+fn count(module: &Module, name: &str) -> usize {
+    let is_named = |op: &Op| op.name() == name;
+    module.read(|body| body.ops().flat_map(Op::walk).filter(is_named).count())
+}
+
+/// Each function as `name: type`.
+fn functions(module: &Module) -> Vec<String> {
+    let describe = |op: Op| {
+        Some(format!(
+            "{}: {}",
+            op.symbol()?,
+            op.attribute("function_type")?
+        ))
+    };
+    module.read(|body| body.ops().flat_map(Op::walk).filter_map(describe).collect())
+}
+
+fn compile(module: &Module) -> Program {
+    Program::compile(module, &Target::host().plain_loops()).unwrap()
+}

@@ -46,9 +46,9 @@ impl Context {
         let switch =
             |on| switches.then(|| unsafe { mlirContextEnableMultithreading(self.raw, on) });
         switch(true);
-        let result = work();
+        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
         switch(false);
-        result
+        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a function pass sees.
 
-use crate::ir::{Block, Builder, Op};
+use crate::ir::{Block, Builder, Module, Op, Value};
 use crate::rewrite::{Report, RuleSet};
 use crate::{Error, Result};
 
@@ -68,12 +68,13 @@ impl<'f> Func<'f> {
 )]
 pub trait InModulePass {}
 
-/// What people try in order to get at the module, each with an error that says what to do.
+/// What people try in order to get at the module. Each has the signature that `Module` gives it, so
+/// that the one error is that which says what to do.
 macro_rules! module_methods {
-    ($($name:ident($($parameter:ident),*))*) => {
+    ($($name:ident($($parameter:ty),*) -> $result:ty;)*) => {
         #[doc(hidden)]
         impl Func<'_> {$(
-            pub fn $name<$($parameter),*>(&mut self, $(_: $parameter),*) -> &mut crate::Module<'static>
+            pub fn $name(&mut self, $(_: $parameter),*) -> $result
             where
                 for<'a> &'a (): InModulePass,
             {
@@ -82,4 +83,23 @@ macro_rules! module_methods {
         )*}
     };
 }
-module_methods!(module() parent() func(A, B, C) outline_each(A, B));
+module_methods! {
+    module() -> &mut Module<'static>;
+    parent() -> &mut Module<'static>;
+    outline_each(impl Sized, impl FnMut(Op) -> bool) -> Result<Vec<String>>;
+}
+
+#[doc(hidden)]
+impl Func<'_> {
+    pub fn func<const N: usize, const M: usize>(
+        &mut self,
+        _: &str,
+        _: [crate::model::Type; N],
+        _: impl for<'f> FnOnce(&Builder<'f>, [Value<'f>; N]) -> Result<[Value<'f>; M]>,
+    ) -> Result<()>
+    where
+        for<'a> &'a (): InModulePass,
+    {
+        unreachable!("the bound has no implementation")
+    }
+}

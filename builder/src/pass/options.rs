@@ -34,6 +34,12 @@ pub trait OptionValue: Sized {
     fn absent() -> Option<Self> {
         None
     }
+
+    /// [`Options::get`]. Called this way, a type that is no option gives one compile error, not two.
+    #[doc(hidden)]
+    fn read(options: &Options, name: &str, default: impl FnOnce() -> Option<Self>) -> Result<Self> {
+        options.get(name, default)
+    }
 }
 
 macro_rules! from_str {

@@ -1,0 +1,129 @@
+//! What a group and a region share: whether ops can live in another function, and what they capture.
+
+use super::{Outlining, has_implicit_body, refusal};
+use crate::Result;
+use crate::ir::{Block, Builder, Mapping, Op, TypeRef, Value};
+use rustc_hash::FxHashSet;
+
+const CONSTANTS: [&str; 6] = [
+    "arith.constant",
+    "complex.constant",
+    "index.constant",
+    "llvm.mlir.constant",
+    "tosa.const",
+    "ub.poison",
+];
+
+/// The body of the module that gets the function, if `op` may be replaced by a call to one.
+pub fn module_around<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Block<'f>> {
+    if builder.is_erased(op) {
+        return Err(refusal(op, "it has been erased"));
+    }
+    let is_module = |op: &Op| matches!(op.name(), "builtin.module" | "gpu.module");
+    let Some(module) = op.ancestors().find(is_module) else {
+        let reason = "a function pass cannot add functions to the module; use a module pass";
+        return Err(refusal(op, reason));
+    };
+    match (op.parent(), module.body(0)) {
+        (Some(parent), _)
+            if has_implicit_body(parent) || parent.name() == "scf.forall.in_parallel" =>
+        {
+            Err(refusal(
+                op,
+                format_args!("`{}` cannot hold a call", parent.name()),
+            ))
+        }
+        (Some(parent), Some(body)) if parent != module && op != module => Ok(body),
+        _ => Err(refusal(op, "it is not inside a function")),
+    }
+}
+
+/// Fails if one of `ops` means something else in a function that gives `results`.
+pub fn check_contents<'f>(ops: &[Op<'f>], results: &[Value<'f>]) -> Result<()> {
+    let gives_memory = || {
+        let is_plain = |of: TypeRef| of.is_tensor() || !of.is_memref() && of.element().is_some();
+        !results.iter().all(|value| is_plain(value.type_ref()))
+    };
+    for &top in ops {
+        if top.symbol().is_some() {
+            return Err(refusal(top, "it defines a symbol"));
+        }
+        for op in top.walk() {
+            let reason = match op.name() {
+                "linalg.index" if op == top => "it reads a loop of the op around it",
+                "memref.alloca" | "llvm.alloca" if gives_memory() => {
+                    "its memory would end with the new function, and a result may point to it"
+                }
+                _ => continue,
+            };
+            return Err(refusal(op, reason));
+        }
+    }
+    Ok(())
+}
+
+/// The values that some ops use and do not define.
+pub struct Captures<'f> {
+    /// The operands in their order, then what nested regions use. Each comes once.
+    pub arguments: Vec<Value<'f>>,
+    constants: Vec<Op<'f>>,
+    /// The ops, and then those inside them.
+    users: Vec<Op<'f>>,
+}
+
+impl<'f> Captures<'f> {
+    /// The arguments of `blocks` count as defined.
+    pub fn new(ops: &[Op<'f>], blocks: &[Block<'f>], options: &Outlining) -> Self {
+        let mut users = ops.to_vec();
+        users.extend(ops.iter().flat_map(|op| op.walk().into_iter().skip(1)));
+        let blocks = users
+            .iter()
+            .flat_map(|op| op.blocks())
+            .chain(blocks.iter().copied());
+        let mut seen = FxHashSet::with_capacity_and_hasher(8 * ops.len(), Default::default());
+        seen.extend(blocks.flat_map(Block::arguments));
+        seen.extend(users.iter().flat_map(|op| op.results()));
+        let (mut arguments, mut constants) = (Vec::new(), Vec::new());
+        let used = users.iter().flat_map(|op| op.operands());
+        for value in used.filter(|&value| seen.insert(value)) {
+            match value.definition() {
+                Some(op) if !options.passes_constants && CONSTANTS.contains(&op.name()) => {
+                    constants.push(op);
+                }
+                _ => arguments.push(value),
+            }
+        }
+        Self {
+            arguments,
+            constants,
+            users,
+        }
+    }
+
+    /// Makes the ops use new arguments of `entry`, and copies of the constants at its start.
+    pub fn bind(&self, builder: &Builder<'f>, entry: Block<'f>) -> Result<()> {
+        let (start, mut mapping) = (builder.at_start(entry), Mapping::default());
+        for &value in &self.arguments {
+            mapping.insert(value, builder.add_argument(entry, value.type_ref())?);
+        }
+        for &constant in &self.constants {
+            start.copy(constant, &mut mapping)?;
+        }
+        for &user in &self.users {
+            for (position, operand) in user.operands().iter().enumerate() {
+                if let Some(&inside) = mapping.get(operand) {
+                    builder.set_operand(user, position, inside)?;
+                }
+            }
+        }
+        let mut unused = self
+            .constants
+            .iter()
+            .filter(|op| op.results().all(Value::is_unused));
+        unused.try_for_each(|&constant| builder.erase(constant))
+    }
+}
+
+pub fn types<'f>(values: &[Value<'f>]) -> Vec<TypeRef<'f>> {
+    values.iter().map(|value| value.type_ref()).collect()
+}

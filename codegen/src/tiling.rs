@@ -1,0 +1,245 @@
+//! Tiles each structured op as a callback says, with MLIR's own transforms.
+//!
+//! The op and the producers that fuse into it are copied to a scratch function, which is all that
+//! MLIR sees. So a failure changes nothing, and handles on the other ops stay good.
+
+mod producers;
+mod script;
+mod sequential;
+mod subscripts;
+
+pub use sequential::run_in_sequence;
+
+use crate::structured::Generic;
+use opsmith_builder::ir::{Block, Mapping};
+use opsmith_builder::pass::Func;
+use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result, Value};
+use rustc_hash::FxHashSet;
+use script::Plan;
+
+/// How to tile one op. A size of 0 leaves its loop whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Tiling {
+    sizes: Vec<usize>,
+    is_innermost: bool,
+    order: Option<Vec<usize>>,
+    fuses: bool,
+    vectorizes: bool,
+    is_threaded: bool,
+}
+
+impl Tiling {
+    /// Tiles the first loops by `sizes`.
+    pub fn new(sizes: impl IntoIterator<Item = usize>) -> Self {
+        Self {
+            sizes: sizes.into_iter().collect(),
+            is_innermost: false,
+            order: None,
+            fuses: false,
+            vectorizes: false,
+            is_threaded: false,
+        }
+    }
+
+    /// Tiles the last loops by `sizes`.
+    pub fn innermost(sizes: impl IntoIterator<Item = usize>) -> Self {
+        Self {
+            is_innermost: true,
+            ..Self::new(sizes)
+        }
+    }
+
+    /// Nests the loops over the tiles in this order, the outermost first. It lists each loop of the op.
+    pub fn order(mut self, loops: impl IntoIterator<Item = usize>) -> Self {
+        self.order = Some(loops.into_iter().collect());
+        self
+    }
+
+    /// Computes, in each tile, what it needs of the structured ops on tensors that only it uses.
+    /// Such a producer is then not tiled on its own.
+    pub fn fuse_producers(mut self) -> Self {
+        self.fuses = true;
+        self
+    }
+
+    /// Computes each tile with ops of `vector`, masked where a tile may be partial.
+    pub fn vectorize(mut self) -> Self {
+        self.vectorizes = true;
+        self
+    }
+
+    /// Makes the tiles of the parallel loops the threads of one `scf.forall`. Tiles of reductions
+    /// stay in order, inside it.
+    pub fn threads(mut self) -> Self {
+        self.is_threaded = true;
+        self
+    }
+}
+
+/// A structured op of linalg, as the callback of [`TileEach::tile_each`] sees it. It derefs to its [`Op`].
+#[derive(Debug)]
+pub struct Structured<'f> {
+    generic: Generic<'f>,
+    sizes: Vec<Option<usize>>,
+}
+
+impl<'f> Structured<'f> {
+    fn read(op: Op<'f>) -> Option<Self> {
+        let generic = Generic::read(op)?;
+        let sizes = (0..generic.reduces.len())
+            .map(|index| generic.static_extent(index))
+            .collect();
+        Some(Self { generic, sizes })
+    }
+
+    /// How many times each loop runs. `None` is dynamic.
+    pub fn loop_sizes(&self) -> &[Option<usize>] {
+        &self.sizes
+    }
+
+    /// For each loop, whether it is a reduction.
+    pub fn reductions(&self) -> &[bool] {
+        &self.generic.reduces
+    }
+
+    /// Its operands with their subscripts, and its body.
+    pub fn parts(&self) -> &Generic<'f> {
+        &self.generic
+    }
+}
+
+impl<'f> std::ops::Deref for Structured<'f> {
+    type Target = Op<'f>;
+
+    fn deref(&self) -> &Op<'f> {
+        &self.generic.op
+    }
+}
+
+/// Tiling, for a function or a whole module.
+pub trait TileEach {
+    /// Asks `choose` about each structured op in order, and then tiles those that it has a
+    /// [`Tiling`] for, from the last to the first.
+    ///
+    /// # Errors
+    ///
+    /// If a tiling does not suit its op. That op and those before it are then as they were.
+    fn tile_each(&mut self, choose: impl FnMut(&Structured) -> Option<Tiling>) -> Result<()>;
+}
+
+impl TileEach for Func<'_> {
+    fn tile_each(&mut self, mut choose: impl FnMut(&Structured) -> Option<Tiling>) -> Result<()> {
+        tile_all(&self.builder(), self.ops(), &mut choose)
+    }
+}
+
+impl TileEach for Module<'_> {
+    fn tile_each(&mut self, mut choose: impl FnMut(&Structured) -> Option<Tiling>) -> Result<()> {
+        self.edit(|builder| tile_all(builder, crate::structured::all_ops(builder)?, &mut choose))
+    }
+}
+
+fn tile_all<'f>(
+    builder: &Builder<'f>,
+    ops: Vec<Op<'f>>,
+    choose: &mut dyn FnMut(&Structured) -> Option<Tiling>,
+) -> Result<()> {
+    let chosen: Vec<_> = ops
+        .into_iter()
+        .filter_map(|op| Some((op, choose(&Structured::read(op)?)?)))
+        .collect();
+    for (op, tiling) in chosen.into_iter().rev() {
+        if let Some(target) = Some(op)
+            .filter(|&op| !builder.is_erased(op))
+            .and_then(Structured::read)
+        {
+            tile(&builder.at(op), &target, &tiling).map_err(|error| {
+                error
+                    .prefixed(&format!("`{}` cannot be tiled", op.name()))
+                    .at(op.location().place())
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> Result<()> {
+    let plan = Plan::new(target, tiling)?;
+    let is_tiled = |index: usize| plan.sizes[index] > 0;
+    if !tiling.vectorizes && !(0..plan.sizes.len()).any(is_tiled) {
+        return Ok(());
+    }
+    let producers = match tiling.fuses {
+        true => producers::fusible(&target.generic, &is_tiled),
+        false => Vec::new(),
+    };
+    let ops: Vec<_> = producers
+        .iter()
+        .chain([&target.generic])
+        .map(|each| each.op)
+        .collect();
+    let captured = captures(&ops);
+    let results = builder.transaction(|builder| {
+        let types =
+            |values: &[Value<'f>]| Vec::from_iter(values.iter().map(|value| value.type_ref()));
+        let outputs = types(&Vec::from_iter(target.results()));
+        let (scratch, entry) = builder.define_function("tile", &types(&captured), &outputs)?;
+        let inside = builder.at_end(entry);
+        let mut mapping: Mapping = captured.iter().copied().zip(entry.arguments()).collect();
+        for producer in &producers {
+            subscripts::copy_for_tiling(&inside, producer, &|_| true, &mut mapping)?;
+        }
+        let root = subscripts::copy_for_tiling(&inside, &target.generic, &is_tiled, &mut mapping)?;
+        inside.set_attribute(root, script::ROOT, inside.parse_attribute("unit")?)?;
+        inside
+            .op("func.return")
+            .operands(&Vec::from_iter(root.results()))
+            .build()?;
+
+        let tiled = builder.transformed(scratch, &plan.script(!producers.is_empty()))?;
+        let results = inline(builder, tiled, &captured)?;
+        builder
+            .erase(scratch)
+            .and_then(|()| builder.erase(tiled))
+            .map(|()| results)
+    })?;
+    builder.replace(**target, &results)?;
+    producers::erase(builder, &producers)
+}
+
+/// The values that `ops` use and do not define.
+fn captures<'f>(ops: &[Op<'f>]) -> Vec<Value<'f>> {
+    let all: Vec<_> = ops.iter().copied().flat_map(Op::walk).collect();
+    let defined = |op: &Op<'f>| op.results().chain(op.blocks().flat_map(Block::arguments));
+    let mut seen: FxHashSet<_> = all.iter().flat_map(defined).collect();
+    all.into_iter()
+        .flat_map(Op::operands)
+        .filter(|&value| seen.insert(value))
+        .collect()
+}
+
+/// Copies the body of `function` to `builder`, and returns what it returns.
+fn inline<'f>(
+    builder: &Builder<'f>,
+    function: Op<'f>,
+    arguments: &[Value<'f>],
+) -> Result<Vec<Value<'f>>> {
+    let (mut mapping, mut results) = (Mapping::default(), Vec::new());
+    for block in function.blocks() {
+        mapping.extend(block.arguments().zip(arguments.iter().copied()));
+        for op in block.ops() {
+            if op.is_terminator() {
+                results.extend(op.operands().iter().map(|value| mapping[value]));
+            } else {
+                let mut copies = builder.copy(op, &mut mapping)?.walk().into_iter();
+                copies.try_for_each(|copy| builder.set_attribute(copy, script::ROOT, None))?;
+            }
+        }
+    }
+    Ok(results)
+}
+
+fn unsuited(reason: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Argument, reason)
+}

@@ -1,0 +1,6 @@
+use opsmith::prelude::*;
+
+#[pass]
+async fn wait(module: &mut Module) {}
+
+fn main() {}

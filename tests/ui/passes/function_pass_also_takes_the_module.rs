@@ -1,0 +1,6 @@
+use opsmith::prelude::*;
+
+#[pass]
+fn grow(func: &mut Func, module: &mut Module) {}
+
+fn main() {}

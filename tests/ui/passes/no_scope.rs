@@ -1,0 +1,6 @@
+use opsmith::prelude::*;
+
+#[pass]
+fn nothing() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use opsmith::prelude::*;
+
+#[pass]
+struct Tile;
+
+fn main() {}

@@ -1,0 +1,6 @@
+use opsmith::prelude::*;
+
+#[pass]
+fn count(func: &mut Func, total: &mut usize) {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use opsmith::prelude::*;
+
+#[pass]
+fn look(op: Op) {}
+
+fn main() {}
