@@ -65,7 +65,7 @@ pub mod prelude {
     pub use crate::model::Constant;
     pub use crate::model::{BinaryFn, CastFn, TernaryFn, Type, UnaryFn};
     pub use crate::num_complex::{Complex32, Complex64};
-    pub use crate::outline::{Outliner, Outlining};
+    pub use crate::outline::{Outliner, Outlining, outline};
     pub use crate::pass::{Func, Pass, Pipeline};
     pub use crate::rewrite::{RuleSet, decline, erase, keep_attributes};
     pub use crate::{

@@ -8,14 +8,17 @@ mod function;
 mod group;
 mod pass;
 mod region;
+mod rule;
 mod symbols;
 
 pub use pass::outline_ops;
+pub(crate) use rule::Request;
+pub use rule::outline;
+pub(crate) use symbols::Symbols;
 
 use crate::ir::{Block, Builder, Module, Op};
 use crate::{Error, ErrorKind, Result};
 use group::Group;
-use symbols::Symbols;
 
 /// How to outline. A string stands for `Outlining::new` of it.
 #[derive(Clone, Debug)]

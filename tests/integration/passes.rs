@@ -3,6 +3,7 @@
 mod corpus;
 mod declared;
 mod outlining;
+mod rules;
 mod tiling;
 
 use opsmith::prelude::*;

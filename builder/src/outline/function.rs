@@ -14,16 +14,25 @@ const CONSTANTS: [&str; 6] = [
     "ub.poison",
 ];
 
+pub fn is_constant(op: Op) -> bool {
+    CONSTANTS.contains(&op.name())
+}
+
+/// The nearest module around `op`. In a function pass there is none.
+pub fn module_of(op: Op) -> Result<Op> {
+    let is_module = |op: &Op| matches!(op.name(), "builtin.module" | "gpu.module");
+    let reason = "a function pass cannot add functions to the module; use a module pass";
+    op.ancestors()
+        .find(is_module)
+        .ok_or_else(|| refusal(op, reason))
+}
+
 /// The body of the module that gets the function, if `op` may be replaced by a call to one.
 pub fn module_around<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Block<'f>> {
     if builder.is_erased(op) {
         return Err(refusal(op, "it has been erased"));
     }
-    let is_module = |op: &Op| matches!(op.name(), "builtin.module" | "gpu.module");
-    let Some(module) = op.ancestors().find(is_module) else {
-        let reason = "a function pass cannot add functions to the module; use a module pass";
-        return Err(refusal(op, reason));
-    };
+    let module = module_of(op)?;
     match (op.parent(), module.body(0)) {
         (Some(parent), _)
             if has_implicit_body(parent) || parent.name() == "scf.forall.in_parallel" =>
@@ -87,7 +96,7 @@ impl<'f> Captures<'f> {
         let used = users.iter().flat_map(|op| op.operands());
         for value in used.filter(|&value| seen.insert(value)) {
             match value.definition() {
-                Some(op) if !options.passes_constants && CONSTANTS.contains(&op.name()) => {
+                Some(op) if !options.passes_constants && is_constant(op) => {
                     constants.push(op);
                 }
                 _ => arguments.push(value),

@@ -8,7 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What is known of each module. It holds no handles, so it can last over several sweeps.
 #[derive(Default)]
-pub struct Symbols(FxHashMap<Fingerprint, Table>);
+pub struct Symbols {
+    tables: FxHashMap<Fingerprint, Table>,
+    made: FxHashSet<Fingerprint>,
+}
 
 #[derive(Default)]
 struct Table {
@@ -20,6 +23,14 @@ struct Table {
 }
 
 impl Symbols {
+    /// Whether `op` is, or is inside, a function that it has named.
+    pub fn has_made(&self, op: Op) -> bool {
+        !self.made.is_empty()
+            && op
+                .ancestors()
+                .any(|op| self.made.contains(&Fingerprint::identity(op)))
+    }
+
     /// Puts the finished `function` under a new name, or erases it in favour of an identical one.
     /// It must be the last op of `module`. Returns the name to call.
     pub fn name<'f>(
@@ -29,7 +40,10 @@ impl Symbols {
         function: Op<'f>,
         options: &Outlining,
     ) -> Result<String> {
-        let table = self.0.entry(Fingerprint::identity(module)).or_default();
+        let table = self
+            .tables
+            .entry(Fingerprint::identity(module))
+            .or_default();
         let content = options.merges.then(|| Fingerprint::content(function));
         if let Some(name) = content.as_ref().and_then(|key| table.by_content.get(key)) {
             return builder.erase(function).map(|()| name.clone());
@@ -49,6 +63,7 @@ impl Symbols {
             }
         };
         builder.set_attribute(function, "sym_name", builder.string_attribute(&name))?;
+        self.made.insert(Fingerprint::identity(function));
         table.last = Some(name.clone());
         table
             .by_content

@@ -3,6 +3,7 @@
 use super::{Found, Rule};
 use crate::error::catch_panic;
 use crate::ir::{Builder, Op, TypeRef, Value};
+use crate::outline::Request;
 use crate::{Error, ErrorKind, IntoValues, Operand, Result, Values};
 use smallvec::SmallVec;
 
@@ -128,6 +129,8 @@ pub struct Attempt<'f> {
     pub(super) released: Values<'f>,
     /// The matched ops that may be removed with their checks, since a formula accounts for those.
     pub(super) absorbed: Vec<Op<'f>>,
+    /// What is left to do if the right side is `outline`.
+    pub(super) outlining: Option<Box<Request<'f>>>,
 }
 
 impl<'f> Attempt<'f> {
@@ -140,6 +143,7 @@ impl<'f> Attempt<'f> {
             added: SmallVec::new(),
             released: Values::new(),
             absorbed: Vec::new(),
+            outlining: None,
         }
     }
 
@@ -242,8 +246,13 @@ impl<'f> Attempt<'f> {
                     }
                 });
         let outcome = outcome.and_then(|values| check(root, &added, &values).map(|()| values));
+        let outcome = outcome.and_then(|values| {
+            let ops = matched.iter().flat_map(|found| found.ops.iter().copied());
+            self.outlining = Request::find(&self.builder, &added, ops)?;
+            Ok(values)
+        });
         let values = match outcome {
-            Ok(values) if !self.is_trial => values,
+            Ok(values) if !self.is_trial && self.outlining.is_none() => values,
             _ => {
                 added.iter().try_for_each(|&op| self.builder.erase(op))?;
                 return match outcome {

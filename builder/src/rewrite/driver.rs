@@ -6,6 +6,7 @@
 use super::tree::Tree;
 use super::{Attempt, Report, RuleSet};
 use crate::ir::{Block, Builder, Op, Visitor};
+use crate::outline::Symbols;
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 use std::collections::{BTreeSet, VecDeque};
@@ -35,6 +36,7 @@ struct Driver<'a> {
     visited: usize,
     /// Whether an op that the sweep has passed could match after a later rewrite.
     is_unsettled: bool,
+    outlined: Symbols,
 }
 
 /// `sweep` visits each op once.
@@ -53,6 +55,7 @@ pub fn run(
         allowed,
         visited: 0,
         is_unsettled: false,
+        outlined: Symbols::default(),
     };
     for _ in 0..MOST_SWEEPS {
         let before = driver.allowed;
@@ -92,7 +95,7 @@ impl Driver<'_> {
     ) -> Result<bool> {
         self.candidates.clear();
         self.tree.candidates(op, &mut self.candidates);
-        if self.candidates.is_empty() {
+        if self.candidates.is_empty() || self.outlined.has_made(op) {
             return Ok(false);
         }
         // The tree's verdict on an op changes only if a producer is rewritten later, and in a
@@ -115,6 +118,10 @@ impl Driver<'_> {
                     self.recent.pop_front();
                 }
                 self.recent.push_back(rule);
+                if let Some(request) = attempt.outlining.take() {
+                    self.is_unsettled = true;
+                    return request.grant(builder, &mut self.outlined).map(|()| true);
+                }
                 return follow_up(builder, &mut attempt, pending).map(|()| true);
             }
             self.is_unsettled = true;
