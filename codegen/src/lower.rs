@@ -31,7 +31,9 @@ const NORMALIZE: &str = "linalg-generalize-named-ops, lower-affine";
 const SIMPLIFY: &str = "inline, resolve-shaped-type-result-dims, canonicalize, cse";
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
     allow-unknown-ops function-boundary-type-conversion=identity-layout-map}, linalg-generalize-named-ops";
-const VECTOR_REDUCTIONS: &str = "func.func(lower-vector-multi-reduction, lower-vector-mask)";
+/// Unless it unrolls, `convert-vector-to-scf` takes more stack in each round of a loop.
+const FLATTEN_VECTORS: &str = "func.func(lower-vector-multi-reduction, lower-vector-mask), \
+    convert-vector-to-scf{full-unroll}";
 const TO_LOOPS: &str =
     "convert-linalg-to-loops, convert-vector-to-scf, convert-complex-to-standard";
 const TO_BRANCHES: &str =
@@ -73,7 +75,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         }
     })?;
     if trusted {
-        module.run_passes(VECTOR_REDUCTIONS)?;
+        module.run_passes(FLATTEN_VECTORS)?;
     }
     module.run_passes(TO_LOOPS)?;
     module.edit(floats::legalize)?;

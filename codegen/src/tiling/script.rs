@@ -42,6 +42,17 @@ impl Plan {
                 "the order {order:?} does not list each of its {loops} loop(s) once"
             )));
         }
+        let mut subscripts = target
+            .parts()
+            .accesses()
+            .flat_map(|access| &access.subscripts);
+        if tiling.vectorizes
+            && subscripts.any(|each| each.as_index().is_none() && each.as_constant() != Some(0))
+        {
+            return Err(unsuited(
+                "to be vectorised, each subscript must be a loop or 0",
+            ));
+        }
         // Two threads must not write one element, whatever the op calls its loops.
         let is_thread = |index: usize| {
             let mut outputs = target.parts().outputs.iter();

@@ -16,6 +16,10 @@ fn is_linalg(op: Op) -> bool {
 }
 
 fn check(module: &Module, case: &Path) {
+    check_program(module, &compile(module), case);
+}
+
+fn check_program(module: &Module, program: &Program, case: &Path) {
     stock("mlir-opt", &["-o", "/dev/null"], &module.to_string());
     let paths = (0..).map(|position| case.join(format!("input{position}.npy")));
     let inputs: Vec<Result<ArrayD<f32>, ArrayD<i64>>> = paths
@@ -26,7 +30,6 @@ fn check(module: &Module, case: &Path) {
         .iter()
         .map(|input| input.as_ref().map_or_else(Into::into, Into::into))
         .collect();
-    let program = compile(module);
     let entry = &program.signatures().next().unwrap().name;
     let found: ArrayD<f32> = program.call(entry, arguments).unwrap();
     let expected: ArrayD<f32> = ndarray_npy::read_npy(case.join("expected0.npy")).unwrap();
@@ -134,6 +137,39 @@ fn small_models_tiled_with_fusion_and_threads_match_pytorch() -> Result<()> {
         })?;
         assert!(count(module, "scf.forall") > 0);
         check(module, case);
+        Ok(())
+    })
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn small_models_vectorised_where_they_can_be_match_pytorch() -> Result<()> {
+    each_model(|module, case, ops| {
+        if ops > 50 {
+            return Ok(());
+        }
+        // One op at a time and from the last, since a refusal ends a run.
+        for wanted in (0..ops).rev() {
+            let mut positions = 0..;
+            let outcome = module.tile_each(|op| {
+                let sizes = (0..op.loop_sizes().len())
+                    .rev()
+                    .map(|index| if index < 2 { 3 } else { 1 });
+                (positions.next() == Some(wanted)).then(|| Tiling::new(sizes).vectorize())
+            });
+            outcome.or_else(|error| {
+                if error.message().contains("vectori") {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            })?;
+        }
+        assert!(count(module, "vector.transfer_write") > ops / 2);
+        // SAFETY: The masks keep each vector inside its tile, and the model is otherwise on the list.
+        let program =
+            unsafe { Program::compile_trusted(module, &Target::host().plain_loops(), &[]) }?;
+        check_program(module, &program, case);
         Ok(())
     })
 }

@@ -236,7 +236,12 @@ fn a_tiling_that_does_not_suit_is_refused_and_changes_nothing() -> Result<()> {
             Tiling::new([3]),
             "divides or reverses a tiled loop",
         ),
-        ("2 * i", "i", Tiling::new([3]).vectorize(), "vectoriz"),
+        (
+            "2 * i",
+            "i",
+            Tiling::new([3]).vectorize(),
+            "must be a loop or 0",
+        ),
     ];
     let context = Context::new();
     for (read, written, tiling, reason) in cases {
