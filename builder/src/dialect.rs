@@ -6,6 +6,7 @@
 mod description;
 mod draft;
 mod formula;
+mod lower;
 mod parse;
 mod print;
 mod property;
@@ -15,7 +16,8 @@ pub(crate) use description::Ranges;
 pub use description::{AttributeSlot, Constraint, Description, Folded, Implied, Port, Traits};
 pub use draft::{Draft, IntoType, like};
 pub(crate) use formula::Binding;
-pub use formula::{Formula, lower_to_linalg};
+pub use formula::Formula;
+pub use lower::lower_to_linalg;
 pub use opsmith_model::format::Count;
 pub use property::{AttributeSource, DialectType, Property, wire};
 pub(crate) use {parse::parse, print::print, verify::verify};

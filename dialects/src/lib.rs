@@ -9,6 +9,7 @@ mod einsum;
 mod networks;
 mod stock;
 mod structured;
+pub mod tm_tensor;
 
 pub use classes::any;
 pub use einsum::{Einsum, einsum};

@@ -49,6 +49,7 @@ pub enum Implied {
     BoolLike(usize),
     ElementOf(usize),
     Tensors(usize),
+    Each(usize),
     Fixed(Element),
 }
 
@@ -99,6 +100,7 @@ impl Port {
             Implied::BoolLike(group) => quote!(BoolLike(#group)),
             Implied::ElementOf(group) => quote!(ElementOf(#group)),
             Implied::Tensors(group) => quote!(Tensors(#group)),
+            Implied::Each(group) => quote!(Each(#group)),
             Implied::Fixed(element) => {
                 let element = format_ident!("{}", format!("{element:?}"));
                 quote!(Fixed(__opsmith::model::Element::#element))
@@ -116,12 +118,15 @@ impl Attribute {
             wire,
             presence,
         } = self;
-        let type_name = value
+        let written = value
             .to_string()
             .replace(' ', "")
             .replace(';', "; ")
             .replace("<'f>", "");
-        let type_name = type_name.rsplit("::").next().unwrap_or_default();
+        let type_name: String = written
+            .split_inclusive(['<', '['])
+            .filter_map(|path| path.rsplit("::").next())
+            .collect();
         let required = matches!(presence, Presence::Required | Presence::Default(Some(_)));
         let default = optional(if let Presence::Default(Some(code)) = presence {
             Some(
@@ -141,7 +146,10 @@ impl Attribute {
             const fn element<'f>() -> ::std::option::Option<__opsmith::model::Element> {
                 <#wire as __dialect::Property<'f>>::ELEMENT
             }
-            __dialect::AttributeSlot { name: #name, type_name: #type_name, required: #required, default: #default, normalize, short_text, element: element() }
+            const fn keywords<'f>() -> &'static [&'static str] {
+                <#wire as __dialect::Property<'f>>::KEYWORDS
+            }
+            __dialect::AttributeSlot { name: #name, type_name: #type_name, required: #required, default: #default, normalize, short_text, element: element(), keywords: keywords() }
         })
     }
 
@@ -238,7 +246,12 @@ impl Described {
     /// Checks the format against the op's parts.
     pub fn check_format(&self) -> Result<(), Error> {
         let (is_uniform, infers) = (
-            self.traits.contains(&"SAME_TYPE"),
+            // One type must be written for the others to follow.
+            self.traits.contains(&"SAME_TYPE")
+                && self
+                    .format
+                    .as_ref()
+                    .is_some_and(|text| text.contains("type(")),
             self.has_hook("result_types"),
         );
         let mut names = Vec::new();
@@ -270,7 +283,10 @@ impl Described {
                         name: &attribute.name,
                         part: Part::Attribute(position),
                         count,
-                        is_implied: true,
+                        is_implied: !matches!(
+                            attribute.presence,
+                            Presence::Optional | Presence::Flag
+                        ),
                     }
                 }),
         );

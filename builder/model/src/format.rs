@@ -36,7 +36,7 @@ pub struct Named<'a> {
     pub part: Part,
     /// An attribute that may be left out is `Optional`.
     pub count: Count,
-    /// Whether the format may leave out its type.
+    /// Whether the format may leave out its type. For an attribute, whether it always has a value.
     pub is_implied: bool,
 }
 

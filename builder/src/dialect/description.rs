@@ -129,6 +129,8 @@ pub enum Implied {
     ElementOf(usize),
     /// There is one for each tensor in the group.
     Tensors(usize),
+    /// There is one for each operand in the group.
+    Each(usize),
     /// It is always this.
     Fixed(Element),
 }
@@ -150,6 +152,8 @@ pub struct AttributeSlot {
     pub short_text: for<'f> fn(Attribute<'f>) -> Option<String>,
     /// The type of a number, which custom syntax leaves out.
     pub element: Option<Element>,
+    /// The cases of an enum, as custom syntax writes them.
+    pub keywords: &'static [&'static str],
 }
 
 impl Constraint {
@@ -269,6 +273,7 @@ impl Description {
         let first = |group: usize| operands.get(group)?.first().copied();
         Some(vec![match port.implied {
             Implied::No => return None,
+            Implied::Each(group) => return operands.get(group).cloned(),
             Implied::Tensors(group) => {
                 return Some(
                     operands
@@ -284,6 +289,46 @@ impl Description {
             Implied::ElementOf(group) => first(group)?.element_type(),
             Implied::Fixed(element) => builder.element_type(element),
         }])
+    }
+
+    /// What its `result_types` function gives, if it has one.
+    pub(super) fn infer<'f>(
+        &self,
+        builder: &Builder<'f>,
+        operands: &[TypeRef<'f>],
+        attributes: impl FnOnce() -> Vec<(&'f str, Attribute<'f>)>,
+    ) -> Option<Result<Vec<TypeRef<'f>>>> {
+        let result_types = self.result_types?;
+        let infer = || {
+            result_types(
+                builder,
+                operands,
+                self.with_defaults(builder, attributes())?,
+            )
+        };
+        Some(crate::error::catch_panic(infer).unwrap_or_else(|panic| {
+            Err(crate::Error::ir(format!(
+                "the `result_types` of `{}` panicked: {panic}",
+                self.name
+            )))
+        }))
+    }
+
+    /// The dictionary of `attributes` and of the defaults that they leave out.
+    pub(crate) fn with_defaults<'f>(
+        &self,
+        builder: &Builder<'f>,
+        mut attributes: Vec<(&'f str, Attribute<'f>)>,
+    ) -> Result<Attribute<'f>> {
+        for slot in self.attributes {
+            if let Some(default) = slot
+                .default
+                .filter(|_| attributes.iter().all(|(name, _)| *name != slot.name))
+            {
+                attributes.push((slot.name, default(builder)?));
+            }
+        }
+        Ok(builder.dictionary_attribute(&attributes))
     }
 
     /// Its custom syntax. The macro has checked that it parses.
@@ -326,5 +371,24 @@ impl Description {
                     .operands()
                     .iter()
                     .any(|operand| operand.type_ref().is_memref())
+    }
+}
+
+impl<'f> Op<'f> {
+    /// The operands that a declared op has for its parameter `name`. Any other op has none.
+    pub fn operand_group(self, name: &str) -> Vec<Value<'f>> {
+        let find = |description: &Description| {
+            let group = description
+                .operands
+                .iter()
+                .position(|port| port.name == name)?;
+            Some(self.operands()[description.operand_ranges(self)?[group].clone()].to_vec())
+        };
+        self.description().and_then(find).unwrap_or_default()
+    }
+
+    /// The attribute or property `name`, if it has one of the type `T`.
+    pub fn property<T: Property<'f>>(self, name: &str) -> Option<T> {
+        self.attribute(name).and_then(T::read)
     }
 }

@@ -205,13 +205,13 @@ impl<'f> Draft<'f> {
             self.description,
             operands.iter().map(|operand| operand.type_ref()),
         );
-        if let Some(result_types) = description.result_types {
-            return result_types(
-                builder,
-                &types.collect::<Vec<_>>(),
-                description.with_defaults(builder, attributes.to_vec())?,
-            )
-            .map(Into::into);
+        if description.result_types.is_some()
+            && let Some(inferred) =
+                description.infer(builder, &types.clone().collect::<Vec<_>>(), || {
+                    attributes.to_vec()
+                })
+        {
+            return inferred.map(Into::into);
         }
         if let ([only], Some(first), true) = (
             description.results,
@@ -296,7 +296,7 @@ impl<'f> Draft<'f> {
             .fold(op, |op, (name, value)| op.attribute(name, value))
             .build()?;
         if regions == 1 && self.bodies.is_empty() && description.name.starts_with("linalg.") {
-            builder.build_named_body(op)?;
+            builder.build_named_body(op, sizes.last().copied().unwrap_or(0))?;
         }
         self.bodies
             .into_iter()

@@ -1,10 +1,10 @@
-//! The named form of a structured op: how it is read back, verified and lowered.
+//! The named form of a structured op: how it is read back and verified.
 //!
 //! Its operands are the inputs, then the outputs that it accumulates into, or else all outputs.
 
 use super::Property;
 use crate::ir::{Attribute, Builder, Op, Value};
-use crate::{Call, Error, ErrorKind, Module, Result};
+use crate::{Call, Error, ErrorKind, Result};
 use opsmith_model::declaration::Role;
 use opsmith_model::plan::Plan;
 use opsmith_model::{
@@ -13,9 +13,6 @@ use opsmith_model::{
 
 /// Lists the operands, by declared position, that are unsigned although they could be signed.
 pub(super) const UNSIGNED: &str = "unsigned_operands";
-
-/// How many ops may be nested in one another's lowerings, so that one that gives itself ends.
-const DEEPEST_LOWERING: usize = 64;
 
 /// What makes an op a structured one.
 #[derive(Clone, Copy, Debug)]
@@ -149,10 +146,19 @@ impl Formula {
                 op.operand_count()
             ));
         };
-        let unsigned = op
+        let Some(unsigned) = op
             .attribute(UNSIGNED)
-            .and_then(Vec::<usize>::read)
-            .unwrap_or_default();
+            .map_or(Some(Vec::new()), Vec::<usize>::read)
+            .filter(|listed| {
+                listed
+                    .iter()
+                    .all(|&operand| operand < declaration.operands.len())
+            })
+        else {
+            return malformed(format!(
+                "`{UNSIGNED}` must list positions of its parameters"
+            ));
+        };
         let reading = |operand: usize, element| {
             declaration.reading(
                 &declaration.operands[operand],
@@ -233,7 +239,7 @@ impl Formula {
     }
 
     /// The call that the named op `op` stands for.
-    fn call(self, op: Op<'_>) -> Result<Call<'_>> {
+    pub(super) fn call(self, op: Op<'_>) -> Result<Call<'_>> {
         let definition = (self.definition)()?;
         let (binding, results) = Self::read(&definition, op)?;
         Ok(binding.call(&definition, results.into_iter().map(Some)))
@@ -276,59 +282,4 @@ impl<'f> Binding<'f> {
                 call.attribute(&declared.name.text, value)
             })
     }
-}
-
-/// Replaces each declared op that has a formula or a `lower` function with what it means.
-///
-/// # Errors
-///
-/// If the module does not verify, or a lowering fails.
-pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
-    module.verify()?;
-    module.edit(|builder| {
-        builder
-            .block()?
-            .ops()
-            .try_for_each(|op| lower(builder, op, 0))
-    })
-}
-
-fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
-    // Inner ops go first, so that a lowering copies only what is lowered already.
-    for (op, description) in root
-        .walk()
-        .into_iter()
-        .rev()
-        .filter_map(|op| Some((op, op.description()?)))
-    {
-        let (builder, mark) = (builder.at(op), op.previous());
-        let values = match (description.lower, description.formula) {
-            (None, None) => continue,
-            _ if depth == DEEPEST_LOWERING => {
-                return Err(op.error(ErrorKind::Rewrite, "is lowered to itself without end"));
-            }
-            (Some(lower), _) => {
-                crate::error::catch_panic(|| lower(&builder, op)).unwrap_or_else(|panic| {
-                    Err(op.error(
-                        ErrorKind::Rewrite,
-                        format_args!("has a lowering that panicked: {panic}"),
-                    ))
-                })
-            }
-            (_, Some(formula)) => formula
-                .call(op)?
-                .emit_as(&builder, &[], false)
-                .map(|outputs| outputs.into_iter().take(op.results().len()).collect()),
-        };
-        let values = values.map_err(|error| error.at(op.location().place()))?;
-        let values = crate::rewrite::fit_results(&builder, op, values.into())?;
-        let new: Vec<_> = std::iter::successors(op.previous(), |op| op.previous())
-            .take_while(|&new| Some(new) != mark)
-            .collect();
-        builder.replace(op, &values)?;
-        new.into_iter()
-            .filter(|_| description.lower.is_some())
-            .try_for_each(|new| lower(&builder, new, depth + 1))?;
-    }
-    Ok(())
 }

@@ -76,10 +76,13 @@ impl<'a, 'f> Reader<'a, 'f> {
                 };
             }
             Piece::Parts(parts) => match parts[..] {
-                [Part::Attribute(slot)] => (
-                    self.attribute(slot, required)?,
-                    format!("a `{}`", self.description.attributes[slot].type_name),
-                ),
+                [Part::Attribute(position)] => {
+                    let slot = &self.description.attributes[position];
+                    (
+                        self.attribute(position, required)?,
+                        format!("a `{}` for `{}`", slot.type_name, slot.name),
+                    )
+                }
                 [Part::Region(_), ..] => (self.regions(parts)?, "a region".into()),
                 _ => return self.operands(parts, required),
             },
@@ -228,17 +231,21 @@ impl<'a, 'f> Reader<'a, 'f> {
 
     fn attribute(&mut self, slot: usize, required: bool) -> Result<bool, Reported> {
         let slot = &self.description.attributes[slot];
-        let mut found = self.parser.attribute(
-            slot.element
-                .map(|element| self.builder.element_type(element)),
-        )?;
-        // Where the attribute may be absent, a keyword could be the next piece or the next op.
-        if found.is_none() && required {
-            found = self
-                .parser
-                .keyword()
-                .map(|keyword| self.builder.string_attribute(&keyword));
-        }
+        // A case goes first, since MLIR would take `none` or `index` for a type.
+        let found = match slot.keywords.iter().find(|case| self.parser.token(case)) {
+            Some(case) => Some(self.builder.string_attribute(case)),
+            None if slot.keywords.is_empty() => {
+                self.parser.attribute(slot.unwritten_type(self.builder))?
+            }
+            None if required => {
+                return Err(self.parser.error(&format!(
+                    "expected one of `{}` for `{}`",
+                    slot.keywords.join("`, `"),
+                    slot.name
+                )));
+            }
+            None => None,
+        };
         let Some(found) = found else { return Ok(false) };
         match (slot.normalize)(self.builder, found) {
             Some(value) => self.parser.add_attribute(slot.name, value),
@@ -308,15 +315,14 @@ impl<'a, 'f> Reader<'a, 'f> {
             self.parser
                 .add_attribute("operandSegmentSizes", builder.i32_array_attribute(&sizes));
         }
-        let results = match description
-            .result_types
-            .filter(|_| self.results.iter().all(Option::is_none))
-        {
-            Some(result_types) => {
-                let attributes = description.with_defaults(builder, self.parser.attributes());
-                attributes
-                    .and_then(|attributes| result_types(builder, &groups.concat(), attributes))
-                    .map_err(|error| self.parser.error_at_name(error.message()))?
+        let inferred = self
+            .results
+            .iter()
+            .all(Option::is_none)
+            .then(|| description.infer(builder, &groups.concat(), || self.parser.attributes()));
+        let results = match inferred.flatten() {
+            Some(inferred) => {
+                inferred.map_err(|error| self.parser.error_at_name(error.message()))?
             }
             None => {
                 let types = |(port, written): (&super::Port, Option<Vec<_>>)| {
@@ -345,32 +351,28 @@ impl<'a, 'f> Reader<'a, 'f> {
 }
 
 impl super::AttributeSlot {
-    /// Whether it is a unit attribute, which is only set or absent.
-    pub(super) fn is_flag<'f>(&self, builder: &Builder<'f>) -> bool {
+    /// Whether it takes the attribute `text`, and is not one that takes anything.
+    fn is_like(&self, builder: &Builder, text: &str) -> bool {
         let takes = |text| {
             builder
                 .parse_attribute(text)
                 .is_ok_and(|probe| (self.normalize)(builder, probe).is_some())
         };
-        takes("unit") && !takes("0")
+        takes(text) && !takes("0")
     }
-}
 
-impl Description {
-    /// The dictionary of `attributes` and of the defaults that they leave out.
-    pub(crate) fn with_defaults<'f>(
-        &self,
-        builder: &Builder<'f>,
-        mut attributes: Vec<(&'f str, crate::ir::Attribute<'f>)>,
-    ) -> crate::Result<crate::ir::Attribute<'f>> {
-        for slot in self.attributes {
-            if let Some(default) = slot
-                .default
-                .filter(|_| attributes.iter().all(|(name, _)| *name != slot.name))
-            {
-                attributes.push((slot.name, default(builder)?));
-            }
+    /// Whether it is a unit attribute, which is only set or absent.
+    pub(super) fn is_flag(&self, builder: &Builder) -> bool {
+        self.is_like(builder, "unit")
+    }
+
+    /// The type that custom syntax leaves out. Without one, MLIR takes a `:` that follows a number
+    /// or a string for the start of its type.
+    fn unwritten_type<'f>(&self, builder: &Builder<'f>) -> Option<TypeRef<'f>> {
+        match self.element {
+            Some(element) => Some(builder.element_type(element)),
+            None if self.is_like(builder, "\"\"") => builder.parse_type("none").ok(),
+            None => None,
         }
-        Ok(builder.dictionary_attribute(&attributes))
     }
 }

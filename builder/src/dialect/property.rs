@@ -10,6 +10,9 @@ pub trait Property<'f>: Sized {
     /// The type of a number, which custom syntax leaves out.
     const ELEMENT: Option<Element> = None;
 
+    /// The cases of an enum, as custom syntax writes them. [`read`](Self::read) gets one as a string.
+    const KEYWORDS: &'static [&'static str] = &[];
+
     /// The value that `attribute` holds, if it is of this type.
     fn read(attribute: Attribute<'f>) -> Option<Self>;
 

@@ -1,7 +1,7 @@
 //! Checks a declared op against its description.
 
-use super::{Description, Port, Traits};
-use crate::ir::{Builder, Op, Value};
+use super::{Description, Implied, Port, Traits};
+use crate::ir::{Builder, Op, TypeRef, Value};
 
 /// The error follows the op's name.
 pub fn verify<'f>(
@@ -50,23 +50,66 @@ pub fn verify<'f>(
             .verify(builder, op)
             .map_err(|error| format!("does not fit its declaration: {}", error.message()))?;
     }
-    if let Some(result_types) = description.result_types {
-        let types: Vec<_> = operands.iter().map(|operand| operand.type_ref()).collect();
-        let expected = result_types(
-            builder,
-            &types,
-            builder.dictionary_attribute(&op.attributes()),
-        )
-        .map_err(|error| error.message().to_owned())?;
+    check_implied(builder, description, op)?;
+    let types: Vec<_> = operands.iter().map(|operand| operand.type_ref()).collect();
+    if let Some(expected) = description.infer(builder, &types, || op.attributes()) {
+        let expected = expected.map_err(|error| error.message().to_owned())?;
         if !expected
             .iter()
             .copied()
             .eq(results.iter().map(|result| result.type_ref()))
         {
-            return Err(format!("must have the result types {expected:?}"));
+            return Err(format!(
+                "must have the result types ({})",
+                listed(&expected)
+            ));
         }
     }
     description.verify.map_or(Ok(()), |verify| verify(op))
+}
+
+fn listed(types: &[TypeRef]) -> String {
+    let texts: Vec<_> = types.iter().map(|of| format!("`{of}`")).collect();
+    texts.join(", ")
+}
+
+/// Custom syntax may leave out a type that follows from the operands, so it must be that type.
+fn check_implied<'f>(
+    builder: &Builder<'f>,
+    description: &Description,
+    op: Op<'f>,
+) -> Result<(), String> {
+    let ports = description.operands.iter().chain(description.results);
+    if ports.clone().all(|port| port.implied == Implied::No) {
+        return Ok(());
+    }
+    let divide = |values: &[Value<'f>], ranges: Option<super::Ranges>| -> Vec<Vec<_>> {
+        let types = |range: std::ops::Range<usize>| {
+            values[range].iter().map(|value| value.type_ref()).collect()
+        };
+        ranges.into_iter().flatten().map(types).collect()
+    };
+    let operands = divide(&op.operands(), description.operand_ranges(op));
+    let results = divide(
+        &op.results().collect::<Vec<_>>(),
+        description.result_ranges(op),
+    );
+    for (port, found) in ports.zip(operands.iter().chain(&results)) {
+        let expected = match (port.implied, Description::implied(builder, port, &operands)) {
+            (_, None) => continue,
+            (Implied::Tensors(_) | Implied::Each(_), Some(all)) => all,
+            (_, Some(one)) => one.repeat(found.len()),
+        };
+        if expected != *found {
+            return Err(format!(
+                "needs ({}) for `{}`, but has ({})",
+                listed(&expected),
+                port.name,
+                listed(found)
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn check_group(

@@ -1,8 +1,21 @@
 //! What MLIR knows of linalg's structured ops, named and generic alike.
 
-use super::{Attribute, Block, Builder, Op};
-use crate::Result;
+use super::{Attribute, Block, Builder, Op, TypeRef, Value};
+use crate::{ErrorKind, Result};
 use mlir_sys::*;
+use opsmith_model::Element;
+
+/// Those of a quantized convolution.
+const MOST_ARGUMENTS: usize = 5;
+
+/// The ops whose region builders refuse a wrong number of arguments.
+const COUNTS_ARGUMENTS: [&str; 5] = [
+    "linalg.matmul",
+    "linalg.batch_matmul",
+    "linalg.batch_reduce_matmul",
+    "linalg.contract",
+    "linalg.elementwise",
+];
 
 unsafe extern "C" {
     fn opsmithLinalgStructure(
@@ -40,18 +53,78 @@ impl<'f> Op<'f> {
 }
 
 impl<'f> Builder<'f> {
-    /// Gives a named linalg op the body that MLIR's parser would.
-    pub(crate) fn build_named_body(&self, op: Op<'f>) -> Result<()> {
-        let elements: Vec<_> = op
+    /// Gives a named linalg op, whose last `outputs` operands are its `outs`, the body that MLIR's
+    /// parser would.
+    pub(crate) fn build_named_body(&self, op: Op<'f>, outputs: usize) -> Result<()> {
+        let refuse = |problem: &str| Err(op.error(ErrorKind::Emission, problem));
+        let mut elements: Vec<_> = op
             .operands()
             .iter()
             .map(|operand| operand.type_ref().element_type())
             .collect();
+        let (count, Some(&last), 1) = (elements.len(), elements.last(), outputs) else {
+            return refuse("needs one output, or a body");
+        };
+        if !can_compute(op, &elements) {
+            return refuse("cannot compute with these element types");
+        }
+        // Most also read as many arguments as they expect, so spare ones show that some are missing.
+        if !COUNTS_ARGUMENTS.contains(&op.name()) {
+            elements.extend([last; MOST_ARGUMENTS]);
+        }
         let block: Block = self.add_block(op, 0, &elements)?;
-        // SAFETY: The op and its new block are live. Given a way to report errors, as here, MLIR's
-        // region builders check the number and the types of the arguments.
+        // SAFETY: The op and its new block are live, and the block has every argument that a region
+        // builder reads. Given a way to report errors, as here, each checks its types.
         let build = || unsafe { opsmithLinalgBuildBody(op.raw, block.raw) }.then_some(());
         self.context()
-            .diagnose(|| format!("`{}` needs a body", op.name()), build)
+            .diagnose(|| format!("`{}` needs a body", op.name()), build)?;
+        if !block.arguments().skip(count).all(Value::is_unused) {
+            return refuse("needs more operands");
+        }
+        for spare in (count..elements.len()).rev() {
+            // SAFETY: The block has this argument, nothing uses it, and no handle on it is left.
+            unsafe { mlirBlockEraseArgument(block.raw, spare as u32) }
+        }
+        Ok(())
+    }
+}
+
+/// Whether the region builder of `op` survives `elements`. Each goes on with a value that it could
+/// not cast, and that of `linalg.elementwise` aborts where the others report.
+fn can_compute(op: Op, elements: &[TypeRef]) -> bool {
+    let known: Option<Vec<_>> = elements.iter().map(|of| of.element()).collect();
+    let kind = op
+        .attribute("kind")
+        .map(|kind| kind.to_string())
+        .unwrap_or_default();
+    let kind = kind
+        .strip_prefix("#linalg.elementwise_kind<")
+        .map(|kind| kind.trim_end_matches('>'));
+    let is_uniform = |rest: &[Element]| rest.iter().all(|element| Some(element) == rest.last());
+    match (op.name(), known.as_deref()) {
+        ("linalg.transpose" | "linalg.broadcast", _) => true,
+        (_, None) => false,
+        (name, Some([Element::Bool, rest @ ..]))
+            if name == "linalg.select" || kind == Some("select") =>
+        {
+            is_uniform(rest)
+        }
+        ("linalg.elementwise", Some(all @ [first, ..])) => {
+            is_uniform(all)
+                && match kind {
+                    None | Some("select") => false,
+                    Some("add" | "mul") => *first != Element::Index,
+                    Some("sub" | "div") => !matches!(first, Element::Index | Element::Bool),
+                    Some("max_signed" | "min_signed") => first.is_float() || first.is_integer(),
+                    Some("div_unsigned" | "max_unsigned" | "min_unsigned") => first.is_integer(),
+                    Some(_) => first.is_float(),
+                }
+        }
+        (_, Some(all)) => {
+            is_uniform(all)
+                || all
+                    .iter()
+                    .all(|&each| each != Element::Index && !each.is_complex())
+        }
     }
 }

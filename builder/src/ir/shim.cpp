@@ -9,6 +9,7 @@
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/ExtensibleDialect.h"
 #include "mlir/IR/Verifier.h"
+#include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/Support/TargetSelect.h"
@@ -145,7 +146,10 @@ struct Bytecode : BytecodeOpInterface::FallbackModel<Bytecode> {
 
 struct Inliner : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final { return true; }
+  // The inliner would ask how to turn such a terminator into a return, which nothing declares.
+  bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const final {
+    return op->getNextNode() || !isa<CallableOpInterface>(op->getParentOp());
+  }
   bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final { return true; }
 };
 
@@ -376,12 +380,6 @@ bool opsmithParseToken(Parse *parse, MlirStringRef token) {
       .Case("?", &P::parseOptionalQuestion).Case("+", &P::parseOptionalPlus).Case("*", &P::parseOptionalStar)
       .Case("...", &P::parseOptionalEllipsis).Default(nullptr);
   return succeeded(punctuation ? (parse->parser.*punctuation)() : parse->parser.parseOptionalKeyword(unwrap(token)));
-}
-
-MlirStringRef opsmithParseKeyword(Parse *parse) {
-  StringRef keyword;
-  (void)parse->parser.parseOptionalKeyword(&keyword);
-  return wrap(keyword);
 }
 
 int opsmithParseOperand(Parse *parse) {

@@ -253,6 +253,8 @@ impl Importer<'_> {
             self.support,
             quote! {
                 impl<'f> __dialect::Property<'f> for #ident {
+                    const KEYWORDS: &'static [&'static str] = &[#(#keywords),*];
+
                     fn read(attribute: __opsmith::ir::Attribute<'f>) -> ::std::option::Option<Self> {
                         let (number, keyword) = (attribute.as_integer(), attribute.as_text());
                         [#((Self::#variants, #numbers, #keywords)),*].into_iter().find(|case| number == ::std::option::Option::Some(case.1) || keyword.as_deref() == ::std::option::Option::Some(case.2)).map(|case| case.0)
@@ -337,6 +339,18 @@ fn add_traits(op: &mut Described, record: Record) {
             op.results
                 .iter()
                 .map(|port| (port.name.clone(), Implied::Tensors(destination))),
+        );
+    }
+    // The results of a counted loop are what it carries, which only its C++ says.
+    if let Some(carried) = ["initArgs", "inits"]
+        .into_iter()
+        .find_map(operand)
+        .filter(|_| matches!(op.name.as_str(), "scf.for" | "affine.for"))
+    {
+        implications.extend(
+            op.results
+                .iter()
+                .map(|port| (port.name.clone(), Implied::Each(carried))),
         );
     }
     for (name, implied) in implications {

@@ -103,6 +103,8 @@ pub fn enumeration(item: &syn::ItemEnum, home: &Home) -> syn::Result<TokenStream
         #common
 
         impl<'f> __dialect::Property<'f> for #ident {
+            const KEYWORDS: &'static [&'static str] = &[#(#keywords),*];
+
             // Custom syntax has the keyword alone, which arrives as a string.
             fn read(attribute: __opsmith::ir::Attribute<'f>) -> ::std::option::Option<Self> {
                 from_parameters(&attribute.parameters(&PARAMETRIC).unwrap_or_else(|| ::std::vec![attribute]))

@@ -121,15 +121,25 @@ fn options(
         &["verify", "result_types", "fold", "lower"]
     };
     let parser = syn::meta::parser(|option| {
+        let counts: Vec<_> = described.operands.iter().map(|port| port.count).collect();
         match TRAITS.iter().find(|(name, _)| option.path.is_ident(name)) {
-        Some((_, "COMMUTATIVE")) if !matches!(&described.operands[..], [left, right] if [left.count, right.count] == [Count::One; 2]) => Err(option.error("a commutative op has exactly two operands")),
-        Some((_, name)) => {
-            described.traits.push(name);
-            Ok(())
+            Some((_, "COMMUTATIVE")) if counts != [Count::One; 2] => {
+                return Err(option.error("a commutative op has exactly two operands"));
+            }
+            Some((_, name)) => described.traits.push(name),
+            None if option.path.is_ident("destination") => {
+                destination(&option.value()?.parse()?, described)?;
+            }
+            None if options.parse(&option, hooks)? => {}
+            None => {
+                let (traits, hooks) = (quoted(&TRAITS.map(|(name, _)| name)), quoted(hooks));
+                return Err(option.error(format!(
+                    "unknown option; use {traits}, `name = \"..\"`, `format = \"..\"`, `class(..)`, \
+                     `destination = ..`, or a function for {hooks}"
+                )));
+            }
         }
-        None if options.parse(&option, hooks)? => Ok(()),
-        None => Err(option.error(format!("unknown option; use {}, `name = \"..\"`, `format = \"..\"`, `class(..)`, or a function for {}", quoted(&TRAITS.map(|(name, _)| name)), quoted(hooks)))),
-    }
+        Ok(())
     });
     parser.parse2(arguments)?;
     if described
@@ -145,6 +155,25 @@ fn options(
         described.traits.push("RECURSIVE_EFFECTS");
     }
     options.apply(described, home)
+}
+
+/// Gives the op a result for each tensor in the group of operands `name`.
+fn destination(name: &syn::Ident, described: &mut Described) -> syn::Result<()> {
+    let group = described
+        .operands
+        .iter()
+        .position(|port| name.unraw() == port.name);
+    match (group, &mut described.results[..]) {
+        (Some(group), [result]) => {
+            result.implied = Implied::Tensors(group);
+            Ok(())
+        }
+        (None, _) => refuse(name, format!("the op has no operand `{name}`")),
+        _ => refuse(
+            name,
+            "an op with a destination returns a `Value`, an `Option<Value>` or a `Vec<Value>`",
+        ),
+    }
 }
 
 fn quoted(names: &[&str]) -> String {

@@ -14,6 +14,7 @@ struct Seen {
 pub fn check(pieces: &[Piece], names: &[Named]) -> Result<()> {
     let mut seen = Seen::default();
     seen.visit(pieces, names, None)?;
+    check_neighbours(pieces, &[], names)?;
     if seen.dictionaries != 1 {
         fail!("a format needs `attr-dict` exactly once, so that no attribute is lost");
     }
@@ -34,6 +35,66 @@ pub fn check(pieces: &[Piece], names: &[Named]) -> Result<()> {
             && !seen.parts.contains(&(*part, true))
         {
             fail!("the format lacks `type(${name})`, and nothing else fixes that type");
+        }
+    }
+    Ok(())
+}
+
+/// The pieces that the text of `pieces` can start with, where `after` can start what follows it.
+fn starts<'p>(pieces: &'p [Piece], after: &[&'p Piece]) -> Vec<&'p Piece> {
+    match pieces {
+        [] => after.to_vec(),
+        [Piece::Space(_), rest @ ..] => starts(rest, after),
+        [dictionary @ Piece::Dictionary { .. }, rest @ ..] => {
+            [vec![dictionary], starts(rest, after)].concat()
+        }
+        [
+            Piece::Group {
+                then, otherwise, ..
+            },
+            rest @ ..,
+        ] => [starts(then, &[]), starts(otherwise, &starts(rest, after))].concat(),
+        [first, ..] => vec![first],
+    }
+}
+
+/// Refuses a piece that would take the start of the next one for a part of itself.
+fn check_neighbours(pieces: &[Piece], after: &[&Piece], names: &[Named]) -> Result<()> {
+    let find = |parts: &[Part], is_wanted: fn(&Named) -> bool| {
+        let found = names
+            .iter()
+            .find(|named| parts.contains(&named.part) && is_wanted(named));
+        found.map(|named| named.name)
+    };
+    for (position, piece) in pieces.iter().enumerate() {
+        let followers = starts(&pieces[position + 1..], after);
+        if let Piece::Group {
+            then, otherwise, ..
+        } = piece
+        {
+            check_neighbours(then, &followers, names)?;
+            check_neighbours(otherwise, &followers, names)?;
+        }
+        for follower in followers {
+            match (piece, follower) {
+                (Piece::Dictionary { keyword: false }, Piece::Parts(parts))
+                    if let Some(name) =
+                        find(parts, |named| matches!(named.part, Part::Region(_))) =>
+                {
+                    fail!(
+                        "the `{{` of `${name}` would be read as `attr-dict`; use `attr-dict-with-keyword`, or move it"
+                    )
+                }
+                (Piece::Parts(parts) | Piece::Types(parts), Piece::Token(token))
+                    if token == ","
+                        && let Some(name) = find(parts, |named| named.count == Count::Variadic) =>
+                {
+                    fail!(
+                        "the `,` after `${name}` would be read as a part of that list; put the list in brackets"
+                    )
+                }
+                _ => {}
+            }
         }
     }
     Ok(())
@@ -84,7 +145,10 @@ impl Seen {
             .filter(|named| parts.contains(&named.part))
             .collect();
         for Named {
-            name, part, count, ..
+            name,
+            part,
+            count,
+            is_implied,
         } in &named
         {
             match (part, typed) {
@@ -96,6 +160,13 @@ impl Seen {
                 }
                 _ if !self.parts.insert((*part, typed)) => fail!("the format has `${name}` twice"),
                 (Part::Region(_), _) if anchor.is_none_or(|anchor| anchor.contains(part)) => {}
+                (Part::Attribute(_), _)
+                    if anchor.is_none() && *count == Count::Optional && !is_implied =>
+                {
+                    fail!(
+                        "`${name}` may be absent, so it needs an optional group, as in `(${name}^)?`"
+                    )
+                }
                 _ if anchor.is_some() && *count == Count::One => {
                     fail!("`${name}` is always there, so it cannot be in an optional group")
                 }

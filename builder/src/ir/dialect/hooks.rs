@@ -7,7 +7,7 @@ use super::{Parser, Printer};
 use crate::dialect::{self, Description, Folded, Parametric};
 use crate::error::catch_panic;
 use crate::ir::session::Session;
-use crate::ir::{Attribute, Builder, Context, Op};
+use crate::ir::{Attribute, Builder, Context, Op, Value};
 use mlir_sys::*;
 use std::ffi::{CString, c_void};
 
@@ -66,7 +66,7 @@ extern "C" fn opsmithFoldHook(
             .filter(|_| op.results().len() == 1 && op.is_effect_free())?;
         match fold(op)? {
             Folded::Value(other) => {
-                *value = (other != result && other.type_ref() == result.type_ref())
+                *value = (is_visible(other, op) && other.type_ref() == result.type_ref())
                     .then_some(other.raw)?
             }
             Folded::Constant(number) => {
@@ -79,6 +79,19 @@ extern "C" fn opsmithFoldHook(
         Some(())
     });
     folded == Ok(Some(()))
+}
+
+/// MLIR puts `value` in the place of `op` unasked, and frees the values inside `op`.
+fn is_visible<'f>(value: Value<'f>, op: Op<'f>) -> bool {
+    let Some(holder) = value.block().and_then(|block| block.parent()) else {
+        return false;
+    };
+    let is_after = |user: Op<'f>| {
+        user.block() != value.block() || value.definition().is_none_or(|made| made.is_before(user))
+    };
+    op.ancestors()
+        .find(|user| user.parent() == Some(holder))
+        .is_some_and(is_after)
 }
 
 #[unsafe(no_mangle)]

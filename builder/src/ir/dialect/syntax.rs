@@ -11,7 +11,6 @@ type Raw = *mut c_void;
 
 unsafe extern "C" {
     fn opsmithParseToken(parse: Raw, token: MlirStringRef) -> bool;
-    fn opsmithParseKeyword(parse: Raw) -> MlirStringRef;
     fn opsmithParseOperand(parse: Raw) -> c_int;
     fn opsmithParseType(parse: Raw, found: &mut MlirType) -> c_int;
     fn opsmithParseAttribute(parse: Raw, of: MlirType, found: &mut MlirAttribute) -> c_int;
@@ -71,13 +70,6 @@ impl<'f> Parser<'f> {
 
     pub fn token(&mut self, token: &str) -> bool {
         call!(self.opsmithParseToken(ffi::string(token)))
-    }
-
-    pub fn keyword(&mut self) -> Option<String> {
-        let keyword = call!(self.opsmithParseKeyword());
-        // SAFETY: The bytes are in the text that is being parsed.
-        (keyword.length > 0)
-            .then(|| String::from_utf8_lossy(unsafe { ffi::bytes(keyword) }).into_owned())
     }
 
     /// Returns a number for [`add_operand`](Self::add_operand).

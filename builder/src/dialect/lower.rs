@@ -1,0 +1,84 @@
+//! Replaces declared ops with what they mean.
+
+use super::Description;
+use crate::error::catch_panic;
+use crate::rewrite::fit_results;
+use crate::{Builder, ErrorKind, Module, Op, Result, Value};
+
+/// How many ops may be nested in one another's lowerings, so that one that gives itself ends.
+const DEEPEST_LOWERING: usize = 64;
+
+/// Replaces each declared op that has a formula or a `lower` function with what it means.
+///
+/// # Errors
+///
+/// If the module does not verify, or a lowering fails.
+pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
+    module.verify()?;
+    // What a formula gives is right by construction, but a `lower` function can build anything.
+    let has_function = |op: Op| op.description().is_some_and(|found| found.lower.is_some());
+    let needs_check = module.read(|block| block.ops().flat_map(Op::walk).any(has_function));
+    module.edit(|builder| {
+        builder
+            .block()?
+            .ops()
+            .try_for_each(|op| lower(builder, op, 0))
+    })?;
+    if needs_check {
+        module
+            .verify()
+            .map_err(|error| error.prefixed("a `lower` function built invalid IR"))?;
+    }
+    Ok(())
+}
+
+fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
+    // Inner ops go first, so that a lowering copies only what is lowered already.
+    for (op, description) in root
+        .walk()
+        .into_iter()
+        .rev()
+        .filter_map(|op| Some((op, op.description()?)))
+    {
+        let (builder, mark) = (builder.at(op), op.previous());
+        if description.lower.is_none() && description.formula.is_none() {
+            continue;
+        }
+        if depth == DEEPEST_LOWERING {
+            return Err(op.error(ErrorKind::Rewrite, "is lowered to itself without end"));
+        }
+        let values = builder
+            .transaction(|builder| {
+                fit_results(builder, op, meaning(builder, description, op)?.into())
+            })
+            .map_err(|error| error.at(op.location().place()))?;
+        let new: Vec<_> = std::iter::successors(op.previous(), |op| op.previous())
+            .take_while(|&new| Some(new) != mark)
+            .collect();
+        builder.replace(op, &values)?;
+        new.into_iter()
+            .filter(|_| description.lower.is_some())
+            .try_for_each(|new| lower(&builder, new, depth + 1))?;
+    }
+    Ok(())
+}
+
+fn meaning<'f>(
+    builder: &Builder<'f>,
+    description: &Description,
+    op: Op<'f>,
+) -> Result<Vec<Value<'f>>> {
+    match (description.lower, description.formula) {
+        (Some(lower), _) => catch_panic(|| lower(builder, op)).unwrap_or_else(|panic| {
+            Err(op.error(
+                ErrorKind::Rewrite,
+                format_args!("has a lowering that panicked: {panic}"),
+            ))
+        }),
+        (None, Some(formula)) => {
+            let outputs = formula.call(op)?.emit_as(builder, &[], false)?;
+            Ok(outputs.into_iter().take(op.results().len()).collect())
+        }
+        (None, None) => Err(op.error(ErrorKind::Rewrite, "has no lowering")),
+    }
+}
