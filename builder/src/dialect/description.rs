@@ -125,7 +125,7 @@ pub enum Implied {
     SameAs(usize),
     /// It is the operand's, with `i1` for its elements.
     BoolLike(usize),
-    /// It is the operand's element type.
+    /// It is the type of the operand's elements, or of its parts if it is a complex number.
     ElementOf(usize),
     /// There is one for each tensor in the group.
     Tensors(usize),
@@ -184,6 +184,14 @@ impl std::fmt::Display for Constraint {
                 parametric.name
             ),
         }
+    }
+}
+
+/// The elements of a shaped type, or the parts of a complex number.
+pub(super) fn element_of<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> TypeRef<'f> {
+    match of.element() {
+        Some(element) if of.element_type() == of => builder.element_type(element.part()),
+        _ => of.element_type(),
     }
 }
 
@@ -286,7 +294,7 @@ impl Description {
             }
             Implied::SameAs(group) => first(group)?,
             Implied::BoolLike(group) => builder.with_element(first(group)?, Element::Bool).ok()?,
-            Implied::ElementOf(group) => first(group)?.element_type(),
+            Implied::ElementOf(group) => element_of(builder, first(group)?),
             Implied::Fixed(element) => builder.element_type(element),
         }])
     }

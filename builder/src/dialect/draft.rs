@@ -1,5 +1,6 @@
 //! An op with no formula, before it is emitted. Its typed constructor wraps one of these.
 
+use super::description::element_of;
 use super::{Count, Description, Implied, Property, Traits};
 use crate::ir::{Attribute, Block, Builder, Op, TypeRef, Value};
 use crate::{Error, ErrorKind, IntoValues, Operand, Operands, Result, Values};
@@ -167,7 +168,7 @@ impl<'f> Draft<'f> {
                 Some(Implied::ElementOf(whole)) => emitted
                     .iter()
                     .find(|(other, ..)| *other == whole)
-                    .map(|(.., value)| value.type_ref().element_type()),
+                    .map(|(.., value)| element_of(builder, value.type_ref())),
                 _ => {
                     let sibling = emitted.iter().find(|(other, ..)| {
                         class(*other) == class(group) && (*other != group || is_uniform)

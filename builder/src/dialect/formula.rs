@@ -159,12 +159,15 @@ impl Formula {
                 "`{UNSIGNED}` must list positions of its parameters"
             ));
         };
+        // A type that fits with neither sign is left as it is written, for the message.
         let reading = |operand: usize, element| {
-            declaration.reading(
-                &declaration.operands[operand],
-                element,
-                unsigned.contains(&operand),
-            )
+            let declared = &declaration.operands[operand];
+            Some(declaration.reading(declared, element, unsigned.contains(&operand)))
+                .filter(|&read| {
+                    unsigned.contains(&operand)
+                        || declaration.port(declared).elements.contains(read)
+                })
+                .unwrap_or(element)
         };
         let mut operands = vec![None; declaration.operands.len()];
         for (&operand, value) in inputs.iter().chain(passed).zip(op.operands()) {

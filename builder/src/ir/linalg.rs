@@ -68,7 +68,24 @@ impl<'f> Builder<'f> {
         if !can_compute(op, &elements) {
             return refuse("cannot compute with these element types");
         }
-        // Most also read as many arguments as they expect, so spare ones show that some are missing.
+        if op.name() == "linalg.elementwise"
+            && op
+                .attribute("indexing_maps")
+                .and_then(Attribute::as_list)
+                .is_none_or(|maps| maps.is_empty())
+        {
+            let loops: Vec<_> = (0..op.operands()[count - 1].shape().len())
+                .map(|axis| format!("d{axis}"))
+                .collect();
+            let identity =
+                self.parse_attribute(&format!("affine_map<({0}) -> ({0})>", loops.join(", ")))?;
+            self.set_attribute(
+                op,
+                "indexing_maps",
+                self.list_attribute(&vec![identity; count]),
+            )?;
+        }
+        // Most region builders read as many arguments as they expect, so spare ones catch a lack.
         if !COUNTS_ARGUMENTS.contains(&op.name()) {
             elements.extend([last; MOST_ARGUMENTS]);
         }
@@ -104,6 +121,8 @@ fn can_compute(op: Op, elements: &[TypeRef]) -> bool {
     match (op.name(), known.as_deref()) {
         ("linalg.transpose" | "linalg.broadcast", _) => true,
         (_, None) => false,
+        ("linalg.copy" | "linalg.fill", Some(all)) if is_uniform(all) => true,
+        (_, Some(all)) if all.contains(&Element::Index) => false,
         (name, Some([Element::Bool, rest @ ..]))
             if name == "linalg.select" || kind == Some("select") =>
         {
@@ -113,18 +132,13 @@ fn can_compute(op: Op, elements: &[TypeRef]) -> bool {
             is_uniform(all)
                 && match kind {
                     None | Some("select") => false,
-                    Some("add" | "mul") => *first != Element::Index,
-                    Some("sub" | "div") => !matches!(first, Element::Index | Element::Bool),
+                    Some("add" | "mul") => true,
+                    Some("sub" | "div") => *first != Element::Bool,
                     Some("max_signed" | "min_signed") => first.is_float() || first.is_integer(),
                     Some("div_unsigned" | "max_unsigned" | "min_unsigned") => first.is_integer(),
                     Some(_) => first.is_float(),
                 }
         }
-        (_, Some(all)) => {
-            is_uniform(all)
-                || all
-                    .iter()
-                    .all(|&each| each != Element::Index && !each.is_complex())
-        }
+        (_, Some(all)) => is_uniform(all) || all.iter().all(|each| !each.is_complex()),
     }
 }

@@ -59,8 +59,11 @@ fn a_dialect_belongs_to_the_melior_context_and_not_to_one_borrow() -> Result<()>
 #[test]
 fn text_of_an_unregistered_dialect_names_it() {
     let context = Context::new();
-    let error = Module::parse(&context, r#""lab.tune"() <{label = "a"}> : () -> ()"#).unwrap_err();
-    assert!(error.message().contains("lab"), "{error}");
+    let error = Module::parse(&context, "lab.tune").unwrap_err();
+    assert!(
+        error.message().contains("Dialect `lab' not found"),
+        "{error}"
+    );
     context.register(lab::dialect()).unwrap();
     Module::parse(&context, r#""lab.tune"() <{label = "a"}> : () -> ()"#).unwrap();
 }
