@@ -102,6 +102,16 @@ impl<'f> Builder<'f> {
             // SAFETY: The block has this argument, nothing uses it, and no handle on it is left.
             unsafe { mlirBlockEraseArgument(block.raw, spare as u32) }
         }
+        // MLIR's verifier takes any number of inputs for an elementwise op.
+        let is_elementwise = op
+            .structure()
+            .is_some_and(|(_, reduces, _)| !reduces.contains(&true))
+            && op.name() != "linalg.contract";
+        let is_misread =
+            |argument: Value| argument.is_unused() != (argument.position() + 1 == count);
+        if is_elementwise && block.arguments().any(is_misread) {
+            return refuse("has too few or too many inputs");
+        }
         Ok(())
     }
 }

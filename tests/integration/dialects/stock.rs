@@ -265,7 +265,9 @@ fn named_linalg_ops_refuse_wrong_types_and_counts() -> Result<()> {
     module.func("f", inputs, |f, all @ [x, i, ..]| {
         assert!(f.emit(linalg::exp([i], [i])).is_err());
         assert!(f.emit(linalg::add([x, i], [x])).is_err());
-        assert!(f.emit(linalg::add([], [x])).is_err());
+        for inputs in [&[][..], &[x], &[x; 3]] {
+            assert!(f.emit(linalg::add(inputs, [x])).is_err());
+        }
         assert!(f.emit(linalg::add([x, x], [])).is_err());
         assert!(f.emit(linalg::quantized_batch_matmul([i, i], [i])).is_err());
         assert!(f.emit(linalg::batch_matmul([x], [x])).is_err());
