@@ -115,6 +115,8 @@ impl Source {
             ("product", []) => Reducer::With(Function::Mul),
             ("max", []) => Reducer::With(Function::Max),
             ("min", []) => Reducer::With(Function::Min),
+            ("max_unsigned", []) => Reducer::With(Function::MaxUnsigned),
+            ("min_unsigned", []) => Reducer::With(Function::MinUnsigned),
             ("any", []) => Reducer::Any,
             ("all", []) => Reducer::All,
             ("argmax", []) => Reducer::ArgMax,

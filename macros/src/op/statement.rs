@@ -2,9 +2,16 @@
 
 use super::expression::operator;
 use super::source::{Source, bare, identifier, refuse};
-use opsmith_model::Declaration;
 use opsmith_model::declaration::{Expression, Name, Statement, Syntax};
+use opsmith_model::{Declaration, Function};
 use syn::{Expr, Stmt};
+
+/// The compound assignments that Rust has no operator for.
+fn accumulation(method: &syn::Ident) -> Option<Function> {
+    use Function::{Max, MaxUnsigned, Min, MinUnsigned};
+    Function::from_name(method.to_string().strip_suffix("_assign")?)
+        .filter(|function| matches!(function, Max | Min | MaxUnsigned | MinUnsigned))
+}
 
 impl Source {
     pub fn body(&mut self, item: &syn::ItemFn, declaration: &mut Declaration) -> syn::Result<()> {
@@ -28,11 +35,17 @@ impl Source {
                     .local(local)
                     .map(|(name, value)| Statement::Let(name, value));
             }
-            Stmt::Expr(Expr::Assign(assign), _) => (&assign.left, None, &assign.right),
+            Stmt::Expr(Expr::Assign(assign), _) => (&*assign.left, None, &*assign.right),
             Stmt::Expr(Expr::Binary(binary), _)
                 if let Some((function, true)) = operator(&binary.op) =>
             {
-                (&binary.left, Some(function), &binary.right)
+                (&*binary.left, Some(function), &*binary.right)
+            }
+            Stmt::Expr(Expr::MethodCall(call), _)
+                if let Some(function) = accumulation(&call.method)
+                    && call.args.len() == 1 =>
+            {
+                (&*call.receiver, Some(function), &call.args[0])
             }
             Stmt::Expr(Expr::ForLoop(each), _) => {
                 return refuse(

@@ -232,7 +232,13 @@ impl Resolver<'_> {
             target.contents = match function {
                 Function::Add | Function::Sub => Contents::Accumulated(Function::Add),
                 Function::Mul | Function::Div => Contents::Accumulated(Function::Mul),
-                Function::And | Function::Or | Function::Xor => Contents::Accumulated(function),
+                Function::And
+                | Function::Or
+                | Function::Xor
+                | Function::Max
+                | Function::Min
+                | Function::MaxUnsigned
+                | Function::MinUnsigned => Contents::Accumulated(function),
                 _ => Contents::Required,
             };
         }
