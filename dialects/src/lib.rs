@@ -8,11 +8,10 @@ mod constant;
 mod einsum;
 mod networks;
 mod stock;
-mod structured;
 pub mod tm_tensor;
+pub mod linalg;
 
 pub use classes::any;
 pub use einsum::{Einsum, einsum};
 pub use networks::{nn, raise};
 pub use stock::*;
-pub use structured::linalg;

@@ -1,1 +1,6 @@
-//! linalg's named ops as formulas.
+//! linalg's named ops as formulas, against stock MLIR.
+
+mod differences;
+mod oracle;
+mod patterns;
+mod table;

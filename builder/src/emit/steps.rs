@@ -101,19 +101,19 @@ impl<'f> Emitter<'_, 'f> {
             .filter(|_| self.container == Container::Tensor);
         let results: SmallVec<[_; 2]> = tensors.map(|output| output.type_ref()).collect();
         let op = match stock {
-            Some(name) => self.stock_attributes(plan, builder.op(name))?,
+            Some(name) => self.new_stock_op(plan, generic, name)?,
             None => builder
                 .op("linalg.generic")
                 .attribute("indexing_maps", builder.parse_attribute(&generic.maps)?)
                 .attribute(
                     "iterator_types",
                     builder.parse_attribute(&generic.iterators)?,
+                )
+                .attribute(
+                    "operandSegmentSizes",
+                    builder.parse_attribute(&generic.segments)?,
                 ),
         };
-        let op = op.attribute(
-            "operandSegmentSizes",
-            builder.parse_attribute(&generic.segments)?,
-        );
         let op = op
             .operands(&operands)
             .results(&results)

@@ -3,11 +3,14 @@
 //! A named op prints without its body and gets MLIR's own when it is parsed again. So the first
 //! emission of each plan makes that round trip, and refuses if the op would change its meaning.
 
+mod spelling;
+
 use super::{Emitter, mistake};
 use crate::Result;
 use crate::ir::{Module, NewOp, Op, Value};
+use opsmith_model::Function;
 use opsmith_model::plan::{Generic, Plan, Step};
-use opsmith_model::{AttributeValue, Function};
+use spelling::Spelling;
 
 impl<'a, 'f> Emitter<'a, 'f> {
     pub(super) fn stock_op(&self, plan: &Plan) -> Result<&'a str> {
@@ -29,36 +32,15 @@ impl<'a, 'f> Emitter<'a, 'f> {
         }
     }
 
-    /// Adds the attributes, in the forms that linalg's named ops use.
-    pub(super) fn stock_attributes<'b>(
+    pub(super) fn new_stock_op(
         &self,
         plan: &Plan,
-        mut op: NewOp<'b, 'f>,
-    ) -> Result<NewOp<'b, 'f>>
-    where
-        'a: 'b,
-    {
-        let is_unsigned = plan.arrays.iter().any(|array| array.element.is_unsigned());
-        for (attribute, value) in self.declaration.attributes.iter().zip(&plan.attributes) {
-            let text = match value {
-                AttributeValue::Array(items) => {
-                    format!("dense<{items:?}> : tensor<{}xi64>", items.len())
-                }
-                AttributeValue::Function(function)
-                    if *function == Function::RawCastUnsigned
-                        || *function == Function::Cast && is_unsigned =>
-                {
-                    "#linalg.type_fn<cast_unsigned>".into()
-                }
-                AttributeValue::Function(function) if function.is_cast() => continue,
-                _ => {
-                    return mistake(format!(
-                        "a stock op has no form for the attribute `{}`",
-                        attribute.name
-                    ));
-                }
-            };
-            op = op.attribute(&attribute.name.text, self.builder.parse_attribute(&text)?);
+        generic: &Generic,
+        name: &'a str,
+    ) -> Result<NewOp<'_, 'f>> {
+        let mut op = self.builder.op(name);
+        for (name, text) in Spelling::new(self.declaration, plan, generic, name)?.attributes {
+            op = op.attribute(name, self.builder.parse_attribute(&text)?);
         }
         Ok(op)
     }
@@ -70,7 +52,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         op: Op<'f>,
     ) -> Result<()> {
         let difference = plan.stock_difference.get_or_init(|| {
-            self.stock_difference(generic, op)
+            self.stock_difference(plan, generic, op)
                 .unwrap_or_else(|error| Some(error.message().to_owned()))
         });
         match difference {
@@ -82,7 +64,12 @@ impl<'a, 'f> Emitter<'a, 'f> {
         }
     }
 
-    fn stock_difference(&self, generic: &Generic, op: Op<'f>) -> Result<Option<String>> {
+    fn stock_difference(
+        &self,
+        plan: &Plan,
+        generic: &Generic,
+        op: Op<'f>,
+    ) -> Result<Option<String>> {
         let context = self.builder.context();
         let operands = op.operands();
         let names: Vec<_> = (0..operands.len())
@@ -104,28 +91,16 @@ impl<'a, 'f> Emitter<'a, 'f> {
                 types[range].join(", ")
             )
         };
-        let is_declared = |name: &str| {
-            self.declaration
-                .attributes
-                .iter()
-                .any(|attribute| attribute.name.text == name)
-        };
-        let attributes: Vec<_> = op
-            .attributes()
-            .iter()
-            .filter(|(name, _)| is_declared(name))
-            .map(|(name, value)| format!("{name} = {value}"))
-            .collect();
-        let (parameters, attributes) = (parameters.join(", "), attributes.join(", "));
-        let (inputs, outputs) = (
-            group(0..generic.inputs.len()),
-            group(generic.inputs.len()..operands.len()),
+        let stock = Spelling::new(self.declaration, plan, generic, op.name())?.text(
+            &group(0..generic.inputs.len()),
+            &group(generic.inputs.len()..operands.len()),
+            op.results().next().map(Value::type_ref),
         );
-        let stock = format!("{} {{{attributes}}} ins{inputs} outs{outputs}", op.name());
+        let parameters = parameters.join(", ");
         let text = match op.results().next().map(Value::type_ref) {
-            Some(of) => format!(
-                "func.func @f({parameters}) -> {of} {{ %r = {stock} -> {of}\n return %r : {of} }}"
-            ),
+            Some(of) => {
+                format!("func.func @f({parameters}) -> {of} {{ %r = {stock}\n return %r : {of} }}")
+            }
             None => format!("func.func @f({parameters}) {{ {stock}\n return }}"),
         };
         let mut module = Module::parse(context, &text)?;
