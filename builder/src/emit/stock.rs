@@ -51,10 +51,15 @@ impl<'a, 'f> Emitter<'a, 'f> {
         generic: &Generic,
         op: Op<'f>,
     ) -> Result<()> {
-        let difference = plan.stock_difference.get_or_init(|| {
+        let compare = || {
             self.stock_difference(plan, generic, op)
                 .unwrap_or_else(|error| Some(error.message().to_owned()))
-        });
+        };
+        let difference = match op.name() {
+            // These verify only if the same sizes are static on both sides, which no plan records.
+            "linalg.transpose" | "linalg.broadcast" => &compare(),
+            _ => plan.stock_difference.get_or_init(compare),
+        };
         match difference {
             Some(difference) => mistake(format!(
                 "`{}` does not compute this formula at these types: {difference}; emit the generic form",

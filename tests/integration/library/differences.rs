@@ -195,3 +195,23 @@ fn wrong_maps_are_errors() {
         })
         .unwrap();
 }
+
+#[test]
+fn one_refusal_of_mixed_sizes_does_not_decide_the_next() {
+    #[op(stock = "linalg.transpose")]
+    fn turn(x: Tensor<f32, M, N>, y: Out<f32, N, M>) {
+        y[[n, m]] = x[[m, n]];
+    }
+    let context = Context::new();
+    let mut module = Module::new(&context);
+    let inputs = [[2, 3], [3, 2], [DYNAMIC, 2]].map(tensor::<f32>);
+    module
+        .func("main", inputs, |f, [x, fixed, loose]| {
+            assert_refused(f.emit(turn(x).into(loose).named()), "emit the generic form");
+            let result = f.emit(turn(x).into(fixed).named())?;
+            assert_refused(f.emit(turn(x).into(loose).named()), "emit the generic form");
+            Ok([result, f.emit(turn(x).into(loose))?])
+        })
+        .unwrap();
+    module.verify().unwrap();
+}
