@@ -115,7 +115,7 @@ impl<'c> Forms<'c> {
             for (name, case, types) in &rows {
                 module
                     .variadic_func(name, types, |f, operands| {
-                        let result = (case.emit)(f, &operands, is_named)?;
+                        let result = (case.emit)(f, operands, is_named)?;
                         Ok(result
                             .type_ref()
                             .is_tensor()
