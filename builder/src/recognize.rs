@@ -8,6 +8,7 @@
 mod compare;
 mod sizes;
 mod terms;
+mod ties;
 
 use crate::Generic;
 use crate::dialect::Binding;
@@ -32,14 +33,23 @@ fn marker(number: usize, element: Element) -> Constant {
     }
 }
 
-/// Each way in which `op` computes `definition`, with the ops that take part. `result` says which
+/// One way in which some linalg computes a structured op.
+pub(crate) struct Recognized<'f> {
+    pub binding: Binding<'f>,
+    /// The ops that take part, the root first.
+    pub ops: Vec<Op<'f>>,
+    /// The element type of the output, with the sign that the IR's type lacks.
+    pub element: Element,
+}
+
+/// Each way in which `op` computes `definition`. `result` says which
 /// value must be which output; without it, `op` as a whole must be the op's one output.
 pub(crate) fn recognize<'f>(
     definition: &Definition,
     op: Op<'f>,
     result: Option<(Value<'f>, usize)>,
-) -> Vec<(Binding<'f>, Vec<Op<'f>>)> {
-    let (declaration, mut ways) = (definition.declaration(), Vec::new());
+) -> Vec<Recognized<'f>> {
+    let (declaration, mut ways) = (definition.declaration(), Vec::<Recognized>::new());
     let Some(root) = Generic::read(op) else {
         return ways;
     };
@@ -70,9 +80,9 @@ pub(crate) fn recognize<'f>(
         };
         for state in search.run(&root, from, array, vec![None; declaration.operands.len()]) {
             let way = confirm(definition, &root, from, array, &loose, state);
-            ways.extend(way.filter(|(binding, _)| {
+            ways.extend(way.filter(|way| {
                 ways.iter()
-                    .all(|(other, _)| other.operands != binding.operands)
+                    .all(|other| other.binding.operands != way.binding.operands)
             }));
         }
     }
@@ -87,7 +97,7 @@ fn confirm<'f>(
     array: usize,
     loose: &Signature,
     mut state: State<'f>,
-) -> Option<(Binding<'f>, Vec<Op<'f>>)> {
+) -> Option<Recognized<'f>> {
     let (declaration, target) = (definition.declaration(), root.outputs[from].value);
     let attributes = declaration
         .attributes
@@ -131,8 +141,8 @@ fn confirm<'f>(
     let signed = |(bound, array): (Option<Value<'f>>, &opsmith_model::plan::Array)| {
         bound.map(|value| value.with_sign(!array.element.is_unsigned()))
     };
-    Some((
-        Binding {
+    Some(Recognized {
+        binding: Binding {
             operands: state
                 .bound
                 .into_iter()
@@ -141,8 +151,9 @@ fn confirm<'f>(
                 .collect(),
             attributes,
         },
-        state.ops,
-    ))
+        ops: state.ops,
+        element: plan.arrays[array].element,
+    })
 }
 
 /// The value of an attribute that was `marked`, from the pairs of constants that met.

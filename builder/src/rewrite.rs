@@ -34,7 +34,7 @@ pub struct Rule {
     pub shapes: &'static [Shape],
     /// Why it does not apply, for each test that it can stop at.
     pub reasons: &'static [&'static str],
-    /// Whether its right side has a builder, and so may use any value.
+    /// Whether its right side has a builder or other code, and so may use values that it did not match.
     pub has_builder: bool,
     /// Matches it and, if it applies, rewrites.
     pub run: for<'f> fn(&mut Attempt<'f>, Op<'f>) -> Result<bool>,

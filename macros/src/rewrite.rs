@@ -13,6 +13,8 @@ use syn::ext::IdentExt;
 
 /// One arm.
 struct Rule<'a> {
+    /// Its `#[cfg]`s.
+    conditions: Vec<&'a syn::Attribute>,
     written: &'a syn::Pat,
     /// Its pattern, with each `|` multiplied out.
     alternatives: Vec<Pattern>,
@@ -170,6 +172,11 @@ fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
             );
         }
         rules.push(Rule {
+            conditions: arm
+                .attrs
+                .iter()
+                .filter(|attribute| attribute.path().is_ident("cfg"))
+                .collect(),
             written,
             alternatives: pattern::parse_root(written)?,
             guard,

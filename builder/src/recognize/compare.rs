@@ -1,12 +1,16 @@
 //! Compares what a plan wants with what the IR computes, trying each choice in turn.
 
+mod checks;
+mod scalar;
+
 use super::terms::{Point, Seen, Stage, Wanted, at, is_plain, loops_at, rounded};
 use crate::Generic;
 use crate::ir::{Op, Value};
 use opsmith_model::declaration::Role;
-use opsmith_model::plan::{self, FloatPredicate, InstructionKind, IntegerPredicate, Plan, Step};
+use opsmith_model::plan::{self, Plan};
 use opsmith_model::quantity::{Quantity, Variable};
-use opsmith_model::{Constant, Declaration, Element, Function};
+use opsmith_model::{Constant, Declaration, Element};
+use scalar::{is_invariant, is_reorderable};
 use std::rc::Rc;
 
 /// Commuted operands make the search exponential at worst, so it gives up after this many steps.
@@ -25,6 +29,8 @@ pub struct State<'f> {
     pub extents: Vec<(Quantity, Vec<(Value<'f>, usize)>)>,
     /// Each size that the plan uses as a value, and that value in the IR.
     pub sizes: Vec<(Quantity, Value<'f>)>,
+    /// The ops whose checks are paired with those of the plan.
+    checked: Vec<Op<'f>>,
     /// For each loop variable, whether it is always zero.
     is_unit: Vec<bool>,
     /// The accumulators that are paired: the stage's first variable, its output, and the IR's.
@@ -118,7 +124,7 @@ impl<'p> Search<'p> {
         while let Some((state, mut goals)) = pending.pop().filter(|_| steps < MOST_STEPS) {
             steps += 1;
             let Some((wanted, seen)) = goals.pop() else {
-                found.extend(self.checks_agree(&state).then_some(state));
+                found.extend(self.checks_are_paired(&state).then_some(state));
                 continue;
             };
             // The first choice goes on top, so that operands match as written before they are swapped.
@@ -136,32 +142,6 @@ impl<'p> Search<'p> {
             ));
         }
         found
-    }
-
-    /// A check in the IR that the formula does not make would be lost with it.
-    fn checks_agree(&self, state: &State) -> bool {
-        let is_check = |instruction: &plan::Instruction| {
-            matches!(instruction.kind, InstructionKind::Assert(_))
-        };
-        let wanted = self.plan.steps.iter().map(|step| {
-            if let Step::Generic(generic) = step {
-                generic
-                    .body
-                    .instructions
-                    .iter()
-                    .filter(|each| is_check(each))
-                    .count()
-            } else {
-                0
-            }
-        });
-        state
-            .ops
-            .iter()
-            .flat_map(|op| op.walk())
-            .filter(|op| op.name() == "cf.assert")
-            .count()
-            <= wanted.sum()
     }
 
     fn choices<'f>(
@@ -227,9 +207,18 @@ impl<'p> Search<'p> {
                 .pair(state, stage, *output, point, *found)
                 .into_iter()
                 .collect(),
-            (Wanted::Instruction(stage, slot), Seen::Scalar(value, point)) => self
-                .instruction(state, stage, *slot, *value, point.as_ref())
-                .unwrap_or_default(),
+            (Wanted::Instruction(stage, slot), Seen::Scalar(value, point)) => {
+                let checks = point
+                    .as_ref()
+                    .map(|point| self.pair_checks(&mut state, stage, point));
+                let mut choices = self
+                    .instruction(state, stage, *slot, *value, point.as_ref())
+                    .unwrap_or_default();
+                for (_, goals) in &mut choices {
+                    goals.extend(checks.iter().flatten().cloned());
+                }
+                choices
+            }
             _ => Vec::new(),
         }
     }
@@ -314,17 +303,7 @@ impl<'p> Search<'p> {
         let found_reduced: Vec<_> = (0..found.reduces.len())
             .filter(|&index| found.reduces[index])
             .collect();
-        let is_sound = |written: &crate::Access| {
-            written.is_projection()
-                && (0..found.reduces.len()).all(|index| {
-                    written.has_loop(index) != found.reduces[index]
-                        || !found.reduces[index] && found.static_extent(index) == Some(1)
-                })
-        };
-        if reduced.len() != found_reduced.len()
-            || !found.outputs.iter().all(is_sound)
-            || !is_plain(&found)
-        {
+        if reduced.len() != found_reduced.len() || !is_plain(&found) {
             return Vec::new();
         }
         state.involve(found.op);
@@ -337,9 +316,6 @@ impl<'p> Search<'p> {
             loops,
             accumulates: true,
         });
-        let last = &generic.body.instructions[generic.body.block.yields[output]];
-        let is_reorderable =
-            matches!(last.kind, InstructionKind::Operation(name) if commutes(name, last.element));
         let choice = |order: Vec<usize>| {
             let (mut state, mut loops) = (state.clone(), loops_at(generic, subscripts));
             for (&index, found) in reduced.iter().zip(order) {
@@ -396,7 +372,11 @@ impl<'p> Search<'p> {
         };
         permutations(&found_reduced)
             .into_iter()
-            .take(if is_reorderable { 720 } else { 1 })
+            .take(if is_reorderable(&generic.body, output) {
+                usize::MAX
+            } else {
+                1
+            })
             .filter_map(choice)
             .collect()
     }
@@ -449,168 +429,6 @@ impl<'p> Search<'p> {
             ],
         ))
     }
-
-    fn instruction<'f>(
-        &self,
-        mut state: State<'f>,
-        stage: &Rc<Stage<'p>>,
-        slot: usize,
-        value: Value<'f>,
-        point: Option<&Rc<Point<'f>>>,
-    ) -> Option<Choices<'p, 'f>> {
-        let instruction = &stage.generic.body.instructions[slot];
-        (value.element()? == instruction.element.with_sign(true)).then_some(())?;
-        let seen = |value| Seen::scalar(value, point);
-        if !self.is_exact && is_constant(&stage.generic.body, slot) && is_invariant(value, point) && value.definition().is_none_or(|op| !matches!(instruction.kind, InstructionKind::Operation(name) if name == op.name())) {
-            return Some(vec![(state, Vec::new())]);
-        }
-        let (mut wanted, op) = (instruction.operands.clone(), value.definition());
-        let (name, mut found) = op.map_or(("", Vec::new()), |op| spelling(op, point));
-        let predicate = || op?.attribute("predicate")?.as_integer();
-        let (as_written, swapped) = match &instruction.kind {
-            InstructionKind::Extent(extent) => {
-                state.sizes.push((Quantity::size(*extent), value));
-                return Some(vec![(state, Vec::new())]);
-            }
-            InstructionKind::Loop(index) => {
-                let found = op?
-                    .loop_index()
-                    .zip(point)
-                    .map(|(index, point)| point.loops[index].clone())?;
-                (
-                    state.plain(&found) == state.plain(&stage.loops[*index]),
-                    false,
-                )
-            }
-            InstructionKind::Operation(wanted) => (
-                *wanted == name,
-                *wanted == name && commutes(name, instruction.element),
-            ),
-            InstructionKind::CompareIntegers(wanted) if name == "arith.cmpi" => (
-                predicate()? == *wanted as i64,
-                predicate()? == mirrored_integer(*wanted) as i64,
-            ),
-            InstructionKind::CompareFloats(wanted) if name == "arith.cmpf" => (
-                predicate()? == *wanted as i64,
-                predicate()? == mirrored_float(*wanted) as i64,
-            ),
-            InstructionKind::If(then, otherwise) if name == "scf.if" => {
-                wanted.extend([then.yields[0], otherwise.yields[0]]);
-                found.extend(
-                    op?.blocks()
-                        .filter_map(|block| block.last()?.operand(value.position())),
-                );
-                (true, false)
-            }
-            InstructionKind::Load(array) if matches!(name, "tensor.extract" | "memref.load") => {
-                let (whole, anywhere): (_, Vec<_>) = (
-                    found.remove(0),
-                    wanted.iter().map(|_| state.variable(None)).collect(),
-                );
-                let mut goals = vec![(
-                    Wanted::element(self.plan, *array, stage.step, anywhere.clone()),
-                    Seen::Element(whole, anywhere),
-                )];
-                goals.extend(
-                    wanted
-                        .iter()
-                        .zip(&found)
-                        .map(|(&slot, &value)| (Wanted::slot(self.plan, stage, slot), seen(value))),
-                );
-                return (wanted.len() == found.len()).then(|| vec![(state, goals)]);
-            }
-            _ => return None,
-        };
-        let goals = |found: &[Value<'f>]| {
-            (
-                state.clone(),
-                wanted
-                    .iter()
-                    .zip(found)
-                    .map(|(&slot, &value)| (Wanted::slot(self.plan, stage, slot), seen(value)))
-                    .collect(),
-            )
-        };
-        let mut choices: Vec<_> = (as_written && wanted.len() == found.len())
-            .then(|| goals(&found))
-            .into_iter()
-            .collect();
-        if let ([left, right], true) = (&found[..], swapped) {
-            choices.extend((left != right || !as_written).then(|| goals(&[*right, *left])));
-        }
-        Some(choices)
-    }
-}
-
-/// The op that a formula would have in the place of `op`, and its operands.
-fn spelling<'f>(op: Op<'f>, point: Option<&Rc<Point<'f>>>) -> (&'f str, Vec<Value<'f>>) {
-    let constant = |value| Seen::scalar(value, point).constant();
-    let operands = op.operands().to_vec();
-    match (op.name(), &operands[..]) {
-        ("math.fpowi", &[base, exponent]) if constant(exponent) == Some(Constant::Integer(2)) => {
-            ("arith.mulf", vec![base, base])
-        }
-        // An unordered comparison with a number takes the NaN, as a maximum does. The two differ
-        // only where the number is the zero that the maximum or minimum would not choose.
-        ("arith.select", &[test, x, limit])
-            if let Some(test) = test.definition().filter(|test| test.name() == "arith.cmpf")
-                && let Some(Constant::Float(number)) = constant(limit) =>
-        {
-            let compares = test.operand(0) == Some(x)
-                && test.operand(1).and_then(constant) == constant(limit)
-                && !number.is_nan();
-            let is = |predicate: FloatPredicate, zero: f64| {
-                compares
-                    && test
-                        .attribute("predicate")
-                        .and_then(|found| found.as_integer())
-                        == Some(predicate as i64)
-                    && number.to_bits() != zero.to_bits()
-            };
-            match () {
-                () if is(FloatPredicate::Ugt, -0.0) => ("arith.maximumf", vec![x, limit]),
-                () if is(FloatPredicate::Ult, 0.0) => ("arith.minimumf", vec![x, limit]),
-                () => (op.name(), operands),
-            }
-        }
-        (name, _) => (name, operands),
-    }
-}
-
-fn commutes(name: &str, element: Element) -> bool {
-    Function::from_op(name, element).is_some_and(|function| function.identity(element).is_some())
-}
-
-/// Whether an instruction of the plan depends only on constants and sizes.
-fn is_constant(body: &plan::Body, slot: usize) -> bool {
-    let instruction = &body.instructions[slot];
-    matches!(
-        instruction.kind,
-        InstructionKind::Constant(_) | InstructionKind::Extent(_) | InstructionKind::Operation(_)
-    ) && instruction
-        .operands
-        .iter()
-        .all(|&operand| is_constant(body, operand))
-}
-
-/// Whether a scalar is the same at every point of the loops.
-fn is_invariant<'f>(value: Value<'f>, point: Option<&Rc<Point<'f>>>) -> bool {
-    let mut pending = vec![value];
-    for _ in 0..100 {
-        match pending.pop().map(|value| Seen::scalar(value, point)) {
-            None => return true,
-            Some(Seen::Scalar(_, None)) => {}
-            Some(Seen::Scalar(value, _))
-                if let Some(op) = value
-                    .definition()
-                    .filter(|op| op.name().starts_with("arith.")) =>
-            {
-                pending.extend(op.operands())
-            }
-            Some(_) => return false,
-        }
-    }
-    false
 }
 
 /// Each order of `items`, their own first.
@@ -624,23 +442,4 @@ fn permutations(items: &[usize]) -> Vec<Vec<usize>> {
             .map(move |rest| [&[items[first]], &rest[..]].concat())
     };
     (0..items.len()).flat_map(starting_with).collect()
-}
-
-/// The predicate that holds of the swapped operands.
-fn mirrored_integer(predicate: IntegerPredicate) -> IntegerPredicate {
-    use IntegerPredicate::*;
-    mirror(predicate, &[(Slt, Sgt), (Sle, Sge), (Ult, Ugt), (Ule, Uge)])
-}
-
-fn mirrored_float(predicate: FloatPredicate) -> FloatPredicate {
-    use FloatPredicate::*;
-    mirror(predicate, &[(Olt, Ogt), (Ole, Oge), (Ult, Ugt), (Ule, Uge)])
-}
-
-fn mirror<T: Copy + PartialEq>(item: T, pairs: &[(T, T)]) -> T {
-    pairs
-        .iter()
-        .flat_map(|&(left, right)| [(left, right), (right, left)])
-        .find(|(from, _)| *from == item)
-        .map_or(item, |(_, to)| to)
 }

@@ -1,6 +1,7 @@
 //! Shows that the loops of the IR run as far as those of the plan.
 
 use super::compare::State;
+use super::ties::{are_equal, given_size};
 use crate::Generic;
 use crate::ir::Value;
 use opsmith_model::plan::Plan;
@@ -25,13 +26,15 @@ pub fn agree<'f>(plan: &Plan, state: &State<'f>, array: usize, target: Value<'f>
     };
     sizes.operands[array].get_or_insert(target);
     let is_consistent = plan.extents.iter().all(|extent| {
-        let mut known = extent
-            .sources
-            .iter()
-            .filter_map(|&(operand, axis)| sizes.operands[operand]?.shape()[axis]);
-        known
-            .next()
-            .is_none_or(|first| known.all(|size| size == first))
+        let dimension = |&(operand, axis): &(usize, usize)| Some((sizes.operands[operand]?, axis));
+        are_equal(
+            &state.ops,
+            &extent
+                .sources
+                .iter()
+                .filter_map(dimension)
+                .collect::<Vec<_>>(),
+        )
     });
     let equals = |wanted: &Quantity, found: &dyn Fn() -> Option<Quantity>| {
         sizes.steps.set(0);
@@ -81,16 +84,10 @@ impl<'f> Sizes<'_, 'f> {
                 .find_map(|&(operand, axis)| self.operands[operand]?.shape()[axis]);
             return Some(known.map_or(Quantity::size(position), |size| (size as i128).into()));
         }
-        let (op, dynamic) = (
-            value.definition()?,
-            shape[..axis].iter().filter(|size| size.is_none()).count(),
-        );
+        let op = value.definition()?;
         match op.name() {
-            "tensor.empty" | "memref.alloc" => self.index(op.operand(dynamic)?),
+            _ if let Some(size) = given_size(value, axis) => self.index(size),
             "tensor.cast" => self.dimension(op.operand(0)?, axis),
-            "tensor.extract_slice" => self.index(op.operand(
-                1 + *op.attribute("operandSegmentSizes")?.as_integers()?.get(1)? as usize + dynamic,
-            )?),
             _ => {
                 let generic = Generic::read(op)?;
                 let index = generic.outputs[value.position()].subscripts[axis].as_index()?;

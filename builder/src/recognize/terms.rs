@@ -2,8 +2,8 @@
 //!
 //! Subscripts on both sides are in terms of one set of loop variables.
 
-use crate::Generic;
 use crate::ir::{Op, Value};
+use crate::{Access, Generic};
 use half::{bf16, f16};
 use opsmith_model::plan::{self, InstructionKind, Plan, Step};
 use opsmith_model::quantity::Quantity;
@@ -117,10 +117,28 @@ impl<'p> Wanted<'p> {
     }
 }
 
-/// Whether all that the body does is compute and check.
+/// Whether its iterator kinds are what its outputs' maps imply, and its body only computes and checks.
 pub fn is_plain(generic: &Generic) -> bool {
-    let mut ops = generic.body.ops().flat_map(Op::walk);
-    ops.all(|op| matches!(op.name(), "cf.assert" | "scf.if" | "memref.load") || op.is_effect_free())
+    let is_regular = |written: &Access| {
+        written.is_projection()
+            && generic.reduces.iter().enumerate().all(|(index, &reduces)| {
+                written.has_loop(index) != reduces
+                    || !reduces && generic.static_extent(index) == Some(1)
+            })
+    };
+    let is_harmless = |op: Op| match op.name() {
+        "cf.assert" | "scf.if" => true,
+        // An op on tensors stands for its value anywhere, even after the buffer has changed.
+        "memref.load" => generic.op.results().len() == 0,
+        _ => op.is_effect_free(),
+    };
+    generic.outputs.iter().all(is_regular) && generic.body.ops().flat_map(Op::walk).all(is_harmless)
+}
+
+/// Whether it rounds as the ops of a formula do.
+pub fn rounds_plainly(op: Op) -> bool {
+    op.attribute("roundingmode")
+        .is_none_or(|mode| mode.as_integer() == Some(0))
 }
 
 impl<'f> Seen<'f> {
@@ -157,16 +175,10 @@ impl<'f> Seen<'f> {
 
     /// The element that `generic`, which has no reduction, gives an output at `subscripts`.
     pub fn yielded(generic: Generic<'f>, output: usize, subscripts: &[Quantity]) -> Option<Self> {
-        let written = &generic.outputs[output];
-        let is_elementwise = written.is_projection()
-            && (0..generic.reduces.len()).all(|index| {
-                written.has_loop(index)
-                    || !generic.reduces[index] && generic.static_extent(index) == Some(1)
-            });
         let value = *generic
             .yields()
             .get(output)
-            .filter(|_| is_elementwise && is_plain(&generic))?;
+            .filter(|_| !generic.reduces.contains(&true) && is_plain(&generic))?;
         Some(Self::scalar(
             value,
             Some(&Rc::new(Point {
@@ -190,13 +202,6 @@ impl<'f> Seen<'f> {
                 .as_integers()
                 .filter(|items| !items.contains(&i64::MIN) && items.len() == subscripts.len())
         };
-        let groups = || {
-            op.attribute("reassociation")?
-                .as_list()?
-                .into_iter()
-                .map(|group| group.as_integers())
-                .collect::<Option<Vec<_>>>()
-        };
         let source = match op.name() {
             "arith.constant" => return Some((Self::Scalar(*value, None), op)),
             "tensor.cast" => subscripts.clone(),
@@ -214,11 +219,8 @@ impl<'f> Seen<'f> {
             }
             "tensor.expand_shape" => {
                 let shape = value.shape();
-                let flat = |group: Vec<i64>| {
-                    let mut axes = group
-                        .into_iter()
-                        .map(|axis| axis as usize)
-                        .filter(|&axis| shape[axis] != Some(1));
+                let flat = |group: Vec<usize>| {
+                    let mut axes = group.into_iter();
                     let first = axes
                         .next()
                         .map(|axis| subscripts[axis].clone())
@@ -227,16 +229,17 @@ impl<'f> Seen<'f> {
                         Some(flat * (shape[axis]? as i128).into() + subscripts[axis].clone())
                     })
                 };
-                groups()?.into_iter().map(flat).collect::<Option<_>>()?
+                reshaped_groups(op, *value)?
+                    .into_iter()
+                    .map(flat)
+                    .collect::<Option<_>>()?
             }
             "tensor.collapse_shape" => {
-                let shape = op.operand(0)?.shape();
-                let mut source = vec![Quantity::default(); shape.len()];
-                for (group, subscript) in groups()?.into_iter().zip(subscripts) {
-                    let mut axes = group
-                        .into_iter()
-                        .map(|axis| axis as usize)
-                        .filter(|&axis| shape[axis] != Some(1));
+                let expanded = op.operand(0)?;
+                let mut source = vec![Quantity::default(); expanded.shape().len()];
+                for (group, subscript) in reshaped_groups(op, expanded)?.into_iter().zip(subscripts)
+                {
+                    let mut axes = group.into_iter();
                     axes.next()
                         .inspect(|&axis| source[axis] = subscript.clone());
                     axes.next().is_none().then_some(())?;
@@ -264,7 +267,10 @@ impl<'f> Seen<'f> {
         let Self::Scalar(value, point) = self else {
             return self.unfold()?.0.constant();
         };
-        let (op, element) = (value.definition()?, value.element()?);
+        let (op, element) = (
+            value.definition().filter(|&op| rounds_plainly(op))?,
+            value.element()?,
+        );
         let operand = || Self::scalar(op.operand(0)?, point.as_ref()).constant();
         match op.name() {
             "arith.constant" => value.as_constant(),
@@ -281,6 +287,23 @@ impl<'f> Seen<'f> {
             _ => None,
         }
     }
+}
+
+/// For each dimension on the collapsed side of a reshape, those of `expanded` that are not of size one.
+pub fn reshaped_groups(op: Op, expanded: Value) -> Option<Vec<Vec<usize>>> {
+    let shape = expanded.shape();
+    let axes = |group: Vec<i64>| {
+        group
+            .into_iter()
+            .map(|axis| axis as usize)
+            .filter(|&axis| shape.get(axis) != Some(&Some(1)))
+            .collect()
+    };
+    let groups = op.attribute("reassociation")?.as_list()?;
+    groups
+        .into_iter()
+        .map(|group| group.as_integers().map(axes))
+        .collect()
 }
 
 /// `value` as the IR would hold it in an `element`.

@@ -284,11 +284,15 @@ impl<'f> Attempt<'f> {
         self.released = root.used_values();
         self.added = added;
         if values.is_empty() {
-            self.builder.erase(root)
+            self.builder.erase(root)?;
         } else {
-            self.builder.replace(root, &values)
+            self.builder.replace(root, &values)?;
         }
-        .map(|()| true)
+        // A terminator verifies only once it is last.
+        let terminator = self.added.first().filter(|last| last.is_terminator());
+        terminator
+            .map_or(Ok(()), |&last| verify(last))
+            .map(|()| true)
     }
 }
 
@@ -312,10 +316,11 @@ fn check<'f>(root: Op<'f>, added: &[Op<'f>], values: &[Value<'f>]) -> Result<()>
             "a terminator, and only a terminator, must be replaced by one",
         ));
     }
-    // A terminator verifies only once it is last, which the verification of the module sees.
     let mut verified = added.iter().filter(|op| !op.is_terminator());
-    verified.try_for_each(|op| {
-        op.verify()
-            .map_err(|error| Error::ir(format!("it built invalid IR: {}", error.message())))
-    })
+    verified.try_for_each(|&op| verify(op))
+}
+
+fn verify(op: Op) -> Result<()> {
+    op.verify()
+        .map_err(|error| Error::ir(format!("it built invalid IR: {}", error.message())))
 }

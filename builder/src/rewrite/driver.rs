@@ -168,12 +168,16 @@ fn follow_up<'f>(
                     .filter(|&user| is_old(user) && value.definition().is_none_or(is_old))
                     .map(|user| (user, false)),
             );
-        } else if let Some(op) = value.definition().filter(|&op| !builder.is_erased(op))
-            && (op.is_dead()
-                || absorbed.contains(&op) && op.results().all(|result| result.is_unused()))
-        {
-            released.extend_from_slice(&op.used_values());
-            builder.erase(op)?;
+        } else if let Some(op) = value.definition().filter(|&op| !builder.is_erased(op)) {
+            if op.is_dead()
+                || absorbed.contains(&op) && op.results().all(|result| result.is_unused())
+            {
+                released.extend_from_slice(&op.used_values());
+                builder.erase(op)?;
+            } else if !added.contains(&op) {
+                // A rule may erase an op with effects now.
+                pending.push((op, false));
+            }
         }
     }
     for &op in &*added {

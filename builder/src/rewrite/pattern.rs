@@ -180,20 +180,18 @@ impl<'f> Found<'f> {
         let Ok(definition) = (formula.definition)() else {
             return;
         };
-        let found = match named {
-            Some(is_result) => Formula::read(&definition, op)
-                .ok()
-                .filter(|_| is_result)
-                .map(|(binding, _)| (binding, vec![op]))
-                .into_iter()
-                .collect(),
-            None => recognize::recognize(&definition, op, result),
-        };
-        ways.extend(
-            found
-                .into_iter()
-                .map(|(binding, ops)| Self::structured(&definition, binding, ops)),
-        );
+        match named {
+            Some(is_result) => {
+                let read = Formula::read(&definition, op).ok().filter(|_| is_result);
+                ways.extend(
+                    read.map(|(binding, _)| Self::structured(&definition, binding, vec![op])),
+                );
+            }
+            None => {
+                let found = recognize::recognize(&definition, op, result).into_iter();
+                ways.extend(found.map(|way| Self::structured(&definition, way.binding, way.ops)));
+            }
+        }
     }
 
     fn structured(definition: &Definition, binding: Binding<'f>, ops: Vec<Op<'f>>) -> Self {

@@ -2,8 +2,9 @@
 
 use crate::dialect::Description;
 use crate::ir::{Builder, Op};
+use crate::recognize::Recognized;
 use crate::{Error, ErrorKind, Module, Result, Value, recognize};
-use opsmith_model::Definition;
+use opsmith_model::{Definition, Type};
 
 /// Replaces the linalg that computes any of `ops` with that op. Returns how many it replaced.
 ///
@@ -72,7 +73,15 @@ fn raise<'f>(
                 .next()?,
         ))
     });
-    let Some((output, (binding, chain))) = found else {
+    let Some((
+        output,
+        Recognized {
+            binding,
+            ops: chain,
+            element,
+        },
+    )) = found
+    else {
         return Ok(false);
     };
     let builder = builder
@@ -83,8 +92,15 @@ fn raise<'f>(
         .filter(|_| outputs == 1)
         .map(|result| result.type_ref())
         .collect();
+    // Only a type that is asked for can say that an output is unsigned.
+    let unsigned = |position| {
+        let of = result
+            .filter(|_| position == output && element.is_unsigned())?
+            .r#type()?;
+        Some(Type { element, ..of })
+    };
     let call = binding
-        .call(definition, std::iter::empty())
+        .call(definition, (0..outputs).map(unsigned))
         .declared(description);
     // The other outputs may need what this one does not show.
     let Ok(values) = builder.transaction(|builder| call.emit_as(builder, &expected, false)) else {

@@ -40,7 +40,10 @@ pub fn check(rules: &[Rule]) -> syn::Result<()> {
             ));
             return Err(error);
         }
-        certain.extend((rule.guard.is_none() && !may_decline(rule)).then_some(rule));
+        certain.extend(
+            (rule.guard.is_none() && rule.conditions.is_empty() && !may_decline(rule))
+                .then_some(rule),
+        );
     }
     Ok(())
 }
@@ -108,6 +111,7 @@ fn covers<'p>(
             },
         ) => match rest {
             None => other_rest.is_none() && all(before, other_before, names),
+            Some(rest) if !covers(rest, ANY, names) => false,
             Some(_) if after.is_empty() => other_before
                 .get(..before.len())
                 .is_some_and(|other| all(before, other, names)),

@@ -2,6 +2,7 @@
 
 use super::pattern::{OpPattern, Pattern, Place};
 use super::{Rule, RuleSet, mentions};
+use crate::op::source::bare;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -69,12 +70,11 @@ fn rule(set: &RuleSet, rule: &Rule) -> TokenStream {
     });
     let (alternatives, shapes): (Vec<_>, _) =
         (alternatives.collect(), rule.alternatives.iter().map(shape));
-    let has_builder = mentions(rule.body.to_token_stream(), &|name| {
-        Some(name) == set.builder
-    })
-    .is_some();
-    let root = hidden("root");
+    let binds_more = mentions(rule.guard.to_token_stream(), &|word| word == "let").is_some();
+    let has_builder = binds_more || !only_constructs(rule.body);
+    let (root, conditions) = (hidden("root"), &rule.conditions);
     quote! {
+        #(#conditions)*
         __rewrite::Rule {
             set: #name,
             pattern: #pattern,
@@ -93,6 +93,18 @@ fn rule(set: &RuleSet, rule: &Rule) -> TokenStream {
                 run
             },
         }
+    }
+}
+
+/// Whether a right side is only constructors around names and literals.
+fn only_constructs(body: &syn::Expr) -> bool {
+    match bare(body) {
+        syn::Expr::Path(_) | syn::Expr::Lit(_) => true,
+        syn::Expr::Call(call) => {
+            matches!(&*call.func, syn::Expr::Path(op) if op.path.segments.len() > 1 || call.args.is_empty())
+                && call.args.iter().all(only_constructs)
+        }
+        _ => false,
     }
 }
 
@@ -301,12 +313,11 @@ impl Matcher<'_> {
                     .iter()
                     .map(|(_, item, _)| quote!(let #item = ::std::clone::Clone::clone(#item);))
                     .collect();
-                if let Some(name) = rest {
+                if let Some(rest) = rest {
                     let middle = self.local();
                     patterns.insert(before.len(), quote!(#middle @ ..));
                     owned.push(quote!(let #middle = #middle.to_vec();));
-                    self.bound
-                        .extend(name.clone().map(|name| (name, middle, false)));
+                    pending.push((rest, middle, format!("the rest of {what}")));
                 }
                 pending.extend(items.into_iter().rev());
                 let (step, rest) = (

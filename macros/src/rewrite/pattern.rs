@@ -13,10 +13,10 @@ pub enum Pattern {
     Bind(syn::Ident, Box<Pattern>),
     Op(Box<OpPattern>),
     Some(Box<Pattern>),
-    /// The items before and after a `..`, and the name of what that covers.
+    /// The items before and after a `..`, and the pattern for what that covers.
     List {
         before: Vec<Pattern>,
-        rest: Option<Option<syn::Ident>>,
+        rest: Option<Box<Pattern>>,
         after: Vec<Pattern>,
     },
     /// A number, a string or a `bool`, compared with `==`.
@@ -90,15 +90,17 @@ fn product<'p>(patterns: impl IntoIterator<Item = &'p Pat>) -> syn::Result<Vec<V
     Ok(rows)
 }
 
-/// The name of a `..`, if `pattern` is one.
-fn as_rest(pattern: &Pat) -> Option<Option<syn::Ident>> {
+/// What a `..` does with the items that it covers, if `pattern` is one.
+fn as_rest(pattern: &Pat) -> Option<Pattern> {
     match pattern {
-        Pat::Rest(_) => Some(None),
+        Pat::Rest(_) => Some(Pattern::Any),
         Pat::Ident(syn::PatIdent {
             ident,
             subpat: Some((_, inner)),
             ..
-        }) if matches!(**inner, Pat::Rest(_)) => Some(Some(ident.clone())),
+        }) if matches!(**inner, Pat::Rest(_)) => {
+            Some(Pattern::Bind(ident.clone(), Box::new(Pattern::Any)))
+        }
         _ => None,
     }
 }
@@ -142,7 +144,7 @@ fn parse(pattern: &Pat) -> syn::Result<Vec<Pattern>> {
             ..
         }) => match subpat {
             Some((_, inner)) => wrap(inner, &|inner| Pattern::Bind(ident.clone(), inner)),
-            None if ident == "None" => Ok(vec![Pattern::Plain(Box::new(pattern.clone()))]),
+            None if is_capital(ident) => Ok(vec![Pattern::Plain(Box::new(pattern.clone()))]),
             None => Ok(vec![Pattern::Bind(ident.clone(), Box::new(Pattern::Any))]),
         },
         Pat::Path(path) if is_op(&path.path) => refuse(
@@ -233,7 +235,7 @@ fn parse(pattern: &Pat) -> syn::Result<Vec<Pattern>> {
                 );
                 Pattern::List {
                     before,
-                    rest: rest.clone().map(|(_, name)| name),
+                    rest: rest.clone().map(|(_, rest)| Box::new(rest)),
                     after,
                 }
             };
@@ -258,5 +260,9 @@ fn parse(pattern: &Pat) -> syn::Result<Vec<Pattern>> {
 fn is_op(path: &syn::Path) -> bool {
     path.segments
         .last()
-        .is_some_and(|last| !last.ident.to_string().starts_with(char::is_uppercase))
+        .is_some_and(|last| !is_capital(&last.ident))
+}
+
+fn is_capital(name: &syn::Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
 }
