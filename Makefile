@@ -5,7 +5,7 @@ OPDSL := target/python/opdsl
 # A Python that has MLIR's OpDSL. Name your own to skip the download.
 PEER_PYTHON ?= $(OPDSL)/bin/python
 
-.PHONY: demo test lint lint-python bench-emit setup setup-test
+.PHONY: demo test lint lint-python bench-emit bench-rewrite bench-check setup setup-test
 .NOTPARALLEL:
 
 demo: setup
@@ -30,6 +30,12 @@ lint-python: $(LINTERS)/installed
 
 bench-emit: setup $(if $(filter $(OPDSL)/%,$(PEER_PYTHON)),$(OPDSL)/installed)
 	$(PEER_PYTHON) benches/emit_ratio.py
+
+bench-rewrite: setup-test
+	python3 benches/rewrite_ratio.py
+
+bench-check: setup-test
+	python3 benches/check_speed.py
 
 setup:
 	@scripts/setup.sh

@@ -55,7 +55,7 @@ fn cases(each: u64, is_runnable: bool) -> impl Iterator<Item = Case> {
         (
             [least..4, 1..4usize],
             select(vec![0.5, 0.25, 0.0, 2.0]),
-            any::<Index>(),
+            any::<proptest::sample::Index>(),
         ),
     );
     (0..each * OPS.len() as u64).map(move |seed| {

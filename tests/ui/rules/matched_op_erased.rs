@@ -1,0 +1,16 @@
+use opsmith::dialects::arith;
+use opsmith::prelude::*;
+
+#[rewrite]
+fn rules(op: Op, f: &Builder) -> Value {
+    match op {
+        arith::negf(x) => {
+            f.erase(op)?;
+            x
+        }
+    }
+}
+
+fn main() {
+    let _ = rules();
+}

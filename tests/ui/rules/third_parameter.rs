@@ -1,0 +1,10 @@
+use opsmith::prelude::*;
+
+#[rewrite]
+fn rules(op: Op, f: &Builder, limit: usize) -> Value {
+    match op {}
+}
+
+fn main() {
+    let _ = rules();
+}
