@@ -5,7 +5,7 @@ use super::ties::{are_equal, given_size};
 use crate::Generic;
 use crate::ir::Value;
 use opsmith_model::plan::Plan;
-use opsmith_model::quantity::{Operator, Quantity};
+use opsmith_model::quantity::{Operator, Quantity, Step};
 use std::cell::Cell;
 
 /// How many ops are followed to work out one size.
@@ -38,7 +38,7 @@ pub fn agree<'f>(plan: &Plan, state: &State<'f>, array: usize, target: Value<'f>
     });
     let equals = |wanted: &Quantity, found: &dyn Fn() -> Option<Quantity>| {
         sizes.steps.set(0);
-        found().as_ref() == Some(wanted)
+        found().is_some_and(|found| normalized(&found) == normalized(wanted))
     };
     is_consistent
         && plan
@@ -54,6 +54,23 @@ pub fn agree<'f>(plan: &Plan, state: &State<'f>, array: usize, target: Value<'f>
             .sizes
             .iter()
             .all(|(wanted, value)| equals(wanted, &|| sizes.index(*value)))
+}
+
+/// `(w - 1) / 2 + 1` and `(w + 1) / 2` are one size. Which form it has depends on when the static
+/// sizes were put in.
+fn normalized(size: &Quantity) -> Quantity {
+    size.fold(&mut |step: Step<Quantity>| match step {
+        Step::Constant(value) => value.into(),
+        Step::Variable(variable) => variable.into(),
+        Step::Apply(Operator::FloorDiv, left, right)
+            if let Some((offset, divisor @ 1..)) =
+                left.evaluate(|_| Some(0)).zip(right.as_constant()) =>
+        {
+            let whole = Quantity::from(offset.div_euclid(divisor));
+            (left - whole.clone() * right.clone()).apply(Operator::FloorDiv, right) + whole
+        }
+        Step::Apply(operator, left, right) => left.apply(operator, right),
+    })
 }
 
 impl<'f> Sizes<'_, 'f> {

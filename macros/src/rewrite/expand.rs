@@ -31,6 +31,7 @@ fn text(tokens: impl ToTokens) -> String {
         (" . ", "."),
         (",)", ")"),
         ("& ", "&"),
+        ("! ", "!"),
     ]
     .iter()
     .fold(text, |text, (from, to)| text.replace(from, to))

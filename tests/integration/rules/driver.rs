@@ -293,3 +293,18 @@ fn a_failure_has_the_kind_and_the_place_of_its_op() {
         (ErrorKind::Rewrite, "a.py:3:1".into())
     );
 }
+
+#[test]
+fn rules_can_be_kept_within_one_op() -> Result<()> {
+    let context = Context::new();
+    let text = |name| {
+        format!(
+            "func.func @{name}(%a: f32) -> f32 {{ %r = arith.subf %a, %a : f32  return %r : f32 }}"
+        )
+    };
+    let mut module = Module::parse(&context, &(text("f") + &text("g")))?;
+    let report =
+        module.edit(|builder| cancel().apply_within(builder, builder.block()?.first().unwrap()))?;
+    assert_eq!((report.total(), count(&module, "arith.subf")), (1, 1));
+    Ok(())
+}

@@ -288,3 +288,39 @@ fn the_first_rule_that_applies_wins_across_combined_sets() {
     rewrites(left().and(right()), INTEGERS, body, "return %a : i32");
     rewrites(right().and(left()), INTEGERS, body, "return %b : i32");
 }
+
+#[test]
+fn an_optional_part_is_some_or_none() {
+    use opsmith::dialects::{bufferization, memref};
+    #[rewrite]
+    fn rules(op: Op) -> Value {
+        match op {
+            bufferization::alloc_tensor {
+                copy: Some(x),
+                size_hint: None,
+                ..
+            } => x,
+            memref::alloca {
+                alignment: Some(64),
+                ..
+            } => erase(),
+        }
+    }
+    let signature = "(%x: tensor<2xf32>) -> tensor<2xf32>";
+    let body = |copy| {
+        format!(
+            "%r = bufferization.alloc_tensor() {copy} : tensor<2xf32>  return %r : tensor<2xf32>"
+        )
+    };
+    rewrites(
+        rules(),
+        signature,
+        &body("copy(%x)"),
+        "return %x : tensor<2xf32>",
+    );
+    keeps(rules(), signature, &body(""));
+    let body = |attributes| format!("%m = memref.alloca() {attributes} : memref<f32>  return");
+    rewrites(rules(), "()", &body("{alignment = 64}"), "return");
+    keeps(rules(), "()", &body("{alignment = 32}"));
+    keeps(rules(), "()", &body(""));
+}

@@ -1,7 +1,7 @@
 //! Seeded properties of lowering and raising.
 
 use super::tool::{context, described, ops as demo};
-use super::{count, plain_loops};
+use super::{all_ops, count, plain_loops};
 use opsmith::dialect::lower_to_linalg;
 use opsmith::model::Element;
 use opsmith::ndarray::ArrayD;
@@ -129,8 +129,9 @@ impl Case {
         raise_from_linalg(module, &[described(&format!("demo.{}", self.op))])
     }
 
-    /// What `module` gives for fixed data, as text, so that NaNs compare.
-    fn run(&self, module: &Module) -> String {
+    /// What `module` gives for fixed data, as text, so that NaNs compare. Nothing if MLIR leaves
+    /// it undefined, as when the sizes of a generic disagree.
+    fn run(&self, module: &Module) -> Option<String> {
         let data = |(position, of): (usize, &Type)| {
             let (shape, mut next): (Vec<_>, _) = (
                 of.shape.iter().flatten().copied().collect(),
@@ -167,11 +168,22 @@ impl Case {
         };
         let arguments: Vec<_> = inputs.iter().enumerate().map(argument).collect();
         let outputs = plain_loops(module).call::<Vec<Output>>("f", arguments);
-        outputs.map_or_else(
-            |error| format!("{:?}", error.kind()),
-            |outputs| outputs.into_iter().map(text).collect(),
-        )
+        match outputs {
+            Ok(outputs) => Some(outputs.into_iter().map(text).collect()),
+            Err(error) => assertions(module)
+                .into_iter()
+                .find(|message| error.message().contains(message))
+                .map(|_| "a failed check".into()),
+        }
     }
+}
+
+fn assertions(module: &Module) -> Vec<String> {
+    module.read(|block| {
+        all_ops(block)
+            .filter_map(|op| Some(op.attribute("msg")?.as_text()?.into_owned()))
+            .collect()
+    })
 }
 
 /// Each op of `demo` with its operands, attributes and types.
@@ -184,7 +196,7 @@ fn named_ops(module: &Module) -> Vec<String> {
 #[test]
 fn lowering_then_raising_gives_back_the_op() -> Result<()> {
     let context = context();
-    for case in cases(12, false) {
+    for case in cases(60, false) {
         let named = case.named(&context)?;
         let mut module = named.clone();
         lower_to_linalg(&mut module)?;
@@ -234,7 +246,7 @@ const FAULTS: [(&str, &str); 12] = [
 #[test]
 fn a_perturbed_generic_is_not_raised() -> Result<()> {
     let (context, mut tried) = (context(), 0);
-    for case in cases(3, false).filter(|case| !case.sizes.contains(&1) && case.steps[0] > 1) {
+    for case in cases(10, false).filter(|case| !case.sizes.contains(&1) && case.steps[0] > 1) {
         let mut lowered = case.named(&context)?;
         lower_to_linalg(&mut lowered)?;
         let whole = case.raise(&mut lowered.clone())?;
@@ -270,7 +282,7 @@ fn whatever_is_raised_gives_the_same_numbers() -> Result<()> {
         ("cmpf ogt", "cmpf oge"),
     ];
     let (context, mut compared) = (context(), 0);
-    for case in cases(2, true) {
+    for case in cases(4, true) {
         let mut lowered = case.named(&context)?;
         lower_to_linalg(&mut lowered)?;
         let mut pairs = Vec::new();
@@ -283,9 +295,14 @@ fn whatever_is_raised_gives_the_same_numbers() -> Result<()> {
         // Compiling is slow, so each case runs two of them at most.
         let first = case.choice.index(pairs.len().max(1));
         for (module, raised) in pairs.iter().cycle().skip(first).take(pairs.len().min(2)) {
+            let Some(expected) = case.run(module) else {
+                continue;
+            };
+            let mut raised = raised.clone();
+            lower_to_linalg(&mut raised)?;
             assert_eq!(
-                case.run(raised),
-                case.run(module),
+                case.run(&raised),
+                Some(expected),
                 "{case:?}\n{module}\n{raised}"
             );
             compared += 1;

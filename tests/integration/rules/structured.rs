@@ -505,3 +505,57 @@ fn attributes_are_read_from_the_maps() {
         (None, None)
     );
 }
+
+#[test]
+fn on_memrefs_accumulating_is_not_overwriting() {
+    let context = context();
+    let signature = "(%a: memref<3xf32>, %b: memref<2xf32>, %c: memref<2xf32>)";
+    let (taps, output) = (("%b", "memref<2xf32>", "k"), ("%c", "memref<2xf32>", "x"));
+    let body = generic(
+        "xK",
+        &[("%a", "memref<3xf32>", "x + k"), taps, output],
+        MULTIPLY_ADD,
+    );
+    assert!(!is!(
+        demo::conv_1d,
+        function(&context, signature, &format!("{body} return"))
+    ));
+
+    let body = generic(
+        "x",
+        &[("%b", "memref<2xf32>", "x"), output],
+        "%y = arith.maximumf %b_, %z : f32",
+    );
+    let mut module = function(
+        &context,
+        signature,
+        &format!("%z = arith.constant 0.0 : f32 {body} return"),
+    );
+    assert_eq!(
+        raise_from_linalg(&mut module, &[super::tool::described("demo.relu")]).unwrap(),
+        1
+    );
+    assert!(
+        module.to_string().contains("\"demo.relu\"(%arg1, %arg2)"),
+        "{module}"
+    );
+    assert_eq!(count(&module, "linalg."), 0);
+}
+
+#[test]
+fn a_gather_from_a_buffer_that_may_change_does_not_match() -> Result<()> {
+    let context = context();
+    let mut module = Module::new(&context);
+    module.func(
+        "f",
+        [tensor::<f32>([5, 3]), tensor::<i64>([2])],
+        |f, [table, ids]| Ok([f.emit(demo::embed(table, ids))?]),
+    )?;
+    lower_to_linalg(&mut module)?;
+    let text = module
+        .to_string()
+        .replace("tensor<5x3xf32>", "memref<5x3xf32>")
+        .replace("tensor.extract", "memref.load");
+    assert!(!is!(demo::embed, Module::parse(&context, &text)?));
+    Ok(())
+}

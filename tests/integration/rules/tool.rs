@@ -170,9 +170,9 @@ fn relus_fuse_into_a_layer_whether_named_or_lowered() -> Result<()> {
         ];
         module.variadic_func("f", &inputs, |f, arguments| {
             let layer = f.emit(demo::dense(arguments[0], arguments[1], arguments[2]))?;
-            let active = f.emit(demo::relu(demo::relu(layer)))?;
+            let active = f.emit(demo::relu(layer))?;
             Ok(if is_shared {
-                vec![active, layer]
+                vec![f.emit(demo::relu(active))?, layer]
             } else {
                 vec![active]
             })
