@@ -7,7 +7,7 @@ mod pattern;
 use crate::described::documentation;
 use crate::op::source::{bare, identifier, refuse};
 use pattern::Pattern;
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 
@@ -55,12 +55,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     // The function is made even for rules with a mistake, so that its uses add no more errors.
     let (rules, error) = match parsed.and_then(|set| cover::check(&set.rules).map(|()| set)) {
         Ok(set) => (expand::rules(&set), None),
-        Err(error) => (
-            quote!(
-                static RULES: &[__rewrite::Rule] = &[];
-            ),
-            Some(error.into_compile_error()),
-        ),
+        Err(error) => (stub(&function.block), Some(error.into_compile_error())),
     };
     let syn::ItemFn {
         attrs,
@@ -100,6 +95,38 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
             static SET: ::std::sync::LazyLock<__rewrite::RuleSet> = ::std::sync::LazyLock::new(|| __rewrite::RuleSet::new(#name, #doc, RULES));
             ::std::clone::Clone::clone(&*SET)
         }
+    }
+}
+
+/// No rules, but a use of each module that `body` names, so that its import gets no warning.
+fn stub(body: &syn::Block) -> TokenStream {
+    fn modules(tokens: TokenStream) -> Vec<syn::Ident> {
+        let tokens: Vec<_> = tokens.into_iter().collect();
+        let is_joined = |position: usize| matches!(tokens.get(position), Some(TokenTree::Punct(colon)) if colon.as_char() == ':' && colon.spacing() == Spacing::Joint);
+        let named = |(position, token): (usize, &TokenTree)| match token {
+            TokenTree::Group(group) => modules(group.stream()),
+            TokenTree::Ident(name)
+                if is_joined(position + 1) && !is_joined(position.wrapping_sub(2)) =>
+            {
+                let is_method = matches!(tokens.get(position + 3), Some(TokenTree::Punct(_)));
+                syn::parse2(name.to_token_stream())
+                    .into_iter()
+                    .filter(|_| !is_method)
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        tokens.iter().enumerate().flat_map(named).collect()
+    }
+    let (items, others): (Vec<_>, Vec<_>) = body
+        .stmts
+        .iter()
+        .partition(|statement| matches!(statement, syn::Stmt::Item(_)));
+    let modules = modules(quote!(#(#others)*));
+    quote! {
+        #(#items)*
+        #(#[allow(unused_imports)] use #modules as _;)*
+        static RULES: &[__rewrite::Rule] = &[];
     }
 }
 

@@ -13,6 +13,11 @@ fn hidden(name: &str) -> syn::Ident {
     syn::Ident::new(name, Span::mixed_site())
 }
 
+/// `local`, which rustc's messages then show at `span`.
+fn placed(local: &syn::Ident, span: Span) -> syn::Ident {
+    syn::Ident::new(&local.to_string(), local.span().located_at(span))
+}
+
 /// Tokens as rustfmt would space them, near enough for a message.
 fn text(tokens: impl ToTokens) -> String {
     let text = tokens
@@ -219,7 +224,10 @@ impl Matcher<'_> {
         let mut items = Vec::new();
         for ((place, part), local) in op.parts.iter().zip(&locals).rev() {
             let (item, what) = match place {
-                Place::Field(member) => (quote!(#member: #local), format!("`{}`", text(member))),
+                Place::Field(member) => {
+                    let local = placed(local, member.span());
+                    (quote!(#member: #local), format!("`{}`", text(member)))
+                }
                 Place::Position(position) => (quote!(#local), format!("operand {position}")),
                 Place::FromEnd(position) => {
                     (quote!(#local), format!("operand {position} from the end"))
@@ -234,6 +242,15 @@ impl Matcher<'_> {
         }
         op.rest
             .inspect(|&position| items.insert(position, quote_spanned!(span=> ..)));
+        let delimited = match &op.written {
+            syn::Pat::Struct(written) => {
+                quote_spanned!(written.brace_token.span.join()=> { #(#items),* })
+            }
+            syn::Pat::TupleStruct(written) => {
+                quote_spanned!(written.paren_token.span.join()=> (#(#items,)*))
+            }
+            _ => TokenStream::new(),
+        };
         // rustc checks the names and the number of the parts, at the user's pattern.
         let (read, apart) = match (op.is_struct, op.rest, &items[..]) {
             (true, ..) => {
@@ -242,13 +259,13 @@ impl Matcher<'_> {
                     quote_spanned!(path.span()=> <#path<'f> as __rewrite::Pattern<'f>>::Fields);
                 (
                     quote!(fields),
-                    quote_spanned!(span=> type #alias<'f> = #fields; let #alias { #(#items),* } = #whole;),
+                    quote_spanned!(span=> type #alias<'f> = #fields; let #alias #delimited = #whole;),
                 )
             }
             (false, Some(_), [_]) => (quote!(operands), quote!(let _ = #whole;)),
             (false, ..) => (
                 quote!(operands),
-                quote_spanned!(span=> let (#(#items,)*) = #whole;),
+                quote_spanned!(span=> let #delimited = #whole;),
             ),
         };
         let rest = self.tests(pending);
@@ -283,10 +300,7 @@ impl Matcher<'_> {
                     "{what} is not from `{}`, or that op has effects",
                     text(&op.path)
                 ));
-                let operand = syn::Ident::new(
-                    &local.to_string(),
-                    local.span().located_at(op.written.span()),
-                );
+                let operand = placed(&local, op.written.span());
                 let parts = self.parts(
                     op,
                     quote!(__rewrite::Found::nested(#of::DESCRIPTION, #operand, #result)),

@@ -211,6 +211,21 @@ fn lowering_then_raising_gives_back_the_op() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn an_op_is_still_raised_after_stock_clean_ups() -> Result<()> {
+    let (context, mut missed) = (context(), Vec::new());
+    // With a size of one, constants fold into the formula.
+    for case in cases(20, false).filter(|case| !case.sizes.contains(&1) && case.eps != 0.0) {
+        let mut module = case.named(&context)?;
+        lower_to_linalg(&mut module)?;
+        module.run_passes("canonicalize,cse")?;
+        case.raise(&mut module)?;
+        missed.extend((count(&module, "linalg.") > 0).then(|| format!("{case:?}\n{module}")));
+    }
+    assert!(missed.is_empty(), "{}", missed.join("\n"));
+    Ok(())
+}
+
 /// Each valid module that differs from `text` by one of `changes`, at one place.
 fn perturbed<'c>(context: &'c Context, text: &str, changes: &[(&str, &str)]) -> Vec<Module<'c>> {
     let places = changes.iter().flat_map(|&(from, to)| {
