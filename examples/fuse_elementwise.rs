@@ -72,6 +72,7 @@ fn turn<T: Num>(x: Tensor<T, M, N>, y: Out<T, N, M>) {
     y[[n, m]] = x[[m, n]] * (n + 1) as T;
 }
 
+/// Fuses three ops into one, and runs it.
 pub fn main() -> Result<()> {
     let context = Context::new();
     let mut module = Module::new(&context);

@@ -139,12 +139,14 @@ fn mentions(tokens: TokenStream, is_wanted: &impl Fn(&syn::Ident) -> bool) -> Op
 }
 
 fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
-    let named = |input| match input {
-        &syn::FnArg::Typed(ref typed) if let syn::Pat::Ident(name) = &*typed.pat => {
-            Some((typed, &name.ident))
+    fn named(input: &syn::FnArg) -> Option<(&syn::PatType, &syn::Ident)> {
+        match input {
+            syn::FnArg::Typed(typed) if let syn::Pat::Ident(name) = &*typed.pat => {
+                Some((typed, &name.ident))
+            }
+            _ => None,
         }
-        _ => None,
-    };
+    }
     let parameters: Option<Vec<_>> = function.sig.inputs.iter().map(named).collect();
     let (op, subject, builder) = match parameters
         .as_deref()
