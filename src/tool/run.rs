@@ -38,11 +38,11 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(&self) -> Result<(), Failure> {
+    pub fn execute(&self, context: &Context) -> Result<(), Failure> {
         let source = Source::read(&self.file)?;
         let failed = |error| Failure::in_source(&source, &error);
         let start = Instant::now();
-        let program = self.compile(&source)?;
+        let program = self.compile(context, &source)?;
         let compilation = start.elapsed();
 
         if program.signatures().next().is_none() {
@@ -79,9 +79,8 @@ impl Run {
         outputs.commit()
     }
 
-    fn compile(&self, source: &Source) -> Result<Program, Failure> {
-        let context = Context::new();
-        let module = source.parse(&context)?;
+    fn compile(&self, context: &Context, source: &Source) -> Result<Program, Failure> {
+        let module = source.parse(context)?;
         let mut target = Target::host().threads(self.threads.map_or(0, NonZeroUsize::get));
         if self.plain_loops {
             target = target.plain_loops();

@@ -1,0 +1,31 @@
+//! The passes that every tool has.
+
+use crate::pass::Pass;
+use crate::{Error, ErrorKind, Module, Result};
+
+pub fn passes() -> Vec<Pass> {
+    vec![lower_to_linalg(), raise_from_linalg()]
+}
+
+/// Replaces declared ops with the linalg that computes them.
+#[crate::pass]
+fn lower_to_linalg(module: &mut Module) -> Result<()> {
+    crate::dialect::lower_to_linalg(module).map(drop)
+}
+
+/// Replaces the linalg that computes any of `ops` with that op.
+#[crate::pass]
+fn raise_from_linalg(module: &mut Module, ops: Vec<String>) -> Result<()> {
+    let mistake = |message: String| Error::new(ErrorKind::Argument, message);
+    if ops.is_empty() {
+        return Err(mistake(
+            "name the ops to raise, as `ops=DIALECT.OP,...`".into(),
+        ));
+    }
+    let find = |name: &String| {
+        let found = module.context().declared_op(name);
+        found.ok_or_else(|| mistake(format!("no dialect of this tool declares `{name}`")))
+    };
+    let ops = ops.iter().map(find).collect::<Result<Vec<_>>>()?;
+    crate::rewrite::raise_from_linalg(module, &ops).map(drop)
+}
