@@ -43,9 +43,15 @@
 // Macros name this crate as `::opsmith`, also when they are used inside it.
 extern crate self as opsmith;
 
+#[cfg(feature = "codegen")]
+mod check;
+#[cfg(feature = "codegen")]
+mod native;
 #[cfg(feature = "cli")]
 mod tool;
 
+#[cfg(feature = "codegen")]
+pub use check::ValueCheck;
 pub use opsmith_builder::*;
 pub use opsmith_dialects as dialects;
 pub use opsmith_macros::{dialect, op, pass, rewrite};
@@ -58,6 +64,8 @@ pub use {ndarray, opsmith_codegen::*};
 pub mod prelude {
     #[cfg(feature = "cli")]
     pub use crate::Tool;
+    #[cfg(feature = "codegen")]
+    pub use crate::ValueCheck;
     pub use crate::dialect::{DialectType, Folded, like};
     pub use crate::dialects::einsum;
     pub use crate::half::{bf16, f16};

@@ -1,26 +1,40 @@
 //! The command line.
 
+mod arguments;
 mod array;
 mod bench;
 mod builtin;
+mod describe;
+mod expectations;
+mod graph;
 mod input;
 mod npy;
+mod optimize;
 mod output;
 mod report;
 mod run;
+mod watch;
 
 use crate::Context;
 use crate::dialect::Dialect;
-use crate::pass::{IntoPass, Pass, Pipeline};
+use crate::pass::{IntoPass, Pass};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
 use report::Failure;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-/// A program with opsmith's command line.
+/// A program with opsmith's command line, and dialects and passes of its own.
 ///
 /// ```no_run
+/// use opsmith::prelude::*;
+///
+/// /// Does nothing yet.
+/// #[pass]
+/// fn tidy(_: &mut Module) {}
+///
 /// fn main() -> std::process::ExitCode {
-///     opsmith::Tool::new("my-tool").main()
+///     Tool::new("my-opt").pass(tidy).main()
 /// }
 /// ```
 #[derive(Debug)]
@@ -30,21 +44,34 @@ pub struct Tool {
     passes: Vec<Pass>,
 }
 
-/// Compiles and runs MLIR
+/// Runs passes on MLIR as mlir-opt does, and compiles and runs it
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    version,
+    args_conflicts_with_subcommands = true,
+    args_override_self = true
+)]
 struct CommandLine {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    optimize: optimize::Optimize,
 }
 
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Describe(describe::Describe),
+    Graph(graph::Graph),
+    /// Print the script that completes this command line in a shell
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
 }
 
 impl Tool {
-    /// A tool that calls itself `name` in its help.
+    /// A tool that calls itself `name` in its help. It has the built-in and the stock passes.
     pub fn new(name: &'static str) -> Self {
         Self {
             name,
@@ -60,54 +87,13 @@ impl Tool {
         self
     }
 
-    /// Adds a pass or a rule set, as a flag of its name.
+    /// Adds a pass or a rule set, as a flag of its name. It hides any other pass of that name.
     #[must_use]
     pub fn pass(mut self, pass: impl IntoPass) -> Self {
-        self.passes.push(pass.into_pass());
+        let pass = pass.into_pass();
+        self.passes.retain(|other| other.name() != pass.name());
+        self.passes.push(pass);
         self
-    }
-
-    fn context(&self) -> Result<Context, Failure> {
-        let context = Context::new();
-        for dialect in &self.dialects {
-            context
-                .register(dialect)
-                .map_err(|error| Failure::new(self.name, error))?;
-        }
-        Ok(context)
-    }
-
-    fn optimize(&self) -> Result<(), Failure> {
-        let (mut file, mut destination, mut pipeline) =
-            ("-".to_owned(), "-".to_owned(), Pipeline::new());
-        let mut arguments = std::env::args().skip(1);
-        while let Some(argument) = arguments.next() {
-            let flag = argument.trim_start_matches('-');
-            let (name, options) = flag.split_once('=').unwrap_or((flag, ""));
-            if argument == "-o" {
-                destination = arguments.next().unwrap_or(destination);
-            } else if flag == argument || flag.is_empty() {
-                file = argument;
-            } else if let Some(pass) = self.passes.iter().find(|pass| pass.name() == name) {
-                let set = |pass: Pass, option: &str| {
-                    let (name, value) = option.split_once('=').unwrap_or((option, ""));
-                    pass.option(name, value)
-                };
-                let pass = options.split_whitespace().try_fold(pass.clone(), set);
-                pipeline = pipeline
-                    .pass(pass.map_err(|error| Failure::new(self.name, error).wrong_call())?);
-            } else {
-                pipeline = pipeline.stock(&format!("{name}{{{options}}}"));
-            }
-        }
-        let (source, context) = (input::Source::read(file.as_ref())?, self.context()?);
-        let mut module = source.parse(&context)?;
-        pipeline
-            .run(&mut module)
-            .map_err(|error| Failure::in_source(&source, &error))?;
-        let mut outputs = output::Outputs::default();
-        outputs.write(destination.as_ref(), |stream| writeln!(stream, "{module}"))?;
-        outputs.commit()
     }
 
     /// Does what the arguments of this process ask, and reports any error on standard error.
@@ -115,25 +101,58 @@ impl Tool {
     /// The status is 0 for success, 1 for an error, and 2 for a wrong call.
     #[must_use = "return it from `main`"]
     pub fn main(self) -> ExitCode {
-        self.execute()
+        self.main_with(std::env::args_os().skip(1))
+    }
+
+    /// [`main`](Self::main), with `arguments` in place of those after the program's name.
+    ///
+    /// It leaves the IR for the end of the process to free.
+    #[must_use = "return it from `main`"]
+    pub fn main_with(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> ExitCode {
+        self.execute(arguments.into_iter().map(Into::into))
             .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
     }
 
-    fn execute(self) -> Result<(), Failure> {
-        if !matches!(
-            std::env::args().nth(1).as_deref(),
-            Some("run" | "--help" | "--version")
-        ) {
-            return self.optimize();
-        }
-        let parsed = CommandLine::command()
-            .name(self.name)
-            .try_get_matches()
+    fn execute(&self, arguments: impl Iterator<Item = OsString>) -> Result<(), Failure> {
+        let command = CommandLine::command().name(self.name);
+        let (arguments, pipeline) = arguments::separate(self, &command, arguments)?;
+        let parsed = arguments::with_passes(command.clone(), self)
+            .try_get_matches_from(arguments)
             .and_then(|matches| CommandLine::from_arg_matches(&matches));
-        match parsed.map(|line| line.command) {
-            Ok(Command::Run(run)) => run.execute(&self.context()?),
-            Err(error) if error.use_stderr() => Err(Failure::usage(&error)),
-            Err(help) => output::print(|stream| write!(stream, "{help}")),
+        let line = match parsed {
+            Ok(line) => line,
+            Err(error) if error.use_stderr() => return Err(Failure::usage(&error)),
+            Err(help) => return output::print(|stream| write!(stream, "{help}")),
+        };
+        match line.command {
+            None => line.optimize.execute(self, pipeline),
+            Some(Command::Run(run)) => run.execute(&self.context()?),
+            Some(Command::Describe(describe)) => describe.execute(self),
+            Some(Command::Graph(graph)) => graph.execute(&self.context()?),
+            Some(Command::Completions { shell }) => {
+                let mut command =
+                    arguments::with_stock_passes(arguments::with_passes(command, self));
+                // The generator panics if its stream fails.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut command, self.name, &mut script);
+                output::print(|stream| stream.write_all(&script))
+            }
         }
+    }
+
+    /// A new context with its dialects.
+    fn context(&self) -> Result<Context, Failure> {
+        let context = Context::new();
+        let registered = self
+            .dialects
+            .iter()
+            .try_for_each(|dialect| context.register(dialect));
+        registered
+            .map(|()| context)
+            .map_err(|error| Failure::new(self.name, error))
+    }
+
+    fn wrong_call(&self, problem: impl std::fmt::Display) -> Failure {
+        Failure::new(self.name, problem).wrong_call()
     }
 }

@@ -3,10 +3,15 @@
 mod func;
 mod options;
 mod pipeline;
+mod run;
+mod stock;
+mod syntax;
 
 pub use func::Func;
 pub use options::{OptionValue, Options, PassOption};
 pub use pipeline::{Pipeline, Step};
+pub use run::Observer;
+pub use stock::{StockPass, stock_passes};
 
 use crate::error::catch_panic;
 use crate::rewrite::RuleSet;

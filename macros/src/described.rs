@@ -316,6 +316,7 @@ impl Described {
         );
         let hooks = [
             "formula",
+            "source",
             "has_member",
             "verify",
             "result_types",

@@ -15,7 +15,11 @@ fn lower_to_linalg(module: &mut Module) -> Result<()> {
 
 /// Replaces the linalg that computes any of `ops` with that op.
 #[crate::pass]
-fn raise_from_linalg(module: &mut Module, ops: Vec<String>) -> Result<()> {
+fn raise_from_linalg(
+    module: &mut Module,
+    /// The full names of the ops, between commas.
+    ops: Vec<String>,
+) -> Result<()> {
     let mistake = |message: String| Error::new(ErrorKind::Argument, message);
     if ops.is_empty() {
         return Err(mistake(

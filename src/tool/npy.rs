@@ -1,8 +1,9 @@
 //! NumPy's `.npy` files.
 
-use super::array::{Array, with_native};
+use super::array::Array;
 use crate::half::{bf16, f16};
 use crate::model::Element;
+use crate::native::with_native;
 use crate::num_complex::{Complex32, Complex64};
 use crate::{Native, Parameter};
 use ndarray::{ArrayD, IxDyn, ShapeBuilder};

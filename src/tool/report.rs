@@ -1,6 +1,7 @@
 //! Why a command failed, as the user sees it.
 
 use super::input::Source;
+use crate::ir::{Diagnostic, Severity};
 use crate::{Error, Place};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::fmt::Display;
@@ -31,17 +32,18 @@ impl Failure {
 
     /// An error of the library, with the lines of `source` that it points at.
     pub fn in_source(source: &Source, error: &Error) -> Self {
-        let entry = |place: Option<&Place>, level, message| match place {
-            Some(place) => {
-                heading(place, level, message) + &excerpt(source, place).unwrap_or_default()
-            }
-            None => heading(&source.name, level, message),
-        };
-        let mut text = entry(error.place(), "error", error.message());
-        for (place, note) in error.notes() {
-            text += &entry(place.as_ref(), "note", note);
+        Self {
+            text: render(source, &[error.into()]),
+            status: 1,
         }
-        Self { text, status: 1 }
+    }
+
+    /// An error that has been shown already.
+    pub fn shown() -> Self {
+        Self {
+            text: String::new(),
+            status: 1,
+        }
     }
 
     /// Arguments that do not parse.
@@ -58,10 +60,44 @@ impl Failure {
     }
 
     pub fn report(self) -> ExitCode {
-        // If standard error fails too, only the status is left to tell.
-        io::stderr().write_all(self.text.as_bytes()).ok();
+        tell(&self.text);
         ExitCode::from(self.status)
     }
+}
+
+/// Writes to standard error. If that fails too, only the status is left to tell.
+pub fn tell(text: &str) {
+    io::stderr().write_all(text.as_bytes()).ok();
+}
+
+/// Each diagnostic and its notes, with the lines of `source` that they point at.
+pub fn render(source: &Source, diagnostics: &[Diagnostic]) -> String {
+    if diagnostics.is_empty() {
+        return String::new();
+    }
+    let text = source.text();
+    let lines: Vec<_> = text.lines().collect();
+    let entry = |(severity, place, message): (Severity, &Option<Place>, &String)| match place {
+        Some(place) => {
+            let line = (place.file == source.name)
+                .then(|| excerpt(&lines, place))
+                .flatten();
+            heading(place, severity.name(), message) + &line.unwrap_or_default()
+        }
+        None => heading(&source.name, severity.name(), message),
+    };
+    diagnostics.iter().flat_map(entries).map(entry).collect()
+}
+
+/// A diagnostic, and then its notes.
+pub fn entries(
+    diagnostic: &Diagnostic,
+) -> impl Iterator<Item = (Severity, &Option<Place>, &String)> {
+    let notes = diagnostic
+        .notes
+        .iter()
+        .map(|(place, note)| (Severity::Note, place, note));
+    std::iter::once((diagnostic.severity, &diagnostic.place, &diagnostic.message)).chain(notes)
 }
 
 fn heading(place: impl Display, level: &str, message: &str) -> String {
@@ -69,13 +105,10 @@ fn heading(place: impl Display, level: &str, message: &str) -> String {
     format!("{place}: {level}: {shown}{}\n", ellipsis(!rest.is_empty()))
 }
 
-/// The line at `place` with a mark under it, if that is in `source`.
-fn excerpt(source: &Source, place: &Place) -> Option<String> {
-    if place.file != source.name {
-        return None;
-    }
+/// The line at `place` with a mark under it, if there is one.
+fn excerpt(lines: &[&str], place: &Place) -> Option<String> {
     let number = place.line as usize;
-    let line = source.text.lines().nth(number.checked_sub(1)?)?;
+    let line = lines.get(number.checked_sub(1)?)?;
     // MLIR counts columns in bytes.
     let column = line.floor_char_boundary((place.column as usize).saturating_sub(1));
     let start = line.floor_char_boundary(column.saturating_sub(REACH));

@@ -15,7 +15,7 @@ use std::time::Instant;
 /// The file is trusted, as any program is: it may call external functions and use raw memory.
 #[derive(clap::Args)]
 pub struct Run {
-    /// MLIR text, or `-` for standard input
+    /// MLIR text or bytecode, or `-` for standard input
     file: PathBuf,
     /// The function to call [default: `main`, or the only public function]
     #[arg(long, value_name = "NAME")]

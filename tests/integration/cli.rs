@@ -1,8 +1,14 @@
 //! The command line.
 
 mod arrays;
+mod check;
 mod corpus;
+mod demo;
 mod errors;
 mod folder;
+mod help;
+mod lit;
+mod optimize;
 mod outputs;
+mod pipelines;
 mod run;

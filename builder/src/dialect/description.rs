@@ -45,6 +45,8 @@ pub struct Description {
     pub pieces: OnceLock<Option<Vec<Piece>>>,
     /// Its formula, if it is a structured op.
     pub formula: Option<Formula>,
+    /// The text of that formula, with its signature.
+    pub source: Option<&'static str>,
     /// Checks what its signature cannot say.
     pub verify: Option<for<'f> fn(Op<'f>) -> Result<(), String>>,
     /// Gives its result types.

@@ -1,12 +1,14 @@
 //! Modules: the unit that is parsed, edited, lowered and compiled.
 
 use super::session::Session;
-use super::{Block, Builder, Context, ffi, nesting};
-use crate::{Error, Result};
+use super::{Block, Builder, Context, Diagnostic, Manager, ffi, nesting};
+use crate::Result;
 use mlir_sys::*;
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::Once;
+
+/// Bytecode is read in place, so it must be as aligned as the weights in it.
+const BYTECODE_ALIGNMENT: usize = 4096;
 
 /// A `builtin.module`. It cannot outlive its context.
 pub struct Module<'c> {
@@ -18,7 +20,7 @@ pub struct Module<'c> {
 
 impl<'c> Module<'c> {
     /// Takes `raw`, which must be a module of `context` that nothing else owns.
-    fn own(context: &'c Context, raw: MlirModule) -> Self {
+    pub(super) fn own(context: &'c Context, raw: MlirModule) -> Self {
         // SAFETY: Each caller has just made the module.
         Self {
             inner: unsafe { melior::ir::Module::from_raw(raw) },
@@ -50,22 +52,64 @@ impl<'c> Module<'c> {
     ///
     /// MLIR's message and its place.
     pub fn parse_named(context: &'c Context, source: &str, file: &str) -> Result<Self> {
-        nesting::check(source, file)?;
-        let terminated = [source, "\0"].concat();
-        context.diagnose(
-            || format!("{file} does not parse"),
-            || {
-                // SAFETY: The context is live, and the NUL that the lexer stops at follows the text.
-                let raw = unsafe {
-                    ffi::opsmithParseModule(
-                        context.raw,
-                        ffi::string(&terminated[..source.len()]),
-                        ffi::string(file),
-                    )
-                };
-                (!raw.ptr.is_null()).then(|| Self::own(context, raw))
-            },
-        )
+        Self::parse_bytes(context, source.as_bytes(), file)
+    }
+
+    /// [`parse_named`](Self::parse_named), for text or bytecode. Text that ends with a NUL is not
+    /// copied.
+    ///
+    /// MLIR's reader can hang or crash on bytecode that is damaged.
+    ///
+    /// # Errors
+    ///
+    /// MLIR's message and its place.
+    pub fn parse_bytes(context: &'c Context, source: &[u8], file: &str) -> Result<Self> {
+        Self::parse_reporting(context, source, file, &mut drop)
+    }
+
+    pub(super) fn parse_reporting(
+        context: &'c Context,
+        source: &[u8],
+        file: &str,
+        report: &mut dyn FnMut(Diagnostic),
+    ) -> Result<Self> {
+        let mut copy = Vec::<u8>::new();
+        let source = if Self::is_bytecode(source) {
+            copy.reserve(BYTECODE_ALIGNMENT + source.len() + 1);
+            let start = copy.as_ptr().align_offset(BYTECODE_ALIGNMENT);
+            copy.resize(start, 0);
+            copy.extend_from_slice(source);
+            copy.push(0);
+            &copy[start..]
+        } else {
+            // The strict check is much the faster.
+            let text =
+                str::from_utf8(source).map_or_else(|_| String::from_utf8_lossy(source), Into::into);
+            nesting::check(&text, file)?;
+            if source.ends_with(&[0]) {
+                source
+            } else {
+                copy = [source, &[0]].concat();
+                &copy
+            }
+        };
+        let source = MlirStringRef {
+            data: source.as_ptr().cast(),
+            length: source.len() - 1,
+        };
+        // SAFETY: The context is live, and the NUL that the lexer stops at follows the text.
+        let (raw, diagnostics) = context
+            .capture(|| unsafe { ffi::opsmithParseModule(context.raw, source, ffi::string(file)) });
+        let module = (!raw.ptr.is_null()).then(|| Self::own(context, raw));
+        let module = module
+            .ok_or_else(|| Diagnostic::error_of(&diagnostics, || format!("{file} does not parse")));
+        diagnostics.into_iter().for_each(report);
+        module
+    }
+
+    /// Whether `source` is MLIR's bytecode, and not text.
+    pub fn is_bytecode(source: &[u8]) -> bool {
+        source.starts_with(b"ML\xefR")
     }
 
     /// Its context.
@@ -73,7 +117,7 @@ impl<'c> Module<'c> {
         self.context
     }
 
-    fn op(&self) -> MlirOperation {
+    pub(super) fn op(&self) -> MlirOperation {
         // SAFETY: The module is live.
         unsafe { mlirModuleGetOperation(self.inner.to_raw()) }
     }
@@ -114,51 +158,14 @@ impl<'c> Module<'c> {
     ///
     /// If the module does not verify, the pipeline does not parse, or a pass fails.
     pub fn run_passes(&mut self, pipeline: &str) -> Result<()> {
-        static PASSES: Once = Once::new();
-        PASSES.call_once(melior::utility::register_all_passes);
-        nesting::check(pipeline, "")?;
         self.verify()?;
-        self.symbols = None;
-        // SAFETY: The manager is used only here and then destroyed. The module is live and
-        // verified, and `&mut self` shows that no handle on it exists.
-        unsafe {
-            let manager =
-                mlirPassManagerCreateOnOperation(self.context.raw, ffi::string("builtin.module"));
-            let mut parsed = false;
-            let complaint = ffi::print(|write, data| {
-                parsed = mlirOpPassManagerAddPipeline(
-                    mlirPassManagerGetAsOpPassManager(manager),
-                    ffi::string(pipeline),
-                    write,
-                    data,
-                )
-                .value
-                    != 0;
-            });
-            let run = || (mlirPassManagerRunOnOp(manager, self.op()).value != 0).then_some(());
-            let result = match parsed {
-                true => self
-                    .context
-                    .diagnose(|| format!("a pass failed in `{pipeline}`"), run),
-                false => Err(Error::ir(complaint.trim())),
-            };
-            mlirPassManagerDestroy(manager);
-            result
-        }
-    }
-
-    /// Its text, with the location of each op.
-    pub fn to_string_with_locations(&self) -> String {
-        // SAFETY: The module is live, and the flags are used only here and then destroyed.
-        unsafe {
-            let flags = mlirOpPrintingFlagsCreate();
-            mlirOpPrintingFlagsEnableDebugInfo(flags, true, false);
-            let text = ffi::print(|write, data| {
-                mlirOperationPrintWithFlags(self.op(), flags, write, data)
-            });
-            mlirOpPrintingFlagsDestroy(flags);
-            text
-        }
+        let context = self.context;
+        let mut manager = Manager::new(context);
+        manager.add_text(pipeline)?;
+        context.diagnose(
+            || format!("a pass failed in `{pipeline}`"),
+            || manager.run(self).ok(),
+        )
     }
 }
 

@@ -2,7 +2,9 @@
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/CAPI/Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -11,6 +13,7 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -200,6 +203,18 @@ int outcome(OptionalParseResult result) { return !result.has_value() ? 0 : succe
 
 template <typename T> ArrayRef<T> list(const void *items, size_t count) { return {static_cast<const T *>(items), count}; }
 
+const PassRegistryEntry *stockPass(MlirStringRef name) {
+  const PassRegistryEntry *pipeline = PassPipelineInfo::lookup(unwrap(name));
+  return pipeline ? pipeline : PassInfo::lookup(unwrap(name));
+}
+
+struct FailureWatcher : PassInstrumentation {
+  MlirStringCallback write;
+  void *data;
+  FailureWatcher(MlirStringCallback write, void *data) : write(write), data(data) {}
+  void runAfterPassFailed(Pass *pass, Operation *) final { detail::CallbackOstream(write, data) << pass->getArgument() << " "; }
+};
+
 } // namespace
 
 extern "C" {
@@ -215,6 +230,31 @@ bool opsmithIsThreaded(MlirContext context) { return unwrap(context)->isMultithr
 MlirModule opsmithParseModule(MlirContext context, MlirStringRef source, MlirStringRef name) {
   ParserConfig config(unwrap(context));
   return wrap(parseSourceString<ModuleOp>(unwrap(source), config, unwrap(name)).release());
+}
+
+//===-- Stock passes --===//
+
+// Only the parser of a command-line option can list the registry, and only while it has no name.
+void opsmithListPasses(MlirStringCallback write, void *data) {
+  PassNameCLParser parser("opsmith-passes", "");
+  llvm::cl::Option *option = llvm::cl::getRegisteredOptions()["opsmith-passes"];
+  option->removeArgument();
+  option->ArgStr = "";
+  SmallVector<StringRef> names;
+  option->getExtraOptionNames(names);
+  for (StringRef name : names)
+    detail::CallbackOstream(write, data) << name << " " << stockPass(wrap(name))->getPassDescription() << '\0';
+}
+
+// Unlike a textual pipeline, it nests the pass under the op that it runs on.
+bool opsmithAddPass(MlirPassManager manager, MlirStringRef name, MlirStringRef options, MlirStringCallback write, void *data) {
+  unwrap(manager)->setNesting(OpPassManager::Nesting::Implicit);
+  auto complain = [&](const Twine &problem) { return detail::CallbackOstream(write, data) << problem, failure(); };
+  return stockPass(name) && succeeded(stockPass(name)->addToPipeline(*unwrap(manager), unwrap(options), complain));
+}
+
+void opsmithWatchFailures(MlirPassManager manager, MlirStringCallback write, void *data) {
+  unwrap(manager)->addInstrumentation(std::make_unique<FailureWatcher>(write, data));
 }
 
 //===-- Ops --===//

@@ -50,6 +50,34 @@ pub fn describe(op: &Op, home: Option<&Home>, is_sound: bool) -> Described {
     }
     described.hooks.push(("formula", formula));
     described
+        .hooks
+        .push(("source", source(&op.item).to_token_stream()));
+    described
+}
+
+/// The op as it was written, for `describe`. What another macro made has only its tokens.
+fn source(item: &syn::ItemFn) -> String {
+    let syn::Signature {
+        ident,
+        generics,
+        inputs,
+        paren_token,
+        ..
+    } = &item.sig;
+    let text = |span: proc_macro2::extra::DelimSpan, tokens: TokenStream| {
+        let written = span.join().source_text().filter(|text| !text.contains('$'));
+        written.unwrap_or_else(|| tokens.to_string())
+    };
+    format!(
+        "fn {ident}{}{} {}",
+        quote!(#generics)
+            .to_string()
+            .replace("< ", "<")
+            .replace(" >", ">")
+            .replace(" :", ":"),
+        text(paren_token.span, quote!((#inputs))),
+        text(item.block.brace_token.span, item.block.to_token_stream()),
+    )
 }
 
 /// A pattern has the inputs, then the outputs that are accumulated into, then the attributes.

@@ -1,0 +1,120 @@
+//! Runs a Rust pass from a melior user's own pass manager.
+
+use super::{Context, Module, Op, ffi};
+use crate::pass::Pass;
+use crate::{Error, Result};
+use mlir_sys::*;
+use std::ffi::{CString, c_void};
+
+impl Pass {
+    /// Adds it to the end of a melior pass manager that runs on modules of `context`.
+    ///
+    /// Its error goes to the context's diagnostic handlers, and leaves the module as it was.
+    pub fn add_to(&self, context: &Context, manager: &melior::pass::PassManager) {
+        /// Its address is the id. A static of no size would share its address with others.
+        static ID: u64 = 0;
+        let callbacks = MlirExternalPassCallbacks {
+            construct: Some(construct),
+            destruct: Some(destruct),
+            initialize: None,
+            clone: Some(clone),
+            run: Some(run),
+        };
+        let name = ffi::string(self.name());
+        // SAFETY: The context is live. MLIR copies the names, except that of the op, which is
+        // static. The data is a boxed `Pass`, which is `Send + Sync`, and `destruct` frees it.
+        let pass = unsafe {
+            if !context.is_shared {
+                // A pass must not load a dialect.
+                mlirContextLoadAllAvailableDialects(context.raw);
+            }
+            melior::pass::Pass::from_raw(mlirCreateExternalPass(
+                mlirTypeIDCreate((&raw const ID).cast()),
+                name,
+                name,
+                ffi::string(self.doc()),
+                ffi::string(""),
+                0,
+                std::ptr::null_mut(),
+                callbacks,
+                Box::into_raw(Box::new(self.clone())).cast(),
+            ))
+        };
+        manager.add_pass(pass);
+    }
+}
+
+unsafe extern "C" fn construct(_: *mut c_void) {}
+
+unsafe extern "C" fn destruct(pass: *mut c_void) {
+    // SAFETY: It is the box of `add_to` or `clone`, and MLIR is done with it.
+    drop(unsafe { Box::from_raw(pass.cast::<Pass>()) });
+}
+
+unsafe extern "C" fn clone(pass: *mut c_void) -> *mut c_void {
+    // SAFETY: It is the box of `add_to` or `clone`.
+    Box::into_raw(Box::new(unsafe { &*pass.cast::<Pass>() }.clone())).cast()
+}
+
+unsafe extern "C" fn run(op: MlirOperation, external: MlirExternalPass, pass: *mut c_void) {
+    // SAFETY: The data is the box of `add_to` or `clone`, and MLIR lends the op for this call.
+    unsafe {
+        if let Err(error) = run_on(&*pass.cast::<Pass>(), op) {
+            let location = error.place().map_or(mlirOperationGetLocation(op), |place| {
+                mlirLocationFileLineColGet(
+                    mlirOperationGetContext(op),
+                    ffi::string(&place.file),
+                    place.line,
+                    place.column,
+                )
+            });
+            let notes: String = error
+                .notes()
+                .iter()
+                .map(|(_, note)| format!("\nnote: {note}"))
+                .collect();
+            let message = CString::new(format!("{}{notes}", error.message()).replace('\0', " "));
+            mlirEmitError(location, message.unwrap_or_default().as_ptr());
+            mlirExternalPassSignalFailure(external);
+        }
+    }
+}
+
+/// The pass works on a copy, since it could drop a module that it is lent.
+///
+/// # Safety
+///
+/// `op` must be live, and no other thread may be in its context.
+unsafe fn run_on(pass: &Pass, op: MlirOperation) -> Result<()> {
+    let original = Op::wrap(op);
+    if original.name() != "builtin.module" {
+        return Err(Error::ir(format!(
+            "the pass `{}` runs on a module",
+            pass.name()
+        )));
+    }
+    // SAFETY: The caller vouches for the op, which is a module and so has one region.
+    unsafe {
+        let mut context = Context::shared(mlirOperationGetContext(op));
+        context.is_shared = false;
+        let mut module = Module::own(&context, mlirModuleFromOperation(mlirOperationClone(op)));
+        pass.run(&mut module)?;
+        if module.context.raw.ptr != context.raw.ptr {
+            return Err(Error::ir(format!(
+                "the pass `{}` left a module of another context",
+                pass.name()
+            )));
+        }
+        mlirRegionTakeBody(
+            mlirOperationGetRegion(op, 0),
+            mlirOperationGetRegion(module.op(), 0),
+        );
+        for (name, _) in original.attributes() {
+            mlirOperationRemoveAttributeByName(op, ffi::string(name));
+        }
+        for (name, value) in Op::wrap(module.op()).attributes() {
+            mlirOperationSetAttributeByName(op, ffi::string(name), value.raw);
+        }
+    }
+    Ok(())
+}

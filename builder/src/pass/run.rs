@@ -1,0 +1,216 @@
+//! Runs a pipeline.
+
+use super::{Pass, Pipeline, Step, stock};
+use crate::ir::{Diagnostic, Manager, Severity, Verified};
+use crate::rewrite::Report;
+use crate::{Context, Module, Result};
+use std::io::{self, Write};
+use std::sync::mpsc;
+
+/// Watches a pipeline run. An error that it returns ends the run.
+#[allow(unused_variables, reason = "the names are documentation")]
+pub trait Observer<'c> {
+    /// Whether it needs [`before`](Self::before) and [`after`](Self::after) for stock passes too.
+    /// Otherwise those that follow one another run together, which is faster.
+    fn watches_stock_passes(&self) -> bool {
+        true
+    }
+
+    /// `step` is about to run.
+    ///
+    /// # Errors
+    ///
+    /// To end the run.
+    fn before(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+        Ok(())
+    }
+
+    /// `step` has run, and the module verifies.
+    ///
+    /// # Errors
+    ///
+    /// To end the run.
+    fn after(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+        Ok(())
+    }
+
+    /// A rule set has been applied.
+    fn rewrote(&mut self, report: Report) {}
+
+    /// MLIR has reported an error, a warning or a remark.
+    fn diagnostic(&mut self, diagnostic: Diagnostic) {}
+}
+
+struct Nobody;
+
+impl Observer<'_> for Nobody {
+    fn watches_stock_passes(&self) -> bool {
+        false
+    }
+}
+
+impl Pipeline {
+    /// Finds the mistakes in its stock passes, without running any.
+    ///
+    /// # Errors
+    ///
+    /// If a name, an option or an anchor is wrong.
+    pub fn check(&self, context: &Context) -> Result<()> {
+        let is_stock = |step: &Step| matches!(step, Step::Stock(_));
+        // Registering the stock passes takes a while.
+        match self.steps().iter().any(is_stock) {
+            true => manager(context, self.steps()).map(drop),
+            false => Ok(()),
+        }
+    }
+
+    /// Runs the passes.
+    ///
+    /// # Errors
+    ///
+    /// If the module does not verify, or a pass fails or panics. The error names the pass.
+    pub fn run(&self, module: &mut Module) -> Result<()> {
+        module.verify()?;
+        self.run_steps(module, &mut Nobody)
+    }
+
+    /// [`run`](Self::run), while `observer` watches.
+    ///
+    /// # Errors
+    ///
+    /// If a pass fails or panics, or the observer ends the run.
+    pub fn run_observed<'c>(
+        &self,
+        mut module: Verified<'c>,
+        observer: &mut dyn Observer<'c>,
+    ) -> Result<Verified<'c>> {
+        self.run_steps(&mut module.0, observer).map(|()| module)
+    }
+
+    fn run_steps<'c>(
+        &self,
+        module: &mut Module<'c>,
+        observer: &mut dyn Observer<'c>,
+    ) -> Result<()> {
+        self.check(module.context())?;
+        let is_watched = observer.watches_stock_passes();
+        let together = |left: &Step, right: &Step| {
+            !is_watched && matches!((left, right), (Step::Stock(_), Step::Stock(_)))
+        };
+        for steps in self.steps().chunk_by(together) {
+            let step = &steps[0];
+            let is_shown = is_watched || !matches!(step, Step::Stock(_));
+            if is_shown {
+                observer.before(step, module)?;
+            }
+            match step {
+                Step::Rust(pass) => self.run_rust(pass, false, module, observer)?,
+                Step::InFunctions(pass) => self.run_rust(pass, true, module, observer)?,
+                Step::Stock(_) => self.run_stock(steps, module, observer)?,
+            }
+            if is_shown {
+                observer.after(step, module)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_stock<'c>(
+        &self,
+        steps: &[Step],
+        module: &mut Module<'c>,
+        observer: &mut dyn Observer<'c>,
+    ) -> Result<()> {
+        let context = module.context();
+        let mut manager = manager(context, steps)?;
+        if self.prints_before || self.prints_after {
+            manager.print_ir(self.prints_before, self.prints_after, self.style);
+        }
+        let (outcome, mut diagnostics) =
+            context.capture(|| context.with_threading(self.threads, || manager.run(module)));
+        let outcome = outcome.map_err(|name| {
+            let names: Vec<_> = steps.iter().map(Step::name).collect();
+            let blame = format!(
+                "the pass `{}` failed",
+                name.unwrap_or_else(|| names.join(","))
+            );
+            if let Some(first) = diagnostics
+                .iter_mut()
+                .find(|each| each.severity == Severity::Error)
+            {
+                first.message = format!("{blame}: {}", first.message);
+            }
+            Diagnostic::error_of(&diagnostics, || blame)
+        });
+        diagnostics
+            .into_iter()
+            .for_each(|each| observer.diagnostic(each));
+        outcome
+    }
+
+    fn run_rust<'c>(
+        &self,
+        pass: &Pass,
+        in_functions: bool,
+        module: &mut Module<'c>,
+        observer: &mut dyn Observer<'c>,
+    ) -> Result<()> {
+        let (sender, reports) = mpsc::channel();
+        let send = move |report| drop(sender.send(report));
+        let (name, doc) = (pass.name(), pass.doc());
+        let reporting = pass.rules().cloned().map(|rules| match in_functions {
+            true => Pass::function(name, doc, move |func, _| func.apply(&rules).map(&send)),
+            false => Pass::module(name, doc, move |module, _| rules.apply(module).map(&send)),
+        });
+        if self.prints_before {
+            self.print("Before", name, module);
+        }
+        let pass = reporting.as_ref().unwrap_or(pass);
+        let (outcome, diagnostics) = module
+            .context()
+            .capture(|| pass.run_verified(module, self.threads));
+        diagnostics
+            .into_iter()
+            .for_each(|each| observer.diagnostic(each));
+        outcome?;
+        if let Some(report) = reports.try_iter().reduce(merge) {
+            observer.rewrote(report);
+        }
+        if self.prints_after {
+            self.print("After", name, module);
+        }
+        Ok(())
+    }
+
+    /// Prints as MLIR does for a stock pass. Nobody can be told that standard error has failed.
+    fn print(&self, when: &str, name: &str, module: &Module) {
+        let stream = &mut io::stderr();
+        writeln!(
+            stream,
+            "// -----// IR Dump {when} {name} ({name}) //----- //"
+        )
+        .and_then(|()| module.write(stream, self.style))
+        .and_then(|()| writeln!(stream, "\n"))
+        .ok();
+    }
+}
+
+/// A manager with the stock passes among `steps`.
+fn manager<'c>(context: &'c Context, steps: &[Step]) -> Result<Manager<'c>> {
+    let mut manager = Manager::new(context);
+    for step in steps {
+        if let Step::Stock(text) = step {
+            stock::add(&mut manager, context, text)?;
+        }
+    }
+    Ok(manager)
+}
+
+/// One report for what a rule set did in two functions.
+fn merge(mut sum: Report, other: Report) -> Report {
+    for ((_, total), (_, count)) in sum.fired.iter_mut().zip(other.fired) {
+        *total += count;
+    }
+    sum.last = other.last.or(sum.last);
+    sum
+}

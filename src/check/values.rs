@@ -1,0 +1,155 @@
+//! Arrays of any element type, and when two of them differ.
+
+use crate::half::{bf16, f16};
+use crate::model::Element;
+use crate::native::with_native;
+use crate::num_complex::{Complex32, Complex64};
+use crate::{Argument, Native, Output, Result};
+use ndarray::{ArrayD, Dimension, IxDyn};
+use std::any::Any;
+use std::fmt::Display;
+
+/// A result that should be zero is only rounding error, which says nothing of its scale.
+const LEAST_SCALE: f64 = 0.01;
+
+/// An element in the widest form of its kind.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Number {
+    Integer(i64),
+    Float(Complex64),
+}
+
+/// An element type that can be drawn at random and compared.
+pub trait Sample: Native + Display {
+    fn new(integer: i64, float: Complex64) -> Self;
+    fn number(self) -> Number;
+}
+
+macro_rules! samples {
+    ($($($native:ty),+: |$integer:pat_param, $float:pat_param| $new:expr, |$own:ident| $number:expr;)*) => {$(
+        samples!(@each [$($native),+] |$integer, $float| $new, |$own| $number);
+    )*};
+    (@each [$($native:ty),+] |$integer:pat_param, $float:pat_param| $new:expr, |$own:ident| $number:expr) => {$(
+        #[allow(clippy::unnecessary_cast, clippy::useless_conversion, reason = "it serves several types")]
+        impl Sample for $native {
+            fn new($integer: i64, $float: Complex64) -> Self {
+                $new
+            }
+
+            fn number(self) -> Number {
+                let $own = self;
+                $number
+            }
+        }
+    )+};
+}
+samples! {
+    bool: |integer, _| integer % 2 != 0, |own| Number::Integer(own.into());
+    i8, i16, i32, i64, u8, u16, u32, u64, usize: |integer, _| integer as Self, |own| Number::Integer(own as i64);
+    f32, f64: |_, float| float.re as Self, |own| Number::Float(f64::from(own).into());
+    f16, bf16: |_, float| Self::from_f64(float.re), |own| Number::Float(own.to_f64().into());
+    Complex32, Complex64: |_, float| Self { re: float.re as _, im: float.im as _ }, |own| Number::Float(Complex64::new(own.re.into(), own.im.into()));
+}
+
+/// An `ArrayD` of some element type.
+pub type Data = Box<dyn Numbers>;
+
+pub trait Numbers: Any + Display {
+    fn element(&self) -> Element;
+    fn sizes(&self) -> &[usize];
+    fn numbers(&self) -> Box<dyn Iterator<Item = Number> + '_>;
+    /// The index and the text of an element.
+    fn show(&self, position: usize) -> Option<(IxDyn, String)>;
+    fn argument(&mut self) -> Argument<'_>;
+    fn duplicate(&self) -> Data;
+}
+
+impl<T: Sample> Numbers for ArrayD<T> {
+    fn element(&self) -> Element {
+        T::ELEMENT
+    }
+
+    fn sizes(&self) -> &[usize] {
+        self.shape()
+    }
+
+    fn numbers(&self) -> Box<dyn Iterator<Item = Number> + '_> {
+        Box::new(self.iter().map(|element| element.number()))
+    }
+
+    fn show(&self, position: usize) -> Option<(IxDyn, String)> {
+        let (index, element) = self.indexed_iter().nth(position)?;
+        Some((index, element.to_string()))
+    }
+
+    fn argument(&mut self) -> Argument<'_> {
+        self.into()
+    }
+
+    fn duplicate(&self) -> Data {
+        Box::new(self.clone())
+    }
+}
+
+pub fn from_output(output: Output) -> Result<Data> {
+    with_native!(output.element(), T => Ok(Box::new(output.into_array::<T, IxDyn>()?)))
+}
+
+/// How far the floats of one output may move.
+pub struct Tolerance {
+    relative: f64,
+    /// The size of a typical element. One that is small by cancellation has the error of those.
+    scale: f64,
+}
+
+impl Tolerance {
+    pub fn new<'a>(relative: f64, samples: impl Iterator<Item = &'a Data>) -> Self {
+        let size = |number| match number {
+            Number::Float(float) => Some(float.norm()).filter(|size| size.is_normal()),
+            Number::Integer(_) => None,
+        };
+        let mut sizes: Vec<_> = samples
+            .flat_map(|data| data.numbers())
+            .filter_map(size)
+            .collect();
+        let middle = sizes.len() / 2;
+        let median =
+            (!sizes.is_empty()).then(|| *sizes.select_nth_unstable_by(middle, f64::total_cmp).1);
+        Self {
+            relative,
+            scale: median.unwrap_or(0.0).max(LEAST_SCALE),
+        }
+    }
+
+    fn agree(&self, expected: Number, found: Number) -> bool {
+        let (Number::Float(expected), Number::Float(found)) = (expected, found) else {
+            return expected == found;
+        };
+        match expected.is_finite() && found.is_finite() {
+            true => (expected - found).norm() <= self.relative * (expected.norm() + self.scale),
+            false => expected == found || expected.is_nan() && found.is_nan(),
+        }
+    }
+
+    /// The end of a sentence about the first difference, to follow the name of the output.
+    pub fn difference(&self, expected: &Data, found: &Data) -> Option<String> {
+        if expected.sizes() != found.sizes() {
+            return Some(format!(
+                " had the shape {:?}, and now has {:?}",
+                expected.sizes(),
+                found.sizes()
+            ));
+        }
+        let position = expected
+            .numbers()
+            .zip(found.numbers())
+            .position(|(expected, found)| !self.agree(expected, found))?;
+        let ((index, was), (_, is)) = (expected.show(position)?, found.show(position)?);
+        let at = if index.ndim() == 0 {
+            String::new()
+        } else {
+            format!(" at {:?}", index.slice())
+        };
+        Some(format!("{at} was {was}, and is now {is}"))
+    }
+}

@@ -1,0 +1,120 @@
+//! A user's tool. This test binary stands in for it, to spare linking MLIR once more.
+
+use opsmith::dialects::{arith, math};
+use opsmith::prelude::*;
+use std::process::{Command, ExitCode, Output};
+
+const ARGUMENTS: &str = "OPSMITH_DEMO_ARGUMENTS";
+
+/// Ends what the test harness prints before the tool starts.
+const START: &str = "<tool>";
+
+#[dialect]
+mod demo {
+    /// Clamps negative elements to zero, at any rank.
+    #[op]
+    fn relu<T: Float>(x: Tensor<T, [B]>, y: Out<T, [B]>) {
+        y[[..]] = x[[..]].max(0.0);
+    }
+
+    /// Cross-correlation.
+    #[op]
+    fn conv_1d<T: Num>(
+        signal: Tensor<T, W>,
+        taps: Tensor<T, K>,
+        out: Out<T, OW>,
+        #[default(1)] stride: usize,
+    ) {
+        out[[x]] = sum(|k| signal[[x * stride + k]] * taps[[k]]);
+    }
+
+    /// The largest element of each window.
+    #[op]
+    fn pool<T: Num>(x: Tensor<T, W>, best: Out<T, P>, window: usize) {
+        best[[p]] = max(0..window, |i| x[[p * window + i]]);
+    }
+
+    /// Shows a value.
+    #[op(effects)]
+    fn log(value: Value, label: String);
+}
+
+/// Scalar clean-ups, one of which is wrong for negative inputs.
+#[rewrite]
+pub fn simplify(op: Op) -> Value {
+    match op {
+        arith::addf(product @ arith::mulf(a, b), c) if product.has_one_use() => math::fma(a, b, c),
+        arith::subf(a, arith::negf(b)) => arith::addf(a, b),
+        math::exp(math::log(x)) => x,
+        arith::subi(x, x) => arith::constant(0),
+    }
+}
+
+/// Marks each function.
+#[pass]
+pub fn mark(
+    func: &mut Func,
+    /// What the mark says.
+    #[default("seen")]
+    text: &str,
+    sizes: Vec<usize>,
+) -> Result<()> {
+    let builder = func.builder();
+    builder.set_attribute(
+        func.op(),
+        "demo.mark",
+        builder.string_attribute(&format!("{text}{sizes:?}")),
+    )
+}
+
+/// Adds a function.
+#[pass]
+pub fn add_function(module: &mut Module) -> Result<()> {
+    module.func("added", [scalar::<f32>()], |f, [x]| {
+        f.emit(arith::negf(x))?;
+        Ok([x])
+    })
+}
+
+/// Runs the tool in `folder`.
+pub fn tool(folder: &super::folder::Folder, arguments: &[&str]) -> Output {
+    let mut output = Command::new(std::env::current_exe().unwrap())
+        .args([
+            "--exact",
+            "cli::demo::a_tool_has_its_own_name",
+            "--nocapture",
+        ])
+        .env(ARGUMENTS, serde_json::json!(arguments).to_string())
+        .current_dir(folder.path("."))
+        .output()
+        .unwrap();
+    let start = output
+        .stdout
+        .windows(START.len())
+        .position(|part| part == START.as_bytes())
+        .unwrap();
+    output.stdout.drain(..start + START.len());
+    output
+}
+
+#[test]
+fn a_tool_has_its_own_name() {
+    if let Ok(arguments) = std::env::var(ARGUMENTS) {
+        print!("{START}");
+        let status = Tool::new("demo-opt")
+            .dialect(demo::dialect())
+            .pass(simplify)
+            .pass(mark)
+            .pass(add_function)
+            .main_with(serde_json::from_str::<Vec<String>>(&arguments).unwrap());
+        std::io::Write::flush(&mut std::io::stdout()).unwrap();
+        std::process::exit(
+            (0..=2)
+                .find(|&code| ExitCode::from(code) == status)
+                .unwrap()
+                .into(),
+        );
+    }
+    let version = super::folder::success(tool(&super::folder::Folder::new(""), &["--version"]));
+    assert!(version.starts_with("demo-opt "), "{version}");
+}
