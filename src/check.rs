@@ -8,8 +8,7 @@ use crate::pass::{Observer, Pipeline, Step};
 use crate::rewrite::{Rule, RuleSet};
 use crate::{Error, ErrorKind, Module, Output, Place, Program, Result, Signature, Target};
 use inputs::Survey;
-pub(crate) use values::Data;
-use values::Tolerance;
+use values::{Data, Tolerance};
 
 /// How many inputs are tried for each that is wanted, since the function may fail on most.
 const ATTEMPTS_FOR_EACH_TRIAL: usize = 16;
@@ -240,6 +239,10 @@ pub(crate) struct Checker<'c> {
     /// The module before the rule set that is running.
     earlier: Option<Module<'c>>,
     /// The inputs that showed a change.
+    #[cfg_attr(
+        not(feature = "cli"),
+        allow(dead_code, reason = "the command line saves inputs")
+    )]
     pub culprits: Vec<Data>,
 }
 

@@ -55,6 +55,10 @@ samples! {
 pub type Data = Box<dyn Numbers>;
 
 pub trait Numbers: Any + Display {
+    #[cfg_attr(
+        not(feature = "cli"),
+        allow(dead_code, reason = "the command line saves inputs")
+    )]
     fn element(&self) -> Element;
     fn sizes(&self) -> &[usize];
     fn numbers(&self) -> Box<dyn Iterator<Item = Number> + '_>;

@@ -149,6 +149,7 @@ impl<'f> Drawing<'_, 'f> {
                 .map(|op| op.name().to_owned())
                 .collect(),
             _ if is_folded => Vec::new(),
+            // Most arithmetic has fast-math or overflow flags that are not set.
             _ => op
                 .attributes()
                 .into_iter()
