@@ -21,8 +21,8 @@ pub struct Module<'c> {
 impl<'c> Module<'c> {
     /// Takes `raw`, which must be a module of `context` that nothing else owns.
     pub(super) fn own(context: &'c Context, raw: MlirModule) -> Self {
-        // SAFETY: Each caller has just made the module.
         Self {
+            // SAFETY: Each caller has just made the module.
             inner: unsafe { melior::ir::Module::from_raw(raw) },
             context,
             symbols: None,

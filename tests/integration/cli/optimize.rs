@@ -257,3 +257,19 @@ fn each_pass_is_dumped_in_order() {
         "cannot write",
     );
 }
+
+#[test]
+fn declared_ops_go_through_stock_passes_on_threads() {
+    let function = |number| DECLARED.replace("@main", &format!("@f{number}")) + "\n";
+    let folder = Folder::new((0..300).map(function).collect::<String>());
+    let passes = ["f.mlir", "-p=func.func(cse,canonicalize)", "--inline"];
+    let threaded = success(tool(&folder, &passes));
+    assert_eq!(threaded.matches("demo.conv_1d").count(), 300);
+    assert_eq!(
+        threaded,
+        success(tool(
+            &folder,
+            &[&passes[..], &["--mlir-disable-threading"]].concat()
+        ))
+    );
+}
