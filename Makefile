@@ -14,7 +14,7 @@ demo: setup
 test: lint lint-python
 	cargo test --locked --workspace
 	for example in examples/*.rs; do \
-		cargo run --locked --quiet --example "$$(basename "$$example" .rs)" >/dev/null || exit; \
+		cargo run --locked --quiet --example "$$(basename "$$example" .rs)" </dev/null >/dev/null || exit; \
 	done
 
 lint: setup-test

@@ -203,6 +203,16 @@ impl<'f> Builder<'f> {
         if let Some(Some(size)) = shaped.type_ref().shape().get(axis) {
             return Ok(Size::Static(*size));
         }
+        // A generic's start has the size of its result. Another use of that would keep rules from fusing it.
+        let start = shaped
+            .definition()
+            .filter(|op| op.name() == "linalg.generic")
+            .and_then(|op| {
+                op.operand(op.operand_count().checked_sub(op.results().len())? + shaped.position())
+            });
+        let shaped = start
+            .filter(|start| start.type_ref() == shaped.type_ref())
+            .unwrap_or(shaped);
         let name = if shaped.type_ref().is_memref() {
             "memref.dim"
         } else {

@@ -6,10 +6,10 @@
 mod classes;
 mod constant;
 mod einsum;
+pub mod linalg;
 mod networks;
 mod stock;
 pub mod tm_tensor;
-pub mod linalg;
 
 pub use classes::any;
 pub use einsum::{Einsum, einsum};

@@ -1,6 +1,6 @@
 //! The `nn` dialect.
 
-mod attention;
+pub(crate) mod attention;
 mod raise;
 
 use opsmith_macros::dialect;

@@ -2,9 +2,6 @@
 //!
 //! Each op takes tensors and gives one for each of its `outputs`, or takes memrefs and writes them.
 
-// A module `attention` would hide the op's type.
-#[path = "tm_tensor/attention.rs"]
-mod attention_formulas;
 mod loops;
 mod lower;
 mod verify;
@@ -21,7 +18,7 @@ mod ops {
     #[op(
         destination = outputs,
         verify = verify::attention,
-        lower = attention_formulas::lower,
+        lower = lower::attention,
         format = "attr-dict `ins` `(` $inputs `:` type($inputs) `)`
             `outs` `(` $outputs `:` type($outputs) `)` (`->` type($result)^)?"
     )]

@@ -4,13 +4,24 @@ use crate::pass::Pass;
 use crate::{Error, ErrorKind, Module, Result};
 
 pub fn passes() -> Vec<Pass> {
-    vec![lower_to_linalg(), raise_from_linalg()]
+    vec![
+        lower_to_linalg(),
+        lower_to_affine(),
+        raise_from_linalg(),
+        crate::outline::outline_ops(),
+    ]
 }
 
 /// Replaces declared ops with the linalg that computes them.
 #[crate::pass]
 fn lower_to_linalg(module: &mut Module) -> Result<()> {
     crate::dialect::lower_to_linalg(module).map(drop)
+}
+
+/// Lowers declared ops, tensors and linalg to affine loops on memrefs.
+#[crate::pass]
+fn lower_to_affine(module: &mut Module) -> Result<()> {
+    crate::lower_to_affine(module)
 }
 
 /// Replaces the linalg that computes any of `ops` with that op.
@@ -31,5 +42,5 @@ fn raise_from_linalg(
         found.ok_or_else(|| mistake(format!("no dialect of this tool declares `{name}`")))
     };
     let ops = ops.iter().map(find).collect::<Result<Vec<_>>>()?;
-    crate::rewrite::raise_from_linalg(module, &ops).map(drop)
+    crate::dialects::raise(module, &ops)
 }

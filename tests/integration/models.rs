@@ -5,13 +5,14 @@ mod exports;
 mod layers;
 
 use opsmith::Argument;
-use opsmith::dialects::nn;
+use opsmith::dialects::{nn, tm_tensor};
 use opsmith::ndarray::ArrayD;
 use opsmith::prelude::*;
 
 fn context() -> Context {
     let context = Context::new();
     context.register(nn::dialect()).unwrap();
+    context.register(tm_tensor::dialect()).unwrap();
     context
 }
 

@@ -47,12 +47,11 @@ pub fn corpus(folder: &str) -> Option<std::path::PathBuf> {
     if found.is_none() {
         // The test harness hides `eprintln!`, but not the stream itself.
         let test = std::thread::current();
-        writeln!(
-            std::io::stderr(),
-            "\nskipped {}: OPSMITH_CORPUS is not set",
+        let note = format!(
+            "\nskipped {}: OPSMITH_CORPUS is not set\n",
             test.name().unwrap_or_default()
-        )
-        .unwrap();
+        );
+        std::io::stderr().write_all(note.as_bytes()).unwrap();
     }
     found
 }

@@ -236,6 +236,11 @@ fn ranges<'p>(lengths: impl Iterator<Item = (&'p Port, usize)>, total: usize) ->
 }
 
 impl Description {
+    /// Whether it is the class of the linalg ops, named or generic, that do what one stock op does.
+    pub(crate) fn is_linalg_form(&self) -> bool {
+        self.has_member.is_some() && self.name.starts_with("linalg.")
+    }
+
     /// The operands of `op` in each group, if their number fits.
     pub fn operand_ranges(&self, op: Op) -> Option<Ranges> {
         if !self.traits.has(Traits::OPERAND_SEGMENTS) {

@@ -255,6 +255,41 @@ impl<'f> Draft<'f> {
         }
     }
 
+    /// Its operands, if it is arithmetic on values of one type with nothing else given. Most
+    /// right sides of rules are, and they need none of the general steps.
+    fn plain_operands(&self) -> Option<Values<'f>> {
+        let Description {
+            name,
+            traits,
+            results,
+            ..
+        } = self.description;
+        let is_plain = traits.0 & !Traits::COMMUTATIVE.0 == Traits::SAME_TYPE.0
+            && (name.starts_with("arith.") || name.starts_with("math."))
+            && results.len() == 1
+            && self.attributes.len()
+                + self.results.len()
+                + self.bodies.len()
+                + self.successors.len()
+                == 0;
+        let mut values = Values::new();
+        for (position, (group, operand)) in self.operands.iter().enumerate() {
+            match *operand {
+                Operand::Value(value)
+                    if is_plain
+                        && *group == position
+                        && values
+                            .first()
+                            .is_none_or(|first| first.type_ref() == value.type_ref()) =>
+                {
+                    values.push(value)
+                }
+                _ => return None,
+            }
+        }
+        (!values.is_empty()).then_some(values)
+    }
+
     fn build(mut self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Op<'f>> {
         let description = self.description;
         description
@@ -313,6 +348,18 @@ impl<'f> Draft<'f> {
 
 impl<'f> IntoValues<'f> for Draft<'f> {
     fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
+        if builder.is_in_rule()
+            && let Some(operands) = self.plain_operands()
+        {
+            let (name, of) = (self.description.name, operands[0].type_ref());
+            let op = builder
+                .op(name)
+                .operands(&operands)
+                .results(&[of])
+                .build()?;
+            builder.verify_kind(op, name, of);
+            return Ok(Values::from_slice(&[op.result()?]));
+        }
         let builder = builder.called_from(self.site);
         self.build(&builder, expected)
             .map(|op| op.results().collect())

@@ -257,8 +257,8 @@ impl<'f> Builder<'f> {
             return Ok(Attribute::wrap(raw));
         }
         nesting::check(text, "")?;
-        // SAFETY: The context is live, and the parser copies the text.
         let parse = || {
+            // SAFETY: The context is live, and the parser copies the text.
             Attribute::optional(unsafe { mlirAttributeParseGet(context.raw, ffi::string(text)) })
         };
         let parsed = context.diagnose(|| format!("`{text}` is not an attribute"), parse)?;

@@ -56,6 +56,7 @@ impl<'f> Builder<'f> {
             root: root.raw,
             mark: raw,
         });
+        self.session.sound_op.set(std::ptr::null_mut());
         let result = build(&self.before(root));
         self.session.rights.set(rights);
         (
@@ -69,6 +70,21 @@ impl<'f> Builder<'f> {
     /// Whether it builds the right side of a rule.
     pub(crate) fn is_in_rule(&self) -> bool {
         matches!(self.session.rights.get(), Rights::Add { .. })
+    }
+
+    /// Verifies the new `op` unless one of its kind has verified. It is an op `name` of arith or math
+    /// with no attributes, whose operands and result all have the type `of`.
+    pub(crate) fn verify_kind(&self, op: Op<'f>, name: &'static str, of: TypeRef<'f>) {
+        let kind = (name as *const str, op.operand_count(), of.raw.ptr);
+        let is_known = self.session.sound_kinds.borrow().contains(&kind);
+        if is_known || op.verify().is_ok() && self.session.sound_kinds.borrow_mut().insert(kind) {
+            self.session.sound_op.set(op.raw.ptr);
+        }
+    }
+
+    /// Whether [`verify_kind`](Self::verify_kind) has just passed `op`.
+    pub(crate) fn is_known_sound(&self, op: Op<'f>) -> bool {
+        self.session.sound_op.get() == op.raw.ptr
     }
 
     /// The context that it works in.

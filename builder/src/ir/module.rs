@@ -10,6 +10,9 @@ use std::fmt;
 /// Bytecode is read in place, so it must be as aligned as the weights in it.
 const BYTECODE_ALIGNMENT: usize = 4096;
 
+/// How MLIR reports an op that a known dialect lacks, in custom and in generic syntax.
+const UNKNOWN_OP: [&str; 2] = ["' is unknown", "that does not allow unknown operations"];
+
 /// A `builtin.module`. It cannot outlive its context.
 pub struct Module<'c> {
     pub(super) inner: melior::ir::Module<'c>,
@@ -98,8 +101,14 @@ impl<'c> Module<'c> {
             length: source.len() - 1,
         };
         // SAFETY: The context is live, and the NUL that the lexer stops at follows the text.
-        let (raw, diagnostics) = context
+        let (raw, mut diagnostics) = context
             .capture(|| unsafe { ffi::opsmithParseModule(context.raw, source, ffi::string(file)) });
+        for diagnostic in diagnostics
+            .iter_mut()
+            .filter(|each| UNKNOWN_OP.iter().any(|text| each.message.contains(text)))
+        {
+            diagnostic.message += "; if it is not misspelt, the likely cause is a version mismatch, since this is MLIR 22";
+        }
         let module = (!raw.ptr.is_null()).then(|| Self::own(context, raw));
         let module = module
             .ok_or_else(|| Diagnostic::error_of(&diagnostics, || format!("{file} does not parse")));

@@ -15,8 +15,8 @@ impl<'f> Op<'f> {
     pub fn name(self) -> &'f str {
         // SAFETY: The op is live, and the context owns its name.
         let name = unsafe { ffi::bytes(mlirIdentifierStr(mlirOperationGetName(self.raw))) };
-        // SAFETY: ASCII is UTF-8. Rules ask for names all the time, and this test is much faster.
         if name.is_ascii() {
+            // SAFETY: ASCII is UTF-8. Rules ask for names all the time, and this test is much faster.
             unsafe { str::from_utf8_unchecked(name) }
         } else {
             str::from_utf8(name).unwrap_or_default()

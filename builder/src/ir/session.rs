@@ -3,7 +3,7 @@
 use super::{Block, Context, Op, Value, ffi};
 use crate::{Error, Result};
 use mlir_sys::*;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 pub(super) struct Session<'c> {
     pub context: &'c Context,
@@ -13,6 +13,10 @@ pub(super) struct Session<'c> {
     pub rights: Cell<Rights>,
     /// During a sweep: the next op to visit, and the op that is swept.
     pub cursor: Cell<Option<(MlirOperation, MlirOperation)>>,
+    /// The kinds of plain arithmetic that have verified: an op's name, its operand count and its one type.
+    pub sound_kinds: RefCell<rustc_hash::FxHashSet<(*const str, usize, *const std::ffi::c_void)>>,
+    /// The op of the present right side that is last known to be of such a kind.
+    pub sound_op: Cell<*mut std::ffi::c_void>,
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +43,8 @@ impl<'c> Session<'c> {
             has_erased: Cell::new(false),
             rights: Cell::new(Rights::All),
             cursor: Cell::new(None),
+            sound_kinds: RefCell::default(),
+            sound_op: Cell::new(std::ptr::null_mut()),
         }
     }
 

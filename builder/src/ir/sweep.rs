@@ -46,11 +46,13 @@ impl<'f> Builder<'f> {
         let (mut next, outer) = (first_inside(root), self.session.cursor.take());
         let mut outcome = Ok(());
         while let (Some(op), Ok(())) = (next, &outcome) {
-            prefetch_after(op);
             // Erasing the op at the cursor moves the cursor on.
             let upcoming = first_inside(op)
                 .or_else(|| op.next())
                 .or_else(|| op.following(root));
+            upcoming
+                .and_then(Op::next)
+                .inspect(|&later| prefetch_from(later));
             self.session
                 .cursor
                 .set(upcoming.map(|upcoming| (upcoming.raw, root.raw)));
@@ -91,14 +93,14 @@ fn free_erased(session: &Session) {
 }
 
 /// Ops mostly lie in memory in the order that they were made, at uneven distances that the CPU's own
-/// prefetcher does not follow.
+/// prefetcher does not follow. So this fetches `op`, and a guess at those some way after it.
 #[inline]
-fn prefetch_after(op: Op) {
+fn prefetch_from(op: Op) {
     #[cfg(target_arch = "x86_64")]
-    for line in 32..40 {
+    for line in (-1..3).chain(32..38) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: A prefetch is only a hint, so any address will do.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(op.raw.ptr.cast::<i8>().wrapping_add(64 * line)) }
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(op.raw.ptr.cast::<i8>().wrapping_offset(64 * line)) }
     }
     let _ = op;
 }

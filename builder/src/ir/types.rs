@@ -62,13 +62,13 @@ impl<'f> TypeRef<'f> {
 
     /// The sizes of a ranked tensor, a memref or a vector. Any other type has none.
     pub fn shape(self) -> Shape {
-        // SAFETY: The type is live, it has a rank, and each dimension is below it.
         let size = |axis| {
+            // SAFETY: The type is live, it has a rank, and each dimension is below it.
             known(unsafe { mlirShapedTypeGetDimSize(self.raw, axis as isize) })
                 .map(|size| size as usize)
         };
-        // SAFETY: As above.
         let rank = if self.is_shaped() {
+            // SAFETY: As above.
             unsafe { mlirShapedTypeGetRank(self.raw) }
         } else {
             0
@@ -78,8 +78,8 @@ impl<'f> TypeRef<'f> {
 
     /// The type of its elements. A scalar is its own element.
     pub fn element_type(self) -> Self {
-        // SAFETY: The type is live and shaped.
         if self.is_shaped() {
+            // SAFETY: The type is live and shaped.
             Self::wrap(unsafe { mlirShapedTypeGetElementType(self.raw) })
         } else {
             self

@@ -245,7 +245,8 @@ impl<'f> Attempt<'f> {
                         false => fit_results(builder, root, values),
                     }
                 });
-        let outcome = outcome.and_then(|values| check(root, &added, &values).map(|()| values));
+        let outcome =
+            outcome.and_then(|values| check(&self.builder, root, &added, &values).map(|()| values));
         let outcome = outcome.and_then(|values| {
             let ops = matched.iter().flat_map(|found| found.ops.iter().copied());
             self.outlining = Request::find(&self.builder, &added, ops)?;
@@ -300,7 +301,12 @@ fn panicked(message: &str) -> Error {
     Error::new(ErrorKind::Rewrite, format!("it panicked: {message}"))
 }
 
-fn check<'f>(root: Op<'f>, added: &[Op<'f>], values: &[Value<'f>]) -> Result<()> {
+fn check<'f>(
+    builder: &Builder<'f>,
+    root: Op<'f>,
+    added: &[Op<'f>],
+    values: &[Value<'f>],
+) -> Result<()> {
     // In a graph region an op can use its own result, and nothing can then take its place.
     let is_own = |value: &Value<'f>| value.definition() == Some(root);
     if values.iter().any(is_own) || added.iter().any(|op| op.operands().iter().any(is_own)) {
@@ -316,7 +322,9 @@ fn check<'f>(root: Op<'f>, added: &[Op<'f>], values: &[Value<'f>]) -> Result<()>
             "a terminator, and only a terminator, must be replaced by one",
         ));
     }
-    let mut verified = added.iter().filter(|op| !op.is_terminator());
+    let mut verified = added
+        .iter()
+        .filter(|&&op| !builder.is_known_sound(op) && !op.is_terminator());
     verified.try_for_each(|&op| verify(op))
 }
 

@@ -71,7 +71,7 @@ impl<'f> Found<'f> {
     /// named outright, since the rule then knows what it replaces.
     pub fn root(description: &'static Description, op: Op<'f>) -> Ways<'f> {
         let is_named = || {
-            description.has_member.is_none()
+            (description.has_member.is_none() || description.is_linalg_form())
                 && (op.region_count() == 0
                     || op
                         .blocks()

@@ -69,6 +69,7 @@ fn branches(shape: &Shape, path: &Path) -> Vec<Tests> {
     };
     let test = |key| vec![(path.clone(), key)];
     match parts {
+        _ if description.is_linalg_form() => return vec![test(Key::Linalg)],
         _ if description.has_member.is_some() => return vec![Vec::new()],
         _ if description.formula.is_some() => {
             return vec![test(Key::Name(description.name)), test(Key::Linalg)];

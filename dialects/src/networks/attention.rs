@@ -8,9 +8,9 @@ use opsmith_builder::{Access, Builder, Error, ErrorKind, Generic, Op, Result, Va
 use opsmith_macros::op;
 
 #[op]
-fn scores<T: Float, W: Float>(
-    query: Tensor<T, [B], M, D>,
-    key: Tensor<T, [B], N, D>,
+fn scores<Q: Float, K: Float, W: Float>(
+    query: Tensor<Q, [B], M, D>,
+    key: Tensor<K, [B], N, D>,
     score: Out<W, [B], M, N>,
     has_scale: bool,
     scale: f64,
@@ -32,9 +32,9 @@ fn scores<T: Float, W: Float>(
 }
 
 #[op]
-fn weighted_mean<W: Float, T: Float>(
+fn weighted_mean<W: Float, V: Float, T: Float>(
     score: Tensor<W, [B], M, N>,
-    value: Tensor<T, [B], N, E>,
+    value: Tensor<V, [B], N, E>,
     mean: Out<T, [B], M, E>,
     zero_masked_rows: bool,
 ) {
@@ -81,7 +81,7 @@ pub(super) fn result_types<'f>(
             .and_then(|value| value.shape().last().copied()),
     ) {
         (Some(query), Some(last)) => Ok(vec![builder.type_ref(&Type {
-            shape: with_last(operands[0], last).into(),
+            shape: with_last(operands[0], last).into_iter().collect(),
             ..query
         })?]),
         _ => Err(Error::new(
@@ -216,12 +216,11 @@ pub(super) fn broadcast(value: Value, rank: usize) -> Access {
 
 fn apply_mask<'f>(
     builder: &Builder<'f>,
-    scores: Value<'f>,
-    mask: Value<'f>,
+    [scores, mask, empty]: [Value<'f>; 3],
     wide: Element,
 ) -> Result<Value<'f>> {
     let rank = scores.shape().len();
-    let empty = builder.allocate(Container::Tensor, wide, &builder.dimensions(scores)?)?;
+
     let inputs = [Access::whole(scores), broadcast(mask, rank)];
     let masked = Generic::build(
         builder,
@@ -252,38 +251,77 @@ fn apply_mask<'f>(
             Ok(vec![inside.apply("arith.addf", &[score, bias])?])
         },
     )?;
-    masked.op.result()
+    Ok(masked.op.results().next().unwrap_or(empty))
 }
 
-pub(super) fn lower<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
-    let parts = op.fields::<nn::attention>();
-    let Some((parts, wide)) =
-        parts.and_then(|parts| parts.query.element().map(|element| (parts, element.wide())))
-    else {
-        return Err(op.error(ErrorKind::Ir, "is malformed"));
+/// The options of attention.
+pub(crate) struct Options {
+    pub scale: Option<f64>,
+    pub causal: bool,
+    pub zero_masked_rows: bool,
+}
+
+/// Emits attention on the query, key, value and perhaps mask in `inputs`, which are tensors or memrefs.
+pub(crate) fn attend<'f>(
+    builder: &Builder<'f>,
+    inputs: &[Value<'f>],
+    output: Option<Value<'f>>,
+    options: &Options,
+) -> Result<Value<'f>> {
+    let (query, rank) = (inputs[0], inputs[0].shape().len());
+    let is_double = inputs[..3]
+        .iter()
+        .chain(&output)
+        .any(|operand| operand.element() == Some(Element::F64));
+    let wide = if is_double {
+        Element::F64
+    } else {
+        Element::F32
     };
-    let for_each_head = |shared| match group_size(parts.query, shared) {
+    let for_each_head = |shared| match group_size(query, shared) {
         Some(times @ 2..) => builder.emit(repeat_heads(shared, times)),
         _ => Ok(shared),
     };
-    let scored = scores(
-        parts.query,
-        for_each_head(parts.key)?,
-        parts.scale.is_some(),
-        parts.scale.unwrap_or(1.0),
-        parts.causal,
+    let (key, value) = (for_each_head(inputs[1])?, for_each_head(inputs[2])?);
+    let mut sizes = builder.dimensions(query)?;
+    sizes[rank - 1] = builder.dimension(key, rank - 2)?;
+    let container = if query.type_ref().is_memref() {
+        Container::MemRef
+    } else {
+        Container::Tensor
+    };
+    let empty = || builder.allocate(container, wide, &sizes);
+
+    let call = scores(
+        query,
+        key,
+        options.scale.is_some(),
+        options.scale.unwrap_or(1.0),
+        options.causal,
     );
-    let mut scored = builder.emit(scored.result(Type {
-        container: Container::Scalar,
-        element: wide,
-        shape: [].into_iter().collect(),
-    }))?;
-    if let Some(mask) = parts.mask {
-        scored = apply_mask(builder, scored, mask, wide)?;
+    let mut scored = builder.emit(call.into(empty()?))?;
+    if let Some(&mask) = inputs.get(3) {
+        scored = apply_mask(builder, [scored, mask, empty()?], wide)?;
     }
-    Ok(vec![builder.emit(weighted_mean(
-        scored,
-        for_each_head(parts.value)?,
-        parts.zero_masked_rows,
-    ))?])
+    let call = weighted_mean(scored, value, options.zero_masked_rows);
+    builder.emit(match output {
+        Some(output) => call.into(output),
+        None => call.result(Type {
+            container: Container::Scalar,
+            element: query.element().unwrap_or(wide),
+            shape: Default::default(),
+        }),
+    })
+}
+
+pub(super) fn lower<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
+    let Some(parts) = op.fields::<nn::attention>() else {
+        return Err(op.error(ErrorKind::Ir, "is malformed"));
+    };
+    let options = Options {
+        scale: parts.scale,
+        causal: parts.causal,
+        zero_masked_rows: parts.zero_masked_rows,
+    };
+    Ok(vec![attend(builder, &op.operands(), None, &options)?])
 }

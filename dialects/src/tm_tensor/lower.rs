@@ -1,7 +1,8 @@
-//! Lowers the ops that have a region to loops. Each op has been verified.
+//! Lowers attention to linalg, and the ops that have a region to loops. Each op has been verified.
 
 use super::loops::{evaluate, moved, nest, previous, results, store, whole};
 use crate::arith::{self, CmpIPredicate};
+use crate::networks::attention::{Options, attend};
 use opsmith_builder::model::Element;
 use opsmith_builder::{Builder, Op, Result, Value};
 
@@ -17,6 +18,21 @@ fn ordered<'f>(
 ) -> Result<[Value<'f>; 2]> {
     let select = |yes, no| f.apply("arith.select", &[condition, yes, no]);
     Ok([select(first, second)?, select(second, first)?])
+}
+
+pub fn attention<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
+    let options = Options {
+        scale: op.property("scale"),
+        causal: false,
+        zero_masked_rows: true,
+    };
+    let output = op.operand_group("outputs").first().copied();
+    Ok(results(vec![attend(
+        f,
+        &op.operand_group("inputs"),
+        output,
+        &options,
+    )?]))
 }
 
 pub fn scan<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {

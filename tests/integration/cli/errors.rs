@@ -87,3 +87,25 @@ fn a_wrong_call_has_status_two() {
         assert_contains(&folder.fails(2, arguments), message);
     }
 }
+
+#[test]
+fn a_file_for_another_mlir_names_the_mismatch_and_the_line() {
+    for (text, place) in [
+        ("\nfunc @f() {\n  return\n}", ":2:"),
+        (
+            "func.func @f() {\n\n  %0 = linalg.init_tensor [2] : tensor<2xf32>\n}",
+            ":3:",
+        ),
+        ("%0 = \"linalg.init_tensor\"() : () -> tensor<2xf32>", ":1:"),
+    ] {
+        for arguments in [&[][..], &["run", "-"]] {
+            let output = crate::support::pipe(super::folder::OPSMITH, arguments, text);
+            let message = String::from_utf8_lossy(&output.stderr);
+            assert_eq!(output.status.code(), Some(1), "{message}");
+            assert!(
+                message.contains("version mismatch") && message.contains(place),
+                "{message}"
+            );
+        }
+    }
+}
