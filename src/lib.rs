@@ -83,3 +83,26 @@ pub mod prelude {
     pub use crate::{Program, Target, TileEach, Tiling};
     pub use opsmith_macros::{dialect, pass, rewrite};
 }
+
+/// The manual, so that its code runs as tests.
+#[cfg(all(doctest, feature = "cli"))]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/command-line.md")]
+    struct CommandLine;
+    #[doc = include_str!("../docs/dialects.md")]
+    struct Dialects;
+    #[doc = include_str!("../docs/linalg.md")]
+    struct Linalg;
+    #[doc = include_str!("../docs/models.md")]
+    struct Models;
+    #[doc = include_str!("../docs/ops.md")]
+    struct Ops;
+    #[doc = include_str!("../docs/passes.md")]
+    struct Passes;
+    #[doc = include_str!("../docs/rules.md")]
+    struct Rules;
+    #[doc = include_str!("../docs/running.md")]
+    struct Running;
+}

@@ -180,10 +180,7 @@ fn relus_fuse_into_a_layer_whether_named_or_lowered() -> Result<()> {
         if is_lowered {
             lower_to_linalg(&mut module)?;
         }
-        if rows == DYNAMIC {
-            // The `tensor.dim` that sizes the relu is a second use of the layer, until it is folded.
-            module.run_passes("canonicalize")?;
-        }
+
         fuse_relu().apply(&mut module)?;
         module.verify()?;
         assert_eq!(
