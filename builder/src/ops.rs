@@ -203,6 +203,12 @@ impl<'f> Builder<'f> {
         if let Some(Some(size)) = shaped.type_ref().shape().get(axis) {
             return Ok(Size::Static(*size));
         }
+        self.dimension_at(shaped, self.index(axis as i128)?)
+            .map(Size::Dynamic)
+    }
+
+    /// `tensor.dim` or `memref.dim`
+    pub(crate) fn dimension_at(&self, shaped: Value<'f>, axis: Value<'f>) -> Result<Value<'f>> {
         // A generic's start has the size of its result. Another use of that would keep rules from fusing it.
         let start = shaped
             .definition()
@@ -218,8 +224,7 @@ impl<'f> Builder<'f> {
         } else {
             "tensor.dim"
         };
-        self.apply(name, &[shaped, self.index(axis as i128)?])
-            .map(Size::Dynamic)
+        self.apply(name, &[shaped, axis])
     }
 
     /// The size of each dimension of a tensor or a memref.

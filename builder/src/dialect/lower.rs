@@ -34,12 +34,13 @@ pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
 
 fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
     // Inner ops go first, so that a lowering copies only what is lowered already.
-    for (op, description) in root
+    let declared = root
         .walk()
         .into_iter()
-        .rev()
-        .filter_map(|op| Some((op, op.description()?)))
-    {
+        .filter_map(|op| Some((op, op.description()?)));
+    let mut declared: Vec<_> = declared.collect();
+    declared.sort_by_cached_key(|(op, _)| std::cmp::Reverse(op.ancestors().count()));
+    for (op, description) in declared {
         let (builder, mark) = (builder.at(op), op.previous());
         if description.lower.is_none() && description.formula.is_none() {
             continue;

@@ -41,12 +41,9 @@ impl<'f> Emitter<'_, 'f> {
     /// The size of a dynamic dimension.
     pub(super) fn dimension(&mut self, shaped: Value<'f>, axis: usize) -> Result<Value<'f>> {
         let position = self.index(axis as i128)?;
-        let name = match shaped.type_ref().is_memref() {
-            true => "memref.dim",
-            false => "tensor.dim",
-        };
+
         self.share(Key::Dimension(shaped, axis), |builder| {
-            builder.apply(name, &[shaped, position])
+            builder.dimension_at(shaped, position)
         })
     }
 

@@ -50,9 +50,7 @@ impl<'f> Builder<'f> {
             let upcoming = first_inside(op)
                 .or_else(|| op.next())
                 .or_else(|| op.following(root));
-            upcoming
-                .and_then(Op::next)
-                .inspect(|&later| prefetch_from(later));
+
             self.session
                 .cursor
                 .set(upcoming.map(|upcoming| (upcoming.raw, root.raw)));
@@ -90,17 +88,4 @@ fn free_erased(session: &Session) {
             }
         }
     }
-}
-
-/// Ops mostly lie in memory in the order that they were made, at uneven distances that the CPU's own
-/// prefetcher does not follow. So this fetches `op`, and a guess at those some way after it.
-#[inline]
-fn prefetch_from(op: Op) {
-    #[cfg(target_arch = "x86_64")]
-    for line in (-1..3).chain(32..38) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: A prefetch is only a hint, so any address will do.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(op.raw.ptr.cast::<i8>().wrapping_offset(64 * line)) }
-    }
-    let _ = op;
 }

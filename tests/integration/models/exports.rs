@@ -73,7 +73,8 @@ fn raising_finds_the_layers_and_keeps_the_values() {
         dialects::raise(&mut module, &described).unwrap();
         let expected = match name {
             "gpt2" | "bert" | "vit" => [1, 0, 3, 0, 0],
-            "resnet" => [0, 0, 0, 0, 9],
+            // Two more have one channel, and the exporter has folded their constants.
+            "resnet" => [0, 0, 0, 0, 7],
             "softmax" => [0, 1, 0, 1, 0],
             _ => [1, 0, 0, 0, 0],
         };
