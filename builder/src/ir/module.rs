@@ -10,6 +10,10 @@ use std::fmt;
 /// Bytecode is read in place, so it must be as aligned as the weights in it.
 const BYTECODE_ALIGNMENT: usize = 4096;
 
+/// The parser leaves a freed block between each two ops, which glibc would sort through during the next
+/// pass. So a source of this many bytes is parsed on a thread of its own, whose heap keeps them.
+const LARGE_SOURCE: usize = 1 << 20;
+
 /// How MLIR reports an op that a known dialect lacks, in custom and in generic syntax.
 const UNKNOWN_OP: [&str; 2] = ["' is unknown", "that does not allow unknown operations"];
 
@@ -100,9 +104,17 @@ impl<'c> Module<'c> {
             data: source.as_ptr().cast(),
             length: source.len() - 1,
         };
-        // SAFETY: The context is live, and the NUL that the lexer stops at follows the text.
-        let (raw, mut diagnostics) = context
-            .capture(|| unsafe { ffi::opsmithParseModule(context.raw, source, ffi::string(file)) });
+        let parse = || {
+            // SAFETY: The context is live, and the NUL that the lexer stops at follows the text.
+            context.capture(|| unsafe {
+                ffi::opsmithParseModule(context.raw, source, ffi::string(file))
+            })
+        };
+        let (raw, mut diagnostics) = match source.length {
+            ..LARGE_SOURCE => parse(),
+            // SAFETY: Neither MLIR's context nor ours is tied to a thread.
+            _ => unsafe { super::parallel::elsewhere(parse) },
+        };
         for diagnostic in diagnostics
             .iter_mut()
             .filter(|each| UNKNOWN_OP.iter().any(|text| each.message.contains(text)))

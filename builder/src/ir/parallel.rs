@@ -122,3 +122,22 @@ impl Module<'_> {
         })
     }
 }
+
+/// Runs `work` on a new thread, and waits for it.
+///
+/// # Safety
+///
+/// Nothing that `work` holds or returns may be tied to the thread that made it.
+pub(super) unsafe fn elsewhere<T>(work: impl FnOnce() -> T) -> T {
+    struct Sent<T>(T);
+
+    // SAFETY: The caller vouches for the value, and only one of the two threads runs at a time.
+    unsafe impl<T> Send for Sent<T> {}
+
+    let work = Sent(work);
+    let run = move || Sent({ work }.0());
+    match std::thread::scope(|scope| scope.spawn(run).join()) {
+        Ok(result) => result.0,
+        Err(panic) => std::panic::resume_unwind(panic),
+    }
+}
