@@ -15,6 +15,8 @@ pub struct Context {
     pub(super) attributes: RefCell<FxHashMap<Box<str>, MlirAttribute>>,
     op_names: RefCell<FxHashMap<Box<str>, *const std::ffi::c_void>>,
     identifiers: RefCell<FxHashMap<Box<str>, MlirAttribute>>,
+    /// `{}`, which every new op starts with.
+    pub(super) no_attributes: MlirAttribute,
     /// Whether other threads may be using the MLIR context, so that no dialect can be added.
     pub(super) is_shared: bool,
     owner: Option<melior::Context>,
@@ -51,9 +53,11 @@ impl Context {
         Self {
             raw,
             types,
-            attributes,
-            op_names,
             identifiers,
+            // SAFETY: The context is live, and no entry is read.
+            no_attributes: unsafe { mlir_sys::mlirDictionaryAttrGet(raw, 0, std::ptr::null()) },
+            op_names,
+            attributes,
             is_shared: true,
             owner: None,
         }

@@ -97,11 +97,7 @@ impl<'a, 'f> NewOp<'a, 'f> {
                 .at(builder.location().place()));
         };
         let operands: SmallVec<[_; 8]> = self.operands.iter().map(|operand| operand.raw).collect();
-        let (results, successors, none) = (
-            &self.results,
-            &self.successors,
-            builder.parse_attribute("{}")?,
-        );
+        let (results, successors) = (&self.results, &self.successors);
         // SAFETY: Every handle is live, `TypeRef` and `Block` are transparent, each count is its
         // slice's length, and each attribute's name is a string. The new op is in no block.
         unsafe {
@@ -117,7 +113,7 @@ impl<'a, 'f> NewOp<'a, 'f> {
                 successors.as_ptr().cast(),
                 successors.len(),
                 regions,
-                none.raw,
+                builder.context().no_attributes,
             );
             for &(name, value) in &self.attributes {
                 ffi::opsmithSetAttribute(op, builder.context().identifier(name), value.raw);
