@@ -27,7 +27,8 @@ def main() -> None:
     for label, samples in times.items():
         median = statistics.median(samples)
         print(f"{label:20}{median:>10.1f}{left[label]:>10}{median / ours:>15.2f}x")
-    if len({ops for label, ops in left.items() if label != "opsmith_more_ops"}) != 1:
+    # PDLL's rules leave more ops than the C++ ones, so only its time is compared.
+    if len({ops for label, ops in left.items() if label not in ("opsmith_more_ops", "pdll")}) != 1:
         raise SystemExit("the drivers leave different numbers of ops")
 
 

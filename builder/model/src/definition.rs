@@ -6,7 +6,7 @@ use crate::formula::Formula;
 use crate::interface::{Assumption, Port};
 use crate::plan::{Plan, Signature};
 use crate::{Declaration, Element, Elements, Origin, resolve};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Attribute values are part of a plan's key, so without a limit the cache could grow for ever.
@@ -21,7 +21,7 @@ struct Shared {
     declaration: Declaration,
     formula: Formula,
     needs_sizes: bool,
-    plans: Mutex<HashMap<Signature, Arc<Plan>>>,
+    plans: Mutex<FxHashMap<Signature, Arc<Plan>>>,
 }
 
 impl Definition {
