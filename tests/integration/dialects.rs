@@ -69,3 +69,28 @@ fn count(module: &Module, name: &str) -> usize {
             .count()
     })
 }
+
+/// Such a source is parsed on another thread, which must still find the syntax and report errors.
+#[test]
+fn a_large_source_parses_and_fails_as_a_small_one_does() {
+    // A context renames the resources that it has seen before, so each parse gets a new one.
+    let outcome = |text: &str| {
+        let context = opsmith::Context::new();
+        context
+            .register(opsmith::dialects::tm_tensor::dialect())
+            .unwrap();
+        let module = opsmith::Module::parse(&context, text);
+        module
+            .map(|module| module.to_string())
+            .map_err(|error| error.to_string())
+    };
+    let small = include_str!("../../examples/llama.mlir");
+    let broken = small.replace("tm_tensor.scan dimension(1)", "tm_tensor.scan dimension(7)");
+    assert!(outcome(small).is_ok() && outcome(&broken).is_err());
+    for text in [small, &broken] {
+        assert_eq!(
+            outcome(&format!("{text}//{}", " ".repeat(2 << 20))),
+            outcome(text)
+        );
+    }
+}

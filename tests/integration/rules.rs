@@ -2,6 +2,7 @@
 
 mod cases;
 mod driver;
+mod memrefs;
 mod patterns;
 mod raising;
 mod right_sides;
