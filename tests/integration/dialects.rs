@@ -10,6 +10,7 @@ mod stock;
 mod syntax;
 mod tm_tensor;
 
+use crate::support::count;
 use opsmith::dialect::Dialect;
 use opsmith::melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use opsmith::prelude::*;
@@ -59,15 +60,6 @@ fn refuses(context: &Context, arguments: &str, cases: &[(&str, &str)]) {
         };
     let wrong: Vec<_> = cases.iter().filter_map(is_wrong).collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-}
-
-fn count(module: &Module, name: &str) -> usize {
-    module.read(|body| {
-        body.ops()
-            .flat_map(Op::walk)
-            .filter(|op| op.name() == name)
-            .count()
-    })
 }
 
 /// Such a source is parsed on another thread, which must still find the syntax and report errors.

@@ -6,13 +6,8 @@ mod outlining;
 mod rules;
 mod tiling;
 
+use crate::support::count;
 use opsmith::prelude::*;
-
-/// How many ops of the module have the name `name`.
-fn count(module: &Module, name: &str) -> usize {
-    let is_named = |op: &Op| op.name() == name;
-    module.read(|body| body.ops().flat_map(Op::walk).filter(is_named).count())
-}
 
 /// Each function as `name: type`.
 fn functions(module: &Module) -> Vec<String> {

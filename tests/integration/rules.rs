@@ -9,6 +9,7 @@ mod right_sides;
 mod structured;
 mod tool;
 
+use crate::support::count_prefixed;
 use opsmith::ir::Block;
 use opsmith::prelude::*;
 
@@ -39,15 +40,6 @@ fn keeps(rules: RuleSet, signature: &str, body: &str) {
 
 fn all_ops(block: Block<'_>) -> impl Iterator<Item = Op<'_>> {
     block.ops().flat_map(Op::walk)
-}
-
-/// How many ops of `module` have a name that starts with `prefix`.
-fn count(module: &Module, prefix: &str) -> usize {
-    module.read(|block| {
-        all_ops(block)
-            .filter(|op| op.name().starts_with(prefix))
-            .count()
-    })
 }
 
 fn plain_loops(module: &Module) -> Program {

@@ -55,3 +55,22 @@ pub fn corpus(folder: &str) -> Option<std::path::PathBuf> {
     }
     found
 }
+
+/// How many ops of `module` have the name `name`.
+pub fn count(module: &Module, name: &str) -> usize {
+    count_names(module, |found| found == name)
+}
+
+/// How many ops of `module` have a name that starts with `prefix`.
+pub fn count_prefixed(module: &Module, prefix: &str) -> usize {
+    count_names(module, |found| found.starts_with(prefix))
+}
+
+fn count_names(module: &Module, is_counted: impl Fn(&str) -> bool) -> usize {
+    module.read(|body| {
+        body.ops()
+            .flat_map(Op::walk)
+            .filter(|op| is_counted(op.name()))
+            .count()
+    })
+}

@@ -1,7 +1,7 @@
 //! Models from torch-mlir: as they are, raised, and as affine loops.
 
 use super::{Record, context, read};
-use crate::support::{both_paths, stock};
+use crate::support::{both_paths, count_prefixed, stock};
 use opsmith::dialects::{self, nn};
 use opsmith::prelude::*;
 
@@ -20,16 +20,6 @@ fn compile(module: &Module) -> Program {
     Program::compile(module, &Target::host()).unwrap()
 }
 
-fn count(module: &Module, prefix: &str) -> usize {
-    module.read(|block| {
-        block
-            .ops()
-            .flat_map(Op::walk)
-            .filter(|op| op.name().starts_with(prefix))
-            .count()
-    })
-}
-
 #[test]
 fn they_run() {
     each_model(|_, module, check| both_paths(&module).iter().for_each(check));
@@ -40,7 +30,11 @@ fn they_become_affine_loops_that_stock_mlir_tiles() {
     each_model(|name, mut module, check| {
         opsmith::lower_to_affine(&mut module).unwrap();
         for dialect in ["tm_tensor.", "tensor.", "linalg.", "scf."] {
-            assert_eq!(count(&module, dialect), 0, "{name} keeps {dialect}");
+            assert_eq!(
+                count_prefixed(&module, dialect),
+                0,
+                "{name} keeps {dialect}"
+            );
         }
         let tiled = stock(
             "mlir-opt",
@@ -78,7 +72,11 @@ fn raising_finds_the_layers_and_keeps_the_values() {
             "softmax" => [0, 1, 0, 1, 0],
             _ => [1, 0, 0, 0, 0],
         };
-        assert_eq!(ops.map(|op| count(&module, &op)), expected, "{name}");
+        assert_eq!(
+            ops.map(|op| count_prefixed(&module, &op)),
+            expected,
+            "{name}"
+        );
         assert!(!module.to_string().contains("math.exp"), "{name}");
         check(&compile(&module));
     });
@@ -104,6 +102,6 @@ fn what_only_resembles_attention_is_not_raised() {
             .find(|op| op.name == "nn.attention")
             .unwrap();
         dialects::raise(&mut module, &[attention]).unwrap();
-        assert_eq!(count(&module, "nn."), 0, "{to}");
+        assert_eq!(count_prefixed(&module, "nn."), 0, "{to}");
     }
 }

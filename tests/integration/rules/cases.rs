@@ -1,6 +1,6 @@
 //! Faults that users have met in other rewriting tools.
 
-use super::{count, function, keeps, plain_loops, rewrites};
+use super::{count_prefixed, function, keeps, plain_loops, rewrites};
 use opsmith::dialects::{arith, linalg, math};
 use opsmith::ndarray::{Array0, Array1, Array2, arr0, array};
 use opsmith::prelude::*;
@@ -258,7 +258,7 @@ fn elementwise_ops_fuse_into_one_generic() -> Result<()> {
         Ok([f.emit(multiply(add(a, b), c))?])
     })?;
     example::fuse_elementwise().apply(&mut module)?;
-    assert_eq!(count(&module, "linalg.generic"), 1);
+    assert_eq!(count_prefixed(&module, "linalg.generic"), 1);
     let arguments = (&array![1, 2], &array![3, 4], &array![5, 6]);
     assert_eq!(
         plain_loops(&module).call::<Array1<i32>>("f", arguments)?,

@@ -1,7 +1,7 @@
 //! Fixed points, dead ops, effects, failures, reports and explanations.
 
 use super::tool::ops as demo;
-use super::{count, function, keeps, rewrites};
+use super::{count_prefixed, function, keeps, rewrites};
 use opsmith::ErrorKind;
 use opsmith::dialects::{any, arith, math, memref};
 use opsmith::prelude::*;
@@ -242,7 +242,7 @@ fn the_report_counts_each_rule() -> Result<()> {
     );
     assert_eq!(cancel().apply(&mut module)?.total(), 0);
     assert_eq!(cancel().apply_at_most(&mut partly, 1)?.total(), 1);
-    assert_eq!(count(&partly, "arith.negf"), 4);
+    assert_eq!(count_prefixed(&partly, "arith.negf"), 4);
     Ok(())
 }
 
@@ -305,6 +305,9 @@ fn rules_can_be_kept_within_one_op() -> Result<()> {
     let mut module = Module::parse(&context, &(text("f") + &text("g")))?;
     let report =
         module.edit(|builder| cancel().apply_within(builder, builder.block()?.first().unwrap()))?;
-    assert_eq!((report.total(), count(&module, "arith.subf")), (1, 1));
+    assert_eq!(
+        (report.total(), count_prefixed(&module, "arith.subf")),
+        (1, 1)
+    );
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Seeded properties of lowering and raising.
 
 use super::tool::{context, described, ops as demo};
-use super::{all_ops, count, plain_loops};
+use super::{all_ops, count_prefixed, plain_loops};
 use opsmith::dialect::lower_to_linalg;
 use opsmith::model::Element;
 use opsmith::ndarray::ArrayD;
@@ -203,7 +203,7 @@ fn lowering_then_raising_gives_back_the_op() -> Result<()> {
         case.raise(&mut module)?;
         module.verify()?;
         assert_eq!(
-            (named_ops(&module), count(&module, "linalg.")),
+            (named_ops(&module), count_prefixed(&module, "linalg.")),
             (named_ops(&named), 0),
             "{case:?}\n{module}"
         );
@@ -220,7 +220,9 @@ fn an_op_is_still_raised_after_stock_clean_ups() -> Result<()> {
         lower_to_linalg(&mut module)?;
         module.run_passes("canonicalize,cse")?;
         case.raise(&mut module)?;
-        missed.extend((count(&module, "linalg.") > 0).then(|| format!("{case:?}\n{module}")));
+        missed.extend(
+            (count_prefixed(&module, "linalg.") > 0).then(|| format!("{case:?}\n{module}")),
+        );
     }
     assert!(missed.is_empty(), "{}", missed.join("\n"));
     Ok(())

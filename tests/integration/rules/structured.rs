@@ -1,7 +1,7 @@
 //! Which linalg a structured op matches, and which it never does.
 
 use super::tool::{context, ops as demo};
-use super::{all_ops, count, function, plain_loops};
+use super::{all_ops, count_prefixed, function, plain_loops};
 use opsmith::dialect::lower_to_linalg;
 use opsmith::ndarray::{Array1, Array2, array};
 use opsmith::prelude::*;
@@ -455,7 +455,10 @@ fn a_chain_of_stock_ops_is_a_dense_layer() -> Result<()> {
         1
     );
     assert_eq!(
-        (count(&layer, "linalg."), count(&layer, "tensor.")),
+        (
+            count_prefixed(&layer, "linalg."),
+            count_prefixed(&layer, "tensor.")
+        ),
         (0, 0),
         "{layer}"
     );
@@ -539,7 +542,7 @@ fn on_memrefs_accumulating_is_not_overwriting() {
         module.to_string().contains("\"demo.relu\"(%arg1, %arg2)"),
         "{module}"
     );
-    assert_eq!(count(&module, "linalg."), 0);
+    assert_eq!(count_prefixed(&module, "linalg."), 0);
 }
 
 #[test]

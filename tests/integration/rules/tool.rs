@@ -2,7 +2,7 @@
 
 include!("demo_opt.rs");
 
-use super::{all_ops, count, function, keeps, plain_loops, rewrites};
+use super::{all_ops, count_prefixed, function, keeps, plain_loops, rewrites};
 use crate::support::corpus;
 use opsmith::dialect::{Description, lower_to_linalg};
 use opsmith::ndarray::{Array2, array};
@@ -184,7 +184,7 @@ fn relus_fuse_into_a_layer_whether_named_or_lowered() -> Result<()> {
         fuse_relu().apply(&mut module)?;
         module.verify()?;
         assert_eq!(
-            count(&module, "demo.dense_relu"),
+            count_prefixed(&module, "demo.dense_relu"),
             usize::from(!is_shared),
             "{module}"
         );
@@ -194,7 +194,7 @@ fn relus_fuse_into_a_layer_whether_named_or_lowered() -> Result<()> {
             "{module}"
         );
         if !is_shared {
-            assert_eq!(count(&module, "linalg."), 0, "{module}");
+            assert_eq!(count_prefixed(&module, "linalg."), 0, "{module}");
             let arguments = (
                 &array![[1f32, 2.], [-3., 1.]],
                 &array![[2f32], [1.]],
@@ -221,7 +221,7 @@ fn rule_sets_run_as_passes() -> Result<()> {
         .pass(fuse_relu)
         .pass(simplify)
         .run(&mut module)?;
-    assert_eq!(count(&module, "math."), 0);
+    assert_eq!(count_prefixed(&module, "math."), 0);
     Ok(())
 }
 
@@ -241,7 +241,10 @@ fn relu_matches_the_compare_and_select_of_a_real_model() -> Result<()> {
     );
     module.verify()?;
     assert_eq!(
-        (count(&module, "demo.relu"), count(&module, "arith.select")),
+        (
+            count_prefixed(&module, "demo.relu"),
+            count_prefixed(&module, "arith.select")
+        ),
         (2, 0)
     );
     Ok(())
