@@ -5,6 +5,7 @@ mod engine;
 mod output;
 mod program;
 mod runtime;
+mod team;
 
 pub use argument::{Argument, Arguments};
 pub use engine::host_cpu;

@@ -7,6 +7,7 @@ mod fuse;
 mod jit;
 mod kernel;
 mod lower;
+mod profile;
 mod safety;
 mod signature;
 mod structured;
@@ -16,6 +17,7 @@ mod tiling;
 
 pub use jit::{Argument, Arguments, Output, Program, Results};
 pub use lower::lower_to_affine;
+pub use profile::KernelProfile;
 pub use signature::{Parameter, Signature};
 pub use target::Target;
 pub use tiling::{Structured, TileEach, Tiling};

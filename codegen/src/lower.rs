@@ -12,7 +12,7 @@ pub mod runtime;
 pub mod views;
 
 use crate::structured::all_ops;
-use crate::{Signature, Target, fuse, kernel, safety, tiling};
+use crate::{KernelProfile, Signature, Target, fuse, kernel, safety, tiling};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
 pub use affine::lower_to_affine;
@@ -25,6 +25,8 @@ pub struct Lowered<'c> {
     pub signatures: Vec<Signature>,
     /// The error of each code that the module can fail with.
     pub failures: Vec<Error>,
+    /// What each launch computes, by its number.
+    pub kernels: Vec<KernelProfile>,
 }
 
 const NORMALIZE: &str = "linalg-generalize-named-ops, lower-affine";
@@ -57,6 +59,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     module.run_passes("symbol-dce")?;
     if target.optimize {
         module.run_passes(SIMPLIFY)?;
+        fuse::clean_up(&mut module)?;
         module.edit(safety::guard_shapes)?;
         module.run_passes("resolve-shaped-type-result-dims, cse")?;
         module.edit(fuse::fuse)?;
@@ -66,13 +69,13 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     globals::legalize(&mut module)?;
     module.edit(|builder| entry::wrap(builder, &signatures))?;
     memory::free_buffers(&mut module)?;
-    module.edit(|builder| {
-        memory::use_runtime(builder)?;
-        if target.optimize {
-            kernel::generate(builder, target)
-        } else {
-            Ok(())
-        }
+    let kernels = module.edit(|builder| {
+        memory::expand_copies(builder)?;
+        let kernels = match target.optimize {
+            true => kernel::generate(builder, target)?,
+            false => Vec::new(),
+        };
+        memory::use_runtime(builder).map(|()| kernels)
     })?;
     if trusted {
         module.run_passes(FLATTEN_VECTORS)?;
@@ -88,6 +91,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         module,
         signatures,
         failures,
+        kernels,
     })
 }
 

@@ -1,7 +1,9 @@
 //! Small things that the passes over structured ops share.
 
+use opsmith_builder::ir::{Attribute, TypeRef};
+use opsmith_builder::model::Function;
 pub use opsmith_builder::{Access, Generic};
-use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 /// Builds a generic that copies `source`, a scalar or a shaped value, to each element of `target`.
 pub fn assign<'f>(
@@ -31,4 +33,83 @@ pub fn is_arithmetic(op: Op) -> bool {
 /// Every op in the module that `builder` appends to.
 pub fn all_ops<'f>(builder: &Builder<'f>) -> Result<Vec<Op<'f>>> {
     Ok(builder.block()?.ops().flat_map(Op::walk).collect())
+}
+
+/// The sizes of `of`, with the next of `dynamic` for each that is not static.
+pub fn result_sizes<'f>(of: TypeRef<'f>, dynamic: &[Value<'f>]) -> Vec<Size<'f>> {
+    fill_in(of.shape(), dynamic)
+}
+
+fn fill_in<'f>(
+    sizes: impl IntoIterator<Item = Option<usize>>,
+    dynamic: &[Value<'f>],
+) -> Vec<Size<'f>> {
+    let mut dynamic = dynamic.iter().copied().map(Size::Dynamic);
+    let size = |size: Option<usize>| size.map(Size::Static).or_else(|| dynamic.next());
+    sizes.into_iter().filter_map(size).collect()
+}
+
+/// The sizes that an `expand_shape` gives its result.
+pub fn expanded_sizes(op: Op<'_>) -> Option<Vec<Size<'_>>> {
+    let listed = op.attribute("static_output_shape")?.as_integers()?;
+    Some(fill_in(
+        listed.into_iter().map(|size| size.try_into().ok()),
+        &op.operands()[1..],
+    ))
+}
+
+/// For each dimension on the short side of a reshape, those that it is on the long side.
+pub fn reassociation(op: Op) -> Vec<Vec<usize>> {
+    let groups = op
+        .attribute("reassociation")
+        .and_then(|groups| groups.as_list())
+        .unwrap_or_default();
+    let axes = |group: Attribute| {
+        group
+            .as_integers()
+            .into_iter()
+            .flatten()
+            .map(|axis| axis as usize)
+            .collect()
+    };
+    groups.into_iter().map(axes).collect()
+}
+
+/// The op that folds each value into an output, if the order of folding is free.
+pub fn combiner<'f>(generic: &Generic<'f>, output: usize) -> Option<(Op<'f>, Function)> {
+    let (accumulator, next) = (generic.accumulators()[output], generic.yields()[output]);
+    let (op, element) = (next.definition()?, next.type_ref().element()?);
+    let function = Function::from_op(op.name(), element)
+        .filter(|function| function.identity(element).is_some())?;
+    (accumulator.has_one_use() && next.has_one_use() && op.operands().contains(&accumulator))
+        .then_some((op, function))
+}
+
+/// Lets the products that a reduction sums become multiply-adds. Elsewhere that could break an exact
+/// cancellation, such as that of a softmax's maximum.
+pub fn allow_multiply_adds<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
+    for (position, output) in generic.outputs.iter().enumerate() {
+        let is_reduced = (0..generic.reduces.len()).any(|index| !output.has_loop(index));
+        if let Some((sum, _)) = combiner(generic, position).filter(|_| is_reduced)
+            && sum.name() == "arith.addf"
+        {
+            let terms = sum.operands().into_iter().filter_map(Value::definition);
+            let products =
+                terms.filter(|op| op.name() == "arith.mulf" && op.block() == sum.block());
+            for op in products.chain([sum]) {
+                builder.set_attribute(
+                    op,
+                    "fastmath",
+                    builder.parse_attribute("#arith.fastmath<contract>")?,
+                )?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The loop of the last dimension that has more than one element.
+pub fn innermost_loop(access: &Access) -> Option<usize> {
+    let mut dimensions = access.subscripts.iter().zip(access.value.shape()).rev();
+    dimensions.find(|(_, size)| *size != Some(1))?.0.as_index()
 }

@@ -4,7 +4,7 @@ use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Builder, Error, ErrorKind, Result, Size, Value};
 
 /// The value of each `Variable::Size`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Symbols<'f> {
     pub values: Vec<Value<'f>>,
 }

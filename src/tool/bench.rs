@@ -1,22 +1,22 @@
-//! Times calls, for `run --bench`.
+//! Times calls, for `run --bench` and `run --profile`.
 
 use super::array::Array;
-use crate::{Output, Program, Result, Signature};
+use crate::{KernelProfile, Output, Program, Result, Signature};
+use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 const BUDGET: Duration = Duration::from_millis(500);
 const FEWEST_CALLS: usize = 3;
 
-/// Repeats a call that is already warm, and gives its times as JSON.
+/// Repeats a call that is already warm, and gives the time of each.
 ///
 /// `originals` holds the first content of each written argument, so that all calls do the same work.
-pub fn measure(
+pub fn repeat(
     program: &Program,
     signature: &Signature,
-    mut inputs: Vec<Array>,
+    inputs: &mut [Array],
     originals: &[(usize, Array)],
-    compilation: Duration,
-) -> Result<serde_json::Value> {
+) -> Result<Vec<Duration>> {
     let mut times = Vec::new();
     let deadline = Instant::now() + BUDGET;
     while times.len() < FEWEST_CALLS || Instant::now() < deadline {
@@ -28,12 +28,51 @@ pub fn measure(
         program.call::<Vec<Output>>(&signature.name, arguments)?;
         times.push(start.elapsed());
     }
+    Ok(times)
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
+
+pub fn summary(mut times: Vec<Duration>, compilation: Duration) -> serde_json::Value {
     times.sort_unstable();
-    let milliseconds = |time: Duration| time.as_nanos() as f64 / 1e6;
-    Ok(serde_json::json!({
+    serde_json::json!({
         "compile_ms": milliseconds(compilation),
         "min_ms": milliseconds(times[0]),
         "median_ms": milliseconds(times[times.len() / 2]),
         "calls": times.len(),
-    }))
+    })
+}
+
+/// A table of the mean time that each kernel takes in one of `calls`.
+pub fn profile(calls: &[Duration], kernels: &[KernelProfile]) -> String {
+    let whole: Duration = calls.iter().sum();
+    let mut table = format!("{:>10} {:>6} {:>8}  kernel\n", "ms", "share", "GFLOP/s");
+    let mut row = |time: Duration, speed: String, name: &str| {
+        let (mean, share) = (
+            milliseconds(time) / calls.len() as f64,
+            100.0 * time.div_duration_f64(whole),
+        );
+        writeln!(table, "{mean:>10.4} {share:>5.1}% {speed:>8}  {name}").ok();
+    };
+    for kernel in kernels {
+        let speed = kernel.operations as f64 / kernel.time.as_nanos().max(1) as f64;
+        let place = kernel
+            .place
+            .as_ref()
+            .map(|place| format!(" at {place}"))
+            .unwrap_or_default();
+        row(
+            kernel.time,
+            format!("{speed:.1}"),
+            &format!("{}{place}", kernel.summary),
+        );
+    }
+    row(
+        whole.saturating_sub(kernels.iter().map(|kernel| kernel.time).sum()),
+        String::new(),
+        "outside the kernels",
+    );
+    table
 }

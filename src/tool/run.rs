@@ -35,6 +35,9 @@ pub struct Run {
     /// Repeat the call, and end standard output with its times as one line of JSON
     #[arg(long)]
     bench: bool,
+    /// Repeat the call, and print the time and GFLOP/s of each fused kernel on standard error
+    #[arg(long)]
+    profile: bool,
 }
 
 impl Run {
@@ -42,7 +45,7 @@ impl Run {
         let source = Source::read(&self.file)?;
         let failed = |error| Failure::in_source(&source, &error);
         let start = Instant::now();
-        let program = self.compile(context, &source)?;
+        let mut program = self.compile(context, &source)?;
         let compilation = start.elapsed();
 
         if program.signatures().next().is_none() {
@@ -51,21 +54,28 @@ impl Run {
                 "there is no public function to run",
             ));
         }
-        let signature = self
+        let signature = &self
             .choose_entry(&program)
-            .and_then(|signature| self.check_counts(signature).map(|()| signature))
+            .and_then(|signature| self.check_counts(signature).map(|()| signature.clone()))
             .map_err(|problem| Failure::new(&source.name, problem).wrong_call())?;
         let mut inputs = self.read_inputs(signature)?;
         let originals: Vec<_> = written(signature)
-            .filter(|_| self.bench)
+            .filter(|_| self.bench || self.profile)
             .map(|position| (position, inputs[position].duplicate()))
             .collect();
         let results = call(&program, signature, &mut inputs).map_err(failed)?;
+        let mut repeat =
+            |program: &Program| bench::repeat(program, signature, &mut inputs, &originals);
+        if self.profile {
+            let (times, kernels) = program.profile(&mut repeat);
+            eprint!("{}", bench::profile(&times.map_err(failed)?, &kernels));
+        }
         let times = self
             .bench
-            .then(|| bench::measure(&program, signature, inputs, &originals, compilation))
+            .then(|| repeat(&program))
             .transpose()
             .map_err(failed)?;
+        let times = times.map(|times| bench::summary(times, compilation));
 
         let mut outputs = Outputs::default();
         let (saved, printed) = results.split_at(self.outputs.len());

@@ -4,9 +4,10 @@ use super::argument::List;
 use super::engine::Engine;
 use super::output::mismatch;
 use super::runtime::{self, Arena, Call, Slot};
+use super::team::Team;
 use super::{Arguments, Output, Results};
 use crate::lower::{Lowered, entry_name, lower};
-use crate::{Signature, Target};
+use crate::{KernelProfile, Signature, Target};
 use opsmith_builder::{Error, Module, Result};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -24,7 +25,9 @@ pub struct Program {
     by_name: FxHashMap<String, usize>,
     failures: Vec<Error>,
     threads: Option<NonZeroUsize>,
-    arenas: Mutex<Vec<Arena>>,
+    arenas: Mutex<Vec<(Arena, Team)>>,
+    kernels: Mutex<Vec<KernelProfile>>,
+    is_profiled: bool,
     _engine: Engine,
 }
 
@@ -92,6 +95,8 @@ impl Program {
             failures: lowered.failures,
             threads: target.threads,
             arenas: Mutex::default(),
+            kernels: lowered.kernels.into(),
+            is_profiled: false,
             _engine: engine,
         })
     }
@@ -99,6 +104,30 @@ impl Program {
     /// Its functions, in the order of the module.
     pub fn signatures(&self) -> impl Iterator<Item = &Signature> {
         self.functions.iter().map(|(signature, _)| signature)
+    }
+
+    /// Makes `calls`, and returns the time of each kernel that they ran, in the order of the module.
+    pub fn profile<T>(&mut self, calls: impl FnOnce(&Self) -> T) -> (T, Vec<KernelProfile>) {
+        let blank = self
+            .kernels
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
+        blank.iter_mut().for_each(KernelProfile::clear);
+        self.is_profiled = true;
+        let result = calls(self);
+        self.is_profiled = false;
+        let kernels = self
+            .kernels
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
+        (
+            result,
+            kernels
+                .iter()
+                .filter(|kernel| kernel.launches > 0)
+                .cloned()
+                .collect(),
+        )
     }
 
     fn function(&self, name: &str) -> Result<&(Signature, Entry)> {
@@ -245,12 +274,14 @@ impl Program {
 
         let arenas = || self.arenas.lock().unwrap_or_else(PoisonError::into_inner);
         let mut arena = arenas().pop().unwrap_or_default();
-        let failure = Call::new(&signature.results, self.threads, &mut arena, slots).enter(|| {
-            // SAFETY: The frame has the entry's layout, and each argument in it has the type, sizes
-            // and strides of its parameter and is writable if need be. The code checks all else.
-            unsafe { entry(frame.as_mut_ptr()) }
-        });
-        arena.recycle();
+        let profile = self.is_profiled.then_some(&self.kernels);
+        let failure = Call::new(&signature.results, self.threads, &mut arena, profile, slots)
+            .enter(|| {
+                // SAFETY: The frame has the entry's layout, and each argument in it has the type, sizes
+                // and strides of its parameter and is writable if need be. The code checks all else.
+                unsafe { entry(frame.as_mut_ptr()) }
+            });
+        arena.0.recycle();
         arenas().push(arena);
         if let Some(code) = failure {
             return Err(self.failures[code].clone());

@@ -3,19 +3,21 @@
 //! Nothing here may panic, since the caller is machine code that cannot unwind.
 
 use super::output::Buffer;
-use crate::Parameter;
-use crate::lower::runtime::Service;
+use super::team::Team;
+use crate::lower::runtime::{LEAST_PARALLEL_WORK, Service};
+use crate::{KernelProfile, Parameter};
 use opsmith_builder::half::bf16;
 use std::cell::Cell;
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 /// A cache line, and the widest vector.
 const ALIGNMENT: usize = 64;
 
-/// Below about this many vector instructions, waking a thread costs more than it saves.
-const LEAST_PARALLEL_WORK: usize = 200_000;
+const PAGE: usize = 4096;
 
 /// The failure code of a call that has not failed.
 const RUNNING: usize = usize::MAX;
@@ -83,6 +85,8 @@ pub enum Slot {
 pub struct Call<'a> {
     parameters: &'a [Parameter],
     threads: Option<NonZeroUsize>,
+    team: &'a Team,
+    profile: Option<&'a Mutex<Vec<KernelProfile>>>,
     failure: AtomicUsize,
     memory: Mutex<(&'a mut Arena, &'a mut [Slot])>,
 }
@@ -95,12 +99,15 @@ impl<'a> Call<'a> {
     pub fn new(
         parameters: &'a [Parameter],
         threads: Option<NonZeroUsize>,
-        arena: &'a mut Arena,
+        (arena, team): &'a mut (Arena, Team),
+        profile: Option<&'a Mutex<Vec<KernelProfile>>>,
         slots: &'a mut [Slot],
     ) -> Self {
         Self {
             parameters,
             threads,
+            team,
+            profile,
             failure: RUNNING.into(),
             memory: Mutex::new((arena, slots)),
         }
@@ -108,7 +115,7 @@ impl<'a> Call<'a> {
 
     /// Runs `code`, which must not unwind, as part of this call. Returns the failure code, if any.
     pub fn enter(&self, code: impl FnOnce()) -> Option<usize> {
-        // A thread that waits for its helpers may run another call meanwhile.
+        // An external function may make another call.
         let outer = CURRENT.replace(std::ptr::from_ref(self).cast());
         code();
         CURRENT.set(outer);
@@ -203,51 +210,50 @@ extern "C" fn launch(
     tiles: usize,
     scratch_bytes: usize,
     work: usize,
+    number: usize,
+    operations: usize,
 ) -> usize {
-    let threads = match work < LEAST_PARALLEL_WORK {
-        true => 1,
-        false => with_call(|call| {
-            call.threads
+    with_call(|call| {
+        let start = call.profile.map(|profile| (profile, Instant::now()));
+        let threads = match work < LEAST_PARALLEL_WORK {
+            true => 1,
+            false => call
+                .threads
                 .map_or_else(rayon::current_num_threads, NonZeroUsize::get)
-        })
-        .min(tiles),
-    };
-    // Several parts for each thread even out a late start.
-    let (part, next) = (
-        if threads > 1 {
-            tiles.div_ceil(4 * threads)
-        } else {
-            tiles
-        },
-        AtomicUsize::new(0),
-    );
-    let work = || {
-        let scratch = if scratch_bytes == 0 {
-            1
-        } else {
-            allocate(scratch_bytes)
+                .min(rayon::current_num_threads() + 1)
+                .min(tiles)
+                .max(1),
         };
-        while scratch != 0
-            && running() != 0
-            && let start = next.fetch_add(part, Relaxed)
-            && start < tiles
-        {
-            // SAFETY: The code that asks for this launch has filled the frame, and waits for it.
-            unsafe { kernel(frame, scratch, start, tiles.min(start + part)) }
+        // Pages apart, so that no thread's prefetching takes the lines of another.
+        let stride = scratch_bytes.next_multiple_of(if threads > 1 { PAGE } else { 1 });
+        let scratch = if stride == 0 {
+            ALIGNMENT
+        } else {
+            allocate(stride.saturating_mul(threads))
+        };
+        if scratch == 0 {
+            return 0;
         }
-        if scratch_bytes != 0 {
+        let compute = |seat: usize, tiles: Range<usize>| {
+            if !tiles.is_empty() && running() != 0 {
+                // SAFETY: The code that asks for this launch has filled the frame, and waits for it.
+                // Each thread has a seat of its own, and so its own scratch memory.
+                unsafe { kernel(frame, scratch + seat * stride, tiles.start, tiles.end) }
+            }
+        };
+        match threads {
+            1 => compute(0, 0..tiles),
+            _ => call.team.share(threads, tiles, &|seat, tiles| {
+                _ = call.enter(|| compute(seat, tiles))
+            }),
+        }
+        if stride != 0 {
             free(scratch);
         }
-    };
-    match threads {
-        0 | 1 => work(),
-        _ => with_call(|call| {
-            rayon::in_place_scope(|scope| {
-                (1..threads.min(rayon::current_num_threads() + 1))
-                    .for_each(|_| scope.spawn(|_| _ = call.enter(work)));
-                work();
-            });
-        }),
-    }
-    usize::from(next.load(Relaxed) >= tiles) & running()
+        if let Some((profile, start)) = start {
+            profile.lock().unwrap_or_else(PoisonError::into_inner)[number]
+                .add(start.elapsed(), operations);
+        }
+        running()
+    })
 }

@@ -4,7 +4,7 @@ use super::lanes::{Lanes, Vectors, uniform};
 use super::nest::lane_element;
 use super::{Kernel, math};
 use opsmith_builder::ir::Block;
-use opsmith_builder::model::{Constant, Element, Function};
+use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Op, Result, Value};
 use rustc_hash::FxHashMap;
 
@@ -16,8 +16,8 @@ pub type Shared<'f> =
 pub struct Cell<'a, 'f> {
     pub kernel: &'a Kernel<'a, 'f>,
     pub vectors: Vectors<'f>,
-    /// The index of each loop.
-    pub indices: Vec<Lanes<'f>>,
+    /// The index of each loop that the body counts.
+    pub indices: FxHashMap<usize, Lanes<'f>>,
     /// The lanes that are inside the loop. At least one is.
     pub tail: Option<Value<'f>>,
     pub values: FxHashMap<Value<'f>, Lanes<'f>>,
@@ -42,7 +42,7 @@ impl<'f> Cell<'_, 'f> {
                 .collect();
             let results = match op.loop_index() {
                 _ if op.is_terminator() => return Ok(operands),
-                Some(index) => vec![self.indices[index]],
+                Some(index) => vec![self.indices[&index]],
                 None if op.name() == "scf.if" => self.branch(op, operands[0], taken)?,
                 None => {
                     let tail = self
@@ -215,31 +215,7 @@ impl<'f> Cell<'_, 'f> {
             .attributes()
             .into_iter()
             .fold(new, |new, (name, value)| new.attribute(name, value));
-        if self.may_contract(op) {
-            new = new.attribute(
-                "fastmath",
-                builder.parse_attribute("#arith.fastmath<contract>")?,
-            );
-        }
         Ok(new.build()?.results().map(wrap).collect())
-    }
-
-    /// Only the products that a reduction sums are fused into multiply-adds. Elsewhere that could
-    /// break an exact cancellation, such as that of a softmax's maximum.
-    fn may_contract(&self, op: Op<'f>) -> bool {
-        let nest = self.kernel.nest;
-        let sums = (0..nest.generic.outputs.len())
-            .filter_map(|output| nest.combiner(output))
-            .filter(|(sum, function)| *function == Function::Add && sum.name() == "arith.addf");
-        let feeds = |sum: Op<'f>| {
-            op.name() == "arith.mulf"
-                && sum
-                    .operands()
-                    .iter()
-                    .any(|operand| operand.definition() == Some(op))
-        };
-        !self.kernel.schedule.reduced.is_empty()
-            && sums.into_iter().any(|(sum, _)| sum == op || feeds(sum))
     }
 
     fn load(

@@ -16,6 +16,13 @@ pub enum Lanes<'f> {
     Varying(Value<'f>),
 }
 
+/// The first `count` lanes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Tail<'f> {
+    pub count: Value<'f>,
+    pub mask: Value<'f>,
+}
+
 /// A builder for vectors of some number of lanes.
 #[derive(Clone, Copy)]
 pub struct Vectors<'f> {
@@ -111,27 +118,111 @@ impl<'f> Vectors<'f> {
             .value(mask.type_ref().element_type())
     }
 
-    /// Combines the lanes pairwise with the op `name`.
-    pub fn fold(&self, name: &str, mut vector: Value<'f>) -> Result<Value<'f>> {
-        let (builder, scalar) = (&self.builder, vector.type_ref().element_type());
-        for lanes in std::iter::successors(Some(self.lanes / 2), |lanes| Some(lanes / 2))
-            .take_while(|&lanes| lanes > 0)
-        {
-            let half = |first: usize| {
-                let picks: Vec<_> = (first as i64..).take(lanes).collect();
-                builder
-                    .op("vector.shuffle")
-                    .operands(&[vector; 2])
-                    .attribute("mask", builder.i64_array_attribute(&picks))
-                    .value(Self { lanes, ..*self }.of(scalar)?)
-            };
-            vector = builder.apply(name, &[half(0)?, half(lanes)?])?;
+    pub fn tail(&self, count: Value<'f>) -> Result<Tail<'f>> {
+        let of = self.of(self.builder.element_type(Element::Bool))?;
+        let mask = self
+            .builder
+            .op("vector.create_mask")
+            .operands(&[count])
+            .value(of)?;
+        Ok(Tail { count, mask })
+    }
+
+    /// A vector like `like` whose lanes must not matter.
+    pub fn unused(&self, like: Value<'f>) -> Result<Value<'f>> {
+        self.builder
+            .op("ub.poison")
+            .attribute("value", self.builder.parse_attribute("#ub.poison")?)
+            .value(like.type_ref())
+    }
+
+    /// The lanes `picks` of the two vectors laid end to end.
+    fn shuffle(
+        &self,
+        pair: [Value<'f>; 2],
+        picks: impl Iterator<Item = usize>,
+    ) -> Result<Value<'f>> {
+        let picks: Vec<_> = picks.map(|pick| pick as i64).collect();
+        let of = Self {
+            lanes: picks.len(),
+            ..*self
         }
-        builder
+        .of(pair[0].type_ref().element_type())?;
+        self.builder
+            .op("vector.shuffle")
+            .operands(&pair)
+            .attribute("mask", self.builder.i64_array_attribute(&picks))
+            .value(of)
+    }
+
+    /// Transposes a square of vectors, by swapping blocks of each size across the diagonal.
+    pub fn transpose(&self, mut rows: Vec<Value<'f>>) -> Result<Vec<Value<'f>>> {
+        for block in (0..self.lanes.ilog2()).map(|power| 1 << power) {
+            for upper in (0..self.lanes).filter(|row| row & block == 0) {
+                let pair = [rows[upper], rows[upper + block]];
+                for half in [0, block] {
+                    let pick = |lane: usize| {
+                        (lane & !block) + half + if lane & block == 0 { 0 } else { self.lanes }
+                    };
+                    rows[upper + half] = self.shuffle(pair, (0..self.lanes).map(pick))?;
+                }
+            }
+        }
+        Ok(rows)
+    }
+
+    /// Every `step`th element from the offset `first`. Those between them are read too.
+    pub fn load_every(
+        &self,
+        step: usize,
+        pointer: Value<'f>,
+        element: Element,
+        first: Value<'f>,
+        tail: Option<Tail<'f>>,
+    ) -> Result<Lanes<'f>> {
+        let (builder, wide) = (
+            &self.builder,
+            Self {
+                lanes: (self.lanes * step).next_power_of_two(),
+                ..*self
+            },
+        );
+        let count =
+            tail.map_or_else(|| builder.index(self.lanes as i128), |tail| Ok(tail.count))?;
+        let span = builder.apply_with(
+            "arith.addi",
+            builder.apply_with("arith.muli", count, step as i128)?,
+            1 - step as i128,
+        )?;
+        let all = wide.load(
+            pointer,
+            element,
+            Lanes::Consecutive(first),
+            Some(wide.tail(span)?.mask),
+        )?;
+        self.shuffle([all.value(); 2], (0..self.lanes).map(|lane| lane * step))
+            .map(Lanes::Varying)
+    }
+
+    /// Combines the lanes pairwise.
+    pub fn fold(
+        &self,
+        mut vector: Value<'f>,
+        combine: impl Fn(Value<'f>, &Value<'f>) -> Result<Value<'f>>,
+    ) -> Result<Value<'f>> {
+        for lanes in (0..self.lanes.ilog2()).rev().map(|power| 1 << power) {
+            let half = |first| self.shuffle([vector; 2], first..first + lanes);
+            vector = combine(half(0)?, &half(lanes)?)?;
+        }
+        self.first_lane(vector)
+    }
+
+    fn first_lane(&self, vector: Value<'f>) -> Result<Value<'f>> {
+        self.builder
             .op("vector.extract")
             .operands(&[vector])
-            .attribute("static_position", builder.i64_array_attribute(&[0]))
-            .value(scalar)
+            .attribute("static_position", self.builder.i64_array_attribute(&[0]))
+            .value(vector.type_ref().element_type())
     }
 
     fn all(&self, mask: Option<Value<'f>>) -> Result<Value<'f>> {
@@ -188,10 +279,10 @@ impl<'f> Vectors<'f> {
         value: Lanes<'f>,
     ) -> Result<()> {
         let (builder, kept) = (&self.builder, stored(element));
-        let value = if matches!(offset, Lanes::Uniform(_)) {
-            value.value()
-        } else {
-            self.vector(value)?
+        let value = match (offset, value) {
+            (Lanes::Uniform(_), Lanes::Varying(vector)) => self.first_lane(vector)?,
+            (Lanes::Uniform(_), _) => value.value(),
+            _ => self.vector(value)?,
         };
         let value = match element {
             Element::Bool => builder.convert("arith.extui", value, kept)?,

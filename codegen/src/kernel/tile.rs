@@ -1,169 +1,49 @@
-//! Emits one register tile: the address of each cell, and accumulators that stay in registers.
+//! Emits one register tile: its accumulators stay in registers while the reductions run.
 
 use super::Kernel;
+use super::access::Loads;
 use super::body::{Cell, Shared};
-use super::lanes::Lanes;
+use super::lanes::{Lanes, Tail};
 use super::loops::Values;
-use super::nest::lane_element;
-use crate::lower::frame::RawMemory;
-use crate::symbols::Symbols;
-use opsmith_builder::model::quantity::{Quantity, Step, Variable};
-use opsmith_builder::model::{Constant, Element, Function};
+use crate::structured::combiner;
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{Constant, Function};
 use opsmith_builder::{Builder, Result, Value};
 use rustc_hash::FxHashMap;
 
 /// The state of the loops that enclose some code.
 #[derive(Clone)]
 pub struct Tile<'f> {
-    /// For each loop: the iterations to run, where this tile starts, and how many rows or vectors
-    /// it has.
+    /// For each loop: the iterations to run, those in a whole tile, where this tile starts, and how
+    /// many rows or vectors it has.
     pub ranges: Vec<[Value<'f>; 2]>,
+    pub widths: Vec<usize>,
     pub origins: Vec<Value<'f>>,
     pub counts: Vec<usize>,
     /// The lanes of the last vector that are inside the loop.
-    pub tail: Option<Value<'f>>,
+    pub tail: Option<Tail<'f>>,
     /// The pointer and offset of each operand. A packed one has those of its panel.
     pub places: Vec<(Value<'f>, Quantity)>,
     pub packed: bool,
+    /// Whether an earlier panel has left partial results in the outputs.
+    pub resumes: Option<Value<'f>>,
 }
 
 /// The position of a cell in its tile: a row or a vector along each loop.
-type Position = Vec<usize>;
+pub type Position = Vec<usize>;
 
 impl<'f> Kernel<'_, 'f> {
-    pub(super) fn element(&self, operand: usize) -> Element {
-        self.nest
-            .generic
-            .body
-            .arguments()
-            .nth(operand)
-            .and_then(lane_element)
-            .unwrap_or(Element::I8)
+    fn accumulated(&self) -> Vec<usize> {
+        (0..self.nest.starts.len())
+            .filter(|&output| self.nest.accumulates(output))
+            .collect()
     }
 
-    /// `quantity` at the origin of `tile`.
-    pub(super) fn scalar(
-        &self,
-        builder: &Builder<'f>,
-        tile: &Tile<'f>,
-        quantity: &Quantity,
-    ) -> Result<Value<'f>> {
-        builder.quantity(quantity, |variable| {
-            value_of(&self.symbols, &tile.origins, variable)
-        })
-    }
-
-    /// How far along the loop `index` the cell at `position` is from the origin.
-    fn distance(&self, position: &Position, index: usize) -> i128 {
-        (position[index]
-            * if index == self.schedule.vector {
-                self.schedule.lanes
-            } else {
-                1
-            }) as i128
-    }
-
-    fn offset_at(&self, offset: &Quantity, position: &Position) -> Quantity {
-        offset.substitute(|variable| {
-            Quantity::from(variable)
-                .as_index()
-                .map(|index| Quantity::index(index) + self.distance(position, index).into())
-        })
-    }
-
-    pub(super) fn address(
-        &self,
-        builder: &Builder<'f>,
-        tile: &Tile<'f>,
-        operand: usize,
-        position: &Position,
-    ) -> Result<(Value<'f>, Lanes<'f>)> {
-        let ((pointer, origin), vectors, lane) = (
-            &tile.places[operand],
-            self.vectors(builder),
-            Variable::Index(self.schedule.vector),
-        );
-        let offset = self.offset_at(origin, position);
-        if let Some((step, _)) = origin.split(lane) {
-            // One base and a constant distance for each cell suit the CPU's addressing.
-            let pointer = builder.offset(
-                *pointer,
-                self.element(operand),
-                self.scalar(builder, tile, origin)?,
-            )?;
-            let distance = self.scalar(builder, tile, &(offset - origin.clone()))?;
-            return Ok((
-                pointer,
-                match step.as_constant() {
-                    Some(0) => Lanes::Uniform(distance),
-                    Some(1) => Lanes::Consecutive(distance),
-                    _ => {
-                        let factors = [
-                            Lanes::Consecutive(builder.index(0)?),
-                            Lanes::Uniform(self.scalar(builder, tile, &step)?),
-                        ];
-                        vectors.add(
-                            vectors
-                                .map(&factors, |factors| builder.apply("arith.muli", factors))?,
-                            Lanes::Uniform(distance),
-                        )?
-                    }
-                },
-            ));
-        }
-        let offsets = offset.fold(&mut |step: Step<Result<Lanes<'f>>>| match step {
-            Step::Constant(value) => builder.index(value).map(Lanes::Uniform),
-            Step::Variable(variable) => {
-                value_of(&self.symbols, &tile.origins, variable).map(if variable == lane {
-                    Lanes::Consecutive
-                } else {
-                    Lanes::Uniform
-                })
-            }
-            Step::Apply(operator, left, right) => vectors.map(&[left?, right?], |sides| {
-                builder.operate(operator, sides[0], sides[1])
-            }),
-        });
-        Ok((*pointer, offsets?))
-    }
-
-    fn tail_at(&self, tile: &Tile<'f>, position: &Position) -> Option<Value<'f>> {
-        tile.tail
-            .filter(|_| position[self.schedule.vector] + 1 == tile.counts[self.schedule.vector])
-    }
-
-    pub(super) fn load(
-        &self,
-        builder: &Builder<'f>,
-        tile: &Tile<'f>,
-        operand: usize,
-        position: &Position,
-    ) -> Result<Lanes<'f>> {
-        if !self.nest.generic.op.operands()[operand]
-            .type_ref()
-            .is_memref()
-        {
-            return Ok(Lanes::Uniform(tile.places[operand].0));
-        }
-        let (pointer, offset) = self.address(builder, tile, operand, position)?;
-        let is_padded = tile.packed && self.schedule.packed.contains(&operand);
-        self.vectors(builder).load(
-            pointer,
-            self.element(operand),
-            offset,
-            self.tail_at(tile, position).filter(|_| !is_padded),
-        )
-    }
-
-    /// Loads the outputs, runs the reductions on them in registers, and stores them.
-    pub(super) fn register_tile(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Result<()> {
+    /// Loads the accumulators, runs the reductions on them, and stores them.
+    pub(super) fn register_tile(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Values<'f> {
         let (nest, schedule, vectors) = (self.nest, self.schedule, self.vectors(builder));
-        let (first, across) = (
-            nest.generic.inputs.len(),
-            nest.loops[schedule.vector].reduces,
-        );
-        let mut tile = tile.clone();
-        if across {
+        let (mut tile, is_across) = (tile.clone(), nest.loops[schedule.vector].reduces);
+        if is_across {
             tile.counts[schedule.vector] = schedule.widths[schedule.vector] / schedule.lanes;
         }
         // The vector loop is last, so the accumulators that are combined lie side by side.
@@ -174,27 +54,9 @@ impl<'f> Kernel<'_, 'f> {
             .copied()
             .filter(|&index| index != schedule.vector);
         let cells = positions(&tile, &others.chain([schedule.vector]).collect::<Vec<_>>());
-        let outputs = nest.generic.outputs.len();
         let mut initial = Vec::new();
-        for (position, output) in cells
-            .iter()
-            .flat_map(|position| (0..outputs).map(move |output| (position, output)))
-        {
-            let element = self.element(first + output);
-            initial.push(match nest.combiner(output).filter(|_| across) {
-                // Only a negative zero leaves every float as it is.
-                Some((_, Function::Add)) if element.is_float() => {
-                    vectors.splat(Constant::Float(-0.0), element)?
-                }
-                Some((_, function)) => vectors.splat(
-                    function.identity(element).unwrap_or(Constant::Integer(0)),
-                    element,
-                )?,
-                None if nest.generic.accumulators()[output].is_unused() => {
-                    vectors.splat(Constant::Integer(0), element)?
-                }
-                None => vectors.vector(self.load(builder, &tile, first + output, position)?)?,
-            });
+        for output in self.accumulated() {
+            initial.extend(self.initial(builder, &tile, output, &cells)?);
         }
         let totals = self.tiles(
             builder,
@@ -203,45 +65,106 @@ impl<'f> Kernel<'_, 'f> {
             &initial,
             &mut |builder, tile, carried| self.step(builder, tile, &cells, carried),
         )?;
-        let group = if across {
-            tile.counts[schedule.vector]
-        } else {
-            1
-        };
-        for (position, totals) in cells
-            .iter()
-            .step_by(group)
-            .zip(totals.chunks(group * outputs))
+        for (output, totals) in self
+            .accumulated()
+            .into_iter()
+            .zip(totals.chunks(cells.len()))
         {
-            for output in 0..outputs {
-                let mut total = Lanes::Varying(totals[output]);
-                if let Some((combiner, _)) = nest.combiner(output).filter(|_| across) {
-                    let combine =
-                        |left, right: &Value<'f>| builder.apply(combiner.name(), &[left, *right]);
-                    let lanes = totals[output..]
-                        .iter()
-                        .step_by(outputs)
-                        .skip(1)
-                        .try_fold(totals[output], combine)?;
-                    total = Lanes::Uniform(combine(
-                        self.load(builder, &tile, first + output, position)?.value(),
-                        &vectors.fold(combiner.name(), lanes)?,
-                    )?);
-                }
-                let (pointer, offset) = self.address(builder, &tile, first + output, position)?;
-                vectors.store(
-                    pointer,
-                    self.element(first + output),
-                    offset,
-                    self.tail_at(&tile, position),
-                    total,
+            let group = if is_across {
+                tile.counts[schedule.vector]
+            } else {
+                1
+            };
+            let total = |(position, totals): (&Position, &[Value<'f>])| {
+                let Some((combiner, _)) = combiner(&nest.generic, output).filter(|_| is_across)
+                else {
+                    return Ok((position.clone(), Lanes::Varying(totals[0])));
+                };
+                let combine =
+                    |left, right: &Value<'f>| self.combine(builder, combiner, [left, *right]);
+                let lanes =
+                    vectors.fold(totals[1..].iter().try_fold(totals[0], combine)?, combine)?;
+                let start = self.load(
+                    builder,
+                    &tile,
+                    nest.starts[output],
+                    position,
+                    &mut Loads::default(),
                 )?;
-            }
+                Ok((
+                    position.clone(),
+                    Lanes::Uniform(combine(start.value(), &lanes)?),
+                ))
+            };
+            let stored = cells
+                .iter()
+                .step_by(group)
+                .zip(totals.chunks(group))
+                .map(total)
+                .collect::<Result<Vec<_>>>()?;
+            self.store(builder, &tile, nest.outputs().start + output, &stored)?;
         }
-        Ok(())
+        Ok(Vec::new())
     }
 
-    /// Runs the body once for each cell. Returns the next accumulators.
+    fn combine(
+        &self,
+        builder: &Builder<'f>,
+        combiner: opsmith_builder::Op<'f>,
+        sides: [Value<'f>; 2],
+    ) -> Result<Value<'f>> {
+        super::math::expand(builder, combiner, &sides)?
+            .map_or_else(|| builder.apply(combiner.name(), &sides), Ok)
+    }
+
+    /// What the accumulators of an output start from.
+    fn initial(
+        &self,
+        builder: &Builder<'f>,
+        tile: &Tile<'f>,
+        output: usize,
+        cells: &[Position],
+    ) -> Values<'f> {
+        let (nest, own) = (self.nest, self.nest.outputs().start + output);
+        let element = nest.operands[own].element;
+        let constant = match combiner(&nest.generic, output)
+            .filter(|_| nest.loops[self.schedule.vector].reduces)
+        {
+            // Only a negative zero leaves every float as it is.
+            Some((_, Function::Add)) if element.is_float() => Some(Constant::Float(-0.0)),
+            Some((_, function)) => function.identity(element),
+            None => None,
+        };
+        let load = |builder: &Builder<'f>, resumes| {
+            let (operand, mut loads) = (
+                if resumes { own } else { nest.starts[output] },
+                Loads::default(),
+            );
+            cells
+                .iter()
+                .map(|position| {
+                    self.vectors(builder)
+                        .vector(self.load(builder, tile, operand, position, &mut loads)?)
+                })
+                .collect()
+        };
+        let vectors = self.vectors(builder);
+        match (
+            constant,
+            tile.resumes.filter(|_| nest.starts[output] != own),
+        ) {
+            (Some(constant), _) => Ok(vec![vectors.splat(constant, element)?; cells.len()]),
+            (None, Some(resumes)) => builder.if_else(
+                resumes,
+                &vec![vectors.of(builder.element_type(element))?; cells.len()],
+                load,
+            ),
+            (None, None) => load(builder, false),
+        }
+    }
+
+    /// Runs the body once for each cell, at each unrolled point of the reductions. Returns the next
+    /// accumulators.
     fn step(
         &self,
         builder: &Builder<'f>,
@@ -249,67 +172,102 @@ impl<'f> Kernel<'_, 'f> {
         cells: &[Position],
         carried: &[Value<'f>],
     ) -> Values<'f> {
-        let (generic, vector, vectors) = (
-            &self.nest.generic,
-            self.schedule.vector,
-            self.vectors(builder),
-        );
-        let (mut shared, mut loaded, mut indices) = (
-            Shared::default(),
-            FxHashMap::default(),
-            FxHashMap::default(),
-        );
-        let mut next = carried.to_vec();
-        // The tail of a reduction across lanes has fewer vectors than there are accumulators.
-        let cells = cells
+        let (nest, vector, vectors) = (self.nest, self.schedule.vector, self.vectors(builder));
+        let (mut shared, mut loads, mut indices) =
+            (Shared::default(), Loads::default(), FxHashMap::default());
+        let (mut next, accumulated) = (carried.to_vec(), self.accumulated());
+        let mut stored = vec![Vec::new(); nest.starts.len()];
+        let unrolled: Vec<_> = self
+            .schedule
+            .reduced
             .iter()
-            .zip(next.chunks_mut(generic.outputs.len()))
-            .filter(|(position, _)| position[vector] < tile.counts[vector]);
-        for (position, accumulators) in cells {
-            let mut values: FxHashMap<_, _> = generic
-                .accumulators()
-                .into_iter()
-                .zip(accumulators.iter().copied().map(Lanes::Varying))
-                .collect();
-            for (input, argument) in generic
+            .copied()
+            .filter(|&index| index != vector)
+            .collect();
+        // The tail of a reduction across lanes has fewer vectors than there are accumulators.
+        let inside = || {
+            cells
+                .iter()
+                .enumerate()
+                .filter(|(_, position)| position[vector] < tile.counts[vector])
+        };
+        let points: Vec<(usize, Position)> = positions(tile, &unrolled)
+            .iter()
+            .flat_map(|depth| {
+                inside().map(move |(cell, position)| {
+                    (
+                        cell,
+                        position
+                            .iter()
+                            .zip(depth)
+                            .map(|(left, right)| left + right)
+                            .collect(),
+                    )
+                })
+            })
+            .collect();
+        for input in nest.used_inputs() {
+            self.prefetch(
+                builder,
+                tile,
+                input,
+                &points
+                    .iter()
+                    .map(|(_, position)| position.clone())
+                    .collect::<Vec<_>>(),
+            )?;
+        }
+        for (cell, position) in points {
+            let slot = |output| {
+                accumulated
+                    .iter()
+                    .position(|&each| each == output)
+                    .map(|place| place * cells.len() + cell)
+            };
+            let mut values = FxHashMap::default();
+            for (operand, argument) in nest
+                .generic
                 .body
                 .arguments()
                 .enumerate()
-                .take(generic.inputs.len())
                 .filter(|(_, argument)| !argument.is_unused())
             {
-                let offset = &tile.places[input].1;
-                let key = (
-                    input,
-                    self.offset_at(offset, position),
-                    self.tail_at(tile, position)
-                        .filter(|_| offset.indices().contains(&vector)),
-                );
-                values.insert(
-                    argument,
-                    remember(&mut loaded, key, || {
-                        self.load(builder, tile, input, position)
-                    })?,
-                );
+                let output = operand.checked_sub(nest.outputs().start);
+                let value = match output.and_then(slot) {
+                    Some(slot) => Lanes::Varying(next[slot]),
+                    None => self.load(
+                        builder,
+                        tile,
+                        output.map_or(operand, |output| nest.starts[output]),
+                        &position,
+                        &mut loads,
+                    )?,
+                };
+                values.insert(argument, value);
             }
-            let index = |index: usize| {
-                let value = remember(&mut indices, (index, position[index]), || {
-                    builder.apply_with(
-                        "arith.addi",
-                        tile.origins[index],
-                        self.distance(position, index),
-                    )
-                });
-                value.map(if index == vector {
-                    Lanes::Consecutive
+            let mut index = |index: usize| -> Result<_> {
+                let value = match indices.get(&(index, position[index])) {
+                    Some(&value) => value,
+                    None => self.scalar(
+                        builder,
+                        tile,
+                        &(Quantity::index(index)
+                            + nest.shifts[index].clone()
+                            + self.distance(&position, index).into()),
+                    )?,
+                };
+                indices.insert((index, position[index]), value);
+                Ok(if index == vector {
+                    Lanes::Consecutive(value)
                 } else {
-                    Lanes::Uniform
+                    Lanes::Uniform(value)
                 })
             };
-            let (indices, tail) = (
-                (0..position.len()).map(index).collect::<Result<_>>()?,
-                self.tail_at(tile, position),
-            );
+            let counted = nest.ops.iter().filter_map(|op| op.loop_index());
+            let indices = counted
+                .map(|counted| Ok((counted, index(counted)?)))
+                .collect::<Result<_>>()?;
+            let tail = self.tail_at(tile, &position).map(|tail| tail.mask);
             let yields = Cell {
                 kernel: self,
                 vectors,
@@ -318,41 +276,23 @@ impl<'f> Kernel<'_, 'f> {
                 values,
                 shared: &mut shared,
             }
-            .run(generic.body, None)?;
-            for (accumulator, mut value) in accumulators.iter_mut().zip(yields) {
-                if let Some(tail) = tail.filter(|_| self.nest.loops[vector].reduces) {
-                    value = vectors.select(
-                        Lanes::Varying(tail),
-                        value,
-                        Lanes::Varying(*accumulator),
-                    )?;
+            .run(nest.generic.body, None)?;
+            for (output, mut value) in yields.into_iter().enumerate() {
+                let Some(slot) = slot(output) else {
+                    stored[output].push((position.clone(), value));
+                    continue;
+                };
+                if let Some(tail) = tail.filter(|_| nest.loops[vector].reduces) {
+                    value =
+                        vectors.select(Lanes::Varying(tail), value, Lanes::Varying(next[slot]))?;
                 }
-                *accumulator = vectors.vector(value)?;
+                next[slot] = vectors.vector(value)?;
             }
         }
+        for (output, cells) in nest.outputs().zip(&stored) {
+            self.store(builder, tile, output, cells)?;
+        }
         Ok(next)
-    }
-}
-
-fn remember<K: std::hash::Hash + Eq, V: Copy>(
-    known: &mut FxHashMap<K, V>,
-    key: K,
-    make: impl FnOnce() -> Result<V>,
-) -> Result<V> {
-    match known.get(&key) {
-        Some(value) => Ok(*value),
-        None => make().inspect(|value| _ = known.insert(key, *value)),
-    }
-}
-
-fn value_of<'f>(
-    symbols: &Symbols<'f>,
-    origins: &[Value<'f>],
-    variable: Variable,
-) -> Result<Value<'f>> {
-    match variable {
-        Variable::Index(index) => Ok(origins[index]),
-        other => symbols.value(other),
     }
 }
 

@@ -7,6 +7,9 @@ use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element;
 use opsmith_builder::{Builder, Result, Value};
 
+/// Marks the op that makes a memref from a pointer. If such a memref is written, no other overlaps it.
+pub const DISTINCT: &str = "opsmith.distinct";
+
 pub trait RawMemory<'f> {
     /// Casts between `index` and an integer type.
     fn index_cast(&self, value: Value<'f>, to: Element) -> Result<Value<'f>>;
@@ -16,6 +19,8 @@ pub trait RawMemory<'f> {
     fn offset(&self, pointer: Value<'f>, element: Element, offset: Value<'f>) -> Result<Value<'f>>;
     fn read(&self, pointer: Value<'f>, of: TypeRef<'f>) -> Result<Value<'f>>;
     fn write(&self, value: Value<'f>, pointer: Value<'f>) -> Result<()>;
+    /// Asks the cache for the memory at `pointer`, which need not be valid.
+    fn prefetch(&self, pointer: Value<'f>) -> Result<()>;
     /// A memref of the type `of` whose first element is at `pointer`. With no `steps` it is row-major.
     fn memref_at(
         &self,
@@ -90,6 +95,14 @@ impl<'f> RawMemory<'f> for Builder<'f> {
             .map(drop)
     }
 
+    fn prefetch(&self, pointer: Value<'f>) -> Result<()> {
+        let mut op = self.op("llvm.intr.prefetch").operands(&[pointer]);
+        for (name, value) in [("rw", "0 : i32"), ("hint", "3 : i32"), ("cache", "1 : i32")] {
+            op = op.attribute(name, self.parse_attribute(value)?);
+        }
+        op.build().map(drop)
+    }
+
     fn memref_at(
         &self,
         of: TypeRef<'f>,
@@ -137,6 +150,7 @@ impl<'f> RawMemory<'f> for Builder<'f> {
         }
         self.op("builtin.unrealized_conversion_cast")
             .operands(&[descriptor])
+            .attribute(DISTINCT, self.parse_attribute("unit")?)
             .value(of)
     }
 }

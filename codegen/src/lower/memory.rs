@@ -5,14 +5,14 @@
 use super::frame::RawMemory;
 use super::runtime::Service;
 use crate::safety::Aliases;
-use crate::structured::{all_ops, assign};
+use crate::structured::{all_ops, assign, result_sizes};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
 
 const MANUAL: &str = "bufferization.manual_deallocation";
 
-fn is_allocation(op: Op) -> bool {
+pub fn is_allocation(op: Op) -> bool {
     let is_plain =
         |result: Value| result.type_ref().is_row_major() && result.type_ref().to_type().is_some();
     matches!(op.name(), "memref.alloc" | "memref.alloca") && op.results().all(is_plain)
@@ -68,10 +68,26 @@ pub fn free_buffers(module: &mut Module) -> Result<()> {
     }
 }
 
+fn is_plain(memref: &Value) -> bool {
+    memref.type_ref().to_type().is_some()
+}
+
+/// Stock lowering calls a library for a strided copy.
+pub fn expand_copies(builder: &Builder) -> Result<()> {
+    for op in all_ops(builder)? {
+        let operands = op.operands();
+        if op.name() == "memref.copy" && operands.iter().all(is_plain) {
+            assign(&builder.at(op), operands[0], operands[1])?;
+            builder.erase(op)?;
+        }
+    }
+    Ok(())
+}
+
 pub fn use_runtime(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)? {
         let (builder, operands) = (builder.at(op), op.operands());
-        let is_plain = |memref: &Value| memref.type_ref().to_type().is_some();
+
         match op.name() {
             _ if is_allocation(op) => replace_allocation(&builder, op, Service::Allocate, &[])?,
             "memref.dealloc" if is_plain(&operands[0]) => {
@@ -82,10 +98,7 @@ pub fn use_runtime(builder: &Builder) -> Result<()> {
                 Service::Free.call(&builder, &[address])?;
                 builder.erase(op)?;
             }
-            // Stock lowering calls a library for a strided copy.
-            "memref.copy" if operands.iter().all(is_plain) => {
-                assign(&builder, operands[0], operands[1]).and_then(|_| builder.erase(op))?
-            }
+
             _ => {}
         }
     }
@@ -98,18 +111,8 @@ pub fn replace_allocation<'f>(
     service: Service,
     leading: &[Value<'f>],
 ) -> Result<()> {
-    let (of, mut dynamic) = (
-        allocation.result()?.type_ref(),
-        allocation.operands().into_iter(),
-    );
-    let sizes: Vec<_> = of
-        .shape()
-        .into_iter()
-        .filter_map(|size| {
-            size.map(Size::Static)
-                .or_else(|| dynamic.next().map(Size::Dynamic))
-        })
-        .collect();
+    let of = allocation.result()?.type_ref();
+    let sizes = result_sizes(of, &allocation.operands());
     builder.replace(
         allocation,
         &[request(builder, of, &sizes, service, leading)?],

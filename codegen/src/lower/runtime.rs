@@ -2,6 +2,9 @@
 
 use opsmith_builder::{Builder, Result, Value};
 
+/// Below about this many vector instructions, waking a thread costs more than it saves.
+pub const LEAST_PARALLEL_WORK: usize = 60_000;
+
 /// A function of the runtime. Its parameters and results are all of one machine word.
 #[derive(Clone, Copy)]
 pub enum Service {
@@ -15,7 +18,7 @@ pub enum Service {
     Fail,
     /// `() -> running`, which is zero once the call has failed.
     Running,
-    /// `(kernel, frame, tiles, scratch bytes, work) -> running`
+    /// `(kernel, frame, tiles, scratch bytes, work, number of the launch, operations) -> running`
     Launch,
 }
 
@@ -37,8 +40,14 @@ impl Service {
             Self::Result => ("opsmith_result", 2, 1),
             Self::Fail => ("opsmith_fail", 1, 0),
             Self::Running => ("opsmith_running", 0, 1),
-            Self::Launch => ("opsmith_launch", 5, 1),
+            Self::Launch => ("opsmith_launch", 7, 1),
         }
+    }
+
+    pub fn is_called_by(self, op: opsmith_builder::Op) -> bool {
+        op.attribute("callee")
+            .and_then(|callee| callee.as_text())
+            .is_some_and(|callee| callee == self.declaration().0)
     }
 
     pub fn declare_all(module: &Builder) -> Result<()> {

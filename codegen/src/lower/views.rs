@@ -1,7 +1,7 @@
 //! Lowers the `memref.expand_shape` that MLIR's own pass crashes on: one with several dynamic sizes.
 
-use crate::structured::all_ops;
-use opsmith_builder::{Builder, Op, Result, Size, Value};
+use crate::structured::{all_ops, expanded_sizes, reassociation};
+use opsmith_builder::{Builder, Op, Result, Value};
 
 pub fn lower_expansions(module: &Builder) -> Result<()> {
     all_ops(module)?
@@ -24,33 +24,20 @@ pub fn metadata<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<Vec<Valu
 
 fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let (operands, of) = (op.operands(), op.result()?.type_ref());
-    let groups = op
-        .attribute("reassociation")
-        .and_then(|groups| groups.as_list());
-    let listed = op
-        .attribute("static_output_shape")
-        .and_then(|sizes| sizes.as_integers());
-    let (Some(groups), Some(listed), Some(layout)) = (groups, listed, of.strides()) else {
+    let (Some(sizes), Some(layout)) = (expanded_sizes(op), of.strides()) else {
         return Ok(());
     };
-    let mut dynamic = operands[1..].iter().copied().map(Size::Dynamic);
-    let size = |size| {
-        usize::try_from(size)
-            .ok()
-            .map(Size::Static)
-            .or_else(|| dynamic.next())
-    };
-    let sizes = listed
+    let groups = reassociation(op);
+    let sizes = sizes
         .into_iter()
-        .filter_map(size)
         .map(|size| builder.size(size))
         .collect::<Result<Vec<_>>>()?;
     let (source, mut steps) = (metadata(builder, operands[0])?, sizes.clone());
     for (group, &innermost) in groups.iter().zip(&source[2 + groups.len()..]) {
         let mut step = innermost;
-        for axis in group.as_integers().unwrap_or_default().into_iter().rev() {
-            steps[axis as usize] = step;
-            step = builder.apply("arith.muli", &[step, sizes[axis as usize]])?;
+        for &axis in group.iter().rev() {
+            steps[axis] = step;
+            step = builder.apply("arith.muli", &[step, sizes[axis]])?;
         }
     }
     let shape = of

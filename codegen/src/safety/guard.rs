@@ -326,18 +326,9 @@ impl<'f> Checker<'f> {
     fn expand(&mut self, operands: &[Value<'f>]) -> Result<()> {
         let sizes = self.mixed("static_output_shape", &mut operands[1..].iter().copied());
         self.result_shape(&sizes)?;
-        let groups = self
-            .op
-            .attribute("reassociation")
-            .and_then(|groups| groups.as_list())
-            .unwrap_or_default();
+        let groups = structured::reassociation(self.op);
         for (axis, (group, whole)) in groups.into_iter().zip(self.shape(operands[0])?).enumerate() {
-            let parts: Vec<_> = group
-                .as_integers()
-                .unwrap_or_default()
-                .into_iter()
-                .map(|part| sizes[part as usize].clone())
-                .collect();
+            let parts: Vec<_> = group.into_iter().map(|part| sizes[part].clone()).collect();
             // Each partial product is bounded, so that the next cannot wrap.
             (2..parts.len())
                 .try_for_each(|count| self.is_size(&product(parts[..count].to_vec())))?;

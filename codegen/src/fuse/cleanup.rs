@@ -1,0 +1,135 @@
+//! Takes the reshapes of exported IR from between generics, where they would stop all fusion.
+
+use super::producers::is_free;
+use super::split::{Split, collapse};
+use super::{has_all_loops, is_elementwise, on_tensors};
+use crate::structured::{Access, Generic, expanded_sizes, reassociation};
+
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::{Builder, Module, Op, Result, Value};
+use opsmith_dialects::{arith, math, tensor};
+use opsmith_macros::rewrite;
+
+/// A round leaves reshapes of reshapes, which `canonicalize` joins for the next.
+const MOST_ROUNDS: usize = 4;
+
+pub fn clean_up(module: &mut Module) -> Result<()> {
+    for _ in 0..MOST_ROUNDS {
+        if move_reshapes().apply(module)?.total() == 0 {
+            break;
+        }
+        module.run_passes("resolve-shaped-type-result-dims, canonicalize")?;
+    }
+    simplify_accesses().apply(module).map(drop)
+}
+
+/// Gives both sides of a reshape its longer shape.
+#[rewrite]
+fn move_reshapes(op: Op, f: &Builder) -> Vec<Value> {
+    match op {
+        tensor::expand_shape { src, .. } if let Some(split) = split_of_producer(op, src) => split
+            .build(f, &expanded_sizes(op).unwrap_or_default())?
+            .op
+            .results()
+            .collect::<Vec<_>>(),
+        _ if let Some((split, source)) = split_of_consumer(op) => {
+            let wide = split.reading(source).build(f, &f.dimensions(source)?)?;
+            let results = wide.op.results().zip(op.results()).enumerate();
+            results
+                .map(|(output, (wide, old))| {
+                    collapse(f, wide, &split.output_groups(output), old.type_ref())
+                })
+                .collect::<Result<Vec<_>>>()?
+        }
+    }
+}
+
+/// Folds unit dimensions into maps, and makes squares products, which can become multiply-adds.
+#[rewrite]
+fn simplify_accesses(op: Op, f: &Builder) -> Vec<Value> {
+    match op {
+        math::fpowi(x, arith::constant(2)) => vec![f.emit(arith::mulf(x, x))?],
+        math::powf(x, arith::constant(2.0)) => vec![f.emit(arith::mulf(x, x))?],
+        _ if let Some((generic, inputs)) = inputs_without_unit_reshapes(op) => {
+            let simpler = Generic::build(
+                f,
+                &generic.reduces,
+                &inputs,
+                &generic.outputs,
+                |inside, arguments| generic.inline_body(inside, &[], arguments.iter().copied()),
+            )?;
+            simpler.op.results().collect::<Vec<_>>()
+        }
+    }
+}
+
+/// For each dimension on the short side of a reshape, the one on the long side that holds it all.
+/// There is none if the reshape does more than add or drop unit dimensions.
+fn kept_axes(reshape: Op, long: Value) -> Option<Vec<usize>> {
+    let shape = long.shape();
+    let kept = |group: Vec<usize>| {
+        let mut wide = group.iter().filter(|&&axis| shape[axis] != Some(1));
+        let axis = *wide.next().unwrap_or(&group[0]);
+        wide.next().is_none().then_some(axis)
+    };
+    reassociation(reshape).into_iter().map(kept).collect()
+}
+
+fn split_of_producer<'f>(expansion: Op<'f>, source: Value<'f>) -> Option<Split<'f>> {
+    let (producer, long) = (on_tensors(source.definition()?)?, expansion.result().ok()?);
+    let is_cheap = source.has_one_use() || is_elementwise(&producer) && is_free(&producer);
+    let is_wanted = is_cheap
+        && producer.outputs.len() == 1
+        && producer.op.block() == expansion.block()
+        && kept_axes(expansion, long).is_none();
+    let written = producer.outputs[0].clone();
+    Split::new(producer, &written, &reassociation(expansion), long).filter(|_| is_wanted)
+}
+
+/// A reduction is split only along its batch loops: any other could leave a vector part empty.
+fn split_of_consumer(op: Op<'_>) -> Option<(Split<'_>, Value<'_>)> {
+    let consumer = on_tensors(op)?;
+    consumer.inputs.iter().find_map(|read| {
+        let reshape = read
+            .value
+            .definition()
+            .filter(|op| op.is::<tensor::collapse_shape>())?;
+        let source = reshape.operand(0)?;
+        on_tensors(source.definition()?).filter(|_| kept_axes(reshape, source).is_none())?;
+        let split = Split::new(consumer.clone(), read, &reassociation(reshape), source)?;
+        let is_batch = |index| consumer.accesses().all(|access| access.has_loop(index));
+        (!consumer.reduces.contains(&true) || split.loops().all(is_batch))
+            .then_some((split, source))
+    })
+}
+
+fn inputs_without_unit_reshapes(op: Op<'_>) -> Option<(Generic<'_>, Vec<Access<'_>>)> {
+    let generic = on_tensors(op)?;
+    let inputs = (0..generic.inputs.len()).find_map(|position| {
+        let mut inputs = generic.inputs.clone();
+        inputs[position] = through_unit_reshape(&inputs[position])?;
+        has_all_loops(generic.reduces.len(), inputs.iter().chain(&generic.outputs))
+            .then_some(inputs)
+    })?;
+    Some((generic, inputs))
+}
+
+fn through_unit_reshape<'f>(read: &Access<'f>) -> Option<Access<'f>> {
+    let reshape = read.value.definition()?;
+    let value = reshape.operand(0)?;
+    let subscripts = if reshape.is::<tensor::expand_shape>() {
+        let kept = kept_axes(reshape, read.value)?;
+        kept.into_iter()
+            .map(|axis| read.subscripts[axis].clone())
+            .collect()
+    } else if reshape.is::<tensor::collapse_shape>() {
+        let mut subscripts = vec![Quantity::default(); value.shape().len()];
+        for (axis, subscript) in kept_axes(reshape, value)?.into_iter().zip(&read.subscripts) {
+            subscripts[axis] = subscript.clone();
+        }
+        subscripts
+    } else {
+        return None;
+    };
+    Some(Access { value, subscripts })
+}

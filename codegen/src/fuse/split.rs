@@ -1,0 +1,244 @@
+//! Splits loops of a generic as a reshape splits the dimensions of one of its operands.
+
+use crate::structured::{Access, Generic, reassociation};
+use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::Type;
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Size, Value};
+use std::ops::Range;
+
+/// Dynamic sizes could be split again and again.
+const MOST_LOOPS: usize = 12;
+
+#[derive(Clone)]
+pub struct Split<'f> {
+    generic: Generic<'f>,
+    /// The operand that the reshape is about, and its long form if that exists already.
+    reshaped: (Access<'f>, Option<Value<'f>>),
+    /// For each loop that is split, the dimensions of the long shape that give its parts.
+    parts: Vec<Option<Vec<usize>>>,
+}
+
+impl<'f> Split<'f> {
+    /// The split that gives `access` the shape of `long`, if the maps allow one.
+    pub fn new(
+        generic: Generic<'f>,
+        access: &Access<'f>,
+        groups: &[Vec<usize>],
+        long: Value<'f>,
+    ) -> Option<Self> {
+        let (mut parts, shape) = (vec![None; generic.reduces.len()], long.shape());
+        for (subscript, group) in access
+            .subscripts
+            .iter()
+            .zip(groups)
+            .filter(|(_, group)| group.len() > 1)
+        {
+            let index = subscript.as_index()?;
+            let is_static = |axes: &[usize]| axes.iter().all(|&axis| shape[axis].is_some());
+            let is_alone = |access: &Access| {
+                let mut mentions = access
+                    .subscripts
+                    .iter()
+                    .zip(access.value.shape())
+                    .filter(|(subscript, _)| subscript.indices().contains(&index));
+                let is_plain = |(subscript, size): (&Quantity, Option<usize>)| {
+                    subscript.as_index().is_some() && size.is_some() == is_static(group)
+                };
+                mentions.next().is_none_or(is_plain) && mentions.next().is_none()
+            };
+            let is_counted = generic
+                .op
+                .walk()
+                .into_iter()
+                .any(|op| op.loop_index() == Some(index));
+            if !generic.accesses().all(is_alone) || is_counted && !is_static(&group[1..]) {
+                return None;
+            }
+            parts[index] = Some(group.clone());
+        }
+        let is_plain = |value: Value| {
+            let of = value.type_ref();
+            of.to_type().is_some()
+                && !of.is_annotated()
+                && !of.is_memref()
+                && !of.shape().contains(&Some(0))
+        };
+        let is_sound = generic
+            .accesses()
+            .map(|access| access.value)
+            .chain([long])
+            .all(is_plain)
+            && generic.op.is_effect_free()
+            && generic.scalar_ops().all(|op| op.region_count() == 0);
+        let split = Self {
+            generic,
+            reshaped: (access.clone(), None),
+            parts,
+        };
+        (is_sound
+            && split.loops().next().is_some()
+            && split.new_loops(split.parts.len() - 1).end <= MOST_LOOPS)
+            .then_some(split)
+    }
+
+    /// The same, where `long` is the long form of the operand.
+    pub fn reading(&self, long: Value<'f>) -> Self {
+        Self {
+            reshaped: (self.reshaped.0.clone(), Some(long)),
+            ..self.clone()
+        }
+    }
+
+    /// The loops that are split.
+    pub fn loops(&self) -> impl Iterator<Item = usize> {
+        (0..self.parts.len()).filter(|&index| self.parts[index].is_some())
+    }
+
+    fn new_loops(&self, index: usize) -> Range<usize> {
+        let count = |parts: &Option<Vec<usize>>| parts.as_ref().map_or(1, Vec::len);
+        let first = self.parts[..index].iter().map(count).sum();
+        first..first + count(&self.parts[index])
+    }
+
+    fn groups(&self, access: &Access) -> Vec<Vec<usize>> {
+        let mut axes = 0..;
+        let group = |subscript: &Quantity| {
+            let count = subscript
+                .as_index()
+                .map_or(1, |index| self.new_loops(index).len());
+            axes.by_ref().take(count).collect()
+        };
+        access.subscripts.iter().map(group).collect()
+    }
+
+    /// The dimensions that each of an output's has become.
+    pub fn output_groups(&self, output: usize) -> Vec<Vec<usize>> {
+        self.groups(&self.generic.outputs[output])
+    }
+
+    /// Builds the generic. `sizes` are those of the long shape.
+    pub fn build(&self, builder: &Builder<'f>, sizes: &[Size<'f>]) -> Result<Generic<'f>> {
+        let joined = |index: usize| {
+            let loops = self.new_loops(index);
+            let inner = self.parts[index]
+                .iter()
+                .flat_map(|axes| &axes[1..])
+                .zip(loops.start + 1..);
+            inner.fold(Quantity::index(loops.start), |outer, (&axis, index)| {
+                // Only a loop that the body does not count has a dynamic part.
+                outer * (sizes[axis].known().unwrap_or(1) as i128).into() + Quantity::index(index)
+            })
+        };
+        let indices: Vec<_> = (0..self.parts.len()).map(joined).collect();
+        let widen = |access: &Access<'f>| -> Result<Access<'f>> {
+            let (mut subscripts, mut parts) = (Vec::new(), Vec::new());
+            for (axis, subscript) in access.subscripts.iter().enumerate() {
+                match subscript
+                    .as_index()
+                    .and_then(|index| Some((index, self.parts[index].as_ref()?)))
+                {
+                    Some((index, axes)) => {
+                        subscripts.extend(self.new_loops(index).map(Quantity::index));
+                        parts.extend(axes.iter().map(|&axis| sizes[axis]));
+                    }
+                    None => {
+                        subscripts.push(subscript.at(&indices));
+                        parts.push(builder.dimension(access.value, axis)?);
+                    }
+                }
+            }
+            let value = match self.reshaped {
+                (ref reshaped, Some(long)) if reshaped == access => long,
+                _ => expand(builder, access.value, &self.groups(access), &parts)?,
+            };
+            Ok(Access { value, subscripts })
+        };
+        let accesses = self
+            .generic
+            .accesses()
+            .map(widen)
+            .collect::<Result<Vec<_>>>()?;
+        let (inputs, outputs) = accesses.split_at(self.generic.inputs.len());
+        let reduces: Vec<_> = (0..self.parts.len())
+            .flat_map(|index| {
+                self.new_loops(index)
+                    .map(move |_| self.generic.reduces[index])
+            })
+            .collect();
+        Generic::build(builder, &reduces, inputs, outputs, |inside, arguments| {
+            self.generic
+                .inline_body(inside, &indices, arguments.iter().copied())
+        })
+    }
+}
+
+fn expand<'f>(
+    builder: &Builder<'f>,
+    value: Value<'f>,
+    groups: &[Vec<usize>],
+    sizes: &[Size<'f>],
+) -> Result<Value<'f>> {
+    if groups.len() == sizes.len() {
+        return Ok(value);
+    }
+    let short = value
+        .r#type()
+        .ok_or_else(|| Error::new(ErrorKind::Compilation, "only a tensor is reshaped"))?;
+    let of = builder.type_ref(&Type {
+        shape: sizes.iter().map(|size| size.known()).collect(),
+        ..short
+    })?;
+    let is_determined = |group: &Vec<usize>| {
+        group
+            .iter()
+            .filter(|&&axis| sizes[axis].known().is_none())
+            .count()
+            < 2
+    };
+    let is_inverse = |op: &Op| {
+        op.name() == "tensor.collapse_shape"
+            && reassociation(*op) == groups
+            && groups.iter().all(is_determined)
+    };
+    let source = value
+        .definition()
+        .filter(is_inverse)
+        .and_then(|op| op.operand(0));
+    if let Some(source) = source.filter(|source| source.type_ref() == of) {
+        return Ok(source);
+    }
+    let listed: Vec<_> = sizes
+        .iter()
+        .map(|size| size.known().map_or(i64::MIN, |size| size as i64))
+        .collect();
+    builder
+        .op("tensor.expand_shape")
+        .operands(&[value])
+        .operands(&Size::dynamic(sizes))
+        .attribute(
+            "reassociation",
+            builder.parse_attribute(&format!("{groups:?}"))?,
+        )
+        .attribute("static_output_shape", builder.i64_array_attribute(&listed))
+        .value(of)
+}
+
+pub fn collapse<'f>(
+    builder: &Builder<'f>,
+    value: Value<'f>,
+    groups: &[Vec<usize>],
+    of: TypeRef<'f>,
+) -> Result<Value<'f>> {
+    if value.type_ref() == of {
+        return Ok(value);
+    }
+    builder
+        .op("tensor.collapse_shape")
+        .operands(&[value])
+        .attribute(
+            "reassociation",
+            builder.parse_attribute(&format!("{groups:?}"))?,
+        )
+        .value(of)
+}

@@ -1,0 +1,53 @@
+//! Unrolls a reduction of a few points, such as a distance in space, so that its reader can absorb it.
+
+use super::on_tensors;
+use crate::structured::{Access, Generic, allow_multiply_adds, is_arithmetic};
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::{Builder, Result};
+
+const MOST_POINTS: usize = 4;
+const LONGEST_BODY: usize = 24;
+
+pub fn unroll<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<Option<Generic<'f>>> {
+    let ([output], Ok(result)) = (&generic.outputs[..], generic.op.result()) else {
+        return Ok(None);
+    };
+    let (kept, reduced): (Vec<_>, Vec<_>) =
+        (0..generic.reduces.len()).partition(|&index| output.has_loop(index));
+    let (&[reduced], Some(_)) = (&reduced[..], result.only_user().and_then(on_tensors)) else {
+        return Ok(None);
+    };
+    let is_short = generic.scalar_ops().count() <= LONGEST_BODY
+        && generic.scalar_ops().all(is_arithmetic)
+        && generic.accesses().all(Access::is_projection);
+    let Some(points @ 1..=MOST_POINTS) = generic.static_extent(reduced).filter(|_| is_short) else {
+        return Ok(None);
+    };
+    let at = |point: usize| {
+        let mut indices: Vec<_> = (0..kept.len()).map(Quantity::index).collect();
+        indices.insert(reduced, (point as i128).into());
+        indices
+    };
+    let written = output.at(&at(0));
+    let mut inputs = vec![written.clone()];
+    for point in 0..points {
+        inputs.extend(generic.inputs.iter().map(|input| input.at(&at(point))));
+    }
+    allow_multiply_adds(builder, generic)?;
+    let unrolled = Generic::build(
+        &builder.at(generic.op),
+        &vec![false; kept.len()],
+        &inputs,
+        &[written],
+        |inside, arguments| {
+            (0..points).try_fold(vec![arguments[0]], |total, point| {
+                let elements = arguments[1 + point * generic.inputs.len()..]
+                    .iter()
+                    .take(generic.inputs.len());
+                generic.inline_body(inside, &at(point), elements.copied().chain(total))
+            })
+        },
+    )?;
+    builder.replace(generic.op, &[unrolled.op.result()?])?;
+    Ok(Some(unrolled))
+}

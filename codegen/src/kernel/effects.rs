@@ -1,0 +1,108 @@
+//! What memory an op reads and writes, which decides whether a generic may move past it.
+
+use crate::lower::frame::DISTINCT;
+use crate::lower::runtime::Service;
+
+use opsmith_builder::{Op, Value};
+
+#[derive(Clone, Default)]
+pub struct Effects<'f> {
+    reads: Vec<Value<'f>>,
+    writes: Vec<Value<'f>>,
+}
+
+/// The memref that `view` is a view of.
+fn root<'f>(view: Value<'f>) -> Value<'f> {
+    let is_view = |op: &Op| {
+        matches!(
+            op.name(),
+            "memref.subview" | "memref.cast" | "memref.expand_shape" | "memref.collapse_shape"
+        )
+    };
+    let source = |view: &Value<'f>| view.definition().filter(is_view)?.operand(0);
+    std::iter::successors(Some(view), source)
+        .last()
+        .unwrap_or(view)
+}
+
+pub fn may_overlap<'f>(left: Value<'f>, right: Value<'f>) -> bool {
+    let origin = |view| {
+        root(view).definition().filter(|op| {
+            matches!(
+                op.name(),
+                "memref.alloc" | "memref.alloca" | "memref.get_global"
+            ) || op.attribute(DISTINCT).is_some()
+        })
+    };
+    origin(left).zip(origin(right)).is_none_or(|(left, right)| {
+        left == right
+            || left
+                .attribute("name")
+                .is_some_and(|name| right.attribute("name") == Some(name))
+    })
+}
+
+impl<'f> Effects<'f> {
+    /// `None` if they are not known. To free memory counts as writing it.
+    pub fn of(op: Op<'f>) -> Option<Self> {
+        let (mut effects, operands) = (Self::default(), op.operands());
+        let memrefs = |values: &[Value<'f>]| {
+            values
+                .iter()
+                .copied()
+                .filter(|value| value.type_ref().is_memref())
+                .collect::<Vec<_>>()
+        };
+        match op.name() {
+            "linalg.generic" => {
+                let counts = op.attribute("operandSegmentSizes")?.as_integers()?;
+                let (inputs, outputs) = operands.split_at(*counts.first()? as usize);
+                (effects.reads, effects.writes) = (memrefs(inputs), memrefs(outputs));
+            }
+            "memref.load" => effects.reads = memrefs(&operands),
+            "memref.store" | "memref.dealloc" => effects.writes = memrefs(&operands),
+            "memref.alloc" | "memref.alloca" | "cf.assert" | "scf.if" | "scf.for" => {}
+            _ if op.is_effect_free() || Service::Result.is_called_by(op) => {}
+            _ => return None,
+        }
+        for inner in op
+            .blocks()
+            .flat_map(|block| block.ops())
+            .filter(|op| !op.is_terminator())
+        {
+            effects.add(&Self::of(inner)?);
+        }
+        Some(effects)
+    }
+
+    pub fn reading(memrefs: impl IntoIterator<Item = Value<'f>>) -> Self {
+        let reads = memrefs
+            .into_iter()
+            .filter(|value| value.type_ref().is_memref());
+        Self {
+            reads: reads.collect(),
+            writes: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.reads.extend(&other.reads);
+        self.writes.extend(&other.writes);
+    }
+
+    pub fn may_write(&self, memref: Value<'f>) -> bool {
+        self.writes
+            .iter()
+            .any(|&written| may_overlap(written, memref))
+    }
+
+    pub fn may_touch(&self, memref: Value<'f>) -> bool {
+        self.may_write(memref) || self.reads.iter().any(|&read| may_overlap(read, memref))
+    }
+
+    /// Whether the order of the two matters.
+    pub fn conflicts(&self, other: &Self) -> bool {
+        self.writes.iter().any(|&written| other.may_touch(written))
+            || self.reads.iter().any(|&read| other.may_write(read))
+    }
+}

@@ -1,0 +1,68 @@
+//! Copies an input's part of a tile to a panel, in the order in which the inner loops read it.
+
+use super::Kernel;
+use super::access::Loads;
+use super::tile::{Tile, positions};
+use crate::lower::frame::RawMemory;
+use crate::symbols::product;
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::{Builder, Result};
+
+impl<'f> Kernel<'_, 'f> {
+    /// Returns the tile that reads the panels.
+    pub(super) fn pack(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Result<Tile<'f>> {
+        let (schedule, sizes) = (self.schedule, self.schedule.panel_sizes(self.nest));
+        let loops = [&schedule.reduced[..], &[schedule.vector]].concat();
+        let offset = loops
+            .iter()
+            .zip(1..)
+            .fold(Quantity::default(), |sum, (&index, inner)| {
+                sum + Quantity::index(index) * product(sizes[inner..].to_vec())
+            });
+        // The panel's first element is that of the tile's first lane and the range's first point.
+        let mut first = Tile {
+            origins: tile.ranges.iter().map(|range| range[0]).collect(),
+            ..tile.clone()
+        };
+        first.origins[schedule.vector] = tile.origins[schedule.vector];
+        let back = self.scalar(builder, &first, &-offset.clone())?;
+        let mut packed = Tile {
+            packed: true,
+            ..tile.clone()
+        };
+        for (&panel, &input) in self.panels.iter().zip(&schedule.packed) {
+            packed.places[input] = (
+                builder.offset(panel, self.nest.operands[input].element, back)?,
+                offset.clone(),
+            );
+        }
+        let source = Tile {
+            widths: schedule.packing_widths.clone(),
+            ..tile.clone()
+        };
+        let order: Vec<_> = loops.iter().rev().copied().collect();
+        self.tiles(
+            builder,
+            &schedule.reduced,
+            &source,
+            &[],
+            &mut |builder, tile, _| {
+                let target = Tile {
+                    places: packed.places.clone(),
+                    tail: None,
+                    ..tile.clone()
+                };
+                for &input in &schedule.packed {
+                    let (mut loads, cells) = (Loads::default(), positions(tile, &order));
+                    self.prefetch(builder, tile, input, &cells)?;
+                    for position in cells {
+                        let value = self.load(builder, tile, input, &position, &mut loads)?;
+                        self.store(builder, &target, input, &[(position, value)])?;
+                    }
+                }
+                Ok(Vec::new())
+            },
+        )?;
+        Ok(packed)
+    }
+}

@@ -1,0 +1,351 @@
+//! A group as stages of one kernel: each cut to a block and scheduled, with its scratch memory.
+
+use super::group::{Group, Member};
+use super::nest::{Buffer, Nest};
+use super::schedule::Schedule;
+use crate::lower::memory::is_allocation;
+use crate::structured::result_sizes;
+use crate::symbols::product;
+use crate::{KernelProfile, Target};
+use opsmith_builder::model::quantity::{Operator, Quantity};
+use opsmith_builder::{Builder, Op, Result, Value};
+use std::fmt::Write;
+
+/// A long row in scratch memory starts at a multiple of this many elements, and so of a cache line.
+const ROW_UNIT: i128 = 16;
+
+pub struct Stage<'f> {
+    /// Its loops are those of one block. After its own symbols come two for each cut loop: where the
+    /// block starts, and its extent.
+    pub nest: Nest<'f>,
+    pub schedule: Schedule,
+    /// The arithmetic and the cost of all its blocks together.
+    pub operations: Quantity,
+    pub work: Quantity,
+    /// One unless it has nothing to write, and then zero.
+    pub runs: Quantity,
+    /// The slot of each packed input.
+    pub panels: Vec<usize>,
+}
+
+/// A common loop that is cut into blocks. Its extent is in the symbols of the first stage.
+#[derive(Debug)]
+pub struct Cut {
+    pub extent: Quantity,
+    pub width: usize,
+}
+
+/// What some stage keeps in a slot: the bytes of an element, and sizes in that stage's symbols.
+pub type Claim = (usize, usize, Vec<Quantity>);
+
+pub struct Plan<'f> {
+    pub stages: Vec<Stage<'f>>,
+    pub cuts: Vec<Cut>,
+    /// The parts of a thread's scratch memory. Each is as large as its largest claim.
+    pub slots: Vec<Vec<Claim>>,
+    /// The buffers that only the stages use, each with the slot that holds a block of it.
+    pub locals: Vec<(Value<'f>, usize)>,
+    summary: String,
+}
+
+impl<'f> Plan<'f> {
+    pub fn new(group: Group<'f>, target: &Target) -> Self {
+        let widths = group
+            .blocking
+            .as_ref()
+            .map_or(&[][..], |blocking| &blocking.widths);
+        let cut: Vec<_> = group
+            .common
+            .iter()
+            .zip(widths)
+            .filter_map(|(indices, width)| Some((indices, (*width)?)))
+            .collect();
+        let turned = group
+            .blocking
+            .as_ref()
+            .and_then(|blocking| Some(&group.common[blocking.turned?]));
+        let extent = |indices: &[usize]| {
+            let mut extents = group
+                .members
+                .iter()
+                .zip(indices)
+                .map(|(member, &index)| &member.nest.loops[index].extent);
+            extents
+                .find(|extent| extent.as_constant().is_some())
+                .unwrap_or(&group.members[0].nest.loops[indices[0]].extent)
+                .clone()
+        };
+        let mut plan = Self {
+            stages: Vec::new(),
+            cuts: cut
+                .iter()
+                .map(|&(indices, width)| Cut {
+                    extent: extent(indices),
+                    width,
+                })
+                .collect(),
+            slots: Vec::new(),
+            locals: Vec::new(),
+            summary: summary(&group.members),
+        };
+        let locals = locals(&group.members);
+        let mut free = Vec::new();
+        for (place, Member { nest: whole, .. }) in group.members.iter().enumerate() {
+            let widths: Vec<_> = cut
+                .iter()
+                .map(|&(indices, width)| (indices[place], width))
+                .collect();
+            let mut nest = whole.clone();
+            for (&(index, _), cut) in widths.iter().zip(&plan.cuts) {
+                nest.cut(index, cut.extent.as_constant(), cut.width);
+            }
+            let is_last_use = |memref| {
+                group.members[place + 1..]
+                    .iter()
+                    .all(|later| later.nest.buffer(memref).is_none())
+            };
+            let mut ending: Vec<_> = plan
+                .locals
+                .iter()
+                .copied()
+                .filter(|&(memref, _)| whole.buffer(memref).is_some() && is_last_use(memref))
+                .collect();
+            for buffer in whole
+                .buffers
+                .iter()
+                .filter(|buffer| locals.contains(&buffer.memref))
+            {
+                let (sizes, steps) =
+                    layout(whole, buffer, &widths, turned.map(|indices| indices[place]));
+                nest.relocate(buffer.memref, &steps);
+                if plan.slot_of(buffer.memref).is_none() {
+                    let overwritten = ending
+                        .iter()
+                        .position(|&(input, _)| whole.may_overwrite(input, buffer.memref));
+                    let slot = plan.claim(
+                        overwritten
+                            .map(|position| ending.remove(position).1)
+                            .or_else(|| free.pop()),
+                        (place, buffer.element.bytes(), sizes),
+                    );
+                    plan.locals.push((buffer.memref, slot));
+                    ending.extend(is_last_use(buffer.memref).then_some((buffer.memref, slot)));
+                }
+            }
+            let nest = nest.merged();
+            let schedule = Schedule::new(&nest, target);
+            let panels: Vec<_> = schedule
+                .packed
+                .iter()
+                .map(|&input| {
+                    plan.claim(
+                        free.pop(),
+                        (
+                            place,
+                            nest.operands[input].element.bytes(),
+                            schedule.panel_sizes(&nest),
+                        ),
+                    )
+                })
+                .collect();
+            free.extend(
+                panels
+                    .iter()
+                    .copied()
+                    .chain(ending.into_iter().map(|(_, slot)| slot)),
+            );
+            plan.stages.push(Stage {
+                operations: whole.operations(),
+                work: whole.work(),
+                runs: whole.runs(),
+                nest,
+                schedule,
+                panels,
+            });
+        }
+        plan
+    }
+
+    fn claim(&mut self, slot: Option<usize>, claim: Claim) -> usize {
+        let slot = slot.unwrap_or(self.slots.len());
+        self.slots
+            .resize(self.slots.len().max(slot + 1), Vec::new());
+        self.slots[slot].push(claim);
+        slot
+    }
+
+    pub fn slot_of(&self, memref: Value<'f>) -> Option<usize> {
+        self.locals
+            .iter()
+            .find(|(local, _)| *local == memref)
+            .map(|&(_, slot)| slot)
+    }
+
+    pub fn last_op(&self) -> Op<'f> {
+        self.stages[self.stages.len() - 1].nest.generic.op
+    }
+
+    /// How many pieces the threads share out, in the symbols of the first stage.
+    pub fn pieces(&self) -> Quantity {
+        match &self.stages[..] {
+            [only] => only.schedule.tiles(&only.nest),
+            _ => product(self.cuts.iter().map(Cut::blocks)),
+        }
+    }
+
+    /// Equal for two plans that one kernel serves.
+    pub fn key(&self) -> String {
+        let mut key = format!("{:?}{}", self.cuts, self.slots.len());
+        for Stage { nest, panels, .. } in &self.stages {
+            let slots: Vec<_> = nest
+                .buffers
+                .iter()
+                .map(|buffer| self.slot_of(buffer.memref))
+                .collect();
+            write!(key, "{slots:?}{panels:?}{}", nest.key()).ok();
+        }
+        key
+    }
+
+    pub fn profile(&self) -> KernelProfile {
+        KernelProfile::new(
+            self.summary.clone(),
+            self.stages[0].nest.generic.op.location().place(),
+        )
+    }
+
+    /// Erases the ops that the launch stands for.
+    pub fn erase(&self, builder: &Builder<'f>) -> Result<()> {
+        self.stages
+            .iter()
+            .try_for_each(|stage| builder.erase(stage.nest.generic.op))?;
+        for allocation in self
+            .locals
+            .iter()
+            .filter_map(|(memref, _)| memref.definition())
+        {
+            let memref = allocation.result()?;
+            let sizes = result_sizes(memref.type_ref(), &allocation.operands());
+            for (user, _) in memref.uses() {
+                let size = asked_axis(user)
+                    .map(|axis| builder.at(user).size(sizes[axis]))
+                    .transpose()?;
+                builder.replace(user, size.as_slice())?;
+            }
+            builder.erase(allocation)?;
+        }
+        Ok(())
+    }
+}
+
+impl Cut {
+    pub fn blocks(&self) -> Quantity {
+        (self.extent.clone() - 1.into()).apply(Operator::FloorDiv, (self.width as i128).into())
+            + 1.into()
+    }
+}
+
+/// The dimension whose size `op` gives, if it is a `memref.dim` of a known one.
+fn asked_axis(op: Op) -> Option<usize> {
+    let axis = usize::try_from(
+        op.operand(1)
+            .filter(|_| op.name() == "memref.dim")?
+            .as_integer()?,
+    )
+    .ok();
+    axis.filter(|&axis| axis < op.operands()[0].shape().len())
+}
+
+fn locals<'f>(members: &[Member<'f>]) -> Vec<Value<'f>> {
+    let is_inside = |&(user, _): &(Op<'f>, usize)| {
+        user.name() == "memref.dealloc"
+            || asked_axis(user).is_some()
+            || members.iter().any(|member| member.nest.generic.op == user)
+    };
+    let written = members
+        .iter()
+        .flat_map(|member| &member.nest.generic.outputs)
+        .map(|output| output.value);
+    // Memory from another block may carry contents from one round of a loop to the next.
+    let is_fresh =
+        |op: Op<'f>| is_allocation(op) && op.block() == members[0].nest.generic.op.block();
+    written
+        .filter(|memref| {
+            members.len() > 1
+                && memref.definition().is_some_and(is_fresh)
+                && memref.uses().iter().all(is_inside)
+        })
+        .collect()
+}
+
+/// The sizes of one block of `buffer`, and the step of each of its dimensions.
+fn layout<'f>(
+    nest: &Nest<'f>,
+    buffer: &Buffer<'f>,
+    widths: &[(usize, usize)],
+    turned: Option<usize>,
+) -> (Vec<Quantity>, Vec<Quantity>) {
+    let access = nest
+        .memref_accesses()
+        .map(|(access, _)| access)
+        .find(|access| access.value == buffer.memref);
+    let loop_at = |axis: usize| access.and_then(|access| access.subscripts[axis].as_index());
+    let mut order: Vec<_> = (0..buffer.sizes.len()).collect();
+    order.sort_by_key(|&axis| turned.is_some() && loop_at(axis) == turned);
+    let (mut sizes, mut steps) = (Vec::new(), vec![Quantity::default(); order.len()]);
+    for &axis in order.iter().rev() {
+        let width = widths
+            .iter()
+            .find(|(index, _)| loop_at(axis) == Some(*index));
+        // The type, unlike a loop's extent, is the same for every stage.
+        let size = match (
+            width
+                .map(|&(_, width)| width)
+                .or(buffer.memref.shape()[axis]),
+            sizes.is_empty(),
+        ) {
+            (Some(size @ 128..), true) => {
+                ((size as i128 + ROW_UNIT - 1) / ROW_UNIT * ROW_UNIT).into()
+            }
+            (Some(size), _) => (size as i128).into(),
+            (None, _) => buffer.sizes[axis].clone(),
+        };
+        steps[axis] = product(sizes.clone());
+        sizes.push(size);
+    }
+    (sizes, steps)
+}
+
+/// The loops of the member with the most work, and how many others there are.
+fn summary(members: &[Member]) -> String {
+    let work = |nest: &&Nest| nest.estimate(&nest.work()) as u64;
+    let main = members
+        .iter()
+        .map(|member| &member.nest)
+        .max_by_key(work)
+        .unwrap_or(&members[0].nest);
+    let sizes = |reduces| {
+        let extents = main
+            .active()
+            .map(|index| &main.loops[index])
+            .filter(|each| each.reduces == reduces);
+        extents
+            .map(|each| {
+                each.extent
+                    .as_constant()
+                    .map_or("?".into(), |extent| extent.to_string())
+            })
+            .collect::<Vec<_>>()
+            .join("x")
+    };
+    let mut summary = Some(sizes(false))
+        .filter(|sizes| !sizes.is_empty())
+        .unwrap_or("1".into());
+    if !sizes(true).is_empty() {
+        write!(summary, " over {}", sizes(true)).ok();
+    }
+    if members.len() > 1 {
+        write!(summary, ", and {} more", members.len() - 1).ok();
+    }
+    summary
+}
