@@ -41,7 +41,13 @@ pub fn generate(module: &Builder, target: &Target) -> Result<()> {
         let next = format!("opsmith_kernel_{}", kernels.len());
         let name = kernels.entry(nest.key()).or_insert_with(|| next.clone());
         if *name == next {
-            define(&module.located(op.location()), name, &nest, &schedule)?;
+            define(
+                &module.located(op.location()),
+                name,
+                &nest,
+                &schedule,
+                target,
+            )?;
         }
         launch(&builder, name, &nest, &schedule)?;
         builder.erase(op)?;
@@ -53,6 +59,7 @@ pub fn generate(module: &Builder, target: &Target) -> Result<()> {
 struct Kernel<'a, 'f> {
     nest: &'a Nest<'f>,
     schedule: &'a Schedule,
+    target: &'a Target,
     symbols: Symbols<'f>,
     /// The pointer of each buffer, and the value of each scalar from outside the body.
     captures: Mapping<'f>,
@@ -64,6 +71,7 @@ fn define<'f>(
     name: &str,
     nest: &Nest<'f>,
     schedule: &Schedule,
+    target: &Target,
 ) -> Result<()> {
     let (_, block) =
         module.define_function(name, &[module.element_type(Element::Index); 4], &[])?;
@@ -92,6 +100,7 @@ fn define<'f>(
     let kernel = Kernel {
         nest,
         schedule,
+        target,
         symbols: Symbols { values },
         captures,
         scratch: builder.pointer_to(arguments[1])?,

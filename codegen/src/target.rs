@@ -55,7 +55,7 @@ impl Target {
         self
     }
 
-    fn has(&self, feature: &str) -> bool {
+    pub(crate) fn has(&self, feature: &str) -> bool {
         let mut mentions = self
             .features
             .rsplit(',')

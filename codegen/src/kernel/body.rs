@@ -197,7 +197,7 @@ impl<'f> Cell<'_, 'f> {
         } else {
             Lanes::Varying
         };
-        if let Some(result) = math::expand(builder, op, &values)? {
+        if let Some(result) = math::expand(builder, self.kernel.target, op, &values)? {
             return Ok(vec![wrap(result)]);
         }
         let types = op.results().map(|result| {

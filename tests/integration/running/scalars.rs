@@ -64,14 +64,14 @@ fn agree<T: Native + Debug>(
     }
 }
 
+/// The functions that are computed in line are left to `numerics`.
 fn floats<T: Native + Debug + Into<f64>>(from: fn(f32) -> T) {
-    let unary = "arith.negf math.absf math.acos math.acosh math.asin math.asinh math.atan math.atanh math.cbrt math.ceil math.cos math.cosh \
-        math.erf math.erfc math.exp2 math.expm1 math.floor math.log math.log10 math.log1p math.log2 math.round math.roundeven math.rsqrt \
-        math.sin math.sinh math.sqrt math.tan math.trunc";
+    let unary = "arith.negf math.absf math.acos math.acosh math.asin math.asinh math.atan math.atanh math.cbrt math.ceil math.cosh \
+        math.erfc math.floor math.log10 math.round math.roundeven math.rsqrt math.sinh math.sqrt math.tan math.trunc";
     let binary = "arith.addf arith.divf arith.remf arith.maximumf arith.minnumf math.atan2 math.copysign math.powf";
     let bodies = [
         "%z = math.fma %x, %y, %x : !e",
-        "%s, %z = math.sincos %x : !e",
+        "%s, %c = math.sincos %x : !e %d = math.cos %x : !e %z = arith.subf %c, %d : !e",
         "%m = arith.maximumf %x, %y : !e %z = math.clampf %x to [%y, %m] : !e",
         "%n = arith.constant -3 : i32 %z = math.fpowi %x, %n : !e, i32",
         "%c = math.isnan %x : !e %z = arith.select %c, %y, %x : !e",

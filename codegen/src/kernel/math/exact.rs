@@ -1,0 +1,60 @@
+//! Ops that give the same values as in plain loops, in fewer instructions.
+
+use super::real::{Real, Term};
+use opsmith_builder::model::plan::FloatPredicate::{Oge, Ogt, Ole, Olt, Ord};
+use opsmith_builder::{Result, Value};
+
+impl<'f> Real<'_, 'f> {
+    /// By repeated squaring from the lowest bit, which is the order that `powi` rounds in.
+    pub fn power(&self, x: Value<'f>, exponent: i128) -> Result<Value<'f>> {
+        let (mut product, mut square) = (1.0.value(self)?, x);
+        for bit in 0..i128::BITS - exponent.abs().leading_zeros() {
+            if bit > 0 {
+                square = self.multiply(square, square)?;
+            }
+            if exponent.abs() >> bit & 1 == 1 {
+                product = self.multiply(product, square)?;
+            }
+        }
+        match exponent < 0 {
+            true => self.divide(1.0, product),
+            false => Ok(product),
+        }
+    }
+
+    /// The maximum or minimum of `x` and a constant.
+    pub fn bound(&self, is_maximum: bool, x: Value<'f>, bound: f64) -> Result<Value<'f>> {
+        // The two zeros compare equal, and one of them must win.
+        let wins_ties = bound == 0.0 && bound.is_sign_positive() == is_maximum;
+        let beyond = match (is_maximum, wins_ties) {
+            _ if bound.is_nan() => return self.choose((x, Ord, x), bound, x),
+            (true, true) => Ole,
+            (true, false) => Olt,
+            (false, true) => Oge,
+            (false, false) => Ogt,
+        };
+        self.limit(x, beyond, bound)
+    }
+
+    /// x86's instruction returns its second operand for NaN and for two zeros. Both orders agree
+    /// otherwise, so joining their bits keeps a NaN and leaves only the sign of zero to settle.
+    pub fn extreme(&self, is_maximum: bool, a: Value<'f>, b: Value<'f>) -> Result<Value<'f>> {
+        let (builder, beyond) = (self.builder, if is_maximum { Olt } else { Ogt });
+        let orders = [
+            self.bits(self.limit(a, beyond, b)?)?,
+            self.bits(self.limit(b, beyond, a)?)?,
+        ];
+        if is_maximum && self.suits_avx512() {
+            let magnitude = self.bits((-0.0).value(self)?)?;
+            let magnitude = builder.apply_with("arith.xori", magnitude, -1)?;
+            return self.float(self.majority([orders[0], orders[1], magnitude])?);
+        }
+        let either = builder.apply("arith.ori", &orders)?;
+        if !is_maximum {
+            return self.float(either);
+        }
+        // Where they differ, this is a NaN or `-0 - -0`. Elsewhere it takes nothing away.
+        let differing = builder.apply("arith.xori", &orders)?;
+        self.subtract(self.float(either)?, self.float(differing)?)
+    }
+}

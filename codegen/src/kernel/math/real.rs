@@ -1,0 +1,153 @@
+//! Arithmetic on floats of one type, and on their bits.
+
+use crate::Target;
+use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::plan::FloatPredicate;
+use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::{Builder, Result, Value};
+
+/// A builder for `f32` or `f64`, as a scalar or in a vector.
+#[derive(Clone, Copy)]
+pub struct Real<'a, 'f> {
+    pub builder: &'a Builder<'f>,
+    pub target: &'a Target,
+    pub of: TypeRef<'f>,
+}
+
+/// A value, or a number that becomes a constant.
+pub trait Term<'f>: Copy {
+    fn value(self, real: &Real<'_, 'f>) -> Result<Value<'f>>;
+}
+
+impl<'f> Term<'f> for Value<'f> {
+    fn value(self, _: &Real<'_, 'f>) -> Result<Value<'f>> {
+        Ok(self)
+    }
+}
+
+impl<'f> Term<'f> for f64 {
+    fn value(self, real: &Real<'_, 'f>) -> Result<Value<'f>> {
+        real.builder.constant(Constant::Float(self), real.of)
+    }
+}
+
+impl<'a, 'f> Real<'a, 'f> {
+    pub fn new(builder: &'a Builder<'f>, target: &'a Target, of: TypeRef<'f>) -> Self {
+        Self {
+            builder,
+            target,
+            of,
+        }
+    }
+
+    /// The one of the two that suits the precision.
+    pub fn pick<T>(&self, single: T, double: T) -> T {
+        match self.of.element() {
+            Some(Element::F32) => single,
+            _ => double,
+        }
+    }
+
+    pub fn fraction_bits(&self) -> i32 {
+        self.pick(23, 52)
+    }
+
+    /// What the exponent's field holds for 1.
+    pub fn bias(&self) -> f64 {
+        self.pick(127.0, 1023.0)
+    }
+
+    /// Adding this rounds a small number to a whole one, which is then in the low bits.
+    pub fn rounder(&self) -> f64 {
+        1.5 * 2f64.powi(self.fraction_bits())
+    }
+
+    pub fn bits(&self, x: Value<'f>) -> Result<Value<'f>> {
+        self.builder
+            .convert("arith.bitcast", x, self.pick(Element::I32, Element::I64))
+    }
+
+    pub fn float(&self, bits: Value<'f>) -> Result<Value<'f>> {
+        self.builder
+            .op("arith.bitcast")
+            .operands(&[bits])
+            .value(self.of)
+    }
+
+    /// The power of two whose exponent's field is the low bits of `bits`.
+    pub fn with_exponent(&self, bits: Value<'f>) -> Result<Value<'f>> {
+        let shift = self.fraction_bits().into();
+        self.float(self.builder.apply_with("arith.shli", bits, shift)?)
+    }
+
+    fn binary(&self, name: &str, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
+        self.builder.apply(name, &[a.value(self)?, b.value(self)?])
+    }
+
+    pub fn add(&self, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
+        self.binary("arith.addf", a, b)
+    }
+
+    pub fn subtract(&self, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
+        self.binary("arith.subf", a, b)
+    }
+
+    pub fn multiply(&self, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
+        self.binary("arith.mulf", a, b)
+    }
+
+    pub fn divide(&self, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
+        self.binary("arith.divf", a, b)
+    }
+
+    pub fn with_sign(&self, size: Value<'f>, sign: Value<'f>) -> Result<Value<'f>> {
+        self.binary("math.copysign", size, sign)
+    }
+
+    pub fn size(&self, x: Value<'f>) -> Result<Value<'f>> {
+        self.builder.apply("math.absf", &[x])
+    }
+
+    /// `a * b + c`, fused only where the CPU can. Elsewhere `math.fma` would call libm for each lane.
+    pub fn multiply_add(
+        &self,
+        a: impl Term<'f>,
+        b: impl Term<'f>,
+        c: impl Term<'f>,
+    ) -> Result<Value<'f>> {
+        let operands = [a.value(self)?, b.value(self)?, c.value(self)?];
+        self.builder.apply("llvm.intr.fmuladd", &operands)
+    }
+
+    /// The coefficients start with the constant one.
+    pub fn polynomial(&self, x: Value<'f>, coefficients: &[f64]) -> Result<Value<'f>> {
+        let mut rest = coefficients.iter().rev().copied();
+        let highest = rest.next().unwrap_or_default().value(self)?;
+        rest.try_fold(highest, |sum, next| self.multiply_add(sum, x, next))
+    }
+
+    /// `then` where the comparison holds, and `otherwise` elsewhere.
+    pub fn choose(
+        &self,
+        (left, predicate, right): (Value<'f>, FloatPredicate, impl Term<'f>),
+        then: impl Term<'f>,
+        otherwise: impl Term<'f>,
+    ) -> Result<Value<'f>> {
+        let holds = self
+            .builder
+            .compare_floats(predicate, left, right.value(self)?)?;
+        let operands = [holds, then.value(self)?, otherwise.value(self)?];
+        self.builder.apply("arith.select", &operands)
+    }
+
+    /// `bound` where `x` is beyond it, and `x` elsewhere, so NaN stays.
+    pub fn limit(
+        &self,
+        x: Value<'f>,
+        beyond: FloatPredicate,
+        bound: impl Term<'f>,
+    ) -> Result<Value<'f>> {
+        let bound = bound.value(self)?;
+        self.choose((x, beyond, bound), bound, x)
+    }
+}

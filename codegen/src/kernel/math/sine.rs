@@ -1,0 +1,69 @@
+//! `sin` and `cos` on `f32`. They work in `f64`, which has the bits to take away many half turns.
+
+use super::real::{Real, Term};
+use opsmith_builder::model::Element;
+use opsmith_builder::model::plan::FloatPredicate::Ogt;
+use opsmith_builder::{Result, Value};
+use std::f64::consts::FRAC_1_PI;
+
+/// `sin(r) / r` in `r^2`, for `|r| <= pi / 2`.
+const SINE: &[f64] = &[
+    1.0,
+    -0.16666659546546808,
+    0.008333066137943618,
+    -0.0001980959443557166,
+    2.605760842941389e-6,
+];
+
+/// Pi in two parts. The first has 31 bits, so its products are exact up to [`REACH`].
+const PI: [f64; 2] = [3.1415926534682512, 1.2154201013012384e-10];
+const REACH: f64 = 2_097_152.0;
+
+impl<'f> Real<'_, 'f> {
+    pub fn sin(&self, x: Value<'f>) -> Result<Value<'f>> {
+        self.or_far("math.sin", x, self.wave(x, 0.0)?)
+    }
+
+    pub fn cos(&self, x: Value<'f>) -> Result<Value<'f>> {
+        self.or_far("math.cos", x, self.wave(x, 0.5)?)
+    }
+
+    /// `sin(x + phase * pi)`
+    fn wave(&self, x: Value<'f>, phase: f64) -> Result<Value<'f>> {
+        let builder = self.builder;
+        let x = builder.convert("arith.extf", x, Element::F64)?;
+        let wide = Self::new(builder, self.target, x.type_ref());
+        let carrier = wide.add(wide.multiply_add(x, FRAC_1_PI, phase)?, wide.rounder())?;
+        let turns = wide.subtract(wide.subtract(carrier, wide.rounder())?, phase)?;
+        let r = wide.multiply_add(turns, -PI[1], wide.multiply_add(turns, -PI[0], x)?)?;
+        let sine = wide.multiply(r, wide.polynomial(wide.multiply(r, r)?, SINE)?)?;
+        let odd = builder.apply_with("arith.shli", wide.bits(carrier)?, 63)?;
+        let sine = wide.float(builder.apply("arith.xori", &[wide.bits(sine)?, odd])?)?;
+        builder.convert("arith.truncf", sine, Element::F32)
+    }
+
+    /// `near`, or the op `name` by libm in the rare lanes where `x` is out of reach.
+    fn or_far(&self, name: &str, x: Value<'f>, near: Value<'f>) -> Result<Value<'f>> {
+        let builder = self.builder;
+        let is_far = builder.compare_floats(Ogt, self.size(x)?, REACH.value(self)?)?;
+        // A lane that does not run may hold poison, which no branch may depend on.
+        let is_far = builder.apply("llvm.freeze", &[is_far])?;
+        let any = match self.of.is_vector() {
+            true => builder
+                .op("vector.reduction")
+                .attribute("kind", builder.parse_attribute("#vector.kind<or>")?)
+                .operands(&[is_far])
+                .value(builder.element_type(Element::Bool))?,
+            false => is_far,
+        };
+        let results = builder.if_else(any, &[self.of], |builder, has_far| {
+            Ok(vec![match has_far {
+                true => {
+                    builder.apply("arith.select", &[is_far, builder.apply(name, &[x])?, near])?
+                }
+                false => near,
+            }])
+        });
+        Ok(results?[0])
+    }
+}
