@@ -137,9 +137,16 @@ def measure(runner: Runner, function: Function, inputs: Inputs, expected: Array,
     if outcome is None:
         return "-"
     result, ms = outcome
-    tolerance = 1e-4 * np.abs(expected).max()
+    tolerance = (1e-3 if result.dtype == np.float16 else 1e-4) * np.abs(expected).max()
     right = result.shape == expected.shape and np.allclose(result, expected, rtol=1e-3, atol=tolerance)
     return ms if right else "wrong"
+
+
+def random(*shape: int | torch.dtype) -> torch.Tensor:
+    """A shape may end with its element type."""
+    sizes = [size for size in shape if isinstance(size, int)]
+    element = shape[-1] if isinstance(shape[-1], torch.dtype) else torch.float32
+    return (torch.randn(sizes) * (1 if element.is_floating_point else 20)).to(element)
 
 
 def main() -> None:
@@ -153,8 +160,8 @@ def main() -> None:
     print(f"{'ms':20}" + "".join(f"{r.__name__:>10}" for r in runners) + f"{'peer GFLOP/s':>14}{'speed-up':>10}")
     for name in args.names or workloads:
         kind, function, shapes, flops = workloads[name]
-        inputs = [torch.randn(shape) for shape in shapes]
-        expected = function(*(x.double() for x in inputs)).numpy()
+        inputs = [random(*shape) for shape in shapes]
+        expected = function(*(x.double() if x.is_floating_point() else x for x in inputs)).numpy()
         folder = (args.export or Path(scratch.name)) / name
         export(function, inputs, expected, folder)
         row = {r.__name__: measure(r, function, inputs, expected, folder) for r in runners}

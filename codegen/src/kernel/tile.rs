@@ -113,7 +113,7 @@ impl<'f> Kernel<'_, 'f> {
         combiner: opsmith_builder::Op<'f>,
         sides: [Value<'f>; 2],
     ) -> Result<Value<'f>> {
-        super::math::expand(builder, combiner, &sides)?
+        super::math::expand(builder, self.target, combiner, &sides)?
             .map_or_else(|| builder.apply(combiner.name(), &sides), Ok)
     }
 
