@@ -4,13 +4,16 @@
 //! which hold only a tile of it.
 
 mod cleanup;
+mod dynamic;
 mod layout;
 mod outputs;
 mod producers;
+mod sizes;
 mod split;
 mod unroll;
 
 pub use cleanup::clean_up;
+pub use dynamic::resolve_dynamic_shapes;
 
 use crate::structured::{Access, Generic, all_ops, is_arithmetic};
 use opsmith_builder::ir::Mapping;
@@ -25,8 +28,21 @@ pub fn fuse(builder: &Builder) -> Result<()> {
         }
         layout::postpone_transpose(builder, &generic)
     })?;
+    erase_dead(builder)?;
     for_each_generic(builder, |generic| producers::share_pass(builder, &generic))?;
-    for_each_generic(builder, |generic| own_fills(builder, &generic))
+    for_each_generic(builder, |generic| own_fills(builder, &generic))?;
+    erase_dead(builder)
+}
+
+/// Bufferization would give them memory, and they would run.
+fn erase_dead(builder: &Builder) -> Result<()> {
+    let ops = all_ops(builder)?.into_iter().rev();
+    ops.filter(|&op| {
+        op.results().any(|result| result.type_ref().is_tensor())
+            && !builder.is_erased(op)
+            && op.is_dead()
+    })
+    .try_for_each(|op| builder.erase(op))
 }
 
 fn for_each_generic<'f>(

@@ -6,17 +6,20 @@
 //! form, such as one on complex numbers, is left for plain loops.
 
 mod access;
+mod balance;
 mod blocking;
 mod body;
 mod effects;
 mod group;
 mod lanes;
 mod launch;
+mod local;
 mod loops;
 mod math;
 mod nest;
 mod pack;
 mod plan;
+mod prefetch;
 mod schedule;
 mod starts;
 mod tile;
@@ -88,4 +91,6 @@ struct Kernel<'a, 'f> {
     captures: Mapping<'f>,
     /// The memory for each packed input.
     panels: Vec<Value<'f>>,
+    /// The additions that run as multiply-adds.
+    moved_additions: Vec<Op<'f>>,
 }

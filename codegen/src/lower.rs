@@ -45,6 +45,9 @@ const TO_LLVM: &str = "convert-vector-to-llvm, convert-to-llvm, reconcile-unreal
 /// `trusted` skips the allow-list. The checks are added either way.
 pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Result<Lowered<'c>> {
     let mut module = original.clone();
+    if target.optimize {
+        fuse::resolve_dynamic_shapes().apply(&mut module)?;
+    }
     to_linalg(&mut module)?;
     module.edit(tiling::run_in_sequence)?;
     module.run_passes(NORMALIZE)?;

@@ -113,3 +113,19 @@ pub fn innermost_loop(access: &Access) -> Option<usize> {
     let mut dimensions = access.subscripts.iter().zip(access.value.shape()).rev();
     dimensions.find(|(_, size)| *size != Some(1))?.0.as_index()
 }
+
+/// Calls the intrinsic `name` of LLVM.
+pub fn intrinsic<'f>(
+    builder: &Builder<'f>,
+    name: &str,
+    operands: &[Value<'f>],
+    of: TypeRef<'f>,
+) -> Result<Value<'f>> {
+    builder
+        .op("llvm.call_intrinsic")
+        .attribute("intrin", builder.string_attribute(name))
+        .attribute("op_bundle_sizes", builder.i32_array_attribute(&[]))
+        .operands(operands)
+        .segments(&[operands.len(), 0])
+        .value(of)
+}

@@ -1,6 +1,7 @@
 //! Compiling and calling programs.
 
 mod calls;
+mod chains;
 mod control;
 mod failures;
 mod guards;

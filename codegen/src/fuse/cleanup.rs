@@ -48,8 +48,10 @@ fn move_reshapes(op: Op, f: &Builder) -> Vec<Value> {
 #[rewrite]
 fn simplify_accesses(op: Op, f: &Builder) -> Vec<Value> {
     match op {
-        math::fpowi(x, arith::constant(2)) | math::powf(x, arith::constant(2.0)) => vec![f.emit(arith::mulf(x, x))?],
-        
+        math::fpowi(x, arith::constant(2)) | math::powf(x, arith::constant(2.0)) => {
+            vec![f.emit(arith::mulf(x, x))?]
+        }
+
         _ if let Some((generic, inputs)) = inputs_without_unit_reshapes(op) => {
             let simpler = Generic::build(
                 f,

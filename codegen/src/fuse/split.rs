@@ -173,7 +173,7 @@ impl<'f> Split<'f> {
     }
 }
 
-fn expand<'f>(
+pub fn expand<'f>(
     builder: &Builder<'f>,
     value: Value<'f>,
     groups: &[Vec<usize>],

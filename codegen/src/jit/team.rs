@@ -13,9 +13,6 @@ use std::time::{Duration, Instant};
 /// How long a helper waits for another kernel before it goes back to its pool.
 const PATIENCE: Duration = Duration::from_micros(100);
 
-/// Each thread's share goes in this many parts, which evens out a late start.
-const PARTS: usize = 16;
-
 /// A wait longer than this many spins may be for a thread that needs this core.
 const SPINS: u32 = 256;
 
@@ -43,7 +40,7 @@ struct Share(AtomicUsize, usize);
 struct Job<'a> {
     compute: Compute<'a>,
     shares: SmallVec<[Share; 4]>,
-    part: usize,
+
     seats: AtomicUsize,
 }
 
@@ -52,10 +49,10 @@ impl Job<'_> {
     fn work(&self, seat: usize) {
         let (before, after) = self.shares.split_at(seat);
         for Share(next, end) in after.iter().chain(before) {
-            while let start = next.fetch_add(self.part, Relaxed)
-                && start < *end
-            {
-                (self.compute)(seat, start..(start + self.part).min(*end));
+            // Half of what is left: few calls, and small ones at the end for the threads to even out.
+            let stop = |start: usize| (start < *end).then(|| start + ((end - start) / 2).max(1));
+            while let Ok(start) = next.fetch_update(Relaxed, Relaxed, stop) {
+                (self.compute)(seat, start..stop(start).unwrap_or(start));
             }
         }
     }
@@ -83,7 +80,7 @@ impl Team {
             shares: (0..threads)
                 .map(|seat| Share(edge(seat).into(), edge(seat + 1)))
                 .collect(),
-            part: tiles.div_ceil(PARTS * threads),
+
             seats: 1.into(),
         };
         let board = &self.0;

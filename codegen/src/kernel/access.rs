@@ -9,17 +9,10 @@ use crate::symbols::Symbols;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Quantity, Step, Variable};
 use opsmith_builder::{Builder, Result, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// Fewer rows than this are gathered rather than transposed.
 const FEWEST_TRANSPOSED_ROWS: usize = 3;
-
-/// The CPU does not foresee steps of this many bytes, so the code asks for what is some steps ahead.
-const UNFORESEEN_STEP: f64 = 1024.0;
-const STEPS_AHEAD: i128 = 12;
-
-/// An operand this small is in the cache already.
-const CACHED_BYTES: f64 = 128.0 * 1024.0;
 
 /// What a tile has loaded, by operand, offset and tail.
 pub type Loads<'f> = FxHashMap<(usize, Quantity, Option<Tail<'f>>), Lanes<'f>>;
@@ -47,7 +40,7 @@ impl<'f> Kernel<'_, 'f> {
             }) as i128
     }
 
-    fn offset_at(&self, offset: &Quantity, position: &Position) -> Quantity {
+    pub(super) fn offset_at(&self, offset: &Quantity, position: &Position) -> Quantity {
         offset.substitute(|variable| {
             Quantity::from(variable)
                 .as_index()
@@ -116,7 +109,12 @@ impl<'f> Kernel<'_, 'f> {
             .filter(|_| position[self.schedule.vector] + 1 == tile.counts[self.schedule.vector])
     }
 
-    fn step_in(&self, tile: &Tile<'f>, operand: usize, index: usize) -> Option<Quantity> {
+    pub(super) fn step_in(
+        &self,
+        tile: &Tile<'f>,
+        operand: usize,
+        index: usize,
+    ) -> Option<Quantity> {
         tile.places[operand]
             .1
             .split(Variable::Index(index))
@@ -272,44 +270,6 @@ impl<'f> Kernel<'_, 'f> {
             let (pointer, rows) = self.rows(builder, tile, operand, first, across)?;
             for ((offset, mask), row) in rows.into_iter().zip(vectors.transpose(columns)?) {
                 vectors.store(pointer, element, offset, mask, Lanes::Varying(row))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Asks the cache for what `cells` will read of an input later in the innermost reduction.
-    pub(super) fn prefetch(
-        &self,
-        builder: &Builder<'f>,
-        tile: &Tile<'f>,
-        input: usize,
-        cells: &[Position],
-    ) -> Result<()> {
-        let (nest, (pointer, origin)) = (self.nest, &tile.places[input]);
-        let element = nest.operands[input].element;
-        let is_far =
-            |step: &Quantity| nest.estimate(step).abs() * element.bytes() as f64 >= UNFORESEEN_STEP;
-        let step = self
-            .schedule
-            .reduced
-            .last()
-            .and_then(|&index| self.step_in(tile, input, index))
-            .filter(is_far);
-        let loops = origin.indices().into_iter().map(|index| nest.extent(index));
-        let Some(step) =
-            step.filter(|_| loops.product::<f64>() * element.bytes() as f64 > CACHED_BYTES)
-        else {
-            return Ok(());
-        };
-        let mut lines = FxHashSet::default();
-        for position in cells {
-            let offset = self.offset_at(origin, position);
-            let distance =
-                nest.estimate(&(offset.clone() - origin.clone())) * element.bytes() as f64;
-            if lines.insert((distance / 64.0) as i64) {
-                let ahead =
-                    self.scalar(builder, tile, &(offset + step.clone() * STEPS_AHEAD.into()))?;
-                builder.prefetch(builder.offset(*pointer, element, ahead)?)?;
             }
         }
         Ok(())

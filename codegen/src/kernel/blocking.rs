@@ -122,7 +122,7 @@ impl Blocking {
             .iter()
             .map(|member| member.nest.estimate(&member.nest.work()))
             .sum();
-        let search = Search {
+        let mut search = Search {
             members,
             common,
             extents: common.iter().map(extent).collect(),
@@ -137,6 +137,9 @@ impl Blocking {
                 WANTED_BLOCKS
             },
         };
+        if search.has_dynamic_rows() && !contracts {
+            search.budget /= 4.0;
+        }
         let blocking = if contracts {
             search.for_contractions()
         } else {
@@ -184,7 +187,8 @@ impl<'f> Search<'_, 'f> {
             |is_packed| if is_packed { PACKED_USES } else { STRIP as f64 },
             None,
         );
-        if self.bytes(&widths) <= MOST_CONTRACTING_BYTES.min(self.dynamic_limit())
+        if self.bytes(&widths) <= MOST_CONTRACTING_BYTES
+            && !self.has_dynamic_rows()
             && self.blocks(&widths) >= self.wanted.min(FEWEST_BLOCKS)
         {
             return Some(self.blocking(&widths, None));
@@ -206,16 +210,15 @@ impl<'f> Search<'_, 'f> {
     }
 
     /// Rows of unknown length may be far longer than the estimate, so blocks of them stay small.
-    fn dynamic_limit(&self) -> f64 {
-        let has_dynamic_rows = self.members.iter().enumerate().any(|(position, member)| {
+    fn has_dynamic_rows(&self) -> bool {
+        self.members.iter().enumerate().any(|(position, member)| {
             let nest = &member.nest;
             nest.active().any(|index| {
                 nest.is_parallel(index)
                     && nest.loops[index].extent.as_constant().is_none()
                     && self.common.iter().all(|indices| indices[position] != index)
             })
-        });
-        if has_dynamic_rows { 0.0 } else { f64::INFINITY }
+        })
     }
 
     fn blocking(&self, widths: &[usize], turned: Option<usize>) -> Blocking {

@@ -2,7 +2,7 @@
 
 use super::lanes::{Lanes, Vectors, uniform};
 use super::nest::lane_element;
-use super::{Kernel, math};
+use super::{Kernel, balance, math};
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Op, Result, Value};
@@ -197,6 +197,9 @@ impl<'f> Cell<'_, 'f> {
         } else {
             Lanes::Varying
         };
+        if !is_uniform && self.kernel.moved_additions.contains(&op) {
+            return Ok(vec![wrap(balance::multiply_add(builder, op, &values)?)]);
+        }
         if let Some(result) = math::expand(builder, self.kernel.target, op, &values)? {
             return Ok(vec![wrap(result)]);
         }

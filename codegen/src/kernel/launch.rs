@@ -79,6 +79,7 @@ impl<'f> Plan<'f> {
                 symbols: Symbols { values },
                 captures,
                 panels,
+                moved_additions: super::balance::moved_additions(nest, target),
             });
         }
         let pieces = [arguments[2], arguments[3]];

@@ -9,6 +9,14 @@ use opsmith_builder::{Builder, Result, Value};
 
 pub type Values<'f> = Result<Vec<Value<'f>>>;
 
+#[derive(PartialEq)]
+struct TileSize {
+    /// Its rows or vectors.
+    count: usize,
+    /// Whether its last vector may reach past the end of the loop.
+    is_ragged: bool,
+}
+
 impl<'f> Kernel<'_, 'f> {
     /// Emits the code for a range of the shared loop's tiles, or for all.
     pub(super) fn emit(&self, builder: &Builder<'f>, share: Option<[Value<'f>; 2]>) -> Result<()> {
@@ -50,9 +58,9 @@ impl<'f> Kernel<'_, 'f> {
                     &schedule.outer,
                     &tile,
                     &[],
-                    &mut |builder, tile, _| match schedule.packed.is_empty() {
-                        true => self.register_tile(builder, tile),
-                        false => self.panels(builder, tile),
+                    &mut |builder, tile, _| match schedule.has_panels() {
+                        true => self.panels(builder, tile),
+                        false => self.register_tile(builder, tile),
                     },
                 )
             })
@@ -92,6 +100,7 @@ impl<'f> Kernel<'_, 'f> {
                 tile.resumes = (!is_single)
                     .then(|| builder.compare_integers(IntegerPredicate::Ne, start, zero))
                     .transpose()?;
+
                 self.tiles(
                     builder,
                     &self.schedule.inner,
@@ -103,35 +112,54 @@ impl<'f> Kernel<'_, 'f> {
         )
     }
 
-    /// The rows or vectors in each size of tile that a loop needs, the largest first. Each comes with
-    /// whether it is the last, which takes all that is left.
-    fn tile_sizes(&self, index: usize, width: usize, unit: usize) -> Vec<(usize, bool)> {
-        let extent = &self.nest.loops[index].extent;
-        let mut sizes = match extent.as_constant().map(|extent| extent as usize) {
-            Some(extent) => vec![
-                (width * usize::from(extent >= width), false),
-                (extent % width, true),
+    /// Each size of tile that a loop needs, the largest first.
+    fn tile_sizes(&self, index: usize, width: usize, unit: usize) -> Vec<TileSize> {
+        let (schedule, extent) = (self.schedule, &self.nest.loops[index].extent);
+        let usual = self
+            .nest
+            .in_whole_block(extent)
+            .as_constant()
+            .map(|extent| extent as usize);
+        let has_rows = (0..schedule.widths.len()).any(|other| {
+            other != index && schedule.widths[other] > 1 && !self.nest.loops[other].reduces
+        });
+        let (whole, ragged) = (
+            |size: usize| TileSize {
+                count: size / unit,
+                is_ragged: false,
+            },
+            |count| TileSize {
+                count,
+                is_ragged: true,
+            },
+        );
+        let mut sizes = match (extent.as_constant().map(|extent| extent as usize), usual) {
+            (Some(extent), _) if extent % unit == 0 => vec![
+                whole(width * usize::from(extent >= width)),
+                whole(extent % width),
             ],
-            None if unit > 1 => vec![(width, false), (1, true)],
-            None => {
-                // A whole block leaves a known number of rows.
-                let usual = self
-                    .nest
-                    .in_whole_block(extent)
-                    .as_constant()
-                    .map_or(width / 2, |extent| extent as usize % width);
-                vec![
-                    (width, false),
-                    (usual * usize::from(usual > 1), false),
-                    (usize::from(width > 1), true),
-                ]
+            (Some(extent), _) => vec![
+                whole(width * usize::from(extent >= width)),
+                ragged((extent % width).div_ceil(unit)),
+            ],
+            // A contraction needs all its accumulators, however short its rows are.
+            (None, None)
+                if unit > 1
+                    && has_rows
+                    && !self.nest.loops[index].reduces
+                    && !schedule.reduced.is_empty() =>
+            {
+                (1..=width / unit).rev().map(ragged).collect()
             }
+            (None, _) if unit > 1 => vec![whole(width), ragged(1)],
+            // A whole block leaves a known number of rows.
+            (None, usual) => [width, usual.map_or(width / 2, |usual| usual % width), 1]
+                .map(whole)
+                .into(),
         };
-        sizes.retain(|&(size, _)| size > 0);
+        sizes.retain(|size| size.count > 0);
+        sizes.dedup();
         sizes
-            .into_iter()
-            .map(|(size, is_last)| (size.div_ceil(unit), is_last))
-            .collect()
     }
 
     /// Runs `body` on each tile of the loops `indices`.
@@ -156,30 +184,53 @@ impl<'f> Kernel<'_, 'f> {
             .extent
             .as_constant()
             .map(|extent| extent % unit as i128);
-        for (count, is_last) in self.tile_sizes(index, tile.widths[index], unit) {
-            let step = builder.index((count * unit) as i128)?;
-            let left = builder.apply(
-                "arith.remui",
-                &[builder.apply("arith.subi", &[end, start])?, step],
+        for TileSize { count, is_ragged } in self.tile_sizes(index, tile.widths[index], unit) {
+            let (step, before_last) = ((count * unit) as i128, ((count - 1) * unit) as i128);
+            // A ragged tile needs only one lane of its last vector.
+            let reach = builder.apply_with(
+                "arith.addi",
+                end,
+                if is_ragged { unit as i128 - 1 } else { 0 },
             )?;
-            let stop = if is_last {
-                end
-            } else {
-                builder.apply("arith.subi", &[end, left])?
-            };
-            carried =
-                builder.for_loop([start, stop, step], &carried, |builder, origin, carried| {
+            let left = builder.operate(
+                Operator::Max,
+                builder.apply("arith.subi", &[reach, start])?,
+                builder.index(0)?,
+            )?;
+            let stop = builder.apply(
+                "arith.addi",
+                &[
+                    start,
+                    builder.apply_with(
+                        "arith.muli",
+                        builder.apply_with("arith.divui", left, step)?,
+                        step,
+                    )?,
+                ],
+            )?;
+            carried = builder.for_loop(
+                [start, stop, builder.index(step)?],
+                &carried,
+                |builder, origin, carried| {
                     let mut tile = tile.clone();
                     (tile.origins[index], tile.counts[index]) = (origin, count);
-                    if is_last && unit > 1 && remainder != Some(0) {
-                        let inside = remainder.map_or_else(
-                            || builder.apply("arith.subi", &[end, origin]),
-                            |inside| builder.index(inside),
-                        )?;
+                    if is_ragged {
+                        let inside = match remainder {
+                            Some(inside) => builder.index(inside)?,
+                            None => {
+                                let left = builder.apply_with(
+                                    "arith.subi",
+                                    builder.apply("arith.subi", &[end, origin])?,
+                                    before_last,
+                                )?;
+                                builder.apply_with("arith.minsi", left, unit as i128)?
+                            }
+                        };
                         tile.tail = Some(self.vectors(builder).tail(inside)?);
                     }
                     self.tiles(builder, rest, &tile, carried, body)
-                })?;
+                },
+            )?;
             start = stop;
         }
         Ok(carried)

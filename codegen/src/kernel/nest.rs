@@ -204,14 +204,34 @@ impl<'f> Nest<'f> {
             };
     }
 
-    /// Takes `memref` to hold only the current block, with these steps.
-    pub fn relocate(&mut self, memref: Value<'f>, steps: &[Quantity]) {
+    /// Takes `memref` to hold only the current block of the dimensions that are cut, with these steps.
+    pub fn relocate(
+        &mut self,
+        memref: Value<'f>,
+        steps: &[Quantity],
+        is_cut: impl Fn(usize) -> bool,
+    ) {
+        let shifted: Vec<_> = self
+            .shifts
+            .iter()
+            .enumerate()
+            .map(|(index, shift)| Quantity::index(index) + shift.clone())
+            .collect();
         for operand in self
             .operands
             .iter_mut()
             .filter(|operand| operand.access.value == memref)
         {
-            operand.offset = offset(&operand.access, steps);
+            let mut within = operand.access.clone();
+            for (_, subscript) in within
+                .subscripts
+                .iter_mut()
+                .enumerate()
+                .filter(|(axis, _)| !is_cut(*axis))
+            {
+                *subscript = subscript.at(&shifted);
+            }
+            operand.offset = offset(&within, steps);
         }
     }
 

@@ -11,6 +11,9 @@ use opsmith_builder::{Builder, Result};
 impl<'f> Kernel<'_, 'f> {
     /// Returns the tile that reads the panels.
     pub(super) fn pack(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Result<Tile<'f>> {
+        if self.schedule.packed.is_empty() {
+            return Ok(tile.clone());
+        }
         let (schedule, sizes) = (self.schedule, self.schedule.panel_sizes(self.nest));
         let loops = [&schedule.reduced[..], &[schedule.vector]].concat();
         let offset = loops

@@ -1,18 +1,14 @@
 //! A group as stages of one kernel: each cut to a block and scheduled, with its scratch memory.
 
 use super::group::{Group, Member};
-use super::nest::{Buffer, Nest};
+use super::local::{Local, erase_allocation};
+use super::nest::Nest;
 use super::schedule::Schedule;
-use crate::lower::memory::is_allocation;
-use crate::structured::result_sizes;
 use crate::symbols::product;
 use crate::{KernelProfile, Target};
 use opsmith_builder::model::quantity::{Operator, Quantity};
 use opsmith_builder::{Builder, Op, Result, Value};
 use std::fmt::Write;
-
-/// A long row in scratch memory starts at a multiple of this many elements, and so of a cache line.
-const ROW_UNIT: i128 = 16;
 
 pub struct Stage<'f> {
     /// Its loops are those of one block. After its own symbols come two for each cut loop: where the
@@ -60,10 +56,6 @@ impl<'f> Plan<'f> {
             .zip(widths)
             .filter_map(|(indices, width)| Some((indices, (*width)?)))
             .collect();
-        let turned = group
-            .blocking
-            .as_ref()
-            .and_then(|blocking| Some(&group.common[blocking.turned?]));
         let extent = |indices: &[usize]| {
             let mut extents = group
                 .members
@@ -88,16 +80,12 @@ impl<'f> Plan<'f> {
             locals: Vec::new(),
             summary: summary(&group.members),
         };
-        let locals = locals(&group.members);
+        let locals = Local::all(&group);
         let mut free = Vec::new();
         for (place, Member { nest: whole, .. }) in group.members.iter().enumerate() {
-            let widths: Vec<_> = cut
-                .iter()
-                .map(|&(indices, width)| (indices[place], width))
-                .collect();
             let mut nest = whole.clone();
-            for (&(index, _), cut) in widths.iter().zip(&plan.cuts) {
-                nest.cut(index, cut.extent.as_constant(), cut.width);
+            for ((indices, _), cut) in cut.iter().zip(&plan.cuts) {
+                nest.cut(indices[place], cut.extent.as_constant(), cut.width);
             }
             let is_last_use = |memref| {
                 group.members[place + 1..]
@@ -110,14 +98,14 @@ impl<'f> Plan<'f> {
                 .copied()
                 .filter(|&(memref, _)| whole.buffer(memref).is_some() && is_last_use(memref))
                 .collect();
-            for buffer in whole
-                .buffers
-                .iter()
-                .filter(|buffer| locals.contains(&buffer.memref))
-            {
-                let (sizes, steps) =
-                    layout(whole, buffer, &widths, turned.map(|indices| indices[place]));
-                nest.relocate(buffer.memref, &steps);
+            for (buffer, local) in whole.buffers.iter().filter_map(|buffer| {
+                Some((
+                    buffer,
+                    locals.iter().find(|local| local.memref == buffer.memref)?,
+                ))
+            }) {
+                let (sizes, steps) = local.layout(buffer);
+                nest.relocate(buffer.memref, &steps, |axis| local.widths[axis].is_some());
                 if plan.slot_of(buffer.memref).is_none() {
                     let overwritten = ending
                         .iter()
@@ -219,22 +207,9 @@ impl<'f> Plan<'f> {
         self.stages
             .iter()
             .try_for_each(|stage| builder.erase(stage.nest.generic.op))?;
-        for allocation in self
-            .locals
+        self.locals
             .iter()
-            .filter_map(|(memref, _)| memref.definition())
-        {
-            let memref = allocation.result()?;
-            let sizes = result_sizes(memref.type_ref(), &allocation.operands());
-            for (user, _) in memref.uses() {
-                let size = asked_axis(user)
-                    .map(|axis| builder.at(user).size(sizes[axis]))
-                    .transpose()?;
-                builder.replace(user, size.as_slice())?;
-            }
-            builder.erase(allocation)?;
-        }
-        Ok(())
+            .try_for_each(|&(memref, _)| erase_allocation(builder, memref))
     }
 }
 
@@ -243,77 +218,6 @@ impl Cut {
         (self.extent.clone() - 1.into()).apply(Operator::FloorDiv, (self.width as i128).into())
             + 1.into()
     }
-}
-
-/// The dimension whose size `op` gives, if it is a `memref.dim` of a known one.
-fn asked_axis(op: Op) -> Option<usize> {
-    let axis = usize::try_from(
-        op.operand(1)
-            .filter(|_| op.name() == "memref.dim")?
-            .as_integer()?,
-    )
-    .ok();
-    axis.filter(|&axis| axis < op.operands()[0].shape().len())
-}
-
-fn locals<'f>(members: &[Member<'f>]) -> Vec<Value<'f>> {
-    let is_inside = |&(user, _): &(Op<'f>, usize)| {
-        user.name() == "memref.dealloc"
-            || asked_axis(user).is_some()
-            || members.iter().any(|member| member.nest.generic.op == user)
-    };
-    let written = members
-        .iter()
-        .flat_map(|member| &member.nest.generic.outputs)
-        .map(|output| output.value);
-    // Memory from another block may carry contents from one round of a loop to the next.
-    let is_fresh =
-        |op: Op<'f>| is_allocation(op) && op.block() == members[0].nest.generic.op.block();
-    written
-        .filter(|memref| {
-            members.len() > 1
-                && memref.definition().is_some_and(is_fresh)
-                && memref.uses().iter().all(is_inside)
-        })
-        .collect()
-}
-
-/// The sizes of one block of `buffer`, and the step of each of its dimensions.
-fn layout<'f>(
-    nest: &Nest<'f>,
-    buffer: &Buffer<'f>,
-    widths: &[(usize, usize)],
-    turned: Option<usize>,
-) -> (Vec<Quantity>, Vec<Quantity>) {
-    let access = nest
-        .memref_accesses()
-        .map(|(access, _)| access)
-        .find(|access| access.value == buffer.memref);
-    let loop_at = |axis: usize| access.and_then(|access| access.subscripts[axis].as_index());
-    let mut order: Vec<_> = (0..buffer.sizes.len()).collect();
-    order.sort_by_key(|&axis| turned.is_some() && loop_at(axis) == turned);
-    let (mut sizes, mut steps) = (Vec::new(), vec![Quantity::default(); order.len()]);
-    for &axis in order.iter().rev() {
-        let width = widths
-            .iter()
-            .find(|(index, _)| loop_at(axis) == Some(*index));
-        // The type, unlike a loop's extent, is the same for every stage.
-        let size = match (
-            width
-                .map(|&(_, width)| width)
-                .or(buffer.memref.shape()[axis]),
-            sizes.is_empty(),
-        ) {
-            (Some(size @ 128..), true) => {
-                ((size as i128 + ROW_UNIT - 1) / ROW_UNIT * ROW_UNIT).into()
-            }
-            (Some(size), _) => (size as i128).into(),
-            (None, _) => buffer.sizes[axis].clone(),
-        };
-        steps[axis] = product(sizes.clone());
-        sizes.push(size);
-    }
-    (sizes, steps)
 }
 
 /// The loops of the member with the most work, and how many others there are.

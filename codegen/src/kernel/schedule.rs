@@ -10,6 +10,9 @@ use survey::Survey;
 /// A packed panel stays in the second-level cache.
 const PANEL_BYTES: f64 = 256.0 * 1024.0;
 
+/// How many rows of a large matrix are read side by side, each from end to end.
+const STREAMS: f64 = 8.0;
+
 /// An operand this small stays in the first-level cache as it is.
 pub const RESIDENT_BYTES: f64 = 16.0 * 1024.0;
 
@@ -22,7 +25,7 @@ pub struct Schedule {
     pub vector: usize,
     /// For each loop, the iterations in one register tile.
     pub widths: Vec<usize>,
-    /// The parallel loops outside packing, and those inside it, outermost first.
+    /// The parallel loops outside the panels of the first reduction, and those inside, outermost first.
     pub outer: Vec<usize>,
     pub inner: Vec<usize>,
     pub reduced: Vec<usize>,
@@ -95,13 +98,22 @@ impl Schedule {
         {
             packing_widths[across] = lanes;
         }
-        let (inner, outer) = parallel.iter().partition::<Vec<usize>, _>(|&&index| {
-            !packed.is_empty() && !packed.iter().any(|&input| nest.depends(input, index))
-        });
+        let streams = row.is_none() && survey.has_long_rows(vector, widths[vector]);
+        let (inner, outer) =
+            parallel
+                .iter()
+                .partition::<Vec<usize>, _>(|&&index| match packed.is_empty() {
+                    true => streams && index == vector,
+                    false => !packed.iter().any(|&input| nest.depends(input, index)),
+                });
         let depth = reduced.first().map_or(1, |&first| {
             let slice = (widths[vector] * widest * packed.len().max(1)) as f64
                 * survey.volume(reduced.iter().skip(1));
-            let most = (PANEL_BYTES / slice).max(1.0) as usize;
+            let most = if streams {
+                STREAMS
+            } else {
+                (PANEL_BYTES / slice).max(1.0)
+            } as usize;
             let even = nest.loops[first]
                 .extent
                 .as_constant()
@@ -129,6 +141,10 @@ impl Schedule {
             depth,
             shared,
         }
+    }
+
+    pub fn has_panels(&self) -> bool {
+        !self.packed.is_empty() || !self.inner.is_empty()
     }
 
     /// How many tiles the threads share out.

@@ -50,13 +50,7 @@ impl<'f> Real<'_, 'f> {
                 .push(builder.constant(Constant::Integer(value), builder.element_type(element))?);
         }
         let name = format!("llvm.x86.avx512.{name}.512");
-        builder
-            .op("llvm.call_intrinsic")
-            .attribute("intrin", builder.string_attribute(&name))
-            .attribute("op_bundle_sizes", builder.i32_array_attribute(&[]))
-            .operands(&operands)
-            .segments(&[operands.len(), 0])
-            .value(of)
+        crate::structured::intrinsic(builder, &name, &operands, of)
     }
 
     fn shuffle(&self, pair: [Value<'f>; 2], picks: Range<usize>) -> Result<Value<'f>> {

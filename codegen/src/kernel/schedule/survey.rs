@@ -10,11 +10,16 @@ const TRANSPOSE_COST: f64 = 3.0;
 /// What it costs to combine the lanes of one accumulator.
 const HORIZONTAL_COST: f64 = 10.0;
 
+const DYNAMIC_WASTE: f64 = 1.125;
+
 /// A tile's code is unrolled, so its size is bounded.
 const TILE_INSTRUCTIONS: usize = 160;
 
 /// A tile that transposes has a row for each lane, so only a short body can have one.
 const LONGEST_TRANSPOSING_BODY: usize = 40;
+
+/// A matrix of this size is not in the first caches.
+const LARGE_BYTES: f64 = 256.0 * 1024.0;
 
 /// A window this short is unrolled.
 const SHORT_LOOP: f64 = 4.0;
@@ -150,6 +155,21 @@ impl<'a, 'f> Survey<'a, 'f> {
             && self.reuse(input) > 1.0
     }
 
+    /// Whether tiles of `width` would cut a large input into strips, which the CPU reads far more slowly than rows.
+    pub fn has_long_rows(&self, vector: usize, width: usize) -> bool {
+        let is_large = |&input: &usize| {
+            self.constant_step(input, vector) == Some(1)
+                && self.nest.depends(input, self.reduced[0])
+                && self.volume([&vector, &self.reduced[0]])
+                    * self.nest.operands[input].element.bytes() as f64
+                    >= LARGE_BYTES
+        };
+        self.reduced.len() == 1
+            && self.parallel.contains(&vector)
+            && self.nest.extent(vector) >= 2.0 * width as f64
+            && self.inputs.iter().any(is_large)
+    }
+
     /// How many points share one load or store of an operand, which stays out of the reductions.
     fn sharing(&self, operand: usize) -> f64 {
         self.volume(
@@ -164,7 +184,12 @@ impl<'a, 'f> Survey<'a, 'f> {
     fn cost(&self, vector: usize) -> f64 {
         let (nest, lanes) = (self.nest, self.lanes as f64);
         let (extent, is_across) = (nest.extent(vector), self.reduced.contains(&vector));
-        let vectors = (extent / lanes).ceil();
+        // A dynamic extent may be short, and seldom fills its last vector.
+        let is_dynamic = nest
+            .in_whole_block(&nest.loops[vector].extent)
+            .as_constant()
+            .is_none();
+        let vectors = (extent / lanes).ceil() * if is_dynamic { DYNAMIC_WASTE } else { 1.0 };
         let mut cost = ((nest.cost() as f64 - 1.0) / 2.0).max(1.0);
         for operand in self
             .inputs
