@@ -3,6 +3,7 @@
 //! Every check comes before the first change, so a refusal leaves the IR as it was. The work is in
 //! proportion to what is outlined, and not to the block or the module around it.
 
+mod fetch;
 mod fingerprint;
 mod function;
 mod group;
@@ -18,6 +19,7 @@ pub(crate) use symbols::Symbols;
 
 use crate::ir::{Block, Builder, Module, Op};
 use crate::{Error, ErrorKind, Result};
+use fetch::{BATCH, fetch_bodies, fetch_edges};
 use group::Group;
 
 /// How to outline. A string stands for `Outlining::new` of it.
@@ -133,19 +135,30 @@ impl Module<'_> {
     ) -> Result<Vec<String>> {
         let (options, mut symbols) = (options.into(), Symbols::default());
         self.edit(|builder| {
-            let (mut groups, mut pending) = (Vec::new(), Vec::from_iter(builder.block()?.first()));
+            let (mut ops, mut pending) = (Vec::new(), Vec::from_iter(builder.block()?.first()));
             while let Some(op) = pending.pop() {
                 pending.extend(op.next());
                 if chosen(op) {
-                    groups.push(Group::new(builder, &[op])?);
+                    ops.push(op);
                 } else if !has_implicit_body(op) {
                     let first = pending.len();
                     pending.extend(op.blocks().filter_map(Block::first));
                     pending[first..].reverse();
                 }
             }
-            let mut names = Vec::with_capacity(groups.len());
-            for group in groups {
+            let (mut groups, mut names) =
+                (Vec::with_capacity(ops.len()), Vec::with_capacity(ops.len()));
+            for batch in ops.chunks(BATCH) {
+                fetch_edges(batch);
+                for &op in batch {
+                    groups.push(Group::new(builder, &[op])?);
+                }
+            }
+
+            for (position, group) in groups.into_iter().enumerate() {
+                if position % BATCH == 0 {
+                    fetch_bodies(&ops[position..ops.len().min(position + BATCH)]);
+                }
                 // A chosen constant is gone once it is copied into the functions of all its users.
                 if !builder.is_erased(group.last()) {
                     let call = group.outline(builder, &options, &mut symbols)?;

@@ -49,23 +49,17 @@ pub fn module_around<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Block<'f>>
 
 /// Fails if one of `ops` means something else in a function that gives `results`.
 pub fn check_contents<'f>(ops: &[Op<'f>], results: &[Value<'f>]) -> Result<()> {
-    let gives_memory = || {
-        let is_plain = |of: TypeRef| of.is_tensor() || !of.is_memref() && of.element().is_some();
-        !results.iter().all(|value| is_plain(value.type_ref()))
-    };
-    for &top in ops {
-        if top.symbol().is_some() {
-            return Err(refusal(top, "it defines a symbol"));
-        }
-        for op in top.walk() {
-            let reason = match op.name() {
-                "linalg.index" if op == top => "it reads a loop of the op around it",
-                "memref.alloca" | "llvm.alloca" if gives_memory() => {
-                    "its memory would end with the new function, and a result may point to it"
-                }
-                _ => continue,
-            };
-            return Err(refusal(op, reason));
+    let is_plain = |of: TypeRef| of.is_tensor() || !of.is_memref() && of.element().is_some();
+    let gives_memory = !results.iter().all(|value| is_plain(value.type_ref()));
+    let is_on_stack = |op: &Op| matches!(op.name(), "memref.alloca" | "llvm.alloca");
+    for &op in ops {
+        if op.symbol().is_some() {
+            return Err(refusal(op, "it defines a symbol"));
+        } else if op.name() == "linalg.index" {
+            return Err(refusal(op, "it reads a loop of the op around it"));
+        } else if gives_memory && let Some(allocation) = op.walk().into_iter().find(is_on_stack) {
+            let reason = "its memory would end with the new function, and a result may point to it";
+            return Err(refusal(allocation, reason));
         }
     }
     Ok(())
