@@ -37,7 +37,7 @@
 //!
 //! | feature | what it adds |
 //! |---|---|
-//! | `codegen` | `Program` and `Target`, which compile and run a module, and `ndarray` |
+//! | `codegen` | `Program`, `Object` and `Target`, which compile and run a module, and `ndarray` |
 //! | `cli` | `Tool`, which is the command line, and the `opsmith` binary. It needs `codegen` |
 
 // Macros name this crate as `::opsmith`, also when they are used inside it.
@@ -80,7 +80,7 @@ pub mod prelude {
         Builder, Context, DYNAMIC, Declared, Module, Op, Result, Value, memref, op, scalar, tensor,
     };
     #[cfg(feature = "codegen")]
-    pub use crate::{Program, Target, TileEach, Tiling};
+    pub use crate::{Object, Program, Target, TileEach, Tiling};
     pub use opsmith_macros::{dialect, pass, rewrite};
 }
 
@@ -91,6 +91,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/command-line.md")]
     struct CommandLine;
+    #[doc = include_str!("../docs/compiling.md")]
+    struct Compiling;
     #[doc = include_str!("../docs/dialects.md")]
     struct Dialects;
     #[doc = include_str!("../docs/linalg.md")]

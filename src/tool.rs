@@ -4,6 +4,7 @@ mod arguments;
 mod array;
 mod bench;
 mod builtin;
+mod compile;
 mod describe;
 mod expectations;
 mod graph;
@@ -61,6 +62,7 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Compile(compile::Compile),
     Describe(describe::Describe),
     Graph(graph::Graph),
     /// Print the script that completes this command line in a shell
@@ -127,6 +129,7 @@ impl Tool {
         match line.command {
             None => line.optimize.execute(self, pipeline),
             Some(Command::Run(run)) => run.execute(&self.context()?),
+            Some(Command::Compile(compile)) => compile.execute(self),
             Some(Command::Describe(describe)) => describe.execute(self),
             Some(Command::Graph(graph)) => graph.execute(&self.context()?),
             Some(Command::Completions { shell }) => {

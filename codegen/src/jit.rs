@@ -1,12 +1,15 @@
 //! Machine code and calls into it. This is the one module of the crate with `unsafe` code.
 
 mod argument;
+mod emit;
 mod engine;
+mod llvm;
+pub mod machine;
 mod output;
 mod program;
 mod runtime;
 
 pub use argument::{Argument, Arguments};
-pub use engine::host_cpu;
+pub use emit::{Support, emit};
 pub use output::{Output, Results};
 pub use program::Program;

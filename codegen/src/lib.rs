@@ -1,4 +1,4 @@
-//! Turns modules into machine code for the host, and calls it.
+//! Turns modules into machine code for the host and calls it, or writes it to an object file.
 //!
 //! Depend on `opsmith`, which re-exports this crate.
 
@@ -7,6 +7,7 @@ mod fuse;
 mod jit;
 mod kernel;
 mod lower;
+mod object;
 mod safety;
 mod signature;
 mod structured;
@@ -16,6 +17,7 @@ mod tiling;
 
 pub use jit::{Argument, Arguments, Output, Program, Results};
 pub use lower::lower_to_affine;
+pub use object::Object;
 pub use signature::{Parameter, Signature};
 pub use target::Target;
 pub use tiling::{Structured, TileEach, Tiling};

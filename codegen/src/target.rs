@@ -1,21 +1,128 @@
 //! What to generate code for.
 
-use std::num::NonZeroUsize;
+mod platform;
 
-/// The machine that a [`Program`](crate::Program) runs on, and how hard to optimise for it.
+use crate::jit::machine;
+use opsmith_builder::pass::suggestion;
+use opsmith_builder::{Error, ErrorKind, Result};
+use platform::Platform;
+use std::num::NonZeroUsize;
+use std::sync::LazyLock;
+
+/// Each short name, its architecture, and LLVM's name for the least CPU that has it.
+const FAMILIES: [(&str, &str, &str); 3] = [
+    ("avx2", "x86_64", "x86-64-v3"),
+    ("avx512", "x86_64", "x86-64-v4"),
+    ("neon", "aarch64", "generic"),
+];
+
+/// How the names of the features that make a vector unit start.
+const VECTOR_FEATURES: [&str; 8] = ["sse", "ssse", "avx", "fma", "f16c", "xop", "neon", "sve"];
+
+/// The machine that a [`Program`](crate::Program) or an [`Object`](crate::Object) runs on, and how
+/// hard to optimise for it.
 #[derive(Clone, Debug)]
 pub struct Target {
+    pub(crate) triple: String,
     pub(crate) cpu: String,
+    /// What is added to the CPU or taken from it, as in `+a,-b`.
     pub(crate) features: String,
+    /// Every feature that it then has.
+    enabled: Vec<String>,
     pub(crate) threads: Option<NonZeroUsize>,
     pub(crate) optimize: bool,
+}
+
+static HOST: LazyLock<Target> = LazyLock::new(|| {
+    let [triple, cpu, features] = machine::host();
+    Target::known(triple, cpu, features)
+});
+
+fn unfit(message: String) -> Error {
+    Error::new(ErrorKind::Compilation, message)
 }
 
 impl Target {
     /// This machine. Ops are fused, tiled and vectorised, and large ones use rayon's threads.
     pub fn host() -> Self {
-        let (cpu, features) = crate::jit::host_cpu();
+        HOST.clone()
+    }
+
+    /// Another CPU, with this machine's operating system.
+    ///
+    /// `name` is `avx2`, `avx512` or `neon` on any machine, or else as for [`new`](Self::new).
+    ///
+    /// # Errors
+    ///
+    /// If there is no such CPU.
+    pub fn cpu(name: &str) -> Result<Self> {
+        let family = FAMILIES.iter().find(|family| family.0 == name);
+        match (family, HOST.triple.split_once('-')) {
+            (Some((_, architecture, _)), Some((_, rest))) => {
+                Self::new(&format!("{architecture}-{rest}"), name)
+            }
+            _ => Self::new(&HOST.triple, name),
+        }
+    }
+
+    /// The CPU `cpu` of an LLVM triple, such as `aarch64-unknown-linux-gnu`.
+    ///
+    /// `cpu` is one of LLVM's names, such as `znver4` or `apple-m1`; `avx2`, `avx512` or `neon`, for
+    /// any CPU that has those; `generic`, for any CPU at all; or `native`, for this machine's.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such triple or CPU, or opsmith cannot generate code for it.
+    pub fn new(triple: &str, cpu: &str) -> Result<Self> {
+        let platform = Platform::parse(triple)?;
+        let (triple, architecture) = (platform.triple, platform.architecture);
+        if cpu == "native" {
+            return match Platform::parse(&HOST.triple)?.architecture == architecture {
+                true => Ok(Self {
+                    triple,
+                    ..Self::host()
+                }),
+                false => Err(unfit(format!(
+                    "this machine is `{}`, so `{triple}` has no `native` CPU",
+                    HOST.triple
+                ))),
+            };
+        }
+        let families = FAMILIES
+            .iter()
+            .filter(|family| family.1 == architecture.names[0]);
+        let short_names: Vec<_> = families
+            .map(|&(short, _, cpu)| (short, cpu))
+            .chain([("generic", architecture.generic)])
+            .collect();
+        let short = short_names.iter().find(|(short, _)| *short == cpu);
+        let cpu = short.map_or(cpu, |(_, cpu)| cpu);
+        let cpus = machine::describe(&triple, "", "")?.cpus;
+        if !cpus.iter().any(|known| known == cpu) {
+            let short_names = short_names
+                .iter()
+                .map(|(short, _)| *short)
+                .chain(["native"]);
+            let hint = suggestion(cpu, short_names.chain(cpus.iter().map(String::as_str)));
+            let error = unfit(format!("`{triple}` has no CPU `{cpu}`{hint}"));
+            return Err(error.with_note(None, format!("its CPUs are {}", cpus.join(", "))));
+        }
+        let target = Self::known(triple, cpu.into(), architecture.assumed.into());
+        match target.has(architecture.needed) {
+            true => Ok(target),
+            false => Err(unfit(format!(
+                "the CPU `{cpu}` lacks `{}`, which code for `{}` needs",
+                architecture.needed, target.triple
+            ))),
+        }
+    }
+
+    /// LLVM must know each of the three.
+    fn known(triple: String, cpu: String, features: String) -> Self {
+        let description = machine::describe(&triple, &cpu, &features);
         Self {
+            enabled: description.unwrap_or_default().features,
+            triple,
             cpu,
             features,
             threads: None,
@@ -45,22 +152,59 @@ impl Target {
     /// Leaves out the x86 extensions whose vectors are wider than `bits`: AVX-512 below 512, and
     /// AVX below 256. Other CPUs have only vectors of 128 bits, which are always used.
     #[must_use]
-    pub fn vector_bits(mut self, bits: usize) -> Self {
-        for (width, feature) in [(512, "avx512f"), (256, "avx")] {
-            if bits < width && self.has(feature) {
-                // The last mention counts, and LLVM also drops whatever builds on it.
-                self.features += &format!(",-{feature}");
-            }
+    pub fn vector_bits(self, bits: usize) -> Self {
+        let wider = [(512, "avx512f"), (256, "avx")]
+            .into_iter()
+            .filter(|&(width, feature)| bits < width && self.has(feature));
+        self.without(wider.map(|(_, feature)| feature))
+    }
+
+    /// LLVM also drops whatever builds on `features`.
+    fn without<'a>(&self, features: impl IntoIterator<Item = &'a str>) -> Self {
+        let removed = features.into_iter().map(|feature| format!(",-{feature}"));
+        let features = self.features.clone() + &removed.collect::<String>();
+        Self {
+            threads: self.threads,
+            optimize: self.optimize,
+            ..Self::known(self.triple.clone(), self.cpu.clone(), features)
         }
-        self
+    }
+
+    /// The same target as code in this process must have it, if this machine can run it.
+    pub(crate) fn on_host(&self) -> Result<Self> {
+        let refuse = |cause| {
+            let (cpu, triple) = (&self.cpu, &self.triple);
+            Err(unfit(format!(
+                "this machine cannot run code for `{cpu}` on `{triple}`: {cause}"
+            )))
+        };
+        if self.triple != HOST.triple
+            && !Platform::parse(&self.triple)?.is_like(&Platform::parse(&HOST.triple)?)
+        {
+            return refuse(format!("it is `{}`", HOST.triple));
+        }
+        let lacking = self
+            .enabled
+            .iter()
+            .map(String::as_str)
+            .filter(|feature| !HOST.has(feature));
+        let (vector, other): (Vec<_>, Vec<_>) = lacking.partition(|feature| {
+            VECTOR_FEATURES
+                .iter()
+                .any(|start| feature.starts_with(start))
+        });
+        if !vector.is_empty() {
+            return refuse(format!("it lacks {}", vector.join(", ")));
+        }
+        // Virtual machines hide features that no kernel depends on, so the code just goes without.
+        Ok(Self {
+            triple: HOST.triple.clone(),
+            ..self.without(other)
+        })
     }
 
     pub(crate) fn has(&self, feature: &str) -> bool {
-        let mut mentions = self
-            .features
-            .rsplit(',')
-            .filter_map(|mention| mention.strip_suffix(feature));
-        mentions.find(|sign| matches!(*sign, "+" | "-")) == Some("+")
+        self.enabled.iter().any(|enabled| enabled == feature)
     }
 
     /// The number of vector registers, and the bytes in each.
@@ -68,7 +212,7 @@ impl Target {
         match () {
             () if self.has("avx512f") => (32, 64),
             () if self.has("avx") => (16, 32),
-            () if cfg!(target_arch = "aarch64") => (32, 16),
+            () if self.has("neon") => (32, 16),
             () => (16, 16),
         }
     }

@@ -26,6 +26,9 @@ pub struct Run {
     /// Where the next result goes. A result with none is printed
     #[arg(long = "output", value_name = "Y.npy")]
     outputs: Vec<PathBuf>,
+    /// The CPU to generate code for, such as `avx2`, if this machine can run that [default: `native`]
+    #[arg(long, value_name = "NAME", value_parser = Target::cpu)]
+    cpu: Option<Target>,
     /// The most threads that a call uses [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -81,7 +84,11 @@ impl Run {
 
     fn compile(&self, context: &Context, source: &Source) -> Result<Program, Failure> {
         let module = source.parse(context)?;
-        let mut target = Target::host().threads(self.threads.map_or(0, NonZeroUsize::get));
+        let mut target = self
+            .cpu
+            .clone()
+            .unwrap_or_else(Target::host)
+            .threads(self.threads.map_or(0, NonZeroUsize::get));
         if self.plain_loops {
             target = target.plain_loops();
         }

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod check;
+mod compile;
 mod corpus;
 mod demo;
 mod errors;

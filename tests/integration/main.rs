@@ -6,6 +6,7 @@ mod emission;
 mod language;
 mod library;
 mod models;
+mod objects;
 mod passes;
 mod rules;
 mod running;

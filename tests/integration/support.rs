@@ -45,15 +45,16 @@ pub fn stock(tool: &str, arguments: &[&str], input: &str) -> String {
 pub fn corpus(folder: &str) -> Option<std::path::PathBuf> {
     let found = std::env::var_os("OPSMITH_CORPUS").map(|corpus| Path::new(&corpus).join(folder));
     if found.is_none() {
-        // The test harness hides `eprintln!`, but not the stream itself.
-        let test = std::thread::current();
-        let note = format!(
-            "\nskipped {}: OPSMITH_CORPUS is not set\n",
-            test.name().unwrap_or_default()
-        );
-        std::io::stderr().write_all(note.as_bytes()).unwrap();
+        say_skipped("OPSMITH_CORPUS is not set");
     }
     found
+}
+
+pub fn say_skipped(reason: &str) {
+    // The test harness hides `eprintln!`, but not the stream itself.
+    let test = std::thread::current();
+    let note = format!("\nskipped {}: {reason}\n", test.name().unwrap_or_default());
+    std::io::stderr().write_all(note.as_bytes()).unwrap();
 }
 
 /// How many ops of `module` have the name `name`.

@@ -15,7 +15,10 @@
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Transforms/InliningUtils.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 
 using namespace mlir;
 
@@ -219,10 +222,27 @@ struct FailureWatcher : PassInstrumentation {
 
 extern "C" {
 
-void opsmithInitializeNativeTarget() {
-  llvm::InitializeNativeTarget();
-  llvm::InitializeNativeTargetAsmPrinter();
-  llvm::InitializeNativeTargetAsmParser();
+void opsmithInitializeTargets() {
+  llvm::InitializeAllTargetInfos();
+  llvm::InitializeAllTargets();
+  llvm::InitializeAllTargetMCs();
+  llvm::InitializeAllAsmPrinters();
+  llvm::InitializeAllAsmParsers();
+}
+
+// Lists the CPUs of `triple`, and what `cpu` with `features` can do. An empty `cpu` is none.
+void opsmithDescribeCpu(const llvm::Target *target, const char *triple, const char *cpu, const char *features,
+                        MlirStringCallback add, void *cpus, void *enabled) {
+  std::unique_ptr<llvm::MCSubtargetInfo> info(target->createMCSubtargetInfo(llvm::Triple(triple), "", ""));
+  for (auto &each : info->getAllProcessorDescriptions())
+    add(wrap(StringRef(each.Key)), cpus);
+  if (info->getTargetTriple().isAArch64())
+    for (auto &alias : llvm::AArch64::CpuAliases)
+      add(wrap(alias.AltName), cpus);
+  info->setDefaultFeatures(llvm::AArch64::resolveCPUAlias(cpu), /*TuneCPU=*/"",
+                           (info->getFeatureString() + "," + features).str());
+  for (auto &each : info->getEnabledProcessorFeatures())
+    add(wrap(StringRef(each.Key)), enabled);
 }
 
 bool opsmithIsThreaded(MlirContext context) { return unwrap(context)->isMultithreadingEnabled(); }

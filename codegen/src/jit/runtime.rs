@@ -4,7 +4,7 @@
 
 use super::output::Buffer;
 use crate::Parameter;
-use crate::lower::runtime::Service;
+use crate::lower::runtime::{LEAST_PARALLEL_WORK, Service};
 use opsmith_builder::half::bf16;
 use std::cell::Cell;
 use std::num::NonZeroUsize;
@@ -13,9 +13,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// A cache line, and the widest vector.
 const ALIGNMENT: usize = 64;
-
-/// Below about this many vector instructions, waking a thread costs more than it saves.
-const LEAST_PARALLEL_WORK: usize = 200_000;
 
 /// The failure code of a call that has not failed.
 const RUNNING: usize = usize::MAX;

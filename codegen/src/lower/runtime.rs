@@ -2,6 +2,9 @@
 
 use opsmith_builder::{Builder, Result, Value};
 
+/// Below about this many vector instructions, waking a thread costs more than it saves.
+pub const LEAST_PARALLEL_WORK: usize = 200_000;
+
 /// A function of the runtime. Its parameters and results are all of one machine word.
 #[derive(Clone, Copy)]
 pub enum Service {
