@@ -17,7 +17,7 @@ const FAMILIES: [(&str, &str, &str); 3] = [
 ];
 
 /// How the names of the features that make a vector unit start.
-const VECTOR_FEATURES: [&str; 8] = ["sse", "ssse", "avx", "fma", "f16c", "xop", "neon", "sve"];
+const VECTOR_FEATURES: [&str; 7] = ["sse", "ssse", "avx", "fma", "f16c", "xop", "neon"];
 
 /// The machine that a [`Program`](crate::Program) or an [`Object`](crate::Object) runs on, and how
 /// hard to optimise for it.
@@ -35,7 +35,7 @@ pub struct Target {
 
 static HOST: LazyLock<Target> = LazyLock::new(|| {
     let [triple, cpu, features] = machine::host();
-    Target::known(triple, cpu, features)
+    Target::known(triple, cpu, features).with_fixed_vectors()
 });
 
 fn unfit(message: String) -> Error {
@@ -109,7 +109,7 @@ impl Target {
         }
         let target = Self::known(triple, cpu.into(), architecture.assumed.into());
         match target.has(architecture.needed) {
-            true => Ok(target),
+            true => Ok(target.with_fixed_vectors()),
             false => Err(unfit(format!(
                 "the CPU `{cpu}` lacks `{}`, which code for `{}` needs",
                 architecture.needed, target.triple
@@ -157,6 +157,16 @@ impl Target {
             .into_iter()
             .filter(|&(width, feature)| bits < width && self.has(feature));
         self.without(wider.map(|(_, feature)| feature))
+    }
+
+    /// Kernels gain little from scalable vectors, and with them LLVM ends the process on a masked
+    /// load of `bf16`.
+    fn with_fixed_vectors(self) -> Self {
+        self.without(
+            ["sve", "sme"]
+                .into_iter()
+                .filter(|feature| self.has(feature)),
+        )
     }
 
     /// LLVM also drops whatever builds on `features`.

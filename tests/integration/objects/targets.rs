@@ -52,6 +52,25 @@ fn each_cpu_gets_its_own_vectors() {
 }
 
 #[test]
+fn masked_halves_compile_for_cpus_with_scalable_vectors() {
+    let context = Context::new();
+    let text =
+        "func.func @f(%x: tensor<?xbf16>, %y: tensor<6xbf16>) -> (tensor<?xbf16>, tensor<6xbf16>) {
+      %a = arith.addf %x, %x : tensor<?xbf16>
+      %b = arith.addf %y, %y : tensor<6xbf16>
+      return %a, %b : tensor<?xbf16>, tensor<6xbf16>
+    }";
+    let module = Module::parse(&context, text).unwrap();
+    for (triple, cpu) in [
+        ("aarch64-linux-gnu", "neoverse-v2"),
+        ("riscv64-linux-gnu", "spacemit-x60"),
+    ] {
+        let object = Object::compile(&module, &Target::new(triple, cpu).unwrap(), "net").unwrap();
+        assert!(inspect(&object, "llvm-nm").contains("T net_f"), "{cpu}");
+    }
+}
+
+#[test]
 fn unknown_triples_and_cpus_are_errors() {
     for (triple, cpu, expected) in [
         ("aarch46-linux-gnu", "generic", "did you mean `aarch64`?"),
