@@ -1,4 +1,4 @@
-//! Turns modules into machine code for the host, and calls it.
+//! Turns modules into machine code for the host and calls it, or writes it to an object file.
 //!
 //! Depend on `opsmith`, which re-exports this crate.
 
@@ -8,6 +8,7 @@ mod jit;
 mod kernel;
 mod lower;
 mod profile;
+mod object;
 mod safety;
 mod signature;
 mod structured;
@@ -18,6 +19,7 @@ mod tiling;
 pub use jit::{Argument, Arguments, Output, Program, Results};
 pub use lower::lower_to_affine;
 pub use profile::KernelProfile;
+pub use object::Object;
 pub use signature::{Parameter, Signature};
 pub use target::Target;
 pub use tiling::{Structured, TileEach, Tiling};
