@@ -11,15 +11,48 @@ mod producers;
 mod sizes;
 mod split;
 mod unroll;
+mod weights;
 
-pub use cleanup::clean_up;
 pub use dynamic::resolve_dynamic_shapes;
 
+use crate::lower::data::Data;
 use crate::structured::{Access, Generic, all_ops, is_arithmetic};
+use crate::{Target, safety};
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::{Builder, Op, Result};
+use opsmith_builder::{Builder, Module, Op, Result, Value};
 
-pub fn fuse(builder: &Builder) -> Result<()> {
+pub fn optimize(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> Result<()> {
+    let fuse_all = |module: &mut Module| {
+        cleanup::clean_up(module)?;
+        module.edit(safety::guard_shapes)?;
+        module.run_passes("resolve-shaped-type-result-dims, cse")?;
+        module.edit(fuse)
+    };
+    fuse_all(module)?;
+    // Fusion shows how the weights are read, and packing them brings new reshapes.
+    match module.edit(|builder| weights::pack_weights(builder, target, data))? {
+        true => fuse_all(module),
+        false => Ok(()),
+    }
+}
+
+/// The results of a copy of `generic` that has other `inputs`.
+fn with_inputs<'f>(
+    builder: &Builder<'f>,
+    generic: &Generic<'f>,
+    inputs: &[Access<'f>],
+) -> Result<Vec<Value<'f>>> {
+    let copy = Generic::build(
+        builder,
+        &generic.reduces,
+        inputs,
+        &generic.outputs,
+        |inside, arguments| generic.inline_body(inside, &[], arguments.iter().copied()),
+    )?;
+    Ok(copy.op.results().collect())
+}
+
+fn fuse(builder: &Builder) -> Result<()> {
     for_each_generic(builder, |mut generic| {
         generic = outputs::drop_unused_outputs(builder, generic)?;
         generic = producers::absorb_producers(builder, generic)?;

@@ -1,6 +1,7 @@
 //! The pipeline from a user's module to the LLVM dialect.
 
 mod affine;
+pub mod data;
 mod decompose;
 mod entry;
 mod failure;
@@ -27,6 +28,7 @@ pub struct Lowered<'c> {
     pub failures: Vec<Error>,
     /// What each launch computes, by its number.
     pub kernels: Vec<KernelProfile>,
+    pub data: Vec<data::Data>,
 }
 
 const NORMALIZE: &str = "linalg-generalize-named-ops, lower-affine";
@@ -60,16 +62,14 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         entry::separate(builder).map(|()| signatures)
     })?;
     module.run_passes("symbol-dce")?;
+    let mut data = Vec::new();
     if target.optimize {
         module.run_passes(SIMPLIFY)?;
-        fuse::clean_up(&mut module)?;
-        module.edit(safety::guard_shapes)?;
-        module.run_passes("resolve-shaped-type-result-dims, cse")?;
-        module.edit(fuse::fuse)?;
+        fuse::optimize(&mut module, target, &mut data)?;
     }
     module.edit(safety::initialize)?;
     module.run_passes(BUFFERIZE)?;
-    globals::legalize(&mut module)?;
+    module.edit(|builder| globals::legalize(builder, &mut data))?;
     module.edit(|builder| entry::wrap(builder, &signatures))?;
     memory::free_buffers(&mut module)?;
     let kernels = module.edit(|builder| {
@@ -95,6 +95,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         signatures,
         failures,
         kernels,
+        data,
     })
 }
 

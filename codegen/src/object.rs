@@ -54,6 +54,7 @@ impl Object {
         let support = Support {
             text: &support::text(&interface, &lowered.failures, target),
             exports: &interface.symbols().collect::<Vec<_>>(),
+            data: &lowered.data,
         };
         Ok(Self {
             name: name.into(),

@@ -55,6 +55,16 @@ impl<'f> Attribute<'f> {
         }
     }
 
+    /// The memory of a dense attribute or of its resource, if it has any. A splat has one element, and a
+    /// resource may not have the size of its type.
+    pub fn as_bytes(self) -> Option<&'f [u8]> {
+        // SAFETY: The attribute is live, and its context keeps these bytes as they are.
+        unsafe {
+            let bytes = ffi::opsmithElementBytes(self.raw);
+            (bytes.length > 0).then(|| std::slice::from_raw_parts(bytes.data.cast(), bytes.length))
+        }
+    }
+
     /// The value of an integer attribute.
     pub fn as_integer(self) -> Option<i64> {
         match self.as_constant()? {

@@ -11,6 +11,7 @@ unsafe extern "C" {
         source: MlirStringRef,
         name: MlirStringRef,
     ) -> MlirModule;
+    pub fn opsmithElementBytes(attribute: MlirAttribute) -> MlirStringRef;
     pub fn opsmithPreviousOp(op: MlirOperation) -> MlirOperation;
     pub fn opsmithLastOp(block: MlirBlock) -> MlirOperation;
     pub fn opsmithIsTerminator(op: MlirOperation) -> bool;

@@ -245,6 +245,15 @@ void opsmithDescribeCpu(const llvm::Target *target, const char *triple, const ch
     add(wrap(StringRef(each.Key)), enabled);
 }
 
+MlirStringRef opsmithElementBytes(MlirAttribute attribute) {
+  ArrayRef<char> bytes;
+  if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(unwrap(attribute)))
+    bytes = dense.getRawData();
+  else if (auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(attribute)))
+    bytes = resource.getData();
+  return {bytes.data(), bytes.size()};
+}
+
 bool opsmithIsThreaded(MlirContext context) { return unwrap(context)->isMultithreadingEnabled(); }
 
 MlirModule opsmithParseModule(MlirContext context, MlirStringRef source, MlirStringRef name) {

@@ -1,8 +1,8 @@
 //! Takes the reshapes of exported IR from between generics, where they would stop all fusion.
 
 use super::producers::is_free;
-use super::split::{Split, collapse};
-use super::{has_all_loops, is_elementwise, on_tensors};
+use super::split::Split;
+use super::{has_all_loops, is_elementwise, on_tensors, with_inputs};
 use crate::structured::{Access, Generic, expanded_sizes, reassociation};
 
 use opsmith_builder::model::quantity::Quantity;
@@ -33,13 +33,7 @@ fn move_reshapes(op: Op, f: &Builder) -> Vec<Value> {
             .results()
             .collect::<Vec<_>>(),
         _ if let Some((split, source)) = split_of_consumer(op) => {
-            let wide = split.reading(source).build(f, &f.dimensions(source)?)?;
-            let results = wide.op.results().zip(op.results()).enumerate();
-            results
-                .map(|(output, (wide, old))| {
-                    collapse(f, wide, &split.output_groups(output), old.type_ref())
-                })
-                .collect::<Result<Vec<_>>>()?
+            split.narrow(f, &split.reading(source).build(f, &f.dimensions(source)?)?)?
         }
     }
 }
@@ -51,16 +45,8 @@ fn simplify_accesses(op: Op, f: &Builder) -> Vec<Value> {
         math::fpowi(x, arith::constant(2)) | math::powf(x, arith::constant(2.0)) => {
             vec![f.emit(arith::mulf(x, x))?]
         }
-
         _ if let Some((generic, inputs)) = inputs_without_unit_reshapes(op) => {
-            let simpler = Generic::build(
-                f,
-                &generic.reduces,
-                &inputs,
-                &generic.outputs,
-                |inside, arguments| generic.inline_body(inside, &[], arguments.iter().copied()),
-            )?;
-            simpler.op.results().collect::<Vec<_>>()
+            with_inputs(f, &generic, &inputs)?
         }
     }
 }

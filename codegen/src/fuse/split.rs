@@ -112,9 +112,12 @@ impl<'f> Split<'f> {
         access.subscripts.iter().map(group).collect()
     }
 
-    /// The dimensions that each of an output's has become.
-    pub fn output_groups(&self, output: usize) -> Vec<Vec<usize>> {
-        self.groups(&self.generic.outputs[output])
+    /// The results of `wide`, which it has built, in the shapes that they had.
+    pub fn narrow(&self, builder: &Builder<'f>, wide: &Generic<'f>) -> Result<Vec<Value<'f>>> {
+        let pairs = wide.op.results().zip(&self.generic.outputs);
+        pairs
+            .map(|(result, old)| collapse(builder, result, &self.groups(old), old.value.type_ref()))
+            .collect()
     }
 
     /// Builds the generic. `sizes` are those of the long shape.

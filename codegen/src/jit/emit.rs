@@ -3,6 +3,7 @@
 use super::llvm::{Owned, c_string, check, failure, take};
 use super::machine::back_end;
 use crate::Target;
+use crate::lower::data::{ALIGNMENT, Data};
 use llvm_sys::core::*;
 use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::linker::LLVMLinkModules2;
@@ -26,6 +27,7 @@ pub struct Support<'a> {
     pub text: &'a str,
     /// The only symbols that other objects see.
     pub exports: &'a [&'a str],
+    pub data: &'a [Data],
 }
 
 /// An object file in memory.
@@ -102,7 +104,15 @@ pub fn emit(module: &mut Module, target: &Target, support: Option<Support>) -> R
         let layout = Owned(LLVMCreateTargetDataLayout(machine.0), LLVMDisposeTargetData);
         LLVMSetTarget(translated.0, triple.as_ptr());
         LLVMSetModuleDataLayout(translated.0, layout.0);
-        if let Some(Support { text, exports }) = support {
+        if let Some(Support {
+            text,
+            exports,
+            data,
+        }) = support
+        {
+            for data in data {
+                embed(translated.0, data)?;
+            }
             link(translated.0, text)?;
             check_errors()?;
             hide(translated.0, exports);
@@ -133,6 +143,34 @@ pub fn emit(module: &mut Module, target: &Target, support: Option<Support>) -> R
         let object = ObjectFile(Owned(object, LLVMDisposeMemoryBuffer));
         check_errors().map(|()| object)
     }
+}
+
+/// Puts `data` in the place of the external global that stands for it.
+///
+/// # Safety
+///
+/// `module` must be live.
+unsafe fn embed(module: LLVMModuleRef, data: &Data) -> Result<()> {
+    let (name, bytes) = (c_string(&data.name)?, data.bytes());
+    // SAFETY: LLVM copies the bytes, and the declaration has no uses when it is deleted.
+    unsafe {
+        if let Some(declared) = NonNull::new(LLVMGetNamedGlobal(module, name.as_ptr())) {
+            let contents = LLVMConstStringInContext2(
+                LLVMGetModuleContext(module),
+                bytes.as_ptr().cast(),
+                bytes.len(),
+                1,
+            );
+            let defined = LLVMAddGlobal(module, LLVMTypeOf(contents), c"".as_ptr());
+            LLVMSetInitializer(defined, contents);
+            LLVMSetGlobalConstant(defined, 1);
+            LLVMSetLinkage(defined, LLVMLinkage::LLVMPrivateLinkage);
+            LLVMSetAlignment(defined, ALIGNMENT as u32);
+            LLVMReplaceAllUsesWith(declared.as_ptr(), defined);
+            LLVMDeleteGlobal(declared.as_ptr());
+        }
+    }
+    Ok(())
 }
 
 /// Adds the LLVM IR `text` to `module`. A clash of symbols goes to the context's handler.

@@ -6,6 +6,7 @@ use super::output::mismatch;
 use super::runtime::{self, Arena, Call, Slot};
 use super::team::Team;
 use super::{Arguments, Output, Results};
+use crate::lower::data::Data;
 use crate::lower::{Lowered, entry_name, lower};
 use crate::{KernelProfile, Signature, Target};
 use opsmith_builder::{Error, Module, Result};
@@ -29,6 +30,7 @@ pub struct Program {
     kernels: Mutex<Vec<KernelProfile>>,
     is_profiled: bool,
     _engine: Engine,
+    _data: Vec<Data>,
 }
 
 impl Program {
@@ -70,7 +72,12 @@ impl Program {
         let engine = Engine::new(
             &mut lowered.module,
             target,
-            runtime::symbols().chain(symbols.iter().copied()),
+            runtime::symbols().chain(symbols.iter().copied()).chain(
+                lowered
+                    .data
+                    .iter()
+                    .map(|data| (data.name.as_str(), data.bytes().as_ptr().cast())),
+            ),
         )?;
         let by_name = lowered
             .signatures
@@ -98,6 +105,7 @@ impl Program {
             kernels: lowered.kernels.into(),
             is_profiled: false,
             _engine: engine,
+            _data: lowered.data,
         })
     }
 

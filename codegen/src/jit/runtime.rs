@@ -4,6 +4,7 @@
 
 use super::output::Buffer;
 use super::team::Team;
+use crate::lower::data::ALIGNMENT;
 use crate::lower::runtime::{LEAST_PARALLEL_WORK, Service};
 use crate::{KernelProfile, Parameter};
 use opsmith_builder::half::bf16;
@@ -13,9 +14,6 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
-
-/// A cache line, and the widest vector.
-const ALIGNMENT: usize = 64;
 
 const PAGE: usize = 4096;
 

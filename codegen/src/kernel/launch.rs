@@ -19,7 +19,7 @@ use opsmith_builder::{Builder, Result, Size, Value};
 /// No allocator grants a slot of this size, and the sum of many cannot wrap.
 const TOO_MANY_BYTES: i128 = 1 << 52;
 
-const CACHE_LINE: i128 = 64;
+const CACHE_LINE: i128 = crate::lower::data::ALIGNMENT as i128;
 
 fn variables<'a, 'f>(nest: &'a Nest<'f>) -> impl Iterator<Item = Value<'f>> + 'a {
     nest.scalars

@@ -2,8 +2,10 @@
 
 use super::Kernel;
 use super::tile::{Position, Tile};
+use crate::lower::data::bytes_in;
 use crate::lower::frame::RawMemory;
-use opsmith_builder::model::quantity::Quantity;
+use crate::symbols::product;
+use opsmith_builder::model::quantity::{Operator, Quantity};
 use opsmith_builder::{Builder, Result};
 use rustc_hash::FxHashSet;
 
@@ -34,9 +36,11 @@ impl<'f> Kernel<'_, 'f> {
             return Ok(());
         };
         let bytes = |elements: f64| elements * element.bytes() as f64;
+        if self.prefetch_next_panel(builder, tile, input)? {
+            return Ok(());
+        }
         let is_streamed = self.step_in(tile, input, schedule.vector) == Some(1.into())
-            && (innermost == schedule.vector
-                || schedule.packed.is_empty() && schedule.has_panels())
+            && (innermost == schedule.vector || schedule.inner == [schedule.vector])
             && bytes(nest.elements(input, |index| nest.extent(index))) > 8.0 * CACHED_BYTES;
         let ahead = match self.step_in(tile, input, innermost) {
             _ if is_streamed => ((BYTES_AHEAD / element.bytes()) as i128).into(),
@@ -66,5 +70,46 @@ impl<'f> Kernel<'_, 'f> {
             }
         }
         Ok(())
+    }
+
+    /// Where panels lie packed one after another, as weights do, asks for one line of the next with each
+    /// row of this one. Each register tile takes another line, so it all arrives while they compute.
+    fn prefetch_next_panel(
+        &self,
+        builder: &Builder<'f>,
+        tile: &Tile<'f>,
+        input: usize,
+    ) -> Result<bool> {
+        let (nest, schedule, (pointer, origin)) = (self.nest, self.schedule, &tile.places[input]);
+        let (operand, width) = (&nest.operands[input], schedule.widths[schedule.vector]);
+        let is_large = operand
+            .access
+            .value
+            .r#type()
+            .is_some_and(|of| bytes_in(&of) as f64 > 8.0 * CACHED_BYTES);
+        let is_packed = nest.step(input, schedule.vector) == Some(1.into())
+            && schedule
+                .reduced
+                .last()
+                .and_then(|&index| nest.step(input, index))
+                == Some((width as i128).into());
+        let row = (0..schedule.widths.len()).find(|&index| {
+            nest.is_parallel(index) && schedule.widths[index] > 1 && !nest.depends(input, index)
+        });
+        let Some(row) = row.filter(|_| is_large && is_packed && !schedule.packed.contains(&input))
+        else {
+            return Ok(false);
+        };
+        let line = LINE_BYTES / operand.element.bytes();
+        let turn = Quantity::index(row)
+            .apply(Operator::FloorDiv, (schedule.widths[row] as i128).into())
+            .apply(Operator::Mod, (width.div_ceil(line) as i128).into());
+        let ahead = product(schedule.panel_sizes(nest)) + turn * (line as i128).into();
+        builder.prefetch(builder.offset(
+            *pointer,
+            operand.element,
+            self.scalar(builder, tile, &(origin.clone() + ahead))?,
+        )?)?;
+        Ok(true)
     }
 }

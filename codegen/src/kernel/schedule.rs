@@ -98,16 +98,21 @@ impl Schedule {
         {
             packing_widths[across] = lanes;
         }
+        let is_held = |&input: &usize| {
+            packed.contains(&input)
+                || row.is_some_and(|row| survey.outgrows_cache(input, vector, row))
+        };
+        let held: Vec<_> = survey.inputs.iter().copied().filter(is_held).collect();
         let streams = row.is_none() && survey.has_long_rows(vector, widths[vector]);
         let (inner, outer) =
             parallel
                 .iter()
-                .partition::<Vec<usize>, _>(|&&index| match packed.is_empty() {
+                .partition::<Vec<usize>, _>(|&&index| match held.is_empty() {
                     true => streams && index == vector,
-                    false => !packed.iter().any(|&input| nest.depends(input, index)),
+                    false => !held.iter().any(|&input| nest.depends(input, index)),
                 });
         let depth = reduced.first().map_or(1, |&first| {
-            let slice = (widths[vector] * widest * packed.len().max(1)) as f64
+            let slice = (widths[vector] * widest * held.len().max(1)) as f64
                 * survey.volume(reduced.iter().skip(1));
             let most = if streams {
                 STREAMS

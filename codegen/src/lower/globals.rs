@@ -1,91 +1,67 @@
-//! Keeps from LLVM the constants that would crash their translation.
+//! Keeps from LLVM the constants that are large, or that would crash their translation.
 
-use opsmith_builder::model::Type;
-use opsmith_builder::{Builder, ErrorKind, Module, Op, Result};
+use super::data::{Data, LEAST_BYTES, bytes_in, elements};
+use opsmith_builder::{Builder, ErrorKind, Op, Result};
 
 /// Code reaches its constants through offsets of 32 bits.
 const MOST_BYTES: usize = i32::MAX as usize;
 
-pub fn legalize(module: &mut Module) -> Result<()> {
-    let has_awkward = module.read(|block| block.ops().any(|op| awkward_resource(op).is_some()));
-    let resources = if has_awkward {
-        print_awkward_resources(module)?
-    } else {
-        String::new()
-    };
-    module.edit(|builder| {
-        builder
-            .block()?
-            .ops()
-            .try_for_each(|op| legalize_global(builder, op, &resources))
-    })
+pub fn legalize(builder: &Builder, data: &mut Vec<Data>) -> Result<()> {
+    let mut globals = builder
+        .block()?
+        .ops()
+        .filter(|op| op.name() == "memref.global");
+    globals.try_for_each(|global| legalize_global(builder, global, data))
 }
 
-fn global_type(op: Op) -> Option<Type> {
-    op.attribute("type")
-        .filter(|_| op.name() == "memref.global")?
-        .as_type()?
-        .to_type()
-}
-
-/// The key and type of a global's resource, if it is a scalar or complex, which MLIR cannot translate.
-fn awkward_resource(op: Op) -> Option<(String, String)> {
-    global_type(op).filter(|of| of.shape.is_empty() || of.element.is_complex())?;
-    let text = op.attribute("initial_value")?.to_string();
-    let (key, of) = text.strip_prefix("dense_resource<")?.rsplit_once("> : ")?;
-    Some((key.into(), of.into()))
-}
-
-/// The C API reads a resource without checking that it has data. The printer checks.
-fn print_awkward_resources(module: &Module) -> Result<String> {
-    let mut copy = module.clone();
-    copy.edit(|builder| {
-        let others: Vec<_> = builder
-            .block()?
-            .ops()
-            .filter(|&op| awkward_resource(op).is_none())
-            .collect();
-        others.into_iter().try_for_each(|op| builder.erase(op))
-    })?;
-    Ok(copy.to_string())
-}
-
-fn legalize_global<'f>(builder: &Builder<'f>, global: Op<'f>, resources: &str) -> Result<()> {
-    let Some(of) = global_type(global) else {
+fn legalize_global<'f>(builder: &Builder<'f>, global: Op<'f>, data: &mut Vec<Data>) -> Result<()> {
+    let of = global
+        .attribute("type")
+        .and_then(|of| of.as_type()?.to_type());
+    let (Some(of), Some(value)) = (of, global.attribute("initial_value")) else {
         return Ok(());
     };
-    let bytes = of
-        .shape
-        .iter()
-        .flatten()
-        .copied()
-        .fold(of.element.bytes(), usize::saturating_mul);
+    let (length, contents) = (bytes_in(&of), elements(value, &of));
     // A splat of any size takes a few bytes of text.
-    if bytes > MOST_BYTES {
+    if length > MOST_BYTES {
         return Err(global.error(
             ErrorKind::Compilation,
             "holds 2 GiB or more; pass its contents as an argument",
         ));
     }
-    let contents = if bytes == 0 && global.attribute("initial_value").is_some() {
+    if let Some(contents) =
+        contents.filter(|_| length >= LEAST_BYTES && global.attribute("constant").is_some())
+    {
+        return Data::bind(
+            builder,
+            global,
+            length,
+            |memory| memory.copy_from_slice(contents),
+            data,
+        );
+    }
+    // MLIR translates no resource that is a scalar or complex.
+    let awkward = (of.shape.is_empty() || of.element.is_complex()).then(|| value.to_string());
+    let text = match awkward
+        .as_ref()
+        .and_then(|text| text.strip_prefix("dense_resource<")?.rsplit_once("> : "))
+    {
         // MLIR divides the length of a resource by its number of elements.
-        "unit".into()
-    } else if let Some((key, of)) = awkward_resource(global) {
-        // A blob starts with four bytes that give its alignment.
-        let digits = resources
-            .split_once(&format!(" {key}: \"0x"))
-            .and_then(|(_, rest)| rest.split('"').next()?.get(8..));
-        let digits = digits
-            .filter(|digits| digits.len() == 2 * bytes)
-            .ok_or_else(|| {
-                global.error(
-                    ErrorKind::Compilation,
-                    format_args!("needs the resource `{key}`, with a size of {bytes} bytes"),
-                )
-            })?;
-        format!("dense<\"0x{digits}\"> : {of}")
-    } else {
-        return Ok(());
+        _ if length == 0 => "unit".into(),
+        Some((key, tensor)) => {
+            let bytes = value
+                .as_bytes()
+                .filter(|bytes| bytes.len() == length)
+                .ok_or_else(|| {
+                    global.error(
+                        ErrorKind::Compilation,
+                        format_args!("needs the resource `{key}`, with a size of {length} bytes"),
+                    )
+                })?;
+            let digits: String = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
+            format!("dense<\"0x{digits}\"> : {tensor}")
+        }
+        None => return Ok(()),
     };
-    builder.set_attribute(global, "initial_value", builder.parse_attribute(&contents)?)
+    builder.set_attribute(global, "initial_value", builder.parse_attribute(&text)?)
 }

@@ -170,6 +170,26 @@ impl<'a, 'f> Survey<'a, 'f> {
             && self.inputs.iter().any(is_large)
     }
 
+    /// Whether all that `row` would read again of an input is more than the cache keeps.
+    pub fn outgrows_cache(&self, input: usize, vector: usize, row: usize) -> bool {
+        let is_batch = |index: usize| {
+            self.parallel.contains(&index)
+                && self
+                    .inputs
+                    .iter()
+                    .all(|&other| self.nest.depends(other, index))
+        };
+        self.can_pack(input, vector)
+            && !self.nest.depends(input, row)
+            && self.nest.bytes(input, |index| {
+                if is_batch(index) {
+                    1.0
+                } else {
+                    self.nest.extent(index)
+                }
+            }) >= LARGE_BYTES
+    }
+
     /// How many points share one load or store of an operand, which stays out of the reductions.
     fn sharing(&self, operand: usize) -> f64 {
         self.volume(

@@ -1,0 +1,67 @@
+//! Constants that are kept beside the code. LLVM would copy them several times, and slowly.
+
+use opsmith_builder::ir::Attribute;
+use opsmith_builder::model::{Element, Type};
+use opsmith_builder::{Builder, ErrorKind, Op, Result};
+
+/// A cache line, and the widest vector.
+pub const ALIGNMENT: usize = 64;
+
+/// A smaller constant stays in the code, and in the cache whatever its layout.
+pub const LEAST_BYTES: usize = 32 * 1024;
+
+/// The contents of the external global `name`.
+pub struct Data {
+    pub name: String,
+    memory: Vec<u8>,
+    start: usize,
+}
+
+impl Data {
+    /// Makes `global` stand for `length` bytes that `fill` writes, and adds those to `all`.
+    pub fn bind<'f>(
+        builder: &Builder<'f>,
+        global: Op<'f>,
+        length: usize,
+        fill: impl FnOnce(&mut [u8]),
+        all: &mut Vec<Self>,
+    ) -> Result<()> {
+        let mut memory = Vec::<u8>::new();
+        memory.try_reserve_exact(length + ALIGNMENT).map_err(|_| {
+            global.error(
+                ErrorKind::Compilation,
+                format_args!("needs {length} bytes, but there is not enough memory"),
+            )
+        })?;
+        let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        memory.resize(start + length, 0);
+        fill(&mut memory[start..]);
+        all.push(Self {
+            name: global.symbol().unwrap_or_default().into(),
+            memory,
+            start,
+        });
+        builder.set_attribute(global, "initial_value", None)?;
+        builder.set_attribute(global, "sym_visibility", None)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.memory[self.start..]
+    }
+}
+
+/// The size of a static type, which saturates.
+pub fn bytes_in(of: &Type) -> usize {
+    of.shape
+        .iter()
+        .flatten()
+        .copied()
+        .fold(of.element.bytes(), usize::saturating_mul)
+}
+
+/// The elements of a constant of the type `of`, as compiled code keeps them.
+pub fn elements<'f>(value: Attribute<'f>, of: &Type) -> Option<&'f [u8]> {
+    value
+        .as_bytes()
+        .filter(|bytes| bytes.len() == bytes_in(of) && of.element != Element::Bool)
+}
