@@ -10,7 +10,6 @@ import json
 import math
 import os
 import runpy
-import subprocess
 import sys
 import tempfile
 import time
@@ -25,6 +24,7 @@ parser.add_argument("--peers", default="eager,inductor,iree,ort,openblas")
 parser.add_argument("--threads", type=int, default=1)
 parser.add_argument("--opsmith", help="path of the opsmith binary")
 parser.add_argument("--export", type=Path, help="keep each model.mlir and its .npy files here")
+parser.add_argument("--chart", type=Path, help="draw the speed-up over each peer in this file")
 args = parser.parse_args()
 
 # These variables pin OpenBLAS to an older kernel, which would flatter the comparison.
@@ -34,21 +34,10 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(args.th
 
 import numpy as np  # noqa: E402
 import torch  # noqa: E402
+from exports import Array, Function, Inputs, Model, compile_iree, export, is_right, random, run_opsmith  # noqa: E402
 
-Array: TypeAlias = np.ndarray
-Function: TypeAlias = Callable[..., torch.Tensor]
-Inputs: TypeAlias = list[torch.Tensor]
 Timed: TypeAlias = tuple[Array, float]
 Runner: TypeAlias = Callable[[Function, Inputs, Path], Timed | None]
-
-
-class Model(torch.nn.Module):
-    def __init__(self, function: Function) -> None:
-        super().__init__()
-        self.function = function
-
-    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
-        return self.function(*inputs)
 
 
 def fastest_ms(call: Callable[[], Any]) -> Timed:
@@ -80,14 +69,9 @@ def openblas(function: Function, inputs: Inputs, folder: Path) -> Timed | None:
 
 
 def iree(function: Function, inputs: Inputs, folder: Path) -> Timed:
-    from iree import compiler, runtime
+    from iree import runtime
 
-    binary = compiler.compile_file(
-        str(folder / "model.mlir"),
-        target_backends=["llvm-cpu"],
-        input_type="tm_tensor",
-        extra_args=["--iree-llvmcpu-target-cpu=host", "--iree-opt-level=O3", "--iree-opt-data-tiling"],
-    )
+    binary = compile_iree(folder)
     runtime.flags.parse_flags(f"--task_topology_group_count={args.threads}")
     module = runtime.load_vm_flatbuffer(binary, driver="local-sync" if args.threads == 1 else "local-task")
     device = module._context.config.device
@@ -107,24 +91,8 @@ def ort(function: Function, inputs: Inputs, folder: Path) -> Timed:
 
 
 def opsmith(function: Function, inputs: Inputs, folder: Path) -> Timed:
-    command = [args.opsmith, "run", folder / "model.mlir", "--bench", f"--threads={args.threads}"]
-    for index in range(len(inputs)):
-        command += ["--input", folder / f"input{index}.npy"]
-    done = subprocess.run([*command, "--output", folder / "output0.npy"], capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(done.stderr)
-    return np.load(folder / "output0.npy"), json.loads(done.stdout.splitlines()[-1])["min_ms"]
-
-
-def export(function: Function, inputs: Inputs, expected: Array, folder: Path) -> None:
-    from torch_mlir import fx
-
-    folder.mkdir(parents=True, exist_ok=True)
-    module = fx.export_and_import(Model(function), *inputs, output_type="linalg-on-tensors")
-    (folder / "model.mlir").write_text(str(module))
-    for index, x in enumerate(inputs):
-        np.save(folder / f"input{index}.npy", x.numpy())
-    np.save(folder / "expected0.npy", expected.astype(np.float32))
+    result, times = run_opsmith(args.opsmith, folder, f"--threads={args.threads}")
+    return result, times["min_ms"]
 
 
 def measure(runner: Runner, function: Function, inputs: Inputs, expected: Array, folder: Path) -> float | str:
@@ -137,16 +105,11 @@ def measure(runner: Runner, function: Function, inputs: Inputs, expected: Array,
     if outcome is None:
         return "-"
     result, ms = outcome
-    tolerance = (1e-3 if result.dtype == np.float16 else 1e-4) * np.abs(expected).max()
-    right = result.shape == expected.shape and np.allclose(result, expected, rtol=1e-3, atol=tolerance)
-    return ms if right else "wrong"
+    return ms if is_right(result, expected) else "wrong"
 
 
-def random(*shape: int | torch.dtype) -> torch.Tensor:
-    """A shape may end with its element type."""
-    sizes = [size for size in shape if isinstance(size, int)]
-    element = shape[-1] if isinstance(shape[-1], torch.dtype) else torch.float32
-    return (torch.randn(sizes) * (1 if element.is_floating_point else 20)).to(element)
+def geomean(ratios: list[float]) -> float:
+    return round(math.pow(math.prod(ratios), 1 / len(ratios)), 2)
 
 
 def main() -> None:
@@ -155,18 +118,21 @@ def main() -> None:
     runners = [known[name] for name in args.peers.split(",") if name] + ([opsmith] if args.opsmith else [])
     scratch = tempfile.TemporaryDirectory()
     speedups: dict[str, list[float]] = {}
+    over_peers: dict[str, dict[str, float]] = {}
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
     print(f"{'ms':20}" + "".join(f"{r.__name__:>10}" for r in runners) + f"{'peer GFLOP/s':>14}{'speed-up':>10}")
     for name in args.names or workloads:
         kind, function, shapes, flops = workloads[name]
         inputs = [random(*shape) for shape in shapes]
-        expected = function(*(x.double() if x.is_floating_point() else x for x in inputs)).numpy()
         folder = (args.export or Path(scratch.name)) / name
-        export(function, inputs, expected, folder)
+        expected = export(function, inputs, folder)
         row = {r.__name__: measure(r, function, inputs, expected, folder) for r in runners}
         line = f"{name:20}" + "".join(f"{v:>10.3f}" if isinstance(v, float) else f"{v:>10}" for v in row.values())
         ours = row.pop("opsmith", None)
+        for peer, ms in row.items():
+            if isinstance(ms, float) and isinstance(ours, float):
+                over_peers.setdefault(peer, {})[name] = ms / ours
         best = min((v for v in row.values() if isinstance(v, float)), default=None)
         line += f"{flops / best / 1e6:>14.0f}" if flops and best else " " * 14
         if best and ours is not None:
@@ -174,15 +140,12 @@ def main() -> None:
             speedups.setdefault(kind, []).append(speedup)
             line += f"{speedup:>10.2f}"
         print(line, flush=True)
-    if speedups:
-        print(
-            json.dumps(
-                {
-                    kind: {"geomean": round(math.prod(v) ** (1 / len(v)), 2), "worst": round(min(v), 2)}
-                    for kind, v in speedups.items()
-                }
-            )
-        )
+    groups = speedups | {peer: list(ratios.values()) for peer, ratios in over_peers.items()}
+    print(json.dumps({name: {"geomean": geomean(v), "worst": round(min(v), 2)} for name, v in groups.items()}))
+    if args.chart:
+        from chart import draw
+
+        draw(over_peers, args.chart)
 
 
 main()

@@ -93,13 +93,11 @@ fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {
     Generic::read(op).filter(|_| op.name() == "linalg.generic" && op.results().len() > 0)
 }
 
-/// A fill that several ops start from would be kept whole, and copied for each.
+/// Puts a fill just before each op that starts from it. Shared, it would be kept and copied for each.
 fn own_fills<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     for (position, output) in generic.outputs.iter().enumerate() {
         let fill = output.value.definition().and_then(on_tensors);
-        if let Some(fill) = fill.filter(|fill| is_elementwise(fill) && producers::is_free(fill))
-            && !output.value.has_one_use()
-        {
+        if let Some(fill) = fill.filter(|fill| is_elementwise(fill) && producers::is_free(fill)) {
             let own = builder
                 .before(generic.op)
                 .copy(fill.op, &mut Mapping::default())?;

@@ -30,6 +30,15 @@ pub fn is_arithmetic(op: Op) -> bool {
     )
 }
 
+/// Roughly the instructions that a scalar op takes.
+pub fn instructions(op: Op) -> usize {
+    match op.name() {
+        "math.absf" | "math.fma" => 1,
+        name if name.starts_with("math.") || name.contains("div") || name.contains("rem") => 12,
+        _ => 1,
+    }
+}
+
 /// Every op in the module that `builder` appends to.
 pub fn all_ops<'f>(builder: &Builder<'f>) -> Result<Vec<Op<'f>>> {
     Ok(builder.block()?.ops().flat_map(Op::walk).collect())

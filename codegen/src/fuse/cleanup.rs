@@ -6,7 +6,7 @@ use super::{has_all_loops, is_elementwise, on_tensors, with_inputs};
 use crate::structured::{Access, Generic, expanded_sizes, reassociation};
 
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::{Builder, Module, Op, Result, Value};
+use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
 use opsmith_dialects::{arith, math, tensor};
 use opsmith_macros::rewrite;
 
@@ -27,6 +27,17 @@ pub fn clean_up(module: &mut Module) -> Result<()> {
 #[rewrite]
 fn move_reshapes(op: Op, f: &Builder) -> Vec<Value> {
     match op {
+        // An empty tensor that stayed shared would make the ops that write it wait for one another.
+        tensor::expand_shape {
+            src: tensor::empty(..),
+            ..
+        } if let Some((sizes, of)) = expanded_sizes(op).zip(op.results().next()) => {
+            vec![
+                f.op("tensor.empty")
+                    .operands(&Size::dynamic(&sizes))
+                    .value(of.type_ref())?,
+            ]
+        }
         tensor::expand_shape { src, .. } if let Some(split) = split_of_producer(op, src) => split
             .build(f, &expanded_sizes(op).unwrap_or_default())?
             .op

@@ -3,12 +3,14 @@
 //! Maps are composed and nothing is tiled, so subscripts with `/` and `%` stay right.
 
 use super::{has_all_loops, is_elementwise};
-use crate::structured::{Access, Generic};
+use crate::structured::{Access, Generic, instructions};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
 
 /// Each fusion copies both bodies, so a limit keeps a long chain from taking quadratic time.
 const LONGEST_BODY: usize = 200;
+
+const LONGEST_REPEATED_BODY: usize = 11;
 
 /// Absorbs each producer whose result then need not exist, or costs nothing to repeat.
 pub fn absorb_producers<'f>(
@@ -20,7 +22,10 @@ pub fn absorb_producers<'f>(
         let is_only_reader = read.value.uses().iter().all(|&(user, position)| {
             user == consumer.op && consumer.inputs.get(position) == Some(read)
         });
-        (is_free(&producer) || is_only_reader && is_read_once(&consumer, read))
+        let is_once = is_read_once(&consumer, read);
+        let is_repeatable =
+            is_cheap_pattern(&producer) && (is_once || !consumer.reduces.contains(&true));
+        (is_free(&producer) || is_repeatable || is_only_reader && is_once)
             .then(|| (read.clone(), producer))
     }) {
         consumer = absorb(builder, &consumer, &read, &producer, false)?;
@@ -54,6 +59,20 @@ pub fn share_pass<'f>(builder: &Builder<'f>, consumer: &Generic<'f>) -> Result<(
 /// Whether it is a transpose, a broadcast or a fill.
 pub fn is_free(generic: &Generic) -> bool {
     generic.scalar_ops().next().is_none()
+}
+
+/// Whether it makes many elements of a few with a little arithmetic, as a causal mask does. To compute
+/// those again costs less than to keep them.
+fn is_cheap_pattern(generic: &Generic) -> bool {
+    generic.inputs.iter().all(|input| {
+        (0..generic.reduces.len()).any(|index| {
+            generic.static_extent(index) != Some(1)
+                && input
+                    .subscripts
+                    .iter()
+                    .all(|subscript| !subscript.indices().contains(&index))
+        })
+    }) && generic.scalar_ops().map(instructions).sum::<usize>() <= LONGEST_REPEATED_BODY
 }
 
 fn is_read_once(consumer: &Generic, read: &Access) -> bool {

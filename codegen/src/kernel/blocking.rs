@@ -24,7 +24,7 @@ const PACKED_USES: f64 = 384.0;
 /// An operand that each strip reads again may be this many times the size of the strip.
 const REREAD_RATIO: f64 = 4.0;
 
-/// No result of this size is held if strips can avoid it.
+/// To avoid holding a result of this size, twice as much may be read again.
 const HUGE_BYTES: f64 = 64.0 * 1024.0 * 1024.0;
 
 /// Enough blocks for the threads to share evenly, and the fewest that are worth a group.
@@ -36,7 +36,6 @@ const UNKNOWN_EXTENT: usize = 1 << 16;
 
 /// What a nest needs of a block.
 pub struct Demands {
-    /// Whether it is like a contraction: no input has an element for each of its points.
     contracts: bool,
     /// The inputs that a contraction reads more than once, each with whether it would be packed.
     reused: Vec<(usize, bool)>,
@@ -46,14 +45,7 @@ pub struct Demands {
 
 impl Demands {
     pub fn of(nest: &Nest, target: &Target) -> Self {
-        let inputs: Vec<_> = nest
-            .used_inputs()
-            .filter(|&input| !nest.operands[input].offset.indices().is_empty())
-            .collect();
-        let contracts = inputs.len() > 1
-            && inputs
-                .iter()
-                .all(|&input| nest.active().any(|index| !nest.depends(input, index)));
+        let contracts = nest.contracts();
         let mut reused = Vec::new();
         if contracts {
             let merged = nest.clone().merged();
@@ -62,7 +54,7 @@ impl Demands {
                 nest.active()
                     .any(|index| nest.loops[index].reduces && nest.depends(input, index))
             };
-            reused.extend(inputs.into_iter().filter(is_deep).map(|input| {
+            reused.extend(nest.used_inputs().filter(is_deep).map(|input| {
                 (
                     input,
                     merged.depends(input, vector)
@@ -145,8 +137,7 @@ impl Blocking {
         } else {
             search.for_streams()
         }?;
-        let is_settled =
-            before.is_some_and(|before| before.turned.is_some()) || last.demands.contracts;
+        let is_settled = before.is_some_and(|before| before.turned.is_some());
         let most = before
             .map_or(0.0, |before| before.bytes)
             .max(MOST_CONTRACTING_BYTES);
@@ -156,19 +147,10 @@ impl Blocking {
 
 /// Whether `nest` gives no more elements than it takes from `earlier`.
 fn shrinks<'f>(nest: &Nest<'f>, earlier: &[Member<'f>]) -> bool {
-    let elements = |operand| nest.elements(operand, |index| nest.extent(index));
-    let is_fed = |&input: &usize| {
-        earlier.iter().any(|member| {
-            member
-                .nest
-                .effects
-                .may_write(nest.operands[input].access.value)
-        })
-    };
-    nest.used_inputs()
-        .filter(|&input| nest.operands[input].access.value.type_ref().is_memref())
-        .filter(is_fed)
-        .any(|input| elements(input) >= elements(nest.generic.inputs.len()))
+    let given = nest.elements(nest.outputs().start, |index| nest.extent(index));
+    earlier
+        .iter()
+        .any(|member| nest.elements_from(&member.nest.effects) >= given)
 }
 
 impl<'f> Search<'_, 'f> {
@@ -197,16 +179,20 @@ impl<'f> Search<'_, 'f> {
             .rev()
             .find(|&position| widths[position] > STRIP)?;
         let strips = self.shrink(|_| STRIP as f64, Some(rows));
+        let ratio = if self.bytes(&self.extents) >= HUGE_BYTES {
+            2.0 * REREAD_RATIO
+        } else {
+            REREAD_RATIO
+        };
         let is_thin = self.members.iter().enumerate().all(|(position, member)| {
             member.demands.reused.iter().all(|&(input, _)| {
                 member
                     .nest
                     .bytes(input, |index| self.width(&strips, position, index))
-                    <= REREAD_RATIO * self.bytes(&strips)
+                    <= ratio * self.bytes(&strips)
             })
         });
-        (is_thin || self.bytes(&self.extents) >= HUGE_BYTES)
-            .then(|| self.blocking(&strips, Some(rows)))
+        is_thin.then(|| self.blocking(&strips, Some(rows)))
     }
 
     /// Rows of unknown length may be far longer than the estimate, so blocks of them stay small.

@@ -53,6 +53,7 @@ impl<'f> Group<'f> {
             common,
             blocking: None,
         };
+        let mut rivals = Effects::default();
         let (mut passed, mut frees, mut overtaken_frees) = (0, Vec::new(), 0);
         while let Some(op) =
             next.filter(|_| passed < FARTHEST && group.members.len() < MOST_MEMBERS)
@@ -64,15 +65,16 @@ impl<'f> Group<'f> {
             let conflicts = own.conflicts(&effects);
             if op.name() == "memref.dealloc" {
                 frees.push(op);
-            } else if nests
-                .get(&op)
-                .is_some_and(|nest| group.admit(nest, conflicts, target))
-            {
+            } else if nests.get(&op).is_some_and(|nest| {
+                group.suits(nest, &effects, &rivals) && group.admit(nest, conflicts, target)
+            }) {
                 nests.remove(&op);
                 effects.add(&own);
                 (passed, overtaken_frees) = (0, frees.len());
             } else if conflicts {
                 break;
+            } else if nests.contains_key(&op) {
+                rivals.add(&own);
             }
         }
         if let [earlier @ .., last] = &group.members[..] {
@@ -88,6 +90,15 @@ impl<'f> Group<'f> {
                 .try_for_each(|&free| after.move_here(free))?;
         }
         Ok(group)
+    }
+
+    /// Whether `nest` takes more from this group, with the effects `own`, than from nests that it has passed.
+    /// Attention's mask or values would otherwise take their readers from the scores.
+    fn suits(&self, nest: &Nest<'f>, own: &Effects<'f>, rivals: &Effects<'f>) -> bool {
+        let (ours, theirs) = (nest.elements_from(own), nest.elements_from(rivals));
+        let wins_ties =
+            || !nest.contracts() && self.members.iter().any(|member| member.nest.contracts());
+        theirs == 0.0 || ours > theirs || ours == theirs && wins_ties()
     }
 
     /// Adds `nest`, if that is right and worthwhile. Unless it `depends` on the group, it could run apart.

@@ -60,7 +60,7 @@ struct Chain {
 
 impl Chain {
     fn define(&mut self, right_side: &str) -> String {
-        let name = format!("%v{}", self.text.len());
+        let name = format!("%v{}", self.text.lines().count());
         writeln!(self.text, "{name} = {right_side}").unwrap();
         name
     }
@@ -83,6 +83,26 @@ impl Chain {
             shape,
         });
         self.arguments[self.arguments.len() - 1].clone()
+    }
+
+    /// A constant or an argument.
+    fn weights(&mut self, shape: Vec<Dimension>) -> Tensor {
+        if shape.iter().any(|(_, is_dynamic)| *is_dynamic)
+            || volume(&shape) > MOST_ELEMENTS
+            || self.random.bool()
+        {
+            return self.argument(shape);
+        }
+        let digits: String = (0..volume(&shape))
+            .map(|_| format!("{:08X}", self.random.u32(..)))
+            .collect();
+        Tensor {
+            name: self.define(&format!(
+                "arith.constant dense<\"0x{digits}\"> : {}",
+                type_of(&shape)
+            )),
+            shape,
+        }
     }
 
     /// A size that no pass can see, since it is that of a new argument.
@@ -236,7 +256,7 @@ impl Chain {
                 loops.push(self.dimension(room));
                 let batch = self.some_of(others[..others.len().saturating_sub(1)].to_vec());
                 let wanted = self.sometimes_shuffled([batch, vec![axis, rank]].concat());
-                let other = self.argument(wanted.iter().map(|&index| loops[index]).collect());
+                let other = self.weights(wanted.iter().map(|&index| loops[index]).collect());
                 self.generic(
                     &loops,
                     &[read, (other, subscripts(&wanted))],

@@ -1,6 +1,7 @@
 //! The sizes and costs of a nest: exact as quantities, or as estimates to choose by.
 
-use super::Nest;
+use super::{Effects, Nest};
+use crate::structured::instructions;
 use crate::symbols::product;
 use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -64,14 +65,31 @@ impl<'f> Nest<'f> {
         self.elements(operand, extent) * self.operands[operand].element.bytes() as f64
     }
 
+    /// The most elements that it reads of any one input that `writers` may write.
+    pub fn elements_from(&self, writers: &Effects<'f>) -> f64 {
+        let is_written = |&input: &usize| {
+            let value = self.operands[input].access.value;
+            value.type_ref().is_memref() && writers.may_write(value)
+        };
+        let inputs = (0..self.generic.inputs.len()).filter(is_written);
+        inputs
+            .map(|input| self.elements(input, |index| self.extent(index)))
+            .fold(0.0, f64::max)
+    }
+
+    /// Whether it is like a contraction: of several inputs, none has an element for each of its points.
+    pub fn contracts(&self) -> bool {
+        let inputs = || {
+            self.used_inputs()
+                .filter(|&input| self.active().any(|index| self.depends(input, index)))
+        };
+        inputs().count() > 1
+            && inputs().all(|input| self.active().any(|index| !self.depends(input, index)))
+    }
+
     /// Roughly the instructions of one point.
     pub fn cost(&self) -> usize {
-        let cost = |op: &Op| match op.name() {
-            "math.absf" | "math.fma" => 1,
-            name if name.starts_with("math.") || name.contains("div") || name.contains("rem") => 12,
-            _ => 1,
-        };
-        self.ops.iter().map(cost).sum()
+        self.ops.iter().copied().map(instructions).sum()
     }
 
     fn points(&self) -> Quantity {
