@@ -1,6 +1,6 @@
 //! Lets [`Quantity`] speak of values of the IR, so that static sizes fold and the rest become code.
 
-use opsmith_builder::model::quantity::{Quantity, Variable};
+use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
 use opsmith_builder::{Builder, Error, ErrorKind, Result, Size, Value};
 
 /// The value of each `Variable::Size`.
@@ -76,4 +76,9 @@ pub fn product(factors: impl IntoIterator<Item = Quantity>) -> Quantity {
     factors
         .into_iter()
         .fold(1.into(), |product, factor| product * factor)
+}
+
+/// How many parts of a positive `size` it takes to cover `whole`.
+pub fn parts(whole: Quantity, size: Quantity) -> Quantity {
+    (whole - 1.into()).apply(Operator::FloorDiv, size) + 1.into()
 }

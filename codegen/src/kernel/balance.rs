@@ -1,4 +1,4 @@
-//! Keeps the multipliers busy in a reduction that mostly adds, on a CPU whose adders are separate.
+//! Keeps the multipliers busy in a reduction that mostly adds: recent x86 CPUs have adders apart from those.
 //!
 //! `a * 1 + b` rounds as `a + b` does, so results do not change.
 
@@ -16,13 +16,13 @@ pub fn moved_additions<'f>(nest: &Nest<'f>, target: &Target) -> Vec<Op<'f>> {
             .filter(|op| names.contains(&op.name()))
             .count()
     };
-    let has_separate_adders =
-        target.cpu.starts_with("znver") && target.has("fma") && target.vector_registers().1 > 16;
+    let fuses =
+        target.has("fma");
     let is_plain = nest
         .ops
         .iter()
         .all(|op| op.name() == "math.absf" || !op.name().starts_with("math."));
-    if !has_separate_adders
+    if !fuses
         || !is_plain
         || !(0..nest.starts.len()).any(|output| nest.accumulates(output))
     {

@@ -76,16 +76,14 @@ impl<'f> Kernel<'_, 'f> {
 
     /// Packs one panel of the first reduction after another, and runs the inner loops on each.
     fn panels(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Values<'f> {
-        let (first, depth) = (self.schedule.reduced[0], self.schedule.depth as i128);
+        let (first, depth) = (self.schedule.reduced[0], self.symbols.compute(builder, &self.schedule.depth)?);
         let [zero, end] = tile.ranges[first];
         let is_single = self.nest.loops[first]
-            .extent
-            .as_constant()
-            .is_some_and(|extent| extent <= depth);
+            .extent.is_at_most(&self.schedule.depth);
         // An empty reduction still gives each output its start.
         let last = builder.operate(Operator::Max, end, builder.index(1)?)?;
         builder.for_loop(
-            [zero, last, builder.index(depth)?],
+            [zero, last, depth],
             &[],
             |builder, start, _| {
                 let mut tile = tile.clone();
@@ -93,7 +91,7 @@ impl<'f> Kernel<'_, 'f> {
                     start,
                     builder.operate(
                         Operator::Min,
-                        builder.apply_with("arith.addi", start, depth)?,
+                        builder.apply("arith.addi", &[start, depth])?,
                         end,
                     )?,
                 ];

@@ -4,9 +4,9 @@ use super::group::{Group, Member};
 use super::local::{Local, erase_allocation};
 use super::nest::Nest;
 use super::schedule::Schedule;
-use crate::symbols::product;
+use crate::symbols::{parts, product};
 use crate::{KernelProfile, Target};
-use opsmith_builder::model::quantity::{Operator, Quantity};
+use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
 use std::fmt::Write;
 
@@ -214,10 +214,7 @@ impl<'f> Plan<'f> {
 }
 
 impl Cut {
-    pub fn blocks(&self) -> Quantity {
-        (self.extent.clone() - 1.into()).apply(Operator::FloorDiv, (self.width as i128).into())
-            + 1.into()
-    }
+    pub fn blocks(&self) -> Quantity { parts(self.extent.clone(), (self.width as i128).into()) }
 }
 
 /// The loops of the member with the most work, and how many others there are.

@@ -4,14 +4,15 @@ mod survey;
 
 use super::nest::Nest;
 use crate::Target;
+use crate::symbols::{parts, product};
 use opsmith_builder::model::quantity::{Operator, Quantity};
 use survey::Survey;
 
 /// A packed panel stays in the second-level cache.
-const PANEL_BYTES: f64 = 256.0 * 1024.0;
+const PANEL_BYTES: i128 = 256 * 1024;
 
 /// How many rows of a large matrix are read side by side, each from end to end.
-const STREAMS: f64 = 8.0;
+const STREAMS: i128 = 8;
 
 /// An operand this small stays in the first-level cache as it is.
 pub const RESIDENT_BYTES: f64 = 16.0 * 1024.0;
@@ -34,7 +35,7 @@ pub struct Schedule {
     /// The widths of the tiles in which they are copied.
     pub packing_widths: Vec<usize>,
     /// How many iterations of the first reduction one panel holds.
-    pub depth: usize,
+    pub depth: Quantity,
     /// The parallel loop whose tiles the threads share out.
     pub shared: Option<usize>,
 }
@@ -111,21 +112,18 @@ impl Schedule {
                     true => streams && index == vector,
                     false => !held.iter().any(|&input| nest.depends(input, index)),
                 });
-        let depth = reduced.first().map_or(1, |&first| {
-            let slice = (widths[vector] * widest * held.len().max(1)) as f64
-                * survey.volume(reduced.iter().skip(1));
-            let most = if streams {
-                STREAMS
-            } else {
-                (PANEL_BYTES / slice).max(1.0)
-            } as usize;
-            let even = nest.loops[first]
-                .extent
-                .as_constant()
-                .map_or(most, |extent| {
-                    (extent as usize).div_ceil((extent as usize).div_ceil(most))
-                });
-            even.next_multiple_of(widths[first] * packing_widths[first])
+        let depth = reduced.split_first().map_or(1.into(), |(&first, rest)| {
+            let rows = PANEL_BYTES / (widths[vector] * widest * held.len().max(1)) as i128;
+            let slice = product(rest.iter().map(|&index| nest.loops[index].extent.clone())).apply(Operator::Max, 1.into());
+            let most = if streams { STREAMS.into() } else { Quantity::from(rows).apply(Operator::FloorDiv, slice).apply(Operator::Max, 1.into()) };
+            let extent = &nest.loops[first].extent;
+            // Panels of equal depth leave no thin one.
+            let even = match (extent.as_constant(), most.as_constant()) {
+                (Some(_), Some(_)) => parts(extent.clone(), parts(extent.clone(), most)),
+                _ => most,
+            };
+            let unit = Quantity::from((widths[first] * packing_widths[first]) as i128);
+            parts(even, unit.clone()) * unit
         });
         let tiles = |index: &usize| (nest.extent(*index) / widths[*index] as f64).ceil() as usize;
         let shared = outer
@@ -154,13 +152,7 @@ impl Schedule {
 
     /// How many tiles the threads share out.
     pub fn tiles(&self, nest: &Nest) -> Quantity {
-        let tiles = |index: usize| {
-            super::plan::Cut {
-                extent: nest.loops[index].extent.clone(),
-                width: self.widths[index],
-            }
-            .blocks()
-        };
+        let tiles = |index: usize| parts(nest.loops[index].extent.clone(), (self.widths[index] as i128).into());
         self.shared.map_or(1.into(), tiles)
     }
 
@@ -173,7 +165,7 @@ impl Schedule {
             .collect();
         sizes[0] = sizes[0]
             .clone()
-            .apply(Operator::Min, (self.depth as i128).into());
+            .apply(Operator::Min, self.depth.clone());
         sizes.push((self.widths[self.vector] as i128).into());
         sizes
     }

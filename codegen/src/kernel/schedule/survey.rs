@@ -12,6 +12,8 @@ const HORIZONTAL_COST: f64 = 10.0;
 
 const DYNAMIC_WASTE: f64 = 1.125;
 
+const SPARE_REGISTERS: usize = 4;
+
 /// A tile's code is unrolled, so its size is bounded.
 const TILE_INSTRUCTIONS: usize = 160;
 
@@ -291,7 +293,9 @@ impl<'a, 'f> Survey<'a, 'f> {
         let accumulated = (0..nest.starts.len())
             .filter(|&output| nest.accumulates(output))
             .count();
-        let mut left = (registers * 3 / 4 / accumulated.max(1))
+        // A multiply-add needs no register of its own, but a longer body does.
+let free = (registers * 3 / 4).min(registers - registers / 8 - if nest.cost() > 3 || nest.ops.iter().all(|op| !op.name().contains("mul")) { SPARE_REGISTERS } else { 1 });
+let mut left = (free / accumulated.max(1))
             .min(TILE_INSTRUCTIONS / nest.cost())
             .max(1);
         let (rows, is_across) = (self.row_loops(vector), self.reduced.contains(&vector));
