@@ -16,16 +16,12 @@ pub fn moved_additions<'f>(nest: &Nest<'f>, target: &Target) -> Vec<Op<'f>> {
             .filter(|op| names.contains(&op.name()))
             .count()
     };
-    let fuses =
-        target.has("fma");
+    let fuses = target.has("fma");
     let is_plain = nest
         .ops
         .iter()
         .all(|op| op.name() == "math.absf" || !op.name().starts_with("math."));
-    if !fuses
-        || !is_plain
-        || !(0..nest.starts.len()).any(|output| nest.accumulates(output))
-    {
+    if !fuses || !is_plain || !(0..nest.starts.len()).any(|output| nest.accumulates(output)) {
         return Vec::new();
     }
     let is_addition = |op: &Op| {

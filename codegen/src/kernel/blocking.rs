@@ -28,7 +28,7 @@ const REREAD_RATIO: f64 = 4.0;
 const HUGE_BYTES: f64 = 64.0 * 1024.0 * 1024.0;
 
 /// Enough blocks for the threads to share evenly, and the fewest that are worth a group.
-const WANTED_BLOCKS: f64 = 16.0;
+const WANTED_BLOCKS: f64 = 32.0;
 const FEWEST_BLOCKS: f64 = 4.0;
 
 /// A dynamic extent may be large, so it is always cut.
@@ -230,13 +230,16 @@ impl<'f> Search<'_, 'f> {
             } else {
                 (extent as f64 * share) as usize
             };
-            let least = self.least(&widths, position, &uses).max(fitting).max(1);
+            let least = self.least(&widths, position, &uses);
             let fills_lanes = strip == Some(position)
                 || self.is_innermost(position)
                 || position + 1 == widths.len()
-                    && (least >= STRIP
+                    && (least.max(fitting) >= STRIP
                         || self.members.iter().any(|member| member.demands.needs_rows));
-            widths[position] = even_width(extent, least, if fills_lanes { STRIP } else { 1 });
+            let unit = if fills_lanes { STRIP } else { 1 };
+            if fitting < extent {
+                widths[position] = even_width(extent, least.max(fitting / unit * unit), unit);
+            }
         }
         widths
     }

@@ -76,38 +76,38 @@ impl<'f> Kernel<'_, 'f> {
 
     /// Packs one panel of the first reduction after another, and runs the inner loops on each.
     fn panels(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Values<'f> {
-        let (first, depth) = (self.schedule.reduced[0], self.symbols.compute(builder, &self.schedule.depth)?);
+        let (first, depth) = (
+            self.schedule.reduced[0],
+            self.symbols.compute(builder, &self.schedule.depth)?,
+        );
         let [zero, end] = tile.ranges[first];
         let is_single = self.nest.loops[first]
-            .extent.is_at_most(&self.schedule.depth);
+            .extent
+            .is_at_most(&self.schedule.depth);
         // An empty reduction still gives each output its start.
         let last = builder.operate(Operator::Max, end, builder.index(1)?)?;
-        builder.for_loop(
-            [zero, last, depth],
-            &[],
-            |builder, start, _| {
-                let mut tile = tile.clone();
-                tile.ranges[first] = [
-                    start,
-                    builder.operate(
-                        Operator::Min,
-                        builder.apply("arith.addi", &[start, depth])?,
-                        end,
-                    )?,
-                ];
-                tile.resumes = (!is_single)
-                    .then(|| builder.compare_integers(IntegerPredicate::Ne, start, zero))
-                    .transpose()?;
+        builder.for_loop([zero, last, depth], &[], |builder, start, _| {
+            let mut tile = tile.clone();
+            tile.ranges[first] = [
+                start,
+                builder.operate(
+                    Operator::Min,
+                    builder.apply("arith.addi", &[start, depth])?,
+                    end,
+                )?,
+            ];
+            tile.resumes = (!is_single)
+                .then(|| builder.compare_integers(IntegerPredicate::Ne, start, zero))
+                .transpose()?;
 
-                self.tiles(
-                    builder,
-                    &self.schedule.inner,
-                    &self.pack(builder, &tile)?,
-                    &[],
-                    &mut |builder, tile, _| self.register_tile(builder, tile),
-                )
-            },
-        )
+            self.tiles(
+                builder,
+                &self.schedule.inner,
+                &self.pack(builder, &tile)?,
+                &[],
+                &mut |builder, tile, _| self.register_tile(builder, tile),
+            )
+        })
     }
 
     /// Each size of tile that a loop needs, the largest first.

@@ -214,7 +214,9 @@ impl<'f> Plan<'f> {
 }
 
 impl Cut {
-    pub fn blocks(&self) -> Quantity { parts(self.extent.clone(), (self.width as i128).into()) }
+    pub fn blocks(&self) -> Quantity {
+        parts(self.extent.clone(), (self.width as i128).into())
+    }
 }
 
 /// The loops of the member with the most work, and how many others there are.

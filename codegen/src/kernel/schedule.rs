@@ -114,8 +114,15 @@ impl Schedule {
                 });
         let depth = reduced.split_first().map_or(1.into(), |(&first, rest)| {
             let rows = PANEL_BYTES / (widths[vector] * widest * held.len().max(1)) as i128;
-            let slice = product(rest.iter().map(|&index| nest.loops[index].extent.clone())).apply(Operator::Max, 1.into());
-            let most = if streams { STREAMS.into() } else { Quantity::from(rows).apply(Operator::FloorDiv, slice).apply(Operator::Max, 1.into()) };
+            let slice = product(rest.iter().map(|&index| nest.loops[index].extent.clone()))
+                .apply(Operator::Max, 1.into());
+            let most = if streams {
+                STREAMS.into()
+            } else {
+                Quantity::from(rows)
+                    .apply(Operator::FloorDiv, slice)
+                    .apply(Operator::Max, 1.into())
+            };
             let extent = &nest.loops[first].extent;
             // Panels of equal depth leave no thin one.
             let even = match (extent.as_constant(), most.as_constant()) {
@@ -152,7 +159,12 @@ impl Schedule {
 
     /// How many tiles the threads share out.
     pub fn tiles(&self, nest: &Nest) -> Quantity {
-        let tiles = |index: usize| parts(nest.loops[index].extent.clone(), (self.widths[index] as i128).into());
+        let tiles = |index: usize| {
+            parts(
+                nest.loops[index].extent.clone(),
+                (self.widths[index] as i128).into(),
+            )
+        };
         self.shared.map_or(1.into(), tiles)
     }
 
@@ -163,9 +175,7 @@ impl Schedule {
             .iter()
             .map(|&index| nest.loops[index].extent.clone())
             .collect();
-        sizes[0] = sizes[0]
-            .clone()
-            .apply(Operator::Min, self.depth.clone());
+        sizes[0] = sizes[0].clone().apply(Operator::Min, self.depth.clone());
         sizes.push((self.widths[self.vector] as i128).into());
         sizes
     }

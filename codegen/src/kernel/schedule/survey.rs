@@ -294,8 +294,16 @@ impl<'a, 'f> Survey<'a, 'f> {
             .filter(|&output| nest.accumulates(output))
             .count();
         // A multiply-add needs no register of its own, but a longer body does.
-let free = (registers * 3 / 4).min(registers - registers / 8 - if nest.cost() > 3 || nest.ops.iter().all(|op| !op.name().contains("mul")) { SPARE_REGISTERS } else { 1 });
-let mut left = (free / accumulated.max(1))
+        let free = (registers * 3 / 4).min(
+            registers
+                - registers / 8
+                - if nest.cost() > 3 || nest.ops.iter().all(|op| !op.name().contains("mul")) {
+                    SPARE_REGISTERS
+                } else {
+                    1
+                },
+        );
+        let mut left = (free / accumulated.max(1))
             .min(TILE_INSTRUCTIONS / nest.cost())
             .max(1);
         let (rows, is_across) = (self.row_loops(vector), self.reduced.contains(&vector));
