@@ -45,7 +45,12 @@ WORKLOADS: dict[str, tuple[str, Callable[..., Tensor], list[Shape], int | None]]
     "few_rows": ("library", F.linear, [(8, 2048), (4096, 2048)], 2 * 8 * 2048 * 4096),
     "few_columns": ("library", torch.matmul, [(8192, 512), (512, 6)], 2 * 8192 * 512 * 6),
     "vector_matrix": ("library", torch.matmul, [(1, 2048), (2048, 1536)], 2 * 2048 * 1536),
-    "matmul_f64": ("library", torch.matmul, [(600, 700, torch.float64), (700, 500, torch.float64)], 2 * 600 * 700 * 500),
+    "matmul_f64": (
+        "library",
+        torch.matmul,
+        [(600, 700, torch.float64), (700, 500, torch.float64)],
+        2 * 600 * 700 * 500,
+    ),
     "matmul_i8": ("library", lambda a, b: a.int() @ b.int(), [(256, 1024, torch.int8), (1024, 512, torch.int8)], 2**28),
     "linear_f16": ("library", half_linear, [(128, 1024, torch.float16), (1024, 1024, torch.float16)], 2**28),
     "strided_conv": (

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod arrays;
+mod attention;
 mod check;
 mod compile;
 mod corpus;

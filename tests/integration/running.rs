@@ -5,6 +5,7 @@ mod chains;
 mod control;
 mod failures;
 mod guards;
+pub mod kernels;
 mod named;
 mod numerics;
 mod random;

@@ -77,10 +77,12 @@ class Wrapped(torch.nn.Module):
         return self.function(self.model, *inputs) if self.model else self.function(*inputs)
 
 
-def export(path, wrapped, inputs):
+def export(path, wrapped, inputs, dynamic=None):
     for module in wrapped.eval().modules():
         module._non_persistent_buffers_set.clear()
-    path.write_text(str(fx.export_and_import(wrapped, *inputs, output_type="linalg-on-tensors")))
+    path.write_text(
+        str(fx.export_and_import(wrapped, *inputs, output_type="linalg-on-tensors", dynamic_shapes=dynamic))
+    )
     with torch.no_grad():
         return wrapped(*inputs)
 
@@ -118,6 +120,19 @@ def main():
         inputs = [sample(position, shape) for position, shape in enumerate(shapes)]
         cases.append({"name": name, **record(shapes, export(HERE / f"{name}.mlir", wrapped, inputs))})
     write("models.json", cases)
+    cases, any_size = [], torch.export.Dim.AUTO
+    for name, function, shapes, axes in [
+        ("dynamic_attention", attention(), [[2, 2, 3, 4], [2, 2, 5, 4], [2, 2, 5, 4]], [0, 2]),
+        ("dynamic_products", torch.matmul, [[2, 3, 4], [2, 4, 5]], [0, 1, 2]),
+    ]:
+        inputs = [sample(position, shape) for position, shape in enumerate(shapes)]
+        dynamic = (tuple(dict.fromkeys(axes, any_size) for _ in shapes),)
+        result = export(HERE / f"{name}.mlir", Wrapped(function), inputs, dynamic)
+        cases.append({"name": name, **record(shapes, result)})
+    # The export leaves it to the call whether an operand is broadcast.
+    shapes = [[2, 3, 4], [1, 4, 5]]
+    cases.append({"name": "dynamic_products", **record(shapes, sample(0, shapes[0]) @ sample(1, shapes[1]))})
+    write("dynamic.json", cases)
 
     sizes = {"hidden_size": 8, "intermediate_size": 12, "num_hidden_layers": 1, "num_attention_heads": 2}
     llama = transformers.LlamaForCausalLM(transformers.LlamaConfig(**sizes, vocab_size=16, initializer_range=0.5))

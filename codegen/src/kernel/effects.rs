@@ -1,6 +1,7 @@
 //! What memory an op reads and writes, which decides whether a generic may move past it.
 
 use crate::lower::frame::DISTINCT;
+use crate::lower::memory::is_allocation;
 use crate::lower::runtime::Service;
 
 use opsmith_builder::{Op, Value};
@@ -25,6 +26,17 @@ fn root<'f>(view: Value<'f>) -> Value<'f> {
         .unwrap_or(view)
 }
 
+/// Whether `memref` is new memory that no other value can stand for.
+fn has_no_alias(memref: Value) -> bool {
+    let only_accesses = |(user, _): (Op, usize)| {
+        matches!(
+            user.name(),
+            "linalg.generic" | "memref.dim" | "memref.dealloc"
+        )
+    };
+    memref.definition().is_some_and(is_allocation) && memref.uses().into_iter().all(only_accesses)
+}
+
 pub fn may_overlap<'f>(left: Value<'f>, right: Value<'f>) -> bool {
     let origin = |view| {
         root(view).definition().filter(|op| {
@@ -34,12 +46,15 @@ pub fn may_overlap<'f>(left: Value<'f>, right: Value<'f>) -> bool {
             ) || op.attribute(DISTINCT).is_some()
         })
     };
-    origin(left).zip(origin(right)).is_none_or(|(left, right)| {
-        left == right
-            || left
-                .attribute("name")
-                .is_some_and(|name| right.attribute("name") == Some(name))
-    })
+    match origin(left).zip(origin(right)) {
+        Some((left, right)) => {
+            left == right
+                || left
+                    .attribute("name")
+                    .is_some_and(|name| right.attribute("name") == Some(name))
+        }
+        None => left == right || !has_no_alias(left) && !has_no_alias(right),
+    }
 }
 
 impl<'f> Effects<'f> {

@@ -110,6 +110,22 @@ fn bench_gives_the_result_of_one_call_and_then_its_times() {
 }
 
 #[test]
+fn profile_lists_each_kernel_with_its_place() {
+    let output = Folder::new(DOUBLE_AND_SQUARE)
+        .command("--input x.npy --profile")
+        .output()
+        .unwrap();
+    let table = String::from_utf8(output.stderr.clone()).unwrap();
+    assert_eq!(output.stdout, b"[6, 8]\n[9, 16]\n");
+    let [heading, kernel, rest] = table.lines().collect::<Vec<_>>()[..] else {
+        panic!("{table}")
+    };
+    assert_contains(heading, "GFLOP/s");
+    assert_contains(kernel, "2, and 1 more at f.mlir:2:13");
+    assert_contains(rest, "outside the kernels");
+}
+
+#[test]
 fn bench_starts_each_call_from_the_same_arguments() {
     let folder = Folder::new(
         r#"func.func @main(%flag: memref<i1>) {

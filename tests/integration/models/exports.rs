@@ -105,3 +105,15 @@ fn what_only_resembles_attention_is_not_raised() {
         assert_eq!(count_prefixed(&module, "nn."), 0, "{to}");
     }
 }
+
+#[test]
+fn they_run_with_dynamic_sizes() {
+    let context = context();
+    for record in Record::all("dynamic.json") {
+        let name = record.text("name").unwrap();
+        let module = Module::parse(&context, &read(&format!("{name}.mlir"))).unwrap();
+        for program in both_paths(&module) {
+            record.check(&program, "main", 1e-5, name);
+        }
+    }
+}

@@ -192,3 +192,29 @@ fn a_trusted_object_calls_the_program_from_a_shared_library() {
     run(&folder, "c++ -Wall -Werror main.cpp ./libouter.so -o main");
     run(&folder, &format!("{:?}", folder.path().join("main")));
 }
+
+#[test]
+fn large_constants_are_inside_the_object() {
+    let (context, folder) = (Context::new(), tempfile::tempdir().unwrap());
+    let weights = Array2::from_shape_fn((128, 100), |(row, column)| (row * column % 11) as f32);
+    let module = Module::parse(&context, &crate::running::kernels::linear(&weights)).unwrap();
+    let object = Object::compile(&module, &Target::host(), "model").unwrap();
+    object.write(&folder).unwrap();
+    let driver = r#"
+        #include "model.h"
+        #include <stdio.h>
+        static float x[13][100], y[13][128], sums[128];
+        int main(void) {
+          x[12][7] = 1;
+          int status = model_linear(x[0], y[0], sums, NULL);
+          printf("%g %g", y[12][127], sums[70]);
+          return status;
+        }"#;
+    fs::write(folder.path().join("main.c"), driver).unwrap();
+    run(&folder, "cc main.c model.o -lm -o main");
+    let printed = run(&folder, &format!("{:?}", folder.path().join("main")));
+    assert_eq!(
+        printed,
+        format!("{} {}", weights[[127, 7]], weights.row(70).sum())
+    );
+}
