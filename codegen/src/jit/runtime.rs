@@ -213,14 +213,12 @@ extern "C" fn launch(
 ) -> usize {
     with_call(|call| {
         let start = call.profile.map(|profile| (profile, Instant::now()));
-        let threads = match work < LEAST_PARALLEL_WORK {
-            true => 1,
-            false => call
-                .threads
-                .map_or_else(rayon::current_num_threads, NonZeroUsize::get)
-                .min(rayon::current_num_threads() + 1)
-                .min(tiles)
-                .max(1),
+        // To ask for the size of the pool starts it.
+        let threads = match call.threads.map(NonZeroUsize::get) {
+            _ if work < LEAST_PARALLEL_WORK || tiles < 2 => 1,
+            Some(1) => 1,
+            Some(most) => most.min(rayon::current_num_threads() + 1).min(tiles),
+            None => rayon::current_num_threads().min(tiles),
         };
         // Pages apart, so that no thread's prefetching takes the lines of another.
         let stride = scratch_bytes.next_multiple_of(if threads > 1 { PAGE } else { 1 });

@@ -43,11 +43,53 @@ impl<'f> Kernel<'_, 'f> {
             widths: schedule.packing_widths.clone(),
             ..tile.clone()
         };
-        let order: Vec<_> = loops.iter().rev().copied().collect();
+        let (vector, count) = (schedule.vector, tile.counts[schedule.vector]);
+        if schedule
+            .reduced
+            .iter()
+            .all(|&index| schedule.packing_widths[index] == 1)
+        {
+            return self.copy(builder, &source, &packed).map(|()| packed);
+        }
+        // Transposing reads a row for each lane, and the CPU follows only so many rows at once.
+        let (lanes, origin) = (schedule.lanes as i128, tile.origins[vector]);
+        let one_vector = |origin, tail| {
+            let mut one = Tile {
+                tail,
+                ..source.clone()
+            };
+            (one.origins[vector], one.counts[vector]) = (origin, 1);
+            one
+        };
+        let whole = builder.apply_with(
+            "arith.addi",
+            origin,
+            (count - usize::from(tile.tail.is_some())) as i128 * lanes,
+        )?;
+        if count > 1 || tile.tail.is_none() {
+            builder.for_loop(
+                [origin, whole, builder.index(lanes)?],
+                &[],
+                |builder, origin, _| {
+                    self.copy(builder, &one_vector(origin, None), &packed)
+                        .map(|()| Vec::new())
+                },
+            )?;
+        }
+        if tile.tail.is_some() {
+            self.copy(builder, &one_vector(whole, tile.tail), &packed)?;
+        }
+        Ok(packed)
+    }
+
+    /// Copies the vectors of `source`, at each point of the reductions, to the places of `packed`.
+    fn copy(&self, builder: &Builder<'f>, source: &Tile<'f>, packed: &Tile<'f>) -> Result<()> {
+        let schedule = self.schedule;
+        let order = [&[schedule.vector], &schedule.reduced[..]].concat();
         self.tiles(
             builder,
             &schedule.reduced,
-            &source,
+            source,
             &[],
             &mut |builder, tile, _| {
                 let target = Tile {
@@ -65,7 +107,7 @@ impl<'f> Kernel<'_, 'f> {
                 }
                 Ok(Vec::new())
             },
-        )?;
-        Ok(packed)
+        )
+        .map(drop)
     }
 }

@@ -184,13 +184,19 @@ impl<'f> Plan<'f> {
     /// Equal for two plans that one kernel serves.
     pub fn key(&self) -> String {
         let mut key = format!("{:?}{}", self.cuts, self.slots.len());
-        for Stage { nest, panels, .. } in &self.stages {
+        for Stage {
+            nest,
+            schedule,
+            panels,
+            ..
+        } in &self.stages
+        {
             let slots: Vec<_> = nest
                 .buffers
                 .iter()
                 .map(|buffer| self.slot_of(buffer.memref))
                 .collect();
-            write!(key, "{slots:?}{panels:?}{}", nest.key()).ok();
+            write!(key, "{slots:?}{panels:?}{schedule:?}{}", nest.key()).ok();
         }
         key
     }

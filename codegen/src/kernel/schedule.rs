@@ -20,6 +20,7 @@ pub const RESIDENT_BYTES: f64 = 16.0 * 1024.0;
 /// The greatest step at which it pays to load everything between the lanes and pick them out.
 pub const MOST_PICKED_STEP: i128 = 4;
 
+#[derive(Debug)]
 pub struct Schedule {
     pub lanes: usize,
     /// The loop whose iterations fill the lanes.
