@@ -95,6 +95,8 @@ mod manual {
     struct Compiling;
     #[doc = include_str!("../docs/dialects.md")]
     struct Dialects;
+    #[doc = include_str!("../docs/kernels.md")]
+    struct Kernels;
     #[doc = include_str!("../docs/linalg.md")]
     struct Linalg;
     #[doc = include_str!("../docs/models.md")]
