@@ -45,6 +45,7 @@ extern crate self as opsmith;
 
 #[cfg(feature = "codegen")]
 mod check;
+pub mod inventory;
 #[cfg(feature = "codegen")]
 mod native;
 #[cfg(feature = "cli")]
@@ -52,6 +53,7 @@ mod tool;
 
 #[cfg(feature = "codegen")]
 pub use check::ValueCheck;
+pub use inventory::inventory;
 pub use opsmith_builder::*;
 pub use opsmith_dialects as dialects;
 pub use opsmith_macros::{dialect, op, pass, rewrite};

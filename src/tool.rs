@@ -8,6 +8,7 @@ mod describe;
 mod expectations;
 mod graph;
 mod input;
+mod inventory;
 mod npy;
 mod optimize;
 mod output;
@@ -61,6 +62,7 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Inventory(inventory::Inventory),
     Describe(describe::Describe),
     Graph(graph::Graph),
     /// Print the script that completes this command line in a shell
@@ -127,6 +129,7 @@ impl Tool {
         match line.command {
             None => line.optimize.execute(self, pipeline),
             Some(Command::Run(run)) => run.execute(&self.context()?),
+            Some(Command::Inventory(inventory)) => inventory.execute(self),
             Some(Command::Describe(describe)) => describe.execute(self),
             Some(Command::Graph(graph)) => graph.execute(&self.context()?),
             Some(Command::Completions { shell }) => {

@@ -10,6 +10,7 @@ mod lower;
 mod parse;
 mod print;
 mod property;
+mod signs;
 mod verify;
 
 pub(crate) use description::Ranges;
@@ -17,7 +18,7 @@ pub use description::{AttributeSlot, Constraint, Description, Folded, Implied, P
 pub use draft::{Draft, IntoType, like};
 pub(crate) use formula::Binding;
 pub use formula::Formula;
-pub use lower::lower_to_linalg;
+pub use lower::{lower_op, lower_to_linalg};
 pub use opsmith_model::format::Count;
 pub use property::{AttributeSource, DialectType, Property, wire};
 pub(crate) use {parse::parse, print::print, verify::verify};

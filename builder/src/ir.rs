@@ -26,6 +26,7 @@ mod location;
 mod manager;
 mod melior;
 mod module;
+mod names;
 mod nesting;
 mod op;
 mod parallel;

@@ -10,6 +10,9 @@ const DEEPEST_LOWERING: usize = 64;
 
 /// Replaces each declared op that has a formula or a `lower` function with what it means.
 ///
+/// Tensors of `si32`, `ui8` and their kin become signless in the types of functions, where
+/// [`SIGNED`](crate::SIGNED) and [`UNSIGNED`](crate::UNSIGNED) then tell their signs.
+///
 /// # Errors
 ///
 /// If the module does not verify, or a lowering fails.
@@ -22,7 +25,8 @@ pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
         builder
             .block()?
             .ops()
-            .try_for_each(|op| lower(builder, op, 0))
+            .try_for_each(|op| lower_op(builder, op))?;
+        super::signs::remove(builder)
     })?;
     if needs_check {
         module
@@ -30,6 +34,15 @@ pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
             .map_err(|error| error.prefixed("a `lower` function built invalid IR"))?;
     }
     Ok(())
+}
+
+/// Lowers `op` and the ops inside it as [`lower_to_linalg`] does, and changes no function's type.
+///
+/// # Errors
+///
+/// If a lowering fails. `op` should verify.
+pub fn lower_op<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    lower(builder, op, 0)
 }
 
 fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {

@@ -13,6 +13,7 @@ unsafe extern "C" {
     ) -> MlirModule;
     pub fn opsmithPreviousOp(op: MlirOperation) -> MlirOperation;
     pub fn opsmithLastOp(block: MlirBlock) -> MlirOperation;
+    pub fn opsmithProperties(op: MlirOperation) -> MlirAttribute;
     pub fn opsmithIsTerminator(op: MlirOperation) -> bool;
     pub fn opsmithIsElementwise(op: MlirOperation) -> bool;
     pub fn opsmithIsIsolated(op: MlirOperation) -> bool;

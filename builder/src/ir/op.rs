@@ -119,6 +119,13 @@ impl<'f> Op<'f> {
         }
     }
 
+    /// What the generic form has in `<{..}>`. Unlike [`attributes`](Self::attributes), it also
+    /// serves for an op that no dialect declares.
+    pub fn properties(self) -> Option<Attribute<'f>> {
+        // SAFETY: The op is live.
+        Attribute::optional(unsafe { ffi::opsmithProperties(self.raw) })
+    }
+
     /// How many regions it has.
     #[inline]
     pub fn region_count(self) -> usize {

@@ -281,6 +281,7 @@ void opsmithSetAttribute(MlirOperation op, MlirAttribute name, MlirAttribute val
 
 MlirOperation opsmithPreviousOp(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
 MlirOperation opsmithLastOp(MlirBlock block) { return wrap(unwrap(block)->empty() ? nullptr : &unwrap(block)->back()); }
+MlirAttribute opsmithProperties(MlirOperation op) { return wrap(unwrap(op)->getPropertiesAsAttribute()); }
 bool opsmithIsTerminator(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsTerminator>(); }
 bool opsmithIsElementwise(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::Elementwise>(); }
 bool opsmithIsIsolated(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>(); }

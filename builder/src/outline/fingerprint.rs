@@ -40,6 +40,7 @@ impl Fingerprint {
         (ops.len(), blocks.len(), values.len()).hash(&mut key);
         for op in ops {
             (op.name(), op.attributes(), op.results().len()).hash(&mut key);
+            op.properties().hash(&mut key);
             (number(op.block()), op.region_count(), op.blocks().count()).hash(&mut key);
             (op.operand_count(), op.successors().count()).hash(&mut key);
             (0..op.region_count()).for_each(|region| number(op.body(region)).hash(&mut key));

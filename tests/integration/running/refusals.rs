@@ -43,7 +43,13 @@ fn what_cannot_be_checked_is_refused() {
 
 #[test]
 fn a_type_that_rust_cannot_pass_is_named() {
-    for of in ["tensor<2xui8>", "tensor<*xf32>", "i7", "vector<4xf32>"] {
+    for of in [
+        "tensor<2xui4>",
+        "memref<2xui8>",
+        "tensor<*xf32>",
+        "i7",
+        "vector<4xf32>",
+    ] {
         rejects(
             &format!("func.func @f(%x: {of}) {{ return }}"),
             Compilation,
