@@ -75,7 +75,7 @@ pub mod prelude {
     pub use crate::num_complex::{Complex32, Complex64};
     pub use crate::outline::{Outliner, Outlining, outline};
     pub use crate::pass::{Func, Pass, Pipeline};
-    pub use crate::rewrite::{RuleSet, decline, erase, keep_attributes};
+    pub use crate::rewrite::{RuleSet, decline, erase, keep_attributes, replace_users, retyped};
     pub use crate::{
         Builder, Context, DYNAMIC, Declared, Module, Op, Result, Value, memref, op, scalar, tensor,
     };

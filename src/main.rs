@@ -1,10 +1,12 @@
 //! The `opsmith` command.
 
-use opsmith::dialects::{nn, tm_tensor};
+use opsmith::dialects::{nn, tm_tensor, ttir};
 
 fn main() -> std::process::ExitCode {
-    opsmith::Tool::new("opsmith")
-        .dialect(nn::dialect())
-        .dialect(tm_tensor::dialect())
+    let dialects = [nn::dialect(), tm_tensor::dialect()]
+        .into_iter()
+        .chain(ttir::dialects());
+    dialects
+        .fold(opsmith::Tool::new("opsmith"), opsmith::Tool::dialect)
         .main()
 }

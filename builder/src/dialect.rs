@@ -35,6 +35,10 @@ pub struct Dialect {
     pub ops: &'static [&'static Description],
     /// Its own types and attributes.
     pub parametrics: &'static [&'static Parametric],
+    /// The names of attributes that it keeps undeclared, each with the alias that they are printed as.
+    pub aliases: &'static [(&'static str, &'static str)],
+    /// Its rules for `canonicalize`.
+    pub canonicalize: Option<fn() -> crate::rewrite::RuleSet>,
 }
 
 /// A type or an attribute of a dialect. It has a list of attributes as its parameters.

@@ -32,6 +32,8 @@ pub enum ErrorKind {
     Declined,
     /// A rule or a pass failed or panicked, or rules did not reach a fixed point.
     Rewrite,
+    /// The input has an op that a pass cannot handle. That is no fault of the pass or its rules.
+    Unsupported,
     /// The safe entry cannot vouch for a module.
     Refused,
     /// A module cannot be turned into machine code.

@@ -64,6 +64,7 @@ impl<'f> Builder<'f> {
                     .attribute("value", parts)
                     .value(of)
             }
+            None => Err(Error::ir(format!("`{of}` has no constant {value:?}"))),
             _ => self
                 .op("arith.constant")
                 .attribute("value", self.number_attribute(value, of)?)

@@ -1,5 +1,6 @@
 //! Passes that are written in Rust, and pipelines that mix them with stock ones.
 
+mod canonical;
 mod func;
 mod options;
 mod pipeline;
@@ -201,10 +202,19 @@ impl Pass {
             }),
             Action::Rules(rules) => rules.apply(module).map(drop),
         };
-        outcome.map_err(|error| error.prefixed(&format!("the pass `{}` failed", self.name)))?;
+        outcome.map_err(|error| blame(error, &self.name))?;
         module
             .verify()
             .map_err(|error| error.prefixed(&format!("the pass `{}` left invalid IR", self.name)))
+    }
+}
+
+/// Names the pass that gave `error`.
+fn blame(error: Error, pass: &str) -> Error {
+    let failure = format!("the pass `{pass}` failed");
+    match error.kind() {
+        ErrorKind::Unsupported => error.with_note(None, failure),
+        _ => error.prefixed(&failure),
     }
 }
 

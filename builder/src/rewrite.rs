@@ -5,13 +5,18 @@
 //! shapes, so that an op is tried only against the rules that can match it.
 
 mod attempt;
+mod convert;
+mod dense;
 mod driver;
 mod pattern;
 mod raise;
 mod tree;
+mod worklist;
 
 pub(crate) use attempt::fit_results;
-pub use attempt::{Attempt, Rewriter, decline, erase, keep_attributes};
+pub use attempt::{Attempt, Rewriter, decline, erase, keep_attributes, replace_users, retyped};
+pub use convert::convert_types;
+pub use dense::{Dense, rounded};
 pub use pattern::{Found, FromAttributeValue, Group, Pattern};
 pub use raise::raise_from_linalg;
 pub use tree::{Shape, Slot};
@@ -70,6 +75,29 @@ pub struct RuleSet {
     doc: &'static str,
     rules: Arc<[&'static Rule]>,
     tree: Arc<OnceLock<tree::Tree>>,
+    strategy: Strategy,
+}
+
+/// The order in which a [`RuleSet`] visits ops, and what it tidies up on the way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Strategy {
+    /// From the top down. It removes the pure ops that a rewrite leaves unused.
+    #[default]
+    Sweep,
+    /// From the top down. It removes only the ops that are replaced.
+    Conversion,
+    /// As MLIR's greedy driver, from the top down. It removes every unused pure op, merges equal
+    /// constants, and moves them to the start of their function.
+    TopDown,
+    /// The same, from the bottom up. That suits rules that move ops upwards.
+    BottomUp,
+}
+
+impl Strategy {
+    fn is_greedy(self) -> bool {
+        matches!(self, Self::TopDown | Self::BottomUp)
+    }
 }
 
 /// What [`RuleSet::apply`] did.
@@ -141,6 +169,7 @@ impl RuleSet {
             doc,
             rules: rules.into_iter().collect(),
             tree: Arc::default(),
+            strategy: Strategy::default(),
         }
     }
 
@@ -159,7 +188,7 @@ impl RuleSet {
         &self.rules
     }
 
-    /// Its rules and then those of `other`, applied together.
+    /// Its rules and then those of `other`, applied together under its name and strategy.
     #[must_use]
     pub fn and(self, other: Self) -> Self {
         Self::new(
@@ -167,6 +196,13 @@ impl RuleSet {
             self.doc,
             self.rules.iter().chain(other.rules.iter()).copied(),
         )
+        .strategy(self.strategy)
+    }
+
+    /// The same rules, applied in another way.
+    #[must_use]
+    pub fn strategy(self, strategy: Strategy) -> Self {
+        Self { strategy, ..self }
     }
 
     /// The same rules under another name.
@@ -191,7 +227,16 @@ impl RuleSet {
     ///
     /// As [`apply`](Self::apply).
     pub fn apply_at_most(&self, module: &mut Module, rewrites: usize) -> Result<Report> {
-        let report = driver::run(self, rewrites, |visit| module.sweep(visit))?;
+        let report = match self.strategy.is_greedy() {
+            true => module.edit(|builder| {
+                let root = builder.block()?.parent();
+                root.map_or_else(
+                    || Ok(Report::default()),
+                    |root| worklist::run(self, rewrites, builder, root),
+                )
+            })?,
+            false => driver::run(self, rewrites, |visit| module.sweep(visit))?,
+        };
         // Each new op is verified as it is made, but only this sees that its operands come before it.
         let mut builders = report
             .fired
@@ -212,7 +257,12 @@ impl RuleSet {
     ///
     /// As [`apply`](Self::apply).
     pub fn apply_within<'f>(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<Report> {
-        driver::run(self, usize::MAX, |visit| builder.sweep(op, visit))
+        let outcome = match self.strategy.is_greedy() {
+            true => worklist::run(self, usize::MAX, builder, op),
+            false => driver::run(self, usize::MAX, |visit| builder.sweep(op, visit)),
+        };
+        builder.forget_facts();
+        outcome
     }
 
     /// Says of each rule whether it applies to each op that is `chosen`, and why not. The module

@@ -10,6 +10,7 @@ pub mod linalg;
 mod networks;
 mod stock;
 pub mod tm_tensor;
+pub mod ttir;
 
 pub use classes::any;
 pub use einsum::{Einsum, einsum};

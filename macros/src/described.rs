@@ -321,6 +321,7 @@ impl Described {
             "verify",
             "result_types",
             "fold",
+            "constant",
             "lower",
         ]
         .map(|field| {

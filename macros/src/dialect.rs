@@ -51,13 +51,20 @@ fn try_expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStr
         false,
         Vec::new(),
     );
+    let (mut aliases, mut canonicalize) = (Vec::new(), None);
     let options = syn::meta::parser(|option| {
         match option.path.require_ident()?.to_string().as_str() {
             "name" => home.name = option.value()?.parse::<syn::LitStr>()?.value(),
             "open" => is_open = true,
             "stock" => home.is_stock = true,
             "import" => files.push(option.value()?.parse::<syn::LitStr>()?),
-            _ => return Err(option.error("unknown option; a dialect takes `name = \"..\"`, `open`, `import = \"Ops.td\"` and `stock`")),
+            "canonicalize" => canonicalize = Some(option.value()?.parse::<syn::Expr>()?.into_token_stream()),
+            "aliases" => option.parse_nested_meta(|entry| {
+                let (name, alias) = (entry.path.require_ident()?.to_string(), entry.value()?.parse::<syn::LitStr>()?);
+                aliases.push(quote!((#name, #alias)));
+                Ok(())
+            })?,
+            _ => return Err(option.error("unknown option; a dialect takes `name = \"..\"`, `open`, `canonicalize = rules`, `aliases(..)`, `import = \"Ops.td\"` and `stock`")),
         }
         Ok(())
     });
@@ -90,6 +97,7 @@ fn try_expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStr
         },
         name,
     ) = (contents, &home.name);
+    let canonicalize = crate::op::data::optional(canonicalize);
     let dialect = (!home.is_stock).then(|| {
         quote! {
             /// The dialect, for `Context::register` and `Tool::dialect`.
@@ -100,6 +108,8 @@ fn try_expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStr
                     open: #is_open,
                     ops: &[#(<#ops as #support::rewrite::Pattern>::DESCRIPTION),*],
                     parametrics: &[#(#parametrics),*],
+                    aliases: &[#(#aliases),*],
+                    canonicalize: #canonicalize,
                 };
                 &DIALECT
             }

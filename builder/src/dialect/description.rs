@@ -53,6 +53,8 @@ pub struct Description {
     pub result_types: Option<ResultTypes>,
     /// Simplifies its one result.
     pub fold: Option<for<'f> fn(Op<'f>) -> Option<Folded<'f>>>,
+    /// Gives its value, if it is a constant. Greedy rule sets merge those whose values are equal.
+    pub constant: Option<for<'f> fn(&Builder<'f>, Op<'f>) -> Option<Attribute<'f>>>,
     /// Replaces it with ops that can be run.
     pub lower: Option<Lowering>,
 }
@@ -87,6 +89,10 @@ impl Traits {
     pub const OPERAND_SEGMENTS: Self = Self(1 << 6);
     /// All its operands and results have one type.
     pub const SAME_TYPE: Self = Self(1 << 7);
+    /// Its one block holds symbols.
+    pub const SYMBOL_TABLE: Self = Self(1 << 8);
+    /// Each of its results is a new thing, so it may be removed but not merged.
+    pub const ALLOCATES: Self = Self(1 << 9);
 
     /// Whether it has `other`.
     pub const fn has(self, other: Self) -> bool {
@@ -261,6 +267,12 @@ impl Description {
     /// The results of `op` in each group, if their number fits.
     pub fn result_ranges(&self, op: Op) -> Option<Ranges> {
         divide(self.results.iter(), op.results().len())
+    }
+
+    /// Its `lower` function, or else that of its first class that has one.
+    pub(crate) fn lowering(&self) -> Option<Lowering> {
+        self.lower
+            .or_else(|| self.classes.iter().find_map(|class| class.lower))
     }
 
     /// Whether two operands of `op` may trade places.

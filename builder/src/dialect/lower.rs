@@ -16,7 +16,10 @@ const DEEPEST_LOWERING: usize = 64;
 pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
     module.verify()?;
     // What a formula gives is right by construction, but a `lower` function can build anything.
-    let has_function = |op: Op| op.description().is_some_and(|found| found.lower.is_some());
+    let has_function = |op: Op| {
+        op.description()
+            .is_some_and(|found| found.lowering().is_some())
+    };
     let needs_check = module.read(|block| block.ops().flat_map(Op::walk).any(has_function));
     module.edit(|builder| {
         builder
@@ -42,7 +45,7 @@ fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
     declared.sort_by_cached_key(|(op, _)| std::cmp::Reverse(op.ancestors().count()));
     for (op, description) in declared {
         let (builder, mark) = (builder.at(op), op.previous());
-        if description.lower.is_none() && description.formula.is_none() {
+        if description.lowering().is_none() && description.formula.is_none() {
             continue;
         }
         if depth == DEEPEST_LOWERING {
@@ -58,7 +61,7 @@ fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
             .collect();
         builder.replace(op, &values)?;
         new.into_iter()
-            .filter(|_| description.lower.is_some())
+            .filter(|_| description.lowering().is_some())
             .try_for_each(|new| lower(&builder, new, depth + 1))?;
     }
     Ok(())
@@ -69,7 +72,7 @@ fn meaning<'f>(
     description: &Description,
     op: Op<'f>,
 ) -> Result<Vec<Value<'f>>> {
-    match (description.lower, description.formula) {
+    match (description.lowering(), description.formula) {
         (Some(lower), _) => catch_panic(|| lower(builder, op)).unwrap_or_else(|panic| {
             Err(op.error(
                 ErrorKind::Rewrite,

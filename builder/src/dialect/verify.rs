@@ -65,7 +65,9 @@ pub fn verify<'f>(
             ));
         }
     }
-    description.verify.map_or(Ok(()), |verify| verify(op))
+    let classes = description.classes.iter().map(|class| class.verify);
+    let mut verifiers = classes.chain([description.verify]).flatten();
+    verifiers.try_for_each(|verify| verify(op))
 }
 
 fn listed(types: &[TypeRef]) -> String {
@@ -160,12 +162,12 @@ fn check_attributes<'f>(
             _ => {}
         }
     }
-    let is_open = description.dialect.is_some_and(|dialect| dialect().open);
+    if description.dialect.is_some_and(|dialect| dialect().open) {
+        return Ok(());
+    }
     let discardable = op.discardable_attributes();
     match op.attributes().into_iter().find(|entry| {
-        !is_open
-            && !discardable.contains(entry)
-            && !description.property_names().any(|name| name == entry.0)
+        !discardable.contains(entry) && !description.property_names().any(|name| name == entry.0)
     }) {
         Some((name, _)) => Err(format!("has no property `{name}`")),
         None => Ok(()),

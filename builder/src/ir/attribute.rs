@@ -29,13 +29,20 @@ impl<'f> Attribute<'f> {
         // SAFETY: The attribute is live, and each accessor follows the test for its kind. A known
         // element type is at most 64 bits wide.
         unsafe {
-            let element = || TypeRef::wrap(mlirAttributeGetType(raw)).element();
+            let of = || TypeRef::wrap(mlirAttributeGetType(raw));
             if mlirAttributeIsAInteger(raw) {
-                element()
-                    .map(|element| Constant::of(mlirIntegerAttrGetValueInt(raw).into(), element))
+                let element = of().number()?;
+                let whole = match of().is_signed() {
+                    None => mlirIntegerAttrGetValueInt(raw).into(),
+                    Some(true) => mlirIntegerAttrGetValueSInt(raw).into(),
+                    Some(false) => mlirIntegerAttrGetValueUInt(raw).into(),
+                };
+                Some(Constant::of(whole, element))
             } else if mlirAttributeIsAFloat(raw) {
-                element().map(|_| Constant::Float(mlirFloatAttrGetValueDouble(raw)))
-            } else if mlirAttributeIsADenseElements(raw)
+                of().number()
+                    .map(|_| Constant::Float(mlirFloatAttrGetValueDouble(raw)))
+            } else if (mlirAttributeIsADenseIntElements(raw)
+                || mlirAttributeIsADenseFPElements(raw))
                 && mlirDenseElementsAttrIsSplat(raw)
                 && mlirElementsAttrGetNumElements(raw) > 0
             {
@@ -115,7 +122,7 @@ impl<'f> Attribute<'f> {
         unsafe {
             (mlirAttributeIsAInteger(self.raw) || mlirAttributeIsAFloat(self.raw))
                 .then(|| TypeRef::wrap(mlirAttributeGetType(self.raw)))?
-                .element()
+                .number()
         }
     }
 
@@ -343,7 +350,7 @@ impl<'f> Builder<'f> {
     /// For any other type, or for a float as an integer type.
     pub fn number_attribute(&self, value: Constant, of: TypeRef<'f>) -> Result<Attribute<'f>> {
         let (element, scalar) = (
-            of.element()
+            of.number()
                 .filter(|_| !of.is_memref() && !of.shape().contains(&None)),
             of.element_type(),
         );
@@ -357,10 +364,10 @@ impl<'f> Builder<'f> {
                 (Constant::Integer(value), Some(element)) if element.is_float() => {
                     mlirFloatAttrDoubleGet(self.context().raw, scalar.raw, value as f64)
                 }
-                (Constant::Integer(value), Some(Element::Bool)) => {
+                (Constant::Integer(value), Some(Element::Bool)) if of.is_signed().is_none() => {
                     mlirBoolAttrGet(self.context().raw, (value & 1) as i32)
                 }
-                (Constant::Integer(value), Some(element)) if !element.is_complex() => {
+                (Constant::Integer(value), Some(element)) => {
                     let unused = 64 - element.bits();
                     mlirIntegerAttrGet(scalar.raw, (value as i64) << unused >> unused)
                 }

@@ -1,9 +1,10 @@
 //! Changing IR: insertion points, replacement, and erasure that leaves no dangling handle.
 
-use super::session::{Rights, Session};
+use super::session::{Replacing, Rights, Session};
 use super::{Attribute, Block, Context, Location, Op, TypeRef, Value, ffi};
 use crate::{Error, ErrorKind, Result};
 use mlir_sys::*;
+use std::cell::Cell;
 
 /// Maps the values of some IR to those of its copy.
 pub type Mapping<'f> = rustc_hash::FxHashMap<Value<'f>, Value<'f>>;
@@ -57,6 +58,7 @@ impl<'f> Builder<'f> {
             mark: raw,
         });
         self.session.sound_op.set(std::ptr::null_mut());
+        self.session.replacing.set(Replacing::Results);
         let result = build(&self.before(root));
         self.session.rights.set(rights);
         (
@@ -65,6 +67,11 @@ impl<'f> Builder<'f> {
                 .take_while(|&op| Some(op) != mark)
                 .collect(),
         )
+    }
+
+    /// What the right side of a rule replaces.
+    pub(crate) fn replacing(&self) -> &Cell<Replacing> {
+        &self.session.replacing
     }
 
     /// Whether it builds the right side of a rule.

@@ -15,6 +15,8 @@ pub struct NewOp<'a, 'f> {
     attributes: SmallVec<[(&'a str, Attribute<'f>); 4]>,
     successors: Vec<Block<'f>>,
     regions: usize,
+    /// An op of the same name, whose properties it starts with.
+    model: Option<Op<'f>>,
 }
 
 impl<'f> Builder<'f> {
@@ -29,6 +31,16 @@ impl<'f> Builder<'f> {
             attributes,
             successors: Vec::new(),
             regions: 0,
+            model: None,
+        }
+    }
+
+    /// Starts an op with the name and the attributes of `model`, but no operands, results or regions.
+    pub fn remake<'a>(&'a self, model: Op<'f>) -> NewOp<'a, 'f> {
+        NewOp {
+            model: Some(model),
+            attributes: model.discardable_attributes().into(),
+            ..self.op(model.name())
         }
     }
 }
@@ -99,7 +111,8 @@ impl<'a, 'f> NewOp<'a, 'f> {
         let operands: SmallVec<[_; 8]> = self.operands.iter().map(|operand| operand.raw).collect();
         let (results, successors) = (&self.results, &self.successors);
         // SAFETY: Every handle is live, `TypeRef` and `Block` are transparent, each count is its
-        // slice's length, and each attribute's name is a string. The new op is in no block.
+        // slice's length, each attribute's name is a string, and a model has the same name. The
+        // new op is in no block.
         unsafe {
             let (location, regions) =
                 (builder.location().raw, self.regions.try_into().unwrap_or(0));
@@ -115,6 +128,9 @@ impl<'a, 'f> NewOp<'a, 'f> {
                 regions,
                 builder.context().no_attributes,
             );
+            if let Some(model) = self.model {
+                ffi::opsmithCopyProperties(op, model.raw);
+            }
             for &(name, value) in &self.attributes {
                 ffi::opsmithSetAttribute(op, builder.context().identifier(name), value.raw);
             }

@@ -22,6 +22,7 @@ unsafe extern "C" {
     pub fn opsmithOutermostBlock(block: MlirBlock) -> MlirBlock;
     pub fn opsmithLookUpOp(context: MlirContext, name: MlirStringRef) -> *const c_void;
     pub fn opsmithSetAttribute(op: MlirOperation, name: MlirAttribute, value: MlirAttribute);
+    pub fn opsmithCopyProperties(to: MlirOperation, from: MlirOperation);
     pub fn opsmithCreateOp(
         name: *const c_void,
         location: MlirLocation,

@@ -268,6 +268,13 @@ impl<'f> Op<'f> {
         ops
     }
 
+    /// An error that blames this op, in the words of MLIR's own, and not the pass or the rule that
+    /// returns it.
+    pub fn unsupported(self, problem: impl std::fmt::Display) -> crate::Error {
+        let message = format!("'{}' op {problem}", self.name());
+        crate::Error::new(crate::ErrorKind::Unsupported, message).at(self.location().place())
+    }
+
     /// An error at this op. `problem` follows the op's name.
     pub fn error(self, kind: crate::ErrorKind, problem: impl std::fmt::Display) -> crate::Error {
         crate::Error::new(kind, format!("`{}` {problem}", self.name())).at(self.location().place())

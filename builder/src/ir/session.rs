@@ -17,6 +17,20 @@ pub(super) struct Session<'c> {
     pub sound_kinds: RefCell<rustc_hash::FxHashSet<(*const str, usize, *const std::ffi::c_void)>>,
     /// The op of the present right side that is last known to be of such a kind.
     pub sound_op: Cell<*mut std::ffi::c_void>,
+    /// What the present right side replaces.
+    pub replacing: Cell<Replacing>,
+    pub facts: RefCell<super::facts::Facts>,
+}
+
+/// What the values of a rule's right side take the place of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Replacing {
+    /// The results of the root, which have their types.
+    Results,
+    /// The results of the root, whatever their types.
+    Retyped,
+    /// The results of each user of the root.
+    Users,
 }
 
 #[derive(Clone, Copy)]
@@ -45,6 +59,8 @@ impl<'c> Session<'c> {
             cursor: Cell::new(None),
             sound_kinds: RefCell::default(),
             sound_op: Cell::new(std::ptr::null_mut()),
+            replacing: Cell::new(Replacing::Results),
+            facts: RefCell::default(),
         }
     }
 

@@ -34,7 +34,7 @@ static bool isAmong(TypeID id, unsigned traits) {
   for (auto [bit, trait] : llvm::enumerate(known))
     if (trait == id)
       return traits >> bit & 1;
-  return false;
+  return id == TypeID::get<OpTrait::SymbolTable>() && traits >> 8 & 1;
 }
 
 // Implemented in dialect/hooks.rs. The first argument is what Rust gave at registration.
@@ -45,6 +45,7 @@ bool opsmithFoldHook(const void *, MlirOperation, MlirValue *, MlirAttribute *);
 bool opsmithParseHook(const void *, MlirContext, Parse *);
 void opsmithPrintHook(const void *, MlirOperation, OpAsmPrinter *);
 bool opsmithParametersHook(const void *, MlirAttribute);
+MlirStringRef opsmithAliasHook(const void *, MlirStringRef);
 }
 
 namespace {
@@ -92,7 +93,8 @@ struct DeclaredOp final : SelfOwningTypeID, OperationName::Impl {
   // After the ops inside it, so that Rust's verifiers can rely on those.
   LogicalResult verifyRegionInvariants(Operation *op) final {
     bool isolated = !hasTrait(TypeID::get<OpTrait::IsIsolatedFromAbove>()) || succeeded(OpTrait::impl::verifyIsIsolatedFromAbove(op));
-    return success(isolated && opsmithVerifyHook(description, wrap(op)));
+    bool symbols = !hasTrait(TypeID::get<OpTrait::SymbolTable>()) || succeeded(detail::verifySymbolTable(op));
+    return success(isolated && symbols && opsmithVerifyHook(description, wrap(op)));
   }
 
   std::optional<Attribute> getInherentAttr(Operation *op, StringRef name) final {
@@ -137,6 +139,9 @@ struct Effects : MemoryEffectOpInterface::FallbackModel<Effects> {
   void getEffects(Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects) const {
     if (opsmithEffectsHook(declared(op).description, wrap(op)))
       effects.append({MemoryEffects::Read::get(), MemoryEffects::Write::get()});
+    if (declared(op).traits >> 9 & 1)
+      for (OpResult result : op->getResults())
+        effects.emplace_back(MemoryEffects::Allocate::get(), result);
   }
 };
 
@@ -163,6 +168,18 @@ struct Declaration : DialectInterface::Base<Declaration> {
   const void *data;
 };
 
+struct Aliases : OpAsmDialectInterface {
+  Aliases(Dialect *dialect, const void *data) : OpAsmDialectInterface(dialect), data(data) {}
+  const void *data;
+  AliasResult getAlias(Attribute attribute, raw_ostream &stream) const final {
+    auto opaque = dyn_cast<OpaqueAttr>(attribute);
+    bool isOwn = opaque && opaque.getDialectNamespace() == getDialect()->getNamespace();
+    StringRef alias = isOwn ? unwrap(opsmithAliasHook(data, wrap(opaque.getAttrData()))) : "";
+    stream << alias;
+    return alias.empty() ? AliasResult::NoAlias : AliasResult::FinalAlias;
+  }
+};
+
 struct DeclaredDialect final : ExtensibleDialect {
   std::unique_ptr<SelfOwningTypeID> id;
 
@@ -171,6 +188,7 @@ struct DeclaredDialect final : ExtensibleDialect {
     allowUnknownOperations(open);
     allowUnknownTypes(open);
     addInterface<Inliner>();
+    addInterface<Aliases>(data);
     addInterface<Declaration>(data);
   }
 
@@ -273,6 +291,11 @@ MlirOperation opsmithCreateOp(const void *name, MlirLocation location, const Mli
   return wrap(Operation::create(unwrap(location), OperationName::getFromOpaquePointer(name), list<Type>(results, resultCount),
                                 list<Value>(operands, operandCount), cast<DictionaryAttr>(unwrap(noAttributes)), nullptr,
                                 list<Block *>(successors, successorCount), regions));
+}
+
+void opsmithCopyProperties(MlirOperation to, MlirOperation from) {
+  if (unwrap(from)->getPropertiesStorageSize())
+    unwrap(to)->copyProperties(unwrap(from)->getPropertiesStorage());
 }
 
 void opsmithSetAttribute(MlirOperation op, MlirAttribute name, MlirAttribute value) {

@@ -45,6 +45,7 @@ impl<'f> Builder<'f> {
         };
         let (mut next, outer) = (first_inside(root), self.session.cursor.take());
         let mut outcome = Ok(());
+        self.forget_facts();
         while let (Some(op), Ok(())) = (next, &outcome) {
             // Erasing the op at the cursor moves the cursor on.
             let upcoming = first_inside(op)
@@ -79,7 +80,8 @@ impl Module<'_> {
 }
 
 fn free_erased(session: &Session) {
-    if session.has_erased.replace(false) {
+    // A fact about a freed value would pass to the next one at its address.
+    if session.facts.borrow().is_empty() && session.has_erased.replace(false) {
         // SAFETY: The visit that could hold handles on these ops has ended, the cursor is not among
         // them, they have no operands, and nothing outside them uses their values.
         unsafe {

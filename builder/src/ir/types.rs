@@ -1,7 +1,7 @@
 //! MLIR's types, and their relation to the plain [`Type`].
 
 use super::ffi::{self, DYNAMIC, handle};
-use super::{Builder, nesting};
+use super::{Attribute, Builder, nesting};
 use crate::{Error, Result};
 use mlir_sys::*;
 use opsmith_model::{Container, Element, Shape, Type};
@@ -35,6 +35,12 @@ impl std::fmt::Display for Strides {
 
 fn known(value: i64) -> Option<i64> {
     (value != DYNAMIC).then_some(value)
+}
+
+fn raw_shape(sizes: impl Iterator<Item = Option<usize>>) -> Option<smallvec::SmallVec<[i64; 6]>> {
+    sizes
+        .map(|size| size.map_or(Some(DYNAMIC), |size| size.try_into().ok()))
+        .collect()
 }
 
 impl<'f> TypeRef<'f> {
@@ -74,6 +80,18 @@ impl<'f> TypeRef<'f> {
             0
         };
         (0..rank).map(size).collect()
+    }
+
+    /// Its [`shape`](Self::shape), if no size is dynamic.
+    pub fn sizes(self) -> Option<Vec<usize>> {
+        self.shape().into_iter().collect()
+    }
+
+    /// The encoding of a tensor.
+    pub fn encoding(self) -> Option<Attribute<'f>> {
+        // SAFETY: The type is a live tensor.
+        self.is_tensor()
+            .then(|| Attribute::optional(unsafe { mlirRankedTensorTypeGetEncoding(self.raw) }))?
     }
 
     /// The type of its elements. A scalar is its own element.
@@ -171,11 +189,9 @@ impl<'f> TypeRef<'f> {
 
     /// Whether it is a tensor with an encoding, or a memref with a memory space.
     pub fn is_annotated(self) -> bool {
-        // SAFETY: The type is live, and each accessor follows the test for its kind.
-        unsafe {
-            self.is_tensor() && !mlirRankedTensorTypeGetEncoding(self.raw).ptr.is_null()
-                || self.is_memref() && !mlirMemRefTypeGetMemorySpace(self.raw).ptr.is_null()
-        }
+        // SAFETY: The type is a live memref.
+        let has_space = || unsafe { !mlirMemRefTypeGetMemorySpace(self.raw).ptr.is_null() };
+        self.encoding().is_some() || self.is_memref() && has_space()
     }
 
     /// The argument and result types of a function type.
@@ -226,13 +242,8 @@ impl<'f> Builder<'f> {
     ///
     /// If a size is past `i64::MAX`, or a scalar has sizes.
     pub fn type_ref(&self, plain: &Type) -> Result<TypeRef<'f>> {
-        let size = |size: &Option<usize>| size.map_or(Ok(DYNAMIC), i64::try_from);
-        let shape: smallvec::SmallVec<[i64; 6]> = plain
-            .shape
-            .iter()
-            .map(size)
-            .collect::<Result<_, _>>()
-            .map_err(|_| Error::ir(format!("`{plain}` is too large")))?;
+        let shape = raw_shape(plain.shape.iter().copied())
+            .ok_or_else(|| Error::ir(format!("`{plain}` is too large")))?;
         let (rank, element, none) = (
             shape.len() as isize,
             self.element_type(plain.element).raw,
@@ -251,6 +262,34 @@ impl<'f> Builder<'f> {
                 }
             }
         }))
+    }
+
+    /// A tensor of any type of element. `None` is a dynamic size.
+    ///
+    /// # Errors
+    ///
+    /// If a size is past `i64::MAX`, or MLIR has no such tensor.
+    pub fn tensor_type(
+        &self,
+        shape: impl IntoIterator<Item: Into<Option<usize>>>,
+        element: TypeRef<'f>,
+        encoding: Option<Attribute<'f>>,
+    ) -> Result<TypeRef<'f>> {
+        let shape = raw_shape(shape.into_iter().map(Into::into))
+            .ok_or_else(|| Error::ir(format!("a tensor of `{element}` is too large")))?;
+        let encoding = encoding.map_or(std::ptr::null(), |encoding| encoding.raw.ptr);
+        // SAFETY: The handles are live, the encoding may be null, and MLIR checks the parts.
+        let make = || unsafe {
+            TypeRef::optional(mlirRankedTensorTypeGetChecked(
+                self.location().raw,
+                shape.len() as isize,
+                shape.as_ptr(),
+                element.raw,
+                MlirAttribute { ptr: encoding },
+            ))
+        };
+        self.context()
+            .diagnose(|| format!("no tensor holds `{element}`"), make)
     }
 
     /// `like`, with `element` for its elements.

@@ -131,6 +131,12 @@ impl<'f> Value<'f> {
             .collect()
     }
 
+    /// Whether it has uses, and `test` holds for the op of each.
+    pub fn all_users(self, mut test: impl FnMut(Op<'f>) -> bool) -> bool {
+        // `test` may change the uses, so they are listed first.
+        !self.is_unused() && self.uses().into_iter().all(|(user, _)| test(user))
+    }
+
     /// Whether nothing uses it.
     #[inline]
     pub fn is_unused(self) -> bool {
@@ -140,10 +146,15 @@ impl<'f> Value<'f> {
     /// The op that uses it, if it is used exactly once.
     #[inline]
     pub fn only_user(self) -> Option<Op<'f>> {
+        self.first_user().filter(|_| self.has_one_use())
+    }
+
+    /// One of the ops that use it.
+    #[inline]
+    pub fn first_user(self) -> Option<Op<'f>> {
         // SAFETY: The use belongs to a live op.
         self.raw_uses()
             .next()
-            .filter(|_| self.has_one_use())
             .map(|operand| Op::wrap(unsafe { mlirOpOperandGetOwner(operand) }))
     }
 

@@ -1,11 +1,14 @@
 //! Runs a pipeline.
 
-use super::{Pass, Pipeline, Step, stock};
+use super::{Pass, Pipeline, Step, blame, canonical, stock};
 use crate::ir::{Diagnostic, Manager, Severity, Verified};
 use crate::rewrite::Report;
 use crate::{Context, Module, Result};
 use std::io::{self, Write};
 use std::sync::mpsc;
+
+/// How often `canonicalize` goes from MLIR's patterns to declared rules. MLIR gives up as soon.
+const MOST_TURNS: usize = 10;
 
 /// Watches a pipeline run. An error that it returns ends the run.
 #[allow(unused_variables, reason = "the names are documentation")]
@@ -115,7 +118,32 @@ impl Pipeline {
         Ok(())
     }
 
+    /// Runs stock passes. In `canonicalize`, MLIR and the rules of declared dialects take turns.
     fn run_stock<'c>(
+        &self,
+        steps: &[Step],
+        module: &mut Module<'c>,
+        observer: &mut dyn Observer<'c>,
+    ) -> Result<()> {
+        let first = steps.iter().find_map(canonical::anchors);
+        let Some(rules) = first.and_then(|_| canonical::rules(module)) else {
+            return self.run_manager(steps, module, observer);
+        };
+        for step in steps {
+            for _ in 0..MOST_TURNS {
+                self.run_manager(std::slice::from_ref(step), module, observer)?;
+                let has_fired = canonical::anchors(step).map_or(Ok(false), |anchors| {
+                    canonical::apply(&rules, &anchors, module)
+                });
+                if !has_fired.map_err(|error| blame(error, step.name()))? {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn run_manager<'c>(
         &self,
         steps: &[Step],
         module: &mut Module<'c>,

@@ -2,7 +2,7 @@
 
 use super::{Found, Rule};
 use crate::error::catch_panic;
-use crate::ir::{Builder, Op, TypeRef, Value};
+use crate::ir::{Builder, Op, Replacing, TypeRef, Value};
 use crate::outline::Request;
 use crate::{Error, ErrorKind, IntoValues, Operand, Result, Values};
 use smallvec::SmallVec;
@@ -69,6 +69,46 @@ pub fn keep_attributes<'f>(from: Op<'f>, replacement: impl IntoValues<'f> + 'f) 
     }))
 }
 
+/// `replacement`, whose types may differ from those of the old results. Their users see the new types.
+pub fn retyped<'f>(replacement: impl IntoValues<'f> + 'f) -> Operand<'f> {
+    replacing(Replacing::Retyped, replacement)
+}
+
+/// `replacement` takes the place of each op that uses the matched one, and that is removed. The rule
+/// declines unless there are such ops, each with no effects and results of the same types.
+pub fn replace_users<'f>(replacement: impl IntoValues<'f> + 'f) -> Operand<'f> {
+    replacing(Replacing::Users, replacement)
+}
+
+fn replacing<'f>(what: Replacing, replacement: impl IntoValues<'f> + 'f) -> Operand<'f> {
+    Operand::Op(Box::new(move |builder, _| {
+        builder.replacing().set(what);
+        replacement.into_values(builder, &[])
+    }))
+}
+
+fn users(op: Op) -> impl Iterator<Item = Op> {
+    op.results().flat_map(Value::uses).map(|(user, _)| user)
+}
+
+/// `values`, if they can take the place of what the right side of the rule at `root` says.
+fn fit<'f>(builder: &Builder<'f>, root: Op<'f>, values: Values<'f>) -> Result<Values<'f>> {
+    let is_unused = || root.results().all(Value::is_unused);
+    let is_replaceable = |user: Op<'f>| {
+        let types = values.iter().map(|value| value.type_ref());
+        !values.is_empty() && user.is_effect_free() && user.results().map(Value::type_ref).eq(types)
+    };
+    let problem = match builder.replacing().get() {
+        Replacing::Users if !is_unused() && users(root).all(is_replaceable) => return Ok(values),
+        Replacing::Users => "the op is unused, or a user has effects or other result types",
+        Replacing::Retyped if values.len() == root.results().len() => return Ok(values),
+        _ if !values.is_empty() => return fit_results(builder, root, values),
+        _ if is_unused() => return Ok(values),
+        _ => "it erases the op, whose results are still used",
+    };
+    Err(Error::new(ErrorKind::Declined, problem))
+}
+
 /// `values`, with a cast where a tensor differs from the result of `op` only in what is static.
 pub(crate) fn fit_results<'f>(
     builder: &Builder<'f>,
@@ -127,6 +167,8 @@ pub struct Attempt<'f> {
     pub(super) added: SmallVec<[Op<'f>; 4]>,
     /// The values that the replaced op used.
     pub(super) released: Values<'f>,
+    /// The ops that have been given a new operand, if the driver wants them.
+    pub(super) users: Option<Vec<Op<'f>>>,
     /// The matched ops that may be removed with their checks, since a formula accounts for those.
     pub(super) absorbed: Vec<Op<'f>>,
     /// What is left to do if the right side is `outline`.
@@ -142,6 +184,7 @@ impl<'f> Attempt<'f> {
             is_trial: false,
             added: SmallVec::new(),
             released: Values::new(),
+            users: None,
             absorbed: Vec::new(),
             outlining: None,
         }
@@ -158,6 +201,9 @@ impl<'f> Attempt<'f> {
         let outcome =
             catch_panic(|| (rule.run)(self, op)).unwrap_or_else(|panic| Err(panicked(&panic)));
         outcome.map_err(|error| {
+            if error.kind() == ErrorKind::Unsupported {
+                return error;
+            }
             let blamed = Error::new(
                 ErrorKind::Rewrite,
                 format!("the rule {rule} failed: {}", error.message()),
@@ -236,14 +282,7 @@ impl<'f> Attempt<'f> {
                 .adding_before(root, |builder| {
                     let values = catch_panic(|| build(&Rewriter(*builder), &expected))
                         .unwrap_or_else(|panic| Err(panicked(&panic)))?;
-                    match values.is_empty() && !expected.is_empty() {
-                        true if root.results().all(Value::is_unused) => Ok(values),
-                        true => Err(Error::new(
-                            ErrorKind::Declined,
-                            "it erases the op, whose results are still used",
-                        )),
-                        false => fit_results(builder, root, values),
-                    }
+                    fit(builder, root, values)
                 });
         let outcome =
             outcome.and_then(|values| check(&self.builder, root, &added, &values).map(|()| values));
@@ -284,16 +323,29 @@ impl<'f> Attempt<'f> {
         }
         self.released = root.used_values();
         self.added = added;
-        if values.is_empty() {
+        if self.builder.replacing().get() == Replacing::Users {
+            while let Some(user) = root.results().find_map(Value::first_user) {
+                self.released.extend(user.used_values());
+                self.put(&values, user)?;
+            }
+            self.builder.erase(root)?;
+        } else if values.is_empty() {
             self.builder.erase(root)?;
         } else {
-            self.builder.replace(root, &values)?;
+            self.put(&values, root)?;
         }
         // A terminator verifies only once it is last.
         let terminator = self.added.first().filter(|last| last.is_terminator());
         terminator
             .map_or(Ok(()), |&last| verify(last))
             .map(|()| true)
+    }
+
+    fn put(&mut self, values: &[Value<'f>], old: Op<'f>) -> Result<()> {
+        if let Some(changed) = &mut self.users {
+            changed.extend(users(old));
+        }
+        self.builder.replace(old, values)
     }
 }
 

@@ -4,7 +4,7 @@
 //! each rewrite at once with the ops that it added. It sweeps again only if that could find more.
 
 use super::tree::Tree;
-use super::{Attempt, Report, RuleSet};
+use super::{Attempt, Report, RuleSet, Strategy};
 use crate::ir::{Block, Builder, Op, Visitor};
 use crate::outline::Symbols;
 use crate::{Error, ErrorKind, Result};
@@ -13,11 +13,11 @@ use std::collections::{BTreeSet, VecDeque};
 
 /// Rules are taken to cycle when one op leads to more than this many rewrites, plus a few for each
 /// op before it, since a rule may carry something all the way up.
-const SPARE_REWRITES: usize = 2000;
+pub const SPARE_REWRITES: usize = 2000;
 const REWRITES_FOR_EACH_OP: usize = 4;
 
 /// A sweep follows its rewrites up, so rules that end need very few.
-const MOST_SWEEPS: usize = 100;
+pub const MOST_SWEEPS: usize = 100;
 
 /// Only the last rewrites tell which rules cycle.
 const REMEMBERED: usize = 100;
@@ -25,14 +25,14 @@ const REMEMBERED: usize = 100;
 /// The ops to try next, each with whether it is new.
 type Pending<'f> = SmallVec<[(Op<'f>, bool); 8]>;
 
-struct Driver<'a> {
+pub struct Driver<'a> {
     set: &'a RuleSet,
     tree: &'a Tree,
     counts: Vec<usize>,
     recent: VecDeque<usize>,
     candidates: Vec<usize>,
     /// How many more rewrites may be made.
-    allowed: usize,
+    pub allowed: usize,
     visited: usize,
     /// Whether an op that the sweep has passed could match after a later rewrite.
     is_unsettled: bool,
@@ -45,39 +45,47 @@ pub fn run(
     allowed: usize,
     mut sweep: impl FnMut(&mut Visitor) -> Result<()>,
 ) -> Result<Report> {
-    let tree = set.tree.get_or_init(|| Tree::new(&set.rules));
-    let mut driver = Driver {
-        set,
-        tree,
-        counts: vec![0; set.rules.len()],
-        recent: VecDeque::new(),
-        candidates: Vec::new(),
-        allowed,
-        visited: 0,
-        is_unsettled: false,
-        outlined: Symbols::default(),
-    };
+    let mut driver = Driver::new(set, allowed);
     for _ in 0..MOST_SWEEPS {
         let before = driver.allowed;
         (driver.visited, driver.is_unsettled) = (0, false);
         sweep(&mut |builder, op| driver.visit(builder, op))?;
         if driver.allowed == before || !driver.is_unsettled {
-            return Ok(Report {
-                last: driver.recent.back().map(|&rule| set.rules[rule]),
-                fired: set.rules.iter().copied().zip(driver.counts).collect(),
-            });
+            return Ok(driver.report());
         }
     }
     Err(driver.cycle())
 }
 
-impl Driver<'_> {
+impl<'a> Driver<'a> {
+    pub fn new(set: &'a RuleSet, allowed: usize) -> Self {
+        Self {
+            set,
+            tree: set.tree.get_or_init(|| Tree::new(&set.rules)),
+            counts: vec![0; set.rules.len()],
+            recent: VecDeque::new(),
+            candidates: Vec::new(),
+            allowed,
+            visited: 0,
+            is_unsettled: false,
+            outlined: Symbols::default(),
+        }
+    }
+
+    pub fn report(self) -> Report {
+        Report {
+            last: self.recent.back().map(|&rule| self.set.rules[rule]),
+            fired: self.set.rules.iter().copied().zip(self.counts).collect(),
+        }
+    }
+
     fn visit<'f>(&mut self, builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         self.visited += 1;
         let (mut pending, mut streak) = (Pending::new(), 0);
-        let mut next = Some((op, true));
+        let (mut next, tidies) = (Some((op, true)), self.set.strategy != Strategy::Conversion);
         while let Some((op, is_in_order)) = next.filter(|_| self.allowed > 0) {
-            streak += usize::from(self.rewrite(builder, op, is_in_order, &mut pending)?);
+            let follow = |attempt: &mut _| follow_up(builder, attempt, tidies, &mut pending);
+            streak += usize::from(self.rewrite(builder, op, is_in_order, follow)?);
             if streak > SPARE_REWRITES + REWRITES_FOR_EACH_OP * self.visited {
                 return Err(self.cycle().at(op.location().place()));
             }
@@ -86,12 +94,13 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn rewrite<'f>(
+    /// Tries the rules at `op`. If one fires, `follow_up` is told what it did.
+    pub fn rewrite<'f>(
         &mut self,
         builder: &Builder<'f>,
         op: Op<'f>,
         is_in_order: bool,
-        pending: &mut Pending<'f>,
+        follow_up: impl FnOnce(&mut Attempt<'f>) -> Result<()>,
     ) -> Result<bool> {
         self.candidates.clear();
         self.tree.candidates(op, &mut self.candidates);
@@ -112,6 +121,7 @@ impl Driver<'_> {
         self.candidates.dedup();
         for &rule in &self.candidates {
             let mut attempt = Attempt::new(builder);
+            attempt.users = self.set.strategy.is_greedy().then(Vec::new);
             if attempt.run(self.set.rules[rule], op)? {
                 (self.counts[rule], self.allowed) = (self.counts[rule] + 1, self.allowed - 1);
                 if self.recent.len() == REMEMBERED {
@@ -122,14 +132,14 @@ impl Driver<'_> {
                     self.is_unsettled = true;
                     return request.grant(builder, &mut self.outlined).map(|()| true);
                 }
-                return follow_up(builder, &mut attempt, pending).map(|()| true);
+                return follow_up(&mut attempt).map(|()| true);
             }
             self.is_unsettled = true;
         }
         Ok(false)
     }
 
-    fn cycle(&self) -> Error {
+    pub fn cycle(&self) -> Error {
         let rules: BTreeSet<_> = self.recent.iter().collect();
         let names: Vec<_> = rules
             .into_iter()
@@ -149,6 +159,7 @@ impl Driver<'_> {
 fn follow_up<'f>(
     builder: &Builder<'f>,
     attempt: &mut Attempt<'f>,
+    tidies: bool,
     pending: &mut Pending<'f>,
 ) -> Result<()> {
     let Attempt {
@@ -158,7 +169,7 @@ fn follow_up<'f>(
         ..
     } = attempt;
     released.extend(added.iter().filter_map(|op| op.results().next()));
-    while let Some(value) = released.pop() {
+    while let Some(value) = released.pop().filter(|_| tidies) {
         if !value.is_unused() {
             // A guard on the number of uses may hold now.
             let is_old = |op: Op<'f>| !added.contains(&op);

@@ -12,13 +12,15 @@ use syn::parse::Parser;
 use syn::visit_mut::VisitMut;
 use syn::{GenericArgument, Type};
 
-const TRAITS: [(&str, &str); 6] = [
+const TRAITS: [(&str, &str); 8] = [
     ("effects", "EFFECTS"),
     ("commutative", "COMMUTATIVE"),
     ("terminator", "TERMINATOR"),
     ("isolated", "ISOLATED"),
     ("no_terminator", "NO_TERMINATOR"),
     ("same_type", "SAME_TYPE"),
+    ("symbol_table", "SYMBOL_TABLE"),
+    ("allocates", "ALLOCATES"),
 ];
 
 /// The options that an op of a dialect takes, with a formula or without.
@@ -116,9 +118,9 @@ fn options(
 ) -> syn::Result<()> {
     let mut options = Options::default();
     let hooks: &[_] = if is_class {
-        &["has_member"]
+        &["has_member", "verify", "lower"]
     } else {
-        &["verify", "result_types", "fold", "lower"]
+        &["verify", "result_types", "fold", "constant", "lower"]
     };
     let parser = syn::meta::parser(|option| {
         let counts: Vec<_> = described.operands.iter().map(|port| port.count).collect();
@@ -325,7 +327,15 @@ fn attribute(name: String, markers: &[syn::Attribute], of: &Type) -> syn::Result
         ),
         _ => (of.to_token_stream(), of.to_token_stream()),
     };
-    let presence = match (markers, optional) {
+    let (stored, markers): (Vec<_>, Vec<_>) = markers
+        .iter()
+        .partition(|marker| marker.path().is_ident("stored"));
+    let wire = match stored[..] {
+        [] => wire,
+        [marker] => marker.parse_args::<Type>()?.into_token_stream(),
+        [_, second, ..] => return refuse(second, "an attribute takes one `#[stored(..)]`"),
+    };
+    let presence = match (&markers[..], optional) {
         ([], None) => Presence::Required,
         ([], Some(_)) => Presence::Optional,
         ([marker], None) if marker.path().is_ident("default") => {

@@ -7,7 +7,7 @@ use super::{Parser, Printer};
 use crate::dialect::{self, Description, Folded, Parametric};
 use crate::error::catch_panic;
 use crate::ir::session::Session;
-use crate::ir::{Attribute, Builder, Context, Op, Value};
+use crate::ir::{Attribute, Builder, Context, Op, Value, ffi};
 use mlir_sys::*;
 use std::ffi::{CString, c_void};
 
@@ -124,6 +124,18 @@ extern "C" fn opsmithParametersHook(parametric: &Parametric, parameters: MlirAtt
         parametric,
         &Attribute::wrap(parameters).as_list().unwrap_or_default(),
     )
+}
+
+/// The alias of the attribute that `dialect` keeps as `text`, or nothing.
+#[unsafe(no_mangle)]
+extern "C" fn opsmithAliasHook(dialect: &dialect::Dialect, text: MlirStringRef) -> MlirStringRef {
+    // SAFETY: The context owns the text.
+    let name = unsafe { ffi::bytes(text) }
+        .split(|&each| each == b'<')
+        .next();
+    let mut aliases = dialect.aliases.iter();
+    let found = aliases.find(|(known, _)| Some(known.as_bytes()) == name);
+    ffi::string(found.map_or("", |(_, alias)| alias))
 }
 
 /// The printer of an enum takes its parameter for a string, whatever `parametric` claims.

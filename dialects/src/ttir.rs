@@ -1,0 +1,45 @@
+//! Tenstorrent's TTIR. Register [`dialects()`] to read a file of it.
+//!
+//! Ops that are not listed here are kept as they are, and count as having effects.
+
+mod ops;
+mod shape;
+mod stored;
+mod verify;
+
+pub use ops::*;
+
+use opsmith_builder::dialect::Dialect;
+
+/// `ttir`, and the two dialects whose wrappers, types and attributes its files have.
+pub fn dialects() -> [&'static Dialect; 3] {
+    [dialect(), ttcore::dialect(), ttnn::dialect()]
+}
+
+/// The wrappers around a TTIR module.
+#[opsmith_macros::dialect(open, aliases(metal_layout = "layout"))]
+pub mod ttcore {
+    /// Holds the module that runs on the device.
+    #[op(
+        effects,
+        isolated,
+        no_terminator,
+        symbol_table,
+        format = "attr-dict-with-keyword $body"
+    )]
+    fn device_module(body: Region);
+
+    /// Holds the module that runs on the host.
+    #[op(
+        effects,
+        isolated,
+        no_terminator,
+        symbol_table,
+        format = "attr-dict-with-keyword $body"
+    )]
+    fn cpu_module(body: Region);
+}
+
+/// The layouts that tensors can have as their encoding. They are kept as text.
+#[opsmith_macros::dialect(open, aliases(ttnn_layout = "ttnn_layout"))]
+pub mod ttnn {}
