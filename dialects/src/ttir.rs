@@ -2,6 +2,7 @@
 //!
 //! Ops that are not listed here are kept as they are, and count as having effects.
 
+mod lower;
 mod ops;
 mod shape;
 mod stored;
@@ -25,6 +26,7 @@ pub mod ttcore {
         isolated,
         no_terminator,
         symbol_table,
+        lower = lower::unwrap,
         format = "attr-dict-with-keyword $body"
     )]
     fn device_module(body: Region);

@@ -68,12 +68,9 @@ fn bytes(op: Op) -> Option<u64> {
 }
 
 fn size(of: TypeRef) -> Option<u64> {
-    let element = of.element().or_else(|| {
-        // An integer with a sign, or a float of 8 bits.
-        let name = of.element_type().to_string();
-        let signless = name.strip_prefix(['s', 'u']).and_then(Element::from_name);
-        signless.or(name.starts_with("f8E").then_some(Element::I8))
-    });
+    let is_small_float = || of.element_type().to_string().starts_with("f8E");
+    let element = of.element().or(of.number());
+    let element = element.or_else(|| is_small_float().then_some(Element::I8));
     times(element?.bytes(), of.shape())
 }
 

@@ -3,6 +3,7 @@
 mod attention;
 mod exports;
 mod layers;
+mod ttir;
 
 use opsmith::Argument;
 use opsmith::dialects::{nn, tm_tensor};
@@ -13,6 +14,9 @@ fn context() -> Context {
     let context = Context::new();
     context.register(nn::dialect()).unwrap();
     context.register(tm_tensor::dialect()).unwrap();
+    for dialect in opsmith::dialects::ttir::dialects() {
+        context.register(dialect).unwrap();
+    }
     context
 }
 

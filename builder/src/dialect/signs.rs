@@ -5,28 +5,13 @@
 
 use crate::ir::{Attribute, Builder, Op, TypeRef, Value};
 use crate::{Result, SIGNED, UNSIGNED};
-use opsmith_model::{Container, Element, Type};
 
 const BITCAST: &str = "tensor.bitcast";
 
-impl TypeRef<'_> {
-    /// It as plain data, if it is a tensor of integers that have a sign in MLIR and no encoding.
-    pub fn to_signed_type(self) -> Option<Type> {
-        if !self.is_tensor() || self.is_annotated() || self.element().is_some() {
-            return None;
-        }
-        let name = self.element_type().to_string();
-        let element = match name.split_at_checked(2)? {
-            ("si", bits) => Element::from_name(&format!("i{bits}"))?,
-            ("ui", bits) => Element::from_name(&format!("u{bits}"))?,
-            _ => return None,
-        };
-        Some(Type {
-            container: Container::Tensor,
-            element,
-            shape: self.shape(),
-        })
-    }
+/// Whether `of` is signed, if it is a tensor of integers that have a sign and no encoding.
+fn sign(of: TypeRef) -> Option<bool> {
+    let is_plain = of.is_tensor() && !of.is_annotated();
+    of.is_signed().filter(|_| is_plain && of.number().is_some())
 }
 
 impl<'f> Builder<'f> {
@@ -43,8 +28,8 @@ impl<'f> Builder<'f> {
     }
 
     fn signless(&self, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
-        of.to_signed_type()
-            .map_or(Ok(of), |plain| self.type_ref(&plain))
+        let element = sign(of).and_then(|_| of.number());
+        element.map_or(Ok(of), |element| self.with_element(of, element))
     }
 }
 
@@ -80,19 +65,16 @@ fn convert_function<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
         return Ok(());
     };
     let convert = |types: &[TypeRef<'f>], list| -> Result<Vec<_>> {
-        let plain: Vec<_> = types.iter().map(|of| of.to_signed_type()).collect();
-        if plain.iter().any(Option::is_some) {
+        let signs: Vec<_> = types.iter().copied().map(sign).collect();
+        if signs.iter().any(Option::is_some) {
             let old = function.attribute(list).and_then(Attribute::as_list);
             let (old, unit) = (old.unwrap_or_default(), builder.parse_attribute("unit")?);
-            let mark = |(position, plain): (usize, &Option<Type>)| {
+            let mark = |(position, sign): (usize, Option<bool>)| {
                 let mut entries = old.get(position).map_or(Vec::new(), |old| old.entries());
-                entries.extend(plain.iter().map(|plain| match plain.element.is_unsigned() {
-                    true => (UNSIGNED, unit),
-                    false => (SIGNED, unit),
-                }));
+                entries.extend(sign.map(|signed| (if signed { SIGNED } else { UNSIGNED }, unit)));
                 builder.dictionary_attribute(&entries)
             };
-            let marks: Vec<_> = plain.iter().enumerate().map(mark).collect();
+            let marks: Vec<_> = signs.into_iter().enumerate().map(mark).collect();
             builder.set_attribute(function, list, builder.list_attribute(&marks))?;
         }
         types.iter().map(|&of| builder.signless(of)).collect()

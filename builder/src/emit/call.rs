@@ -146,6 +146,15 @@ impl<'f> Call<'f> {
         crate::Emit::emit(self, builder)?.try_into().map_err(wrong)
     }
 
+    /// Emits it at the builder's location, and not at its place in Rust, as a lowering should.
+    ///
+    /// # Errors
+    ///
+    /// As [`Builder::emit`](crate::Builder::emit).
+    pub fn emit_here(self, builder: &crate::Builder<'f>) -> Result<Vec<Value<'f>>> {
+        builder.transaction(|builder| self.emit_as(builder, &[], false))
+    }
+
     /// Emits the stock op that the formula is attached to, in place of a `linalg.generic`.
     pub fn named(self) -> Self {
         Self {

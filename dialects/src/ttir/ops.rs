@@ -1,5 +1,6 @@
 //! The ops of TTIR, and their classes.
 
+use super::lower::to_linalg;
 use super::stored::{Array32, I32, List32, Scalar32, Shape32, Si32, Si64, Ui32, Window};
 use super::verify;
 use opsmith_builder::model::Constant;
@@ -9,10 +10,10 @@ pub use declared::*;
 #[opsmith_macros::dialect(name = "ttir", open)]
 mod declared {
     /// An elementwise op of one operand.
-    #[class(verify = verify::elementwise)]
+    #[class(verify = verify::elementwise, lower = to_linalg)]
     fn unary(input: Value);
     /// An elementwise op of two operands, which broadcast as NumPy's do.
-    #[class(verify = verify::elementwise)]
+    #[class(verify = verify::elementwise, lower = to_linalg)]
     fn binary(lhs: Value, rhs: Value);
     /// A unary or a binary op.
     #[class(has_member = |op| op.is::<unary>() || op.is::<binary>())]
@@ -30,13 +31,13 @@ mod declared {
     #[class]
     fn logical(operands: Vec<Value>);
     /// A tensor manipulation: an op that only rearranges elements.
-    #[class]
+    #[class(lower = to_linalg)]
     fn tm(input: Value);
     /// A reduction over `dim_arg`, or else over all dimensions.
-    #[class(verify = verify::reduction)]
+    #[class(verify = verify::reduction, lower = to_linalg)]
     fn reduction(input: Value, keep_dim: bool, #[stored(List32)] dim_arg: Option<Vec<i64>>);
     /// A tensor that repeats one number.
-    #[class(verify = verify::fill)]
+    #[class(verify = verify::fill, lower = to_linalg)]
     fn fill();
     /// A 2-D pooling, with the channels last.
     #[class(verify = verify::pooling)]
@@ -267,14 +268,14 @@ mod declared {
     #[op(class(binary))]
     fn gelu_bw(lhs: Value, rhs: Value, #[default("none")] approximate: String) -> Value;
     /// `if_true` where `condition` is not zero, and else `if_false`.
-    #[op(verify = verify::elementwise)]
+    #[op(verify = verify::elementwise, lower = to_linalg)]
     fn r#where(condition: Value, if_true: Value, if_false: Value) -> Value;
     /// `input`, kept between two tensors.
-    #[op(verify = verify::same_shape)]
+    #[op(verify = verify::same_shape, lower = to_linalg)]
     fn clamp_tensor(input: Value, min: Value, max: Value) -> Value;
 
     /// A tensor that lists its elements.
-    #[op(verify = verify::constant)]
+    #[op(verify = verify::constant, lower = to_linalg)]
     fn constant(value: Attribute) -> Value;
     /// `fill_value` everywhere, converted to the result's type.
     #[op(class(fill))]
@@ -289,10 +290,10 @@ mod declared {
     #[op(class(fill))]
     fn ones(#[stored(Shape32)] shape: Vec<usize>) -> Value;
     /// A new tensor with no contents.
-    #[op(allocates, format = "`(` `)` attr-dict `:` type($result)")]
+    #[op(allocates, format = "`(` `)` attr-dict `:` type($result)", lower = to_linalg)]
     fn empty() -> Value;
     /// `start`, `start + step` and so on along one dimension, and the same along the others.
-    #[op(verify = verify::arange)]
+    #[op(verify = verify::arange, lower = to_linalg)]
     fn arange(
         #[stored(Si64)] start: i64,
         #[stored(Si64)] end: i64,
@@ -300,7 +301,7 @@ mod declared {
         arange_dimension: usize,
     ) -> Value;
     /// The extent of a dimension, as a tensor of one element.
-    #[op(effects, verify = verify::get_dimension_size)]
+    #[op(effects, verify = verify::get_dimension_size, lower = to_linalg)]
     fn get_dimension_size(input: Value, #[stored(I32)] dimension: i64) -> Value;
 
     /// The same elements in another shape.
@@ -316,29 +317,29 @@ mod declared {
     #[op(class(tm))]
     fn rearrange(input: Value, pattern: String) -> Value;
     /// Drops a dimension of extent 1.
-    #[op(verify = verify::same_count)]
+    #[op(verify = verify::same_count, lower = to_linalg)]
     fn squeeze(input: Value, #[stored(Si32)] dim: i64) -> Value;
     /// Adds a dimension of extent 1.
-    #[op(verify = verify::same_count)]
+    #[op(verify = verify::same_count, lower = to_linalg)]
     fn unsqueeze(input: Value, #[stored(Si32)] dim: i64) -> Value;
     /// Stretches dimensions of extent 1. The attribute has a factor for each dimension.
-    #[op(verify = verify::broadcast)]
+    #[op(verify = verify::broadcast, lower = to_linalg)]
     fn broadcast(input: Value, broadcast_dimensions: Vec<usize>) -> Value;
     /// Tiles the input. The attribute has a factor for each dimension.
-    #[op(verify = verify::repeat)]
+    #[op(verify = verify::repeat, lower = to_linalg)]
     fn repeat(input: Value, repeat_dimensions: Vec<usize>) -> Value;
     /// Repeats each element along `dim`.
-    #[op(verify = verify::repeat_interleave)]
+    #[op(verify = verify::repeat_interleave, lower = to_linalg)]
     fn repeat_interleave(
         input: Value,
         #[stored(Ui32)] repeats: i64,
         #[stored(Si32)] dim: i64,
     ) -> Value;
     /// Joins tensors along `dim`.
-    #[op(verify = verify::concat)]
+    #[op(verify = verify::concat, lower = to_linalg)]
     fn concat(inputs: Vec<Value>, #[stored(Si32)] dim: i64) -> Value;
     /// A range of each dimension. A negative bound counts from the end.
-    #[op(verify = verify::slice_static)]
+    #[op(verify = verify::slice_static, lower = to_linalg)]
     fn slice_static(
         input: Value,
         #[stored(List32)] begins: Vec<i64>,
@@ -346,7 +347,7 @@ mod declared {
         #[stored(List32)] step: Vec<i64>,
     ) -> Value;
     /// A range of one dimension.
-    #[op(verify = verify::index)]
+    #[op(verify = verify::index, lower = to_linalg)]
     fn index(
         input: Value,
         #[stored(I32)] dim: i64,
@@ -355,7 +356,7 @@ mod declared {
         #[stored(I32)] step: i64,
     ) -> Value;
     /// Runs of `length` along `dim`, one every `stride`. A stride of 0 stands for `length`.
-    #[op(verify = verify::index_select)]
+    #[op(verify = verify::index_select, lower = to_linalg)]
     fn index_select(
         input: Value,
         #[stored(Si32)] dim: i64,
@@ -366,13 +367,13 @@ mod declared {
         stride: i64,
     ) -> Value;
     /// Adds `value` before and after each dimension. A negative amount removes elements.
-    #[op(verify = verify::pad)]
+    #[op(verify = verify::pad, lower = to_linalg)]
     fn pad(input: Value, #[stored(Array32)] padding: Vec<i64>, value: f32) -> Value;
     /// Reverses the order along some dimensions.
-    #[op(verify = verify::reverse)]
+    #[op(verify = verify::reverse, lower = to_linalg)]
     fn reverse(input: Value, dimensions: Vec<usize>) -> Value;
     /// The rows of `weight` at `input`.
-    #[op(verify = verify::embedding)]
+    #[op(verify = verify::embedding, lower = to_linalg)]
     fn embedding(input: Value, weight: Value) -> Value;
     /// `input`, combined with `source` at `index`.
     #[op(verify = verify::same_shape)]
@@ -423,7 +424,7 @@ mod declared {
     #[op(verify = verify::along_dim)]
     fn cumprod(input: Value, dim: i64) -> Value;
     /// `e^x`, over its sum along `dimension`.
-    #[op(verify = verify::softmax)]
+    #[op(verify = verify::softmax, lower = to_linalg)]
     fn softmax(
         input: Value,
         #[stored(Si32)] dimension: i64,
@@ -452,7 +453,7 @@ mod declared {
     ) -> (Value, Value);
 
     /// A product of matrices or vectors. Leading dimensions broadcast.
-    #[op(verify = verify::matmul)]
+    #[op(verify = verify::matmul, lower = to_linalg)]
     fn matmul(
         a: Value,
         b: Value,
@@ -460,7 +461,7 @@ mod declared {
         #[default(false)] transpose_b: bool,
     ) -> Value;
     /// `matmul`, plus a bias.
-    #[op(verify = verify::matmul)]
+    #[op(verify = verify::matmul, lower = to_linalg)]
     fn linear(
         a: Value,
         b: Value,
@@ -469,7 +470,7 @@ mod declared {
         #[default(false)] transpose_b: bool,
     ) -> Value;
     /// A contraction. The result has the batch dimensions, then the free ones of each side.
-    #[op(effects, verify = verify::dot_general)]
+    #[op(effects, verify = verify::dot_general, lower = to_linalg)]
     fn dot_general(
         lhs: Value,
         rhs: Value,
@@ -480,7 +481,7 @@ mod declared {
     ) -> Value;
 
     /// A 2-D convolution, with the weight in OIHW.
-    #[op(class(convolution))]
+    #[op(class(convolution), lower = to_linalg)]
     fn conv2d(
         input: Value,
         weight: Value,
@@ -527,7 +528,7 @@ mod declared {
         #[default(4)] channel_dim: usize,
     ) -> Value;
     /// The greatest element of each window.
-    #[op(class(pooling))]
+    #[op(class(pooling), lower = to_linalg)]
     fn max_pool2d(
         input: Value,
         #[stored(Window)] kernel: Vec<i64>,
@@ -559,7 +560,7 @@ mod declared {
     ) -> Value;
 
     /// Normalises with known statistics.
-    #[op(class(batch_norm))]
+    #[op(class(batch_norm), lower = to_linalg)]
     fn batch_norm_inference(
         input: Value,
         scale: Value,
@@ -582,7 +583,7 @@ mod declared {
         momentum: f32,
     ) -> (Value, Value, Value);
     /// Normalises the last dimensions by their mean and variance.
-    #[op(verify = verify::same_shape)]
+    #[op(verify = verify::same_shape, lower = to_linalg)]
     fn layer_norm(
         input: Value,
         weight: Option<Value>,
@@ -591,7 +592,7 @@ mod declared {
         #[default(1e-5)] epsilon: f32,
     ) -> Value;
     /// Divides the last dimensions by their root mean square.
-    #[op(verify = verify::same_shape)]
+    #[op(verify = verify::same_shape, lower = to_linalg)]
     fn rms_norm(
         input: Value,
         weight: Option<Value>,

@@ -7,7 +7,7 @@ use opsmith::ndarray::{Array2, array};
 use opsmith::prelude::*;
 use std::collections::BTreeSet;
 
-fn tensor_of(shape: &[usize], element: &str) -> String {
+pub fn tensor_of(shape: &[usize], element: &str) -> String {
     let sizes: Vec<_> = shape.iter().map(|size| format!("{size}x")).collect();
     format!("tensor<{}{element}>", sizes.concat())
 }
