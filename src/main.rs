@@ -1,12 +1,12 @@
 //! The `opsmith` command.
 
+use opsmith::Tool;
 use opsmith::dialects::{nn, tm_tensor, ttir};
 
 fn main() -> std::process::ExitCode {
     let dialects = [nn::dialect(), tm_tensor::dialect()]
         .into_iter()
         .chain(ttir::dialects());
-    dialects
-        .fold(opsmith::Tool::new("opsmith"), opsmith::Tool::dialect)
-        .main()
+    let tool = dialects.fold(Tool::new("opsmith"), Tool::dialect);
+    ttir::passes().into_iter().fold(tool, Tool::pass).main()
 }

@@ -1,13 +1,17 @@
-//! Tenstorrent's TTIR. Register [`dialects()`] to read a file of it.
+//! Tenstorrent's TTIR, and the passes that normalise it. Register [`dialects()`] to read a file of it.
 //!
 //! Ops that are not listed here are kept as they are, and count as having effects.
 
+mod build;
+mod constants;
 mod ops;
+mod passes;
 mod shape;
 mod stored;
 mod verify;
 
 pub use ops::*;
+pub use passes::{normalization, passes};
 
 use opsmith_builder::dialect::Dialect;
 

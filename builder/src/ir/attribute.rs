@@ -116,6 +116,16 @@ impl<'f> Attribute<'f> {
         }
     }
 
+    /// The item at `position` of a list.
+    pub fn item(self, position: usize) -> Option<Self> {
+        let position = isize::try_from(position).ok()?;
+        // SAFETY: The attribute is a live list, and the position is below its length.
+        unsafe {
+            (mlirAttributeIsAArray(self.raw) && position < mlirArrayAttrGetNumElements(self.raw))
+                .then(|| Self::wrap(mlirArrayAttrGetElement(self.raw, position)))
+        }
+    }
+
     /// The type of a lone integer or float.
     pub fn scalar_element(self) -> Option<Element> {
         // SAFETY: The attribute is live, and a number has a type.

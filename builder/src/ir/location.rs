@@ -60,6 +60,19 @@ impl Builder<'_> {
     }
 }
 
+impl Location<'_> {
+    /// How many locations it fuses. Any other kind is one.
+    pub(crate) fn part_count(self) -> usize {
+        // SAFETY: The location is live, and the accessor follows the test for its kind.
+        unsafe {
+            match mlirLocationIsAFused(self.raw) {
+                true => mlirLocationFusedGetNumLocations(self.raw) as usize,
+                false => 1,
+            }
+        }
+    }
+}
+
 impl<'f> Builder<'f> {
     /// One location for all of `parts`.
     pub fn fused_location(&self, parts: &[Location<'f>]) -> Location<'f> {

@@ -132,14 +132,23 @@ impl<'f> Attribute<'f> {
         Dense::new(&shape, numbers)
     }
 
-    /// A `dense<..>` with the same elements in the tensor type `of`, if they fit it. None is read.
+    /// A `dense<..>` with the same elements in the tensor type `of`, if they fit it. A splat fits
+    /// any shape. No element is read, so they may have any type.
     pub fn reshaped(self, of: TypeRef<'f>) -> Option<Self> {
         let own = self.tensor_type().filter(|_| self.is_listed())?;
-        let fits = of.is_tensor()
-            && own.element_type() == of.element_type()
-            && Dense::count(&own.sizes()?)? == Dense::count(&of.sizes()?)?;
-        // SAFETY: Both are live, and the type is static with the same elements.
-        fits.then(|| Self::wrap(unsafe { mlirDenseElementsAttrReshapeGet(self.raw, of.raw) }))
+        (of.is_tensor() && own.element_type() == of.element_type()).then_some(())?;
+        let (count, wanted) = (Dense::count(&own.sizes()?)?, Dense::count(&of.sizes()?)?);
+        // SAFETY: Both are live, and the type is static with the same type of element. It has as
+        // many, or there is one to repeat.
+        unsafe {
+            Some(Self::wrap(if count == wanted {
+                mlirDenseElementsAttrReshapeGet(self.raw, of.raw)
+            } else if count > 0 && mlirDenseElementsAttrIsSplat(self.raw) {
+                mlirDenseElementsAttrSplatGet(of.raw, mlirDenseElementsAttrGetSplatValue(self.raw))
+            } else {
+                return None;
+            }))
+        }
     }
 }
 

@@ -7,6 +7,9 @@ use crate::outline::Request;
 use crate::{Error, ErrorKind, IntoValues, Operand, Result, Values};
 use smallvec::SmallVec;
 
+/// New ops get no more locations than this. Merging a chain would otherwise take quadratic time.
+const MOST_LOCATIONS: usize = 32;
+
 /// The builder on the right side of a rule. It adds ops, and changes nothing else.
 pub struct Rewriter<'f>(Builder<'f>);
 
@@ -315,7 +318,8 @@ impl<'f> Attempt<'f> {
                 self.absorbed.extend(&found.ops);
             }
         }
-        if locations.len() > 1 {
+        let parts: usize = locations.iter().map(|each| each.part_count()).sum();
+        if locations.len() > 1 && parts <= MOST_LOCATIONS {
             let fused = self.builder.fused_location(&locations);
             added
                 .iter()

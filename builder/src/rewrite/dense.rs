@@ -10,6 +10,17 @@ pub struct Dense {
     numbers: Vec<Constant>,
 }
 
+/// A tensor of rank 1.
+impl From<Vec<Constant>> for Dense {
+    fn from(mut numbers: Vec<Constant>) -> Self {
+        let shape = vec![numbers.len()];
+        if numbers.windows(2).all(|pair| pair[0] == pair[1]) {
+            numbers.truncate(1);
+        }
+        Self { shape, numbers }
+    }
+}
+
 impl Dense {
     /// How many elements a tensor of `shape` has, if that fits an `i64`.
     pub fn count(shape: &[usize]) -> Option<usize> {
@@ -18,15 +29,11 @@ impl Dense {
     }
 
     /// A tensor of `numbers`, if there is one for each element.
-    pub fn new(shape: &[usize], mut numbers: Vec<Constant>) -> Option<Self> {
-        if Self::count(shape)? != numbers.len() {
-            return None;
-        }
-        if numbers.windows(2).all(|pair| pair[0] == pair[1]) {
-            numbers.truncate(1);
-        }
-        let shape = shape.to_vec();
-        Some(Self { shape, numbers })
+    pub fn new(shape: &[usize], numbers: Vec<Constant>) -> Option<Self> {
+        (Self::count(shape)? == numbers.len()).then(|| Self {
+            shape: shape.to_vec(),
+            ..numbers.into()
+        })
     }
 
     /// A tensor whose elements are all `number`.

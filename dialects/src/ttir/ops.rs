@@ -1,12 +1,12 @@
 //! The ops of TTIR, and their classes.
 
 use super::stored::{Array32, I32, List32, Scalar32, Shape32, Si32, Si64, Ui32, Window};
-use super::verify;
+use super::{constants, passes, verify};
 use opsmith_builder::model::Constant;
 
 pub use declared::*;
 
-#[opsmith_macros::dialect(name = "ttir", open)]
+#[opsmith_macros::dialect(name = "ttir", open, canonicalize = passes::canonicalization)]
 mod declared {
     /// An elementwise op of one operand.
     #[class(verify = verify::elementwise)]
@@ -38,6 +38,9 @@ mod declared {
     /// A tensor that repeats one number.
     #[class(verify = verify::fill)]
     fn fill();
+    /// A `constant` or a fill.
+    #[class(has_member = |op| op.is::<fill>() || op.is::<constant>())]
+    fn literal();
     /// A 2-D pooling, with the channels last.
     #[class(verify = verify::pooling)]
     fn pooling(
@@ -274,19 +277,19 @@ mod declared {
     fn clamp_tensor(input: Value, min: Value, max: Value) -> Value;
 
     /// A tensor that lists its elements.
-    #[op(verify = verify::constant)]
+    #[op(verify = verify::constant, constant = constants::value)]
     fn constant(value: Attribute) -> Value;
     /// `fill_value` everywhere, converted to the result's type.
-    #[op(class(fill))]
+    #[op(class(fill), constant = constants::value)]
     fn full(
         #[stored(Shape32)] shape: Vec<usize>,
         #[stored(Scalar32)] fill_value: Constant,
     ) -> Value;
     /// 0 everywhere.
-    #[op(class(fill))]
+    #[op(class(fill), constant = constants::value)]
     fn zeros(#[stored(Shape32)] shape: Vec<usize>) -> Value;
     /// 1 everywhere.
-    #[op(class(fill))]
+    #[op(class(fill), constant = constants::value)]
     fn ones(#[stored(Shape32)] shape: Vec<usize>) -> Value;
     /// A new tensor with no contents.
     #[op(allocates, format = "`(` `)` attr-dict `:` type($result)")]

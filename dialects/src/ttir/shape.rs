@@ -31,6 +31,21 @@ pub fn axis(dim: i64, rank: usize) -> usize {
     wrapped(dim, rank) as usize
 }
 
+/// The extent of `value` along `dim`.
+pub fn extent(value: Value, dim: i64) -> usize {
+    let shape = shape(value);
+    shape[axis(dim, shape.len())]
+}
+
+pub fn all_are<T: PartialEq>(items: &[T], wanted: T) -> bool {
+    items.iter().all(|item| *item == wanted)
+}
+
+pub fn sorted(mut axes: Vec<usize>) -> Vec<usize> {
+    axes.sort_unstable();
+    axes
+}
+
 pub fn signed(items: &[usize]) -> Vec<i64> {
     items.iter().map(|&item| item as i64).collect()
 }
@@ -50,6 +65,18 @@ pub fn pick<T: Copy>(items: &[T], positions: &[usize]) -> Vec<T> {
 /// The dimensions that are not among `taken`, ascending.
 pub fn others(rank: usize, taken: &[usize]) -> Vec<usize> {
     (0..rank).filter(|axis| !taken.contains(axis)).collect()
+}
+
+/// Whether `axes` are dimensions of a tensor of `rank`, and none is named twice.
+pub fn are_distinct(axes: &[usize], rank: usize) -> bool {
+    others(rank, axes).len() + axes.len() == rank
+}
+
+/// The permutation that undoes `order`.
+pub fn inverse(order: &[usize]) -> Vec<usize> {
+    let mut back = others(order.len(), &[]);
+    back.sort_by_key(|&position| order[position]);
+    back
 }
 
 /// The permutation that exchanges two dimensions.

@@ -71,9 +71,8 @@ fn dimension(op: Op, name: &str, rank: usize) -> Checked<usize> {
 }
 
 fn distinct(name: &str, axes: &[usize], rank: usize) -> Checked {
-    let fits = others(rank, axes).len() + axes.len() == rank;
     require!(
-        fits,
+        are_distinct(axes, rank),
         "needs distinct dimensions of a tensor of rank {rank} in `{name}`"
     );
     Ok(())

@@ -1,0 +1,102 @@
+//! The passes that move reshapes and permutes to where they fold away.
+
+use super::commute::{Origin, downwards, in_both_phases, upwards};
+use super::folds::merged_reshapes;
+use super::with_folds;
+use crate::ttir::build::{element, remade, reshaped};
+use crate::ttir::shape::shape;
+use crate::ttir::*;
+use opsmith_builder::pass::Func;
+use opsmith_builder::rewrite::Strategy;
+use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result, Value};
+use opsmith_macros::{pass, rewrite};
+
+/// How far back a constant is looked for. Outside functions, ops can form a cycle.
+const LONGEST_CHAIN: usize = 64;
+
+/// Moves TTIR's permutes and reshapes across other ops, so that they meet and cancel.
+#[pass]
+pub fn ttir_erase_inverse_ops(
+    func: &mut Func,
+    /// Whether to move them towards the arguments.
+    #[default(true)]
+    enable_commute_upwards: bool,
+    /// Whether to move them towards the results.
+    #[default(true)]
+    enable_commute_downwards: bool,
+    /// How many rounds may pass before their number settles.
+    #[default(100)]
+    max_iterations: u64,
+    /// Whether to work on functions in which no op has `flattened_compat_info`.
+    #[default(true)]
+    force: bool,
+) -> Result<()> {
+    let is_flattened = |op: &Op| op.attribute("flattened_compat_info").is_some();
+    if !force && !func.ops().iter().any(is_flattened) {
+        return Ok(());
+    }
+    // Each phase follows its direction, so that those which meet go on as one.
+    let up = with_folds(in_both_phases().and(upwards()));
+    let down = with_folds(in_both_phases().and(downwards())).strategy(Strategy::TopDown);
+    let mut run = |is_enabled: bool, rules| -> Result<usize> {
+        is_enabled.then(|| func.apply(rules)).transpose()?;
+        let (f, ops) = (func.builder(), func.ops().into_iter());
+        let results = ops.filter(|op| op.is::<tm>()).flat_map(Op::results);
+        Ok(results
+            .filter(|&x| f.fact::<Origin>(x) != Origin::Weights)
+            .count())
+    };
+    let mut before = None;
+    for _ in 0..max_iterations {
+        let counts = (
+            run(enable_commute_upwards, &up)?,
+            run(enable_commute_downwards, &down)?,
+        );
+        if before.replace(counts) == Some(counts) {
+            return run(enable_commute_upwards && counts.0 < counts.1, &up).map(drop);
+        }
+    }
+    let problem =
+        format!("the number of permutes and reshapes has not settled in {max_iterations} round(s)");
+    Err(Error::new(ErrorKind::Rewrite, problem))
+}
+
+/// Reshapes the constant operand of a binary TTIR op and its result, in place of its other operand.
+#[pass]
+pub fn ttir_move_reshape_to_constant(module: &mut Module) -> Result<()> {
+    // From the top down, reshapes merge as they meet and so each op is crossed once. The other folds
+    // wait, since they would turn a reshaped `constant` into a `full` before its user is seen.
+    let moves = reshape_to_constant().and(merged_reshapes());
+    moves.strategy(Strategy::TopDown).apply(module)?;
+    with_folds(reshape_to_constant()).apply(module).map(drop)
+}
+
+#[rewrite]
+fn reshape_to_constant(op: Op, f: &Builder) -> Value {
+    match op {
+        binary(moved @ reshape(x), c) | binary(c, moved @ reshape(x))
+            if moved.has_one_use()
+                && shape(c) == shape(moved)
+                && element(x) == element(moved)
+                && is_constant(c)
+                && !is_constant(x) =>
+        {
+            let small = reshaped(f, c, &shape(x))?;
+            let operands = if op.operand(0) == Some(c) {
+                [small, x]
+            } else {
+                [x, small]
+            };
+            let new = remade(f, op, &operands, &shape(x))?.build()?;
+            reshaped(f, new.result()?, &shape(moved))
+        }
+    }
+}
+
+/// Whether `x` is a `constant`, directly or through reshapes and broadcasts.
+fn is_constant(x: Value) -> bool {
+    let chain = std::iter::successors(x.definition(), |op| op.operand(0)?.definition());
+    let mut chain = chain.take(LONGEST_CHAIN);
+    let source = chain.find(|op| !op.is::<reshape>() && !op.is::<broadcast>());
+    source.is_some_and(Op::is::<constant>)
+}
