@@ -7,6 +7,8 @@ use super::Tool;
 use super::input::Source;
 use super::output::{self, Outputs};
 use super::report::Failure;
+use crate::Context;
+use crate::dialects::ttir;
 use crate::inventory::Counts;
 use crate::ir::{Style, Verified};
 use folder::{Dumps, Folder};
@@ -63,8 +65,7 @@ impl Inventory {
         let folder = || Folder::new(parent.unwrap_or(Path::new("")), path);
         let mut outputs = folder()?;
         // A context keeps the weights of all that it has parsed, so each file gets its own.
-        let context = tool.context()?;
-        context.allow_unregistered_dialects();
+        let context = context(tool)?;
         let parsed = Verified::parse(&context, &source.bytes, &source.name, &mut drop);
         let mut module = parsed.map_err(failed)?;
         if self.normalize {
@@ -72,7 +73,7 @@ impl Inventory {
                 folder: self.dump_passes.then(folder).transpose()?,
                 written: Ok(()),
             };
-            let outcome = crate::pass::Pipeline::new().run_observed(module, &mut dumps);
+            let outcome = ttir::normalization().run_observed(module, &mut dumps);
             // The dumps are wanted most when a later pass fails.
             dumps.written?;
             dumps.folder.map_or(Ok(()), Folder::commit)?;
@@ -149,6 +150,19 @@ impl Inventory {
             ))),
         }
     }
+}
+
+/// A context for any file: it has TTIR even if the tool does not, and takes unknown dialects.
+fn context(tool: &Tool) -> Result<Context, Failure> {
+    let context = tool.context()?;
+    for dialect in ttir::dialects() {
+        if tool.dialects.iter().all(|own| own.name != dialect.name) {
+            let registered = context.register(dialect);
+            registered.map_err(|error| Failure::new(tool.name, error))?;
+        }
+    }
+    context.allow_unregistered_dialects();
+    Ok(context)
 }
 
 fn text(content: String) -> impl FnOnce(&mut dyn io::Write) -> io::Result<()> {

@@ -3,6 +3,7 @@
 mod corpus;
 mod declared;
 mod outlining;
+mod random_ttir;
 mod rules;
 mod tiling;
 
