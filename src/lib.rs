@@ -95,6 +95,8 @@ mod manual {
     struct CommandLine;
     #[doc = include_str!("../docs/dialects.md")]
     struct Dialects;
+    #[doc = include_str!("../docs/inventory.md")]
+    struct Inventory;
     #[doc = include_str!("../docs/linalg.md")]
     struct Linalg;
     #[doc = include_str!("../docs/models.md")]

@@ -7,6 +7,7 @@ mod demo;
 mod errors;
 mod folder;
 mod help;
+mod inventory;
 mod lit;
 mod optimize;
 mod outputs;

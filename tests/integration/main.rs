@@ -3,6 +3,7 @@
 mod cli;
 mod dialects;
 mod emission;
+mod inventory;
 mod language;
 mod library;
 mod models;

@@ -11,12 +11,9 @@ use opsmith::ndarray::ArrayD;
 use opsmith::prelude::*;
 
 fn context() -> Context {
-    let context = Context::new();
+    let context = crate::support::ttir_context();
     context.register(nn::dialect()).unwrap();
     context.register(tm_tensor::dialect()).unwrap();
-    for dialect in opsmith::dialects::ttir::dialects() {
-        context.register(dialect).unwrap();
-    }
     context
 }
 

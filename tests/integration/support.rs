@@ -74,3 +74,12 @@ fn count_names(module: &Module, is_counted: impl Fn(&str) -> bool) -> usize {
             .count()
     })
 }
+
+/// A context that reads TTIR.
+pub fn ttir_context() -> Context {
+    let context = Context::new();
+    for dialect in opsmith::dialects::ttir::dialects() {
+        context.register(dialect).unwrap();
+    }
+    context
+}

@@ -37,14 +37,24 @@ fn volume(shape: &[usize]) -> usize {
     shape.iter().product()
 }
 
+/// What a graph has many binary ops on. Each is the number of a case of [`Graph::source`].
+#[derive(Clone, Copy)]
+pub enum Favourite {
+    Constants = 6,
+    Broadcasts = 11,
+}
+
 /// The function `@graphSEED`.
-pub fn random(seed: u64) -> String {
+pub fn random(seed: u64, favourite: Option<Favourite>) -> String {
     let mut graph = Graph {
         random: Rng::with_seed(seed),
+        favourite,
         parameters: Vec::new(),
         body: Vec::new(),
     };
-    let shape: Vec<_> = (0..graph.random.usize(1..=4)).map(|_| graph.pick(&[1, 2, 2, 3, 4])).collect();
+    let shape: Vec<_> = (0..graph.random.usize(1..=4))
+        .map(|_| graph.pick(&[1, 2, 2, 3, 4]))
+        .collect();
     let element = graph.pick(&["f32", "f32", "f32", "si32"]);
     let (mut last, mut results) = (graph.argument(&shape, element, "input"), Vec::new());
     for _ in 0..graph.random.usize(2..=5) {
@@ -70,6 +80,7 @@ pub fn random(seed: u64) -> String {
 
 struct Graph {
     random: Rng,
+    favourite: Option<Favourite>,
     parameters: Vec<String>,
     body: Vec<String>,
 }
@@ -79,20 +90,42 @@ impl Graph {
         choices[self.random.usize(..choices.len())]
     }
 
+    /// One of `count` cases. `favoured` is the one that leads to the favourite.
+    fn case(&mut self, count: u8, favoured: u8) -> u8 {
+        match self.favourite.is_some() && self.random.u8(..3) > 0 {
+            true => favoured,
+            false => self.random.u8(..count),
+        }
+    }
+
     /// A dimension, as an attribute may spell it.
     fn spelt(&mut self, axis: usize, rank: usize) -> i64 {
         axis as i64 - self.pick(&[0, 0, rank as i64])
     }
 
     fn argument(&mut self, shape: &[usize], element: &'static str, kind: &str) -> Tensor {
-        let (name, of) = (format!("%arg{}", self.parameters.len()), type_of(shape, element));
+        let (name, of) = (
+            format!("%arg{}", self.parameters.len()),
+            type_of(shape, element),
+        );
         let mark = format!("ttcore.argument_type = #ttcore.argument_type<{kind}>");
         self.parameters.push(format!("{name}: {of} {{{mark}}}"));
         let shape = shape.to_vec();
-        Tensor { name, shape, element }
+        Tensor {
+            name,
+            shape,
+            element,
+        }
     }
 
-    fn emit(&mut self, op: &str, operands: &[Tensor], attributes: &str, shape: &[usize], element: &'static str) -> Tensor {
+    fn emit(
+        &mut self,
+        op: &str,
+        operands: &[Tensor],
+        attributes: &str,
+        shape: &[usize],
+        element: &'static str,
+    ) -> Tensor {
         let name = format!("%{}", self.body.len());
         self.body.push(format!(
             "  {name} = \"ttir.{op}\"({}) <{{{attributes}}}> : ({}) -> {}\n",
@@ -101,7 +134,11 @@ impl Graph {
             type_of(shape, element)
         ));
         let shape = shape.to_vec();
-        Tensor { name, shape, element }
+        Tensor {
+            name,
+            shape,
+            element,
+        }
     }
 
     fn apply(&mut self, op: &str, x: &Tensor, attributes: &str, shape: &[usize]) -> Tensor {
@@ -116,7 +153,9 @@ impl Graph {
             match (self.random.u8(..6), &shape[at..]) {
                 (0..3, &[first, second, ..]) => drop(shape.splice(at..at + 2, [first * second])),
                 (3, [_, _, ..]) => shape.swap(at, at + 1),
-                (_, &[even, ..]) if even > 2 && even % 2 == 0 => drop(shape.splice(at..=at, [2, even / 2])),
+                (_, &[even, ..]) if even > 2 && even % 2 == 0 => {
+                    drop(shape.splice(at..=at, [2, even / 2]))
+                }
                 _ if shape.len() < 6 => shape.insert(at, 1),
                 _ => {}
             }
@@ -136,11 +175,20 @@ impl Graph {
 
     fn permute(&mut self, x: &Tensor, order: &[usize]) -> Tensor {
         let shape: Vec<_> = order.iter().map(|&axis| x.shape[axis]).collect();
-        self.apply("permute", x, &format!("permutation = {}", array(64, order)), &shape)
+        self.apply(
+            "permute",
+            x,
+            &format!("permutation = {}", array(64, order)),
+            &shape,
+        )
     }
 
     fn broadcast(&mut self, x: &Tensor, shape: &[usize]) -> Tensor {
-        let factors: Vec<_> = shape.iter().zip(&x.shape).map(|(to, from)| to / from).collect();
+        let factors: Vec<_> = shape
+            .iter()
+            .zip(&x.shape)
+            .map(|(to, from)| to / from)
+            .collect();
         let attributes = format!("broadcast_dimensions = {}", array(64, &factors));
         self.apply("broadcast", x, &attributes, shape)
     }
@@ -169,18 +217,29 @@ impl Graph {
     fn source(&mut self, shape: &[usize], element: &'static str) -> Tensor {
         let point = if element == "f32" { ".0" } else { "" };
         let sizes = format!("shape = {}", array(32, shape));
-        match self.random.u8(..12) {
+        match self.case(12, self.favourite.map_or(0, |kind| kind as u8)) {
             0 => self.argument(shape, element, "input"),
             1 | 2 => self.argument(shape, element, "parameter"),
             3 => {
                 let op = self.pick(&["zeros", "ones"]);
                 self.emit(op, &[], &sizes, shape, element)
             }
-            4 => self.emit("full", &[], &format!("{sizes}, fill_value = 3 : i32"), shape, element),
+            4 => self.emit(
+                "full",
+                &[],
+                &format!("{sizes}, fill_value = 3 : i32"),
+                shape,
+                element,
+            ),
             kind @ 5..8 => {
-                let mut items: Vec<_> = (0..volume(shape)).map(|_| format!("{}{point}", self.random.i8(-3..=3))).collect();
+                let mut items: Vec<_> = (0..volume(shape))
+                    .map(|_| format!("{}{point}", self.random.i8(-3..=3)))
+                    .collect();
                 for &size in shape.iter().rev().filter(|_| kind > 5) {
-                    items = items.chunks(size).map(|row| format!("[{}]", row.join(", "))).collect();
+                    items = items
+                        .chunks(size)
+                        .map(|row| format!("[{}]", row.join(", ")))
+                        .collect();
                 }
                 let value = format!("value = dense<{}> : {}", items[0], type_of(shape, element));
                 self.emit("constant", &[], &value, shape, element)
@@ -206,9 +265,11 @@ impl Graph {
 
     /// An operand that broadcasts to the shape of `x`.
     fn partner(&mut self, x: &Tensor) -> Tensor {
-        let shape = match self.random.u8(..6) {
+        let shape = match self.case(6, 5) {
             0 => return x.clone(),
-            1 | 2 => self.shrunk(&x.shape).split_off(self.random.usize(..=x.shape.len())),
+            1 | 2 => self
+                .shrunk(&x.shape)
+                .split_off(self.random.usize(..=x.shape.len())),
             _ => x.shape.clone(),
         };
         self.source(&shape, x.element)
@@ -216,8 +277,11 @@ impl Graph {
 
     fn operation(&mut self, x: &Tensor) -> Tensor {
         let (rank, is_float, mut shape) = (x.shape.len(), x.element == "f32", x.shape.clone());
-        let (axis, may_grow) = (self.random.usize(..rank.max(1)), volume(&shape) * 3 <= MOST_ELEMENTS);
-        match self.random.u8(..16) {
+        let (axis, may_grow) = (
+            self.random.usize(..rank.max(1)),
+            volume(&shape) * 3 <= MOST_ELEMENTS,
+        );
+        match self.case(16, 15) {
             0 if is_float => {
                 let op = self.pick(&["sigmoid", "tanh", "sin", "gelu"]);
                 self.apply(op, x, "", &shape)
@@ -227,7 +291,12 @@ impl Graph {
                 self.apply(op, x, "", &shape)
             }
             2 if !is_float => self.emit("typecast", std::slice::from_ref(x), "", &shape, "f32"),
-            2 => self.apply("clamp_scalar", x, "min = -1.0 : f32, max = 0.5 : f32", &shape),
+            2 => self.apply(
+                "clamp_scalar",
+                x,
+                "min = -1.0 : f32, max = 0.5 : f32",
+                &shape,
+            ),
             3 => {
                 let operands = [x.clone(), self.partner(x)];
                 let op = self.pick(&["gt", "le", "eq"]);
@@ -249,15 +318,23 @@ impl Graph {
                 self.emit("concat", &parts, &attributes, &shape, x.element)
             }
             7 | 8 if rank > 0 => {
-                let (mut begins, mut ends, mut steps) = (vec![0; rank], shape.clone(), vec![1; rank]);
+                let (mut begins, mut ends, mut steps) =
+                    (vec![0; rank], shape.clone(), vec![1; rank]);
                 for axis in [axis, self.random.usize(axis..rank)] {
                     begins[axis] = self.random.usize(..x.shape[axis]);
                     ends[axis] = self.random.usize(begins[axis] + 1..=x.shape[axis]);
                     steps[axis] = self.pick(&[1, 1, 2]);
                     shape[axis] = (ends[axis] - begins[axis]).div_ceil(steps[axis]);
                 }
-                let begins: Vec<_> = (begins.iter().zip(&x.shape)).map(|(&begin, &size)| self.spelt(begin, size)).collect();
-                let attributes = format!("begins = {}, ends = {}, step = {}", list(&begins), list(&ends), list(&steps));
+                let begins: Vec<_> = (begins.iter().zip(&x.shape))
+                    .map(|(&begin, &size)| self.spelt(begin, size))
+                    .collect();
+                let attributes = format!(
+                    "begins = {}, ends = {}, step = {}",
+                    list(&begins),
+                    list(&ends),
+                    list(&steps)
+                );
                 self.apply("slice_static", x, &attributes, &shape)
             }
             9 | 10 if rank > 0 => self.reduction(x),
