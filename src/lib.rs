@@ -105,4 +105,6 @@ mod manual {
     struct Rules;
     #[doc = include_str!("../docs/running.md")]
     struct Running;
+    #[doc = include_str!("../docs/ttir.md")]
+    struct Ttir;
 }

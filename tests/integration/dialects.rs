@@ -1,5 +1,6 @@
 //! Declared and imported dialects.
 
+mod canonical;
 mod hooks;
 mod imported;
 mod named;

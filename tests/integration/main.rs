@@ -10,4 +10,5 @@ mod passes;
 mod rules;
 mod running;
 mod support;
+mod ttir;
 mod ui;

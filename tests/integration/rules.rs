@@ -1,11 +1,13 @@
 //! `#[rewrite]`, its driver, and the matching of structured ops.
 
 mod cases;
+mod dense;
 mod driver;
 mod memrefs;
 mod patterns;
 mod raising;
 mod right_sides;
+mod strategies;
 mod structured;
 mod tool;
 

@@ -15,7 +15,7 @@ pub trait Fact: Copy + 'static {
 impl<'f> Builder<'f> {
     /// The fact `F` about `value`. Asking about every value of a function takes linear time.
     ///
-    /// Facts are remembered until a rule set starts or ends a sweep, or the builder's closure ends.
+    /// Facts are remembered until a rule set starts a sweep or ends, or the builder's closure ends.
     /// So choose those that rewrites keep true.
     pub fn fact<F: Fact>(&self, value: Value<'f>) -> F {
         let facts = &self.session.facts;

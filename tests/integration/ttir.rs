@@ -1,0 +1,135 @@
+//! The TTIR dialect and its passes.
+
+mod notation;
+
+use crate::support::{corpus, count};
+use opsmith::dialects::ttir;
+use opsmith::prelude::*;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn context() -> Context {
+    let context = Context::new();
+    for dialect in ttir::dialects() {
+        context.register(dialect).unwrap();
+    }
+    context
+}
+
+/// What is wrong with the outcome of `case`, if anything.
+fn fault(pipeline: &Pipeline, case: &str) -> Option<String> {
+    // In one context, the second resource of a name would be renamed.
+    let [first, second] = [context(), context()];
+    let (before, after) = case.split_once("=>").unwrap();
+    let function = notation::Function::new(before);
+    let outcome = Module::parse(&first, &function.with_body(before))
+        .and_then(|mut module| pipeline.run(&mut module).map(|()| notation::plain(&module)));
+    let found = outcome.unwrap_or_else(|error| format!("error: {}", error.message()));
+    let expected = match after.trim() {
+        error if error.starts_with("error: ") && found.contains(&error[7..]) => return None,
+        error if error.starts_with("error: ") => error.to_owned(),
+        body => {
+            let text = function.with_body(if body == "same" { before } else { body });
+            let module = Module::parse(&second, &text);
+            module.map_or_else(
+                |error| format!("{error}\n{text}"),
+                |it| notation::plain(&it),
+            )
+        }
+    };
+    (found != expected).then(|| format!("{case}\nexpected {expected}\nfound {found}\n"))
+}
+
+/// In these files, `[PIPELINE]` starts a section, and each line that is not indented starts a case:
+/// a function, `=>`, and then its new body, `same`, or `error: PART OF THE MESSAGE`.
+#[test]
+fn each_case_gives_what_it_expects() {
+    let mut faults = Vec::new();
+    for path in files(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/ttir"),
+        "txt",
+    ) {
+        let text = fs::read_to_string(&path).unwrap().replace("\n  ", ";");
+        let mut pipeline = Pipeline::new();
+        for line in text
+            .lines()
+            .filter(|it| !it.is_empty() && !it.starts_with('#'))
+        {
+            match line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+                Some("") => pipeline = Pipeline::new(),
+                Some(passes) => pipeline = Pipeline::parse(passes, &ttir::passes()).unwrap(),
+                None => faults.extend(fault(&pipeline, line)),
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// The inputs in `folder` and below it. There must be some.
+fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let (mut found, mut pending) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(path) = pending.pop() {
+        if path.is_dir() && !path.ends_with("expected") && !path.ends_with("expected-noloc") {
+            pending.extend(fs::read_dir(path).unwrap().map(|it| it.unwrap().path()));
+        } else if path.extension() == Some(extension.as_ref()) {
+            found.push(path);
+        }
+    }
+    assert!(!found.is_empty(), "{}", folder.display());
+    found
+}
+
+#[test]
+fn each_graph_of_the_corpus_is_normalised_and_reads_back() {
+    let Some(root) = corpus("ttir") else { return };
+    let context = context();
+    let folders = ["models", "graphs", "snippets"].map(|name| root.join(name));
+    for path in folders.iter().flat_map(|folder| files(folder, "mlir")) {
+        let (text, name) = (fs::read_to_string(&path).unwrap(), path.to_string_lossy());
+        let mut module = Module::parse_named(&context, &text, &name).unwrap();
+        ttir::normalization().run(&mut module).unwrap();
+        for gone in [
+            "ttir.transpose",
+            "ttir.dot_general",
+            "ttir.index",
+            "ttir.update_cache",
+        ] {
+            assert_eq!(count(&module, gone), 0, "{gone} in {name}");
+        }
+        let printed = module.to_string();
+        module.read(|body| {
+            for result in body.ops().flat_map(Op::walk).flat_map(Op::results) {
+                let element = result.type_ref().element_type().to_string();
+                let known = ["f32", "bf16", "ui8", "ui16", "si32", "ui32"];
+                assert!(known.contains(&element.as_str()), "{element} in {name}");
+            }
+        });
+        assert_eq!(
+            Module::parse(&context, &printed).unwrap().to_string(),
+            printed
+        );
+    }
+}
+
+/// The number of rewrites stands for the time, which a test cannot measure.
+#[test]
+fn long_chains_take_a_few_rewrites_for_each_op() {
+    const LINKS: usize = 300;
+    let link = |number: usize| {
+        format!(
+            "a{number} = add(x{number}, w); b{number} = exp(a{number}); x{} = neg(b{number});",
+            number + 1
+        )
+    };
+    let body = format!(
+        "x0: 1x4xf32; w = broadcast(x0) {{broadcast_dimensions = [3, 1]}} : 3x4xf32; x1 = neg(w); {}",
+        (1..LINKS).map(link).collect::<String>()
+    );
+    let context = context();
+    let text = notation::Function::new(&body).with_body(&body);
+    let mut module = Module::parse(&context, &text).unwrap();
+    let [.., last] = ttir::passes();
+    let report = last.rules().unwrap().apply(&mut module).unwrap();
+    assert_eq!(count(&module, "ttir.broadcast"), 1);
+    assert!(report.total() <= 4 * LINKS, "{report}");
+}
