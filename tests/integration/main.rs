@@ -11,4 +11,5 @@ mod passes;
 mod rules;
 mod running;
 mod support;
+mod ttir;
 mod ui;

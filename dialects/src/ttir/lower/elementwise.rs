@@ -75,9 +75,9 @@ fn plain(name: &str, working: Element) -> Option<(Function, Element)> {
         "abs" if !working.is_unsigned() => (Function::Abs, working),
         "pow" if is_float => (Function::Powf, working),
         "pow" => (Function::Pow, Element::I64),
-        "bitwise_and" => (Function::And, working),
-        "bitwise_or" => (Function::Or, working),
-        "bitwise_xor" => (Function::Xor, working),
+        "bitwise_and" if !is_float => (Function::And, working),
+        "bitwise_or" if !is_float => (Function::Or, working),
+        "bitwise_xor" if !is_float => (Function::Xor, working),
         "logical_and" => (Function::And, Element::Bool),
         "logical_or" => (Function::Or, Element::Bool),
         "logical_xor" => (Function::Xor, Element::Bool),
@@ -143,7 +143,7 @@ pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
             let to = Some(site.element.name().into());
             Syntax::Apply(Function::Bitcast, to, vec![operand(0, own)]).into()
         }
-        "bitwise_not" => apply(Function::Not, [operand(0, own)]),
+        "bitwise_not" if !own.is_float() => apply(Function::Not, [operand(0, own)]),
         "frac" => real_x.clone() - apply(Function::Trunc, [real_x]),
         "signbit" => is_negative(apply(Function::Copysign, [1.0.into(), real_x])),
         "sign" => call(sign::definition(), working)?,
