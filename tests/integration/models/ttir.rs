@@ -150,6 +150,12 @@ fn what_cannot_be_lowered_is_named_at_its_place() {
             "at the type `tensor<2xf8E5M2>`",
         ),
         ("neg", "", "tensor<2xf32, 7>", "no encoding"),
+        (
+            "max_pool2d",
+            "kernel = 2, stride = 1, dilation = 1, padding = 0, ceil_mode = true",
+            "tensor<1x3x3x1xf32>",
+            "does not give [1, 3, 3, 1]",
+        ),
         ("bitwise_not", "", "tensor<2xf32>", "has no formula"),
         (
             "rearrange",

@@ -92,19 +92,28 @@ fn pair(site: &Site, name: &str, items: &[i64]) -> Result<[usize; 2]> {
 impl Window {
     /// The input, with `value` wherever a window leaves it.
     fn padded<'f>(&self, site: &Site<'f>, padding: &[i64], value: Constant) -> Result<Value<'f>> {
-        let (&[top @ left] | &[top, left] | &[top, left, _, _]) = padding else {
+        let (&[top @ left @ bottom @ right]
+        | &[top @ bottom, left @ right]
+        | &[top, left, bottom, right]) = padding
+        else {
             return Err(site.mistake("needs one, two or four numbers in `padding`"));
         };
         let source = site.operands[0];
         let (mut extents, mut before) = (shape(source), [0; 4]);
-        for (side, amount) in [top, left].into_iter().enumerate() {
+        for (side, [low, high]) in [[top, bottom], [left, right]].into_iter().enumerate() {
             let axis = self.layout[side + 1];
             let last = (site.shape[axis] - 1).saturating_mul(self.stride[side]);
             let reach = self.kernel[side]
                 .saturating_sub(1)
                 .saturating_mul(self.dilation[side]);
-            extents[axis] = extents[axis].max(last.saturating_add(reach).saturating_add(1));
-            before[axis] = amount;
+            let needed = last.saturating_add(reach).saturating_add(1);
+            let spare = extents[axis] as i128 + low as i128 + high as i128 - needed as i128;
+            let may_overhang = site.op.property("ceil_mode") == Some(true);
+            if spare.unsigned_abs() >= self.stride[side] as u128 || spare < 0 && !may_overhang {
+                let problem = format_args!("has a window that does not give {:?}", site.shape);
+                return Err(site.mistake(problem));
+            }
+            (extents[axis], before[axis]) = (extents[axis].max(needed), low);
         }
         match before == [0; 4] && extents == shape(source) {
             true => Ok(source),
