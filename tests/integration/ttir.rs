@@ -2,19 +2,11 @@
 
 mod notation;
 
-use crate::support::{corpus, count};
+use crate::support::{corpus, count, ttir_context as context};
 use opsmith::dialects::ttir;
 use opsmith::prelude::*;
 use std::fs;
 use std::path::{Path, PathBuf};
-
-fn context() -> Context {
-    let context = Context::new();
-    for dialect in ttir::dialects() {
-        context.register(dialect).unwrap();
-    }
-    context
-}
 
 /// What is wrong with the outcome of `case`, if anything.
 fn fault(pipeline: &Pipeline, case: &str) -> Option<String> {
