@@ -89,9 +89,9 @@ impl<'f> TypeRef<'f> {
 
     /// The encoding of a tensor.
     pub fn encoding(self) -> Option<Attribute<'f>> {
+        let tensor = self.is_tensor().then_some(self.raw)?;
         // SAFETY: The type is a live tensor.
-        self.is_tensor()
-            .then(|| Attribute::optional(unsafe { mlirRankedTensorTypeGetEncoding(self.raw) }))?
+        Attribute::optional(unsafe { mlirRankedTensorTypeGetEncoding(tensor) })
     }
 
     /// The type of its elements. A scalar is its own element.

@@ -95,8 +95,13 @@ fn drain<'f>(driver: &mut Driver, builder: &Builder<'f>, mut list: Worklist<'f>)
             builder.erase(op)?;
             list.release(&used);
             has_changed = true;
-        } else if driver.rewrite(builder, op, false, |attempt| Ok(list.follow_up(attempt)))? {
-            (streak, has_changed) = (streak + 1, true);
+        } else {
+            let follow_up = |attempt: &mut _| {
+                list.follow_up(attempt);
+                (streak, has_changed) = (streak + 1, true);
+                Ok(())
+            };
+            driver.rewrite(builder, op, false, follow_up)?;
         }
         if streak > limit {
             return Err(driver.cycle().at(op.location().place()));
