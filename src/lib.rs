@@ -45,6 +45,7 @@ extern crate self as opsmith;
 
 #[cfg(feature = "codegen")]
 mod check;
+pub mod inventory;
 #[cfg(feature = "codegen")]
 mod native;
 #[cfg(feature = "cli")]
@@ -52,6 +53,7 @@ mod tool;
 
 #[cfg(feature = "codegen")]
 pub use check::ValueCheck;
+pub use inventory::inventory;
 pub use opsmith_builder::*;
 pub use opsmith_dialects as dialects;
 pub use opsmith_macros::{dialect, op, pass, rewrite};
@@ -75,7 +77,7 @@ pub mod prelude {
     pub use crate::num_complex::{Complex32, Complex64};
     pub use crate::outline::{Outliner, Outlining, outline};
     pub use crate::pass::{Func, Pass, Pipeline};
-    pub use crate::rewrite::{RuleSet, decline, erase, keep_attributes};
+    pub use crate::rewrite::{RuleSet, decline, erase, keep_attributes, replace_users, retyped};
     pub use crate::{
         Builder, Context, DYNAMIC, Declared, Module, Op, Result, Value, memref, op, scalar, tensor,
     };
@@ -97,6 +99,8 @@ mod manual {
     struct Dialects;
     #[doc = include_str!("../docs/kernels.md")]
     struct Kernels;
+    #[doc = include_str!("../docs/inventory.md")]
+    struct Inventory;
     #[doc = include_str!("../docs/linalg.md")]
     struct Linalg;
     #[doc = include_str!("../docs/models.md")]
@@ -109,4 +113,6 @@ mod manual {
     struct Rules;
     #[doc = include_str!("../docs/running.md")]
     struct Running;
+    #[doc = include_str!("../docs/ttir.md")]
+    struct Ttir;
 }

@@ -1,10 +1,12 @@
 //! The `opsmith` command.
 
-use opsmith::dialects::{nn, tm_tensor};
+use opsmith::Tool;
+use opsmith::dialects::{nn, tm_tensor, ttir};
 
 fn main() -> std::process::ExitCode {
-    opsmith::Tool::new("opsmith")
-        .dialect(nn::dialect())
-        .dialect(tm_tensor::dialect())
-        .main()
+    let dialects = [nn::dialect(), tm_tensor::dialect()]
+        .into_iter()
+        .chain(ttir::dialects());
+    let tool = dialects.fold(Tool::new("opsmith"), Tool::dialect);
+    ttir::passes().into_iter().fold(tool, Tool::pass).main()
 }

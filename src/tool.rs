@@ -9,6 +9,7 @@ mod describe;
 mod expectations;
 mod graph;
 mod input;
+mod inventory;
 mod npy;
 mod optimize;
 mod output;
@@ -63,6 +64,7 @@ struct CommandLine {
 enum Command {
     Run(run::Run),
     Compile(compile::Compile),
+    Inventory(inventory::Inventory),
     Describe(describe::Describe),
     Graph(graph::Graph),
     /// Print the script that completes this command line in a shell
@@ -130,6 +132,7 @@ impl Tool {
             None => line.optimize.execute(self, pipeline),
             Some(Command::Run(run)) => run.execute(&self.context()?),
             Some(Command::Compile(compile)) => compile.execute(self),
+            Some(Command::Inventory(inventory)) => inventory.execute(self),
             Some(Command::Describe(describe)) => describe.execute(self),
             Some(Command::Graph(graph)) => graph.execute(&self.context()?),
             Some(Command::Completions { shell }) => {

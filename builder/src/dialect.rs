@@ -10,6 +10,7 @@ mod lower;
 mod parse;
 mod print;
 mod property;
+mod signs;
 mod verify;
 
 pub(crate) use description::Ranges;
@@ -17,7 +18,7 @@ pub use description::{AttributeSlot, Constraint, Description, Folded, Implied, P
 pub use draft::{Draft, IntoType, like};
 pub(crate) use formula::Binding;
 pub use formula::Formula;
-pub use lower::lower_to_linalg;
+pub use lower::{lower_op, lower_to_linalg};
 pub use opsmith_model::format::Count;
 pub use property::{AttributeSource, DialectType, Property, wire};
 pub(crate) use {parse::parse, print::print, verify::verify};
@@ -35,6 +36,10 @@ pub struct Dialect {
     pub ops: &'static [&'static Description],
     /// Its own types and attributes.
     pub parametrics: &'static [&'static Parametric],
+    /// The names of attributes that it keeps undeclared, each with the alias that they are printed as.
+    pub aliases: &'static [(&'static str, &'static str)],
+    /// Its rules for `canonicalize`.
+    pub canonicalize: Option<fn() -> crate::rewrite::RuleSet>,
 }
 
 /// A type or an attribute of a dialect. It has a list of attributes as its parameters.

@@ -3,6 +3,7 @@
 mod cli;
 mod dialects;
 mod emission;
+mod inventory;
 mod language;
 mod library;
 mod models;
@@ -11,4 +12,5 @@ mod passes;
 mod rules;
 mod running;
 mod support;
+mod ttir;
 mod ui;

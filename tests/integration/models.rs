@@ -3,6 +3,7 @@
 mod attention;
 mod exports;
 mod layers;
+mod ttir;
 
 use opsmith::Argument;
 use opsmith::dialects::{nn, tm_tensor};
@@ -10,7 +11,7 @@ use opsmith::ndarray::ArrayD;
 use opsmith::prelude::*;
 
 fn context() -> Context {
-    let context = Context::new();
+    let context = crate::support::ttir_context();
     context.register(nn::dialect()).unwrap();
     context.register(tm_tensor::dialect()).unwrap();
     context

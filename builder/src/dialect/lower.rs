@@ -10,19 +10,26 @@ const DEEPEST_LOWERING: usize = 64;
 
 /// Replaces each declared op that has a formula or a `lower` function with what it means.
 ///
+/// Tensors of `si32`, `ui8` and their kin become signless in the types of functions, where
+/// [`SIGNED`](crate::SIGNED) and [`UNSIGNED`](crate::UNSIGNED) then tell their signs.
+///
 /// # Errors
 ///
 /// If the module does not verify, or a lowering fails.
 pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
     module.verify()?;
     // What a formula gives is right by construction, but a `lower` function can build anything.
-    let has_function = |op: Op| op.description().is_some_and(|found| found.lower.is_some());
+    let has_function = |op: Op| {
+        op.description()
+            .is_some_and(|found| found.lowering().is_some())
+    };
     let needs_check = module.read(|block| block.ops().flat_map(Op::walk).any(has_function));
     module.edit(|builder| {
         builder
             .block()?
             .ops()
-            .try_for_each(|op| lower(builder, op, 0))
+            .try_for_each(|op| lower_op(builder, op))?;
+        super::signs::remove(builder)
     })?;
     if needs_check {
         module
@@ -30,6 +37,15 @@ pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
             .map_err(|error| error.prefixed("a `lower` function built invalid IR"))?;
     }
     Ok(())
+}
+
+/// Lowers `op` and the ops inside it as [`lower_to_linalg`] does, and changes no function's type.
+///
+/// # Errors
+///
+/// If a lowering fails. `op` should verify.
+pub fn lower_op<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    lower(builder, op, 0)
 }
 
 fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
@@ -42,7 +58,7 @@ fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
     declared.sort_by_cached_key(|(op, _)| std::cmp::Reverse(op.ancestors().count()));
     for (op, description) in declared {
         let (builder, mark) = (builder.at(op), op.previous());
-        if description.lower.is_none() && description.formula.is_none() {
+        if description.lowering().is_none() && description.formula.is_none() {
             continue;
         }
         if depth == DEEPEST_LOWERING {
@@ -58,7 +74,7 @@ fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
             .collect();
         builder.replace(op, &values)?;
         new.into_iter()
-            .filter(|_| description.lower.is_some())
+            .filter(|_| description.lowering().is_some())
             .try_for_each(|new| lower(&builder, new, depth + 1))?;
     }
     Ok(())
@@ -69,7 +85,7 @@ fn meaning<'f>(
     description: &Description,
     op: Op<'f>,
 ) -> Result<Vec<Value<'f>>> {
-    match (description.lower, description.formula) {
+    match (description.lowering(), description.formula) {
         (Some(lower), _) => catch_panic(|| lower(builder, op)).unwrap_or_else(|panic| {
             Err(op.error(
                 ErrorKind::Rewrite,

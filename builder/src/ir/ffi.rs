@@ -14,6 +14,7 @@ unsafe extern "C" {
     pub fn opsmithElementBytes(attribute: MlirAttribute) -> MlirStringRef;
     pub fn opsmithPreviousOp(op: MlirOperation) -> MlirOperation;
     pub fn opsmithLastOp(block: MlirBlock) -> MlirOperation;
+    pub fn opsmithProperties(op: MlirOperation) -> MlirAttribute;
     pub fn opsmithIsTerminator(op: MlirOperation) -> bool;
     pub fn opsmithIsElementwise(op: MlirOperation) -> bool;
     pub fn opsmithIsIsolated(op: MlirOperation) -> bool;
@@ -23,6 +24,7 @@ unsafe extern "C" {
     pub fn opsmithOutermostBlock(block: MlirBlock) -> MlirBlock;
     pub fn opsmithLookUpOp(context: MlirContext, name: MlirStringRef) -> *const c_void;
     pub fn opsmithSetAttribute(op: MlirOperation, name: MlirAttribute, value: MlirAttribute);
+    pub fn opsmithCopyProperties(to: MlirOperation, from: MlirOperation);
     pub fn opsmithCreateOp(
         name: *const c_void,
         location: MlirLocation,

@@ -119,6 +119,13 @@ impl<'f> Op<'f> {
         }
     }
 
+    /// What the generic form has in `<{..}>`. Unlike [`attributes`](Self::attributes), it also
+    /// serves for an op that no dialect declares.
+    pub fn properties(self) -> Option<Attribute<'f>> {
+        // SAFETY: The op is live.
+        Attribute::optional(unsafe { ffi::opsmithProperties(self.raw) })
+    }
+
     /// How many regions it has.
     #[inline]
     pub fn region_count(self) -> usize {
@@ -266,6 +273,13 @@ impl<'f> Op<'f> {
             pending[first..].reverse();
         }
         ops
+    }
+
+    /// An error that blames this op, in the words of MLIR's own, and not the pass or the rule that
+    /// returns it.
+    pub fn unsupported(self, problem: impl std::fmt::Display) -> crate::Error {
+        let message = format!("'{}' op {problem}", self.name());
+        crate::Error::new(crate::ErrorKind::Unsupported, message).at(self.location().place())
     }
 
     /// An error at this op. `problem` follows the op's name.

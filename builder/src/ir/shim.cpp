@@ -37,7 +37,7 @@ static bool isAmong(TypeID id, unsigned traits) {
   for (auto [bit, trait] : llvm::enumerate(known))
     if (trait == id)
       return traits >> bit & 1;
-  return false;
+  return id == TypeID::get<OpTrait::SymbolTable>() && traits >> 8 & 1;
 }
 
 // Implemented in dialect/hooks.rs. The first argument is what Rust gave at registration.
@@ -48,6 +48,7 @@ bool opsmithFoldHook(const void *, MlirOperation, MlirValue *, MlirAttribute *);
 bool opsmithParseHook(const void *, MlirContext, Parse *);
 void opsmithPrintHook(const void *, MlirOperation, OpAsmPrinter *);
 bool opsmithParametersHook(const void *, MlirAttribute);
+MlirStringRef opsmithAliasHook(const void *, MlirStringRef);
 }
 
 namespace {
@@ -95,7 +96,8 @@ struct DeclaredOp final : SelfOwningTypeID, OperationName::Impl {
   // After the ops inside it, so that Rust's verifiers can rely on those.
   LogicalResult verifyRegionInvariants(Operation *op) final {
     bool isolated = !hasTrait(TypeID::get<OpTrait::IsIsolatedFromAbove>()) || succeeded(OpTrait::impl::verifyIsIsolatedFromAbove(op));
-    return success(isolated && opsmithVerifyHook(description, wrap(op)));
+    bool symbols = !hasTrait(TypeID::get<OpTrait::SymbolTable>()) || succeeded(detail::verifySymbolTable(op));
+    return success(isolated && symbols && opsmithVerifyHook(description, wrap(op)));
   }
 
   std::optional<Attribute> getInherentAttr(Operation *op, StringRef name) final {
@@ -140,6 +142,9 @@ struct Effects : MemoryEffectOpInterface::FallbackModel<Effects> {
   void getEffects(Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects) const {
     if (opsmithEffectsHook(declared(op).description, wrap(op)))
       effects.append({MemoryEffects::Read::get(), MemoryEffects::Write::get()});
+    if (declared(op).traits >> 9 & 1)
+      for (OpResult result : op->getResults())
+        effects.emplace_back(MemoryEffects::Allocate::get(), result);
   }
 };
 
@@ -166,6 +171,18 @@ struct Declaration : DialectInterface::Base<Declaration> {
   const void *data;
 };
 
+struct Aliases : OpAsmDialectInterface {
+  Aliases(Dialect *dialect, const void *data) : OpAsmDialectInterface(dialect), data(data) {}
+  const void *data;
+  AliasResult getAlias(Attribute attribute, raw_ostream &stream) const final {
+    auto opaque = dyn_cast<OpaqueAttr>(attribute);
+    bool isOwn = opaque && opaque.getDialectNamespace() == getDialect()->getNamespace();
+    StringRef alias = isOwn ? unwrap(opsmithAliasHook(data, wrap(opaque.getAttrData()))) : "";
+    stream << alias;
+    return alias.empty() ? AliasResult::NoAlias : AliasResult::FinalAlias;
+  }
+};
+
 struct DeclaredDialect final : ExtensibleDialect {
   std::unique_ptr<SelfOwningTypeID> id;
 
@@ -174,6 +191,7 @@ struct DeclaredDialect final : ExtensibleDialect {
     allowUnknownOperations(open);
     allowUnknownTypes(open);
     addInterface<Inliner>();
+    addInterface<Aliases>(data);
     addInterface<Declaration>(data);
   }
 
@@ -304,12 +322,18 @@ MlirOperation opsmithCreateOp(const void *name, MlirLocation location, const Mli
                                 list<Block *>(successors, successorCount), regions));
 }
 
+void opsmithCopyProperties(MlirOperation to, MlirOperation from) {
+  if (unwrap(from)->getPropertiesStorageSize())
+    unwrap(to)->copyProperties(unwrap(from)->getPropertiesStorage());
+}
+
 void opsmithSetAttribute(MlirOperation op, MlirAttribute name, MlirAttribute value) {
   unwrap(op)->setAttr(cast<StringAttr>(unwrap(name)), unwrap(value));
 }
 
 MlirOperation opsmithPreviousOp(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
 MlirOperation opsmithLastOp(MlirBlock block) { return wrap(unwrap(block)->empty() ? nullptr : &unwrap(block)->back()); }
+MlirAttribute opsmithProperties(MlirOperation op) { return wrap(unwrap(op)->getPropertiesAsAttribute()); }
 bool opsmithIsTerminator(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsTerminator>(); }
 bool opsmithIsElementwise(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::Elementwise>(); }
 bool opsmithIsIsolated(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>(); }
