@@ -5,7 +5,7 @@ use super::input::Source;
 use super::output::{self, Outputs};
 use super::report::Failure;
 use super::{bench, npy};
-use crate::{Context, Output, Parameter, Program, Signature, Target};
+use crate::{Context, Module, Op, Output, Parameter, Program, Signature, Target};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -93,7 +93,9 @@ impl Run {
     }
 
     fn compile(&self, context: &Context, source: &Source) -> Result<Program, Failure> {
-        let module = source.parse(context)?;
+        let mut module = source.parse(context)?;
+        keep_only(&mut module, self.named_entry().unwrap_or("main"))
+            .map_err(|error| Failure::in_source(source, &error))?;
         let mut target = self
             .cpu
             .clone()
@@ -108,10 +110,16 @@ impl Run {
         program.map_err(|error| Failure::in_source(source, &error))
     }
 
+    fn named_entry(&self) -> Option<&str> {
+        self.entry
+            .as_deref()
+            .map(|name| name.strip_prefix('@').unwrap_or(name))
+    }
+
     fn choose_entry<'p>(&self, program: &'p Program) -> Result<&'p Signature, String> {
         let all: Vec<_> = program.signatures().collect();
-        let name = match (&self.entry, &all[..]) {
-            (Some(name), _) => name.strip_prefix('@').unwrap_or(name),
+        let name = match (self.named_entry(), &all[..]) {
+            (Some(name), _) => name,
             (None, [only]) => &only.name,
             (None, _) => "main",
         };
@@ -156,6 +164,33 @@ impl Run {
         };
         let pairs = self.inputs.iter().zip(&signature.arguments);
         pairs.enumerate().map(read).collect()
+    }
+}
+
+/// Drops the functions that the public function `entry` does not need, if there is such a one. They
+/// would take time to compile, or might not compile at all.
+fn keep_only(module: &mut Module, entry: &str) -> crate::Result<()> {
+    let has_others = module.edit(|builder| -> crate::Result<_> {
+        let is_public = |op: &Op| {
+            op.name() == "func.func"
+                && op
+                    .attribute("sym_visibility")
+                    .is_none_or(|visibility| visibility.as_text().as_deref() == Some("public"))
+        };
+        let (chosen, others): (Vec<_>, Vec<_>) = builder
+            .block()?
+            .ops()
+            .filter(is_public)
+            .partition(|op| op.symbol().as_deref() == Some(entry));
+        for &other in others.iter().filter(|_| !chosen.is_empty()) {
+            builder.set_attribute(other, "sym_visibility", builder.string_attribute("private"))?;
+        }
+        Ok(!chosen.is_empty() && !others.is_empty())
+    })?;
+    if has_others {
+        module.run_passes("symbol-dce")
+    } else {
+        Ok(())
     }
 }
 

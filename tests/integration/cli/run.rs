@@ -126,6 +126,17 @@ fn profile_lists_each_kernel_with_its_place() {
 }
 
 #[test]
+fn only_the_chosen_function_must_compile() {
+    let other = "func.func @other(%x: tensor<*xf32>) { return }";
+    let folder = Folder::new(format!("{other}\n{DOUBLE_AND_SQUARE}"));
+    assert_eq!(folder.succeeds("--input x.npy"), "[6, 8]\n[9, 16]\n");
+    assert_contains(
+        &folder.fails(1, "--entry other --input x.npy"),
+        "tensor<*xf32>",
+    );
+}
+
+#[test]
 fn bench_starts_each_call_from_the_same_arguments() {
     let folder = Folder::new(
         r#"func.func @main(%flag: memref<i1>) {
