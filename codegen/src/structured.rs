@@ -1,7 +1,7 @@
 //! Small things that the passes over structured ops share.
 
 use opsmith_builder::ir::{Attribute, TypeRef};
-use opsmith_builder::model::Function;
+use opsmith_builder::model::{Constant, Element, Function};
 pub use opsmith_builder::{Access, Generic};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 
@@ -84,14 +84,20 @@ pub fn reassociation(op: Op) -> Vec<Vec<usize>> {
     groups.into_iter().map(axes).collect()
 }
 
-/// The op that folds each value into an output, if the order of folding is free.
-pub fn combiner<'f>(generic: &Generic<'f>, output: usize) -> Option<(Op<'f>, Function)> {
+/// The op that folds each value into an output, and its identity, if the order of folding is free.
+pub fn combiner<'f>(generic: &Generic<'f>, output: usize) -> Option<(Op<'f>, Constant)> {
     let (accumulator, next) = (generic.accumulators()[output], generic.yields()[output]);
     let (op, element) = (next.definition()?, next.type_ref().element()?);
-    let function = Function::from_op(op.name(), element)
-        .filter(|function| function.identity(element).is_some())?;
+    let identity = match (Function::from_op(op.name(), element)?, element) {
+        // Only a negative zero leaves every float as it is.
+        (Function::Add, _) if element.is_float() => Constant::Float(-0.0),
+        // With a sign, `true` is -1.
+        (Function::Max, Element::Bool) => Constant::Integer(1),
+        (Function::Min, Element::Bool) => Constant::Integer(0),
+        (function, _) => function.identity(element)?,
+    };
     (accumulator.has_one_use() && next.has_one_use() && op.operands().contains(&accumulator))
-        .then_some((op, function))
+        .then_some((op, identity))
 }
 
 /// Lets the products that a reduction sums become multiply-adds. Elsewhere that could break an exact
@@ -115,6 +121,13 @@ pub fn allow_multiply_adds<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> 
         }
     }
     Ok(())
+}
+
+/// Whether `moved`, which is `original` in the loops of another op, leaves that op's extents alone.
+/// linalg takes a loop's extent from any dimension that it indexes by itself.
+pub fn keeps_extents(moved: &Access, original: &Access) -> bool {
+    let mut pairs = moved.subscripts.iter().zip(&original.subscripts);
+    pairs.all(|(moved, original)| moved.as_index().is_none() || original.as_index().is_some())
 }
 
 /// The loop of the last dimension that has more than one element.

@@ -4,6 +4,7 @@ mod calls;
 mod chains;
 mod control;
 mod failures;
+mod fusion;
 mod guards;
 pub mod kernels;
 mod named;

@@ -3,14 +3,18 @@
 //! Maps are composed and nothing is tiled, so subscripts with `/` and `%` stay right.
 
 use super::{has_all_loops, is_elementwise};
-use crate::structured::{Access, Generic, instructions};
+use crate::structured::{Access, Generic, instructions, keeps_extents};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
 
 /// Each fusion copies both bodies, so a limit keeps a long chain from taking quadratic time.
 const LONGEST_BODY: usize = 200;
 
+/// A pattern that is computed again by each reader has no division and no function such as `exp`.
 const LONGEST_REPEATED_BODY: usize = 11;
+
+/// A subscript that divides a loop twice, as a shuffle does, doubles with each map that it goes through.
+const MOST_DIVISIONS: usize = 8;
 
 /// Absorbs each producer whose result then need not exist, or costs nothing to repeat.
 pub fn absorb_producers<'f>(
@@ -97,15 +101,11 @@ fn producer_for<'f>(consumer: &Generic<'f>, read: &Access<'f>) -> Option<Generic
     let others = consumer
         .accesses()
         .filter(|access| *access != read || consumer.outputs.contains(access));
-    // linalg takes a loop's extent from any dimension that it indexes alone.
-    let keeps_extents = moved.iter().zip(&producer.inputs).all(|(moved, original)| {
-        moved
-            .subscripts
-            .iter()
-            .zip(&original.subscripts)
-            .all(|(moved, original)| moved.as_index().is_none() || original.as_index().is_some())
+    let is_simple = |subscript: &Quantity| subscript.divisors().len() <= MOST_DIVISIONS;
+    let can_move = moved.iter().zip(&producer.inputs).all(|(moved, original)| {
+        keeps_extents(moved, original) && moved.subscripts.iter().all(is_simple)
     });
-    (is_short && keeps_extents && has_all_loops(consumer.reduces.len(), others.chain(&moved)))
+    (is_short && can_move && has_all_loops(consumer.reduces.len(), others.chain(&moved)))
         .then_some(producer)
 }
 

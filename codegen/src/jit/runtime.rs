@@ -3,7 +3,7 @@
 //! Nothing here may panic, since the caller is machine code that cannot unwind.
 
 use super::output::Buffer;
-use super::team::Team;
+use super::team::{Team, pool_size};
 use crate::lower::data::ALIGNMENT;
 use crate::lower::runtime::{LEAST_PARALLEL_WORK, Service};
 use crate::{KernelProfile, Parameter};
@@ -217,8 +217,8 @@ extern "C" fn launch(
         let threads = match call.threads.map(NonZeroUsize::get) {
             _ if work < LEAST_PARALLEL_WORK || tiles < 2 => 1,
             Some(1) => 1,
-            Some(most) => most.min(rayon::current_num_threads() + 1).min(tiles),
-            None => rayon::current_num_threads().min(tiles),
+            Some(most) => most.min(pool_size() + 1).min(tiles),
+            None => pool_size().max(1).min(tiles),
         };
         // Pages apart, so that no thread's prefetching takes the lines of another.
         let stride = scratch_bytes.next_multiple_of(if threads > 1 { PAGE } else { 1 });

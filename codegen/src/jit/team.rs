@@ -4,10 +4,11 @@
 //! waits for a helper that has not started, and a helper stays a moment for the next kernel.
 
 use smallvec::SmallVec;
+use std::error::Error;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 /// How long a helper waits for another kernel before it goes back to its pool.
@@ -40,7 +41,6 @@ struct Share(AtomicUsize, usize);
 struct Job<'a> {
     compute: Compute<'a>,
     shares: SmallVec<[Share; 4]>,
-
     seats: AtomicUsize,
 }
 
@@ -55,6 +55,19 @@ impl Job<'_> {
                 (self.compute)(seat, start..stop(start).unwrap_or(start));
             }
         }
+    }
+}
+
+/// The threads of the current pool, which are none if the system refuses to start them.
+pub fn pool_size() -> usize {
+    // Left to start the pool itself, rayon would panic. Only the system's error has a source.
+    static STARTS: LazyLock<bool> = LazyLock::new(|| {
+        let started = rayon::ThreadPoolBuilder::new().build_global();
+        started.err().is_none_or(|error| error.source().is_none())
+    });
+    match rayon::current_thread_index().is_some() || *STARTS {
+        true => rayon::current_num_threads(),
+        false => 0,
     }
 }
 
@@ -80,7 +93,6 @@ impl Team {
             shares: (0..threads)
                 .map(|seat| Share(edge(seat).into(), edge(seat + 1)))
                 .collect(),
-
             seats: 1.into(),
         };
         let board = &self.0;

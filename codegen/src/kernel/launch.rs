@@ -170,15 +170,18 @@ impl<'f> Plan<'f> {
             .nest
             .symbols
             .compute(builder, &self.pieces())?;
+        let pieces = builder.operate(
+            Operator::Mul,
+            pieces,
+            over_stages(Operator::Max, |stage| &stage.runs)?,
+        )?;
+        // The other sizes of an empty operand are not bounded by memory.
+        let is_needed = builder.apply_with("arith.minui", pieces, 1)?;
         let arguments = [
             function_address(builder, name)?,
             builder.address_of(self.frame(builder, &words)?)?,
-            builder.operate(
-                Operator::Mul,
-                pieces,
-                over_stages(Operator::Max, |stage| &stage.runs)?,
-            )?,
-            scratch,
+            pieces,
+            builder.operate(Operator::Mul, scratch, is_needed)?,
             over_stages(Operator::Add, |stage| &stage.work)?,
             builder.index(number as i128)?,
             over_stages(Operator::Add, |stage| &stage.operations)?,

@@ -4,7 +4,7 @@ use super::Nests;
 use super::effects::{Effects, may_overlap};
 use super::group::FARTHEST;
 use super::nest::Nest;
-use crate::structured::{Access, Generic};
+use crate::structured::{Access, Generic, keeps_extents};
 use opsmith_builder::{Builder, Op, Result};
 
 /// Each start becomes an input that the body ignores, so that the IR shows who reads it.
@@ -83,10 +83,11 @@ fn start_of<'f>(
             .arguments()
             .position(|argument| argument == *element)
         {
-            Some(input) => copy
-                .inputs
-                .get(input)?
-                .at(&copy.loops_at(0, &written.subscripts)),
+            Some(input) => {
+                let original = copy.inputs.get(input)?;
+                Some(original.at(&copy.loops_at(0, &written.subscripts)))
+                    .filter(|moved| keeps_extents(moved, original))?
+            }
             None => Access::whole(*element),
         };
         let is_plain = target.value == written.value

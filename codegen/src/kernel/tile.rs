@@ -7,8 +7,8 @@ use super::lanes::{Lanes, Tail};
 use super::loops::Values;
 use crate::structured::combiner;
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::model::{Constant, Function};
-use opsmith_builder::{Builder, Result, Value};
+
+use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
 
 /// The state of the loops that enclose some code.
@@ -110,7 +110,7 @@ impl<'f> Kernel<'_, 'f> {
     fn combine(
         &self,
         builder: &Builder<'f>,
-        combiner: opsmith_builder::Op<'f>,
+        combiner: Op<'f>,
         sides: [Value<'f>; 2],
     ) -> Result<Value<'f>> {
         super::math::expand(builder, self.target, combiner, &sides)?
@@ -127,14 +127,8 @@ impl<'f> Kernel<'_, 'f> {
     ) -> Values<'f> {
         let (nest, own) = (self.nest, self.nest.outputs().start + output);
         let element = nest.operands[own].element;
-        let constant = match combiner(&nest.generic, output)
-            .filter(|_| nest.loops[self.schedule.vector].reduces)
-        {
-            // Only a negative zero leaves every float as it is.
-            Some((_, Function::Add)) if element.is_float() => Some(Constant::Float(-0.0)),
-            Some((_, function)) => function.identity(element),
-            None => None,
-        };
+        let identity =
+            combiner(&nest.generic, output).filter(|_| nest.loops[self.schedule.vector].reduces);
         let load = |builder: &Builder<'f>, resumes| {
             let (operand, mut loads) = (
                 if resumes { own } else { nest.starts[output] },
@@ -150,10 +144,10 @@ impl<'f> Kernel<'_, 'f> {
         };
         let vectors = self.vectors(builder);
         match (
-            constant,
+            identity,
             tile.resumes.filter(|_| nest.starts[output] != own),
         ) {
-            (Some(constant), _) => Ok(vec![vectors.splat(constant, element)?; cells.len()]),
+            (Some((_, identity)), _) => Ok(vec![vectors.splat(identity, element)?; cells.len()]),
             (None, Some(resumes)) => builder.if_else(
                 resumes,
                 &vec![vectors.of(builder.element_type(element))?; cells.len()],
