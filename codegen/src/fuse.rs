@@ -16,7 +16,8 @@ mod weights;
 pub use dynamic::resolve_dynamic_shapes;
 
 use crate::lower::data::Data;
-use crate::structured::{Access, Generic, all_ops, is_arithmetic};
+use crate::ops::all_ops;
+use crate::structured::{Access, Generic, is_arithmetic};
 use crate::{Target, safety};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
@@ -42,14 +43,26 @@ fn with_inputs<'f>(
     generic: &Generic<'f>,
     inputs: &[Access<'f>],
 ) -> Result<Vec<Value<'f>>> {
+    Ok(with_accesses(builder, generic, inputs, &generic.outputs)?
+        .results()
+        .collect())
+}
+
+/// A copy of `generic` that has other operands.
+fn with_accesses<'f>(
+    builder: &Builder<'f>,
+    generic: &Generic<'f>,
+    inputs: &[Access<'f>],
+    outputs: &[Access<'f>],
+) -> Result<Op<'f>> {
     let copy = Generic::build(
         builder,
         &generic.reduces,
         inputs,
-        &generic.outputs,
+        outputs,
         |inside, arguments| generic.inline_body(inside, &[], arguments.iter().copied()),
     )?;
-    Ok(copy.op.results().collect())
+    Ok(copy.op)
 }
 
 fn fuse(builder: &Builder) -> Result<()> {

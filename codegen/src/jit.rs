@@ -1,6 +1,8 @@
 //! Machine code and calls into it. This is the one module of the crate with `unsafe` code.
 
+mod arena;
 mod argument;
+mod buffer;
 mod emit;
 mod engine;
 mod llvm;

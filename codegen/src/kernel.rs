@@ -24,7 +24,8 @@ mod schedule;
 mod starts;
 mod tile;
 
-use crate::structured::{Generic, all_ops, allow_multiply_adds};
+use crate::ops::all_ops;
+use crate::structured::{Generic, allow_multiply_adds};
 use crate::symbols::Symbols;
 use crate::{KernelProfile, Target};
 use group::Group;

@@ -5,14 +5,16 @@ pub mod data;
 mod decompose;
 mod entry;
 mod failure;
-mod floats;
 pub mod frame;
 mod globals;
+mod halves;
+mod libm;
+mod lifetimes;
 pub mod memory;
 pub mod runtime;
 pub mod views;
 
-use crate::structured::all_ops;
+use crate::ops::all_ops;
 use crate::{KernelProfile, Signature, Target, fuse, kernel, safety, tiling};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
@@ -71,7 +73,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     module.run_passes(BUFFERIZE)?;
     module.edit(|builder| globals::legalize(builder, &mut data))?;
     module.edit(|builder| entry::wrap(builder, &signatures))?;
-    memory::free_buffers(&mut module)?;
+    lifetimes::free_buffers(&mut module)?;
     let kernels = module.edit(|builder| {
         memory::expand_copies(builder)?;
         let kernels = match target.optimize {
@@ -84,7 +86,8 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         module.run_passes(FLATTEN_VECTORS)?;
     }
     module.run_passes(TO_LOOPS)?;
-    module.edit(floats::legalize)?;
+    module.edit(halves::widen_all)?;
+    module.edit(libm::call_libm)?;
     module.edit(views::lower_expansions)?;
     module.run_passes(TO_BRANCHES)?;
     let failures = module.edit(failure::lower_assertions)?;

@@ -1,9 +1,8 @@
-//! Small things that the passes over structured ops share.
+//! What the passes over structured ops ask of their maps and bodies.
 
-use opsmith_builder::ir::{Attribute, TypeRef};
 use opsmith_builder::model::{Constant, Element, Function};
 pub use opsmith_builder::{Access, Generic};
-use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_builder::{Builder, Op, Result, Value};
 
 /// Builds a generic that copies `source`, a scalar or a shaped value, to each element of `target`.
 pub fn assign<'f>(
@@ -22,6 +21,12 @@ pub fn assign<'f>(
     Ok(copy.op.results().next().unwrap_or(target))
 }
 
+/// How many operands of a `linalg.generic` are inputs. It costs less than to read the maps.
+pub fn input_count(generic: Op) -> Option<usize> {
+    let counts = generic.attribute("operandSegmentSizes")?.as_integers()?;
+    usize::try_from(*counts.first()?).ok()
+}
+
 /// Whether `op` computes a scalar from scalars, with no effect.
 pub fn is_arithmetic(op: Op) -> bool {
     matches!(
@@ -37,51 +42,6 @@ pub fn instructions(op: Op) -> usize {
         name if name.starts_with("math.") || name.contains("div") || name.contains("rem") => 12,
         _ => 1,
     }
-}
-
-/// Every op in the module that `builder` appends to.
-pub fn all_ops<'f>(builder: &Builder<'f>) -> Result<Vec<Op<'f>>> {
-    Ok(builder.block()?.ops().flat_map(Op::walk).collect())
-}
-
-/// The sizes of `of`, with the next of `dynamic` for each that is not static.
-pub fn result_sizes<'f>(of: TypeRef<'f>, dynamic: &[Value<'f>]) -> Vec<Size<'f>> {
-    fill_in(of.shape(), dynamic)
-}
-
-fn fill_in<'f>(
-    sizes: impl IntoIterator<Item = Option<usize>>,
-    dynamic: &[Value<'f>],
-) -> Vec<Size<'f>> {
-    let mut dynamic = dynamic.iter().copied().map(Size::Dynamic);
-    let size = |size: Option<usize>| size.map(Size::Static).or_else(|| dynamic.next());
-    sizes.into_iter().filter_map(size).collect()
-}
-
-/// The sizes that an `expand_shape` gives its result.
-pub fn expanded_sizes(op: Op<'_>) -> Option<Vec<Size<'_>>> {
-    let listed = op.attribute("static_output_shape")?.as_integers()?;
-    Some(fill_in(
-        listed.into_iter().map(|size| size.try_into().ok()),
-        &op.operands()[1..],
-    ))
-}
-
-/// For each dimension on the short side of a reshape, those that it is on the long side.
-pub fn reassociation(op: Op) -> Vec<Vec<usize>> {
-    let groups = op
-        .attribute("reassociation")
-        .and_then(|groups| groups.as_list())
-        .unwrap_or_default();
-    let axes = |group: Attribute| {
-        group
-            .as_integers()
-            .into_iter()
-            .flatten()
-            .map(|axis| axis as usize)
-            .collect()
-    };
-    groups.into_iter().map(axes).collect()
 }
 
 /// The op that folds each value into an output, and its identity, if the order of folding is free.
@@ -134,20 +94,4 @@ pub fn keeps_extents(moved: &Access, original: &Access) -> bool {
 pub fn innermost_loop(access: &Access) -> Option<usize> {
     let mut dimensions = access.subscripts.iter().zip(access.value.shape()).rev();
     dimensions.find(|(_, size)| *size != Some(1))?.0.as_index()
-}
-
-/// Calls the intrinsic `name` of LLVM.
-pub fn intrinsic<'f>(
-    builder: &Builder<'f>,
-    name: &str,
-    operands: &[Value<'f>],
-    of: TypeRef<'f>,
-) -> Result<Value<'f>> {
-    builder
-        .op("llvm.call_intrinsic")
-        .attribute("intrin", builder.string_attribute(name))
-        .attribute("op_bundle_sizes", builder.i32_array_attribute(&[]))
-        .operands(operands)
-        .segments(&[operands.len(), 0])
-        .value(of)
 }

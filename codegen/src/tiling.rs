@@ -10,6 +10,7 @@ mod subscripts;
 
 pub use sequential::run_in_sequence;
 
+use crate::ops::all_ops;
 use crate::structured::Generic;
 use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::pass::Func;
@@ -136,7 +137,7 @@ impl TileEach for Func<'_> {
 
 impl TileEach for Module<'_> {
     fn tile_each(&mut self, mut choose: impl FnMut(&Structured) -> Option<Tiling>) -> Result<()> {
-        self.edit(|builder| tile_all(builder, crate::structured::all_ops(builder)?, &mut choose))
+        self.edit(|builder| tile_all(builder, all_ops(builder)?, &mut choose))
     }
 }
 

@@ -3,8 +3,8 @@
 use super::producers::is_free;
 use super::split::Split;
 use super::{has_all_loops, is_elementwise, on_tensors, with_inputs};
-use crate::structured::{Access, Generic, expanded_sizes, reassociation};
-
+use crate::shapes::{expanded_sizes, reassociation};
+use crate::structured::{Access, Generic};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
 use opsmith_dialects::{arith, math, tensor};

@@ -5,8 +5,9 @@
 
 use super::on_tensors;
 use super::sizes::{Sizes, compared, listed_sizes};
-use super::split::{collapse, expand};
 use crate::lower::frame::RawMemory;
+use crate::ops::is_plain;
+use crate::shapes::{collapse, expand};
 use crate::structured::{Access, Generic};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::plan::IntegerPredicate;
@@ -64,7 +65,7 @@ impl<'f> Regrouping<'f> {
             size.as_constant()
                 .and_then(|size| usize::try_from(size).ok())
         };
-        let is_plain = |value: Value| value.r#type().is_some() && !value.type_ref().is_annotated();
+
         let is_as_typed = |value: Value, sizes: &[Quantity]| {
             value.shape().into_iter().eq(sizes.iter().map(known))
         };

@@ -1,9 +1,10 @@
 //! Leaves the transposing of an elementwise op to its readers, which do it for nothing.
 
 use super::producers::is_free;
-use super::{is_elementwise, on_tensors};
+use super::{is_elementwise, on_tensors, with_accesses};
 use crate::structured::{Access, Generic, innermost_loop};
 use opsmith_builder::model::Container;
+use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
 
 pub fn postpone_transpose<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
@@ -46,19 +47,15 @@ pub fn postpone_transpose<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> R
         .collect::<Result<Vec<_>>>()?;
     let mut straight = Access {
         value: builder.allocate(Container::Tensor, element, &sizes)?,
-        subscripts: order
-            .into_iter()
-            .map(opsmith_builder::model::quantity::Quantity::index)
-            .collect(),
+        subscripts: order.into_iter().map(Quantity::index).collect(),
     };
-    let computed = Generic::build(
+    straight.value = with_accesses(
         &builder,
-        &generic.reduces,
+        generic,
         &generic.inputs,
         std::slice::from_ref(&straight),
-        |inside, arguments| generic.inline_body(inside, &[], arguments.iter().copied()),
-    )?;
-    straight.value = computed.op.result()?;
+    )?
+    .result()?;
     let transposed = Generic::build(
         &builder,
         &generic.reduces,

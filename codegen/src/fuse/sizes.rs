@@ -1,6 +1,7 @@
 //! Works out sizes as polynomials in the sizes of a function's arguments, to tell when two are equal.
 
-use crate::structured::{Generic, expanded_sizes, reassociation, result_sizes};
+use crate::shapes::{expanded_sizes, reassociation, result_sizes};
+use crate::structured::Generic;
 use crate::symbols::product;
 use opsmith_builder::model::Element;
 use opsmith_builder::model::plan::IntegerPredicate;

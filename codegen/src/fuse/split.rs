@@ -1,10 +1,10 @@
 //! Splits loops of a generic as a reshape splits the dimensions of one of its operands.
 
-use crate::structured::{Access, Generic, reassociation};
-use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::Type;
+use crate::ops::is_plain;
+use crate::shapes::{collapse, expand};
+use crate::structured::{Access, Generic};
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Size, Value};
+use opsmith_builder::{Builder, Result, Size, Value};
 use std::ops::Range;
 
 /// Dynamic sizes could be split again and again.
@@ -42,10 +42,10 @@ impl<'f> Split<'f> {
                     .iter()
                     .zip(access.value.shape())
                     .filter(|(subscript, _)| subscript.indices().contains(&index));
-                let is_plain = |(subscript, size): (&Quantity, Option<usize>)| {
+                let is_whole = |(subscript, size): (&Quantity, Option<usize>)| {
                     subscript.as_index().is_some() && size.is_some() == is_static(group)
                 };
-                mentions.next().is_none_or(is_plain) && mentions.next().is_none()
+                mentions.next().is_none_or(is_whole) && mentions.next().is_none()
             };
             let is_counted = generic
                 .op
@@ -57,18 +57,14 @@ impl<'f> Split<'f> {
             }
             parts[index] = Some(group.clone());
         }
-        let is_plain = |value: Value| {
-            let of = value.type_ref();
-            of.to_type().is_some()
-                && !of.is_annotated()
-                && !of.is_memref()
-                && !of.shape().contains(&Some(0))
+        let can_reshape = |value: Value| {
+            is_plain(value) && !value.type_ref().is_memref() && !value.shape().contains(&Some(0))
         };
         let is_sound = generic
             .accesses()
             .map(|access| access.value)
             .chain([long])
-            .all(is_plain)
+            .all(can_reshape)
             && generic.op.is_effect_free()
             && generic.scalar_ops().all(|op| op.region_count() == 0);
         let split = Self {
@@ -174,74 +170,4 @@ impl<'f> Split<'f> {
                 .inline_body(inside, &indices, arguments.iter().copied())
         })
     }
-}
-
-pub fn expand<'f>(
-    builder: &Builder<'f>,
-    value: Value<'f>,
-    groups: &[Vec<usize>],
-    sizes: &[Size<'f>],
-) -> Result<Value<'f>> {
-    if groups.len() == sizes.len() {
-        return Ok(value);
-    }
-    let short = value
-        .r#type()
-        .ok_or_else(|| Error::new(ErrorKind::Compilation, "only a tensor is reshaped"))?;
-    let of = builder.type_ref(&Type {
-        shape: sizes.iter().map(|size| size.known()).collect(),
-        ..short
-    })?;
-    let is_determined = |group: &Vec<usize>| {
-        group
-            .iter()
-            .filter(|&&axis| sizes[axis].known().is_none())
-            .count()
-            < 2
-    };
-    let is_inverse = |op: &Op| {
-        op.name() == "tensor.collapse_shape"
-            && reassociation(*op) == groups
-            && groups.iter().all(is_determined)
-    };
-    let source = value
-        .definition()
-        .filter(is_inverse)
-        .and_then(|op| op.operand(0));
-    if let Some(source) = source.filter(|source| source.type_ref() == of) {
-        return Ok(source);
-    }
-    let listed: Vec<_> = sizes
-        .iter()
-        .map(|size| size.known().map_or(i64::MIN, |size| size as i64))
-        .collect();
-    builder
-        .op("tensor.expand_shape")
-        .operands(&[value])
-        .operands(&Size::dynamic(sizes))
-        .attribute(
-            "reassociation",
-            builder.parse_attribute(&format!("{groups:?}"))?,
-        )
-        .attribute("static_output_shape", builder.i64_array_attribute(&listed))
-        .value(of)
-}
-
-pub fn collapse<'f>(
-    builder: &Builder<'f>,
-    value: Value<'f>,
-    groups: &[Vec<usize>],
-    of: TypeRef<'f>,
-) -> Result<Value<'f>> {
-    if value.type_ref() == of {
-        return Ok(value);
-    }
-    builder
-        .op("tensor.collapse_shape")
-        .operands(&[value])
-        .attribute(
-            "reassociation",
-            builder.parse_attribute(&format!("{groups:?}"))?,
-        )
-        .value(of)
 }

@@ -3,10 +3,11 @@
 //! The loop that only the weights have is split at the width of a register tile, and the weights of
 //! each such strip are laid out together.
 
-use super::split::{Split, expand};
-use super::{erase_dead, for_each_generic};
+use super::split::Split;
+use super::{erase_dead, for_each_generic, with_inputs};
 use crate::Target;
 use crate::lower::data::{Data, LEAST_BYTES, elements};
+use crate::shapes::expand;
 use crate::structured::{Access, Generic};
 use ndarray::{ArrayViewD, ArrayViewMutD};
 use opsmith_builder::ir::Attribute;
@@ -205,7 +206,7 @@ fn pack<'f>(
             .map(|&axis| weights.subscripts[axis].clone())
             .collect(),
     };
-    builder.replace(generic.op, &super::with_inputs(&builder, generic, &inputs)?)
+    builder.replace(generic.op, &with_inputs(&builder, generic, &inputs)?)
 }
 
 /// Copies elements of `N` bytes, with their dimensions in a new order.

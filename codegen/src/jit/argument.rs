@@ -1,6 +1,6 @@
 //! The arguments of a call: checked against a parameter, and written to a frame.
 
-use super::output::Buffer;
+use super::buffer::Buffer;
 use crate::Parameter;
 use ndarray::{Array, ArrayView, ArrayViewMut, Dimension};
 use opsmith_builder::Native;

@@ -1,62 +1,12 @@
 //! The results of a call, and their conversion to arrays.
 
+use super::buffer::Buffer;
 use crate::Parameter;
 use ndarray::{Array, Dimension, IxDyn};
 use opsmith_builder::half::{bf16, f16};
 use opsmith_builder::model::Element;
 use opsmith_builder::num_complex::{Complex32, Complex64};
 use opsmith_builder::{Error, ErrorKind, Native, Result};
-use std::alloc::{self, Layout};
-use std::ptr::NonNull;
-
-/// Memory with the layout of a `Vec` of some element type.
-pub(super) struct Buffer {
-    pointer: NonNull<u8>,
-    layout: Layout,
-}
-
-// SAFETY: A buffer owns plain bytes.
-unsafe impl Send for Buffer {}
-// SAFETY: As above.
-unsafe impl Sync for Buffer {}
-
-impl Buffer {
-    /// Memory that is not initialised, or `None` if there is not enough.
-    pub fn new(bytes: usize, alignment: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(bytes, alignment).ok()?;
-        let pointer = if bytes == 0 {
-            std::ptr::without_provenance_mut(alignment)
-        } else {
-            // SAFETY: The size is not zero.
-            unsafe { alloc::alloc(layout) }
-        };
-        Some(Self {
-            pointer: NonNull::new(pointer)?,
-            layout,
-        })
-    }
-
-    pub fn of(element: Element, bytes: usize) -> Option<Self> {
-        Self::new(bytes, element.part().bytes())
-    }
-
-    pub fn pointer(&self) -> *mut u8 {
-        self.pointer.as_ptr()
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.layout.size()
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        if self.bytes() > 0 {
-            // SAFETY: It was allocated with this layout.
-            unsafe { alloc::dealloc(self.pointer(), self.layout) }
-        }
-    }
-}
 
 /// One result of a call, whose type is known only at run time.
 pub struct Output {

@@ -1,14 +1,15 @@
 //! A compiled module.
 
+use super::arena::Arena;
 use super::argument::List;
 use super::engine::Engine;
 use super::output::mismatch;
-use super::runtime::{self, Arena, Call, Slot};
+use super::runtime::{self, Call, Slot};
 use super::team::Team;
 use super::{Arguments, Output, Results};
 use crate::lower::data::Data;
 use crate::lower::{Lowered, entry_name, lower};
-use crate::{KernelProfile, Signature, Target};
+use crate::{KernelProfile, Parameter, Signature, Target};
 use opsmith_builder::{Error, Module, Result};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -20,7 +21,7 @@ type Entry = unsafe extern "C" fn(*mut usize);
 /// The public functions of a module, as machine code.
 ///
 /// A program outlives its module and context, and any number of threads may call it at once. It
-/// keeps the temporaries of each thread's last call for the next, until it is dropped.
+/// keeps the temporaries of a call for the next, until it is dropped.
 pub struct Program {
     functions: Vec<(Signature, Entry)>,
     by_name: FxHashMap<String, usize>,
@@ -184,7 +185,7 @@ impl Program {
         let mut sizes = self
             .run(function, &mut arguments.into_list(), &mut slots)?
             .into_iter();
-        let output = |(parameter, slot): (&crate::Parameter, Slot)| match (
+        let output = |(parameter, slot): (&Parameter, Slot)| match (
             sizes.by_ref().take(parameter.r#type.shape.len()).collect(),
             slot,
         ) {

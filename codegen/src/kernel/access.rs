@@ -5,6 +5,7 @@ use super::lanes::{Lanes, Tail};
 use super::schedule::MOST_PICKED_STEP;
 use super::tile::{Position, Tile};
 use crate::lower::frame::RawMemory;
+use crate::ops::poison;
 use crate::symbols::Symbols;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Quantity, Step, Variable};
@@ -266,7 +267,7 @@ impl<'f> Kernel<'_, 'f> {
             let mut columns = columns
                 .map(|(_, value)| vectors.vector(*value))
                 .collect::<Result<Vec<_>>>()?;
-            columns.resize(vectors.lanes, vectors.unused(columns[0])?);
+            columns.resize(vectors.lanes, poison(builder, columns[0].type_ref())?);
             let (pointer, rows) = self.rows(builder, tile, operand, first, across)?;
             for ((offset, mask), row) in rows.into_iter().zip(vectors.transpose(columns)?) {
                 vectors.store(pointer, element, offset, mask, Lanes::Varying(row))?;

@@ -4,7 +4,8 @@
 
 use super::nest::Nest;
 use crate::Target;
-use crate::structured::{combiner, intrinsic};
+use crate::ops::intrinsic;
+use crate::structured::combiner;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
 

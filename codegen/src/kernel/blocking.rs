@@ -8,7 +8,7 @@ use super::nest::Nest;
 use super::schedule::{RESIDENT_BYTES, Schedule};
 use crate::Target;
 use crate::lower::runtime::LEAST_PARALLEL_WORK;
-use crate::structured::Access;
+use crate::structured::{Access, innermost_loop};
 
 /// The largest operand of a block fits the first-level cache, or with a contraction, the second.
 const STREAMING_BYTES: f64 = 16.0 * 1024.0;
@@ -319,7 +319,7 @@ impl<'f> Search<'_, 'f> {
     fn is_innermost(&self, position: usize) -> bool {
         self.largest(&self.extents)
             .is_some_and(|(member, access, _)| {
-                crate::structured::innermost_loop(access) == Some(self.common[position][member])
+                innermost_loop(access) == Some(self.common[position][member])
             })
     }
 }

@@ -210,14 +210,11 @@ impl<'f> Cell<'_, 'f> {
                 vectors.of(result.type_ref())
             }
         });
-        let mut new = builder
-            .op(op.name())
+        let new = builder
+            .remake(op)
             .operands(&values)
             .results(&types.collect::<Result<Vec<_>>>()?);
-        new = op
-            .attributes()
-            .into_iter()
-            .fold(new, |new, (name, value)| new.attribute(name, value));
+
         Ok(new.build()?.results().map(wrap).collect())
     }
 

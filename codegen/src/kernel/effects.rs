@@ -3,7 +3,7 @@
 use crate::lower::frame::DISTINCT;
 use crate::lower::memory::is_allocation;
 use crate::lower::runtime::Service;
-
+use crate::structured::input_count;
 use opsmith_builder::{Op, Value};
 
 #[derive(Clone, Default)]
@@ -70,8 +70,7 @@ impl<'f> Effects<'f> {
         };
         match op.name() {
             "linalg.generic" => {
-                let counts = op.attribute("operandSegmentSizes")?.as_integers()?;
-                let (inputs, outputs) = operands.split_at(*counts.first()? as usize);
+                let (inputs, outputs) = operands.split_at(input_count(op)?);
                 (effects.reads, effects.writes) = (memrefs(inputs), memrefs(outputs));
             }
             "memref.load" => effects.reads = memrefs(&operands),

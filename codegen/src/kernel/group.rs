@@ -111,10 +111,12 @@ impl<'f> Group<'f> {
             nest: nest.clone(),
             demands,
         });
-        match Blocking::new(&self.members, &common, self.blocking.as_ref(), depends) {
-            Some(blocking) => (self.common, self.blocking) = (common, Some(blocking)),
-            None => return self.members.pop().is_none(),
-        }
+        let Some(blocking) = Blocking::new(&self.members, &common, self.blocking.as_ref(), depends)
+        else {
+            self.members.pop();
+            return false;
+        };
+        (self.common, self.blocking) = (common, Some(blocking));
         true
     }
 

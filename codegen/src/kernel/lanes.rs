@@ -128,14 +128,6 @@ impl<'f> Vectors<'f> {
         Ok(Tail { count, mask })
     }
 
-    /// A vector like `like` whose lanes must not matter.
-    pub fn unused(&self, like: Value<'f>) -> Result<Value<'f>> {
-        self.builder
-            .op("ub.poison")
-            .attribute("value", self.builder.parse_attribute("#ub.poison")?)
-            .value(like.type_ref())
-    }
-
     /// The lanes `picks` of the two vectors laid end to end.
     fn shuffle(
         &self,

@@ -4,12 +4,15 @@
 //! scalars and symbols.
 
 use super::Kernel;
+use super::balance::moved_additions;
 use super::nest::Nest;
 use super::plan::{Plan, Stage};
 use crate::Target;
+use crate::lower::data::ALIGNMENT;
 use crate::lower::frame::{Frame, RawMemory};
 use crate::lower::memory::bytes;
 use crate::lower::runtime::Service;
+use crate::ops::function_of;
 use crate::symbols::Symbols;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::quantity::{Operator, Quantity};
@@ -19,7 +22,7 @@ use opsmith_builder::{Builder, Result, Size, Value};
 /// No allocator grants a slot of this size, and the sum of many cannot wrap.
 const TOO_MANY_BYTES: i128 = 1 << 52;
 
-const CACHE_LINE: i128 = crate::lower::data::ALIGNMENT as i128;
+const CACHE_LINE: i128 = ALIGNMENT as i128;
 
 fn variables<'a, 'f>(nest: &'a Nest<'f>) -> impl Iterator<Item = Value<'f>> + 'a {
     nest.scalars
@@ -79,7 +82,7 @@ impl<'f> Plan<'f> {
                 symbols: Symbols { values },
                 captures,
                 panels,
-                moved_additions: super::balance::moved_additions(nest, target),
+                moved_additions: moved_additions(nest, target),
             });
         }
         let pieces = [arguments[2], arguments[3]];
@@ -197,11 +200,7 @@ impl<'f> Plan<'f> {
 
     fn frame(&self, builder: &Builder<'f>, words: &[Value<'f>]) -> Result<Value<'f>> {
         // At the start of the function, the frame takes no more stack for being used in a loop.
-        let function = self
-            .last_op()
-            .ancestors()
-            .find(|op| op.name() == "func.func");
-        let start = function
+        let start = function_of(self.last_op())
             .and_then(|function| function.body(0))
             .map_or(*builder, |block| builder.at_start(block));
         let word = builder.element_type(Element::I64);

@@ -3,7 +3,7 @@
 use super::group::Group;
 use super::nest::Buffer;
 use crate::lower::memory::is_allocation;
-use crate::structured::result_sizes;
+use crate::shapes::result_sizes;
 use crate::symbols::product;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};

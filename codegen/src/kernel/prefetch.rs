@@ -42,7 +42,7 @@ impl<'f> Kernel<'_, 'f> {
         let is_streamed = self.step_in(tile, input, schedule.vector) == Some(1.into())
             && (innermost == schedule.vector || schedule.inner == [schedule.vector])
             && bytes(nest.elements(input, |index| nest.extent(index))) > 8.0 * CACHED_BYTES;
-        let ahead = match self.step_in(tile, input, innermost) {
+        let ahead: Quantity = match self.step_in(tile, input, innermost) {
             _ if is_streamed => ((BYTES_AHEAD / element.bytes()) as i128).into(),
             Some(step) if bytes(nest.estimate(&step).abs()) >= UNFORESEEN_STEP => {
                 step * STEPS_AHEAD.into()
@@ -65,7 +65,7 @@ impl<'f> Kernel<'_, 'f> {
             if lines.insert(
                 bytes(nest.estimate(&(offset.clone() - origin.clone()))) as i64 / LINE_BYTES as i64,
             ) {
-                let offset = self.scalar(builder, tile, &(offset + Quantity::clone(&ahead)))?;
+                let offset = self.scalar(builder, tile, &(offset + ahead.clone()))?;
                 builder.prefetch(builder.offset(*pointer, element, offset)?)?;
             }
         }

@@ -7,7 +7,6 @@ use super::lanes::{Lanes, Tail};
 use super::loops::Values;
 use crate::structured::combiner;
 use opsmith_builder::model::quantity::Quantity;
-
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
 

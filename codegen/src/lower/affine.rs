@@ -1,8 +1,8 @@
 //! The pipeline from a user's module to affine loops on memrefs.
 
 use super::to_linalg;
-use crate::structured::{all_ops, assign};
-
+use crate::ops::all_ops;
+use crate::structured::assign;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 
 const WRITABLE: &str = "bufferization.writable";

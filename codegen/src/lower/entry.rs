@@ -8,8 +8,10 @@ use super::frame::{Frame, RawMemory};
 use super::memory;
 use super::runtime::Service;
 use crate::Signature;
+use crate::ops::{all_ops, is_defined_function};
 use crate::safety::Aliases;
-use crate::structured::{all_ops, assign};
+use crate::signature::function_type;
+use crate::structured::assign;
 use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::model::{Container, Type};
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -27,7 +29,7 @@ fn public_functions(module: Block<'_>) -> Vec<Op<'_>> {
     };
     module
         .ops()
-        .filter(|op| op.name() == "func.func" && op.body(0).is_some())
+        .filter(is_defined_function)
         .filter(is_public)
         .collect()
 }
@@ -56,7 +58,7 @@ pub fn signatures(builder: &Builder) -> Result<Vec<Signature>> {
 pub fn separate(builder: &Builder) -> Result<()> {
     let public = public_functions(builder.block()?);
     let is_definition = |op: &Op| {
-        op.name() == "func.func" && op.body(0).is_some()
+        is_defined_function(op)
             || op.name() == "memref.global" && op.attribute("initial_value").is_some()
     };
     let mut renamed = FxHashMap::default();
@@ -181,11 +183,7 @@ fn wrap_entry<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
                 .map(|argument| mapping[&argument])
                 .collect();
             inside
-                .call(
-                    &name,
-                    &arguments,
-                    &crate::signature::function_type(function).1,
-                )?
+                .call(&name, &arguments, &function_type(function).1)?
                 .results()
                 .collect()
         }
@@ -214,12 +212,11 @@ fn deliver<'f>(
     sizes
         .iter()
         .try_for_each(|&size| frame.put(builder, builder.size(size)?))?;
-    let position = builder.index(position as i128)?;
     if let Some(allocation) =
         whole_allocation(result).filter(|op| op.block() == builder.block().ok())
     {
         let builder = builder.at(allocation);
-        let position = builder.index(position.as_integer().unwrap_or_default())?;
+        let position = builder.index(position as i128)?;
         return memory::replace_allocation(&builder, allocation, Service::Result, &[position]);
     }
     let Some(plain) = result.type_ref().to_type() else {
@@ -229,6 +226,7 @@ fn deliver<'f>(
         container: Container::MemRef,
         ..plain
     })?;
+    let position = builder.index(position as i128)?;
     assign(
         builder,
         result,

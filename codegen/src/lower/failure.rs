@@ -1,6 +1,7 @@
 //! Lowers `cf.assert` to an early return, where stock MLIR would abort the process.
 
 use super::runtime::Service;
+use crate::ops::{callee, is_defined_function, poison};
 use crate::signature::function_type;
 use opsmith_builder::ir::Block;
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
@@ -8,11 +9,7 @@ use rustc_hash::FxHashSet;
 
 /// Returns the error of each failure code.
 pub fn lower_assertions(builder: &Builder) -> Result<Vec<Error>> {
-    let functions: Vec<_> = builder
-        .block()?
-        .ops()
-        .filter(|op| op.name() == "func.func" && op.body(0).is_some())
-        .collect();
+    let functions: Vec<_> = builder.block()?.ops().filter(is_defined_function).collect();
     let defined: FxHashSet<_> = functions
         .iter()
         .filter_map(|function| function.symbol())
@@ -20,10 +17,7 @@ pub fn lower_assertions(builder: &Builder) -> Result<Vec<Error>> {
         .collect();
     let calls_ours = |op: &Op| {
         op.name() == "func.call_indirect"
-            || op
-                .attribute("callee")
-                .and_then(|callee| callee.as_text())
-                .is_some_and(|callee| defined.contains(&callee))
+            || callee(*op).is_some_and(|callee| defined.contains(&callee))
     };
     let mut failures = Vec::new();
     for function in functions {
@@ -67,11 +61,10 @@ fn branch_on<'f>(
     let failed = builder.add_block(function, 0, &[])?;
     let exit = builder.at_end(failed);
     Service::Fail.call(&exit, &[exit.index(code as i128)?])?;
-    let results = function_type(function).1.into_iter().map(|of| {
-        exit.op("ub.poison")
-            .attribute("value", exit.parse_attribute("#ub.poison")?)
-            .value(of)
-    });
+    let results = function_type(function)
+        .1
+        .into_iter()
+        .map(|of| poison(&exit, of));
     exit.op("func.return")
         .operands(&results.collect::<Result<Vec<_>>>()?)
         .build()?;

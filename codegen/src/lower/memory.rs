@@ -1,16 +1,13 @@
-//! Frees each buffer after its last use, and takes memory from the runtime.
-//!
-//! The runtime knows what a call holds, so it frees whatever is left when the call ends or fails.
+//! Takes memory from the runtime, and copies it with loops of our own.
 
 use super::frame::RawMemory;
 use super::runtime::Service;
-use crate::safety::Aliases;
-use crate::structured::{all_ops, assign, result_sizes};
+use crate::ops::all_ops;
+use crate::shapes::result_sizes;
+use crate::structured::assign;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::plan::IntegerPredicate;
-use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
-
-const MANUAL: &str = "bufferization.manual_deallocation";
+use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 pub fn is_allocation(op: Op) -> bool {
     let is_plain =
@@ -18,57 +15,7 @@ pub fn is_allocation(op: Op) -> bool {
     matches!(op.name(), "memref.alloc" | "memref.alloca") && op.results().all(is_plain)
 }
 
-pub fn free_buffers(module: &mut Module) -> Result<()> {
-    let needs_ownership = module.edit(|builder| -> Result<bool> {
-        let (aliases, ops) = (Aliases::new(builder.block()?), all_ops(builder)?);
-        let (mut last_uses, mut escapes) = (Vec::new(), false);
-        for &allocation in ops.iter().filter(|&&op| is_allocation(op)) {
-            let uses = aliases.uses(allocation.result()?);
-            let beside = uses
-                .users
-                .iter()
-                .filter_map(|user| user.ancestors().find(|op| op.block() == allocation.block()));
-            let last = beside.fold(
-                allocation,
-                |last, op| if last.is_before(op) { op } else { last },
-            );
-            // A use in a callee is covered by the call. One in another block may come at any time.
-            let function_of = |op| Op::ancestors(op).find(|op| op.name() == "func.func");
-            let is_local = uses.users.iter().all(|&user| {
-                function_of(user) != function_of(allocation)
-                    || user.ancestors().any(|op| op.block() == allocation.block())
-            });
-            escapes |= uses.escapes;
-            last_uses.extend(
-                (!uses.escapes && is_local && !last.is_terminator()).then_some((allocation, last)),
-            );
-        }
-        let manual = builder.parse_attribute("unit")?;
-        for (allocation, last) in last_uses {
-            let free = builder
-                .after(last)
-                .located(allocation.location())
-                .op("memref.dealloc")
-                .operands(&[allocation.result()?])
-                .build()?;
-            [allocation, free]
-                .into_iter()
-                .try_for_each(|op| builder.set_attribute(op, MANUAL, manual))?;
-        }
-        // A buffer that leaves a loop must be freed as the loop goes. MLIR's pass tracks that, but
-        // it is slow, and it takes neither branches nor memory that is freed by hand.
-        let has = |names: &[&str]| ops.iter().any(|op| names.contains(&op.name()));
-        Ok(escapes
-            && has(&["scf.for", "scf.while"])
-            && !has(&["memref.dealloc", "cf.br", "cf.cond_br", "cf.switch"]))
-    })?;
-    match needs_ownership {
-        true => module.run_passes("ownership-based-buffer-deallocation, buffer-deallocation-simplification, bufferization-lower-deallocations, convert-bufferization-to-memref"),
-        false => Ok(()),
-    }
-}
-
-fn is_plain(memref: &Value) -> bool {
+fn has_known_type(memref: &Value) -> bool {
     memref.type_ref().to_type().is_some()
 }
 
@@ -76,7 +23,7 @@ fn is_plain(memref: &Value) -> bool {
 pub fn expand_copies(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)? {
         let operands = op.operands();
-        if op.name() == "memref.copy" && operands.iter().all(is_plain) {
+        if op.name() == "memref.copy" && operands.iter().all(has_known_type) {
             assign(&builder.at(op), operands[0], operands[1])?;
             builder.erase(op)?;
         }
@@ -87,10 +34,9 @@ pub fn expand_copies(builder: &Builder) -> Result<()> {
 pub fn use_runtime(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)? {
         let (builder, operands) = (builder.at(op), op.operands());
-
         match op.name() {
             _ if is_allocation(op) => replace_allocation(&builder, op, Service::Allocate, &[])?,
-            "memref.dealloc" if is_plain(&operands[0]) => {
+            "memref.dealloc" if has_known_type(&operands[0]) => {
                 let address = builder
                     .op("memref.extract_aligned_pointer_as_index")
                     .operands(&operands)
@@ -98,7 +44,6 @@ pub fn use_runtime(builder: &Builder) -> Result<()> {
                 Service::Free.call(&builder, &[address])?;
                 builder.erase(op)?;
             }
-
             _ => {}
         }
     }

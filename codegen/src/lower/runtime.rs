@@ -1,6 +1,8 @@
 //! The functions that compiled code calls. `jit::runtime` implements them.
 
-use opsmith_builder::{Builder, Result, Value};
+use crate::ops::callee;
+use opsmith_builder::model::plan::IntegerPredicate;
+use opsmith_builder::{Builder, Op, Result, Value};
 
 /// Below about this many vector instructions, waking a thread costs more than it saves.
 pub const LEAST_PARALLEL_WORK: usize = 60_000;
@@ -44,10 +46,8 @@ impl Service {
         }
     }
 
-    pub fn is_called_by(self, op: opsmith_builder::Op) -> bool {
-        op.attribute("callee")
-            .and_then(|callee| callee.as_text())
-            .is_some_and(|callee| callee == self.declaration().0)
+    pub fn is_called_by(self, op: Op) -> bool {
+        callee(op).is_some_and(|callee| callee == self.declaration().0)
     }
 
     pub fn declare_all(module: &Builder) -> Result<()> {
@@ -62,11 +62,7 @@ impl Service {
             })
     }
 
-    pub fn call<'f>(
-        self,
-        builder: &Builder<'f>,
-        arguments: &[Value<'f>],
-    ) -> Result<opsmith_builder::Op<'f>> {
+    pub fn call<'f>(self, builder: &Builder<'f>, arguments: &[Value<'f>]) -> Result<Op<'f>> {
         let (name, _, results) = self.declaration();
         builder.call(
             name,
@@ -83,11 +79,8 @@ impl Service {
         message: &str,
     ) -> Result<Value<'f>> {
         let result = self.call(builder, arguments)?.result()?;
-        let succeeded = builder.compare_integers(
-            opsmith_builder::model::plan::IntegerPredicate::Ne,
-            result,
-            builder.index(0)?,
-        )?;
+        let succeeded =
+            builder.compare_integers(IntegerPredicate::Ne, result, builder.index(0)?)?;
         builder.assert(succeeded, message).map(|()| result)
     }
 }

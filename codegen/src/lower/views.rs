@@ -1,6 +1,7 @@
 //! Lowers the `memref.expand_shape` that MLIR's own pass crashes on: one with several dynamic sizes.
 
-use crate::structured::{all_ops, expanded_sizes, reassociation};
+use crate::ops::all_ops;
+use crate::shapes::{expanded_sizes, reassociation};
 use opsmith_builder::{Builder, Op, Result, Value};
 
 pub fn lower_expansions(module: &Builder) -> Result<()> {

@@ -1,9 +1,10 @@
 //! The allow-list of the safe entry.
 
 use super::Aliases;
-use crate::structured::{all_ops, is_arithmetic};
+use crate::ops::{all_ops, callee};
+use crate::structured::is_arithmetic;
 use opsmith_builder::ir::{Block, TypeRef};
-use opsmith_builder::{Builder, ErrorKind, Op, Result};
+use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Beside scalar arithmetic. Named linalg ops and the affine dialect are already rewritten to these.
@@ -85,7 +86,7 @@ pub fn admit(builder: &Builder) -> Result<()> {
     Ok(())
 }
 
-fn refusal(op: Op, reason: &str) -> opsmith_builder::Error {
+fn refusal(op: Op, reason: &str) -> Error {
     op.error(ErrorKind::Refused, reason).with_note(
         None,
         "the unsafe `Program::compile_trusted` takes IR that you vouch for",
@@ -186,11 +187,7 @@ fn keeps_layout(from: TypeRef, to: TypeRef) -> bool {
 fn check_recursion(module: Block) -> Result<()> {
     let (mut callers, mut waiting) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
     for function in module.ops() {
-        let callees: FxHashSet<_> = function
-            .walk()
-            .into_iter()
-            .filter_map(|op| op.attribute("callee")?.as_text())
-            .collect();
+        let callees: FxHashSet<_> = function.walk().into_iter().filter_map(callee).collect();
         waiting.insert(function, callees.len());
         callees
             .into_iter()

@@ -1,5 +1,7 @@
 //! Follows a memref through its views and calls, to find what may be done with its memory.
 
+use crate::ops::{callee, function_of};
+use crate::structured::input_count;
 use opsmith_builder::ir::Block;
 use opsmith_builder::{Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,7 +37,6 @@ impl<'f> Aliases<'f> {
     }
 
     pub fn uses(&self, memref: Value<'f>) -> Uses<'f> {
-        let function_of = |op: Op<'f>| op.ancestors().find(|op| op.name() == "func.func");
         let home = memref.block().and_then(Block::parent).and_then(function_of);
         let (mut uses, mut seen, mut pending) =
             (Uses::default(), FxHashSet::default(), vec![memref]);
@@ -45,17 +46,11 @@ impl<'f> Aliases<'f> {
             }
             for (user, position) in value.uses() {
                 uses.users.push(user);
-                let inputs = || {
-                    user.attribute("operandSegmentSizes")?
-                        .as_integers()?
-                        .first()
-                        .copied()
-                };
                 match user.name() {
                     "memref.load" | "memref.dim" => {}
                     "memref.copy" => uses.written |= position == 1,
                     "memref.store" if position == 1 => uses.written = true,
-                    "linalg.generic" => uses.written |= Some(position as i64) >= inputs(),
+                    "linalg.generic" => uses.written |= Some(position) >= input_count(user),
                     "memref.subview"
                     | "memref.cast"
                     | "memref.expand_shape"
@@ -67,9 +62,8 @@ impl<'f> Aliases<'f> {
                         pending.extend(user.results())
                     }
                     "func.call"
-                        if let Some(body) = user
-                            .attribute("callee")
-                            .and_then(|callee| self.bodies.get(&callee.as_text()?)) =>
+                        if let Some(body) =
+                            callee(user).and_then(|name| self.bodies.get(&name)) =>
                     {
                         pending.extend(
                             body.arguments()
@@ -93,9 +87,9 @@ impl<'f> Aliases<'f> {
 
     fn is_called(&self, function: Option<Op<'f>>) -> bool {
         let (name, module) = (function.and_then(Op::symbol), function.and_then(Op::parent));
-        module.into_iter().flat_map(Op::walk).any(|op| {
-            op.name() == "func.call"
-                && op.attribute("callee").and_then(|callee| callee.as_text()) == name
-        })
+        module
+            .into_iter()
+            .flat_map(Op::walk)
+            .any(|op| op.name() == "func.call" && callee(op) == name)
     }
 }

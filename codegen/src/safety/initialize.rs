@@ -1,6 +1,7 @@
 //! Zeroes new memory, unless its first use overwrites all of it.
 
-use crate::structured::{Generic, all_ops, assign};
+use crate::ops::all_ops;
+use crate::structured::{Generic, assign};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use opsmith::half::{bf16, f16};
 use opsmith::ndarray::ArrayD;
 use opsmith::prelude::*;
-use opsmith::{Argument, Native, Output};
+use opsmith::{Argument, Error, Native, Output};
 
 /// Ops on memrefs write in place, and reuse their memory.
 const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \

@@ -1,7 +1,7 @@
 //! Corners of fusion that random chains do not reach.
 
 use super::Paths;
-use opsmith::ndarray::{Array1, Array2, Array3, Axis, s};
+use opsmith::ndarray::{Array1, Array2, Array3, Axis, arr0, s};
 use opsmith::prelude::*;
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -16,14 +16,7 @@ fn a_reduction_of_booleans_across_lanes_keeps_its_value() {
              }}"
         ));
         for value in [false, true] {
-            paths.gives(
-                "f",
-                (
-                    &Array1::from_elem(101, value),
-                    &opsmith::ndarray::arr0(value),
-                ),
-                value,
-            );
+            paths.gives("f", (&Array1::from_elem(101, value), &arr0(value)), value);
         }
     }
 }
@@ -67,6 +60,21 @@ fn a_long_chain_of_shuffles_compiles() {
     // Each six rounds restore the order.
     let expected = Array1::from_iter((0..64).map(|i| i / 2 + i % 2 * 32));
     paths.gives("f", &Array1::from_iter(0..64), expected);
+}
+
+#[test]
+fn a_static_zero_collapses_with_a_dynamic_size() {
+    let paths = Paths::new(
+        "func.func @f(%x: tensor<0x?x?xi32>) -> tensor<?x?xi32> {
+           %y = tensor.collapse_shape %x [[0, 1], [2]] : tensor<0x?x?xi32> into tensor<?x?xi32>
+           return %y : tensor<?x?xi32>
+         }",
+    );
+    paths.gives(
+        "f",
+        &Array3::<i32>::zeros((0, 3, 5)),
+        Array2::<i32>::zeros((0, 5)),
+    );
 }
 
 #[op]

@@ -1,6 +1,7 @@
 //! The instructions of AVX-512 that LLVM finds in no portable code.
 
 use super::real::Real;
+use crate::ops::intrinsic;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Result, Value};
 use std::ops::Range;
@@ -50,7 +51,7 @@ impl<'f> Real<'_, 'f> {
                 .push(builder.constant(Constant::Integer(value), builder.element_type(element))?);
         }
         let name = format!("llvm.x86.avx512.{name}.512");
-        crate::structured::intrinsic(builder, &name, &operands, of)
+        intrinsic(builder, &name, &operands, of)
     }
 
     fn shuffle(&self, pair: [Value<'f>; 2], picks: Range<usize>) -> Result<Value<'f>> {

@@ -2,6 +2,7 @@
 
 use super::{Nest, lane_element};
 use opsmith_builder::{Op, Value};
+use rustc_hash::FxHashMap;
 use std::fmt::Write;
 
 impl<'f> Nest<'f> {
@@ -41,7 +42,7 @@ impl<'f> Nest<'f> {
                 .arguments()
                 .chain(self.ops.iter().flat_map(|op| op.results())),
         );
-        let numbers: rustc_hash::FxHashMap<_, _> = values.into_iter().zip(0..).collect();
+        let numbers: FxHashMap<_, _> = values.into_iter().zip(0..).collect();
         let operands = |op: Op<'f>| {
             op.operands()
                 .iter()

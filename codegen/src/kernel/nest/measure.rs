@@ -3,6 +3,7 @@
 use super::{Effects, Nest};
 use crate::structured::instructions;
 use crate::symbols::product;
+use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
 use opsmith_builder::{Builder, Op, Result, Value};
 
@@ -110,9 +111,9 @@ impl<'f> Nest<'f> {
                     .is_some_and(|first| first.type_ref() == result.type_ref())
             });
             keeps_type
-                && op.results().all(|result| {
-                    result.type_ref().element() != Some(opsmith_builder::model::Element::Index)
-                })
+                && op
+                    .results()
+                    .all(|result| result.type_ref().element() != Some(Element::Index))
         };
         let count = self
             .ops

@@ -38,7 +38,7 @@ fn has_vector_form<'f>(op: Op<'f>, body: Block<'f>) -> bool {
             .all(is_scalar)
 }
 
-fn is_plain(value: &Value) -> bool {
+fn is_addressable(value: &Value) -> bool {
     let of = value.type_ref();
     lane_element(*value).is_some()
         && (!of.is_memref() || of.strides().is_some() && !of.is_annotated())
@@ -64,7 +64,7 @@ impl<'f> Nest<'f> {
             .operands()
             .iter()
             .chain(&read_inside)
-            .all(is_plain)
+            .all(is_addressable)
             && ops.iter().all(|&op| has_vector_form(op, generic.body))
             && !generic.outputs.is_empty();
         let Some(effects) = Effects::of(generic.op).filter(|_| is_known) else {

@@ -1,73 +1,19 @@
-//! Rewrites the float ops that LLVM would get wrong, or would need a missing library for.
+//! Computes on half-precision floats in `f32`.
 //!
-//! LLVM's conversions to `bf16` flush subnormals on some CPUs and call a helper that libgcc lacks on
-//! others, and stock MLIR lowers `expm1` and `log1p` to formulas that lose their precision.
+//! LLVM's conversions to `bf16` flush subnormals on some CPUs, and on others call a helper that libgcc lacks.
 
-use crate::structured::{all_ops, is_arithmetic};
+use crate::ops::all_ops;
+use crate::structured::is_arithmetic;
 use opsmith_builder::model::Constant;
 use opsmith_builder::model::Element::{self, BF16, F16, F32, F64, I16, I32, I64};
 use opsmith_builder::model::plan::{FloatPredicate, IntegerPredicate};
 use opsmith_builder::{Builder, Op, Result, Value};
-use rustc_hash::FxHashSet;
 
-const IN_LIBM: [&str; 8] = [
-    "expm1", "log1p", "erf", "erfc", "cbrt", "asinh", "acosh", "atanh",
-];
-
-pub fn legalize(module: &Builder) -> Result<()> {
+pub fn widen_all(module: &Builder) -> Result<()> {
     for op in all_ops(module)?.into_iter().filter(|&op| is_arithmetic(op)) {
         widen(&module.at(op), op)?;
     }
-    let mut declared: FxHashSet<_> = module
-        .block()?
-        .ops()
-        .filter_map(|op| Some(op.symbol()?.into_owned()))
-        .collect();
-    for op in all_ops(module)? {
-        let Some(name) = op
-            .name()
-            .strip_prefix("math.")
-            .filter(|name| IN_LIBM.contains(name))
-        else {
-            continue;
-        };
-        let (builder, value) = (module.at(op), op.operands()[0]);
-        let scalar = value.type_ref().element_type();
-        let name = if scalar.element() == Some(F32) {
-            format!("{name}f")
-        } else {
-            name.to_owned()
-        };
-        if declared.insert(name.clone()) {
-            module.declare_function(&name, &[scalar], &[scalar])?;
-        }
-        let result = each_lane(&builder, value, |lane| {
-            builder.call(&name, &[lane], &[scalar])?.result()
-        })?;
-        builder.replace(op, &[result])?;
-    }
     Ok(())
-}
-
-fn each_lane<'f>(
-    builder: &Builder<'f>,
-    value: Value<'f>,
-    function: impl Fn(Value<'f>) -> Result<Value<'f>>,
-) -> Result<Value<'f>> {
-    let of = value.type_ref();
-    if !of.is_vector() {
-        return function(value);
-    }
-    let count = of.shape().into_iter().flatten().product();
-    let lanes = builder
-        .op("vector.to_elements")
-        .operands(&[value])
-        .results(&vec![of.element_type(); count])
-        .build()?;
-    builder
-        .op("vector.from_elements")
-        .operands(&lanes.results().map(function).collect::<Result<Vec<_>>>()?)
-        .value(of)
 }
 
 fn element(value: Value) -> Option<Element> {
@@ -100,7 +46,7 @@ fn widen<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
             round_to_odd(builder, exact_double(builder, name, operands[0])?)?,
             to,
         )?,
-        name => {
+        _ => {
             let wide = operands.iter().map(|&operand| {
                 if is_half(operand) {
                     extend(builder, operand)
@@ -109,12 +55,8 @@ fn widen<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
                 }
             });
             let new = builder
-                .op(name)
+                .remake(op)
                 .operands(&wide.collect::<Result<Vec<_>>>()?);
-            let new = op
-                .attributes()
-                .into_iter()
-                .fold(new, |new, (name, value)| new.attribute(name, value));
             match is_half(result) {
                 true => narrow(
                     builder,

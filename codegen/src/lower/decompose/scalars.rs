@@ -1,0 +1,65 @@
+//! Ops of `math` in terms of simpler ones.
+
+use super::Rewritten;
+use crate::lower::frame::RawMemory;
+use opsmith_builder::half::f16;
+use opsmith_builder::model::plan::FloatPredicate::{Oeq, Oge, Olt};
+use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::{Builder, Op, Value};
+
+pub fn sine_and_cosine<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let angle = op.operands();
+    Ok(Some(vec![
+        builder.apply("math.sin", &angle)?,
+        builder.apply("math.cos", &angle)?,
+    ]))
+}
+
+pub fn clamp<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let operands = op.operands();
+    let raised = builder.apply("arith.maximumf", &operands[..2])?;
+    Ok(Some(vec![
+        builder.apply("arith.minimumf", &[raised, operands[2]])?,
+    ]))
+}
+
+/// Stock lowering needs an exponent with a width.
+pub fn index_power<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let is_index = |value: Value<'f>| value.type_ref() == builder.element_type(Element::Index);
+    let (base, exponent) = (op.operands()[0], op.operands()[1]);
+    if !is_index(exponent) {
+        return Ok(None);
+    }
+    let exponent = builder.index_cast(exponent, Element::I64)?;
+    if !is_index(base) {
+        return builder.set_operand(op, 1, exponent).map(|()| None);
+    }
+    let power = builder.apply(
+        "math.ipowi",
+        &[builder.index_cast(base, Element::I64)?, exponent],
+    )?;
+    Ok(Some(vec![builder.index_cast(power, Element::Index)?]))
+}
+
+pub fn classify<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let size = builder.apply("math.absf", &op.operands())?;
+    let compare = |predicate, bound| {
+        builder.compare_floats(
+            predicate,
+            size,
+            builder.constant(Constant::Float(bound), size.type_ref())?,
+        )
+    };
+    if op.name() == "math.isinf" {
+        return Ok(Some(vec![compare(Oeq, f64::INFINITY)?]));
+    }
+    let least = match size.type_ref().element() {
+        Some(Element::F16) => f16::MIN_POSITIVE.into(),
+        Some(Element::F64) => f64::MIN_POSITIVE,
+        _ => f32::MIN_POSITIVE.into(),
+    };
+    Ok(Some(vec![builder.apply(
+        "arith.andi",
+        &[compare(Oge, least)?, compare(Olt, f64::INFINITY)?],
+    )?]))
+}

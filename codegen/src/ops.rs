@@ -1,0 +1,54 @@
+//! Finds and builds the plain ops that several passes need.
+
+use opsmith_builder::ir::TypeRef;
+use opsmith_builder::{Builder, Op, Result, Value};
+use std::borrow::Cow;
+
+/// Every op in the module that `builder` appends to.
+pub fn all_ops<'f>(builder: &Builder<'f>) -> Result<Vec<Op<'f>>> {
+    Ok(builder.block()?.ops().flat_map(Op::walk).collect())
+}
+
+/// The function that `op` is in.
+pub fn function_of(op: Op<'_>) -> Option<Op<'_>> {
+    op.ancestors().find(|op| op.name() == "func.func")
+}
+
+/// Whether `op` is a function that has a body.
+pub fn is_defined_function(op: &Op) -> bool {
+    op.name() == "func.func" && op.body(0).is_some()
+}
+
+/// The name of the function that `op` calls.
+pub fn callee(op: Op<'_>) -> Option<Cow<'_, str>> {
+    op.attribute("callee")?.as_text()
+}
+
+/// Whether `value` has one of opsmith's types, with no encoding or memory space.
+pub fn is_plain(value: Value) -> bool {
+    value.type_ref().to_type().is_some() && !value.type_ref().is_annotated()
+}
+
+/// A value that must not matter.
+pub fn poison<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
+    builder
+        .op("ub.poison")
+        .attribute("value", builder.parse_attribute("#ub.poison")?)
+        .value(of)
+}
+
+/// Calls the intrinsic `name` of LLVM.
+pub fn intrinsic<'f>(
+    builder: &Builder<'f>,
+    name: &str,
+    operands: &[Value<'f>],
+    of: TypeRef<'f>,
+) -> Result<Value<'f>> {
+    builder
+        .op("llvm.call_intrinsic")
+        .attribute("intrin", builder.string_attribute(name))
+        .attribute("op_bundle_sizes", builder.i32_array_attribute(&[]))
+        .operands(operands)
+        .segments(&[operands.len(), 0])
+        .value(of)
+}
