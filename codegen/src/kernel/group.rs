@@ -14,6 +14,9 @@ pub const FARTHEST: usize = 200;
 /// Each new member is compared with all the others.
 const MOST_MEMBERS: usize = 32;
 
+/// Each has much code of its own. The short groups of a long chain are alike, and share a kernel.
+const MOST_CONTRACTIONS: usize = 4;
+
 pub struct Member<'f> {
     pub nest: Nest<'f>,
     pub demands: Demands,
@@ -103,7 +106,9 @@ impl<'f> Group<'f> {
 
     /// Adds `nest`, if that is right and worthwhile. Unless it `depends` on the group, it could run apart.
     fn admit(&mut self, nest: &Nest<'f>, depends: bool, target: &Target) -> bool {
-        let Some(common) = self.common_with(nest, depends) else {
+        let contractions = self.members.iter().filter(|member| member.nest.contracts());
+        let has_room = !nest.contracts() || contractions.count() < MOST_CONTRACTIONS;
+        let Some(common) = self.common_with(nest, depends).filter(|_| has_room) else {
             return false;
         };
         let demands = Demands::of(nest, target);

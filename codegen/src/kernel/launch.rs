@@ -5,7 +5,7 @@
 
 use super::Kernel;
 use super::balance::moved_additions;
-use super::nest::Nest;
+use super::nest::{Nest, literal};
 use super::plan::{Plan, Stage};
 use crate::Target;
 use crate::lower::data::ALIGNMENT;
@@ -28,7 +28,7 @@ fn variables<'a, 'f>(nest: &'a Nest<'f>) -> impl Iterator<Item = Value<'f>> + 'a
     nest.scalars
         .iter()
         .copied()
-        .filter(|scalar| scalar.as_constant().is_none())
+        .filter(|&scalar| literal(scalar).is_none())
 }
 
 impl<'f> Plan<'f> {
@@ -62,7 +62,7 @@ impl<'f> Plan<'f> {
                 captures.insert(buffer.memref, pointer);
             }
             for &scalar in &nest.scalars {
-                let value = match scalar.as_constant() {
+                let value = match literal(scalar) {
                     Some(constant) => builder.constant(constant, scalar.type_ref())?,
                     None => frame.take(&builder, scalar.type_ref())?,
                 };

@@ -77,6 +77,47 @@ fn a_static_zero_collapses_with_a_dynamic_size() {
     );
 }
 
+#[test]
+fn kernels_that_differ_only_in_a_nan_keep_its_bits() {
+    let function = |bits: u32| {
+        format!(
+            "func.func @f{bits}(%x: tensor<40xi1>) -> tensor<40xf32> {{
+               %nan = arith.constant dense<0x{bits:X}> : tensor<40xf32>
+               %zero = arith.constant dense<0.0> : tensor<40xf32>
+               %y = arith.select %x, %nan, %zero : tensor<40xi1>, tensor<40xf32>
+               return %y : tensor<40xf32>
+             }}"
+        )
+    };
+    let nans = [0x7FC0_0000, 0xFFC0_0000, 0xFF80_0123];
+    for program in Paths::new(&nans.map(function).concat()).0 {
+        for bits in nans {
+            let y: Array1<f32> = program
+                .call(&format!("f{bits}"), &Array1::from_elem(40, true))
+                .unwrap();
+            assert_eq!(y.mapv(f32::to_bits), Array1::from_elem(40, bits));
+        }
+    }
+}
+
+#[test]
+fn a_long_chain_of_products_is_cut_into_short_kernels() {
+    let context = Context::new();
+    let mut module = Module::new(&context);
+    let types = [[DYNAMIC, 16], [16, 16]].map(tensor::<f32>);
+    module
+        .func("f", types, |f, [x, w]| {
+            Ok([(0..12).try_fold(x, |x, _| f.emit(einsum("mk,kn->mn", [x, w])))?])
+        })
+        .unwrap();
+    let mut program = Program::compile(&module, &Target::host()).unwrap();
+    let x = Array2::from_shape_fn((70, 16), |(i, j)| (i * j) as f32);
+    let (y, kernels) = program
+        .profile(|program| program.call::<Array2<f32>>("f", (&x, &(Array2::<f32>::eye(16) * 2.0))));
+    assert_eq!(y.unwrap(), x * 4096.0);
+    assert_eq!(kernels.len(), 3, "{kernels:?}");
+}
+
 #[op]
 fn spread<T: Float>(x: Tensor<T, M, N>, y: Out<T, M>) {
     weight[[m, n]] = (x[[m, n]] - max(|j| x[[m, j]])).exp();

@@ -1,6 +1,6 @@
 //! Tells when two nests need the same code.
 
-use super::{Nest, lane_element};
+use super::{Nest, lane_element, literal};
 use opsmith_builder::{Op, Value};
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
@@ -21,7 +21,7 @@ impl<'f> Nest<'f> {
             .collect();
         let captured: Vec<_> = values
             .iter()
-            .map(|value| (lane_element(*value), value.as_constant()))
+            .map(|value| (lane_element(*value), literal(*value)))
             .collect();
         let offsets: Vec<_> = self
             .operands
