@@ -1,6 +1,7 @@
 //! Finds and builds the plain ops that several passes need.
 
 use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::Constant;
 use opsmith_builder::{Builder, Op, Result, Value};
 use std::borrow::Cow;
 
@@ -27,6 +28,13 @@ pub fn callee(op: Op<'_>) -> Option<Cow<'_, str>> {
 /// Whether `value` has one of opsmith's types, with no encoding or memory space.
 pub fn is_plain(value: Value) -> bool {
     value.type_ref().to_type().is_some() && !value.type_ref().is_annotated()
+}
+
+/// The value of a constant or a splat, unless it is a NaN, whose bits a `Constant` may lose.
+pub fn literal(value: Value) -> Option<Constant> {
+    value
+        .as_constant()
+        .filter(|constant| !matches!(constant, Constant::Float(float) if float.is_nan()))
 }
 
 /// A value that must not matter.

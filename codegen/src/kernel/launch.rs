@@ -5,14 +5,14 @@
 
 use super::Kernel;
 use super::balance::moved_additions;
-use super::nest::{Nest, literal};
+use super::nest::Nest;
 use super::plan::{Plan, Stage};
 use crate::Target;
 use crate::lower::data::ALIGNMENT;
 use crate::lower::frame::{Frame, RawMemory};
 use crate::lower::memory::bytes;
 use crate::lower::runtime::Service;
-use crate::ops::function_of;
+use crate::ops::{function_of, literal};
 use crate::symbols::Symbols;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::quantity::{Operator, Quantity};

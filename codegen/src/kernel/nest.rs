@@ -8,9 +8,9 @@ use super::effects::Effects;
 use crate::lower::frame::RawMemory;
 use crate::structured::{Access, Generic, combiner};
 use crate::symbols::Symbols;
+use opsmith_builder::model::Element;
 use opsmith_builder::model::plan::Loop;
 use opsmith_builder::model::quantity::{Quantity, Variable};
-use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
 use std::ops::Range;
 
@@ -70,13 +70,6 @@ impl<'f> Buffer<'f> {
             builder.offset(pointer, self.element, first)
         })
     }
-}
-
-/// The value of a scalar that a kernel holds in its code. A `Constant` may lose the bits of a NaN.
-pub fn literal(scalar: Value) -> Option<Constant> {
-    scalar
-        .as_constant()
-        .filter(|constant| !matches!(constant, Constant::Float(float) if float.is_nan()))
 }
 
 fn offset(access: &Access, steps: &[Quantity]) -> Quantity {

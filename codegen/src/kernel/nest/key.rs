@@ -1,6 +1,7 @@
 //! Tells when two nests need the same code.
 
-use super::{Nest, lane_element, literal};
+use super::{Nest, lane_element};
+use crate::ops::literal;
 use opsmith_builder::{Op, Value};
 use rustc_hash::FxHashMap;
 use std::fmt::Write;

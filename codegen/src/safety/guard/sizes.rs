@@ -1,6 +1,7 @@
 //! Checks the sizes of allocations, slices and reshapes.
 
 use super::Checker;
+use crate::ops::literal;
 use crate::shapes::reassociation;
 use crate::structured::{Generic, assign};
 use crate::symbols::product;
@@ -194,7 +195,7 @@ impl<'f> Checker<'f> {
     /// A splat takes a few bytes of text but may be too large for a global.
     fn expand_splat(&self) -> Result<()> {
         let result = self.op.result()?;
-        let (Some(value), Some(element), true) = (
+        let (Some(_), Some(element), true) = (
             result.as_constant(),
             result.type_ref().element(),
             result.type_ref().is_tensor(),
@@ -206,12 +207,28 @@ impl<'f> Checker<'f> {
             element,
             &self.builder.dimensions(result)?,
         )?;
-        let filled = assign(
-            &self.builder,
-            self.builder
-                .constant(value, result.type_ref().element_type())?,
-            empty,
-        )?;
+        let (builder, of) = (&self.builder, result.type_ref().element_type());
+        let scalar = match literal(result) {
+            Some(value) => builder.constant(value, of)?,
+            None => {
+                let single = builder.parse_type(&format!("tensor<{of}>"))?;
+                let Some(value) = self
+                    .op
+                    .attribute("value")
+                    .and_then(|splat| splat.reshaped(single))
+                else {
+                    return Ok(());
+                };
+                builder.load(
+                    builder
+                        .op("arith.constant")
+                        .attribute("value", value)
+                        .value(single)?,
+                    &[],
+                )?
+            }
+        };
+        let filled = assign(builder, scalar, empty)?;
         self.builder.replace(self.op, &[filled])
     }
 }
