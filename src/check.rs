@@ -1,17 +1,17 @@
 //! Finds the pass, and the rule in it, that changes what a module computes.
 
 mod inputs;
+mod subject;
+mod units;
 mod values;
 
 use crate::ir::Verified;
 use crate::pass::{Observer, Pipeline, Step};
 use crate::rewrite::{Rule, RuleSet};
-use crate::{Error, ErrorKind, Module, Output, Place, Program, Result, Signature, Target};
+use crate::{Error, ErrorKind, Module, Program, Result, Target};
 use inputs::Survey;
-use values::{Data, Tolerance};
-
-/// How many inputs are tried for each that is wanted, since the function may fail on most.
-const ATTEMPTS_FOR_EACH_TRIAL: usize = 16;
+use subject::{Subject, Trial};
+use values::Data;
 
 /// Runs a module's public functions on seeded inputs, before and after each pass of a pipeline.
 ///
@@ -104,12 +104,14 @@ impl ValueCheck {
     /// Picks the inputs, and notes what `module` makes of them.
     pub(crate) fn start<'c>(&self, module: &Module<'c>) -> Result<Checker<'c>> {
         let unchecked = |error: Error| error.prefixed("cannot check values");
-        let program = compile(module).map_err(unchecked)?;
-        let survey = Survey::of(module);
-        let subjects = program
-            .signatures()
-            .map(|signature| self.subject(&program, signature, &survey));
-        let subjects = subjects.collect::<Result<Vec<_>>>().map_err(unchecked)?;
+        let mut subjects = Vec::new();
+        for (unit, module) in units::of(module)?.iter().enumerate() {
+            let (program, survey) = (compile(module).map_err(unchecked)?, Survey::of(module));
+            for signature in program.signatures() {
+                let subject = Subject::new(self, unit, &program, signature, &survey);
+                subjects.push(subject.map_err(unchecked)?);
+            }
+        }
         if subjects.is_empty() {
             return Err(unchecked(Error::new(
                 ErrorKind::Compilation,
@@ -122,115 +124,10 @@ impl ValueCheck {
             culprits: Vec::new(),
         })
     }
-
-    fn subject(
-        &self,
-        program: &Program,
-        signature: &Signature,
-        survey: &Survey,
-    ) -> Result<Subject> {
-        let mut random = fastrand::Rng::with_seed(self.seed);
-        let mut subject = Subject {
-            name: signature.name.clone(),
-            place: survey.places.get(&signature.name).cloned(),
-            buffers: (0..signature.arguments.len())
-                .filter(|&position| {
-                    signature.arguments[position].r#type.container
-                        == crate::model::Container::MemRef
-                })
-                .collect(),
-            trials: Vec::new(),
-            tolerances: Vec::new(),
-        };
-        let wanted = if signature.arguments.is_empty() {
-            1
-        } else {
-            self.trials
-        };
-        let mut failure = None;
-        for attempt in 0..wanted.saturating_mul(ATTEMPTS_FOR_EACH_TRIAL) {
-            let inputs = survey.inputs(signature, attempt, &mut random)?;
-            // Inputs on which the original fails prove nothing.
-            match subject.call(program, &inputs) {
-                Ok(expected) => subject.trials.push(Trial { inputs, expected }),
-                Err(error) => failure = failure.or(Some(error)),
-            }
-            if subject.trials.len() == wanted {
-                break;
-            }
-        }
-        if let Some(error) = failure.filter(|_| subject.trials.is_empty()) {
-            return Err(error.prefixed(&format!(
-                "`{}` fails on every input that was tried",
-                subject.name
-            )));
-        }
-        let relative = self.tolerance.unwrap_or(survey.tolerance);
-        let tolerance = |output| {
-            Tolerance::new(
-                relative,
-                subject.trials.iter().map(|trial| &trial.expected[output]),
-            )
-        };
-        subject.tolerances = (0..subject.trials[0].expected.len())
-            .map(tolerance)
-            .collect();
-        Ok(subject)
-    }
 }
 
 fn compile(module: &Module) -> Result<Program> {
     Program::compile(module, &Target::host().plain_loops())
-}
-
-/// A public function of the original module.
-struct Subject {
-    name: String,
-    place: Option<Place>,
-    /// The positions of its memref arguments. Its outputs are those, and then its results.
-    buffers: Vec<usize>,
-    trials: Vec<Trial>,
-    /// One for each output.
-    tolerances: Vec<Tolerance>,
-}
-
-struct Trial {
-    inputs: Vec<Data>,
-    expected: Vec<Data>,
-}
-
-impl Subject {
-    fn call(&self, program: &Program, inputs: &[Data]) -> Result<Vec<Data>> {
-        let mut inputs: Vec<_> = inputs.iter().map(|input| input.duplicate()).collect();
-        let arguments: Vec<_> = inputs.iter_mut().map(|input| input.argument()).collect();
-        let results: Vec<Output> = program.call(&self.name, arguments)?;
-        let buffers = self
-            .buffers
-            .iter()
-            .map(|&position| Ok(inputs[position].duplicate()));
-        buffers
-            .chain(results.into_iter().map(values::from_output))
-            .collect()
-    }
-
-    /// What `program` does differently in `trial`.
-    fn difference(&self, program: &Program, trial: &Trial) -> Option<String> {
-        let found = match self.call(program, &trial.inputs) {
-            Ok(found) => found,
-            Err(error) => return Some(format!("the call now fails: {}", error.message())),
-        };
-        if found.len() != trial.expected.len() {
-            return Some("it has another number of results".into());
-        }
-        (0..found.len()).find_map(|output| {
-            let difference =
-                self.tolerances[output].difference(&trial.expected[output], &found[output])?;
-            Some(match self.buffers.get(output) {
-                Some(position) => format!("argument {position}{difference}"),
-                None => format!("result {}{difference}", output - self.buffers.len()),
-            })
-        })
-    }
 }
 
 /// A [`ValueCheck`] under way.
@@ -255,7 +152,8 @@ struct Change<'a> {
 impl Checker<'_> {
     /// The first way in which `module` differs from the original.
     fn change(&self, module: &Module) -> Result<Option<Change<'_>>> {
-        let program = compile(module)?;
+        let units = units::of(module)?;
+        let programs = units.iter().map(compile).collect::<Result<Vec<_>>>()?;
         let mut trials = self
             .subjects
             .iter()
@@ -264,7 +162,7 @@ impl Checker<'_> {
             Some(Change {
                 subject,
                 trial,
-                what: subject.difference(&program, trial)?,
+                what: subject.difference(&programs, trial)?,
             })
         }))
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod attention;
 mod raise;
+mod verify;
 
 use opsmith_macros::dialect;
 
@@ -10,7 +11,6 @@ pub use raise::raise;
 /// The layers of neural networks, with PyTorch's meanings. `f16` and `bf16` are computed in `f32`.
 #[dialect]
 pub mod nn {
-
     /// Softmax over the last dimension. A row of -∞ gives NaN.
     #[op]
     pub fn softmax<T: Float>(x: Tensor<T, [B], N>, y: Out<T, [B], N>) {
@@ -161,8 +161,8 @@ pub mod nn {
     /// - `key` and `value` may have fewer heads than `query`; each then serves consecutive ones.
     /// - A query that sees no key gives zeros, or NaN without `zero_masked_rows`.
     #[op(
-        verify = super::attention::verify,
-        result_types = super::attention::result_types,
+        verify = super::verify::attention,
+        result_types = super::verify::result_types,
         lower = super::attention::lower
     )]
     pub fn attention(

@@ -4,6 +4,7 @@
 
 mod loops;
 mod lower;
+mod merge;
 mod verify;
 
 pub use ops::*;
@@ -70,7 +71,7 @@ mod ops {
     #[op(
         destination = outputs,
         verify = verify::sort,
-        lower = lower::sort,
+        lower = merge::sort,
         format = "attr-dict `dimension` `(` $dimension `)`
             (`ins` `(` $inputs^ `:` type($inputs) `)`)?
             `outs` `(` $outputs `:` type($outputs) `)` $region (`->` type($result)^)?"

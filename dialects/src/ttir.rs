@@ -2,6 +2,7 @@
 //!
 //! Ops that are not listed here are kept as they are, and count as having effects.
 
+mod aliases;
 mod build;
 mod constants;
 mod lower;
@@ -11,6 +12,7 @@ mod shape;
 mod stored;
 mod verify;
 
+pub use aliases::expand_aliases;
 pub use ops::*;
 pub use passes::{normalization, passes};
 

@@ -125,3 +125,43 @@ fn long_chains_take_a_few_rewrites_for_each_op() {
     assert_eq!(count(&module, "ttir.broadcast"), 1);
     assert!(report.total() <= 4 * LINKS, "{report}");
 }
+
+#[test]
+fn long_runs_of_unmerged_tms_move_as_one_and_keep_their_values() {
+    const LINKS: usize = 400;
+    let link = |number: usize| {
+        format!(
+            "a{number} = permute(x{number}) {{permutation = [1, 0]}} : 3x2xf32; b{number} = add(k, a{number});
+            c{number} = reshape(b{number}) : 2x3xf32; x{} = sin(c{number});",
+            number + 1
+        )
+    };
+    let context = context();
+    let module = |links: usize| {
+        let links: String = (0..links).map(link).collect();
+        let body = format!("x0: 2x3xf32; k = ones() : 3x2xf32; {links}");
+        Module::parse(&context, &notation::Function::new(&body).with_body(&body)).unwrap()
+    };
+    for (option, tms_first) in [("downwards", true), ("upwards", false)] {
+        let pass = format!("ttir-erase-inverse-ops{{enable-commute-{option}=false}}");
+        let pipeline = Pipeline::parse(&pass, &ttir::passes()).unwrap();
+        ValueCheck::new().run(&pipeline, &module(11)).unwrap();
+        let mut long = module(LINKS);
+        pipeline.run(&mut long).unwrap();
+        long.read(|body| {
+            let ops = body.ops().flat_map(Op::walk);
+            let moved = ops.filter(|op| op.is::<ttir::tm>() || op.is::<ttir::elementwise>());
+            assert!(moved.is_sorted_by_key(|op| op.is::<ttir::tm>() != tms_first));
+        });
+    }
+}
+
+#[test]
+fn aliases_that_double_stay_bounded() {
+    let double = |number: usize| format!("#a{} = [#a{number}, #a{number}]\n", number + 1);
+    let chain: String = (0..100).map(double).collect();
+    let source = format!("#a0 = 1\n{chain}#x = #ttnn.x<#a2, #a100>\n");
+    let expanded = ttir::expand_aliases(&source);
+    assert!(expanded.contains("#ttnn.x<[[1, 1], [1, 1]], "));
+    assert!(expanded.len() < 1 << 15);
+}

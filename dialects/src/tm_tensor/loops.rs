@@ -13,6 +13,10 @@ pub type Range<'f> = (usize, Size<'f>);
 /// Takes the index of each loop, and updates the state.
 type Body<'a, 'f> = dyn FnMut(&Builder<'f>, &[Value<'f>], &mut [Value<'f>]) -> Result<()> + 'a;
 
+pub fn dimension(op: Op) -> usize {
+    op.property("dimension").unwrap_or_default()
+}
+
 /// The ranges that cover `array`.
 pub fn whole<'f>(f: &Builder<'f>, array: Value<'f>) -> Result<Vec<Range<'f>>> {
     Ok(f.dimensions(array)?

@@ -1,14 +1,10 @@
 //! Lowers attention to linalg, and the ops that have a region to loops. Each op has been verified.
 
-use super::loops::{evaluate, moved, nest, previous, results, store, whole};
+use super::loops::{dimension, evaluate, moved, nest, previous, results, store, whole};
 use crate::arith::{self, CmpIPredicate};
 use crate::networks::attention::{Options, attend};
 use opsmith_builder::model::Element;
 use opsmith_builder::{Builder, Op, Result, Value};
-
-fn dimension(op: Op) -> usize {
-    op.property("dimension").unwrap_or_default()
-}
 
 /// The two values as they are if `condition` holds, and else swapped.
 fn ordered<'f>(
@@ -88,30 +84,6 @@ pub fn scatter<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
             store(f, next, &mut state[0], &target)
         },
     )?;
-    Ok(results(state))
-}
-
-/// A bubble sort, whose loops have fixed bounds. It is stable if equal elements count as in order.
-pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
-    let (mut state, axis) = (op.operand_group("outputs"), dimension(op));
-    // The loop along the axis counts the passes, and one more loop makes a pass.
-    let mut ranges = whole(f, state[0])?;
-    let rank = ranges.len();
-    ranges.push((1, ranges[axis].1));
-    nest(f, &ranges, &mut state, &mut |f, indices, state| {
-        let places = [previous(f, indices[rank])?, indices[rank]]
-            .map(|index| moved(&indices[..rank], axis, index));
-        let pair =
-            |&array: &Value<'f>| Ok([f.load(array, &places[0])?, f.load(array, &places[1])?]);
-        let pairs = state.iter().map(pair).collect::<Result<Vec<_>>>()?;
-        let is_in_order = evaluate(f, op, pairs.as_flattened())?;
-        for (array, pair) in state.iter_mut().zip(pairs) {
-            for (value, place) in ordered(f, is_in_order, pair)?.into_iter().zip(&places) {
-                store(f, value, array, place)?;
-            }
-        }
-        Ok(())
-    })?;
     Ok(results(state))
 }
 

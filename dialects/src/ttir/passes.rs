@@ -8,7 +8,10 @@ mod decompose;
 mod evaluate;
 mod folds;
 mod inverse;
+mod runs;
+mod tm;
 mod types;
+mod weights;
 
 use opsmith_builder::pass::{IntoPass, Pass, Pipeline};
 use opsmith_builder::rewrite::{RuleSet, Strategy};
@@ -20,9 +23,7 @@ pub fn passes() -> [Pass; 8] {
         "Folds reshapes and broadcasts into constants, along with TTIR's other folds.",
     );
     [
-        align::ttir_predicate_type_alignment()
-            .strategy(Strategy::BottomUp)
-            .into_pass(),
+        align::ttir_predicate_type_alignment(),
         types::ttir_element_type_normalization(),
         decompose::ttir_to_ttir_decomposition(),
         with_folds(broadcasts::ttir_explicate_tms()).into_pass(),

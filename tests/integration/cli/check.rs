@@ -172,3 +172,21 @@ fn what_cannot_be_run_is_an_error() {
         );
     }
 }
+
+#[test]
+fn each_module_of_a_file_is_checked() {
+    let module = |op: &str| {
+        format!(
+            "module {{ func.func @f(%x: f32, %y: f32) -> f32 {{
+              %0 = arith.{op} %x, %y : f32
+              return %0 : f32
+            }} }}\n"
+        )
+    };
+    let run = |source: String| check(Pipeline::new().pass(careless), &source);
+    let sound = run(module("addf") + &module("mulf")).unwrap();
+    assert_eq!(sound.matches("func.func @f").count(), 2);
+    let error = run(module("addf") + &module("maximumf")).unwrap_err();
+    assert_contains(error.message(), "changes what `f` computes");
+    assert_eq!(error.place().unwrap().line, 5);
+}

@@ -1,17 +1,42 @@
 //! Removes `i1` where a wider type is at hand.
 
-use crate::func;
 use crate::ttir::build::{each, element};
 use crate::ttir::*;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element;
-use opsmith_builder::rewrite::retyped;
-use opsmith_builder::{Builder, Op, Operand, Result, Value};
-use opsmith_macros::rewrite;
+use opsmith_builder::rewrite::{Strategy, retyped};
+use opsmith_builder::{Builder, Module, Op, Operand, Result, Value};
+use opsmith_macros::{pass, rewrite};
 
 /// Gives comparisons, logical ops and their users the type of their operands in place of `i1`.
+#[pass]
+pub fn ttir_predicate_type_alignment(module: &mut Module) -> Result<()> {
+    module.edit(|f| {
+        let Some(root) = f.block()?.parent() else {
+            return Ok(());
+        };
+        // Returns, calls and the ops of other dialects need the types that they have now.
+        let mut fixed = Vec::new();
+        for op in root
+            .walk()
+            .into_iter()
+            .filter(|op| !op.name().starts_with("ttir."))
+        {
+            let types = op.operands().into_iter().map(Value::type_ref);
+            fixed.extend(types.enumerate().map(|(position, of)| (op, position, of)));
+        }
+        widen().strategy(Strategy::BottomUp).apply_within(f, root)?;
+        for (op, position, of) in fixed.into_iter().filter(|&(op, ..)| !f.is_erased(op)) {
+            if let Some(x) = op.operand(position).filter(|x| x.type_ref() != of) {
+                f.set_operand(op, position, f.at(op).emit(typecast(x).result(of))?)?;
+            }
+        }
+        Ok(())
+    })
+}
+
 #[rewrite]
-pub fn ttir_predicate_type_alignment(op: Op, f: &Builder) -> Value {
+fn widen(op: Op, f: &Builder) -> Value {
     match op {
         tm(x) | broadcast(x) if element(op.result()?) != element(x) => {
             giving(f, op, &[x], element(x))
@@ -24,17 +49,6 @@ pub fn ttir_predicate_type_alignment(op: Op, f: &Builder) -> Value {
         }
         r#where(c, a, b) if is_bit(c) && !is_bit(a) && a.type_ref() == b.type_ref() => {
             r#where(cast(f, c, element(a))?, a, b)
-        }
-        // The function keeps its signature.
-        func::r#return(values) if let Some(wanted) = other_results(op, &values) => {
-            let casts = values
-                .iter()
-                .zip(wanted)
-                .map(|(&x, of)| match x.type_ref() == of {
-                    true => Ok(x),
-                    false => f.emit(typecast(x).result(of)),
-                });
-            func::r#return(casts.collect::<Result<Vec<_>>>()?)
         }
     }
 }
@@ -49,19 +63,6 @@ fn target(values: [Value; 3]) -> Option<TypeRef> {
     let last = element(*wide.next_back()?);
     let is_clear = !is_bit(values[2]) || wide.all(|&value| element(value) == last);
     (is_clear && values.iter().any(|&value| element(value) != last)).then_some(last)
-}
-
-/// The result types of the function that `op` returns from, unless `values` have them.
-fn other_results<'f>(op: Op<'f>, values: &[Value<'f>]) -> Option<Vec<TypeRef<'f>>> {
-    let (_, wanted) = op
-        .parent()?
-        .property::<TypeRef>("function_type")?
-        .signature()?;
-    (!values
-        .iter()
-        .map(|x| x.type_ref())
-        .eq(wanted.iter().copied()))
-    .then_some(wanted)
 }
 
 fn giving<'f>(

@@ -159,10 +159,15 @@ fn moves_nothing(x: Value, order: &[usize]) -> bool {
     moves.all(|(to, &from)| to == from || shape[to] == 1)
 }
 
+/// Neighbours of one type, whose extent need be read only once.
+fn alike<'a, 'f>(inputs: &'a [Value<'f>]) -> impl Iterator<Item = &'a [Value<'f>]> {
+    inputs.chunk_by(|left, right| left.type_ref() == right.type_ref())
+}
+
 /// The operands of a `concat` that add something, if some do not. One is always left.
 fn without_empty<'f>(inputs: &[Value<'f>], dim: i64) -> Option<Vec<Value<'f>>> {
-    let mut rest = inputs.to_vec();
-    rest.retain(|&input| extent(input, dim) > 0);
+    let filled = alike(inputs).filter(|same| extent(same[0], dim) > 0);
+    let mut rest = filled.collect::<Vec<_>>().concat();
     rest.extend(inputs.first().filter(|_| rest.is_empty()));
     (rest.len() < inputs.len()).then_some(rest)
 }
@@ -194,9 +199,11 @@ fn composed(inner: Value, outer: Op) -> Option<Vec<Cut>> {
 fn covered<'f>(slice: Op<'f>, inputs: &[Value<'f>], dim: i64) -> Option<Value<'f>> {
     let (cuts, mut start) = (Cut::all(slice), 0);
     let begin = cuts[axis(dim, cuts.len())].begin as usize;
-    let found = inputs.iter().find(|&&input| {
-        start += extent(input, dim);
-        start - extent(input, dim) == begin
+    let found = alike(inputs).find_map(|same| {
+        let (offset, each) = (begin.checked_sub(start)?, extent(same[0], dim));
+        start += each * same.len();
+        same.get(offset.checked_div(each)?)
+            .filter(|_| offset % each == 0)
     });
     kept(slice, *found?).filter(|_| cuts.iter().all(|cut| cut.step == 1))
 }

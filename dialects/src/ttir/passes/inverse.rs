@@ -1,13 +1,14 @@
 //! The passes that move reshapes and permutes to where they fold away.
 
-use super::commute::{Origin, downwards, in_both_phases, upwards};
+use super::commute::{downwards, in_both_phases, upwards};
 use super::folds::merged_reshapes;
-use super::with_folds;
+use super::weights::is_weight;
+use super::{runs, with_folds};
 use crate::ttir::build::{element, remade, reshaped};
 use crate::ttir::shape::shape;
 use crate::ttir::*;
 use opsmith_builder::pass::Func;
-use opsmith_builder::rewrite::Strategy;
+use opsmith_builder::rewrite::{RuleSet, Strategy};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result, Value};
 use opsmith_macros::{pass, rewrite};
 
@@ -36,15 +37,16 @@ pub fn ttir_erase_inverse_ops(
         return Ok(());
     }
     // Each phase follows its direction, so that those which meet go on as one.
-    let up = with_folds(in_both_phases().and(upwards()));
+    let up = [runs::upwards(), with_folds(in_both_phases().and(upwards()))];
     let down = with_folds(in_both_phases().and(downwards())).strategy(Strategy::TopDown);
-    let mut run = |is_enabled: bool, rules| -> Result<usize> {
-        is_enabled.then(|| func.apply(rules)).transpose()?;
+    let down = [runs::downwards(), down];
+    let mut run = |is_enabled: bool, phase: &[RuleSet]| -> Result<usize> {
+        for rules in phase.iter().filter(|_| is_enabled) {
+            func.apply(rules)?;
+        }
         let (f, ops) = (func.builder(), func.ops().into_iter());
         let results = ops.filter(|op| op.is::<tm>()).flat_map(Op::results);
-        Ok(results
-            .filter(|&x| f.fact::<Origin>(x) != Origin::Weights)
-            .count())
+        Ok(results.filter(|&x| !is_weight(&f, x)).count())
     };
     let mut before = None;
     for _ in 0..max_iterations {

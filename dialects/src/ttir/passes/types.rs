@@ -5,7 +5,7 @@ use crate::ttir::literal;
 use opsmith_builder::ir::{Attribute, TypeRef};
 use opsmith_builder::model::Constant::Integer;
 use opsmith_builder::model::Element::*;
-use opsmith_builder::rewrite::convert_types;
+use opsmith_builder::rewrite::{RuleSet, Strategy, convert_types};
 use opsmith_builder::{Builder, Module, Op, Result};
 use opsmith_macros::pass;
 
@@ -27,7 +27,10 @@ pub fn ttir_element_type_normalization(module: &mut Module) -> Result<()> {
         })?;
         let mut changed = values.into_iter().filter(|(_, value)| value.is_some());
         changed.try_for_each(|(op, value)| f.set_attribute(op, "value", value))
-    })
+    })?;
+    // With no rules, the driver only removes unused ops, and merges and moves constants.
+    let tidy = RuleSet::new("tidy", "", []).strategy(Strategy::BottomUp);
+    tidy.apply(module).map(drop)
 }
 
 fn normal_type<'f>(f: &Builder<'f>, of: TypeRef<'f>) -> Option<TypeRef<'f>> {

@@ -195,6 +195,41 @@ fn a_sort_moves_all_its_outputs_and_keeps_ties_in_order() -> Result<()> {
 }
 
 #[test]
+fn a_sort_of_any_length_agrees_with_the_standard_library() -> Result<()> {
+    let source = |predicate: &str| {
+        format!(
+            "!t = tensor<?xi64>
+            func.func @f(%keys: !t, %payload: !t) -> (!t, !t) {{
+              %r:2 = tm_tensor.sort dimension(0) outs(%keys, %payload : !t, !t) {{
+              ^bb0(%left: i64, %right: i64, %a: i64, %b: i64):
+                %ordered = arith.cmpi {predicate}, %left, %right : i64
+                tm_tensor.yield %ordered : i1
+              }} -> !t, !t
+              return %r#0, %r#1 : !t, !t
+            }}"
+        )
+    };
+    let mut random = fastrand::Rng::with_seed(1);
+    for program in ["sle", "slt"]
+        .iter()
+        .flat_map(|each| compile(&source(each)))
+    {
+        for length in (0..20).chain([64, 65, 100_000]) {
+            let mut pairs = Vec::from_iter((0..length).map(|at| (random.i64(0..9), at)));
+            let columns = |pairs: &[(i64, i64)]| {
+                let (keys, payload): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
+                (Array1::from(keys), Array1::from(payload))
+            };
+            let (keys, payload) = columns(&pairs);
+            let sorted: (Array1<i64>, Array1<i64>) = program.call("f", (&keys, &payload))?;
+            pairs.sort_by_key(|&(key, _)| key);
+            assert_eq!(sorted, columns(&pairs));
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn of_equal_values_topk_keeps_the_earlier() -> Result<()> {
     let function = |name: &str, inputs: &str, predicate: &str| {
         format!(
