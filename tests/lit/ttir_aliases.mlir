@@ -3,10 +3,11 @@
 
 #l1 = #ttnn.buffer_type<l1>
 #map = affine_map<(d0) -> (d0)>
-!tile = !ttcore.tile<32x32, // A comment with a > in it.
+!tile = !ttcore.tile<32x32,
   f32>
 #l10 = #ttnn.buffer_type<dram>
-#both = [#l1, #map]
+#both = [#l1, // A comment with a ] in it.
+  #map]
 #layout = #ttnn.ttnn_layout<#both, memref<1x!tile, #l1>, "#l1", #l10>
 
 // CHECK: #ttnn.ttnn_layout<[#ttnn.buffer_type<l1>, affine_map<(d0) -> (d0)>],
