@@ -3,6 +3,7 @@
 //! The macro parses a format to check it, and the parser and printer of the op both run from it.
 
 mod check;
+mod neighbours;
 
 use crate::error::{Result, fail};
 

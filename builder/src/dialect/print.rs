@@ -70,7 +70,15 @@ impl<'a, 'f> Writer<'a, 'f> {
         else {
             return None;
         };
+        let is_spelt = |piece: &Piece| matches!(piece, Piece::Token(_));
         let is_present = match anchor[..] {
+            // Only a literal can stand for a flag. Without one, it goes to the dictionary.
+            [Part::Attribute(slot)]
+                if self.description.attributes[slot].is_flag(self.builder)
+                    && !then.iter().any(is_spelt) =>
+            {
+                false
+            }
             [Part::Attribute(slot)] => {
                 let name = self.description.attributes[slot].name;
                 self.op

@@ -1,6 +1,6 @@
 //! Refuses a format whose text would not parse back to the same op.
 
-use super::{Count, Named, Part, Piece};
+use super::{Count, Named, Part, Piece, neighbours};
 use crate::error::{Result, fail};
 use std::collections::BTreeSet;
 
@@ -14,7 +14,8 @@ struct Seen {
 pub fn check(pieces: &[Piece], names: &[Named]) -> Result<()> {
     let mut seen = Seen::default();
     seen.visit(pieces, names, None)?;
-    check_neighbours(pieces, &[], names)?;
+    neighbours::check(pieces, &[], names, &[])?;
+    check_brackets(pieces)?;
     if seen.dictionaries != 1 {
         fail!("a format needs `attr-dict` exactly once, so that no attribute is lost");
     }
@@ -40,62 +41,23 @@ pub fn check(pieces: &[Piece], names: &[Named]) -> Result<()> {
     Ok(())
 }
 
-/// The pieces that the text of `pieces` can start with, where `after` can start what follows it.
-fn starts<'p>(pieces: &'p [Piece], after: &[&'p Piece]) -> Vec<&'p Piece> {
-    match pieces {
-        [] => after.to_vec(),
-        [Piece::Space(_), rest @ ..] => starts(rest, after),
-        [dictionary @ Piece::Dictionary { .. }, rest @ ..] => {
-            [vec![dictionary], starts(rest, after)].concat()
-        }
-        [
+/// The limit on the nesting of text counts brackets, so each op must close those that it opens.
+fn check_brackets(pieces: &[Piece]) -> Result<()> {
+    let mut open = Some(0usize);
+    for piece in pieces {
+        match piece {
+            Piece::Token(token) if "([{".contains(token) => open = open.map(|open| open + 1),
+            Piece::Token(token) if ")]}".contains(token) => {
+                open = open.and_then(|open| open.checked_sub(1))
+            }
             Piece::Group {
                 then, otherwise, ..
-            },
-            rest @ ..,
-        ] => [starts(then, &[]), starts(otherwise, &starts(rest, after))].concat(),
-        [first, ..] => vec![first],
+            } => check_brackets(then).and(check_brackets(otherwise))?,
+            _ => {}
+        }
     }
-}
-
-/// Refuses a piece that would take the start of the next one for a part of itself.
-fn check_neighbours(pieces: &[Piece], after: &[&Piece], names: &[Named]) -> Result<()> {
-    let find = |parts: &[Part], is_wanted: fn(&Named) -> bool| {
-        let found = names
-            .iter()
-            .find(|named| parts.contains(&named.part) && is_wanted(named));
-        found.map(|named| named.name)
-    };
-    for (position, piece) in pieces.iter().enumerate() {
-        let followers = starts(&pieces[position + 1..], after);
-        if let Piece::Group {
-            then, otherwise, ..
-        } = piece
-        {
-            check_neighbours(then, &followers, names)?;
-            check_neighbours(otherwise, &followers, names)?;
-        }
-        for follower in followers {
-            match (piece, follower) {
-                (Piece::Dictionary { keyword: false }, Piece::Parts(parts))
-                    if let Some(name) =
-                        find(parts, |named| matches!(named.part, Part::Region(_))) =>
-                {
-                    fail!(
-                        "the `{{` of `${name}` would be read as `attr-dict`; use `attr-dict-with-keyword`, or move it"
-                    )
-                }
-                (Piece::Parts(parts) | Piece::Types(parts), Piece::Token(token))
-                    if token == ","
-                        && let Some(name) = find(parts, |named| named.count == Count::Variadic) =>
-                {
-                    fail!(
-                        "the `,` after `${name}` would be read as a part of that list; put the list in brackets"
-                    )
-                }
-                _ => {}
-            }
-        }
+    if open != Some(0) {
+        fail!("the brackets of a format must come in pairs, also within each optional group");
     }
     Ok(())
 }
@@ -170,11 +132,10 @@ impl Seen {
                 _ if anchor.is_some() && *count == Count::One => {
                     fail!("`${name}` is always there, so it cannot be in an optional group")
                 }
-                (Part::Operand(_), false)
-                    if anchor.is_some_and(|anchor| !anchor.contains(part)) =>
-                {
+                (Part::Attribute(_), _) if *is_implied => {}
+                _ if anchor.is_some_and(|anchor| !anchor.contains(part)) => {
                     fail!(
-                        "`${name}` would be lost when its group is not printed; give it a group of its own"
+                        "`${name}` may be there when its group is not, or the reverse; give it a group of its own"
                     )
                 }
                 _ => {}
