@@ -12,10 +12,12 @@
 //!
 //! A `SAFETY` comment that calls a handle *live* relies on these rules.
 
+mod assumptions;
 mod attribute;
 mod block;
 mod builder;
 mod context;
+mod crash;
 mod create;
 mod diagnostics;
 mod dialect;
@@ -28,11 +30,11 @@ mod manager;
 mod melior;
 mod module;
 mod names;
-mod nesting;
 mod numbers;
 mod op;
 mod parallel;
 mod print;
+mod screen;
 mod session;
 mod sweep;
 mod transform;
@@ -44,6 +46,7 @@ pub use attribute::{AffineMap, Attribute};
 pub use block::Block;
 pub use builder::{Builder, Mapping};
 pub use context::{BorrowedContext, Context};
+pub use crash::{exit_on_crash, survive_file_size_limit};
 pub use create::NewOp;
 pub use diagnostics::{Diagnostic, Severity};
 pub(crate) use dialect::{Parser, Printer, Reported};

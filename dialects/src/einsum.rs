@@ -17,6 +17,7 @@ pub fn einsum<'f>(
     let definition = declare(equation)
         .and_then(|declaration| declaration.resolve().map_err(|error| error.message));
     let mistake = |problem| {
+        let equation = format!("{equation:.100}");
         Error::new(
             ErrorKind::Declaration,
             format!("einsum {equation:?}: {problem}"),
@@ -53,6 +54,9 @@ impl<'f> From<Einsum<'f>> for Operand<'f> {
 /// The index that stands for `...`.
 const REST: &str = "..";
 
+/// Each operand deepens the formula, and each label is compared with every other.
+const LONGEST: usize = 1000;
+
 fn labels(term: &str) -> Result<Vec<&str>, String> {
     let (mut labels, mut rest) = (Vec::new(), term.trim_start());
     while let Some(first) = rest.chars().next() {
@@ -72,6 +76,9 @@ fn labels(term: &str) -> Result<Vec<&str>, String> {
 }
 
 fn declare(equation: &str) -> Result<Declaration, String> {
+    if equation.chars().count() > LONGEST {
+        return Err(format!("it has over {LONGEST} characters"));
+    }
     let (left, right) = equation
         .split_once("->")
         .map_or((equation, None), |(left, right)| (left, Some(right)));

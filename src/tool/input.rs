@@ -1,6 +1,6 @@
 //! Reads the MLIR file of a command.
 
-use super::report::Failure;
+use super::report::{Failure, exit_on_crash};
 use crate::{Context, Module};
 use std::borrow::Cow;
 use std::path::Path;
@@ -27,15 +27,11 @@ impl Source {
             (path.display().to_string(), fs::read(path))
         };
         let bytes = bytes.map_err(|error| Failure::new(&name, format!("cannot read: {error}")))?;
-        let has_mark = encoding_rs::Encoding::for_bom(&bytes).is_some();
-        let decoded = has_mark.then(|| {
-            encoding_rs::UTF_8
-                .decode(&bytes)
-                .0
-                .into_owned()
-                .into_bytes()
-        });
-        Ok(Self::new(name, decoded.unwrap_or(bytes)))
+        let decoded = match Module::decode(&bytes) {
+            Cow::Owned(decoded) => decoded,
+            Cow::Borrowed(_) => bytes,
+        };
+        Ok(Self::new(name, decoded))
     }
 
     fn new(name: String, mut bytes: Vec<u8>) -> Self {
@@ -54,21 +50,32 @@ impl Source {
     }
 
     /// The parts between the markers. Each starts with blank lines, to keep its line numbers.
-    pub fn split(&self) -> Vec<Self> {
-        if Module::is_bytecode(&self.bytes) {
-            return vec![Self::new(self.name.clone(), self.bytes.clone())];
-        }
-        let mut lines = 0;
-        let part = |text: &str| {
-            let padded = "\n".repeat(lines) + text;
-            lines += text.matches('\n').count();
-            Self::new(self.name.clone(), padded.into_bytes())
+    pub fn split(&self) -> impl Iterator<Item = Self> {
+        let parts: Vec<Vec<u8>> = match Module::is_bytecode(&self.bytes) {
+            true => vec![self.bytes.clone()],
+            false => self.text().split(MARKER).map(Into::into).collect(),
         };
-        self.text().split(MARKER).map(part).collect()
+        let mut padding = Vec::new();
+        parts.into_iter().map(move |part| {
+            let padded = [&padding[..], &part].concat();
+            padding.extend(part.into_iter().filter(|&byte| byte == b'\n'));
+            Self::new(self.name.clone(), padded)
+        })
     }
 
     pub fn parse<'c>(&self, context: &'c Context) -> Result<Module<'c>, Failure> {
-        Module::parse_bytes(context, &self.bytes, &self.name)
+        self.reading(|| Module::parse_bytes(context, &self.bytes, &self.name))
             .map_err(|error| Failure::in_source(self, &error))
+    }
+
+    /// Runs `parse`, and blames this file if MLIR crashes in it.
+    pub fn reading<T>(&self, parse: impl FnOnce() -> T) -> T {
+        let cause = match Module::is_bytecode(&self.bytes) {
+            true => "the bytecode is damaged",
+            false => "an op in it is malformed",
+        };
+        let message =
+            format!("MLIR crashed while reading this file: {cause}, or memory has run out");
+        exit_on_crash(&self.name, &message, parse)
     }
 }

@@ -15,6 +15,12 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
+/// The elements that are converted at a time, so that no array is copied whole.
+const CHUNK: usize = 1 << 16;
+
+/// A plain array's header has two. A few more let an error name a type of records.
+const MOST_BRACKETS: usize = 8;
+
 /// An element type that files can hold.
 pub trait Stored: Native + Display {
     /// The type that is read and written in its place.
@@ -73,7 +79,7 @@ fn dtype(element: Element) -> (&'static str, &'static str) {
 pub fn read(path: &Path, parameter: &Parameter) -> Result<Array, Box<dyn Error>> {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read: {error}"))?;
     let mut data = &bytes[..];
-    let header = Header::from_reader(&mut data)
+    let header = header(&mut data)
         .map_err(|error| format!("not a .npy file, as `numpy.save` writes: {error}"))?;
     let descriptor = header.type_descriptor.as_string();
     let (order, code) = descriptor
@@ -99,12 +105,35 @@ pub fn read(path: &Path, parameter: &Parameter) -> Result<Array, Box<dyn Error>>
     with_native!(element, T => Ok(Box::new(elements::<T>(&header, order, data)?)))
 }
 
+/// Takes the header off `data`. The reader allocates the length that a header claims, and takes
+/// exponential time on its brackets.
+fn header(data: &mut &[u8]) -> Result<Header, Box<dyn Error>> {
+    let text = match **data {
+        [0x93, _, _, _, _, _, 1, _, low, high, ref rest @ ..]
+        | [0x93, _, _, _, _, _, _, _, low, high, 0, 0, ref rest @ ..] => {
+            &rest[..rest.len().min(u16::from_le_bytes([low, high]).into())]
+        }
+        _ => return Err("it does not start with a header".into()),
+    };
+    if text.iter().filter(|byte| b"([{".contains(byte)).count() > MOST_BRACKETS {
+        return Err("its header is not that of a plain array".into());
+    }
+    Ok(Header::from_reader(data)?)
+}
+
+/// Room for `count` elements, or an error where `collect` would abort.
+fn reserved<T>(count: usize) -> Result<Vec<T>, String> {
+    let mut elements = Vec::new();
+    (elements.try_reserve_exact(count))
+        .map_err(|_| format!("there is not enough memory for its {count} elements"))?;
+    Ok(elements)
+}
+
 fn elements<T: Stored>(
     header: &Header,
     order: &str,
     data: &[u8],
 ) -> Result<ArrayD<T>, Box<dyn Error>> {
-    // The reader allocates what the header claims, so the claim is checked first.
     let width = size_of::<T::Carrier>();
     let claimed = (header.shape.iter()).fold(width, |bytes, &size| bytes.saturating_mul(size));
     if claimed != data.len() {
@@ -117,15 +146,19 @@ fn elements<T: Stored>(
     }
     let order = if width == 1 { "|" } else { order };
     let descriptor = Value::String(format!("{order}{}", dtype(T::Carrier::ELEMENT).0));
-    let carriers = T::Carrier::read_to_end_exact_vec(data, &descriptor, claimed / width)?;
-    let array = ArrayD::from_shape_vec(
-        IxDyn(&header.shape).set_f(header.layout.is_fortran()),
-        carriers.into_iter().map(T::from_carrier).collect(),
-    )?;
-    Ok(match array.is_standard_layout() {
-        true => array,
-        false => array.as_standard_layout().into_owned(),
-    })
+    let mut elements = reserved(claimed / width)?;
+    for chunk in data.chunks(CHUNK * width) {
+        let carriers = T::Carrier::read_to_end_exact_vec(chunk, &descriptor, chunk.len() / width)?;
+        elements.extend(carriers.into_iter().map(T::from_carrier));
+    }
+    let shape = IxDyn(&header.shape);
+    let array = ArrayD::from_shape_vec(shape.clone().set_f(header.layout.is_fortran()), elements)?;
+    if array.is_standard_layout() {
+        return Ok(array);
+    }
+    let mut elements = reserved(array.len())?;
+    array.iter().for_each(|&element| elements.push(element));
+    Ok(ArrayD::from_shape_vec(shape, elements)?)
 }
 
 pub fn write<T: Stored>(array: &ArrayD<T>, stream: &mut dyn Write) -> io::Result<()> {
@@ -140,6 +173,10 @@ pub fn write<T: Stored>(array: &ArrayD<T>, stream: &mut dyn Write) -> io::Result
         shape: array.shape().to_vec(),
     };
     header.write(&mut *stream).map_err(io::Error::other)?;
-    let carriers: Vec<_> = array.iter().map(|element| element.to_carrier()).collect();
-    T::Carrier::write_slice(&carriers, stream).map_err(io::Error::other)
+    let array = array.as_standard_layout();
+    for chunk in array.as_slice().unwrap_or_default().chunks(CHUNK) {
+        let carriers: Vec<_> = chunk.iter().map(|element| element.to_carrier()).collect();
+        T::Carrier::write_slice(&carriers, &mut *stream).map_err(io::Error::other)?;
+    }
+    Ok(())
 }

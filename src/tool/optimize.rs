@@ -8,7 +8,7 @@ use super::watch::{Watch, Watcher};
 use super::{Tool, describe, output};
 use crate::Context;
 use crate::ir::{Diagnostic, Severity, Style, Verified};
-use crate::pass::Pipeline;
+use crate::pass::{Pipeline, Step};
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
@@ -83,23 +83,20 @@ impl Optimize {
         let source = Source::read(&self.file)?;
         let (mut outputs, mut dumped) = (Outputs::default(), 0);
         if self.split_input_file {
-            let mut outcome = Ok(());
-            outputs.write(&self.output, |stream| {
-                for (position, part) in source.split().iter().enumerate() {
-                    if position > 0 {
-                        writeln!(stream, "{MARKER}")?;
-                    }
-                    let written = self.context(tool).and_then(|context| {
-                        let module = self.process(&context, &pipeline, part, &mut dumped)?;
-                        Ok(self.write(module.as_ref(), stream))
-                    });
-                    match written {
-                        Ok(written) => written?,
-                        Err(failure) => outcome = Err(failure),
-                    }
-                }
-                Ok(())
-            })?;
+            // A crash in a later part must not find a file half written.
+            let (mut outcome, mut parts) = (Ok(()), Vec::new());
+            for part in source.split() {
+                let mut text = Vec::new();
+                let written = self.context(tool).and_then(|context| {
+                    let module = self.process(&context, &pipeline, &part, &mut dumped)?;
+                    self.write(module.as_ref(), &mut text)
+                        .map_err(|error| Failure::new(&part.name, error))
+                });
+                outcome = outcome.and(written);
+                parts.push(text);
+            }
+            let whole = parts.join(format!("{MARKER}\n").as_bytes());
+            outputs.write(&self.output, |stream| stream.write_all(&whole))?;
             outcome?;
         } else {
             let module =
@@ -134,10 +131,17 @@ impl Optimize {
         dumped: &mut usize,
     ) -> Result<Option<Verified<'c>>, Failure> {
         let mut watcher = Watcher::new(&self.watch, self.style(), &source.name, dumped);
-        let parsed = Verified::parse(context, &source.bytes, &source.name, &mut |each| {
-            watcher.diagnostics.push(each)
+        let mut record = |each| watcher.diagnostics.push(each);
+        let parsed =
+            source.reading(|| Verified::parse(context, &source.bytes, &source.name, &mut record));
+        let names: Vec<_> = pipeline.steps().iter().map(Step::name).collect();
+        let crash = format!(
+            "a pass crashed on this file, or ran out of memory, in `{}`",
+            names.join(",")
+        );
+        let outcome = parsed.and_then(|module| {
+            report::exit_on_crash(&source.name, &crash, || watcher.run(pipeline, module))
         });
-        let outcome = parsed.and_then(|module| watcher.run(pipeline, module));
         let mut diagnostics = watcher.diagnostics;
         if let Err(error) = &outcome {
             let error = Diagnostic::from(error);

@@ -58,12 +58,24 @@ impl Outputs {
 
     /// Puts the files in place. Call it last, when nothing else can fail.
     pub fn commit(self) -> Result<(), Failure> {
+        self.persist()
+            .map_err(|(destination, error)| unwritable(destination.display(), &error))
+    }
+
+    fn persist(self) -> Result<(), (PathBuf, io::Error)> {
         for (file, destination) in self.staged {
             file.persist(&destination)
-                .map_err(|failed| unwritable(destination.display(), &failed.error))?;
+                .map_err(|failed| (destination, failed.error))?;
         }
         Ok(())
     }
+}
+
+/// Writes one file, whole or not at all.
+pub fn save(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut outputs = Outputs::default();
+    outputs.stage(path, content)?;
+    outputs.persist().map_err(|(_, error)| error)
 }
 
 /// Writes to standard output. Unlike `println!`, it does not panic on a closed pipe or a full disk.

@@ -70,6 +70,11 @@ pub fn tell(text: &str) {
     io::stderr().write_all(text.as_bytes()).ok();
 }
 
+/// Runs `work`. If that crashes, the command ends with this error about `file`.
+pub fn exit_on_crash<T>(file: &str, message: &str, work: impl FnOnce() -> T) -> T {
+    crate::ir::exit_on_crash(heading(file, "error", message), work)
+}
+
 /// Each diagnostic and its notes, with the lines of `source` that they point at.
 pub fn render(source: &Source, diagnostics: &[Diagnostic]) -> String {
     if diagnostics.is_empty() {

@@ -10,7 +10,7 @@ use crate::rewrite::{Report, RuleSet};
 use crate::{Error, ErrorKind, Module, Op, Result, ValueCheck};
 use ndarray::ArrayD;
 use std::any::Any;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -143,7 +143,7 @@ impl<'a, 'c> Watcher<'a, 'c> {
             return Ok(());
         };
         let path = folder.join(name);
-        let written = fs::create_dir_all(folder).and_then(|()| content(&mut File::create(&path)?));
+        let written = fs::create_dir_all(folder).and_then(|()| super::output::save(&path, content));
         written.map_err(|error| {
             Error::new(
                 ErrorKind::Argument,

@@ -15,7 +15,7 @@ pub use body::{Block, Body, FloatPredicate, Instruction, InstructionKind, Intege
 
 use crate::error::{Result, fail};
 use crate::formula::{Formula, NodeKind, Subscript};
-use crate::quantity::{Quantity, Variable};
+use crate::quantity::{self, Quantity, Variable};
 use crate::{AttributeValue, Constant, Declaration, Element};
 use std::sync::OnceLock;
 
@@ -153,7 +153,29 @@ impl Plan {
         for assignment in &formula.assignments {
             planner.assignment(assignment)?;
         }
+        planner.plan.check_subscripts()?;
         Ok(planner.plan)
+    }
+
+    /// MLIR reads the magnitude of a number in a map as an `i64`, and then its sign.
+    fn check_subscripts(&self) -> Result<()> {
+        let largest = |subscript: &Quantity| {
+            subscript.fold(&mut |step: quantity::Step<u128>| match step {
+                quantity::Step::Constant(value) => value.unsigned_abs(),
+                quantity::Step::Variable(_) => 0,
+                quantity::Step::Apply(_, left, right) => left.max(right),
+            })
+        };
+        for step in &self.steps {
+            if let Step::Generic(generic) = step
+                && let subscripts = generic.inputs.iter().flat_map(|input| &input.subscripts)
+                && let Some(number) = subscripts.map(largest).max()
+                && i64::try_from(number).is_err()
+            {
+                fail!("a subscript has the number {number}, which is too large for an index");
+            }
+        }
+        Ok(())
     }
 
     /// Whether a size is used in a subscript or as a value.

@@ -1,7 +1,7 @@
 //! Reading and making attributes.
 
 use super::ffi::{self, handle};
-use super::{Builder, TypeRef, nesting};
+use super::{Builder, TypeRef, screen};
 use crate::{Error, Result};
 use mlir_sys::*;
 use opsmith_model::quantity::{Operator, Quantity};
@@ -283,7 +283,7 @@ impl<'f> Builder<'f> {
         if let Some(&raw) = context.attributes.borrow().get(text) {
             return Ok(Attribute::wrap(raw));
         }
-        nesting::check(text, "")?;
+        screen::check(text, "")?;
         let parse = || {
             // SAFETY: The context is live, and the parser copies the text.
             Attribute::optional(unsafe { mlirAttributeParseGet(context.raw, ffi::string(text)) })

@@ -385,9 +385,14 @@ impl<'f> Builder<'f> {
                 format_args!("cannot take the attribute `{name}`"),
             ));
         }
+        let value = value.into();
+        if let Some(value) = value {
+            super::assumptions::check_attribute(op.name(), name, value)
+                .map_err(|error| error.at(op.location().place()))?;
+        }
         let (name, value) = (
             ffi::string(name),
-            value.into().map_or(
+            value.map_or(
                 MlirAttribute {
                     ptr: std::ptr::null(),
                 },

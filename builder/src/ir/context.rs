@@ -3,7 +3,7 @@
 use super::ffi;
 use melior::dialect::DialectRegistry;
 use mlir_sys::{MlirAttribute, MlirContext, MlirType, mlirContextAppendDialectRegistry};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
@@ -17,6 +17,8 @@ pub struct Context {
     identifiers: RefCell<FxHashMap<Box<str>, MlirAttribute>>,
     /// `{}`, which every new op starts with.
     pub(super) no_attributes: MlirAttribute,
+    /// The unregistered dialects that its modules have had ops of.
+    pub(super) unknown_dialects: RefCell<FxHashSet<String>>,
     /// Whether other threads may be using the MLIR context, so that no dialect can be added.
     pub(super) is_shared: bool,
     owner: Option<melior::Context>,
@@ -58,6 +60,7 @@ impl Context {
             no_attributes: unsafe { mlir_sys::mlirDictionaryAttrGet(raw, 0, std::ptr::null()) },
             op_names,
             attributes,
+            unknown_dialects: RefCell::default(),
             is_shared: true,
             owner: None,
         }

@@ -1,5 +1,6 @@
 //! Making an op of any dialect.
 
+use super::assumptions::check_attribute;
 use super::{Attribute, Block, Builder, Op, TypeRef, Value, ffi};
 use crate::{Error, Result};
 
@@ -103,6 +104,10 @@ impl<'a, 'f> NewOp<'a, 'f> {
         builder.check_values(&self.operands)?;
         if self.attributes.iter().any(|(name, _)| name.is_empty()) {
             return Err(Error::ir("an attribute needs a name"));
+        }
+        for &(name, value) in &self.attributes {
+            check_attribute(self.name, name, value)
+                .map_err(|error| error.at(builder.location().place()))?;
         }
         let Some(name) = builder.context().op_name(self.name) else {
             return Err(Error::ir(format!("no dialect has the op `{}`", self.name))

@@ -17,7 +17,8 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// If the context has a dialect of that name already, stock or declared, or this very one.
+    /// If the context has a dialect of that name already, stock or declared, or this very one, or
+    /// has had unregistered ops of it.
     pub fn register(&self, dialect: &'static Dialect) -> Result<()> {
         let name = dialect.name;
         let mut ops: Vec<_> = dialect
@@ -62,6 +63,12 @@ impl Context {
         if self.is_shared {
             return Err(Error::ir(format!(
                 "the dialect `{name}` must be registered before passes run on several threads"
+            )));
+        }
+        // MLIR would free the names of those ops.
+        if self.unknown_dialects.borrow().contains(name) {
+            return Err(Error::ir(format!(
+                "the dialect `{name}` must be registered before ops of that name are parsed"
             )));
         }
         let session = Session::read_only(self);

@@ -15,6 +15,7 @@ unsafe extern "C" {
     pub fn opsmithPreviousOp(op: MlirOperation) -> MlirOperation;
     pub fn opsmithLastOp(block: MlirBlock) -> MlirOperation;
     pub fn opsmithProperties(op: MlirOperation) -> MlirAttribute;
+    pub fn opsmithHasDialect(op: MlirOperation) -> bool;
     pub fn opsmithIsTerminator(op: MlirOperation) -> bool;
     pub fn opsmithIsElementwise(op: MlirOperation) -> bool;
     pub fn opsmithIsIsolated(op: MlirOperation) -> bool;

@@ -1,5 +1,6 @@
 //! What MLIR knows of linalg's structured ops, named and generic alike.
 
+use super::screen::Class;
 use super::{Attribute, Block, Builder, Op, TypeRef, Value};
 use crate::{ErrorKind, Result};
 use mlir_sys::*;
@@ -140,14 +141,7 @@ fn can_compute(op: Op, elements: &[TypeRef]) -> bool {
         }
         ("linalg.elementwise", Some(all @ [first, ..])) => {
             is_uniform(all)
-                && match kind {
-                    None | Some("select") => false,
-                    Some("add" | "mul") => true,
-                    Some("sub" | "div") => *first != Element::Bool,
-                    Some("max_signed" | "min_signed") => first.is_float() || first.is_integer(),
-                    Some("div_unsigned" | "max_unsigned" | "min_unsigned") => first.is_integer(),
-                    Some(_) => first.is_float(),
-                }
+                && kind.is_some_and(|kind| kind != "select" && Class::from(*first).has(kind))
         }
         (_, Some(all)) => is_uniform(all) || all.iter().all(|each| !each.is_complex()),
     }

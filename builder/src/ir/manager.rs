@@ -1,6 +1,6 @@
 //! MLIR's pass manager, and its registry of stock passes.
 
-use super::{Context, Module, Style, ffi, nesting};
+use super::{Context, Module, Style, ffi, screen};
 use crate::{Error, Result};
 use mlir_sys::*;
 use std::ffi::c_void;
@@ -51,7 +51,7 @@ impl<'c> Manager<'c> {
 
     /// Adds passes in MLIR's pipeline syntax.
     pub fn add_text(&mut self, pipeline: &str) -> Result<()> {
-        nesting::check(pipeline, "")?;
+        screen::check(pipeline, "")?;
         // SAFETY: The manager is live, and MLIR copies the text.
         attempt(|write, data| unsafe {
             let manager = mlirPassManagerGetAsOpPassManager(self.raw);
@@ -106,6 +106,9 @@ impl<'c> Manager<'c> {
     /// Runs the passes on a module that verifies, in the same context. The error is the name of
     /// the pass that failed, if one did.
     pub fn run(self, module: &mut Module) -> Result<(), Option<String>> {
+        if let Some(pass) = module.endangered_pass(|| self.text()) {
+            return Err(Some(pass));
+        }
         module.symbols = None;
         let mut succeeded = false;
         // SAFETY: The manager runs only here, while the callback is valid, and calls it under a

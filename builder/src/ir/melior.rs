@@ -15,7 +15,7 @@ impl<'c> Module<'c> {
     ///
     /// # Errors
     ///
-    /// If it was made in another context.
+    /// If it was made in another context, or has an op that is known to crash MLIR's verifier.
     pub fn from_melior(context: &'c Context, module: melior::ir::Module<'c>) -> Result<Self> {
         // SAFETY: melior vouches that its module is live.
         let owner =
@@ -23,11 +23,12 @@ impl<'c> Module<'c> {
         if owner.ptr != context.raw.ptr {
             return Err(foreign("the module"));
         }
-        Ok(Self {
+        let module = Self {
             inner: module,
             context,
             symbols: None,
-        })
+        };
+        module.admit().map(|()| module)
     }
 
     /// melior's view of the module. What you do through it has melior's guarantees, not opsmith's.

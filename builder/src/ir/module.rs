@@ -1,9 +1,10 @@
 //! Modules: the unit that is parsed, edited, lowered and compiled.
 
 use super::session::Session;
-use super::{Block, Builder, Context, Diagnostic, Manager, ffi, nesting};
+use super::{Block, Builder, Context, Diagnostic, Manager, ffi, screen};
 use crate::Result;
 use mlir_sys::*;
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
@@ -62,10 +63,10 @@ impl<'c> Module<'c> {
         Self::parse_bytes(context, source.as_bytes(), file)
     }
 
-    /// [`parse_named`](Self::parse_named), for text or bytecode. Text that ends with a NUL is not
-    /// copied.
+    /// [`parse_named`](Self::parse_named), for text or bytecode. Text is UTF-8, or UTF-16 with
+    /// a byte order mark. UTF-8 that ends with a NUL is not copied.
     ///
-    /// MLIR's reader can hang or crash on bytecode that is damaged.
+    /// Bytecode is trusted: MLIR's reader can hang or crash if it is damaged.
     ///
     /// # Errors
     ///
@@ -80,7 +81,7 @@ impl<'c> Module<'c> {
         file: &str,
         report: &mut dyn FnMut(Diagnostic),
     ) -> Result<Self> {
-        let mut copy = Vec::<u8>::new();
+        let (source, mut copy) = (&*Self::decode(source), Vec::<u8>::new());
         let source = if Self::is_bytecode(source) {
             copy.reserve(BYTECODE_ALIGNMENT + source.len() + 1);
             let start = copy.as_ptr().align_offset(BYTECODE_ALIGNMENT);
@@ -92,7 +93,7 @@ impl<'c> Module<'c> {
             // The strict check is much the faster.
             let text =
                 str::from_utf8(source).map_or_else(|_| String::from_utf8_lossy(source), Into::into);
-            nesting::check(&text, file)?;
+            screen::check(&text, file)?;
             if source.ends_with(&[0]) {
                 source
             } else {
@@ -104,13 +105,8 @@ impl<'c> Module<'c> {
             data: source.as_ptr().cast(),
             length: source.len() - 1,
         };
-        let parse = || {
-            // SAFETY: The context is live, and the NUL that the lexer stops at follows the text.
-            context.capture(|| unsafe {
-                ffi::opsmithParseModule(context.raw, source, ffi::string(file))
-            })
-        };
-        let (raw, mut diagnostics) = match source.length {
+        let parse = || context.capture(|| Self::parse_and_verify(context, source, file));
+        let (module, mut diagnostics) = match source.length {
             ..LARGE_SOURCE => parse(),
             // SAFETY: Neither MLIR's context nor ours is tied to a thread.
             _ => unsafe { super::parallel::elsewhere(parse) },
@@ -121,11 +117,53 @@ impl<'c> Module<'c> {
         {
             diagnostic.message += "; if it is not misspelt, the likely cause is a version mismatch, since this is MLIR 22";
         }
-        let module = (!raw.ptr.is_null()).then(|| Self::own(context, raw));
-        let module = module
-            .ok_or_else(|| Diagnostic::error_of(&diagnostics, || format!("{file} does not parse")));
+        let failure = || Diagnostic::error_of(&diagnostics, || format!("{file} does not parse"));
+        let module = module.and_then(|module| module.ok_or_else(failure));
         diagnostics.into_iter().for_each(report);
         module
+    }
+
+    /// Nothing, if MLIR has reported an error. A NUL follows `source`.
+    fn parse_and_verify(
+        context: &'c Context,
+        source: MlirStringRef,
+        file: &str,
+    ) -> Result<Option<Self>> {
+        // SAFETY: The context is live, and the NUL that the lexer stops at follows the text.
+        let raw = unsafe { ffi::opsmithParseModule(context.raw, source, ffi::string(file)) };
+        if raw.ptr.is_null() {
+            return Ok(None);
+        }
+        let module = Self::own(context, raw);
+        module.admit()?;
+        if module.verify().is_ok() {
+            return Ok(Some(module));
+        }
+        // The second time, the errors have places, and go to the caller's handler.
+        module.locate_implied_ops();
+        Ok(module.verifies().then_some(module))
+    }
+
+    /// Gives the ops that are in no text, such as the body of a named linalg op, the location of
+    /// what holds them.
+    fn locate_implied_ops(&self) {
+        for op in super::Op::wrap(self.op()).walk() {
+            if let (None, Some(parent)) = (op.location().place(), op.parent())
+                && parent.name().starts_with("linalg.")
+            {
+                // SAFETY: The op and the location are live, and the module is not handed out yet.
+                unsafe { mlirOperationSetLocation(op.raw, parent.location().raw) }
+            }
+        }
+    }
+
+    /// `source` in UTF-8, if it starts with a byte order mark, or else as it is.
+    #[doc(hidden)]
+    pub fn decode(source: &[u8]) -> Cow<'_, [u8]> {
+        match encoding_rs::Encoding::for_bom(source) {
+            Some((encoding, _)) => encoding.decode(source).0.into_owned().into_bytes().into(),
+            None => source.into(),
+        }
     }
 
     /// Whether `source` is MLIR's bytecode, and not text.
@@ -167,10 +205,14 @@ impl<'c> Module<'c> {
     ///
     /// MLIR's message and its place.
     pub fn verify(&self) -> Result<()> {
-        // SAFETY: The module is live.
-        let verify = || unsafe { mlirOperationVerify(self.op()) }.then_some(());
+        let verify = || self.verifies().then_some(());
         self.context
             .diagnose(|| "the module does not verify".into(), verify)
+    }
+
+    fn verifies(&self) -> bool {
+        // SAFETY: The module is live.
+        unsafe { mlirOperationVerify(self.op()) }
     }
 
     /// Verifies the module and runs stock passes on it, such as `canonicalize,func.func(cse)`.

@@ -275,7 +275,7 @@ MlirStringRef opsmithElementBytes(MlirAttribute attribute) {
 bool opsmithIsThreaded(MlirContext context) { return unwrap(context)->isMultithreadingEnabled(); }
 
 MlirModule opsmithParseModule(MlirContext context, MlirStringRef source, MlirStringRef name) {
-  ParserConfig config(unwrap(context));
+  ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
   return wrap(parseSourceString<ModuleOp>(unwrap(source), config, unwrap(name)).release());
 }
 
@@ -334,6 +334,7 @@ void opsmithSetAttribute(MlirOperation op, MlirAttribute name, MlirAttribute val
 MlirOperation opsmithPreviousOp(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
 MlirOperation opsmithLastOp(MlirBlock block) { return wrap(unwrap(block)->empty() ? nullptr : &unwrap(block)->back()); }
 MlirAttribute opsmithProperties(MlirOperation op) { return wrap(unwrap(op)->getPropertiesAsAttribute()); }
+bool opsmithHasDialect(MlirOperation op) { return unwrap(op)->getDialect(); }
 bool opsmithIsTerminator(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsTerminator>(); }
 bool opsmithIsElementwise(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::Elementwise>(); }
 bool opsmithIsIsolated(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>(); }

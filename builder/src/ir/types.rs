@@ -1,7 +1,7 @@
 //! MLIR's types, and their relation to the plain [`Type`].
 
 use super::ffi::{self, DYNAMIC, handle};
-use super::{Attribute, Builder, nesting};
+use super::{Attribute, Builder, screen};
 use crate::{Error, Result};
 use mlir_sys::*;
 use opsmith_model::{Container, Element, Shape, Type};
@@ -221,7 +221,7 @@ impl<'f> Builder<'f> {
         if let Some(&raw) = context.types.borrow().get(text) {
             return Ok(TypeRef::wrap(raw));
         }
-        nesting::check(text, "")?;
+        screen::check(text, "")?;
         // SAFETY: The context is live, and the parser copies the text.
         let parse =
             || TypeRef::optional(unsafe { mlirTypeParseGet(context.raw, ffi::string(text)) });

@@ -3,6 +3,9 @@
 use crate::{Error, ErrorKind, Result};
 use std::fmt;
 
+/// MLIR parses, prints and frees nested pipelines by recursion.
+const DEEPEST: usize = 50;
+
 /// One pass of a pipeline's text.
 pub struct Mention<'t> {
     /// The ops that it is nested under, outermost first.
@@ -45,6 +48,7 @@ pub fn parse_whole(text: &str) -> Result<Vec<Mention<'_>>> {
 
 /// The passes of `text`, in order.
 pub fn parse(text: &str) -> Result<Vec<Mention<'_>>> {
+    check_depth(text)?;
     let expected = |what: &str, rest: &str| {
         let place = if rest.is_empty() {
             "at the end".into()
@@ -96,6 +100,24 @@ pub fn parse(text: &str) -> Result<Vec<Mention<'_>>> {
             None => return Ok(mentions),
         }
     }
+}
+
+/// Quotes hide nothing here, since an option may hold a pipeline.
+fn check_depth(text: &str) -> Result<()> {
+    let mut depth = 0usize;
+    for each in text.chars() {
+        match each {
+            '(' | '{' => depth += 1,
+            ')' | '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > DEEPEST {
+            return Err(mistake(format!(
+                "the pipeline is nested too deeply; the limit is {DEEPEST} levels"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// The names and values in `a=1 b="two words" c={x,y} flag`.

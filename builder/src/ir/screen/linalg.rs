@@ -1,0 +1,138 @@
+//! The mistakes in linalg's custom syntax that its parsers crash on. All others are left to them.
+
+use super::aliases::Aliases;
+use super::elements::Class;
+use super::tokens::Tokens;
+
+/// Checks the op `name`, whose syntax `rest` starts with.
+pub fn check<'t>(name: &str, rest: &'t str, aliases: &Aliases<'t>) -> Result<(), String> {
+    let mut tokens = Tokens::new(rest);
+    if name == "linalg.generic" {
+        return check_iterators(aliases.resolve(tokens.value()), aliases);
+    }
+    let has_payload = matches!(name, "linalg.map" | "linalg.reduce") && tokens.peek() == "{";
+    let (mut kind, mut types) = (None, Vec::new());
+    loop {
+        match tokens.peek() {
+            "{" => drop(tokens.group()),
+            "<" => {
+                let mut properties = tokens.clone();
+                properties.next();
+                if !aliases.resolve(properties.peek()).starts_with('{') {
+                    return Err("needs a dictionary of properties after `<`".into());
+                }
+                tokens.group();
+            }
+            "ins" | "outs" => {
+                tokens.next();
+                types.extend(operand_types(tokens.group()).map(|of| aliases.resolve(of)));
+            }
+            key @ ("kind" | "indexing_maps" | "permutation" | "dimensions") => {
+                tokens.next();
+                if !tokens.eat("=") {
+                    break;
+                } else if key == "kind" {
+                    let mut value = Tokens::new(aliases.resolve(tokens.value())).skip(1);
+                    kind = value.find(|word| !matches!(*word, "<" | "elementwise_kind"));
+                } else if !are_integers(tokens.group()) && key != "indexing_maps" {
+                    return Err(format!("needs a list such as `[1, 0]` after `{key} =`"));
+                }
+            }
+            _ => break,
+        }
+    }
+    if has_payload && (types.is_empty() || types.iter().any(|of| element(of).is_none())) {
+        return Err("needs tensors or memrefs in `ins` and `outs`".into());
+    }
+    let elements: Vec<_> = (types.iter())
+        .map(|&of| element(of).map_or(of, |element| aliases.resolve(element)))
+        .collect();
+    let classes: Vec<_> = elements.iter().map(|of| class(of, aliases)).collect();
+    match survives(name, kind, &classes) {
+        true => Ok(()),
+        false => Err(format!(
+            "cannot compute {}with the element types `{}`",
+            kind.map(|kind| format!("`{kind}` ")).unwrap_or_default(),
+            elements.join(", ")
+        )),
+    }
+}
+
+/// Whether the region builder of the op builds its body or reports why it cannot.
+fn survives(name: &str, kind: Option<&str>, classes: &[Class]) -> bool {
+    let [inputs @ .., output] = classes else {
+        return true;
+    };
+    let can_cast = || inputs.iter().all(|input| input.casts_to(*output));
+    match (name, kind) {
+        ("linalg.elementwise", Some(kind)) => {
+            let family = |class| match class {
+                Class::Bool => Class::Integer,
+                other => other,
+            };
+            kind == "select"
+                || inputs
+                    .iter()
+                    .all(|input| input.has(kind) && family(*input) == family(inputs[0]))
+        }
+        ("linalg.batch_matmul" | "linalg.batch_reduce_matmul", _) => {
+            output.is_number() && can_cast()
+        }
+        ("linalg.map" | "linalg.reduce" | "linalg.select", _) => true,
+        _ => *output != Class::ComplexInteger || can_cast(),
+    }
+}
+
+fn check_iterators<'t>(attributes: &'t str, aliases: &Aliases<'t>) -> Result<(), String> {
+    let iterators = |entry| {
+        let mut tokens = Tokens::new(entry);
+        (tokens.next()?.trim_matches('"') == "iterator_types" && tokens.eat("="))
+            .then(|| Tokens::inside(aliases.resolve(tokens.value()), '[', ']'))?
+    };
+    let found =
+        Tokens::inside(attributes, '{', '}').and_then(|all| all.entries().find_map(iterators));
+    let is_string = |iterator| aliases.resolve(iterator).starts_with('"');
+    match found.is_none_or(|iterators| iterators.entries().all(is_string)) {
+        true => Ok(()),
+        false => Err("needs strings such as \"parallel\" in `iterator_types`".into()),
+    }
+}
+
+fn are_integers(list: &str) -> bool {
+    let is_integer = |entry| {
+        let mut tokens = Tokens::new(entry);
+        tokens.eat("-");
+        let word = tokens.next().unwrap_or_default();
+        let (digits, radix) = word
+            .strip_prefix("0x")
+            .map_or((word, 10), |digits| (digits, 16));
+        i64::from_str_radix(digits, radix).is_ok() && tokens.next().is_none()
+    };
+    Tokens::inside(list, '[', ']').is_some_and(|items| items.entries().all(is_integer))
+}
+
+/// The types in `(%a, %b : f32, f32)`.
+fn operand_types(group: &str) -> impl Iterator<Item = &str> {
+    let types = Tokens::inside(group, '(', ')')
+        .and_then(|mut tokens| tokens.any(|token| token == ":").then_some(tokens));
+    types.into_iter().flat_map(Tokens::entries)
+}
+
+/// The element type of a ranked tensor or memref.
+fn element(of: &str) -> Option<&str> {
+    let mut tokens = Tokens::new(of);
+    tokens
+        .next()
+        .filter(|name| matches!(*name, "tensor" | "memref"))?;
+    let shaped = Tokens::inside(tokens.group(), '<', '>')?.entries().next()?;
+    let is_in_shape = |each: char| matches!(each, '0'..='9' | '?' | 'x') || each.is_whitespace();
+    Some(shaped.trim_start_matches(is_in_shape)).filter(|element| !element.starts_with('*'))
+}
+
+fn class<'t>(of: &'t str, aliases: &Aliases<'t>) -> Class {
+    let mut tokens = Tokens::new(of);
+    Class::named(tokens.next().unwrap_or_default(), || {
+        let part = aliases.resolve(tokens.nth(1).unwrap_or_default());
+        Class::named(part, || Class::Other)
+    })
+}
