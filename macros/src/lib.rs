@@ -6,6 +6,8 @@
 
 mod described;
 mod dialect;
+#[cfg(test)]
+mod fuzz;
 mod op;
 mod pass;
 mod rewrite;

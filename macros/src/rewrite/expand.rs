@@ -55,10 +55,12 @@ pub fn rules(set: &RuleSet) -> TokenStream {
 }
 
 fn rule(set: &RuleSet, rule: &Rule) -> TokenStream {
-    let (name, pattern, span) = (&set.name, text(rule.written), rule.written.span().unwrap());
+    let (name, pattern) = (&set.name, text(rule.written));
+    // Only the compiler's spans have a place, and those of a unit test have none.
+    let span = proc_macro::is_available().then(|| rule.written.span().unwrap());
     let (line, column, attempt, subject) = (
-        span.line() as u32,
-        span.column() as u32,
+        span.map_or(0, |span| span.line() as u32),
+        span.map_or(0, |span| span.column() as u32),
         hidden("attempt"),
         &set.op.pat,
     );

@@ -114,6 +114,13 @@ fn fortran_order_gives_the_same_array() {
 }
 
 #[test]
+fn a_long_array_comes_back_whole() {
+    let values: Vec<_> = (0..150_000).map(|value| value as f32).collect();
+    let file = floats("(150000,)", &values);
+    assert_same_array(&round_trip("tensor<?xf32>", &file), &file);
+}
+
+#[test]
 fn a_wrong_type_or_shape_names_both_sides() {
     let expected = "x.npy: error: argument 0 of `main`: expected `tensor<?x2xf32>` (NumPy's float32), but the file holds";
     for (file, found) in [

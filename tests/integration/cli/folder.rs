@@ -61,6 +61,14 @@ impl Folder {
         command
     }
 
+    /// Runs `script`, in which `opsmith` is the command.
+    pub fn shell(&self, script: &str) -> Output {
+        let script = format!(r#"opsmith() {{ "$0" "$@"; }}; {script}"#);
+        let mut shell = Command::new("sh");
+        shell.current_dir(self.0.path());
+        shell.args(["-c", &script, OPSMITH]).output().unwrap()
+    }
+
     /// The standard output of a run that must succeed.
     #[track_caller]
     pub fn succeeds(&self, arguments: &str) -> String {
