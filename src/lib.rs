@@ -115,4 +115,10 @@ mod manual {
     struct Running;
     #[doc = include_str!("../docs/ttir.md")]
     struct Ttir;
+    #[doc = include_str!("../docs/tutorial.md")]
+    struct Tutorial;
+    #[doc = include_str!("../docs/from-opdsl.md")]
+    struct FromOpDsl;
+    #[doc = include_str!("../docs/from-drr-and-pdll.md")]
+    struct FromDrrAndPdll;
 }
