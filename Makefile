@@ -5,7 +5,15 @@ OPDSL := target/python/opdsl
 # A Python that has MLIR's OpDSL. Name your own to skip the download.
 PEER_PYTHON ?= $(OPDSL)/bin/python
 
-.PHONY: demo test lint lint-python bench-emit bench-rewrite bench-check setup setup-test
+INTEGRATION := cargo test --locked --workspace --test integration
+# Debian 12's valgrind cannot read the debug information in MLIR's libraries.
+STRIPPED := profile.test.package.opsmith.strip = "debuginfo"
+VALGRIND := target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1 --leak-check=full \
+	--show-leak-kinds=definite --errors-for-leak-kinds=definite"
+# The tests that valgrind watches: of the handles, the driver, the outliner and the JIT.
+WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures
+
+.PHONY: demo test test-memory test-outside lint lint-python bench-emit bench-rewrite bench-check setup setup-test setup-memory
 .NOTPARALLEL:
 
 demo: setup
@@ -16,6 +24,14 @@ test: lint lint-python
 	for example in examples/*.rs; do \
 		cargo run --locked --quiet --example "$$(basename "$$example" .rs)" </dev/null >/dev/null || exit; \
 	done
+
+# The ignored tests measure the whole process, so they run one at a time.
+test-memory: setup-memory
+	$(INTEGRATION) -- --ignored --test-threads=1 memory::
+	$(INTEGRATION) --config '$(STRIPPED)' --config '$(VALGRIND)' -- $(WATCHED)
+
+test-outside: setup-test
+	scripts/outside.sh
 
 lint: setup-test
 	cargo fmt --all --check
@@ -42,6 +58,9 @@ setup:
 
 setup-test:
 	@scripts/setup.sh --test
+
+setup-memory:
+	@scripts/setup.sh --memory
 
 $(LINTERS)/installed: scripts/lint-requirements.txt | setup-test
 	@echo "setup: installing ruff and mypy in $(@D)"

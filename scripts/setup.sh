@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Finds MLIR 22, installs what is missing, and tells cargo where MLIR is.
 #
-#   scripts/setup.sh          what a build needs
-#   scripts/setup.sh --test   and what `make test` needs
+#   scripts/setup.sh            what a build needs
+#   scripts/setup.sh --test     and what `make test` needs
+#   scripts/setup.sh --memory   and valgrind
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -108,8 +109,8 @@ configure_cargo() {
 
 case "$*" in
 "") testing=false ;;
---test) testing=true ;;
-*) say "usage: scripts/setup.sh [--test]"; exit 2 ;;
+--test | --memory) testing=true ;;
+*) say "usage: scripts/setup.sh [--test | --memory]"; exit 2 ;;
 esac
 has cargo || fail "cargo is not on PATH; install Rust 1.95 or later"
 prefix=$(find_prefix)
@@ -128,6 +129,7 @@ elif [[ $("$prefix/bin/llvm-config" --link-static --system-libs 2>/dev/null) == 
     need libxml2-dev links xml2
 fi
 if $testing; then need python3-venv python3 -c 'import ensurepip, venv'; fi
+if [[ $* == --memory ]]; then need valgrind has valgrind; fi
 install_missing
 if $testing; then
     install_component rustfmt fmt
