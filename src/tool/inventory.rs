@@ -66,7 +66,8 @@ impl Inventory {
         let mut outputs = folder()?;
         // A context keeps the weights of all that it has parsed, so each file gets its own.
         let context = context(tool)?;
-        let parsed = Verified::parse(&context, &source.bytes, &source.name, &mut drop);
+        let parsed =
+            source.reading(|| Verified::parse(&context, &source.bytes, &source.name, &mut drop));
         let mut module = parsed.map_err(failed)?;
         if self.normalize {
             let mut dumps = Dumps {

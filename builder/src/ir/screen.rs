@@ -34,6 +34,7 @@ pub fn check(text: &str, file: &str) -> Result<()> {
             }
             b"," | b"=" | b":" => operators[depth] = 0,
             b"+" | b"-" | b"*" => operators[depth] += 1,
+            b"#-" => is_in_resources = false,
             [b'#' | b'!', ..] if depth == 0 => outcome = aliases.define(token, rest),
             // A blob starts with its alignment, which MLIR passes to the allocator.
             [b'"', ..] if is_in_resources && token.starts_with("\"0x00000000") => {
@@ -44,7 +45,7 @@ pub fn check(text: &str, file: &str) -> Result<()> {
                     .map_err(|problem| format!("`{token}` {problem}"));
             }
             [.., b'm', b'o', b'd'] | [.., b'd', b'i', b'v'] => operators[depth] += 1,
-            _ => is_in_resources &= depth > 0,
+            _ => {}
         }
         if depth > DEEPEST || operators[depth] > MOST_OPERATORS {
             outcome = Err(format!(
@@ -55,6 +56,11 @@ pub fn check(text: &str, file: &str) -> Result<()> {
             let before = &text[..text.len() - rest.len() - token.len()];
             return Err(Error::ir(problem).at(place_after(before, file)));
         }
+    }
+    // MLIR would take the end for the value of a resource, and read on past it.
+    if is_in_resources {
+        let end = place_after(text.trim_end_matches(['\0', '\r', '\n']), file);
+        return Err(Error::ir("the file ends inside its resources, with no `#-}`").at(end));
     }
     Ok(())
 }

@@ -184,6 +184,11 @@ fn a_malformed_op_is_an_error() {
         2,
         "alignment of zero",
     );
+    refuses(
+        "{-# dialect_resources: { builtin: {\nw:",
+        2,
+        "ends inside its resources",
+    );
 }
 
 #[test]
