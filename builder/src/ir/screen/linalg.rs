@@ -2,13 +2,19 @@
 
 use super::aliases::Aliases;
 use super::elements::Class;
-use super::tokens::Tokens;
+use super::tokens::{Brackets, Tokens};
 
 /// Checks the op `name`, whose syntax `rest` starts with.
 pub fn check<'t>(name: &str, rest: &'t str, aliases: &Aliases<'t>) -> Result<(), String> {
     let mut tokens = Tokens::new(rest);
     if name == "linalg.generic" {
-        return check_iterators(aliases.resolve(tokens.value()), aliases);
+        let alias = tokens.peek();
+        let attributes = if alias.starts_with('#') {
+            aliases.resolve(alias)
+        } else {
+            rest
+        };
+        return check_iterators(Tokens::new(attributes), aliases);
     }
     let has_payload = matches!(name, "linalg.map" | "linalg.reduce") && tokens.peek() == "{";
     let (mut kind, mut types) = (None, Vec::new());
@@ -83,14 +89,19 @@ fn survives(name: &str, kind: Option<&str>, classes: &[Class]) -> bool {
     }
 }
 
-fn check_iterators<'t>(attributes: &'t str, aliases: &Aliases<'t>) -> Result<(), String> {
-    let iterators = |entry| {
-        let mut tokens = Tokens::new(entry);
-        (tokens.next()?.trim_matches('"') == "iterator_types" && tokens.eat("="))
-            .then(|| Tokens::inside(aliases.resolve(tokens.value()), '[', ']'))?
-    };
-    let found =
-        Tokens::inside(attributes, '{', '}').and_then(|all| all.entries().find_map(iterators));
+fn check_iterators<'t>(mut attributes: Tokens<'t>, aliases: &Aliases<'t>) -> Result<(), String> {
+    let (mut brackets, mut found) = (Brackets::default(), None);
+    while found.is_none()
+        && let Some(token) = attributes.next()
+        && let depth @ 1.. = brackets.follow(token)
+    {
+        if depth == 1
+            && matches!(token, "iterator_types" | "\"iterator_types\"")
+            && attributes.eat("=")
+        {
+            found = Tokens::inside(aliases.resolve(attributes.value()), '[', ']');
+        }
+    }
     let is_string = |iterator| aliases.resolve(iterator).starts_with('"');
     match found.is_none_or(|iterators| iterators.entries().all(is_string)) {
         true => Ok(()),

@@ -21,9 +21,22 @@ impl<'t> Tokens<'t> {
         self.clone().next().unwrap_or_default()
     }
 
-    /// Takes the next token if it is `wanted`.
+    /// Takes the punctuation `wanted`, if it is next.
     pub fn eat(&mut self, wanted: &str) -> bool {
-        self.peek() == wanted && self.next().is_some()
+        let mut ahead = self.clone();
+        ahead.skip_blanks();
+        ahead
+            .0
+            .strip_prefix(wanted)
+            .map(|rest| self.0 = rest)
+            .is_some()
+    }
+
+    /// The first byte of the next token.
+    fn first_byte(&self) -> Option<u8> {
+        let mut ahead = self.clone();
+        ahead.skip_blanks();
+        ahead.0.bytes().next()
     }
 
     /// The next token and, if that opens a bracket, all up to the one that closes it.
@@ -38,7 +51,10 @@ impl<'t> Tokens<'t> {
     pub fn value(&mut self) -> &'t str {
         self.spanning(|tokens| {
             tokens.group();
-            while matches!(tokens.peek(), "<" | "(" | "[") || tokens.eat(":") || tokens.eat("->") {
+            while matches!(tokens.first_byte(), Some(b'<' | b'(' | b'['))
+                || tokens.eat(":")
+                || tokens.eat("->")
+            {
                 tokens.group();
             }
         })
@@ -46,11 +62,11 @@ impl<'t> Tokens<'t> {
 
     /// What lies between the commas of the text that is left.
     pub fn entries(mut self) -> impl Iterator<Item = &'t str> {
-        let mut has_more = !self.peek().is_empty();
+        let mut has_more = self.first_byte().is_some();
         std::iter::from_fn(move || {
             let entry = has_more.then(|| {
                 self.spanning(|tokens| {
-                    while !matches!(tokens.peek(), "," | "") {
+                    while tokens.first_byte().is_some_and(|byte| byte != b',') {
                         tokens.group();
                     }
                 })
@@ -73,6 +89,7 @@ impl<'t> Tokens<'t> {
         &start[..start.len() - self.0.len()]
     }
 
+    #[inline]
     fn skip_blanks(&mut self) {
         loop {
             // MLIR takes a NUL for a blank.
