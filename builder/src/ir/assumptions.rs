@@ -33,8 +33,8 @@ fn assumption(op: &str) -> Option<Assumption> {
         ),
         "linalg.matmul" | "linalg.batch_matmul" | "linalg.batch_reduce_matmul" => (
             "indexing_maps",
-            |maps| is_shorter(maps, 3),
-            "needs three indexing maps",
+            |maps| is_shorter(maps, 3) || maps.as_list().into_iter().flatten().any(is_empty_map),
+            "needs three indexing maps, each with a result",
         ),
         "tensor.concat" => (
             "dim",
@@ -57,6 +57,14 @@ pub fn check_attribute(op: &str, name: &str, value: Attribute) -> Result<()> {
             Err(Error::ir(format!("`{op}` {problem}")))
         }
         _ => Ok(()),
+    }
+}
+
+fn is_empty_map(map: Attribute) -> bool {
+    // SAFETY: The attribute is live, and the accessor follows the test for its kind.
+    unsafe {
+        mlirAttributeIsAAffineMap(map.raw)
+            && mlirAffineMapGetNumResults(mlirAffineMapAttrGetValue(map.raw)) == 0
     }
 }
 

@@ -159,6 +159,13 @@ fn a_malformed_op_is_an_error() {
             "needs three indexing maps",
         ),
         (
+            format!(
+                "linalg.matmul indexing_maps = [{}] ins(%z, %z : !z, !z) outs(%z : !z) -> !z",
+                ["affine_map<(i, j, k) -> ()>"; 3].join(", ")
+            ),
+            "each with a result",
+        ),
+        (
             "linalg.transpose ins(%z : !z) outs(%z : !z) permutation = []".into(),
             "needs at least one dimension",
         ),
