@@ -1,6 +1,7 @@
 //! Reads the MLIR file of a command.
 
 use super::report::{Failure, exit_on_crash};
+use crate::dialects::ttir;
 use crate::{Context, Module};
 use std::borrow::Cow;
 use std::path::Path;
@@ -31,7 +32,11 @@ impl Source {
             Cow::Owned(decoded) => decoded,
             Cow::Borrowed(_) => bytes,
         };
-        Ok(Self::new(name, decoded))
+        let expanded = match str::from_utf8(&decoded).map(ttir::expand_aliases) {
+            Ok(Cow::Owned(text)) if !Module::is_bytecode(&decoded) => text.into_bytes(),
+            _ => decoded,
+        };
+        Ok(Self::new(name, expanded))
     }
 
     fn new(name: String, mut bytes: Vec<u8>) -> Self {

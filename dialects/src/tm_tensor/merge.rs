@@ -2,7 +2,7 @@
 
 use super::loops::{dimension, evaluate, moved, nest, results, store, whole};
 use crate::arith::{self, CmpIPredicate};
-use opsmith_builder::model::Container;
+use opsmith_builder::model::{Container, Element};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
@@ -15,10 +15,18 @@ pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
     for output in outputs {
         state.push(spare(f, output)?);
     }
+    // The cursor is in an array, since `--lower-to-affine` leaves a loop that carries a scalar.
+    let container = match state[0].type_ref().is_memref() {
+        true => Container::MemRef,
+        false => Container::Tensor,
+    };
+    let mut cursor = f.allocate(container, Element::Index, &[])?;
+    store(f, f.index(0)?, &mut cursor, &[])?;
+    state.insert(count, cursor);
     // Each pass merges pairs of sorted runs into the spare arrays, and copies those back.
     let passes = [(0, passes(f, along.1)?)];
     nest(f, &passes, &mut state, &mut |f, pass, state| {
-        let (arrays, spares) = state.split_at_mut(count);
+        let (arrays, scratch) = state.split_at_mut(count);
         let width = f.emit(arith::shli(f.index(1)?, pass[0]))?;
         let merge = Merge {
             op,
@@ -26,16 +34,14 @@ pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
             length,
             width,
         };
-        let mut carried = [&[f.index(0)?], &*spares].concat();
-        nest(f, &ranges, &mut carried, &mut |f, indices, carried| {
+        nest(f, &ranges, scratch, &mut |f, indices, scratch| {
             let mut position = indices.to_vec();
             position[axis..].rotate_right(1);
-            let source = merge.next(f, &position, &mut carried[0])?;
-            copy(f, arrays, &source, &mut carried[1..], &position)
+            let source = merge.next(f, &position, &mut scratch[0])?;
+            copy(f, arrays, &source, &mut scratch[1..], &position)
         })?;
-        spares.copy_from_slice(&carried[1..]);
         nest(f, &all, arrays, &mut |f, position, arrays| {
-            copy(f, spares, position, arrays, position)
+            copy(f, &scratch[1..], position, arrays, position)
         })
     })?;
     Ok(results(state[..count].to_vec()))
@@ -81,7 +87,7 @@ struct Merge<'a, 'f> {
 }
 
 impl<'f> Merge<'_, 'f> {
-    /// Where the element for `position` comes from. `cursor` is the next one of the left run.
+    /// Where the element for `position` comes from. `cursor` holds the next one of the left run.
     fn next(
         &self,
         f: &Builder<'f>,
@@ -96,7 +102,7 @@ impl<'f> Merge<'_, 'f> {
         let start = f.emit(arith::subi(index, within))?;
         let middle = f.emit(arith::minui(arith::addi(start, width), length))?;
         let end = f.emit(arith::minui(arith::addi(middle, width), length))?;
-        let left = select(less(start, index)?, *cursor, start)?;
+        let left = select(less(start, index)?, f.load(*cursor, &[])?, start)?;
         let right = f.emit(arith::subi(arith::addi(middle, index), left))?;
         // A run that is used up is read at its end, to no effect.
         let mut pairs = Vec::new();
@@ -116,7 +122,8 @@ impl<'f> Merge<'_, 'f> {
             less(right, end)?,
         ))?;
         let takes_left = less(overtakes, less(left, middle)?)?;
-        *cursor = select(takes_left, f.emit(arith::addi(left, 1))?, left)?;
+        let next = select(takes_left, f.emit(arith::addi(left, 1))?, left)?;
+        store(f, next, cursor, &[])?;
         Ok(moved(position, axis, select(takes_left, left, right)?))
     }
 }

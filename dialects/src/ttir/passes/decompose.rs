@@ -93,6 +93,11 @@ fn for_all(op: Op, f: &Builder) -> Value {
         reduce_or(_) => renamed(f, op, "ttir.sum"),
         prod {
             input,
+            dim_arg: Some([]),
+            ..
+        } if rank(input) > 0 => kept(op, input),
+        prod {
+            input,
             keep_dim,
             dim_arg: Some(dims),
         } if (2..rank(input)).contains(&dims.len()) => {

@@ -209,6 +209,10 @@ fn a_sort_of_any_length_agrees_with_the_standard_library() -> Result<()> {
             }}"
         )
     };
+    let context = context(tm_tensor::dialect());
+    let mut affine = Module::parse(&context, &source("sle"))?;
+    opsmith::lower_to_affine(&mut affine)?;
+    assert_eq!(count(&affine, "scf.for"), 0);
     let mut random = fastrand::Rng::with_seed(1);
     for program in ["sle", "slt"]
         .iter()
