@@ -6,7 +6,7 @@ use crate::model::Element;
 use crate::native::with_native;
 use crate::num_complex::{Complex32, Complex64};
 use crate::{Native, Parameter};
-use ndarray::{ArrayD, IxDyn, ShapeBuilder};
+use ndarray::{Array1, ArrayD, Axis, Order};
 use ndarray_npy::npy::header::{Header, Layout};
 use ndarray_npy::{ReadableElement, WritableElement};
 use py_literal::Value;
@@ -18,13 +18,15 @@ use std::path::Path;
 /// The elements that are converted at a time, so that no array is copied whole.
 const CHUNK: usize = 1 << 16;
 
+const CACHE_LINE: usize = 64;
+
 /// A plain array's header has two. A few more let an error name a type of records.
 const MOST_BRACKETS: usize = 8;
 
 /// An element type that files can hold.
 pub trait Stored: Native + Display {
     /// The type that is read and written in its place.
-    type Carrier: Native + ReadableElement + WritableElement;
+    type Carrier: Native + ReadableElement + WritableElement + Default;
 
     fn from_carrier(carrier: Self::Carrier) -> Self;
     fn to_carrier(self) -> Self::Carrier;
@@ -121,12 +123,22 @@ fn header(data: &mut &[u8]) -> Result<Header, Box<dyn Error>> {
     Ok(Header::from_reader(data)?)
 }
 
-/// Room for `count` elements, or an error where `collect` would abort.
-fn reserved<T>(count: usize) -> Result<Vec<T>, String> {
-    let mut elements = Vec::new();
-    (elements.try_reserve_exact(count))
+/// An array of the elements that `fill` appends, which start on a cache line. Too little memory is an
+/// error, where `collect` would abort.
+fn aligned<T: Stored>(
+    shape: &[usize],
+    order: Order,
+    fill: impl FnOnce(&mut Vec<T>) -> Result<(), Box<dyn Error>>,
+) -> Result<ArrayD<T>, Box<dyn Error>> {
+    let count = shape.iter().copied().fold(1, usize::saturating_mul);
+    let mut elements = Vec::<T>::new();
+    (elements.try_reserve_exact(count + CACHE_LINE))
         .map_err(|_| format!("there is not enough memory for its {count} elements"))?;
-    Ok(elements)
+    let start = elements.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
+    elements.resize(start, T::from_carrier(T::Carrier::default()));
+    fill(&mut elements)?;
+    let all = Array1::from_vec(elements).slice_axis_move(Axis(0), (start..).into());
+    Ok(all.into_shape_with_order((shape, order))?)
 }
 
 fn elements<T: Stored>(
@@ -146,19 +158,26 @@ fn elements<T: Stored>(
     }
     let order = if width == 1 { "|" } else { order };
     let descriptor = Value::String(format!("{order}{}", dtype(T::Carrier::ELEMENT).0));
-    let mut elements = reserved(claimed / width)?;
-    for chunk in data.chunks(CHUNK * width) {
-        let carriers = T::Carrier::read_to_end_exact_vec(chunk, &descriptor, chunk.len() / width)?;
-        elements.extend(carriers.into_iter().map(T::from_carrier));
-    }
-    let shape = IxDyn(&header.shape);
-    let array = ArrayD::from_shape_vec(shape.clone().set_f(header.layout.is_fortran()), elements)?;
+    let layout = if header.layout.is_fortran() {
+        Order::ColumnMajor
+    } else {
+        Order::RowMajor
+    };
+    let array = aligned(&header.shape, layout, |elements| {
+        for chunk in data.chunks(CHUNK * width) {
+            let carriers =
+                T::Carrier::read_to_end_exact_vec(chunk, &descriptor, chunk.len() / width)?;
+            elements.extend(carriers.into_iter().map(T::from_carrier));
+        }
+        Ok(())
+    })?;
     if array.is_standard_layout() {
         return Ok(array);
     }
-    let mut elements = reserved(array.len())?;
-    array.iter().for_each(|&element| elements.push(element));
-    Ok(ArrayD::from_shape_vec(shape, elements)?)
+    aligned(&header.shape, Order::RowMajor, |elements| {
+        array.iter().for_each(|&element| elements.push(element));
+        Ok(())
+    })
 }
 
 pub fn write<T: Stored>(array: &ArrayD<T>, stream: &mut dyn Write) -> io::Result<()> {
