@@ -14,6 +14,7 @@ pub mod views;
 
 use crate::structured::all_ops;
 use crate::{KernelProfile, Signature, Target, fuse, kernel, safety, tiling};
+use opsmith_builder::outline::Outlining;
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
 pub use affine::lower_to_affine;
@@ -83,6 +84,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     if trusted {
         module.run_passes(FLATTEN_VECTORS)?;
     }
+    outline_loops(&mut module)?;
     module.run_passes(TO_LOOPS)?;
     module.edit(floats::legalize)?;
     module.edit(views::lower_expansions)?;
@@ -104,6 +106,19 @@ fn to_linalg(module: &mut Module) -> Result<()> {
     opsmith_builder::dialect::lower_to_linalg(module)?;
     module.run_passes("convert-elementwise-to-linalg")?;
     module.edit(decompose::decompose)
+}
+
+/// Gives each generic that stays plain loops a function. LLVM takes quadratic time on many in one.
+fn outline_loops(module: &mut Module) -> Result<()> {
+    // A check reports its own place, so only ops without one share a function.
+    for can_fail in [true, false] {
+        let outlining = Outlining::new("opsmith_loops").merge_identical(!can_fail);
+        module.outline_each(outlining, |op| {
+            op.name() == "linalg.generic"
+                && op.walk().iter().any(|inner| inner.name() == "cf.assert") == can_fail
+        })?;
+    }
+    Ok(())
 }
 
 /// MLIR's conversions leave what they do not know, and its translation then blames a cast.

@@ -1,6 +1,6 @@
 //! Small things that the passes over structured ops share.
 
-use opsmith_builder::ir::{Attribute, TypeRef};
+use opsmith_builder::ir::{Attribute, Mapping, TypeRef};
 use opsmith_builder::model::Function;
 pub use opsmith_builder::{Access, Generic};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
@@ -20,6 +20,29 @@ pub fn assign<'f>(
         |_, arguments| Ok(vec![arguments[0]]),
     )?;
     Ok(copy.op.results().next().unwrap_or(target))
+}
+
+/// Replaces `op` with a copy for each use of its result, which `finish` may build on.
+///
+/// Exports share one `tensor.empty` among many ops, which costs bufferization quadratic time, and copies.
+pub fn copy_for_each_use<'f>(
+    builder: &Builder<'f>,
+    op: Op<'f>,
+    finish: impl Fn(&Builder<'f>, Value<'f>, (Op<'f>, usize)) -> Result<Value<'f>>,
+) -> Result<()> {
+    for (user, position) in op.result()?.uses() {
+        // A use inside a linalg body keeps the tensor outside it.
+        let anchor = user
+            .ancestors()
+            .take_while(|holder| holder.block() != op.block())
+            .filter_map(Op::parent)
+            .filter(|holder| holder.name().starts_with("linalg."))
+            .last();
+        let builder = builder.at(anchor.unwrap_or(user));
+        let own = builder.copy(op, &mut Mapping::default())?.result()?;
+        builder.set_operand(user, position, finish(&builder, own, (user, position))?)?;
+    }
+    builder.erase(op)
 }
 
 /// Whether `op` computes a scalar from scalars, with no effect.

@@ -1,12 +1,12 @@
 //! The pipeline from a user's module to affine loops on memrefs.
 
 use super::to_linalg;
-use crate::structured::{all_ops, assign};
+use crate::structured::{all_ops, assign, copy_for_each_use};
 
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 
 const WRITABLE: &str = "bufferization.writable";
-const BUFFERIZE: &str = "canonicalize, cse, one-shot-bufferize{bufferize-function-boundaries \
+const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries \
     allow-return-allocs-from-loops function-boundary-type-conversion=identity-layout-map}, canonicalize";
 // Affine analysis takes two views of one buffer for two buffers, so accesses go to the buffer itself.
 // MLIR cannot read back a subscript that is one result of `affine.delinearize_index`, so that is expanded.
@@ -25,7 +25,18 @@ const TO_AFFINE: &str = "convert-linalg-to-affine-loops, canonicalize, \
 /// If the module does not verify, or has an op on tensors that cannot be bufferized.
 pub fn lower_to_affine(module: &mut Module) -> Result<()> {
     to_linalg(module)?;
-    module.edit(|builder| mark_arguments(builder, true))?;
+    module.run_passes("canonicalize, cse")?;
+    module.edit(|builder| {
+        for name in ["linalg.fill", "tensor.empty"] {
+            let is_shared =
+                |op: &Op| op.name() == name && op.results().any(|result| result.use_count() > 1);
+            all_ops(builder)?
+                .into_iter()
+                .filter(is_shared)
+                .try_for_each(|op| copy_for_each_use(builder, op, |_, own, _| Ok(own)))?;
+        }
+        mark_arguments(builder, true)
+    })?;
     module.run_passes(BUFFERIZE)?;
     module.edit(|builder| {
         mark_arguments(builder, false)?;

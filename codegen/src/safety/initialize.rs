@@ -1,7 +1,6 @@
 //! Zeroes new memory, unless its first use overwrites all of it.
 
-use crate::structured::{Generic, all_ops, assign};
-use opsmith_builder::ir::Mapping;
+use crate::structured::{Generic, all_ops, assign, copy_for_each_use};
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
 
@@ -12,7 +11,7 @@ pub fn initialize(builder: &Builder) -> Result<()> {
     }
     for op in ops {
         match op.name() {
-            "tensor.empty" => give_each_use_its_own(builder, op)?,
+            "tensor.empty" => zero_unless_ignored(builder, op)?,
             "memref.alloc" | "memref.alloca" if !is_overwritten_first(op)? => drop(zero(
                 &builder.after(op).located(op.location()),
                 op.result()?,
@@ -61,29 +60,15 @@ fn ignores_contents<'f>((user, position): (Op<'f>, usize)) -> bool {
     user.name().ends_with(".dim") || Generic::read(user).is_some_and(is_unread)
 }
 
-/// Exports share one `tensor.empty` among many ops, which costs bufferization time and copies.
-fn give_each_use_its_own<'f>(builder: &Builder<'f>, empty: Op<'f>) -> Result<()> {
-    for (user, position) in empty.result()?.uses() {
-        // A use inside a linalg body keeps the tensor outside it.
-        let anchor = user
-            .ancestors()
-            .take_while(|op| op.block() != empty.block())
-            .filter_map(Op::parent)
-            .filter(|op| op.name().starts_with("linalg."))
-            .last();
-        let builder = builder.at(anchor.unwrap_or(user));
-        let own = builder.copy(empty, &mut Mapping::default())?.result()?;
-        builder.set_operand(
-            user,
-            position,
-            if ignores_contents((user, position)) {
-                own
-            } else {
-                zero(&builder, own)?
-            },
-        )?;
-    }
-    builder.erase(empty)
+fn zero_unless_ignored<'f>(builder: &Builder<'f>, empty: Op<'f>) -> Result<()> {
+    copy_for_each_use(
+        builder,
+        empty,
+        |builder, own, place| match ignores_contents(place) {
+            true => Ok(own),
+            false => zero(builder, own),
+        },
+    )
 }
 
 fn is_overwritten_first<'f>(allocation: Op<'f>) -> Result<bool> {
