@@ -1,6 +1,6 @@
 //! Finds and builds the plain ops that several passes need.
 
-use opsmith_builder::ir::TypeRef;
+use opsmith_builder::ir::{Mapping, TypeRef};
 use opsmith_builder::model::Constant;
 use opsmith_builder::{Builder, Op, Result, Value};
 use std::borrow::Cow;
@@ -59,4 +59,27 @@ pub fn intrinsic<'f>(
         .operands(operands)
         .segments(&[operands.len(), 0])
         .value(of)
+}
+
+/// Replaces `op` with a copy for each use of its result, which `finish` may build on.
+///
+/// Exports share one `tensor.empty` among many ops, which costs bufferization quadratic time, and copies.
+pub fn copy_for_each_use<'f>(
+    builder: &Builder<'f>,
+    op: Op<'f>,
+    finish: impl Fn(&Builder<'f>, Value<'f>, (Op<'f>, usize)) -> Result<Value<'f>>,
+) -> Result<()> {
+    for (user, position) in op.result()?.uses() {
+        // A use inside a linalg body keeps the tensor outside it.
+        let anchor = user
+            .ancestors()
+            .take_while(|holder| holder.block() != op.block())
+            .filter_map(Op::parent)
+            .filter(|holder| holder.name().starts_with("linalg."))
+            .last();
+        let builder = builder.at(anchor.unwrap_or(user));
+        let own = builder.copy(op, &mut Mapping::default())?.result()?;
+        builder.set_operand(user, position, finish(&builder, own, (user, position))?)?;
+    }
+    builder.erase(op)
 }
