@@ -18,6 +18,9 @@ const FEWEST_TRANSPOSED_ROWS: usize = 3;
 /// What a tile has loaded, by operand, offset and tail.
 pub type Loads<'f> = FxHashMap<(usize, Quantity, Option<Tail<'f>>), Lanes<'f>>;
 
+/// The offset of a row that is transposed, and its mask.
+type Row<'f> = (Lanes<'f>, Option<Value<'f>>);
+
 impl<'f> Kernel<'_, 'f> {
     /// `quantity` at the origin of `tile`.
     pub(super) fn scalar(
@@ -133,7 +136,7 @@ impl<'f> Kernel<'_, 'f> {
             })
     }
 
-    /// For each lane of the cell `first`: the offset of its row along `across`, and that row's mask.
+    /// A pointer, and from there the row along `across` of each lane of the cell `first`.
     fn rows(
         &self,
         builder: &Builder<'f>,
@@ -141,7 +144,7 @@ impl<'f> Kernel<'_, 'f> {
         operand: usize,
         first: &Position,
         across: usize,
-    ) -> Result<(Value<'f>, Vec<(Lanes<'f>, Option<Value<'f>>)>)> {
+    ) -> Result<(Value<'f>, Vec<Row<'f>>)> {
         let ((pointer, origin), vectors) = (&tile.places[operand], self.vectors(builder));
         let start = self.scalar(builder, tile, &self.offset_at(origin, first))?;
         let step = self

@@ -125,15 +125,20 @@ fn spread<T: Float>(x: Tensor<T, M, N>, y: Out<T, M>) {
     y[[m]] = sum(|j| weight[[m, j]] / total[[m]]);
 }
 
-#[test]
-fn no_rows_need_no_scratch_however_long_they_are() {
-    let context = Context::new();
-    let mut module = Module::new(&context);
+fn spreading(context: &Context) -> Module<'_> {
+    let mut module = Module::new(context);
     module
         .func("f", [tensor::<f32>([DYNAMIC, DYNAMIC])], |f, [x]| {
             Ok([f.emit(spread(x))?])
         })
         .unwrap();
+    module
+}
+
+#[test]
+fn no_rows_need_no_scratch_however_long_they_are() {
+    let context = Context::new();
+    let module = spreading(&context);
     let paths = Paths(crate::support::both_paths(&module));
     paths.gives(
         "f",
@@ -174,12 +179,7 @@ fn a_large_op_runs_where_no_thread_can_start() {
 #[test]
 fn threads_and_pools_share_one_program() {
     let context = Context::new();
-    let mut module = Module::new(&context);
-    module
-        .func("f", [tensor::<f32>([DYNAMIC, DYNAMIC])], |f, [x]| {
-            Ok([f.emit(spread(x))?])
-        })
-        .unwrap();
+    let module = spreading(&context);
     let program = Program::compile(&module, &Target::host().threads(3)).unwrap();
     let x = Array2::from_shape_fn((500, 300), |(i, j)| (i * j % 17) as f32);
     let call = || program.call::<Array1<f32>>("f", &x).unwrap();

@@ -324,6 +324,14 @@ impl Chain {
         Tensor { name, ..last }
     }
 
+    fn reshaped(&mut self, text: &str, shape: Vec<Dimension>, source: Tensor) -> Tensor {
+        Tensor {
+            name: self.define(text),
+            shape,
+            ..source
+        }
+    }
+
     fn steps(&mut self, count: usize) {
         for _ in 0..count {
             let next = self.step(self.values[self.values.len() - 1].clone());
@@ -427,11 +435,7 @@ impl Chain {
                     last.r#type(),
                     type_of(&loops, last.element)
                 );
-                Tensor {
-                    name: self.define(&text),
-                    shape: loops,
-                    ..last
-                }
+                self.reshaped(&text, loops, last)
             }
             _ => {
                 let axis = axis.checked_sub(1)?;
@@ -444,11 +448,7 @@ impl Chain {
                     last.r#type(),
                     type_of(&loops, last.element)
                 );
-                Tensor {
-                    name: self.define(&text),
-                    shape: loops,
-                    ..last
-                }
+                self.reshaped(&text, loops, last)
             }
         })
     }
