@@ -3,7 +3,7 @@
 mod inputs;
 mod subject;
 mod units;
-mod values;
+pub(crate) mod values;
 
 use crate::ir::Verified;
 use crate::pass::{Observer, Pipeline, Step};

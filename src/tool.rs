@@ -1,7 +1,6 @@
 //! The command line.
 
 mod arguments;
-mod array;
 mod bench;
 mod builtin;
 mod compile;

@@ -57,7 +57,7 @@ pub type Data = Box<dyn Numbers>;
 pub trait Numbers: Any + Display {
     #[cfg_attr(
         not(feature = "cli"),
-        allow(dead_code, reason = "the command line saves inputs")
+        allow(dead_code, reason = "the command line saves arrays")
     )]
     fn element(&self) -> Element;
     fn sizes(&self) -> &[usize];

@@ -1,6 +1,6 @@
 //! Times calls, for `run --bench` and `run --profile`.
 
-use super::array::Array;
+use crate::check::values::Data;
 use crate::{KernelProfile, Output, Program, Result, Signature};
 use std::fmt::Write;
 use std::time::{Duration, Instant};
@@ -14,8 +14,8 @@ const FEWEST_CALLS: usize = 3;
 pub fn repeat(
     program: &Program,
     signature: &Signature,
-    inputs: &mut [Array],
-    originals: &[(usize, Array)],
+    inputs: &mut [Data],
+    originals: &[(usize, Data)],
 ) -> Result<Vec<Duration>> {
     let mut times = Vec::new();
     let deadline = Instant::now() + BUDGET;

@@ -1,6 +1,6 @@
 //! NumPy's `.npy` files.
 
-use super::array::Array;
+use crate::check::values::Data;
 use crate::half::{bf16, f16};
 use crate::model::Element;
 use crate::native::with_native;
@@ -11,7 +11,7 @@ use ndarray_npy::npy::header::{Header, Layout};
 use ndarray_npy::{ReadableElement, WritableElement};
 use py_literal::Value;
 use std::error::Error;
-use std::fmt::Display;
+
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -24,7 +24,7 @@ const CACHE_LINE: usize = 64;
 const MOST_BRACKETS: usize = 8;
 
 /// An element type that files can hold.
-pub trait Stored: Native + Display {
+trait Stored: Native {
     /// The type that is read and written in its place.
     type Carrier: Native + ReadableElement + WritableElement + Default;
 
@@ -78,7 +78,7 @@ fn dtype(element: Element) -> (&'static str, &'static str) {
 }
 
 /// Reads the array at `path`, which must fit `parameter`, into row-major order.
-pub fn read(path: &Path, parameter: &Parameter) -> Result<Array, Box<dyn Error>> {
+pub fn read(path: &Path, parameter: &Parameter) -> Result<Data, Box<dyn Error>> {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read: {error}"))?;
     let mut data = &bytes[..];
     let header = header(&mut data)
@@ -180,7 +180,12 @@ fn elements<T: Stored>(
     })
 }
 
-pub fn write<T: Stored>(array: &ArrayD<T>, stream: &mut dyn Write) -> io::Result<()> {
+pub fn save(data: &Data, stream: &mut dyn Write) -> io::Result<()> {
+    let any: &dyn std::any::Any = &**data;
+    with_native!(data.element(), T => write::<T>(any.downcast_ref().expect("it has that element"), stream))
+}
+
+fn write<T: Stored>(array: &ArrayD<T>, stream: &mut dyn Write) -> io::Result<()> {
     let order = match size_of::<T>() {
         1 => '|',
         _ if cfg!(target_endian = "big") => '>',

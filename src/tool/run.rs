@@ -1,10 +1,10 @@
 //! The `run` command: compiles a file and calls one of its functions on `.npy` arrays.
 
-use super::array::{self, Array};
 use super::input::Source;
 use super::output::{self, Outputs};
 use super::report::Failure;
 use super::{bench, npy};
+use crate::check::values::{Data, from_output};
 use crate::{Context, Module, Op, Output, Parameter, Program, Signature, Target};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -83,10 +83,13 @@ impl Run {
         let mut outputs = Outputs::default();
         let (saved, printed) = results.split_at(self.outputs.len());
         for (result, path) in saved.iter().zip(&self.outputs) {
-            outputs.write(path, |stream| result.save(stream))?;
+            outputs.write(path, |stream| npy::save(result, stream))?;
         }
         output::print(|stream| {
-            printed.iter().try_for_each(|result| result.print(stream))?;
+            // The alternate form leaves out no element.
+            printed
+                .iter()
+                .try_for_each(|result| writeln!(stream, "{result:#}"))?;
             times.map_or(Ok(()), |times| writeln!(stream, "{times}"))
         })?;
         outputs.commit()
@@ -155,7 +158,7 @@ impl Run {
         Ok(())
     }
 
-    fn read_inputs(&self, signature: &Signature) -> Result<Vec<Array>, Failure> {
+    fn read_inputs(&self, signature: &Signature) -> Result<Vec<Data>, Failure> {
         let read = |(position, (path, parameter)): (usize, (&PathBuf, _))| {
             npy::read(path, parameter).map_err(|problem| {
                 let message = format!("argument {position} of `{}`: {problem}", signature.name);
@@ -195,18 +198,14 @@ fn keep_only(module: &mut Module, entry: &str) -> crate::Result<()> {
 }
 
 /// The results of one call. A function with none gives the memrefs that it writes.
-fn call(
-    program: &Program,
-    signature: &Signature,
-    inputs: &mut [Array],
-) -> crate::Result<Vec<Array>> {
+fn call(program: &Program, signature: &Signature, inputs: &mut [Data]) -> crate::Result<Vec<Data>> {
     let arguments: Vec<_> = inputs.iter_mut().map(|input| input.argument()).collect();
     let results: Vec<Output> = program.call(&signature.name, arguments)?;
     if results.is_empty() {
         let copy = |position: usize| inputs[position].duplicate();
         return Ok(written(signature).map(copy).collect());
     }
-    results.into_iter().map(array::from_output).collect()
+    results.into_iter().map(from_output).collect()
 }
 
 /// The positions of the arguments that the function writes.

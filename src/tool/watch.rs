@@ -1,15 +1,12 @@
 //! What the command line can do around each pass: time it, dump it, explain it and check it.
 
-use super::array::AnyArray;
+use super::npy;
 use super::report::tell;
 use crate::check::Checker;
 use crate::ir::{Diagnostic, Severity, Style, Verified};
-use crate::native::with_native;
 use crate::pass::{Observer, Pipeline, Step};
 use crate::rewrite::{Report, RuleSet};
 use crate::{Error, ErrorKind, Module, Op, Result, ValueCheck};
-use ndarray::ArrayD;
-use std::any::Any;
 use std::fs;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
@@ -117,10 +114,8 @@ impl<'a, 'c> Watcher<'a, 'c> {
             .flat_map(|checker| &checker.culprits)
             .enumerate()
         {
-            let any: &dyn Any = &**input;
-            let array = with_native!(input.element(), T => any.downcast_ref::<ArrayD<T>>().map(|array| array as &dyn AnyArray));
             self.save(&format!("argument-{position}.npy"), |stream| {
-                array.map_or(Ok(()), |array| array.save(stream))
+                npy::save(input, stream)
             })?;
         }
         outcome
