@@ -39,6 +39,8 @@ check_example() {
 readonly source=$work/source
 git clone --quiet "$checkout" "$source"
 git -C "$source" checkout --quiet "$revision"
+# `cargo install` would take what it built of another commit for this one's.
+(cd "$source" && cargo clean --quiet --workspace)
 readonly from_git="opsmith = { git = \"file://$checkout\", rev = \"$revision\" }"
 
 say "a git dependency"
