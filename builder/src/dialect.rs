@@ -6,22 +6,34 @@
 mod description;
 mod draft;
 mod formula;
+mod into_type;
+mod like;
 mod lower;
 mod parse;
+mod port;
 mod print;
 mod property;
 mod signs;
+mod traits;
 mod verify;
+pub mod wire;
 
-pub(crate) use description::Ranges;
-pub use description::{AttributeSlot, Constraint, Description, Folded, Implied, Port, Traits};
-pub use draft::{Draft, IntoType, like};
-pub(crate) use formula::Binding;
-pub use formula::Formula;
-pub use lower::{lower_op, lower_to_linalg};
-pub use opsmith_model::format::Count;
-pub use property::{AttributeSource, DialectType, Property, wire};
-pub(crate) use {parse::parse, print::print, verify::verify};
+pub use description::{Description, Folded};
+pub use into_type::IntoType;
+pub use like::like;
+pub use lower::lower_to_linalg;
+pub use property::{AttributeSource, DialectType, Property};
+#[doc(hidden)]
+pub use {
+    description::AttributeSlot,
+    draft::Draft,
+    formula::Formula,
+    lower::lower_op,
+    opsmith_model::{Implied, format::Count},
+    port::{Constraint, Port},
+    traits::Traits,
+};
+pub(crate) use {formula::Binding, parse::parse, port::Ranges, print::print, verify::verify};
 
 use crate::ir::Attribute;
 
@@ -31,19 +43,24 @@ pub struct Dialect {
     /// The prefix of its ops, types and attributes.
     pub name: &'static str,
     /// Whether it keeps the ops, types and attributes that it does not declare.
+    #[doc(hidden)]
     pub open: bool,
     /// Its ops.
     pub ops: &'static [&'static Description],
     /// Its own types and attributes.
+    #[doc(hidden)]
     pub parametrics: &'static [&'static Parametric],
     /// The names of attributes that it keeps undeclared, each with the alias that they are printed as.
+    #[doc(hidden)]
     pub aliases: &'static [(&'static str, &'static str)],
     /// Its rules for `canonicalize`.
+    #[doc(hidden)]
     pub canonicalize: Option<fn() -> crate::rewrite::RuleSet>,
 }
 
 /// A type or an attribute of a dialect. It has a list of attributes as its parameters.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Parametric {
     /// Its dialect.
     pub dialect: fn() -> &'static Dialect,

@@ -1,5 +1,6 @@
 //! Emits a structured op: picks its plan, checks its sizes, and builds the plan's ops.
 
+mod arguments;
 mod body;
 mod call;
 mod declared;
@@ -8,15 +9,18 @@ mod shared;
 mod sizes;
 mod steps;
 mod stock;
+mod values;
 
 pub use call::Call;
-pub use operand::{IntoValues, Operand, Operands};
+pub use operand::{Operand, Operands};
+pub use values::IntoValues;
 
 use crate::ir::{Builder, Value};
 use crate::{Error, ErrorKind, Result};
-use call::{Destination, Form};
+use arguments::{Argument, container, gather, given};
+use call::Form;
 use opsmith_model::declaration::Role;
-use opsmith_model::plan::{Axis, Given, Plan, Signature};
+use opsmith_model::plan::{Plan, Signature};
 use opsmith_model::{Constant, Container, Declaration, Definition, Element, Type};
 use smallvec::SmallVec;
 
@@ -111,83 +115,6 @@ impl<'f> Call<'f> {
 
 fn mistake<T>(message: impl Into<String>) -> Result<T> {
     Err(Error::new(ErrorKind::Emission, message))
-}
-
-/// What a call gives for one operand.
-#[derive(Default)]
-struct Argument<'f> {
-    value: Option<Value<'f>>,
-    /// The type of the value, or the type that the result should have.
-    r#type: Option<Type>,
-    /// A Rust number, which becomes a constant once the plan has decided its type.
-    number: Option<(Constant, Element)>,
-}
-
-/// Emits the ops that are operands, and lists the arguments in declared order.
-fn gather<'f>(
-    builder: &Builder<'f>,
-    declaration: &Declaration,
-    inputs: Vec<Operand<'f>>,
-    outputs: Vec<Destination<'f>>,
-) -> Result<Vec<Argument<'f>>> {
-    let (mut inputs, mut outputs) = (inputs.into_iter(), outputs.into_iter());
-    let mut arguments = Vec::with_capacity(declaration.operands.len());
-    for declared in &declaration.operands {
-        let name = &declared.name;
-        let given = match declared.role {
-            Role::Output => outputs.next().unwrap_or(Destination::Inferred),
-            _ => inputs
-                .next()
-                .map_or(Destination::Inferred, Destination::Passed),
-        };
-        let value = match given {
-            Destination::Inferred => Err(Argument::default()),
-            Destination::Typed(of) => Err(Argument {
-                r#type: Some(of),
-                ..Argument::default()
-            }),
-            Destination::Passed(Operand::Number(value, element))
-                if declared.role == Role::Scalar || declared.broadcasts() =>
-            {
-                Err(Argument {
-                    number: Some((value, element)),
-                    ..Argument::default()
-                })
-            }
-            Destination::Passed(Operand::Number(..)) => {
-                return mistake(format!("`{name}` needs a tensor or a memref, not a number"));
-            }
-            Destination::Passed(Operand::Value(value)) => Ok(value),
-            Destination::Passed(op) => Ok(op.emit(builder, None)?),
-        };
-        arguments.push(match value {
-            Ok(value) => match value.r#type() {
-                Some(of)
-                    if (of.container == Container::Scalar) == (declared.role == Role::Scalar)
-                        || declared.broadcasts() =>
-                {
-                    Argument {
-                        value: Some(value),
-                        r#type: Some(of),
-                        number: None,
-                    }
-                }
-                _ => {
-                    let needed = if declared.role == Role::Scalar {
-                        "a scalar"
-                    } else {
-                        "a ranked tensor or memref"
-                    };
-                    return mistake(format!(
-                        "`{name}` needs {needed} of a known element type, but it is `{}`",
-                        value.type_ref()
-                    ));
-                }
-            },
-            Err(argument) => argument,
-        });
-    }
-    Ok(arguments)
 }
 
 /// One emission of one op.
@@ -306,94 +233,5 @@ impl<'a, 'f> Emitter<'a, 'f> {
             self.arrays[position] = Some(self.constant(number, element)?);
         }
         Ok(())
-    }
-}
-
-/// Whether the op works on tensors or on memrefs.
-fn container<'f>(declaration: &Declaration, arguments: &[Argument<'f>]) -> Result<Container> {
-    let named = || declaration.operands.iter().zip(arguments);
-    let mut shaped = named()
-        .filter_map(|(operand, argument)| Some((operand, argument.r#type.as_ref()?)))
-        .filter(|(_, of)| of.container != Container::Scalar);
-    let Some((first, of)) = shaped.next() else {
-        return Ok(Container::Tensor);
-    };
-    if let Some((other, other_type)) = shaped.find(|(_, other)| other.container != of.container) {
-        return mistake(format!(
-            "`{}` is `{of}` but `{}` is `{other_type}`; use all tensors or all memrefs",
-            first.name, other.name
-        ));
-    }
-    if of.container == Container::MemRef {
-        for (position, (output, argument)) in named()
-            .enumerate()
-            .filter(|(_, (operand, _))| operand.role == Role::Output)
-        {
-            if argument.value.is_none() {
-                return mistake(format!(
-                    "the memref `{}` must be passed with `.into(..)`",
-                    output.name
-                ));
-            }
-            let overlaps = |&(other, (operand, candidate)): &(
-                usize,
-                (&opsmith_model::declaration::Operand, &Argument<'f>),
-            )| {
-                other != position
-                    && operand.role != Role::Shape
-                    && candidate.value == argument.value
-            };
-            if let Some((_, (other, _))) = named().enumerate().find(overlaps) {
-                return mistake(format!(
-                    "the output `{}` is the same memref as `{}`; an output must not overlap another operand",
-                    output.name, other.name
-                ));
-            }
-        }
-    }
-    Ok(of.container)
-}
-
-/// What the plan may know of one argument.
-fn given(definition: &Definition, arguments: &[Argument], position: usize) -> Given {
-    let (argument, declaration) = (&arguments[position], definition.declaration());
-    if let Some((_, native)) = argument.number {
-        // A number takes the type that the declaration or another operand gives it, as a literal does.
-        let element_name = |position: usize| {
-            declaration.operands[position]
-                .element
-                .as_ref()
-                .map(|name| &name.text)
-        };
-        let is_decided = element_name(position)
-            .is_some_and(|name| Element::from_name(name).is_some())
-            || (0..arguments.len()).any(|other| {
-                arguments[other].r#type.is_some() && element_name(other) == element_name(position)
-            });
-        return Given {
-            element: (!is_decided).then_some(native),
-            signless: false,
-            shape: Some(Vec::new()),
-            passed: true,
-        };
-    }
-    let Some(of) = &argument.r#type else {
-        return Given::default();
-    };
-    let passed = argument.value.is_some();
-    let axis = |size: &Option<usize>| match *size {
-        Some(size) if definition.needs_sizes() => Axis::Static(size),
-        None if !passed => Axis::Inferred,
-        _ => Axis::Symbolic,
-    };
-    Given {
-        element: Some(of.element),
-        signless: argument
-            .value
-            .is_some_and(|value| value.is_signed().is_none()),
-        // A scalar type for a result gives only the element type.
-        shape: (passed || of.container != Container::Scalar)
-            .then(|| of.shape.iter().map(axis).collect()),
-        passed,
     }
 }

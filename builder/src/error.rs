@@ -109,7 +109,8 @@ impl Error {
     }
 }
 
-fn prefix(place: &Option<Place>) -> String {
+/// What goes before a message at `place`.
+pub(crate) fn prefix(place: &Option<Place>) -> String {
     place
         .as_ref()
         .map(|place| format!("{place}: "))
@@ -160,5 +161,16 @@ pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
             .map(String::as_str)
             .or_else(|| payload.downcast_ref::<&str>().copied());
         text.unwrap_or("no message").to_owned()
+    })
+}
+
+/// Runs a rule or a pass, whose panic becomes its error.
+#[inline]
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_panic(work).unwrap_or_else(|panic| {
+        Err(Error::new(
+            ErrorKind::Rewrite,
+            format!("it panicked: {panic}"),
+        ))
     })
 }

@@ -267,6 +267,7 @@ impl<'f> Builder<'f> {
     /// # Errors
     ///
     /// If the unknown is not a loop.
+    #[doc(hidden)]
     pub fn loop_index(&self, variable: Variable) -> Result<Value<'f>> {
         let Variable::Index(index) = variable else {
             return Err(Error::ir(

@@ -53,6 +53,7 @@ pub(crate) use manager::{Manager, stock_passes};
 pub use module::Module;
 pub use numbers::Quantization;
 pub use op::Op;
+pub(crate) use op::is_arithmetic;
 pub use print::Style;
 pub(crate) use session::Replacing;
 pub(crate) use sweep::Visitor;

@@ -10,11 +10,15 @@ mod syntax;
 
 pub use func::Func;
 pub use options::{OptionValue, Options, PassOption};
-pub use pipeline::{Pipeline, Step};
-pub use run::Observer;
-pub use stock::{StockPass, stock_passes};
+pub use pipeline::Pipeline;
+#[doc(hidden)]
+pub use {
+    pipeline::Step,
+    run::Observer,
+    stock::{StockPass, stock_passes},
+};
 
-use crate::error::catch_panic;
+use crate::error::guarded;
 use crate::rewrite::RuleSet;
 use crate::{Error, ErrorKind, Module, Result};
 use std::sync::Arc;
@@ -71,6 +75,7 @@ impl<P: IntoPass, F: FnOnce() -> P> IntoPass for F {
     message = "a pass cannot return `{Self}`",
     label = "return nothing, or `Result<()>`"
 )]
+#[doc(hidden)]
 pub trait Outcome {
     /// Whether the pass failed.
     ///
@@ -184,18 +189,10 @@ impl Pass {
 
     /// Runs it on a module that verifies, and verifies the result.
     fn run_verified(&self, module: &mut Module, threads: bool) -> Result<()> {
-        let guarded = |run: &mut dyn FnMut() -> Result<()>| {
-            catch_panic(run).unwrap_or_else(|panic| {
-                Err(Error::new(
-                    ErrorKind::Rewrite,
-                    format!("it panicked: {panic}"),
-                ))
-            })
-        };
         let outcome = match &self.action {
-            Action::Module(run) => guarded(&mut || run(module, &self.options)),
+            Action::Module(run) => guarded(|| run(module, &self.options)),
             Action::Function(run) => module.each_function(threads, &|builder, op| {
-                guarded(&mut || run(&mut Func::new(builder, op), &self.options)).map_err(|error| {
+                guarded(|| run(&mut Func::new(builder, op), &self.options)).map_err(|error| {
                     let note = format!("in the function `{}`", op.symbol().unwrap_or_default());
                     error.at(op.location().place()).with_note(None, note)
                 })
@@ -225,6 +222,7 @@ impl std::fmt::Debug for Pass {
 }
 
 /// Ends an error message with the one of `known` that `given` is most like, if any is near.
+#[doc(hidden)]
 pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let scored = known
         .into_iter()

@@ -6,6 +6,7 @@
 //! stands where the markers do, and an exact one against the plan with those values.
 
 mod compare;
+mod loose;
 mod sizes;
 mod terms;
 mod ties;
@@ -14,24 +15,10 @@ use crate::Generic;
 use crate::dialect::Binding;
 use crate::ir::{Op, Value};
 use compare::{Search, State};
-use opsmith_model::declaration::{Attribute, Role};
+use loose::{harvest, loose_signatures};
+use opsmith_model::declaration::Role;
 use opsmith_model::plan::{Axis, Given, Signature};
-use opsmith_model::{AttributeKind, AttributeValue, Constant, Definition, Element, Function};
-
-/// In the loose round, the size of every dimension.
-const SOME_SIZE: usize = 997;
-
-/// The most dimensions that are tried for a `[B]` that the output does not have.
-const MOST_BATCH_DIMENSIONS: usize = 6;
-
-/// Values that no formula is likely to hold, and that every element type keeps exactly.
-fn marker(number: usize, element: Element) -> Constant {
-    if element.is_float() {
-        Constant::Float((141 + 2 * number) as f64 / 512.0)
-    } else {
-        Constant::Integer(83 + 2 * number as i128)
-    }
-}
+use opsmith_model::{Definition, Element};
 
 /// One way in which some linalg computes a structured op.
 pub(crate) struct Recognized<'f> {
@@ -124,10 +111,17 @@ fn confirm<'f>(
         operands: state.bound.iter().zip(&loose.operands).map(given).collect(),
         attributes: attributes.iter().cloned().map(Some).collect(),
     };
-    let plan = definition.plan(signature.clone()).or_else(|_| {
+    let mut plan = definition.plan(signature.clone());
+    if plan.is_err() {
         signature.operands[array].shape = Some(axes(target, Axis::Inferred));
-        definition.plan(signature)
-    });
+        plan = definition.plan(signature.clone());
+    }
+    // A dynamic size that no input gives, as that of a fill, is lent by the destination.
+    if plan.is_err() && state.bound[array].is_none() {
+        state.bound[array] = Some(target);
+        signature.operands[array] = given((&Some(target), &loose.operands[array]));
+        plan = definition.plan(signature);
+    }
     let plan = plan.ok()?;
     let search = Search {
         declaration,
@@ -154,234 +148,4 @@ fn confirm<'f>(
         ops: state.ops,
         element: plan.arrays[array].element,
     })
-}
-
-/// The value of an attribute that was `marked`, from the pairs of constants that met.
-fn harvest(
-    declared: &Attribute,
-    marked: &AttributeValue,
-    seen: &[(Constant, Constant, Element)],
-) -> Option<AttributeValue> {
-    let is_marker = |value: Constant| {
-        (0..20).any(|number| {
-            value == marker(number, Element::I64) || value == marker(number, Element::F64)
-        })
-    };
-    let item = |marked: Constant, default: Option<Constant>| {
-        let number = |constant| match constant {
-            Constant::Integer(whole) => whole as f64,
-            Constant::Float(float) => float,
-        };
-        let met = seen
-            .iter()
-            .find(|(wanted, ..)| number(*wanted).abs() == number(marked));
-        let Some(&(wanted, found, element)) = met.filter(|_| is_marker(marked)) else {
-            return if is_marker(marked) {
-                default
-            } else {
-                Some(marked)
-            };
-        };
-        let sign = number(wanted).signum();
-        Some(match (marked, found) {
-            (Constant::Integer(_), Constant::Integer(whole)) => {
-                Constant::Integer(whole * sign as i128)
-            }
-            (Constant::Integer(_), _) => Constant::Integer((number(found) * sign) as i128),
-            _ if default.is_some_and(|default| terms::rounded(default, element) == found) => {
-                default?
-            }
-            // The shortest decimal that rounds to the constant is what the user wrote.
-            _ if element.bits() < 64 => {
-                Constant::Float(((number(found) * sign) as f32).to_string().parse().ok()?)
-            }
-            _ => Constant::Float(number(found) * sign),
-        })
-    };
-    match (marked, &declared.default) {
-        (AttributeValue::Scalar(marked), Some(AttributeValue::Scalar(default))) => {
-            item(*marked, Some(*default)).map(AttributeValue::Scalar)
-        }
-        (AttributeValue::Scalar(marked), _) => item(*marked, None).map(AttributeValue::Scalar),
-        (AttributeValue::Array(items), default) => {
-            let default = |position: usize| {
-                if let Some(AttributeValue::Array(defaults)) = default {
-                    Some(Constant::Integer(defaults[position]))
-                } else {
-                    None
-                }
-            };
-            let whole = |(position, &marked)| {
-                if let Constant::Integer(whole) =
-                    item(Constant::Integer(marked), default(position))?
-                {
-                    Some(whole)
-                } else {
-                    None
-                }
-            };
-            items
-                .iter()
-                .enumerate()
-                .map(whole)
-                .collect::<Option<_>>()
-                .map(AttributeValue::Array)
-        }
-        (function, _) => Some(function.clone()),
-    }
-}
-
-/// Every combination of one item from each list.
-fn combinations<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<Vec<T>> {
-    let extend = |done: Vec<Vec<T>>, list: Vec<T>| {
-        done.iter()
-            .flat_map(|before| {
-                list.iter()
-                    .map(move |item| [&before[..], std::slice::from_ref(item)].concat())
-            })
-            .collect()
-    };
-    lists.into_iter().fold(vec![Vec::new()], extend)
-}
-
-/// The signatures to try in the loose round, if `target` is the output `array`.
-fn loose_signatures<'f>(
-    definition: &Definition,
-    root: &Generic<'f>,
-    array: usize,
-    target: Value<'f>,
-) -> Vec<Signature> {
-    let (declaration, output) = (
-        definition.declaration(),
-        &definition.declaration().operands[array],
-    );
-    let batch = |operand: &opsmith_model::declaration::Operand| {
-        operand.shape.iter().find_map(|size| {
-            if let opsmith_model::declaration::Syntax::Batch(name) = &*size.syntax {
-                Some(name.clone())
-            } else {
-                None
-            }
-        })
-    };
-    let port = declaration.port(output);
-    let Some(extra) = target
-        .shape()
-        .len()
-        .checked_sub(port.rank)
-        .filter(|&extra| extra == 0 || port.batched)
-    else {
-        return Vec::new();
-    };
-    let mut batches: Vec<_> = declaration.operands.iter().filter_map(batch).collect();
-    batches.sort();
-    batches.dedup();
-    let ranks = batches.iter().map(|name| {
-        if Some(name) == batch(output).as_ref() {
-            vec![extra]
-        } else {
-            (0..=MOST_BATCH_DIMENSIONS).collect()
-        }
-    });
-    let elements = declaration.generics.iter().map(|(name, bound)| {
-        let is_output = output
-            .element
-            .as_ref()
-            .is_some_and(|element| element.text == name.text);
-        let seen = if is_output {
-            target.element().into_iter().collect()
-        } else {
-            nearby_elements(root)
-        };
-        bound
-            .iter()
-            .filter(|element| seen.contains(&element.with_sign(true)))
-            .collect()
-    });
-    let mut markers = 0..;
-    let attributes = declaration.attributes.iter().map(|declared| {
-        let mut mark = |element| marker(markers.next().unwrap_or_default(), element);
-        let mut values: Vec<_> = match declared.kind {
-            AttributeKind::Scalar(Element::Bool) => vec![false.into(), true.into()],
-            // An enum is an `i64`, and shows only in which branch is taken.
-            AttributeKind::Scalar(Element::I64) => [AttributeValue::Scalar(mark(Element::I64))]
-                .into_iter()
-                .chain((0..8i64).map(Into::into))
-                .collect(),
-            AttributeKind::Scalar(element) => vec![AttributeValue::Scalar(mark(element))],
-            AttributeKind::Offset => vec![AttributeValue::Scalar(mark(Element::I64))],
-            AttributeKind::Array(_, length) => vec![AttributeValue::Array(
-                (0..length)
-                    .filter_map(|_| {
-                        if let Constant::Integer(whole) = mark(Element::I64) {
-                            Some(whole)
-                        } else {
-                            None
-                        }
-                    })
-                    .collect(),
-            )],
-            kind => Function::all()
-                .map(AttributeValue::Function)
-                .filter(|function| kind.admits(function))
-                .collect(),
-        };
-        values.sort_by_key(|value| Some(value) != declared.default.as_ref());
-        values.into_iter().map(Some).collect::<Vec<_>>()
-    });
-    let (attributes, ranks, mut signatures) =
-        (combinations(attributes), combinations(ranks), Vec::new());
-    for (elements, ranks) in combinations(elements)
-        .iter()
-        .flat_map(|elements| ranks.iter().map(move |ranks| (elements, ranks)))
-    {
-        let given = |(position, operand): (usize, &opsmith_model::declaration::Operand)| {
-            let generic = |name: &str| {
-                declaration
-                    .generics
-                    .iter()
-                    .position(|(generic, _)| generic.text == name)
-                    .map(|generic| elements[generic])
-            };
-            let extra = batches
-                .iter()
-                .position(|name| Some(name) == batch(operand).as_ref())
-                .map_or(0, |batch| ranks[batch]);
-            let shape = Some(vec![
-                Axis::Static(SOME_SIZE);
-                declaration.port(operand).rank + extra
-            ]);
-            Given {
-                element: operand
-                    .element
-                    .as_ref()
-                    .and_then(|name| generic(&name.text)),
-                signless: false,
-                shape,
-                passed: definition.reads(position),
-            }
-        };
-        let operands: Vec<_> = declaration.operands.iter().enumerate().map(given).collect();
-        signatures.extend(attributes.iter().map(|attributes| Signature {
-            operands: operands.clone(),
-            attributes: attributes.clone(),
-        }));
-    }
-    signatures
-}
-
-/// The element types of the values that `root` is computed from, as far back as a formula may reach.
-fn nearby_elements(root: &Generic) -> Vec<Element> {
-    let (mut values, mut next) = (root.op.operands().to_vec(), 0);
-    values.extend(root.body.ops().flat_map(Op::walk).flat_map(Op::operands));
-    while let Some(value) = values.get(next).filter(|_| next < 200).copied() {
-        values.extend(value.definition().into_iter().flat_map(Op::operands));
-        next += 1;
-    }
-    let mut elements = Vec::new();
-    values
-        .into_iter()
-        .filter_map(Value::element)
-        .for_each(|element| elements.extend((!elements.contains(&element)).then_some(element)));
-    elements
 }

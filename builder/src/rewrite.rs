@@ -1,7 +1,7 @@
 //! Rewrite rules, and the driver that applies them.
 //!
 //! `#[rewrite]` expands each arm of its `match` to a [`Rule`]: straight-line Rust that matches and
-//! rewrites, and the [`Shape`] of its pattern. A [`RuleSet`] builds one decision tree from the
+//! rewrites, and the shape of its pattern. A [`RuleSet`] builds one decision tree from the
 //! shapes, so that an op is tried only against the rules that can match it.
 
 mod attempt;
@@ -10,16 +10,24 @@ mod dense;
 mod driver;
 mod pattern;
 mod raise;
+mod report;
+mod right_side;
 mod tree;
 mod worklist;
 
-pub(crate) use attempt::fit_results;
-pub use attempt::{Attempt, Rewriter, decline, erase, keep_attributes, replace_users, retyped};
 pub use convert::convert_types;
 pub use dense::{Dense, rounded};
-pub use pattern::{Found, FromAttributeValue, Group, Pattern};
+pub use pattern::Pattern;
 pub use raise::raise_from_linalg;
-pub use tree::{Shape, Slot};
+pub use report::{Explanation, Report};
+pub(crate) use right_side::fit_results;
+pub use right_side::{Rewriter, decline, erase, keep_attributes, replace_users, retyped};
+#[doc(hidden)]
+pub use {
+    attempt::Attempt,
+    pattern::{Found, Group},
+    tree::{Shape, Slot},
+};
 
 use crate::ir::{Builder, Module, Op};
 use crate::{Place, Result};
@@ -36,12 +44,16 @@ pub struct Rule {
     /// Its file, line and column.
     pub place: (&'static str, u32, u32),
     /// What the IR must look like, for each alternative of its pattern.
+    #[doc(hidden)]
     pub shapes: &'static [Shape],
     /// Why it does not apply, for each test that it can stop at.
+    #[doc(hidden)]
     pub reasons: &'static [&'static str],
     /// Whether its right side has a builder or other code, and so may use values that it did not match.
+    #[doc(hidden)]
     pub has_builder: bool,
     /// Matches it and, if it applies, rewrites.
+    #[doc(hidden)]
     pub run: for<'f> fn(&mut Attempt<'f>, Op<'f>) -> Result<bool>,
 }
 
@@ -100,65 +112,9 @@ impl Strategy {
     }
 }
 
-/// What [`RuleSet::apply`] did.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Report {
-    /// Each rule, in order, with how often it fired.
-    pub fired: Vec<(&'static Rule, usize)>,
-    /// The rule that fired last.
-    pub last: Option<&'static Rule>,
-}
-
-impl Report {
-    /// How many rewrites were made.
-    pub fn total(&self) -> usize {
-        self.fired.iter().map(|(_, count)| count).sum()
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.fired
-            .iter()
-            .try_for_each(|(rule, count)| writeln!(formatter, "{count:>8}  {rule}"))
-    }
-}
-
-/// What became of one rule at one op.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Explanation {
-    /// The op's name.
-    pub op: String,
-    /// Where the op is.
-    pub place: Option<Place>,
-    /// The rule.
-    pub rule: &'static Rule,
-    /// Why the rule does not apply, or nothing if it does.
-    pub reason: Option<String>,
-}
-
-impl fmt::Display for Explanation {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let place = self
-            .place
-            .as_ref()
-            .map(|place| format!("{place}: "))
-            .unwrap_or_default();
-        match &self.reason {
-            Some(reason) => write!(
-                formatter,
-                "{place}{} does not apply to `{}`: {reason}",
-                self.rule, self.op
-            ),
-            None => write!(formatter, "{place}{} applies to `{}`", self.rule, self.op),
-        }
-    }
-}
-
 impl RuleSet {
     /// A set of `rules`. `name` and `doc` are those of its pass.
+    #[doc(hidden)]
     pub fn new(
         name: &'static str,
         doc: &'static str,

@@ -2,10 +2,18 @@
 //!
 //! Generated code names the support crate `__opsmith`, and its module `dialect` `__dialect`.
 
-use crate::op::data::optional;
+mod attribute;
+mod names;
+mod port;
+
+pub use attribute::{Attribute, Presence};
+pub use names::{field_name, identifier};
+pub use port::Port;
+
+use crate::syntax::{documentation, optional};
 use opsmith_model::format::{self, Count, Named, Part};
-use opsmith_model::{Element, Error};
-use proc_macro2::{Span, TokenStream};
+use opsmith_model::{Error, Implied};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 /// The dialect that an item is declared in.
@@ -31,192 +39,6 @@ pub struct Described {
     pub format: Option<String>,
     /// Code for the optional fields of `Description` that are set.
     pub hooks: Vec<(&'static str, TokenStream)>,
-}
-
-#[derive(Clone)]
-pub struct Port {
-    pub name: String,
-    pub count: Count,
-    pub constraints: Vec<TokenStream>,
-    pub implied: Implied,
-}
-
-/// As `opsmith::dialect::Implied`.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Implied {
-    No,
-    SameAs(usize),
-    BoolLike(usize),
-    ElementOf(usize),
-    Tensors(usize),
-    Each(usize),
-    Fixed(Element),
-}
-
-pub struct Attribute {
-    pub name: String,
-    /// The type that users see, and the `Property` that it converts to and from.
-    pub value: TokenStream,
-    pub wire: TokenStream,
-    pub presence: Presence,
-}
-
-pub enum Presence {
-    Required,
-    Optional,
-    /// A unit attribute, which users see as a `bool`.
-    Flag,
-    /// It has a default, with code that makes it from `builder` unless MLIR knows it.
-    Default(Option<TokenStream>),
-}
-
-impl Port {
-    pub fn new(name: impl Into<String>, count: Count) -> Self {
-        Self {
-            name: name.into(),
-            count,
-            constraints: Vec::new(),
-            implied: Implied::No,
-        }
-    }
-
-    /// The Rust type of its values.
-    pub fn group(&self) -> TokenStream {
-        match self.count {
-            Count::One => quote!(__opsmith::Value<'f>),
-            Count::Optional => quote!(::std::option::Option<__opsmith::Value<'f>>),
-            Count::Variadic => quote!(::std::vec::Vec<__opsmith::Value<'f>>),
-        }
-    }
-
-    fn code(&self) -> TokenStream {
-        let Self {
-            name, constraints, ..
-        } = self;
-        let count = format_ident!("{}", format!("{:?}", self.count));
-        let implied = match self.implied {
-            Implied::No => quote!(No),
-            Implied::SameAs(group) => quote!(SameAs(#group)),
-            Implied::BoolLike(group) => quote!(BoolLike(#group)),
-            Implied::ElementOf(group) => quote!(ElementOf(#group)),
-            Implied::Tensors(group) => quote!(Tensors(#group)),
-            Implied::Each(group) => quote!(Each(#group)),
-            Implied::Fixed(element) => {
-                let element = format_ident!("{}", format!("{element:?}"));
-                quote!(Fixed(__opsmith::model::Element::#element))
-            }
-        };
-        quote!(__dialect::Port { name: #name, count: __dialect::Count::#count, constraints: &[#(#constraints),*], implied: __dialect::Implied::#implied })
-    }
-}
-
-impl Attribute {
-    fn slot(&self) -> TokenStream {
-        let Self {
-            name,
-            value,
-            wire,
-            presence,
-        } = self;
-        let written = value
-            .to_string()
-            .replace(' ', "")
-            .replace(';', "; ")
-            .replace("<'f>", "");
-        let type_name: String = written
-            .split_inclusive(['<', '['])
-            .filter_map(|path| path.rsplit("::").next())
-            .collect();
-        let required = matches!(presence, Presence::Required | Presence::Default(Some(_)));
-        let default = optional(if let Presence::Default(Some(code)) = presence {
-            Some(
-                quote!({ fn default<'f>(builder: &__opsmith::Builder<'f>) -> __opsmith::Result<__opsmith::ir::Attribute<'f>> { #code } default }),
-            )
-        } else {
-            None
-        });
-        // A closure cannot name the lifetime that the type may have.
-        quote!({
-            fn normalize<'f>(builder: &__opsmith::Builder<'f>, found: __opsmith::ir::Attribute<'f>) -> ::std::option::Option<__opsmith::ir::Attribute<'f>> {
-                __dialect::Property::write(<#wire as __dialect::Property>::read(found)?, builder).ok()
-            }
-            fn short_text<'f>(found: __opsmith::ir::Attribute<'f>) -> ::std::option::Option<::std::string::String> {
-                __dialect::Property::short_text(&<#wire as __dialect::Property>::read(found)?)
-            }
-            const fn element<'f>() -> ::std::option::Option<__opsmith::model::Element> {
-                <#wire as __dialect::Property<'f>>::ELEMENT
-            }
-            const fn keywords<'f>() -> &'static [&'static str] {
-                <#wire as __dialect::Property<'f>>::KEYWORDS
-            }
-            __dialect::AttributeSlot { name: #name, type_name: #type_name, required: #required, default: #default, normalize, short_text, element: element(), keywords: keywords() }
-        })
-    }
-
-    /// Its type in a pattern, and the code that reads it from `found`.
-    pub fn field(&self) -> (TokenStream, TokenStream) {
-        let Self {
-            name,
-            value,
-            wire,
-            presence,
-        } = self;
-        let read = quote!(found.attribute::<#wire>(#name)?);
-        match presence {
-            Presence::Flag => (quote!(bool), quote!(#read.is_some())),
-            Presence::Optional => (
-                quote!(::std::option::Option<#value>),
-                quote!(#read.map(::std::convert::Into::into)),
-            ),
-            _ => (value.clone(), quote!(::std::convert::Into::into(#read?))),
-        }
-    }
-}
-
-/// The Rust identifier for a name of the IR.
-pub fn identifier(name: &str, span: Span) -> syn::Ident {
-    let name = name.replace(['.', '-'], "_");
-    match name.as_str() {
-        "self" | "Self" | "super" | "crate" | "_" => syn::Ident::new(&format!("{name}_"), span),
-        _ if name.starts_with(|first: char| first.is_ascii_digit()) => {
-            syn::Ident::new(&format!("_{name}"), span)
-        }
-        _ if name != "gen" && syn::parse_str::<syn::Ident>(&name).is_ok() => {
-            syn::Ident::new(&name, span)
-        }
-        _ => syn::Ident::new_raw(&name, span),
-    }
-}
-
-/// The name of a field, a parameter or a method for a part of an op.
-pub fn field_name(name: &str) -> syn::Ident {
-    let snake = if name.contains(char::is_uppercase) {
-        heck::ToSnakeCase::to_snake_case(name)
-    } else {
-        name.to_owned()
-    };
-    identifier(&snake, Span::call_site())
-}
-
-/// The text of the doc comments among `attributes`.
-pub fn documentation(attributes: &[syn::Attribute]) -> String {
-    let line = |attribute: &syn::Attribute| match &attribute.meta {
-        syn::Meta::NameValue(syn::MetaNameValue {
-            path,
-            value:
-                syn::Expr::Lit(syn::ExprLit {
-                    lit: syn::Lit::Str(text),
-                    ..
-                }),
-            ..
-        }) if path.is_ident("doc") => Some(text.value().trim().to_owned()),
-        _ => None,
-    };
-    attributes
-        .iter()
-        .filter_map(line)
-        .collect::<Vec<_>>()
-        .join("\n")
 }
 
 impl Described {

@@ -9,7 +9,7 @@ mod signature;
 pub use signature::Options;
 
 use crate::described::{Home, scope};
-use crate::op::source::refuse;
+use crate::syntax::{optional, parse_item, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -25,14 +25,9 @@ struct Contents {
     parametrics: Vec<TokenStream>,
 }
 
-pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    try_expand(arguments, item).unwrap_or_else(syn::Error::into_compile_error)
-}
-
-fn try_expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+pub fn expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     let remedy = "`#[dialect]` goes on a module with its items in braces";
-    let module: syn::ItemMod = syn::parse2(item)
-        .map_err(|error| syn::Error::new(error.span(), format!("{remedy}: {error}")))?;
+    let module: syn::ItemMod = parse_item(item, remedy)?;
     let syn::ItemMod {
         attrs,
         vis,
@@ -97,7 +92,7 @@ fn try_expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStr
         },
         name,
     ) = (contents, &home.name);
-    let canonicalize = crate::op::data::optional(canonicalize);
+    let canonicalize = optional(canonicalize);
     let dialect = (!home.is_stock).then(|| {
         quote! {
             /// The dialect, for `Context::register` and `Tool::dialect`.
@@ -182,7 +177,7 @@ impl Contents {
                     matches!(function.sig.output, syn::ReturnType::Default)
                         .then(|| function.sig.ident.clone()),
                 );
-                Ok(crate::op::expand_function(arguments, function, Some(home)))
+                Ok(crate::op::expand(arguments, function, Some(home)))
             }
             syn::Item::Verbatim(tokens)
                 if let Ok(mut function) = syn::parse2::<syn::ForeignItemFn>(tokens.clone()) =>

@@ -10,8 +10,16 @@ mod op;
 mod pass;
 mod rewrite;
 mod support;
+mod syntax;
 
 use proc_macro::TokenStream;
+use syntax::parse_item;
+
+fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    expansion
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
 
 /// Declares a structured op by its formula, or a scalar helper for other formulas.
 ///
@@ -20,7 +28,9 @@ use proc_macro::TokenStream;
 /// the language.
 #[proc_macro_attribute]
 pub fn op(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    op::expand(arguments.into(), item.into()).into()
+    let remedy =
+        "`#[op]` goes on a function with a formula, or on one with no body inside a `#[dialect]`";
+    finish(parse_item(item.into(), remedy).map(|item| op::expand(arguments.into(), item, None)))
 }
 
 /// Declares a dialect: the module's `#[op]`s, `#[class]`es, `#[mlir_type]`s and `#[mlir_attribute]`s.
@@ -28,7 +38,7 @@ pub fn op(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// The module gets a function `dialect()` to register it with. `docs/dialects.md` describes it.
 #[proc_macro_attribute]
 pub fn dialect(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    dialect::expand(arguments.into(), item.into()).into()
+    finish(dialect::expand(arguments.into(), item.into()))
 }
 
 /// Declares rewrite rules as the arms of a `match`.
@@ -36,7 +46,8 @@ pub fn dialect(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// The function then takes no arguments and returns the `RuleSet`. `docs/rules.md` describes it.
 #[proc_macro_attribute]
 pub fn rewrite(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    rewrite::expand(arguments.into(), item.into()).into()
+    let function = parse_item(item.into(), "`#[rewrite]` goes on a function");
+    finish(function.map(|function| rewrite::expand(arguments.into(), function)))
 }
 
 /// Declares a pass over the module, or over each function.
@@ -44,5 +55,6 @@ pub fn rewrite(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// The function then takes no arguments and returns the `Pass`. `docs/passes.md` describes it.
 #[proc_macro_attribute]
 pub fn pass(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    pass::expand(arguments.into(), item.into()).into()
+    let function = parse_item(item.into(), "`#[pass]` goes on a function");
+    finish(function.map(|function| pass::expand(arguments.into(), function)))
 }

@@ -1,11 +1,11 @@
 //! `#[op]`: parse into a [`Declaration`], resolve it, and expand.
 
 mod call;
-pub mod data;
+mod data;
 mod expression;
 mod named;
 mod signature;
-pub mod source;
+mod source;
 mod statement;
 mod wrapper;
 
@@ -22,25 +22,7 @@ pub struct Op {
     source: Source,
 }
 
-pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let item: syn::ItemFn = match syn::parse2(item) {
-        Ok(item) => item,
-        Err(error) => {
-            return syn::Error::new(
-                error.span(),
-                format!("`#[op]` goes on a function with a formula, or on one with no body inside a `#[dialect]`: {error}"),
-            )
-            .into_compile_error();
-        }
-    };
-    expand_function(arguments, item, None)
-}
-
-pub fn expand_function(
-    arguments: TokenStream,
-    item: syn::ItemFn,
-    home: Option<&Home>,
-) -> TokenStream {
+pub fn expand(arguments: TokenStream, item: syn::ItemFn, home: Option<&Home>) -> TokenStream {
     let mut op = Op {
         item,
         declaration: Declaration::default(),

@@ -1,24 +1,12 @@
 //! `#[pass]`: the first parameter's type sets the scope, and the others are options.
 
-use crate::described::documentation;
-use crate::op::data::optional;
-use crate::op::source::{refuse, type_parts};
+use crate::syntax::{documentation, optional, refuse, type_parts};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let function: syn::ItemFn = match syn::parse2(item) {
-        Ok(function) => function,
-        Err(error) => {
-            return syn::Error::new(
-                error.span(),
-                format!("`#[pass]` goes on a function: {error}"),
-            )
-            .into_compile_error();
-        }
-    };
+pub fn expand(arguments: TokenStream, function: syn::ItemFn) -> TokenStream {
     let support = crate::support::path();
     let pass = if arguments.is_empty() {
         pass(function.clone())

@@ -4,8 +4,7 @@ mod cover;
 mod expand;
 mod pattern;
 
-use crate::described::documentation;
-use crate::op::source::{bare, identifier, refuse};
+use crate::syntax::{bare, documentation, identifier, refuse};
 use pattern::Pattern;
 use proc_macro2::{Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -31,17 +30,7 @@ struct RuleSet<'a> {
     rules: Vec<Rule<'a>>,
 }
 
-pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let function: syn::ItemFn = match syn::parse2(item) {
-        Ok(function) => function,
-        Err(error) => {
-            return syn::Error::new(
-                error.span(),
-                format!("`#[rewrite]` goes on a function: {error}"),
-            )
-            .into_compile_error();
-        }
-    };
+pub fn expand(arguments: TokenStream, function: syn::ItemFn) -> TokenStream {
     let (support, name, doc) = (
         crate::support::path(),
         function.sig.ident.unraw().to_string(),

@@ -48,12 +48,14 @@ impl Definition {
 
     /// Whether static sizes change its maps or bodies. If not, a [`Signature`] can leave them
     /// out, and one plan serves every size.
+    #[doc(hidden)]
     pub fn needs_sizes(&self) -> bool {
         self.0.needs_sizes
     }
 
     /// Whether the formula needs what the operand at `position` holds: it is an input, or an
     /// output that is accumulated into.
+    #[doc(hidden)]
     pub fn reads(&self, position: usize) -> bool {
         let tensor = self.0.formula.tensors.get(position);
         tensor.is_some_and(|tensor| {
@@ -67,6 +69,7 @@ impl Definition {
     /// # Errors
     ///
     /// If the signature does not fit the declaration.
+    #[doc(hidden)]
     pub fn plan(&self, signature: Signature) -> Result<Arc<Plan>> {
         let mut plans = self.0.plans.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(plan) = plans.get(&signature) {
@@ -81,6 +84,7 @@ impl Definition {
     }
 
     /// What its calls with no callee assume: the call, the token to blame, and the claim.
+    #[doc(hidden)]
     pub fn assumptions(&self) -> &[(Origin, Origin, Assumption<String>)] {
         &self.0.formula.assumptions
     }
@@ -88,6 +92,7 @@ impl Definition {
 
 impl Declaration {
     /// The types that `name`, a type variable or an element type, can stand for.
+    #[doc(hidden)]
     pub fn elements(&self, name: &str) -> Elements {
         let generic = self
             .generics
@@ -102,6 +107,7 @@ impl Declaration {
 
     /// What `operand` takes the signless `element` for: signed, unless it is marked `unsigned` or
     /// the declaration has no signed reading.
+    #[doc(hidden)]
     pub fn reading(&self, operand: &Operand, element: Element, unsigned: bool) -> Element {
         element.with_sign(
             !unsigned
@@ -113,6 +119,7 @@ impl Declaration {
     }
 
     /// The types and ranks that `operand` takes.
+    #[doc(hidden)]
     pub fn port(&self, operand: &Operand) -> Port {
         let batched = operand
             .shape

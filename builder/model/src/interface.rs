@@ -18,7 +18,7 @@ pub struct Port {
 
 impl Port {
     /// Whether a tensor can have the rank of both.
-    pub const fn shares_rank(&self, other: &Self) -> bool {
+    pub(crate) const fn shares_rank(&self, other: &Self) -> bool {
         (self.rank >= other.rank || self.batched) && (other.rank >= self.rank || other.batched)
     }
 }

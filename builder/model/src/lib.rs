@@ -4,7 +4,7 @@
 //!
 //! 1. A [`Declaration`] is its syntax. `#[op]` builds one, and so can a program at run time.
 //! 2. A [`Definition`] is the checked, resolved form, with every op that it calls inlined.
-//! 3. A [`Plan`](plan::Plan) is the definition at given element types, ranks and attributes:
+//! 3. A plan is the definition at given element types, ranks and attributes:
 //!    indexing maps, iterator kinds and scalar bodies, ready to emit.
 #![forbid(unsafe_code)]
 
@@ -12,9 +12,13 @@ mod attribute;
 pub mod declaration;
 mod definition;
 mod error;
+#[doc(hidden)]
 pub mod format;
 mod formula;
+mod implied;
+#[doc(hidden)]
 pub mod interface;
+#[doc(hidden)]
 pub mod plan;
 pub mod quantity;
 mod resolve;
@@ -25,5 +29,7 @@ pub use attribute::{AttributeKind, AttributeValue, BinaryFn, CastFn, TernaryFn, 
 pub use declaration::Declaration;
 pub use definition::Definition;
 pub use error::{Error, Origin};
+#[doc(hidden)]
+pub use implied::Implied;
 pub use scalar::{Constant, Element, Elements, Function, Limit};
-pub use types::{Container, Shape, Type};
+pub use types::{Container, Shape, Type, shapes_can_be_equal, sizes_can_be_equal};

@@ -5,6 +5,7 @@
 
 mod bind;
 mod body;
+mod body_builder;
 mod cast;
 mod scalar;
 mod stage;

@@ -247,6 +247,7 @@ impl Quantity {
     }
 
     /// Everything that it divides by, inner divisions first.
+    #[doc(hidden)]
     pub fn divisors(&self) -> Vec<&Self> {
         let mut divisors = Vec::new();
         for factor in self.terms.keys().flatten() {
@@ -262,7 +263,7 @@ impl Quantity {
     }
 
     /// Whether indices are only added, scaled and divided by things that hold no index.
-    pub fn is_affine(&self) -> bool {
+    pub(crate) fn is_affine(&self) -> bool {
         let degree = self.fold(&mut |step: Step<Option<bool>>| match step {
             Step::Constant(_) => Some(false),
             Step::Variable(variable) => Some(matches!(variable, Variable::Index(_))),
@@ -276,6 +277,7 @@ impl Quantity {
     }
 
     /// Splits it into `coefficient * variable + rest`, if `variable` occurs in no other way.
+    #[doc(hidden)]
     pub fn split(&self, variable: Variable) -> Option<(Self, Self)> {
         let (mut coefficient, mut rest) = (Self::default(), Self::default());
         for (factors, &times) in &self.terms {

@@ -11,6 +11,7 @@ mod reduction;
 mod signature;
 mod statement;
 mod types;
+mod unseen;
 
 pub(crate) use signature::solve;
 

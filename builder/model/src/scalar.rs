@@ -2,8 +2,10 @@
 
 mod constant;
 mod element;
+mod elements;
 mod function;
 
 pub use constant::{Constant, Limit};
-pub use element::{Element, Elements};
+pub use element::Element;
+pub use elements::Elements;
 pub use function::Function;

@@ -6,6 +6,20 @@ use std::fmt;
 /// The size of each dimension. `None` is dynamic.
 pub type Shape = Vec<Option<usize>>;
 
+/// Whether two sizes can be equal. A dynamic one can be any.
+pub fn sizes_can_be_equal(left: Option<usize>, right: Option<usize>) -> bool {
+    left.zip(right).is_none_or(|(left, right)| left == right)
+}
+
+/// Whether two shapes have one rank, and sizes that [can be equal](sizes_can_be_equal).
+pub fn shapes_can_be_equal(left: &[Option<usize>], right: &[Option<usize>]) -> bool {
+    left.len() == right.len()
+        && left
+            .iter()
+            .zip(right)
+            .all(|(&left, &right)| sizes_can_be_equal(left, right))
+}
+
 /// How a value holds its elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Container {

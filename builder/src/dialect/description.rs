@@ -1,11 +1,11 @@
-//! The signature and traits of an op.
+//! What is known of an op: its signature, traits and hooks.
 
-use super::{Count, Dialect, Formula, Parametric, Property};
+use super::port::{divide, element_of, ranges};
+use super::{Count, Dialect, Formula, Implied, Port, Property, Ranges, Traits};
 use crate::Result;
 use crate::ir::{Attribute, Builder, Op, TypeRef, Value};
 use opsmith_model::format::{self, Named, Part, Piece};
-use opsmith_model::{Constant, Container, Element, Elements};
-use std::ops::Range;
+use opsmith_model::{Constant, Element};
 use std::sync::OnceLock;
 
 /// Gives the result types of an op from its operands' types and its attributes. The builder can
@@ -24,38 +24,55 @@ pub struct Description {
     /// Its documentation.
     pub doc: &'static str,
     /// The dialect to register before it is built, unless it is a stock op.
+    #[doc(hidden)]
     pub dialect: Option<fn() -> &'static Dialect>,
     /// Its groups of operands.
+    #[doc(hidden)]
     pub operands: &'static [Port],
     /// Its groups of results.
+    #[doc(hidden)]
     pub results: &'static [Port],
     /// Its attributes.
+    #[doc(hidden)]
     pub attributes: &'static [AttributeSlot],
     /// Its regions.
+    #[doc(hidden)]
     pub regions: &'static [Port],
     /// Its traits.
+    #[doc(hidden)]
     pub traits: Traits,
     /// The classes that it is in.
+    #[doc(hidden)]
     pub classes: &'static [&'static Description],
     /// If it is a class and not an op, whether an op is in it.
+    #[doc(hidden)]
     pub has_member: Option<for<'f> fn(Op<'f>) -> bool>,
     /// Its custom syntax.
+    #[doc(hidden)]
     pub format: Option<&'static str>,
     /// [`format`](Self::format), parsed on first use.
+    #[doc(hidden)]
     pub pieces: OnceLock<Option<Vec<Piece>>>,
     /// Its formula, if it is a structured op.
+    #[doc(hidden)]
     pub formula: Option<Formula>,
     /// The text of that formula, with its signature.
+    #[doc(hidden)]
     pub source: Option<&'static str>,
     /// Checks what its signature cannot say.
+    #[doc(hidden)]
     pub verify: Option<for<'f> fn(Op<'f>) -> Result<(), String>>,
     /// Gives its result types.
+    #[doc(hidden)]
     pub result_types: Option<ResultTypes>,
     /// Simplifies its one result.
+    #[doc(hidden)]
     pub fold: Option<for<'f> fn(Op<'f>) -> Option<Folded<'f>>>,
     /// Gives its value, if it is a constant. Greedy rule sets merge those whose values are equal.
+    #[doc(hidden)]
     pub constant: Option<for<'f> fn(&Builder<'f>, Op<'f>) -> Option<Attribute<'f>>>,
     /// Replaces it with ops that can be run.
+    #[doc(hidden)]
     pub lower: Option<Lowering>,
 }
 
@@ -66,81 +83,6 @@ pub enum Folded<'f> {
     Value(Value<'f>),
     /// A number, or a splat of it.
     Constant(Constant),
-}
-
-/// A set of traits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Traits(pub u32);
-
-impl Traits {
-    /// It ends a block.
-    pub const TERMINATOR: Self = Self(1);
-    /// Its two operands may trade places.
-    pub const COMMUTATIVE: Self = Self(1 << 1);
-    /// Its regions use no value from outside.
-    pub const ISOLATED: Self = Self(1 << 2);
-    /// Its blocks need no terminator.
-    pub const NO_TERMINATOR: Self = Self(1 << 3);
-    /// It has the effects of the ops inside it.
-    pub const RECURSIVE_EFFECTS: Self = Self(1 << 4);
-    /// It does more than compute its results.
-    pub const EFFECTS: Self = Self(1 << 5);
-    /// `operandSegmentSizes` divides its operands among the groups.
-    pub const OPERAND_SEGMENTS: Self = Self(1 << 6);
-    /// All its operands and results have one type.
-    pub const SAME_TYPE: Self = Self(1 << 7);
-    /// Its one block holds symbols.
-    pub const SYMBOL_TABLE: Self = Self(1 << 8);
-    /// Each of its results is a new thing, so it may be removed but not merged.
-    pub const ALLOCATES: Self = Self(1 << 9);
-
-    /// Whether it has `other`.
-    pub const fn has(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-/// A group of operands, results or regions.
-#[derive(Debug)]
-pub struct Port {
-    /// Its name.
-    pub name: &'static str,
-    /// How many it has.
-    pub count: Count,
-    /// What each type must be.
-    pub constraints: &'static [Constraint],
-    /// What its type is where none is given.
-    pub implied: Implied,
-}
-
-/// A condition on a type.
-#[derive(Debug)]
-pub enum Constraint {
-    /// It is a scalar, a tensor or a memref.
-    Container(Container),
-    /// It is one of these elements, or holds them.
-    Elements(Elements),
-    /// It is this type of a dialect.
-    Declared(&'static Parametric),
-}
-
-/// How a type follows from the operands, which are named by the position of their group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Implied {
-    /// It does not.
-    No,
-    /// It is that of the operand.
-    SameAs(usize),
-    /// It is the operand's, with `i1` for its elements.
-    BoolLike(usize),
-    /// It is the type of the operand's elements, or of its parts if it is a complex number.
-    ElementOf(usize),
-    /// There is one for each tensor in the group.
-    Tensors(usize),
-    /// There is one for each operand in the group.
-    Each(usize),
-    /// It is always this.
-    Fixed(Element),
 }
 
 /// An attribute of an op.
@@ -164,91 +106,9 @@ pub struct AttributeSlot {
     pub keywords: &'static [&'static str],
 }
 
-impl Constraint {
-    pub(super) fn admits(&self, of: TypeRef) -> bool {
-        match self {
-            Self::Container(Container::Tensor) => of.is_tensor(),
-            Self::Container(Container::MemRef) => of.is_memref(),
-            Self::Container(Container::Scalar) => of.element_type() == of,
-            Self::Elements(elements) => of.element().is_some_and(|element| {
-                elements.contains(element) || elements.contains(element.with_sign(false))
-            }),
-            Self::Declared(parametric) => of.as_attribute().parameters(parametric).is_some(),
-        }
-    }
-}
-
-impl std::fmt::Display for Constraint {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::Container(container) => {
-                write!(formatter, "a {}", format!("{container:?}").to_lowercase())
-            }
-            Self::Elements(elements) => elements.fmt(formatter),
-            Self::Declared(parametric) => write!(
-                formatter,
-                "a `!{}.{}`",
-                (parametric.dialect)().name,
-                parametric.name
-            ),
-        }
-    }
-}
-
-/// The elements of a shaped type, or the parts of a complex number.
-pub(super) fn element_of<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> TypeRef<'f> {
-    match of.element() {
-        Some(element) if of.element_type() == of => builder.element_type(element.part()),
-        _ => of.element_type(),
-    }
-}
-
-/// The items of each group.
-pub type Ranges = smallvec::SmallVec<[Range<usize>; 4]>;
-
-/// Divides `total` items among `ports`. Those whose lengths vary get equal shares.
-pub(super) fn divide<'p>(
-    ports: impl Iterator<Item = &'p Port> + Clone,
-    total: usize,
-) -> Option<Ranges> {
-    let varying = ports
-        .clone()
-        .filter(|port| port.count != Count::One)
-        .count();
-    let share = total
-        .checked_sub(ports.clone().count() - varying)?
-        .checked_div(varying)
-        .unwrap_or(0);
-    ranges(
-        ports.map(|port| (port, if port.count == Count::One { 1 } else { share })),
-        total,
-    )
-}
-
-fn ranges<'p>(lengths: impl Iterator<Item = (&'p Port, usize)>, total: usize) -> Option<Ranges> {
-    let mut end = 0usize;
-    let range = |(port, length): (&Port, usize)| {
-        let fits = length == 1
-            || port.count == Count::Variadic
-            || port.count == Count::Optional && length == 0;
-        let start = end;
-        end = end.checked_add(length)?;
-        fits.then_some(start..end)
-    };
-    lengths
-        .map(range)
-        .collect::<Option<_>>()
-        .filter(|_| end == total)
-}
-
 impl Description {
-    /// Whether it is the class of the linalg ops, named or generic, that do what one stock op does.
-    pub(crate) fn is_linalg_form(&self) -> bool {
-        self.has_member.is_some() && self.name.starts_with("linalg.")
-    }
-
     /// The operands of `op` in each group, if their number fits.
-    pub fn operand_ranges(&self, op: Op) -> Option<Ranges> {
+    pub(crate) fn operand_ranges(&self, op: Op) -> Option<Ranges> {
         if !self.traits.has(Traits::OPERAND_SEGMENTS) {
             return divide(self.operands.iter(), op.operand_count());
         }
@@ -265,7 +125,7 @@ impl Description {
     }
 
     /// The results of `op` in each group, if their number fits.
-    pub fn result_ranges(&self, op: Op) -> Option<Ranges> {
+    pub(crate) fn result_ranges(&self, op: Op) -> Option<Ranges> {
         divide(self.results.iter(), op.results().len())
     }
 

@@ -1,51 +1,14 @@
 //! An op with no formula, before it is emitted. Its typed constructor wraps one of these.
 
-use super::description::element_of;
-use super::{Count, Description, Implied, Property, Traits};
-use crate::ir::{Attribute, Block, Builder, Op, TypeRef, Value};
+use super::port::element_of;
+use super::{Count, Description, Implied, IntoType, Property, Traits};
+use crate::ir::{Attribute, Block, Builder, Op, TypeRef, Value, is_arithmetic};
 use crate::{Error, ErrorKind, IntoValues, Operand, Operands, Result, Values};
-use opsmith_model::Type;
 use smallvec::SmallVec;
 use std::panic::Location;
 
 type Later<'f, T> = Box<dyn FnOnce(&Builder<'f>) -> Result<T> + 'f>;
 type Body<'f> = Box<dyn FnOnce(&Builder<'f>, Op<'f>, usize) -> Result<()> + 'f>;
-
-/// A type for a constructor: a plain [`Type`], a [`TypeRef`], MLIR's text, or a dialect's own.
-pub trait IntoType<'f>: 'f {
-    /// Makes it.
-    ///
-    /// # Errors
-    ///
-    /// If MLIR has no such type.
-    fn into_type(self, builder: &Builder<'f>) -> Result<TypeRef<'f>>;
-}
-
-impl<'f> IntoType<'f> for Type {
-    fn into_type(self, builder: &Builder<'f>) -> Result<TypeRef<'f>> {
-        builder.type_ref(&self)
-    }
-}
-
-impl<'f> IntoType<'f> for TypeRef<'f> {
-    fn into_type(self, _: &Builder<'f>) -> Result<TypeRef<'f>> {
-        Ok(self)
-    }
-}
-
-impl<'f> IntoType<'f> for &'static str {
-    fn into_type(self, builder: &Builder<'f>) -> Result<TypeRef<'f>> {
-        builder.parse_type(self)
-    }
-}
-
-impl<'f, T: super::DialectType<'f> + 'f> IntoType<'f> for T {
-    fn into_type(self, builder: &Builder<'f>) -> Result<TypeRef<'f>> {
-        self.write(builder)?
-            .as_type()
-            .ok_or_else(|| Error::ir("this is an attribute, not a type"))
-    }
-}
 
 /// The parts of an op that is still to be emitted.
 #[must_use = "an op does nothing until it is emitted"]
@@ -265,7 +228,7 @@ impl<'f> Draft<'f> {
             ..
         } = self.description;
         let is_plain = traits.0 & !Traits::COMMUTATIVE.0 == Traits::SAME_TYPE.0
-            && (name.starts_with("arith.") || name.starts_with("math."))
+            && is_arithmetic(name)
             && results.len() == 1
             && self.attributes.len()
                 + self.results.len()
@@ -365,47 +328,4 @@ impl<'f> IntoValues<'f> for Draft<'f> {
             .map(|op| op.results().collect())
             .map_err(|error| error.at(builder.location().place()))
     }
-}
-
-/// An op of the same kind as `model`, with its attributes and regions, on other operands.
-///
-/// Its results keep their element types and take the shape of the first operand if `model` kept
-/// that shape. Otherwise they have the expected types, or else those of `model`.
-pub fn like<'f>(model: Op<'f>, given: impl Operands<'f>) -> Operand<'f> {
-    let mut operands = Vec::new();
-    given.each(|operand| operands.push(operand));
-    Operand::Op(Box::new(move |builder, expected| {
-        if operands.len() != model.operand_count() {
-            return Err(model.error(
-                ErrorKind::Emission,
-                format_args!(
-                    "has {} operand(s), but its like is given {}",
-                    model.operand_count(),
-                    operands.len()
-                ),
-            ));
-        }
-        let operands = operands
-            .into_iter()
-            .zip(model.operands())
-            .map(|(new, old)| new.emit(builder, Some(old.type_ref())))
-            .collect::<Result<Values>>()?;
-        let op = builder.copy(model, &mut crate::ir::Mapping::default())?;
-        operands
-            .iter()
-            .enumerate()
-            .try_for_each(|(position, &operand)| builder.set_operand(op, position, operand))?;
-        for (position, result) in op.results().enumerate() {
-            let kept = model
-                .operand(0)
-                .filter(|first| first.shape() == result.shape())
-                .and(operands.first())
-                .zip(result.element());
-            let of = kept
-                .and_then(|(first, element)| builder.with_element(first.type_ref(), element).ok());
-            of.or(expected.get(position).copied())
-                .map_or(Ok(()), |of| builder.set_type(result, of))?;
-        }
-        Ok(op.results().collect())
-    }))
 }

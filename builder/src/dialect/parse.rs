@@ -1,6 +1,6 @@
 //! Reads an op's custom syntax, as its format says.
 
-use super::description::divide;
+use super::port::divide;
 use super::{Count, Description, Implied, Traits};
 use crate::ir::{Builder, Parser, Reported, TypeRef};
 use opsmith_model::format::{Part, Piece};

@@ -1,6 +1,6 @@
 //! Rust values as attributes and types.
 
-use super::Parametric;
+use super::{Parametric, wire};
 use crate::Result;
 use crate::ir::{Attribute, Builder, TypeRef};
 use opsmith_model::{Constant, Element};
@@ -32,6 +32,7 @@ pub trait Property<'f>: Sized {
 /// A type that a dialect declares. As a [`Property`] it is an attribute that holds the type.
 pub trait DialectType<'f>: Property<'f> {
     /// How it is registered.
+    #[doc(hidden)]
     const PARAMETRIC: &'static Parametric;
 
     /// Its parameters, if `of` is this type.
@@ -186,44 +187,4 @@ properties! {
         AttributeSource::Attribute(attribute) => Ok(attribute),
         AttributeSource::Text(text) => builder.parse_attribute(&text),
     };
-}
-
-/// The other ways in which MLIR stores plain values. Imported ops convert through these.
-pub mod wire {
-    macro_rules! wrappers {
-        ($($(#[$doc:meta])* $name:ident($inner:ty);)*) => {$(
-            $(#[$doc])*
-            #[derive(Clone, Debug, Default, PartialEq, Eq)]
-            pub struct $name(pub $inner);
-
-            impl From<$inner> for $name {
-                fn from(inner: $inner) -> Self {
-                    Self(inner)
-                }
-            }
-
-            impl From<$name> for $inner {
-                fn from(wrapper: $name) -> Self {
-                    wrapper.0
-                }
-            }
-        )*};
-    }
-
-    wrappers! {
-        /// A unit attribute, which is set or absent.
-        Flag(bool);
-        /// `@name`
-        Symbol(String);
-        /// `1 : index`
-        Index(i64);
-        /// `[1, 2]`
-        List64(Vec<i64>);
-        /// `[1 : i32, 2 : i32]`
-        List32(Vec<i32>);
-        /// `dense<[1, 2]> : tensor<2xi64>`
-        Elements64(Vec<i64>);
-        /// `[[0, 1], [2]]`
-        Groups(Vec<Vec<i64>>);
-    }
 }

@@ -20,6 +20,7 @@ impl<'f> Builder<'f> {
     /// # Errors
     ///
     /// If a handle is stale.
+    #[doc(hidden)]
     pub fn bitcast(&self, value: Value<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
         match value.type_ref() == of {
             true => Ok(value),

@@ -117,7 +117,7 @@ fn check_implied<'f>(
 fn check_group(
     kind: &str,
     ports: &[Port],
-    ranges: Option<super::description::Ranges>,
+    ranges: Option<super::Ranges>,
     values: &[Value],
 ) -> Result<(), String> {
     let Some(ranges) = ranges else {

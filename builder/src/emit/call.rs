@@ -49,6 +49,7 @@ impl<'f> Call<'f> {
 
     /// [`new`](Self::new), for a definition that may have failed to resolve.
     #[track_caller]
+    #[doc(hidden)]
     pub fn try_new(
         definition: Result<Definition>,
         inputs: impl IntoIterator<Item: Into<Operand<'f>>>,
@@ -133,6 +134,7 @@ impl<'f> Call<'f> {
     /// # Errors
     ///
     /// As [`Builder::emit`](crate::Builder::emit).
+    #[doc(hidden)]
     pub fn emit_array<const N: usize>(
         self,
         builder: &crate::Builder<'f>,
@@ -172,6 +174,7 @@ impl<'f> Call<'f> {
     }
 
     /// Emits the op of a dialect that `description` describes.
+    #[doc(hidden)]
     pub fn declared(self, description: &'static Description) -> Self {
         Self {
             form: Form::Declared(description),

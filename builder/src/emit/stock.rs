@@ -155,10 +155,7 @@ fn expression(op: Op) -> String {
         };
         let mut operands: Vec<_> = op.operands().into_iter().map(show).collect();
         let element = value.type_ref().element();
-        if element
-            .and_then(|element| Function::from_op(op.name(), element)?.identity(element))
-            .is_some()
-        {
+        if element.is_some_and(|element| Function::is_commutative_op(op.name(), element)) {
             operands.sort();
         }
         operands.extend(

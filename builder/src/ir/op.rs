@@ -237,9 +237,7 @@ impl<'f> Op<'f> {
     /// Whether MLIR's interfaces can be asked about it. They trust an op to verify. The ops of
     /// `arith` and `math` have no effects, and are asked nothing.
     pub(super) fn is_well_formed(self) -> bool {
-        let name = self.name();
-        let is_trivial = name.starts_with("arith.") || name.starts_with("math.");
-        is_trivial
+        is_arithmetic(self.name())
             || self.description().is_some() && self.region_count() == 0
             || self.verify().is_ok()
     }
@@ -286,4 +284,10 @@ impl<'f> Op<'f> {
     pub fn error(self, kind: crate::ErrorKind, problem: impl std::fmt::Display) -> crate::Error {
         crate::Error::new(kind, format!("`{}` {problem}", self.name())).at(self.location().place())
     }
+}
+
+/// Whether the op `name` is one of `arith` or `math`, which have no effects and no regions.
+#[inline]
+pub fn is_arithmetic(name: &str) -> bool {
+    name.starts_with("arith.") || name.starts_with("math.")
 }

@@ -139,6 +139,7 @@ impl Pipeline {
 
     /// Says whether to print the IR before and after each pass, to standard error.
     #[must_use]
+    #[doc(hidden)]
     pub fn print_ir(self, before: bool, after: bool, style: Style) -> Self {
         Self {
             prints_before: before,
@@ -149,6 +150,7 @@ impl Pipeline {
     }
 
     /// Its passes.
+    #[doc(hidden)]
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }

@@ -82,6 +82,7 @@ impl Pipeline {
     /// # Errors
     ///
     /// If a pass fails or panics, or the observer ends the run.
+    #[doc(hidden)]
     pub fn run_observed<'c>(
         &self,
         mut module: Verified<'c>,

@@ -6,6 +6,7 @@ mod scalar;
 use super::terms::{Point, Seen, Stage, Wanted, at, is_plain, loops_at, rounded};
 use crate::Generic;
 use crate::ir::{Op, Value};
+use itertools::Itertools;
 use opsmith_model::declaration::Role;
 use opsmith_model::plan::{self, Plan};
 use opsmith_model::quantity::{Quantity, Variable};
@@ -15,6 +16,9 @@ use std::rc::Rc;
 
 /// Commuted operands make the search exponential at worst, so it gives up after this many steps.
 const MOST_STEPS: usize = 50_000;
+
+/// A reduction over more loops than this is tried only in the order that it has.
+const MOST_REORDERED: usize = 6;
 
 /// What one line of choices has found.
 #[derive(Clone, Default)]
@@ -370,13 +374,17 @@ impl<'p> Search<'p> {
                 from,
             )
         };
-        permutations(&found_reduced)
+        let count = found_reduced.len();
+        found_reduced
             .into_iter()
-            .take(if is_reorderable(&generic.body, output) {
-                usize::MAX
-            } else {
-                1
-            })
+            .permutations(count)
+            .take(
+                if count <= MOST_REORDERED && is_reorderable(&generic.body, output) {
+                    usize::MAX
+                } else {
+                    1
+                },
+            )
             .filter_map(choice)
             .collect()
     }
@@ -429,17 +437,4 @@ impl<'p> Search<'p> {
             ],
         ))
     }
-}
-
-/// Each order of `items`, their own first.
-fn permutations(items: &[usize]) -> Vec<Vec<usize>> {
-    if items.len() <= 1 || items.len() > 6 {
-        return vec![items.to_vec()];
-    }
-    let starting_with = |first: usize| {
-        permutations(&[&items[..first], &items[first + 1..]].concat())
-            .into_iter()
-            .map(move |rest| [&[items[first]], &rest[..]].concat())
-    };
-    (0..items.len()).flat_map(starting_with).collect()
 }

@@ -4,7 +4,6 @@
 
 use crate::ir::{Op, Value};
 use crate::{Access, Generic};
-use half::{bf16, f16};
 use opsmith_model::plan::{self, InstructionKind, Plan, Step};
 use opsmith_model::quantity::Quantity;
 use opsmith_model::{Constant, Element};
@@ -308,17 +307,5 @@ pub fn reshaped_groups(op: Op, expanded: Value) -> Option<Vec<Vec<usize>>> {
 
 /// `value` as the IR would hold it in an `element`.
 pub fn rounded(value: Constant, element: Element) -> Constant {
-    let float = match value {
-        Constant::Integer(whole) if !element.part().is_float() => {
-            return Constant::of(whole, element.with_sign(true));
-        }
-        Constant::Integer(whole) => whole as f64,
-        Constant::Float(float) => float,
-    };
-    Constant::Float(match element.part() {
-        Element::F16 => f16::from_f64(float).into(),
-        Element::BF16 => bf16::from_f64(float).into(),
-        Element::F32 => (float as f32).into(),
-        _ => float,
-    })
+    crate::rewrite::rounded(value, element.with_sign(true))
 }

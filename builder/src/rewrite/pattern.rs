@@ -21,9 +21,11 @@ pub trait Pattern<'f> {
     type Fields;
 
     /// What a tuple pattern sees of a match.
+    #[doc(hidden)]
     fn operands(found: &Found<'f>) -> Option<Self::Operands>;
 
     /// What a struct pattern sees of a match.
+    #[doc(hidden)]
     fn fields(found: &Found<'f>) -> Option<Self::Fields>;
 }
 
@@ -71,7 +73,7 @@ impl<'f> Found<'f> {
     /// named outright, since the rule then knows what it replaces.
     pub fn root(description: &'static Description, op: Op<'f>) -> Ways<'f> {
         let is_named = || {
-            (description.has_member.is_none() || description.is_linalg_form())
+            (description.has_member.is_none() || description.traits.has(Traits::LINALG_FORM))
                 && (op.region_count() == 0
                     || op
                         .blocks()

@@ -4,7 +4,7 @@
 //! only filters: a rule's own code has the last word, so a test that is left out costs only time.
 
 use super::Rule;
-use crate::dialect::{Count, Description};
+use crate::dialect::{Count, Description, Traits};
 use crate::ir::Op;
 use opsmith_model::Constant;
 use rustc_hash::FxHashMap;
@@ -69,7 +69,7 @@ fn branches(shape: &Shape, path: &Path) -> Vec<Tests> {
     };
     let test = |key| vec![(path.clone(), key)];
     match parts {
-        _ if description.is_linalg_form() => return vec![test(Key::Linalg)],
+        _ if description.traits.has(Traits::LINALG_FORM) => return vec![test(Key::Linalg)],
         _ if description.has_member.is_some() => return vec![Vec::new()],
         _ if description.formula.is_some() => {
             return vec![test(Key::Name(description.name)), test(Key::Linalg)];

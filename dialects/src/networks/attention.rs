@@ -3,7 +3,7 @@
 use super::nn;
 use opsmith_builder::ir::{Attribute, TypeRef};
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::model::{Constant, Container, Element, Type};
+use opsmith_builder::model::{Constant, Container, Element, Type, sizes_can_be_equal};
 use opsmith_builder::{Access, Builder, Error, ErrorKind, Generic, Op, Result, Value};
 use opsmith_macros::op;
 
@@ -91,11 +91,6 @@ pub(super) fn result_types<'f>(
     }
 }
 
-/// Whether two sizes can be equal.
-fn agree(left: Option<usize>, right: Option<usize>) -> bool {
-    left.zip(right).is_none_or(|(left, right)| left == right)
-}
-
 /// How many heads of `query` share each of `shared`.
 fn group_size(query: Value, shared: Value) -> Option<usize> {
     let heads = |value: Value| value.shape().into_iter().rev().nth(2).flatten();
@@ -132,7 +127,8 @@ pub(super) fn verify(op: Op) -> Result<(), String> {
         }
     }
     for (name, shared) in [("key", key), ("value", value)] {
-        if !(0..rank.saturating_sub(3)).all(|axis| agree(query.shape()[axis], shared.shape()[axis]))
+        if !(0..rank.saturating_sub(3))
+            .all(|axis| sizes_can_be_equal(query.shape()[axis], shared.shape()[axis]))
         {
             return mismatch(
                 &format!("the query and the {name} differ in their batch sizes"),
@@ -148,20 +144,20 @@ pub(super) fn verify(op: Op) -> Result<(), String> {
             );
         }
     }
-    if !agree(query.shape()[rank - 1], key.shape()[rank - 1]) {
+    if !sizes_can_be_equal(query.shape()[rank - 1], key.shape()[rank - 1]) {
         return mismatch(
             "the query and the key differ in their last size",
             query,
             key,
         );
     }
-    if !agree(key.shape()[rank - 2], value.shape()[rank - 2]) {
+    if !sizes_can_be_equal(key.shape()[rank - 2], value.shape()[rank - 2]) {
         return mismatch("the key and the value differ in length", key, value);
     }
     if !with_last(query.type_ref(), value.shape()[rank - 1])
         .into_iter()
         .zip(result.shape())
-        .all(|(left, right)| agree(left, right))
+        .all(|(left, right)| sizes_can_be_equal(left, right))
     {
         return mismatch(
             "the result needs the query's sizes, but the value's last",
@@ -182,7 +178,8 @@ pub(super) fn verify(op: Op) -> Result<(), String> {
         )),
         Some(of)
             if of.shape.len() <= rank
-                && sizes.all(|(size, wanted)| size == Some(1) || agree(size, wanted)) =>
+                && sizes
+                    .all(|(size, wanted)| size == Some(1) || sizes_can_be_equal(size, wanted)) =>
         {
             Ok(())
         }

@@ -1,7 +1,7 @@
 //! What each op needs of its operands and region. A dynamic size agrees with any other.
 
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::Element;
+use opsmith_builder::model::{Element, shapes_can_be_equal};
 use opsmith_builder::{Op, Value};
 use std::ops::RangeInclusive;
 
@@ -39,10 +39,7 @@ fn operands<'f>(
 
 fn has_shape(name: &str, value: Value, expected: &[Option<usize>]) -> Verdict {
     let found = value.shape();
-    let agree = |(left, right): (&Option<usize>, &Option<usize>)| {
-        left.zip(*right).is_none_or(|(left, right)| left == right)
-    };
-    if found.len() == expected.len() && found.iter().zip(expected).all(agree) {
+    if shapes_can_be_equal(&found, expected) {
         return Ok(());
     }
     let show = |size: &Option<usize>| size.map_or("?".into(), |size| size.to_string());

@@ -2,11 +2,11 @@
 
 use super::records::{Record, Records};
 use super::{Contents, constructor};
-use crate::described::{Attribute, Described, Home, Implied, Port, Presence, identifier, scope};
-use crate::op::source::refuse;
+use crate::described::{Attribute, Described, Home, Port, Presence, identifier, scope};
+use crate::syntax::refuse;
 use heck::ToUpperCamelCase;
 use opsmith_model::format::Count;
-use opsmith_model::{Element, Elements};
+use opsmith_model::{Container, Element, Elements, Implied};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 
@@ -132,25 +132,19 @@ impl Importer<'_> {
         );
         port.implied = element(base).map_or(Implied::No, Implied::Fixed);
         let container = match () {
-            () if element(base).is_some() => Some("Scalar"),
-            () if base.is("TensorOf") || base.is("RankedTensorOf") => Some("Tensor"),
-            () => base.is("MemRefOf").then_some("MemRef"),
+            () if element(base).is_some() => Some(Container::Scalar),
+            () if base.is("TensorOf") || base.is("RankedTensorOf") => Some(Container::Tensor),
+            () => base.is("MemRefOf").then_some(Container::MemRef),
         };
         let elements = match base.name() {
             "AnyFloat" | "FloatLike" => Some(Elements::FLOAT),
             "AnySignlessInteger" => Some(Elements::INT.or(Elements::BOOL)),
             _ => element(base).map(Elements::only),
         };
-        let (container, elements) = (
-            container.map(|name| format_ident!("{name}")).into_iter(),
-            elements.map(Elements::bits).into_iter(),
-        );
-        let constraints = container
-            .map(|name| quote!(__dialect::Constraint::Container(__model::Container::#name)));
-        let constraints = constraints.chain(elements.map(
-            |bits| quote!(__dialect::Constraint::Elements(__model::Elements::from_bits(#bits))),
-        ));
-        port.constraints = constraints.filter(|_| !self.home.is_stock).collect();
+        if !self.home.is_stock {
+            container.inspect(|&container| port.require_container(container));
+            elements.inspect(|&elements| port.require_elements(elements));
+        }
         port
     }
 

@@ -2,7 +2,7 @@
 
 use super::signature::Lifetimes;
 use crate::described::Home;
-use crate::op::source::refuse;
+use crate::syntax::refuse;
 use heck::ToSnakeCase;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};

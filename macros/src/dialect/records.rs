@@ -31,6 +31,11 @@ fn run(command: &mut Command) -> Result<Vec<u8>, String> {
     }
 }
 
+/// The items of a list. Any other value has none.
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
 impl Records {
     /// `file` is relative to MLIR's headers if the dialect is a stock one, and else to the crate.
     pub fn read(file: &str, is_stock: bool) -> Result<Self, String> {
@@ -56,10 +61,7 @@ impl Records {
     }
 
     pub fn of_class(&self, class: &str) -> Vec<Record<'_>> {
-        let names = self.all["!instanceof"][class]
-            .as_array()
-            .into_iter()
-            .flatten();
+        let names = items(&self.all["!instanceof"][class]);
         names
             .filter_map(|name| {
                 Some(Record {
@@ -89,12 +91,7 @@ impl<'a> Record<'a> {
     }
 
     pub fn strings(self, field: &str) -> Vec<&'a str> {
-        self.own[field]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .collect()
+        items(&self.own[field]).filter_map(Value::as_str).collect()
     }
 
     fn follow(self, reference: &Value) -> Option<Self> {
@@ -109,10 +106,7 @@ impl<'a> Record<'a> {
     }
 
     pub fn records(self, field: &str) -> Vec<Self> {
-        self.own[field]
-            .as_array()
-            .into_iter()
-            .flatten()
+        items(&self.own[field])
             .filter_map(|item| self.follow(item))
             .collect()
     }
@@ -130,10 +124,7 @@ impl<'a> Record<'a> {
                 )
             })
         };
-        self.own[field]["args"]
-            .as_array()
-            .into_iter()
-            .flatten()
+        items(&self.own[field]["args"])
             .filter_map(argument)
             .collect()
     }

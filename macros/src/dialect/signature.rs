@@ -1,11 +1,11 @@
 //! Parses an op or a class that has no formula.
 
-use crate::described::{Attribute, Described, Home, Implied, Port, Presence};
-use crate::op::source::{refuse, type_parts};
+use crate::described::{Attribute, Described, Home, Port, Presence};
+use crate::syntax::{refuse, type_parts};
 use opsmith_model::format::Count;
-use opsmith_model::{Element, Elements};
+use opsmith_model::{Container, Element, Elements, Implied};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::parse::Parser;
@@ -129,6 +129,9 @@ fn options(
                 return Err(option.error("a commutative op has exactly two operands"));
             }
             Some((_, name)) => described.traits.push(name),
+            None if is_class && option.path.is_ident("linalg_form") => {
+                described.traits.push("LINALG_FORM")
+            }
             None if option.path.is_ident("destination") => {
                 destination(&option.value()?.parse()?, described)?;
             }
@@ -226,21 +229,17 @@ fn port(name: String, of: &Type) -> syn::Result<Option<Port>> {
             .iter()
             .find(|(bound, _)| *bound == name)
             .map(|(_, elements)| *elements);
-        port.constraints.push(match (name.as_str(), bound.or(Element::from_name(&name).map(Elements::only)).map(Elements::bits)) {
-            ("Scalar" | "Tensor" | "MemRef", _) => {
-                let container = format_ident!("{name}");
-                quote!(__dialect::Constraint::Container(__model::Container::#container))
-            }
-            (_, Some(bits)) => quote!(__dialect::Constraint::Elements(__model::Elements::from_bits(#bits))),
-            _ => quote!(__dialect::Constraint::Declared(<#constraint as __dialect::DialectType>::PARAMETRIC)),
-        });
+        match (name.as_str(), bound.or(Element::from_name(&name).map(Elements::only))) {
+            ("Scalar", _) => port.require_container(Container::Scalar),
+            ("Tensor", _) => port.require_container(Container::Tensor),
+            ("MemRef", _) => port.require_container(Container::MemRef),
+            (_, Some(elements)) => port.require_elements(elements),
+            _ => port.constraints.push(quote!(__dialect::Constraint::Declared(<#constraint as __dialect::DialectType>::PARAMETRIC))),
+        }
         // An element type alone means a scalar of that type.
         if let (Some(element), 1) = (Element::from_name(&name), arguments.len()) {
             port.implied = Implied::Fixed(element);
-            port.constraints
-                .push(quote!(__dialect::Constraint::Container(
-                    __model::Container::Scalar
-                )));
+            port.require_container(Container::Scalar);
         }
     }
     Ok(Some(port))

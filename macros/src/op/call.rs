@@ -1,6 +1,7 @@
 //! Parses what looks like a call: reductions, methods, padded reads, casts and other ops.
 
-use super::source::{Source, arguments, bare, identifier, refuse};
+use super::source::Source;
+use crate::syntax::{arguments, bare, identifier, refuse};
 use opsmith_model::Function;
 use opsmith_model::declaration::{Call, Expression, Name, Reducer, Reduction, Syntax};
 use syn::{Expr, Pat};

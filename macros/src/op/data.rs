@@ -2,11 +2,12 @@
 
 use super::Op;
 use super::source::{self, Source};
+use crate::syntax::{optional, variant};
 use opsmith_model::declaration::*;
 use opsmith_model::interface::{Assumption, Port};
 use opsmith_model::{AttributeKind, Element, Elements, Function, Limit};
 use proc_macro2::{Literal, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 
 /// A value that can write itself as an expression.
@@ -19,7 +20,7 @@ macro_rules! plain_enums {
     ($($name:ident in $($module:ident)::*;)*) => {$(
         impl Data for $name {
             fn code(&self, _: &Source) -> TokenStream {
-                let variant = format_ident!("{}", format!("{self:?}"));
+                let variant = variant(self);
                 quote!($($module)::*::$name::#variant)
             }
         }
@@ -115,13 +116,6 @@ impl<T: Data> Data for Option<T> {
     fn code(&self, source: &Source) -> TokenStream {
         optional(self.as_ref().map(|value| value.code(source)))
     }
-}
-
-pub fn optional(value: Option<TokenStream>) -> TokenStream {
-    value.map_or(
-        quote!(::std::option::Option::None),
-        |value| quote!(::std::option::Option::Some(#value)),
-    )
 }
 
 impl<A: Data, B: Data> Data for (A, B) {

@@ -1,7 +1,8 @@
 //! Parses the expressions of a formula, apart from calls.
 
 use super::signature::{function_kind, stand_in};
-use super::source::{Source, bare, identifier, refuse};
+use super::source::Source;
+use crate::syntax::{bare, identifier, refuse, type_parts};
 use opsmith_model::declaration::{Expression, Name, Syntax};
 use opsmith_model::{Function, Limit};
 use quote::{ToTokens, quote};
@@ -185,7 +186,7 @@ impl Source {
             return Ok(self.node(Syntax::Limit(element, *limit), path));
         }
         let is_enum = |attribute: &super::source::Attribute| {
-            super::source::type_parts(&attribute.r#type).is_some_and(|(name, _)| name == owner)
+            type_parts(&attribute.r#type).is_some_and(|(name, _)| name == owner)
         };
         let (stand_in, code) = match function_kind(&owner.to_string()) {
             Some(kind) => (Syntax::Attribute(stand_in(kind)), quote!(#path)),

@@ -1,6 +1,7 @@
 //! Parses the signature of an op, and the arguments of `#[op(..)]`.
 
-use super::source::{self, Source, bare, refuse, type_parts};
+use super::source::{self, Source};
+use crate::syntax::{bare, refuse, type_parts};
 use opsmith_model::declaration::{Attribute, Expression, Name, Operand, Role, Syntax};
 use opsmith_model::{
     AttributeKind, AttributeValue, Constant, Declaration, Element, Elements, Function,

@@ -1,7 +1,8 @@
 //! Parses the statements of a formula.
 
 use super::expression::operator;
-use super::source::{Source, bare, identifier, refuse};
+use super::source::Source;
+use crate::syntax::{bare, identifier, refuse};
 use opsmith_model::declaration::{Expression, Name, Statement, Syntax};
 use opsmith_model::{Declaration, Function};
 use syn::{Expr, Stmt};

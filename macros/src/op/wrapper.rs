@@ -4,6 +4,7 @@ use super::Op;
 use super::data::{self, Data};
 use super::source::Attribute;
 use crate::described::{Described, conversions, scope};
+use crate::syntax::optional;
 use opsmith_model::declaration::Role;
 use opsmith_model::interface::{Assumption, Port};
 use opsmith_model::{AttributeKind, Definition};
@@ -196,7 +197,7 @@ fn declared(op: &Op, definition: Option<&Definition>) -> TokenStream {
             quote!(__model::Declaration::default()),
         ),
     };
-    let (interface, text) = (data::optional(interface), name.unraw().to_string());
+    let (interface, text) = (optional(interface), name.unraw().to_string());
     // rustc reports formulas that call each other as a cycle through this constant.
     let callees =
         quote_spanned!(name.span()=> const CALLEES: () = { #(let () = #callees::CALLEES;)* };);

@@ -2,7 +2,7 @@
 
 use super::pattern::{OpPattern, Pattern, Place};
 use super::{Rule, RuleSet, mentions};
-use crate::op::source::bare;
+use crate::syntax::bare;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;

@@ -1,6 +1,6 @@
 //! The left side of a rule, in a normal form with no `|`.
 
-use crate::op::source::refuse;
+use crate::syntax::refuse;
 use syn::Pat;
 
 /// Each `|` multiplies the code of a rule.

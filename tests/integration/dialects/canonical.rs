@@ -40,6 +40,8 @@ fn stock_and_declared_patterns_feed_each_other() {
         Ok([f.emit(quarter)?])
     });
     built.unwrap();
+    module.run_passes("canonicalize").unwrap();
+    assert_eq!(module.to_string().matches("toy.halve").count(), 2);
     Pipeline::new()
         .stock("canonicalize,cse")
         .run(&mut module)

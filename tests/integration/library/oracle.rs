@@ -300,10 +300,7 @@ fn with_dynamic_sizes() {
     let context = Context::new();
     let forms = Forms::new(&context, |case| {
         let mut types = types(case, Element::F32, Element::F32, Container::Tensor)?;
-        // The matcher takes dynamic sizes only from operands that are read, and a fill has none.
-        if !case.name.starts_with("fill") {
-            types.iter_mut().for_each(|of| of.shape.fill(None));
-        }
+        types.iter_mut().for_each(|of| of.shape.fill(None));
         Some(types)
     });
     forms.check_structure();

@@ -284,6 +284,23 @@ fn names_are_unique_in_each_module_and_identical_functions_merge() -> Result<()>
 }
 
 #[test]
+fn unregistered_ops_merge_only_if_their_properties_are_equal() -> Result<()> {
+    let text = r#"func.func @f(%x: f32) -> f32 {
+      %a = "other.scale"(%x) <{by = 2}> : (f32) -> f32
+      %b = "other.scale"(%a) <{by = 3}> : (f32) -> f32
+      %c = "other.scale"(%b) <{by = 2}> : (f32) -> f32
+      %d = "other.scale"(%c) : (f32) -> f32
+      return %d : f32 }"#;
+    let context = Context::new();
+    context.allow_unregistered_dialects();
+    let mut module = Module::parse(&context, text)?;
+    let options = Outlining::new("part").merge_identical(true);
+    let names = module.outline_each(options, |op| op.name() == "other.scale")?;
+    assert_eq!(names, ["part_0", "part_1", "part_0", "part_2"]);
+    module.verify()
+}
+
+#[test]
 fn two_outliners_do_not_take_the_same_name() -> Result<()> {
     let context = Context::new();
     let mut module = Module::parse(&context, SCALE)?;

@@ -1,6 +1,6 @@
 //! Conversions between every pair of element types.
 
-use super::body::{BodyBuilder, Scalar};
+use super::body_builder::{BodyBuilder, Scalar};
 use crate::{Constant, Element, Function};
 
 impl BodyBuilder {

@@ -1,6 +1,7 @@
 //! The meaning of each scalar function, in ops of `arith`, `math` and `complex`. None yields poison.
 
-use super::body::{BodyBuilder, FloatPredicate, InstructionKind, IntegerPredicate, Scalar};
+use super::body::{FloatPredicate, InstructionKind, IntegerPredicate};
+use super::body_builder::{BodyBuilder, Scalar};
 use crate::error::{Result, fail};
 use crate::{Constant, Element, Function, Limit};
 

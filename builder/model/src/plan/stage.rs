@@ -1,7 +1,8 @@
 //! Builds one `linalg.generic`: its loops, the maps of what it reads, and its body.
 
 use super::bind::Planner;
-use super::body::{BodyBuilder, InstructionKind, IntegerPredicate, Scalar};
+use super::body::{InstructionKind, IntegerPredicate};
+use super::body_builder::{BodyBuilder, Scalar};
 use super::{Access, Array, Generic, Loop, Step, generic_attributes};
 use crate::declaration::Role;
 use crate::error::{Result, fail};

@@ -1,7 +1,8 @@
 //! Splits each assignment into fills and generics. Each reduction is a generic of its own.
 
 use super::bind::Planner;
-use super::body::{FloatPredicate, Scalar};
+use super::body::FloatPredicate;
+use super::body_builder::Scalar;
 use super::stage::{Condition, Stage};
 use super::{Array, Signature, Step};
 use crate::declaration::Role;

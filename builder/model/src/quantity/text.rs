@@ -4,7 +4,7 @@ use super::{Operator, Quantity, Step, Variable};
 
 impl Quantity {
     /// Writes it as Rust, with `name` for each unknown.
-    pub fn to_rust(&self, name: impl Fn(Variable) -> String) -> String {
+    pub(crate) fn to_rust(&self, name: impl Fn(Variable) -> String) -> String {
         self.write(name, ["/", "%"])
     }
 

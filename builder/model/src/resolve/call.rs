@@ -5,11 +5,8 @@ use super::{Binding, Frame, Resolver, Unseen, solve};
 use crate::declaration::{Attribute, Call, Expression, Operand, Role, Syntax};
 use crate::error::{Result, count, fail};
 use crate::formula::*;
-use crate::interface::{Assumption, Port};
 use crate::quantity::{Quantity, Variable};
-use crate::{
-    AttributeKind, AttributeValue, Constant, Declaration, Element, Elements, Error, Origin,
-};
+use crate::{AttributeKind, AttributeValue, Constant, Declaration, Element, Error, Origin};
 use std::collections::BTreeMap;
 
 impl Resolver<'_> {
@@ -348,87 +345,6 @@ impl Resolver<'_> {
                 .push(Requirement::equal(actual, declared, message));
         }
         Ok((batches, solved))
-    }
-
-    /// Notes what a call assumes of a callee that cannot be seen.
-    fn unseen_call(
-        &mut self,
-        call: &Call,
-        arguments: &[Binding],
-        options: &[Binding],
-    ) -> Result<Binding> {
-        let name = call.name.origin;
-        let mut assumptions = vec![
-            (name, Assumption::Arity(arguments.len())),
-            (name, Assumption::Output(call.output)),
-        ];
-        let mut scalars = Vec::new();
-        for (position, (argument, expression)) in arguments.iter().zip(&call.arguments).enumerate()
-        {
-            let origin = expression.origin;
-            let (element, shape) = match argument {
-                Binding::Tensor(tensor) => {
-                    self.read.insert(*tensor);
-                    (
-                        self.formula.tensors[*tensor].element,
-                        &self.formula.tensors[*tensor].shape[..],
-                    )
-                }
-                Binding::Value(node) => {
-                    scalars.push(*node);
-                    (self.type_of(*node), &[][..])
-                }
-                Binding::Array(items) => {
-                    assumptions.push((origin, Assumption::Length(position, items.len())));
-                    continue;
-                }
-                Binding::Unseen(inner) => {
-                    scalars.extend(&inner.scalars);
-                    continue;
-                }
-                Binding::Function(..) => continue,
-            };
-            let batched = shape
-                .iter()
-                .any(|dimension| matches!(dimension, Dimension::Batch(_)));
-            let port = Port {
-                elements: Elements::ANY,
-                rank: shape.len() - usize::from(batched),
-                batched,
-            };
-            assumptions.push((origin, Assumption::Rank(position, port)));
-            assumptions.extend(
-                self.types
-                    .elements(element)
-                    .map(|elements| (origin, Assumption::Elements(position, elements))),
-            );
-            // The callee may decide the type of a literal.
-            let unseen = self.types.unseen();
-            self.types.unify(unseen, element, origin)?;
-        }
-        for ((option, _), value) in call.options.iter().zip(options) {
-            let length = match value {
-                Binding::Array(items) => Some(items.len()),
-                _ => None,
-            };
-            // The name comes first, so that a misspelt one is not blamed on its length.
-            for length in [None].into_iter().chain(length.map(Some)) {
-                assumptions.push((
-                    option.origin,
-                    Assumption::Option(option.text.clone(), length),
-                ));
-            }
-        }
-        self.formula.assumptions.extend(
-            assumptions
-                .into_iter()
-                .map(|(origin, assumption)| (name, origin, assumption)),
-        );
-        Ok(Binding::Unseen(Unseen {
-            call: name,
-            output: call.output.unwrap_or(0),
-            scalars,
-        }))
     }
 }
 

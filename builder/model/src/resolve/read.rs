@@ -1,12 +1,10 @@
 //! Reads of tensors: affine subscripts, gathers and padded reads.
 
 use super::statement::is_rest;
-use super::{Binding, Resolver, Rest, Unseen};
+use super::{Binding, Resolver, Rest};
 use crate::declaration::{Expression, Role, Syntax};
 use crate::error::{Result, count, fail};
 use crate::formula::*;
-use crate::interface::{Assumption, Port};
-use crate::quantity::Quantity;
 use crate::{Constant, Element, Elements, Function, Origin};
 
 impl Resolver<'_> {
@@ -347,48 +345,6 @@ impl Resolver<'_> {
             Dimension::Batch(batch) => format!("[{}]", self.formula.batches[*batch]),
         };
         shape.iter().map(show).collect::<Vec<_>>().join(", ")
-    }
-
-    /// A stand-in for the result of a callee that cannot be seen, with the rank that is read.
-    fn unseen_tensor(
-        &mut self,
-        unseen: &Unseen,
-        subscripts: &[Expression],
-        origin: Origin,
-    ) -> TensorId {
-        let mut shape = Vec::new();
-        for subscript in subscripts {
-            match (is_rest(subscript), &self.frame.rest) {
-                (true, Rest::Indices(indices)) => shape.extend(
-                    indices
-                        .iter()
-                        .map(|&index| self.formula.indices[index].extent.clone()),
-                ),
-                (true, _) => {
-                    self.unseen_batch = true;
-                    shape.push(self.batch("?"));
-                }
-                (false, _) => {
-                    let size = self.open_size("?");
-                    self.open_sizes.remove(&size);
-                    self.unseen_sizes.insert(size);
-                    shape.push(Dimension::Size(Quantity::size(size)));
-                }
-            }
-        }
-        let batched = subscripts.iter().any(is_rest);
-        let port = Port {
-            elements: Elements::ANY,
-            rank: subscripts.len() - usize::from(batched),
-            batched,
-        };
-        self.formula.assumptions.push((
-            unseen.call,
-            origin,
-            Assumption::OutputRank(unseen.output, port),
-        ));
-        let element = self.types.unseen();
-        self.temporary("the result", element, shape)
     }
 }
 

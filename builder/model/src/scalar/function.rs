@@ -214,8 +214,14 @@ impl Function {
     }
 
     /// The function that the MLIR op `name` computes on `element`.
+    #[doc(hidden)]
     pub fn from_op(name: &str, element: Element) -> Option<Self> {
-        let mut functions = FUNCTIONS.iter().map(|(function, _)| *function);
-        functions.find(|function| function.op(element) == Some(name))
+        Self::all().find(|function| function.op(element) == Some(name))
+    }
+
+    /// Whether the MLIR op `name` is associative and commutative on `element`.
+    #[doc(hidden)]
+    pub fn is_commutative_op(name: &str, element: Element) -> bool {
+        Self::from_op(name, element).is_some_and(|function| function.identity(element).is_some())
     }
 }

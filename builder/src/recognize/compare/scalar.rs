@@ -5,7 +5,7 @@ use crate::ir::{Op, Value};
 use crate::recognize::terms::{Point, Seen, Stage, Wanted, rounds_plainly};
 use opsmith_model::plan::{self, FloatPredicate, InstructionKind, IntegerPredicate};
 use opsmith_model::quantity::Quantity;
-use opsmith_model::{Constant, Element, Function};
+use opsmith_model::{Constant, Function};
 use std::rc::Rc;
 
 impl<'p> Search<'p> {
@@ -53,7 +53,7 @@ impl<'p> Search<'p> {
                 }
                 InstructionKind::Operation(wanted) => (
                     *wanted == name,
-                    *wanted == name && commutes(name, instruction.element),
+                    *wanted == name && Function::is_commutative_op(name, instruction.element),
                 ),
                 InstructionKind::CompareIntegers(wanted) if name == "arith.cmpi" => (
                     predicate()? == *wanted as i64,
@@ -147,10 +147,6 @@ fn spelling<'f>(op: Op<'f>, point: Option<&Rc<Point<'f>>>) -> (&'f str, Vec<Valu
     }
 }
 
-fn commutes(name: &str, element: Element) -> bool {
-    Function::from_op(name, element).is_some_and(|function| function.identity(element).is_some())
-}
-
 /// Whether an instruction of the plan depends only on constants and sizes.
 fn is_constant(body: &plan::Body, slot: usize) -> bool {
     let instruction = &body.instructions[slot];
@@ -222,5 +218,5 @@ pub(super) fn is_reorderable(body: &plan::Body, output: usize) -> bool {
         body.instructions[own].kind == InstructionKind::Output(output) && is_free(body, other)
     };
     matches!((&last.kind, &last.operands[..]), (InstructionKind::Operation(name), &[left, right])
-        if commutes(name, last.element) && (combines(left, right) || combines(right, left)))
+        if Function::is_commutative_op(name, last.element) && (combines(left, right) || combines(right, left)))
 }

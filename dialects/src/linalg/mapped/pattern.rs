@@ -33,16 +33,16 @@ patterns! {
 
 #[opsmith_macros::dialect(stock, name = "linalg")]
 mod classes {
-    #[class(has_member = |op| Transpose::read(op).is_some())]
+    #[class(linalg_form, has_member = |op| Transpose::read(op).is_some())]
     fn transpose(operands: Vec<Value>);
 
-    #[class(has_member = |op| Broadcast::read(op).is_some())]
+    #[class(linalg_form, has_member = |op| Broadcast::read(op).is_some())]
     fn broadcast(operands: Vec<Value>);
 
-    #[class(has_member = |op| Contract::read(op).is_some())]
+    #[class(linalg_form, has_member = |op| Contract::read(op).is_some())]
     fn contract(operands: Vec<Value>);
 
-    #[class(has_member = |op| Elementwise::read(op).is_some())]
+    #[class(linalg_form, has_member = |op| Elementwise::read(op).is_some())]
     fn elementwise(operands: Vec<Value>);
 }
 

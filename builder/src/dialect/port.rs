@@ -1,0 +1,110 @@
+//! Groups of operands, results and regions: their types, and how items are divided among them.
+
+use super::{Count, Implied, Parametric};
+use crate::ir::{Builder, TypeRef};
+use opsmith_model::{Container, Elements};
+use std::ops::Range;
+
+/// A group of operands, results or regions.
+#[derive(Debug)]
+pub struct Port {
+    /// Its name.
+    pub name: &'static str,
+    /// How many it has.
+    pub count: Count,
+    /// What each type must be.
+    pub constraints: &'static [Constraint],
+    /// What its type is where none is given.
+    pub implied: Implied,
+}
+
+/// A condition on a type.
+#[derive(Debug)]
+pub enum Constraint {
+    /// It is a scalar, a tensor or a memref.
+    Container(Container),
+    /// It is one of these elements, or holds them.
+    Elements(Elements),
+    /// It is this type of a dialect.
+    Declared(&'static Parametric),
+}
+
+impl Constraint {
+    pub(super) fn admits(&self, of: TypeRef) -> bool {
+        match self {
+            Self::Container(Container::Tensor) => of.is_tensor(),
+            Self::Container(Container::MemRef) => of.is_memref(),
+            Self::Container(Container::Scalar) => of.element_type() == of,
+            Self::Elements(elements) => of.element().is_some_and(|element| {
+                elements.contains(element) || elements.contains(element.with_sign(false))
+            }),
+            Self::Declared(parametric) => of.as_attribute().parameters(parametric).is_some(),
+        }
+    }
+}
+
+impl std::fmt::Display for Constraint {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Container(container) => {
+                write!(formatter, "a {}", format!("{container:?}").to_lowercase())
+            }
+            Self::Elements(elements) => elements.fmt(formatter),
+            Self::Declared(parametric) => write!(
+                formatter,
+                "a `!{}.{}`",
+                (parametric.dialect)().name,
+                parametric.name
+            ),
+        }
+    }
+}
+
+/// The elements of a shaped type, or the parts of a complex number.
+pub(super) fn element_of<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> TypeRef<'f> {
+    match of.element() {
+        Some(element) if of.element_type() == of => builder.element_type(element.part()),
+        _ => of.element_type(),
+    }
+}
+
+/// The items of each group.
+pub type Ranges = smallvec::SmallVec<[Range<usize>; 4]>;
+
+/// Divides `total` items among `ports`. Those whose lengths vary get equal shares.
+pub(super) fn divide<'p>(
+    ports: impl Iterator<Item = &'p Port> + Clone,
+    total: usize,
+) -> Option<Ranges> {
+    let varying = ports
+        .clone()
+        .filter(|port| port.count != Count::One)
+        .count();
+    let share = total
+        .checked_sub(ports.clone().count() - varying)?
+        .checked_div(varying)
+        .unwrap_or(0);
+    ranges(
+        ports.map(|port| (port, if port.count == Count::One { 1 } else { share })),
+        total,
+    )
+}
+
+pub(super) fn ranges<'p>(
+    lengths: impl Iterator<Item = (&'p Port, usize)>,
+    total: usize,
+) -> Option<Ranges> {
+    let mut end = 0usize;
+    let range = |(port, length): (&Port, usize)| {
+        let fits = length == 1
+            || port.count == Count::Variadic
+            || port.count == Count::Optional && length == 0;
+        let start = end;
+        end = end.checked_add(length)?;
+        fits.then_some(start..end)
+    };
+    lengths
+        .map(range)
+        .collect::<Option<_>>()
+        .filter(|_| end == total)
+}

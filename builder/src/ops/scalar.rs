@@ -1,0 +1,165 @@
+//! Constants, comparisons and arithmetic.
+
+use super::Size;
+use crate::ir::{Builder, TypeRef, Value};
+use crate::{Error, Result};
+use opsmith_model::plan::{FloatPredicate, IntegerPredicate};
+use opsmith_model::quantity::{Operator, Quantity, Step, Variable};
+use opsmith_model::{Constant, Element};
+
+impl<'f> Value<'f> {
+    /// The number that it is, if an `arith.constant` makes it a scalar or a splat.
+    pub fn as_constant(self) -> Option<Constant> {
+        self.definition()
+            .filter(|op| op.name() == "arith.constant")?
+            .attribute("value")?
+            .as_constant()
+    }
+
+    /// The integer that it is, if it is a constant.
+    pub fn as_integer(self) -> Option<i128> {
+        match self.as_constant()? {
+            Constant::Integer(value) => Some(value),
+            Constant::Float(_) => None,
+        }
+    }
+}
+
+#[doc(hidden)]
+impl<'f> Builder<'f> {
+    /// A constant scalar, or a splat.
+    pub fn constant(&self, value: Constant, of: TypeRef<'f>) -> Result<Value<'f>> {
+        match of.element() {
+            Some(element) if element.is_complex() => {
+                let part = |value| self.number_attribute(value, self.element_type(element.part()));
+                let parts = self.list_attribute(&[part(value)?, part(Constant::Integer(0))?]);
+                self.op("complex.constant")
+                    .attribute("value", parts)
+                    .value(of)
+            }
+            None => Err(Error::ir(format!("`{of}` has no constant {value:?}"))),
+            _ => self
+                .op("arith.constant")
+                .attribute("value", self.number_attribute(value, of)?)
+                .value(of),
+        }
+    }
+
+    /// A constant of type `index`.
+    pub fn index(&self, value: i128) -> Result<Value<'f>> {
+        self.constant(Constant::Integer(value), self.element_type(Element::Index))
+    }
+
+    /// `size` as a value of type `index`.
+    pub fn size(&self, size: Size<'f>) -> Result<Value<'f>> {
+        match size {
+            Size::Static(size) => self.index(size as i128),
+            Size::Dynamic(value) => Ok(value),
+        }
+    }
+
+    /// An op with no attributes whose result has the type of its last operand.
+    pub fn apply(&self, name: &str, operands: &[Value<'f>]) -> Result<Value<'f>> {
+        let last = operands
+            .last()
+            .ok_or_else(|| Error::ir(format!("`{name}` needs an operand")))?;
+        self.op(name).operands(operands).value(last.type_ref())
+    }
+
+    /// An op of `left` and a constant of its type.
+    pub fn apply_with(&self, name: &str, left: Value<'f>, right: i128) -> Result<Value<'f>> {
+        self.apply(
+            name,
+            &[
+                left,
+                self.constant(Constant::Integer(right), left.type_ref())?,
+            ],
+        )
+    }
+
+    /// An op that converts `value`, a scalar or a vector, to elements of `to`.
+    pub fn convert(&self, name: &str, value: Value<'f>, to: Element) -> Result<Value<'f>> {
+        self.op(name)
+            .operands(&[value])
+            .value(self.lanes_like(value.type_ref(), to)?)
+    }
+
+    /// `element`, in a vector of as many lanes as `like` has.
+    pub fn lanes_like(&self, like: TypeRef<'f>, element: Element) -> Result<TypeRef<'f>> {
+        match like.shape()[..] {
+            [Some(lanes)] if like.is_vector() => {
+                self.parse_type(&format!("vector<{lanes}x{}>", element.mlir_name()))
+            }
+            _ => Ok(self.element_type(element)),
+        }
+    }
+
+    fn compare(&self, name: &str, predicate: i128, operands: [Value<'f>; 2]) -> Result<Value<'f>> {
+        let predicate = self.number_attribute(
+            Constant::Integer(predicate),
+            self.element_type(Element::I64),
+        )?;
+        self.op(name)
+            .operands(&operands)
+            .attribute("predicate", predicate)
+            .value(self.lanes_like(operands[0].type_ref(), Element::Bool)?)
+    }
+
+    /// `arith.cmpi`
+    pub fn compare_integers(
+        &self,
+        predicate: IntegerPredicate,
+        left: Value<'f>,
+        right: Value<'f>,
+    ) -> Result<Value<'f>> {
+        self.compare("arith.cmpi", predicate as i128, [left, right])
+    }
+
+    /// `arith.cmpf`
+    pub fn compare_floats(
+        &self,
+        predicate: FloatPredicate,
+        left: Value<'f>,
+        right: Value<'f>,
+    ) -> Result<Value<'f>> {
+        self.compare("arith.cmpf", predicate as i128, [left, right])
+    }
+
+    /// Computes `quantity` on indices, with `value` for each unknown.
+    pub fn quantity(
+        &self,
+        quantity: &Quantity,
+        mut value: impl FnMut(Variable) -> Result<Value<'f>>,
+    ) -> Result<Value<'f>> {
+        quantity.fold(&mut |step: Step<Result<Value<'f>>>| match step {
+            Step::Constant(number) => self.index(number),
+            Step::Variable(variable) => value(variable),
+            Step::Apply(operator, left, right) => self.operate(operator, left?, right?),
+        })
+    }
+
+    /// Applies `operator` to integers, or to vectors of them. A divisor must be positive.
+    pub fn operate(
+        &self,
+        operator: Operator,
+        left: Value<'f>,
+        right: Value<'f>,
+    ) -> Result<Value<'f>> {
+        let name = match operator {
+            Operator::Add => "arith.addi",
+            Operator::Mul => "arith.muli",
+            Operator::FloorDiv => "arith.floordivsi",
+            Operator::Min => "arith.minsi",
+            Operator::Max => "arith.maxsi",
+            Operator::Mod => {
+                let whole = self.operate(
+                    Operator::Mul,
+                    self.operate(Operator::FloorDiv, left, right)?,
+                    right,
+                )?;
+                return self.apply("arith.subi", &[left, whole]);
+            }
+        };
+        self.apply(name, &[left, right])
+    }
+}

@@ -1,0 +1,167 @@
+//! Ops on tensors and memrefs.
+
+use crate::ir::{Builder, Value};
+use crate::{Error, Result};
+use opsmith_model::{Container, Element, Type};
+
+/// A size that is known now, or only when the code runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size<'f> {
+    /// Known now.
+    Static(usize),
+    /// A value of type `index`.
+    Dynamic(Value<'f>),
+}
+
+impl<'f> Size<'f> {
+    /// The size, if it is known now.
+    pub fn known(self) -> Option<usize> {
+        match self {
+            Self::Static(size) => Some(size),
+            Self::Dynamic(_) => None,
+        }
+    }
+
+    /// The values of those among `sizes` that are dynamic.
+    pub fn dynamic(sizes: &[Self]) -> Vec<Value<'f>> {
+        let value = |size: &Self| match size {
+            Self::Dynamic(value) => Some(*value),
+            Self::Static(_) => None,
+        };
+        sizes.iter().filter_map(value).collect()
+    }
+}
+
+#[doc(hidden)]
+impl<'f> Builder<'f> {
+    /// The size of one dimension of a tensor or a memref.
+    pub fn dimension(&self, shaped: Value<'f>, axis: usize) -> Result<Size<'f>> {
+        if let Some(Some(size)) = shaped.type_ref().shape().get(axis) {
+            return Ok(Size::Static(*size));
+        }
+        self.dimension_at(shaped, self.index(axis as i128)?)
+            .map(Size::Dynamic)
+    }
+
+    /// `tensor.dim` or `memref.dim`
+    pub(crate) fn dimension_at(&self, shaped: Value<'f>, axis: Value<'f>) -> Result<Value<'f>> {
+        // A generic's start has the size of its result. Another use of that would keep rules from fusing it.
+        let start = shaped
+            .definition()
+            .filter(|op| op.name() == "linalg.generic")
+            .and_then(|op| {
+                op.operand(op.operand_count().checked_sub(op.results().len())? + shaped.position())
+            });
+        let shaped = start
+            .filter(|start| start.type_ref() == shaped.type_ref())
+            .unwrap_or(shaped);
+        let name = if shaped.type_ref().is_memref() {
+            "memref.dim"
+        } else {
+            "tensor.dim"
+        };
+        self.apply(name, &[shaped, axis])
+    }
+
+    /// The size of each dimension of a tensor or a memref.
+    pub fn dimensions(&self, shaped: Value<'f>) -> Result<Vec<Size<'f>>> {
+        (0..shaped.type_ref().shape().len())
+            .map(|axis| self.dimension(shaped, axis))
+            .collect()
+    }
+
+    /// `tensor.empty` or `memref.alloc`
+    pub fn allocate(
+        &self,
+        container: Container,
+        element: Element,
+        sizes: &[Size<'f>],
+    ) -> Result<Value<'f>> {
+        let of = self.type_ref(&Type {
+            container,
+            element,
+            shape: sizes.iter().map(|size| size.known()).collect(),
+        })?;
+        let dynamic = Size::dynamic(sizes);
+        match container {
+            Container::MemRef => self.op("memref.alloc").segments(&[dynamic.len(), 0]),
+            _ => self.op("tensor.empty"),
+        }
+        .operands(&dynamic)
+        .value(of)
+    }
+
+    /// `linalg.fill`. Returns the new tensor, or the memref itself.
+    pub fn fill(&self, value: Value<'f>, target: Value<'f>) -> Result<Value<'f>> {
+        let results = &[target.type_ref()][..usize::from(target.type_ref().is_tensor())];
+        let op = self
+            .op("linalg.fill")
+            .operands(&[value, target])
+            .segments(&[1, 1])
+            .results(results)
+            .regions(1)
+            .build()?;
+        let block = self.add_block(op, 0, &[value.type_ref(); 2])?;
+        self.at_end(block)
+            .op("linalg.yield")
+            .operands(&block.arguments().take(1).collect::<Vec<_>>())
+            .build()?;
+        Ok(op.results().next().unwrap_or(target))
+    }
+
+    /// One element of a tensor or a memref.
+    pub fn load(&self, shaped: Value<'f>, position: &[Value<'f>]) -> Result<Value<'f>> {
+        let name = if shaped.type_ref().is_memref() {
+            "memref.load"
+        } else {
+            "tensor.extract"
+        };
+        self.op(name)
+            .operands(&[shaped])
+            .operands(position)
+            .value(shaped.type_ref().element_type())
+    }
+
+    /// The first `sizes` elements along each dimension of a tensor or a memref.
+    pub fn corner(&self, shaped: Value<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
+        let shape: String = sizes
+            .iter()
+            .map(|size| size.known().map_or("?x".into(), |size| format!("{size}x")))
+            .collect();
+        let element = shaped.type_ref().element_type();
+        let (name, result) = match shaped.type_ref().strides() {
+            Some(strides) => (
+                "memref.subview",
+                format!("memref<{shape}{element}, {strides}>"),
+            ),
+            None if shaped.type_ref().is_tensor() => {
+                ("tensor.extract_slice", format!("tensor<{shape}{element}>"))
+            }
+            None => {
+                return Err(Error::ir(format!(
+                    "`{}` cannot be sliced",
+                    shaped.type_ref()
+                )));
+            }
+        };
+        let fixed: Vec<_> = sizes
+            .iter()
+            .map(|size| size.known().map_or(i64::MIN, |size| size as i64))
+            .collect();
+        let dynamic = Size::dynamic(sizes);
+        self.op(name)
+            .operands(&[shaped])
+            .operands(&dynamic)
+            .segments(&[1, 0, dynamic.len(), 0])
+            .attribute(
+                "static_offsets",
+                self.i64_array_attribute(&vec![0; sizes.len()]),
+            )
+            .attribute("static_sizes", self.i64_array_attribute(&fixed))
+            .attribute(
+                "static_strides",
+                self.i64_array_attribute(&vec![1; sizes.len()]),
+            )
+            .value(self.parse_type(&result)?)
+    }
+}
