@@ -16,6 +16,7 @@ mod assumptions;
 mod attribute;
 mod block;
 mod builder;
+mod change;
 mod context;
 mod crash;
 mod create;
@@ -34,6 +35,7 @@ mod numbers;
 mod op;
 mod parallel;
 mod print;
+mod rule;
 mod screen;
 mod session;
 mod sweep;
@@ -44,10 +46,13 @@ mod verified;
 
 pub use attribute::{AffineMap, Attribute};
 pub use block::Block;
-pub use builder::{Builder, Mapping};
+pub use builder::Builder;
+pub use change::Mapping;
 pub use context::{BorrowedContext, Context};
+#[doc(hidden)]
 pub use crash::{exit_on_crash, survive_file_size_limit};
 pub use create::NewOp;
+#[doc(hidden)]
 pub use diagnostics::{Diagnostic, Severity};
 pub(crate) use dialect::{Parser, Printer, Reported};
 pub use facts::Fact;
@@ -62,4 +67,5 @@ pub(crate) use session::Replacing;
 pub(crate) use sweep::Visitor;
 pub use types::{Strides, TypeRef};
 pub use value::Value;
+#[doc(hidden)]
 pub use verified::Verified;

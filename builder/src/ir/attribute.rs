@@ -266,7 +266,7 @@ unsafe fn quantity(expression: MlirAffineExpr) -> Quantity {
 
 impl<'f> TypeRef<'f> {
     /// An attribute that holds it.
-    pub fn as_attribute(self) -> Attribute<'f> {
+    pub(crate) fn as_attribute(self) -> Attribute<'f> {
         // SAFETY: The type is live.
         Attribute::wrap(unsafe { mlirTypeAttrGet(self.raw) })
     }

@@ -66,6 +66,18 @@ impl Context {
         }
     }
 
+    /// Lets IR have ops, types and attributes of dialects that are not registered.
+    pub fn allow_unregistered_dialects(&self) {
+        // SAFETY: The context is live, and one that other threads are using is left alone.
+        (!self.is_shared)
+            .then(|| unsafe { mlir_sys::mlirContextSetAllowUnregisteredDialects(self.raw, true) });
+    }
+
+    /// Whether some dialect has the op `name`.
+    pub(crate) fn has_op(&self, name: &str) -> bool {
+        self.op_name(name).is_some()
+    }
+
     /// MLIR's `OperationName` for `name`, with its dialect loaded.
     pub(super) fn op_name(&self, name: &str) -> Option<*const std::ffi::c_void> {
         if let Some(&known) = self.op_names.borrow().get(name) {

@@ -72,6 +72,7 @@ impl From<&Error> for Diagnostic {
 impl Context {
     /// Runs `work`. If it gives `None`, the error holds what MLIR reported meanwhile, or else
     /// `fallback`.
+    #[doc(hidden)]
     pub fn diagnose<T>(
         &self,
         fallback: impl FnOnce() -> String,

@@ -128,6 +128,7 @@ impl Context {
     }
 
     /// The declared op of this full name, if its dialect is registered.
+    #[doc(hidden)]
     pub fn declared_op(&self, name: &str) -> Option<&'static Description> {
         self.dialect(name.split_once('.')?.0)?
             .1?
@@ -152,6 +153,7 @@ impl Op<'_> {
 
 impl<'f> Attribute<'f> {
     /// Its parameters, if it is the attribute `parametric` or holds that type.
+    #[doc(hidden)]
     pub fn parameters(self, parametric: &Parametric) -> Option<Vec<Self>> {
         let (mut dialect, mut name) = (ffi::string(""), ffi::string(""));
         // SAFETY: The attribute is live, and the context owns the names.
@@ -175,6 +177,7 @@ impl<'f> Builder<'f> {
     /// # Errors
     ///
     /// If it does not take these parameters, or its dialect cannot be registered.
+    #[doc(hidden)]
     pub fn parametric(
         &self,
         parametric: &'static Parametric,

@@ -42,7 +42,7 @@ impl Location<'_> {
 
 impl Builder<'_> {
     /// A builder whose ops have the location of some Rust code.
-    pub fn called_from(&self, site: &std::panic::Location) -> Self {
+    pub(crate) fn called_from(&self, site: &std::panic::Location) -> Self {
         // A rule's ops have the location of what it matched.
         if self.is_in_rule() {
             return *self;

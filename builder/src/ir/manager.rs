@@ -75,7 +75,7 @@ impl<'c> Manager<'c> {
 
     /// Whether passes can be nested under the op `name`.
     pub fn is_anchor(&self, name: &str) -> bool {
-        name == "any" || self.context.op_name(name).is_some()
+        name == "any" || self.context.has_op(name)
     }
 
     /// Its passes, with the value of each option.

@@ -167,6 +167,7 @@ impl<'c> Module<'c> {
     }
 
     /// Whether `source` is MLIR's bytecode, and not text.
+    #[doc(hidden)]
     pub fn is_bytecode(source: &[u8]) -> bool {
         source.starts_with(b"ML\xefR")
     }
@@ -217,9 +218,13 @@ impl<'c> Module<'c> {
 
     /// Verifies the module and runs stock passes on it, such as `canonicalize,func.func(cse)`.
     ///
+    /// This is MLIR's pass manager alone, for fixed pipelines of our own. Unlike a
+    /// [`Pipeline`](crate::pass::Pipeline), it leaves out the `canonicalize` rules of declared dialects.
+    ///
     /// # Errors
     ///
     /// If the module does not verify, the pipeline does not parse, or a pass fails.
+    #[doc(hidden)]
     pub fn run_passes(&mut self, pipeline: &str) -> Result<()> {
         self.verify()?;
         let context = self.context;

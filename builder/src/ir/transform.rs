@@ -1,6 +1,6 @@
 //! Changes to whole regions: moving their blocks, and scripts of the transform dialect.
 
-use super::{Block, Builder, Context, Module, Op};
+use super::{Block, Builder, Module, Op};
 use crate::{Error, ErrorKind, Result};
 use mlir_sys::*;
 
@@ -14,13 +14,6 @@ impl Drop for Holder {
     }
 }
 
-impl Context {
-    /// Whether some dialect has the op `name`.
-    pub(crate) fn has_op(&self, name: &str) -> bool {
-        self.op_name(name).is_some()
-    }
-}
-
 impl<'f> Builder<'f> {
     /// Inserts what a script of the transform dialect makes of a copy of `function`. The script is
     /// the text of one `transform.named_sequence`.
@@ -31,6 +24,7 @@ impl<'f> Builder<'f> {
     ///
     /// If `function` is not an isolated op that verifies, or the script does not parse, fails or
     /// gives invalid IR. Nothing is then inserted.
+    #[doc(hidden)]
     pub fn transformed(&self, function: Op<'f>, script: &str) -> Result<Op<'f>> {
         if self.is_erased(function) || !function.is_isolated() || function.operand_count() > 0 {
             return Err(function.error(ErrorKind::Ir, "is not a function that can be transformed"));

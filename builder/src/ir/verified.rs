@@ -68,12 +68,3 @@ impl<'c> std::ops::Deref for Verified<'c> {
         &self.0
     }
 }
-
-impl Context {
-    /// Lets IR have ops, types and attributes of dialects that are not registered.
-    pub fn allow_unregistered_dialects(&self) {
-        // SAFETY: The context is live, and one that other threads are using is left alone.
-        (!self.is_shared)
-            .then(|| unsafe { mlirContextSetAllowUnregisteredDialects(self.raw, true) });
-    }
-}
