@@ -9,7 +9,7 @@ mod signature;
 pub use signature::Options;
 
 use crate::described::{Home, scope};
-use crate::syntax::{optional, parse_item, refuse};
+use crate::syntax::{expand_item, optional, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -25,9 +25,15 @@ struct Contents {
     parametrics: Vec<TokenStream>,
 }
 
-pub fn expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
-    let remedy = "`#[dialect]` goes on a module with its items in braces";
-    let module: syn::ItemMod = parse_item(item, remedy)?;
+const REMEDY: &str = "`#[dialect]` goes on a module with its items in braces";
+
+pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand_item(item, REMEDY, |module| {
+        expand_module(arguments, module).unwrap_or_else(syn::Error::into_compile_error)
+    })
+}
+
+fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<TokenStream> {
     let syn::ItemMod {
         attrs,
         vis,
@@ -36,7 +42,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStr
         ..
     } = module
     else {
-        return refuse(module, remedy);
+        return refuse(module, REMEDY);
     };
     let (mut home, mut is_open, mut files) = (
         Home {
@@ -177,7 +183,7 @@ impl Contents {
                     matches!(function.sig.output, syn::ReturnType::Default)
                         .then(|| function.sig.ident.clone()),
                 );
-                Ok(crate::op::expand(arguments, function, Some(home)))
+                Ok(crate::op::expand_function(arguments, function, Some(home)))
             }
             syn::Item::Verbatim(tokens)
                 if let Ok(mut function) = syn::parse2::<syn::ForeignItemFn>(tokens.clone()) =>

@@ -15,13 +15,6 @@ mod support;
 mod syntax;
 
 use proc_macro::TokenStream;
-use syntax::parse_item;
-
-fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
-    expansion
-        .unwrap_or_else(syn::Error::into_compile_error)
-        .into()
-}
 
 /// Declares a structured op by its formula, or a scalar helper for other formulas.
 ///
@@ -30,9 +23,7 @@ fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
 /// the language.
 #[proc_macro_attribute]
 pub fn op(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let remedy =
-        "`#[op]` goes on a function with a formula, or on one with no body inside a `#[dialect]`";
-    finish(parse_item(item.into(), remedy).map(|item| op::expand(arguments.into(), item, None)))
+    op::expand(arguments.into(), item.into()).into()
 }
 
 /// Declares a dialect: the module's `#[op]`s, `#[class]`es, `#[mlir_type]`s and `#[mlir_attribute]`s.
@@ -40,7 +31,7 @@ pub fn op(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// The module gets a function `dialect()` to register it with. `docs/dialects.md` describes it.
 #[proc_macro_attribute]
 pub fn dialect(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    finish(dialect::expand(arguments.into(), item.into()))
+    dialect::expand(arguments.into(), item.into()).into()
 }
 
 /// Declares rewrite rules as the arms of a `match`.
@@ -48,8 +39,7 @@ pub fn dialect(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// The function then takes no arguments and returns the `RuleSet`. `docs/rules.md` describes it.
 #[proc_macro_attribute]
 pub fn rewrite(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let function = parse_item(item.into(), "`#[rewrite]` goes on a function");
-    finish(function.map(|function| rewrite::expand(arguments.into(), function)))
+    rewrite::expand(arguments.into(), item.into()).into()
 }
 
 /// Declares a pass over the module, or over each function.
@@ -57,6 +47,5 @@ pub fn rewrite(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// The function then takes no arguments and returns the `Pass`. `docs/passes.md` describes it.
 #[proc_macro_attribute]
 pub fn pass(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let function = parse_item(item.into(), "`#[pass]` goes on a function");
-    finish(function.map(|function| pass::expand(arguments.into(), function)))
+    pass::expand(arguments.into(), item.into()).into()
 }

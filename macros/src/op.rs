@@ -11,6 +11,7 @@ mod wrapper;
 
 use crate::described::{Described, Home};
 use crate::dialect::Options;
+use crate::syntax::expand_item;
 use opsmith_model::{Declaration, Definition};
 use proc_macro2::TokenStream;
 use source::Source;
@@ -22,7 +23,17 @@ pub struct Op {
     source: Source,
 }
 
-pub fn expand(arguments: TokenStream, item: syn::ItemFn, home: Option<&Home>) -> TokenStream {
+pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let remedy =
+        "`#[op]` goes on a function with a formula, or on one with no body inside a `#[dialect]`";
+    expand_item(item, remedy, |item| expand_function(arguments, item, None))
+}
+
+pub fn expand_function(
+    arguments: TokenStream,
+    item: syn::ItemFn,
+    home: Option<&Home>,
+) -> TokenStream {
     let mut op = Op {
         item,
         declaration: Declaration::default(),

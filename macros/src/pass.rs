@@ -1,12 +1,18 @@
 //! `#[pass]`: the first parameter's type sets the scope, and the others are options.
 
-use crate::syntax::{documentation, optional, refuse, type_parts};
+use crate::syntax::{documentation, expand_item, optional, refuse, type_parts};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-pub fn expand(arguments: TokenStream, function: syn::ItemFn) -> TokenStream {
+pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand_item(item, "`#[pass]` goes on a function", |function| {
+        expand_function(arguments, function)
+    })
+}
+
+fn expand_function(arguments: TokenStream, function: syn::ItemFn) -> TokenStream {
     let support = crate::support::path();
     let pass = if arguments.is_empty() {
         pass(function.clone())

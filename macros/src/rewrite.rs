@@ -4,7 +4,7 @@ mod cover;
 mod expand;
 mod pattern;
 
-use crate::syntax::{bare, documentation, identifier, refuse};
+use crate::syntax::{bare, documentation, expand_item, identifier, refuse};
 use pattern::Pattern;
 use proc_macro2::{Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -30,7 +30,13 @@ struct RuleSet<'a> {
     rules: Vec<Rule<'a>>,
 }
 
-pub fn expand(arguments: TokenStream, function: syn::ItemFn) -> TokenStream {
+pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand_item(item, "`#[rewrite]` goes on a function", |function| {
+        expand_function(arguments, function)
+    })
+}
+
+fn expand_function(arguments: TokenStream, function: syn::ItemFn) -> TokenStream {
     let (support, name, doc) = (
         crate::support::path(),
         function.sig.ident.unraw().to_string(),

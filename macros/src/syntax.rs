@@ -73,12 +73,21 @@ pub fn optional(value: Option<TokenStream>) -> TokenStream {
     )
 }
 
-/// The item that an attribute is on. `remedy` says what kind it must be.
-pub fn parse_item<T: syn::parse::Parse>(item: TokenStream, remedy: &str) -> syn::Result<T> {
-    syn::parse2(item).map_err(|error| syn::Error::new(error.span(), format!("{remedy}: {error}")))
-}
-
 /// The variant that `value` is, of an enum with no fields.
 pub fn variant(value: impl std::fmt::Debug) -> syn::Ident {
     format_ident!("{}", format!("{value:?}"))
+}
+
+/// Expands the item that an attribute is on. `remedy` says what kind it must be.
+pub fn expand_item<T: syn::parse::Parse>(
+    item: TokenStream,
+    remedy: &str,
+    expand: impl FnOnce(T) -> TokenStream,
+) -> TokenStream {
+    match syn::parse2(item) {
+        Ok(item) => expand(item),
+        Err(error) => {
+            syn::Error::new(error.span(), format!("{remedy}: {error}")).into_compile_error()
+        }
+    }
 }

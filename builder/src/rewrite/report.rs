@@ -4,7 +4,7 @@ use super::Rule;
 use crate::Place;
 use std::fmt;
 
-/// What [`RuleSet::apply`] did.
+/// What [`RuleSet::apply`](super::RuleSet::apply) did.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Report {
