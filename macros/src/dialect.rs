@@ -9,7 +9,7 @@ mod signature;
 pub use signature::Options;
 
 use crate::described::{Home, scope};
-use crate::op::source::refuse;
+use crate::syntax::{expand_item, optional, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -25,14 +25,15 @@ struct Contents {
     parametrics: Vec<TokenStream>,
 }
 
+const REMEDY: &str = "`#[dialect]` goes on a module with its items in braces";
+
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    try_expand(arguments, item).unwrap_or_else(syn::Error::into_compile_error)
+    expand_item(item, REMEDY, |module| {
+        expand_module(arguments, module).unwrap_or_else(syn::Error::into_compile_error)
+    })
 }
 
-fn try_expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
-    let remedy = "`#[dialect]` goes on a module with its items in braces";
-    let module: syn::ItemMod = syn::parse2(item)
-        .map_err(|error| syn::Error::new(error.span(), format!("{remedy}: {error}")))?;
+fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<TokenStream> {
     let syn::ItemMod {
         attrs,
         vis,
@@ -41,7 +42,7 @@ fn try_expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStr
         ..
     } = module
     else {
-        return refuse(module, remedy);
+        return refuse(module, REMEDY);
     };
     let (mut home, mut is_open, mut files) = (
         Home {
@@ -97,7 +98,7 @@ fn try_expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStr
         },
         name,
     ) = (contents, &home.name);
-    let canonicalize = crate::op::data::optional(canonicalize);
+    let canonicalize = optional(canonicalize);
     let dialect = (!home.is_stock).then(|| {
         quote! {
             /// The dialect, for `Context::register` and `Tool::dialect`.

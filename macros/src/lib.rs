@@ -12,6 +12,7 @@ mod op;
 mod pass;
 mod rewrite;
 mod support;
+mod syntax;
 
 use proc_macro::TokenStream;
 

@@ -1,16 +1,17 @@
 //! `#[op]`: parse into a [`Declaration`], resolve it, and expand.
 
 mod call;
-pub mod data;
+mod data;
 mod expression;
 mod named;
 mod signature;
-pub mod source;
+mod source;
 mod statement;
 mod wrapper;
 
 use crate::described::{Described, Home};
 use crate::dialect::Options;
+use crate::syntax::expand_item;
 use opsmith_model::{Declaration, Definition};
 use proc_macro2::TokenStream;
 use source::Source;
@@ -23,17 +24,9 @@ pub struct Op {
 }
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let item: syn::ItemFn = match syn::parse2(item) {
-        Ok(item) => item,
-        Err(error) => {
-            return syn::Error::new(
-                error.span(),
-                format!("`#[op]` goes on a function with a formula, or on one with no body inside a `#[dialect]`: {error}"),
-            )
-            .into_compile_error();
-        }
-    };
-    expand_function(arguments, item, None)
+    let remedy =
+        "`#[op]` goes on a function with a formula, or on one with no body inside a `#[dialect]`";
+    expand_item(item, remedy, |item| expand_function(arguments, item, None))
 }
 
 pub fn expand_function(

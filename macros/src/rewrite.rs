@@ -4,8 +4,7 @@ mod cover;
 mod expand;
 mod pattern;
 
-use crate::described::documentation;
-use crate::op::source::{bare, identifier, refuse};
+use crate::syntax::{bare, documentation, expand_item, identifier, refuse};
 use pattern::Pattern;
 use proc_macro2::{Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -32,16 +31,12 @@ struct RuleSet<'a> {
 }
 
 pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let function: syn::ItemFn = match syn::parse2(item) {
-        Ok(function) => function,
-        Err(error) => {
-            return syn::Error::new(
-                error.span(),
-                format!("`#[rewrite]` goes on a function: {error}"),
-            )
-            .into_compile_error();
-        }
-    };
+    expand_item(item, "`#[rewrite]` goes on a function", |function| {
+        expand_function(arguments, function)
+    })
+}
+
+fn expand_function(arguments: TokenStream, function: syn::ItemFn) -> TokenStream {
     let (support, name, doc) = (
         crate::support::path(),
         function.sig.ident.unraw().to_string(),

@@ -1,7 +1,7 @@
 //! What `nn.attention` accepts, and the type that it gives.
 
 use opsmith_builder::ir::{Attribute, TypeRef};
-use opsmith_builder::model::{Element, Type};
+use opsmith_builder::model::{Element, Type, sizes_can_be_equal};
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Value};
 
 /// The shape of `like` with `last` as its last size.
@@ -34,11 +34,6 @@ pub fn result_types<'f>(
             "`nn.attention` needs ranked tensors of two or more dimensions",
         )),
     }
-}
-
-/// Whether two sizes can be equal.
-fn agree(left: Option<usize>, right: Option<usize>) -> bool {
-    left.zip(right).is_none_or(|(left, right)| left == right)
 }
 
 /// How many heads of `query` share each of `shared`.
@@ -77,7 +72,8 @@ pub fn attention(op: Op) -> Result<(), String> {
         }
     }
     for (name, shared) in [("key", key), ("value", value)] {
-        if !(0..rank.saturating_sub(3)).all(|axis| agree(query.shape()[axis], shared.shape()[axis]))
+        if !(0..rank.saturating_sub(3))
+            .all(|axis| sizes_can_be_equal(query.shape()[axis], shared.shape()[axis]))
         {
             return mismatch(
                 &format!("the query and the {name} differ in their batch sizes"),
@@ -93,20 +89,20 @@ pub fn attention(op: Op) -> Result<(), String> {
             );
         }
     }
-    if !agree(query.shape()[rank - 1], key.shape()[rank - 1]) {
+    if !sizes_can_be_equal(query.shape()[rank - 1], key.shape()[rank - 1]) {
         return mismatch(
             "the query and the key differ in their last size",
             query,
             key,
         );
     }
-    if !agree(key.shape()[rank - 2], value.shape()[rank - 2]) {
+    if !sizes_can_be_equal(key.shape()[rank - 2], value.shape()[rank - 2]) {
         return mismatch("the key and the value differ in length", key, value);
     }
     if !with_last(query.type_ref(), value.shape()[rank - 1])
         .into_iter()
         .zip(result.shape())
-        .all(|(left, right)| agree(left, right))
+        .all(|(left, right)| sizes_can_be_equal(left, right))
     {
         return mismatch(
             "the result needs the query's sizes, but the value's last",
@@ -127,7 +123,8 @@ pub fn attention(op: Op) -> Result<(), String> {
         )),
         Some(of)
             if of.shape.len() <= rank
-                && sizes.all(|(size, wanted)| size == Some(1) || agree(size, wanted)) =>
+                && sizes
+                    .all(|(size, wanted)| size == Some(1) || sizes_can_be_equal(size, wanted)) =>
         {
             Ok(())
         }
