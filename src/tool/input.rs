@@ -83,4 +83,13 @@ impl Source {
             format!("MLIR crashed while reading this file: {cause}, or memory has run out");
         exit_on_crash(&self.name, &message, parse)
     }
+
+    /// Runs `work`, which is `doing` something to this file, and ends the command if MLIR or LLVM crashes.
+    pub fn guarding<T>(&self, doing: &str, work: impl FnOnce() -> T) -> T {
+        exit_on_crash(
+            &self.name,
+            &format!("{doing} this file crashed, or ran out of memory"),
+            work,
+        )
+    }
 }

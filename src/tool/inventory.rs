@@ -74,7 +74,9 @@ impl Inventory {
                 folder: self.dump_passes.then(folder).transpose()?,
                 written: Ok(()),
             };
-            let outcome = ttir::normalization().run_observed(module, &mut dumps);
+            let outcome = source.guarding("normalising", || {
+                ttir::normalization().run_observed(module, &mut dumps)
+            });
             // The dumps are wanted most when a later pass fails.
             dumps.written?;
             dumps.folder.map_or(Ok(()), Folder::commit)?;

@@ -48,7 +48,8 @@ impl Run {
         let source = Source::read(&self.file)?;
         let failed = |error| Failure::in_source(&source, &error);
         let start = Instant::now();
-        let mut program = self.compile(context, &source)?;
+        let module = source.parse(context)?;
+        let mut program = source.guarding("compiling", || self.compile(module, &source))?;
         let compilation = start.elapsed();
 
         if program.signatures().next().is_none() {
@@ -95,8 +96,7 @@ impl Run {
         outputs.commit()
     }
 
-    fn compile(&self, context: &Context, source: &Source) -> Result<Program, Failure> {
-        let mut module = source.parse(context)?;
+    fn compile(&self, mut module: Module, source: &Source) -> Result<Program, Failure> {
         keep_only(&mut module, self.named_entry().unwrap_or("main"))
             .map_err(|error| Failure::in_source(source, &error))?;
         let mut target = self
