@@ -56,7 +56,11 @@ impl Compile {
 
         let source = Source::read(&self.file)?;
         let context = tool.context()?;
-        let object = Object::compile_trusted(&source.parse(&context)?, &target, &name)
+        let module = source.parse(&context)?;
+        let object = source
+            .guarding("compiling", || {
+                Object::compile_trusted(&module, &target, &name)
+            })
             .map_err(|error| Failure::in_source(&source, &error))?;
 
         let header = self
