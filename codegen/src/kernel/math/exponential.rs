@@ -82,11 +82,13 @@ impl<'f> Real<'_, 'f> {
     }
 
     pub fn exp(&self, x: Value<'f>) -> Result<Value<'f>> {
-        self.exponential(x, LOG2_E, |x, n| self.remainder(x, n))
+        self.exponential(x, LOG2_E, |real, x, n| real.remainder(x, n))
     }
 
     pub fn exp2(&self, x: Value<'f>) -> Result<Value<'f>> {
-        self.exponential(x, 1.0, |x, n| self.multiply(self.subtract(x, n)?, LN_2))
+        self.exponential(x, 1.0, |real, x, n| {
+            real.multiply(real.subtract(x, n)?, LN_2)
+        })
     }
 
     /// `2 ^ (x * factor)`. `remainder` makes `r` of `x` and `n`.
@@ -94,28 +96,37 @@ impl<'f> Real<'_, 'f> {
         &self,
         x: Value<'f>,
         factor: f64,
-        remainder: impl Fn(Value<'f>, Value<'f>) -> Result<Value<'f>>,
+        remainder: impl Fn(&Real<'_, 'f>, Value<'f>, Value<'f>) -> Result<Value<'f>>,
     ) -> Result<Value<'f>> {
         let (builder, coefficients) = (self.builder, self.pick(EXP_SINGLE, EXP_DOUBLE));
         if self.suits_avx512() {
             let n = self.nearest(x, factor, 0.0)?.n;
             // A huge `x` leaves nonsense in `r`. Without its top exponent bit that is below 2, so the
             // polynomial is positive and finite, and `n` alone makes zero, infinity or NaN.
-            let r = self.bits(remainder(x, n)?)?;
+            let r = self.bits(remainder(self, x, n)?)?;
             let r = builder.apply_with("arith.andi", r, !(1 << self.pick(30, 62)))?;
             return self.scale(self.polynomial(self.float(r)?, coefficients)?, n);
         }
-        let most = self.bias() + 2.0;
-        let least = -most - f64::from(self.fraction_bits());
-        let x = self.clamp(x, least / factor, most / factor)?;
-        let Whole { n, carrier } = self.nearest(x, factor, 2.0 * self.bias())?;
-        // Two factors reach the subnormals and infinity, where one would leave the exponent's range.
-        let both = self.bits(carrier)?;
-        let first = builder.apply_with("arith.shrui", both, 1)?;
-        let second = builder.apply("arith.subi", &[both, first])?;
-        let power = self.polynomial(remainder(x, n)?, coefficients)?;
-        let power = self.multiply(power, self.with_exponent(first)?)?;
-        self.multiply(power, self.with_exponent(second)?)
+        self.unless_far(x, (self.bias() - 2.0) / factor, |real, is_far| {
+            let builder = real.builder;
+            if is_far.is_none() {
+                let Whole { n, carrier } = real.nearest(x, factor, 0.0)?;
+                let power = real.bits(real.polynomial(remainder(real, x, n)?, coefficients)?)?;
+                let exponent = real.bits(real.with_exponent(real.bits(carrier)?)?)?;
+                return real.float(builder.apply("arith.addi", &[power, exponent])?);
+            }
+            let most = real.bias() + 2.0;
+            let least = -most - f64::from(real.fraction_bits());
+            let x = real.clamp(x, least / factor, most / factor)?;
+            let Whole { n, carrier } = real.nearest(x, factor, 2.0 * real.bias())?;
+            // Two factors reach the subnormals and infinity, where one would leave the exponent's range.
+            let both = real.bits(carrier)?;
+            let first = builder.apply_with("arith.shrui", both, 1)?;
+            let second = builder.apply("arith.subi", &[both, first])?;
+            let power = real.polynomial(remainder(real, x, n)?, coefficients)?;
+            let power = real.multiply(power, real.with_exponent(first)?)?;
+            real.multiply(power, real.with_exponent(second)?)
+        })
     }
 
     pub fn expm1(&self, x: Value<'f>) -> Result<Value<'f>> {

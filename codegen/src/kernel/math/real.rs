@@ -140,6 +140,36 @@ impl<'a, 'f> Real<'a, 'f> {
         self.builder.apply("arith.select", &operands)
     }
 
+    /// Branches on whether any lane of `x` is NaN or further than `reach` from zero. If so, `compute`
+    /// is told which are.
+    pub fn unless_far(
+        &self,
+        x: Value<'f>,
+        reach: f64,
+        compute: impl Fn(&Real<'_, 'f>, Option<Value<'f>>) -> Result<Value<'f>>,
+    ) -> Result<Value<'f>> {
+        let builder = self.builder;
+        let is_far =
+            builder.compare_floats(FloatPredicate::Ugt, self.size(x)?, reach.value(self)?)?;
+        // A lane that does not run may hold poison, which no branch may depend on.
+        let is_far = builder.apply("llvm.freeze", &[is_far])?;
+        let any = match self.of.is_vector() {
+            true => builder
+                .op("vector.reduction")
+                .attribute("kind", builder.parse_attribute("#vector.kind<or>")?)
+                .operands(&[is_far])
+                .value(builder.element_type(Element::Bool))?,
+            false => is_far,
+        };
+        let branch = |builder: &Builder<'f>, has_far: bool| {
+            Ok(vec![compute(
+                &Real::new(builder, self.target, self.of),
+                has_far.then_some(is_far),
+            )?])
+        };
+        Ok(builder.if_else(any, &[self.of], branch)?[0])
+    }
+
     /// `bound` where `x` is beyond it, and `x` elsewhere, so NaN stays.
     pub fn limit(
         &self,

@@ -1,8 +1,7 @@
 //! `sin` and `cos` on `f32`. They work in `f64`, which has the bits to take away many half turns.
 
-use super::real::{Real, Term};
+use super::real::Real;
 use opsmith_builder::model::Element;
-use opsmith_builder::model::plan::FloatPredicate::Ogt;
 use opsmith_builder::{Result, Value};
 use std::f64::consts::FRAC_1_PI;
 
@@ -44,26 +43,12 @@ impl<'f> Real<'_, 'f> {
 
     /// `near`, or the op `name` by libm in the rare lanes where `x` is out of reach.
     fn or_far(&self, name: &str, x: Value<'f>, near: Value<'f>) -> Result<Value<'f>> {
-        let builder = self.builder;
-        let is_far = builder.compare_floats(Ogt, self.size(x)?, REACH.value(self)?)?;
-        // A lane that does not run may hold poison, which no branch may depend on.
-        let is_far = builder.apply("llvm.freeze", &[is_far])?;
-        let any = match self.of.is_vector() {
-            true => builder
-                .op("vector.reduction")
-                .attribute("kind", builder.parse_attribute("#vector.kind<or>")?)
-                .operands(&[is_far])
-                .value(builder.element_type(Element::Bool))?,
-            false => is_far,
-        };
-        let results = builder.if_else(any, &[self.of], |builder, has_far| {
-            Ok(vec![match has_far {
-                true => {
-                    builder.apply("arith.select", &[is_far, builder.apply(name, &[x])?, near])?
-                }
-                false => near,
-            }])
-        });
-        Ok(results?[0])
+        self.unless_far(x, REACH, |real, is_far| match is_far {
+            Some(is_far) => real.builder.apply(
+                "arith.select",
+                &[is_far, real.builder.apply(name, &[x])?, near],
+            ),
+            None => Ok(near),
+        })
     }
 }
