@@ -24,9 +24,9 @@ new_crate() {
     printf '[package]\nname = "%s"\nedition = "2024"\n\n[dependencies]\n%s\n' "$1" "$2" >Cargo.toml
 }
 
-# The tutorial's blocks of code in the language $1.
-tutorial() {
-    awk -v fence="\`\`\`$1" '/^```/ { inside = $0 == fence; next } inside' "$source/docs/tutorial.md"
+# The blocks of code in the language $2 on the manual's page $1.
+blocks() {
+    awk -v fence="\`\`\`$2" '/^```/ { inside = $0 == fence; next } inside' "$source/docs/$1.md"
 }
 
 # Has the example tool lower an op of its dialect, and run it.
@@ -47,16 +47,21 @@ say "a git dependency"
 check_example "$from_git"
 
 say "the tutorial"
-tutorial rust,test_harness | new_crate scale-opt "$from_git"
+blocks tutorial rust,test_harness | new_crate scale-opt "$from_git"
 cd "$work/scale-opt"
-tutorial mlir >model.mlir
+blocks tutorial mlir >model.mlir
 cargo test --quiet
 cargo build --quiet
 while read -r command; do
     echo "\$ $command"
     bash -c "$command" </dev/null 2>&1 || true
-done < <(tutorial console | sed -n 's/^\$ //p') >session
-diff <(tutorial console) session
+done < <(blocks tutorial console | sed -n 's/^\$ //p') >session
+diff <(blocks tutorial console) session
+
+say "an object from a build script"
+new_crate shipped $'[build-dependencies]\n'"$from_git" <"$source/tests/outside/shipped.rs"
+blocks compiling rust,no_run >build.rs
+cargo run --quiet
 
 say "cargo install"
 cd "$work"
