@@ -3,7 +3,7 @@
 //! A small block keeps the results between members in the cache. But a contraction reads its other
 //! operands again for each block, so it wants a block that uses each of their elements many times.
 
-use super::group::Member;
+use super::group::{Member, static_extent};
 use super::nest::Nest;
 use super::schedule::{RESIDENT_BYTES, Schedule};
 use crate::Target;
@@ -36,7 +36,7 @@ const UNKNOWN_EXTENT: usize = 1 << 16;
 
 /// What a nest needs of a block.
 pub struct Demands {
-    contracts: bool,
+    pub contracts: bool,
     /// The inputs that a contraction reads more than once, each with whether it would be packed.
     reused: Vec<(usize, bool)>,
     /// Whether only its parallel loops can fill the lanes.
@@ -104,11 +104,7 @@ impl Blocking {
             return None;
         }
         let extent = |indices: &Vec<usize>| {
-            let known = members
-                .iter()
-                .zip(indices)
-                .find_map(|(member, &index)| member.nest.loops[index].extent.as_constant());
-            known.map_or(UNKNOWN_EXTENT, |extent| extent as usize)
+            static_extent(members, indices).map_or(UNKNOWN_EXTENT, |extent| extent as usize)
         };
         let work: f64 = members
             .iter()

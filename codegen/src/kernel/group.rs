@@ -22,6 +22,14 @@ pub struct Member<'f> {
     pub demands: Demands,
 }
 
+/// The extent of a common loop, whose index in each member is in `indices`, if any has it static.
+pub fn static_extent(members: &[Member], indices: &[usize]) -> Option<i128> {
+    members
+        .iter()
+        .zip(indices)
+        .find_map(|(member, &index)| member.nest.loops[index].extent.as_constant())
+}
+
 pub struct Group<'f> {
     pub members: Vec<Member<'f>>,
     /// The parallel loops that all have, outermost first: for each, its index in every member.
@@ -100,13 +108,16 @@ impl<'f> Group<'f> {
     fn suits(&self, nest: &Nest<'f>, own: &Effects<'f>, rivals: &Effects<'f>) -> bool {
         let (ours, theirs) = (nest.elements_from(own), nest.elements_from(rivals));
         let wins_ties =
-            || !nest.contracts() && self.members.iter().any(|member| member.nest.contracts());
+            || !nest.contracts() && self.members.iter().any(|member| member.demands.contracts);
         theirs == 0.0 || ours > theirs || ours == theirs && wins_ties()
     }
 
     /// Adds `nest`, if that is right and worthwhile. Unless it `depends` on the group, it could run apart.
     fn admit(&mut self, nest: &Nest<'f>, depends: bool, target: &Target) -> bool {
-        let contractions = self.members.iter().filter(|member| member.nest.contracts());
+        let contractions = self
+            .members
+            .iter()
+            .filter(|member| member.demands.contracts);
         let has_room = !nest.contracts() || contractions.count() < MOST_CONTRACTIONS;
         let Some(common) = self.common_with(nest, depends).filter(|_| has_room) else {
             return false;

@@ -107,15 +107,7 @@ impl<'f> Vectors<'f> {
 
     /// Whether any lane of `mask` is set.
     pub fn any(&self, mask: Lanes<'f>) -> Result<Value<'f>> {
-        let Lanes::Varying(mask) = mask else {
-            return Ok(mask.value());
-        };
-        let kind = self.builder.parse_attribute("#vector.kind<or>")?;
-        self.builder
-            .op("vector.reduction")
-            .attribute("kind", kind)
-            .operands(&[mask])
-            .value(mask.type_ref().element_type())
+        any_lane(&self.builder, mask.value())
     }
 
     pub fn tail(&self, count: Value<'f>) -> Result<Tail<'f>> {
@@ -128,25 +120,6 @@ impl<'f> Vectors<'f> {
         Ok(Tail { count, mask })
     }
 
-    /// The lanes `picks` of the two vectors laid end to end.
-    fn shuffle(
-        &self,
-        pair: [Value<'f>; 2],
-        picks: impl Iterator<Item = usize>,
-    ) -> Result<Value<'f>> {
-        let picks: Vec<_> = picks.map(|pick| pick as i64).collect();
-        let of = Self {
-            lanes: picks.len(),
-            ..*self
-        }
-        .of(pair[0].type_ref().element_type())?;
-        self.builder
-            .op("vector.shuffle")
-            .operands(&pair)
-            .attribute("mask", self.builder.i64_array_attribute(&picks))
-            .value(of)
-    }
-
     /// Transposes a square of vectors, by swapping blocks of each size across the diagonal.
     pub fn transpose(&self, mut rows: Vec<Value<'f>>) -> Result<Vec<Value<'f>>> {
         for block in (0..self.lanes.ilog2()).map(|power| 1 << power) {
@@ -156,7 +129,7 @@ impl<'f> Vectors<'f> {
                     let pick = |lane: usize| {
                         (lane & !block) + half + if lane & block == 0 { 0 } else { self.lanes }
                     };
-                    rows[upper + half] = self.shuffle(pair, (0..self.lanes).map(pick))?;
+                    rows[upper + half] = shuffle(&self.builder, pair, (0..self.lanes).map(pick))?;
                 }
             }
         }
@@ -192,8 +165,12 @@ impl<'f> Vectors<'f> {
             Lanes::Consecutive(first),
             Some(wide.tail(span)?.mask),
         )?;
-        self.shuffle([all.value(); 2], (0..self.lanes).map(|lane| lane * step))
-            .map(Lanes::Varying)
+        shuffle(
+            &self.builder,
+            [all.value(); 2],
+            (0..self.lanes).map(|lane| lane * step),
+        )
+        .map(Lanes::Varying)
     }
 
     /// Combines the lanes pairwise.
@@ -203,7 +180,7 @@ impl<'f> Vectors<'f> {
         combine: impl Fn(Value<'f>, &Value<'f>) -> Result<Value<'f>>,
     ) -> Result<Value<'f>> {
         for lanes in (0..self.lanes.ilog2()).rev().map(|power| 1 << power) {
-            let half = |first| self.shuffle([vector; 2], first..first + lanes);
+            let half = |first| shuffle(&self.builder, [vector; 2], first..first + lanes);
             vector = combine(half(0)?, &half(lanes)?)?;
         }
         self.first_lane(vector)
@@ -311,4 +288,34 @@ pub fn uniform<'f>(operands: &[Lanes<'f>]) -> Option<Vec<Value<'f>>> {
         .iter()
         .map(|lanes| matches!(lanes, Lanes::Uniform(_)).then(|| lanes.value()))
         .collect()
+}
+
+/// Whether any lane of `mask` is set. A scalar is its one lane.
+pub fn any_lane<'f>(builder: &Builder<'f>, mask: Value<'f>) -> Result<Value<'f>> {
+    if !mask.type_ref().is_vector() {
+        return Ok(mask);
+    }
+    builder
+        .op("vector.reduction")
+        .attribute("kind", builder.parse_attribute("#vector.kind<or>")?)
+        .operands(&[mask])
+        .value(mask.type_ref().element_type())
+}
+
+/// The lanes `picks` of the two vectors laid end to end.
+pub fn shuffle<'f>(
+    builder: &Builder<'f>,
+    pair: [Value<'f>; 2],
+    picks: impl Iterator<Item = usize>,
+) -> Result<Value<'f>> {
+    let picks: Vec<_> = picks.map(|pick| pick as i64).collect();
+    let picked = Vectors {
+        builder: *builder,
+        lanes: picks.len(),
+    };
+    builder
+        .op("vector.shuffle")
+        .operands(&pair)
+        .attribute("mask", builder.i64_array_attribute(&picks))
+        .value(picked.of(pair[0].type_ref().element_type())?)
 }

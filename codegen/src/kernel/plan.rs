@@ -1,6 +1,6 @@
 //! A group as stages of one kernel: each cut to a block and scheduled, with its scratch memory.
 
-use super::group::{Group, Member};
+use super::group::{Group, Member, static_extent};
 use super::local::{Local, erase_allocation};
 use super::nest::Nest;
 use super::schedule::Schedule;
@@ -57,15 +57,8 @@ impl<'f> Plan<'f> {
             .filter_map(|(indices, width)| Some((indices, (*width)?)))
             .collect();
         let extent = |indices: &[usize]| {
-            let mut extents = group
-                .members
-                .iter()
-                .zip(indices)
-                .map(|(member, &index)| &member.nest.loops[index].extent);
-            extents
-                .find(|extent| extent.as_constant().is_some())
-                .unwrap_or(&group.members[0].nest.loops[indices[0]].extent)
-                .clone()
+            let first = &group.members[0].nest.loops[indices[0]].extent;
+            static_extent(&group.members, indices).map_or_else(|| first.clone(), Quantity::from)
         };
         let mut plan = Self {
             stages: Vec::new(),

@@ -2,14 +2,12 @@
 
 use super::Kernel;
 use super::tile::{Position, Tile};
-use crate::lower::data::bytes_in;
+use crate::lower::data::{ALIGNMENT as LINE_BYTES, bytes_in};
 use crate::lower::frame::RawMemory;
 use crate::symbols::product;
 use opsmith_builder::model::quantity::{Operator, Quantity};
 use opsmith_builder::{Builder, Result};
 use rustc_hash::FxHashSet;
-
-const LINE_BYTES: usize = 64;
 
 /// The CPU does not foresee steps of this many bytes, so the code asks for what is some steps ahead.
 const UNFORESEEN_STEP: f64 = 1024.0;

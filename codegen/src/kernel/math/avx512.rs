@@ -1,6 +1,7 @@
 //! The instructions of AVX-512 that LLVM finds in no portable code.
 
 use super::real::Real;
+use crate::kernel::lanes::shuffle;
 use crate::ops::intrinsic;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Result, Value};
@@ -40,10 +41,14 @@ impl<'f> Real<'_, 'f> {
             let half = |picks: Range<usize>| {
                 let halves = vectors
                     .iter()
-                    .map(|&vector| self.shuffle([vector; 2], picks.clone()));
+                    .map(|&vector| shuffle(builder, [vector; 2], picks.clone()));
                 self.intrinsic(name, &halves.collect::<Result<Vec<_>>>()?, integers)
             };
-            return self.shuffle([half(0..lanes / 2)?, half(lanes / 2..lanes)?], 0..lanes);
+            return shuffle(
+                builder,
+                [half(0..lanes / 2)?, half(lanes / 2..lanes)?],
+                0..lanes,
+            );
         }
         let mut operands = vectors.to_vec();
         for &(value, element) in integers {
@@ -52,20 +57,5 @@ impl<'f> Real<'_, 'f> {
         }
         let name = format!("llvm.x86.avx512.{name}.512");
         intrinsic(builder, &name, &operands, of)
-    }
-
-    fn shuffle(&self, pair: [Value<'f>; 2], picks: Range<usize>) -> Result<Value<'f>> {
-        let builder = self.builder;
-        let of = format!(
-            "vector<{}x{}>",
-            picks.len(),
-            pair[0].type_ref().element_type()
-        );
-        let picks: Vec<_> = picks.map(|lane| lane as i64).collect();
-        builder
-            .op("vector.shuffle")
-            .operands(&pair)
-            .attribute("mask", builder.i64_array_attribute(&picks))
-            .value(builder.parse_type(&of)?)
     }
 }

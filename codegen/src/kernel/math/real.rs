@@ -1,6 +1,7 @@
 //! Arithmetic on floats of one type, and on their bits.
 
 use crate::Target;
+use crate::kernel::lanes::any_lane;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::plan::FloatPredicate;
 use opsmith_builder::model::{Constant, Element};
@@ -153,14 +154,7 @@ impl<'a, 'f> Real<'a, 'f> {
             builder.compare_floats(FloatPredicate::Ugt, self.size(x)?, reach.value(self)?)?;
         // A lane that does not run may hold poison, which no branch may depend on.
         let is_far = builder.apply("llvm.freeze", &[is_far])?;
-        let any = match self.of.is_vector() {
-            true => builder
-                .op("vector.reduction")
-                .attribute("kind", builder.parse_attribute("#vector.kind<or>")?)
-                .operands(&[is_far])
-                .value(builder.element_type(Element::Bool))?,
-            false => is_far,
-        };
+        let any = any_lane(builder, is_far)?;
         let branch = |builder: &Builder<'f>, has_far: bool| {
             Ok(vec![compute(
                 &Real::new(builder, self.target, self.of),
