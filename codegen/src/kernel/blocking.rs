@@ -171,9 +171,10 @@ impl<'f> Search<'_, 'f> {
         {
             return Some(self.blocking(&widths, None));
         }
-        let rows = (0..widths.len())
-            .rev()
-            .find(|&position| widths[position] > STRIP)?;
+        let Some(rows) = widths.iter().rposition(|&width| width > STRIP) else {
+            // These blocks are no taller than a strip, so none can be smaller.
+            return (self.blocks(&widths) >= FEWEST_BLOCKS).then(|| self.blocking(&widths, None));
+        };
         let strips = self.shrink(|_| STRIP as f64, Some(rows));
         let ratio = if self.bytes(&self.extents) >= HUGE_BYTES {
             2.0 * REREAD_RATIO

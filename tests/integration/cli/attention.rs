@@ -1,6 +1,8 @@
 //! Attention runs in less memory than its scores would take, however it is written.
 
 use super::folder::*;
+use crate::support::both_paths;
+use opsmith::ndarray::Array3;
 use opsmith::prelude::*;
 use std::process::Command;
 
@@ -138,4 +140,27 @@ fn as_users_declare_it() {
         |dot, distance| (dot - distance / 64.0).exp(),
         true,
     );
+}
+
+#[test]
+fn few_queries_on_many_keys_are_one_kernel_too() {
+    let (context, shapes) = (
+        Context::new(),
+        [16, 20_000, 20_000].map(|rows| [6, rows, 8]),
+    );
+    let mut module = Module::new(&context);
+    module
+        .func("main", shapes.map(tensor::<f32>), |f, [q, k, v]| {
+            Ok([f.emit(squared(q, k, v))?])
+        })
+        .unwrap();
+    // Sums of these are exact in any order.
+    let mut random = fastrand::Rng::with_seed(2);
+    let [q, k, v] =
+        shapes.map(|shape| Array3::from_shape_simple_fn(shape, || f32::from(random.i8(-1..2))));
+    let call = |program: &Program| program.call::<Array3<f32>>("main", (&q, &k, &v)).unwrap();
+    let [plain, mut fused] = both_paths(&module);
+    let (found, kernels) = fused.profile(call);
+    assert_eq!(found, call(&plain));
+    assert_eq!(kernels.len(), 1, "{kernels:?}");
 }
