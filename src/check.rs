@@ -5,11 +5,11 @@ mod subject;
 mod units;
 pub(crate) mod values;
 
-use crate::ir::Verified;
-use crate::pass::{Observer, Pipeline, Step};
 use crate::rewrite::{Rule, RuleSet};
 use crate::{Error, ErrorKind, Module, Program, Result, Target};
 use inputs::Survey;
+use opsmith_builder::ir::Verified;
+use opsmith_builder::pass::{Observer, Pipeline, Step};
 use subject::{Subject, Trial};
 use values::Data;
 

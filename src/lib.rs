@@ -51,16 +51,88 @@ mod native;
 #[cfg(feature = "cli")]
 mod tool;
 
-#[cfg(feature = "codegen")]
-pub use check::ValueCheck;
+// This file lists the whole public API. The other crates export more, for each other.
 pub use inventory::inventory;
-pub use opsmith_builder::*;
-pub use opsmith_dialects as dialects;
+pub use opsmith_builder::{
+    Access, BorrowedContext, Builder, Call, Context, DYNAMIC, Declared, Emit, Error, ErrorKind,
+    Generic, IntoValues, Module, Native, Op, Operand, Operands, Place, Result, Size, Value, Values,
+    half, melior, memref, num_complex, scalar, tensor,
+};
 pub use opsmith_macros::{dialect, op, pass, rewrite};
 #[cfg(feature = "cli")]
 pub use tool::Tool;
 #[cfg(feature = "codegen")]
-pub use {ndarray, opsmith_codegen::*};
+pub use {
+    check::ValueCheck,
+    ndarray,
+    opsmith_codegen::{
+        Argument, Arguments, KernelProfile, Object, Output, Parameter, Program, Results, Signature,
+        Structured, Target, TileEach, Tiling, lower_to_affine,
+    },
+};
+
+/// What the macros expand to. It is no part of the API.
+#[doc(hidden)]
+pub use opsmith_builder as __private;
+
+/// What goes with [`#[dialect]`](macro@dialect): attributes, types, folding and lowering.
+pub mod dialect {
+    pub use opsmith_builder::dialect::{
+        AttributeSource, Description, Dialect, DialectType, Folded, IntoType, Property, like,
+        lower_to_linalg, wire,
+    };
+}
+
+/// The op library: constructors and patterns for MLIR's dialects, and our own.
+pub mod dialects {
+    pub use opsmith_dialects::{
+        Einsum, affine, any, arith, bufferization, cf, complex, einsum, func, linalg, math, memref,
+        nn, raise, scf, tensor, tm_tensor, tosa, ttir, vector,
+    };
+}
+
+/// Handles on the parts of the IR, beside [`Op`] and [`Value`].
+///
+/// A handle exists only inside a closure, such as that of [`Module::edit`], and only reads. Every
+/// change goes through a [`Builder`]. A change with an op that was erased gives an `Err`.
+pub mod ir {
+    pub use opsmith_builder::ir::{
+        AffineMap, Attribute, Block, Fact, Location, Mapping, NewOp, Quantization, Strides, Style,
+        TypeRef,
+    };
+}
+
+/// Types, numbers and formulas as plain data.
+///
+/// [`#[op]`](macro@op) builds a [`Declaration`](model::Declaration), and so can a program at run
+/// time. Resolving it checks it, and gives the [`Definition`](model::Definition) that a [`Call`] emits.
+pub mod model {
+    pub use opsmith_builder::model::{
+        AttributeKind, AttributeValue, BinaryFn, CastFn, Constant, Container, Declaration,
+        Definition, Element, Elements, Error, Function, Limit, Origin, Shape, TernaryFn, Type,
+        UnaryFn, declaration, quantity,
+    };
+}
+
+/// Moves ops into functions of their own.
+pub mod outline {
+    pub use opsmith_builder::outline::{Outliner, Outlining, outline, outline_ops};
+}
+
+/// Passes that are written in Rust, and pipelines that mix them with stock ones.
+pub mod pass {
+    pub use opsmith_builder::pass::{
+        Func, IntoPass, OptionValue, Options, Pass, PassOption, Pipeline,
+    };
+}
+
+/// Rule sets, as [`#[rewrite]`](macro@rewrite) makes them, and what their right sides can use.
+pub mod rewrite {
+    pub use opsmith_builder::rewrite::{
+        Dense, Explanation, Pattern, Report, Rule, RuleSet, Strategy, convert_types, decline,
+        erase, keep_attributes, raise_from_linalg, replace_users, retyped, rounded,
+    };
+}
 
 /// What most programs need.
 pub mod prelude {

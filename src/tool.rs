@@ -104,7 +104,7 @@ impl Tool {
     /// The status is 0 for success, 1 for an error, and 2 for a wrong call.
     #[must_use = "return it from `main`"]
     pub fn main(self) -> ExitCode {
-        crate::ir::survive_file_size_limit();
+        opsmith_builder::ir::survive_file_size_limit();
         self.main_with(std::env::args_os().skip(1))
     }
 

@@ -18,21 +18,16 @@ mod traits;
 mod verify;
 pub mod wire;
 
-pub use description::{Description, Folded};
+pub use description::{AttributeSlot, Description, Folded};
+pub use draft::Draft;
+pub use formula::Formula;
 pub use into_type::IntoType;
 pub use like::like;
-pub use lower::lower_to_linalg;
+pub use lower::{lower_op, lower_to_linalg};
+pub use opsmith_model::{Implied, format::Count};
+pub use port::{Constraint, Port};
 pub use property::{AttributeSource, DialectType, Property};
-#[doc(hidden)]
-pub use {
-    description::AttributeSlot,
-    draft::Draft,
-    formula::Formula,
-    lower::lower_op,
-    opsmith_model::{Implied, format::Count},
-    port::{Constraint, Port},
-    traits::Traits,
-};
+pub use traits::Traits;
 pub(crate) use {formula::Binding, parse::parse, port::Ranges, print::print, verify::verify};
 
 use crate::ir::Attribute;
@@ -60,7 +55,6 @@ pub struct Dialect {
 
 /// A type or an attribute of a dialect. It has a list of attributes as its parameters.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct Parametric {
     /// Its dialect.
     pub dialect: fn() -> &'static Dialect,

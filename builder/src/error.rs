@@ -73,6 +73,7 @@ impl Error {
     }
 
     /// Puts `context` in front of its message.
+    #[doc(hidden)]
     pub fn prefixed(mut self, context: &str) -> Self {
         self.0.message = format!("{context}: {}", self.0.message);
         self

@@ -135,6 +135,7 @@ impl<'f> Generic<'f> {
     }
 
     /// Whether it writes every element of an output, whatever the sizes are.
+    #[doc(hidden)]
     pub fn covers(&self, output: usize) -> bool {
         let is_covered = |output: &Access| {
             (0..self.reduces.len())

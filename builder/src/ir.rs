@@ -49,10 +49,8 @@ pub use block::Block;
 pub use builder::Builder;
 pub use change::Mapping;
 pub use context::{BorrowedContext, Context};
-#[doc(hidden)]
 pub use crash::{exit_on_crash, survive_file_size_limit};
 pub use create::NewOp;
-#[doc(hidden)]
 pub use diagnostics::{Diagnostic, Severity};
 pub(crate) use dialect::{Parser, Printer, Reported};
 pub use facts::Fact;
@@ -67,5 +65,4 @@ pub(crate) use session::Replacing;
 pub(crate) use sweep::Visitor;
 pub use types::{Strides, TypeRef};
 pub use value::Value;
-#[doc(hidden)]
 pub use verified::Verified;

@@ -1,6 +1,7 @@
 //! Safe handles on MLIR, and the emission of structured ops.
 //!
-//! Depend on `opsmith`, which re-exports this crate.
+//! Depend on `opsmith`, which re-exports what users need. The rest is for its other crates and its
+//! macros, and may change in any release.
 
 pub mod dialect;
 mod element;
@@ -22,12 +23,10 @@ pub use error::{Error, ErrorKind, Place, Result};
 pub use function::{SIGNED, UNSIGNED};
 pub use generic::{Access, Generic};
 pub use ir::{BorrowedContext, Builder, Context, Module, Op, Value};
-#[doc(hidden)]
 pub use ops::Size;
 pub use {half, melior, num_complex, opsmith_model as model};
 
 /// The folder that holds the `mlir-opt` and FileCheck of the MLIR that this crate was built on.
-#[doc(hidden)]
 pub const MLIR_TOOLS: &str = env!("OPSMITH_MLIR_TOOLS");
 
 /// A short list of values.

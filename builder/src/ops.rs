@@ -1,4 +1,4 @@
-//! Builders for the stock ops that emission and code generation share. Users have typed constructors.
+//! Short ways to build what most lowerings need. They work alike on tensors and memrefs.
 //!
 //! Each fails only if a handle is stale or an argument has a type that makes no sense.
 

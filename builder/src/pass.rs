@@ -10,13 +10,9 @@ mod syntax;
 
 pub use func::Func;
 pub use options::{OptionValue, Options, PassOption};
-pub use pipeline::Pipeline;
-#[doc(hidden)]
-pub use {
-    pipeline::Step,
-    run::Observer,
-    stock::{StockPass, stock_passes},
-};
+pub use pipeline::{Pipeline, Step};
+pub use run::Observer;
+pub use stock::{StockPass, stock_passes};
 
 use crate::error::guarded;
 use crate::rewrite::RuleSet;
@@ -75,7 +71,6 @@ impl<P: IntoPass, F: FnOnce() -> P> IntoPass for F {
     message = "a pass cannot return `{Self}`",
     label = "return nothing, or `Result<()>`"
 )]
-#[doc(hidden)]
 pub trait Outcome {
     /// Whether the pass failed.
     ///
@@ -222,7 +217,6 @@ impl std::fmt::Debug for Pass {
 }
 
 /// Ends an error message with the one of `known` that `given` is most like, if any is near.
-#[doc(hidden)]
 pub fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let scored = known
         .into_iter()

@@ -15,19 +15,15 @@ mod right_side;
 mod tree;
 mod worklist;
 
+pub use attempt::Attempt;
 pub use convert::convert_types;
 pub use dense::{Dense, rounded};
-pub use pattern::Pattern;
+pub use pattern::{Found, Group, Pattern};
 pub use raise::raise_from_linalg;
 pub use report::{Explanation, Report};
 pub(crate) use right_side::fit_results;
 pub use right_side::{Rewriter, decline, erase, keep_attributes, replace_users, retyped};
-#[doc(hidden)]
-pub use {
-    attempt::Attempt,
-    pattern::{Found, Group},
-    tree::{Shape, Slot},
-};
+pub use tree::{Shape, Slot};
 
 use crate::ir::{Builder, Module, Op};
 use crate::{Place, Result};

@@ -1,6 +1,7 @@
 //! The op library of opsmith. Depend on `opsmith`, which re-exports it.
 //!
-//! It uses only what any user has, so a gap in the public API shows here first.
+//! It uses what any user has, so a gap in the public API shows here first. The exception is the few
+//! ops whose constructors and patterns are written by hand, which use what the macros expand to.
 #![forbid(unsafe_code)]
 
 mod classes;

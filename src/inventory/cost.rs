@@ -1,10 +1,10 @@
 //! How much a configuration computes and touches, read from its form in linalg.
 
 use super::Inventory;
-use crate::dialect::lower_op;
 use crate::ir::TypeRef;
 use crate::model::Element;
 use crate::{Builder, Generic, Op, Value};
+use opsmith_builder::dialect::lower_op;
 use rustc_hash::FxHashSet;
 
 /// What one instance of a configuration takes.

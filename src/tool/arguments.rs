@@ -2,8 +2,8 @@
 
 use super::report::Failure;
 use super::{Tool, describe};
-use crate::pass::{Pass, Pipeline, stock_passes, suggestion};
 use clap::{Arg, ArgAction, Command};
+use opsmith_builder::pass::{Pass, Pipeline, stock_passes, suggestion};
 use std::ffi::OsString;
 
 const PIPELINE: &str = "pass-pipeline";

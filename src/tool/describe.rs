@@ -5,7 +5,7 @@ mod op;
 
 use super::report::Failure;
 use super::{Tool, output};
-use crate::pass::{Pass, stock_passes, suggestion};
+use opsmith_builder::pass::{Pass, stock_passes, suggestion};
 
 /// Show the formula, maps and attributes of an op, or the options and rules of a pass
 #[derive(clap::Args)]

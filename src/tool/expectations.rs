@@ -3,7 +3,7 @@
 use super::input::Source;
 use super::report::entries;
 use crate::Place;
-use crate::ir::{Diagnostic, Severity};
+use opsmith_builder::ir::{Diagnostic, Severity};
 use regex_lite::{Captures, Regex};
 use std::sync::LazyLock;
 

@@ -6,8 +6,8 @@ use super::input::Source;
 use super::output::Outputs;
 use super::report::Failure;
 use crate::ir::Block;
-use crate::pass::suggestion;
 use crate::{Context, Op};
+use opsmith_builder::pass::suggestion;
 use std::path::PathBuf;
 
 /// Draw the flow of values in a function, for Graphviz's `dot`

@@ -10,9 +10,9 @@ use super::report::Failure;
 use crate::Context;
 use crate::dialects::ttir;
 use crate::inventory::Counts;
-use crate::ir::{Style, Verified};
 use folder::{Dumps, Folder};
 use indicatif::{ProgressBar, ProgressStyle};
+use opsmith_builder::ir::{Style, Verified};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 

@@ -1,9 +1,9 @@
 //! Why a command failed, as the user sees it.
 
 use super::input::Source;
-use crate::ir::{Diagnostic, Severity};
 use crate::{Error, Place};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use opsmith_builder::ir::{Diagnostic, Severity};
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -72,7 +72,7 @@ pub fn tell(text: &str) {
 
 /// Runs `work`. If that crashes, the command ends with this error about `file`.
 pub fn exit_on_crash<T>(file: &str, message: &str, work: impl FnOnce() -> T) -> T {
-    crate::ir::exit_on_crash(heading(file, "error", message), work)
+    opsmith_builder::ir::exit_on_crash(heading(file, "error", message), work)
 }
 
 /// Each diagnostic and its notes, with the lines of `source` that they point at.

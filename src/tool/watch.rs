@@ -3,10 +3,10 @@
 use super::npy;
 use super::report::tell;
 use crate::check::Checker;
-use crate::ir::{Diagnostic, Severity, Style, Verified};
-use crate::pass::{Observer, Pipeline, Step};
 use crate::rewrite::{Report, RuleSet};
 use crate::{Error, ErrorKind, Module, Op, Result, ValueCheck};
+use opsmith_builder::ir::{Diagnostic, Severity, Style, Verified};
+use opsmith_builder::pass::{Observer, Pipeline, Step};
 use std::fs;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;

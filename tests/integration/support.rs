@@ -32,7 +32,11 @@ pub fn pipe(program: impl AsRef<Path>, arguments: &[&str], input: &str) -> Outpu
 
 /// What a stock tool such as `mlir-opt` prints for `input`. It must succeed.
 pub fn stock(tool: &str, arguments: &[&str], input: &str) -> String {
-    let output = pipe(Path::new(opsmith::MLIR_TOOLS).join(tool), arguments, input);
+    let output = pipe(
+        Path::new(opsmith_builder::MLIR_TOOLS).join(tool),
+        arguments,
+        input,
+    );
     assert!(
         output.status.success(),
         "{tool}: {}\n{input}",

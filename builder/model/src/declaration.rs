@@ -64,6 +64,7 @@ pub struct Operand {
 
 impl Operand {
     /// Whether it is a `Tensor<T, [B]>`, which also takes one value for all of its elements.
+    #[doc(hidden)]
     pub fn broadcasts(&self) -> bool {
         self.role == Role::Input
             && matches!(&self.shape[..], [only] if matches!(*only.syntax, Syntax::Batch(_)))
@@ -102,8 +103,9 @@ pub enum Statement {
 /// An op or a scalar helper, as it was written.
 ///
 /// ```
-/// use opsmith_model::declaration::Expression;
-/// use opsmith_model::{Declaration, Elements};
+/// # mod opsmith { pub use opsmith_model as model; }
+/// use opsmith::model::declaration::Expression;
+/// use opsmith::model::{Declaration, Elements};
 ///
 /// let product = Expression::read("a", ["m", "k"]) * Expression::read("x", ["k"]);
 /// let matvec = Declaration::new("matvec")

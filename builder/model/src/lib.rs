@@ -12,13 +12,10 @@ mod attribute;
 pub mod declaration;
 mod definition;
 mod error;
-#[doc(hidden)]
 pub mod format;
 mod formula;
 mod implied;
-#[doc(hidden)]
 pub mod interface;
-#[doc(hidden)]
 pub mod plan;
 pub mod quantity;
 mod resolve;
@@ -29,7 +26,6 @@ pub use attribute::{AttributeKind, AttributeValue, BinaryFn, CastFn, TernaryFn, 
 pub use declaration::Declaration;
 pub use definition::Definition;
 pub use error::{Error, Origin};
-#[doc(hidden)]
 pub use implied::Implied;
 pub use scalar::{Constant, Element, Elements, Function, Limit};
 pub use types::{Container, Shape, Type, shapes_can_be_equal, sizes_can_be_equal};

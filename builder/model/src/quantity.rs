@@ -169,6 +169,7 @@ impl Quantity {
     }
 
     /// Computes it in any domain, from the leaves up. The constant term comes last.
+    #[doc(hidden)]
     pub fn fold<T>(&self, step: &mut impl FnMut(Step<T>) -> T) -> T {
         let constant = self.terms.get(&[][..]);
         let terms = self.terms.iter().skip(constant.is_some().into());
@@ -216,6 +217,7 @@ impl Quantity {
     }
 
     /// Replaces each unknown for which `replacement` has a value.
+    #[doc(hidden)]
     pub fn substitute(&self, mut replacement: impl FnMut(Variable) -> Option<Self>) -> Self {
         self.fold(&mut |step: Step<Self>| match step {
             Step::Constant(value) => value.into(),
@@ -230,6 +232,7 @@ impl Quantity {
     }
 
     /// Each unknown, once for each time that it occurs.
+    #[doc(hidden)]
     pub fn variables(&self) -> Vec<Variable> {
         let mut variables = Vec::new();
         self.fold(&mut |step| {

@@ -20,7 +20,6 @@ impl<'f> Builder<'f> {
     /// # Errors
     ///
     /// If a handle is stale.
-    #[doc(hidden)]
     pub fn bitcast(&self, value: Value<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
         match value.type_ref() == of {
             true => Ok(value),

@@ -120,11 +120,13 @@ impl<'f> Call<'f> {
     }
 
     /// [`into`](Self::into), for the output at `position` among the outputs.
+    #[doc(hidden)]
     pub fn into_output(self, position: usize, destination: impl Into<Operand<'f>>) -> Self {
         self.set_output(position, Destination::Passed(destination.into()))
     }
 
     /// [`result`](Self::result), for the output at `position` among the outputs.
+    #[doc(hidden)]
     pub fn result_of_output(self, position: usize, of: Type) -> Self {
         self.set_output(position, Destination::Typed(of))
     }

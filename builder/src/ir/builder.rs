@@ -165,6 +165,7 @@ impl<'f> Builder<'f> {
     /// # Errors
     ///
     /// That of `build`.
+    #[doc(hidden)]
     pub fn transaction<T>(&self, build: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let last = || self.last_inserted();
         let mark = last();

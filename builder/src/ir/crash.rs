@@ -27,7 +27,6 @@ impl Drop for Replaced {
 
 /// Runs `work`. If the process crashes meanwhile, it writes `message` to standard error and ends
 /// with status 1. Nothing can go on safely after a crash, so this is only for a command.
-#[doc(hidden)]
 pub fn exit_on_crash<T>(mut message: String, work: impl FnOnce() -> T) -> T {
     // Handlers belong to the process, so the first caller's serve any others.
     static TURN: Mutex<()> = Mutex::new(());
@@ -45,7 +44,6 @@ pub fn exit_on_crash<T>(mut message: String, work: impl FnOnce() -> T) -> T {
 }
 
 /// Makes a write past the limit on the size of files fail, where it would end the process.
-#[doc(hidden)]
 pub fn survive_file_size_limit() {
     // SAFETY: No code runs for a signal that is ignored.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };

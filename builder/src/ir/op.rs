@@ -45,6 +45,7 @@ impl<'f> Op<'f> {
 
     /// Its operands, and those of the ops inside it.
     #[inline]
+    #[doc(hidden)]
     pub fn used_values(self) -> crate::Values<'f> {
         if self.region_count() == 0 {
             self.operands()

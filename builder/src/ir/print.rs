@@ -45,6 +45,23 @@ impl Module<'_> {
         self.write_text(stream, style, false)
     }
 
+    /// Writes it as bytecode, which is half the size of text with weights and quicker to read.
+    ///
+    /// # Errors
+    ///
+    /// If it does not verify, or `stream` fails.
+    pub fn write_bytecode(&self, stream: &mut dyn Write) -> io::Result<()> {
+        self.verify().map_err(io::Error::other)?;
+        self.write_verified_bytecode(stream)
+    }
+
+    pub(super) fn write_verified_bytecode(&self, stream: &mut dyn Write) -> io::Result<()> {
+        // SAFETY: The module is live, and each caller has verified it.
+        forward(stream, |write, data| unsafe {
+            mlirOperationWriteBytecode(self.op(), write, data)
+        })
+    }
+
     /// Its text, with the location of each op.
     pub fn to_string_with_locations(&self) -> String {
         let style = Style {
@@ -78,7 +95,7 @@ impl Module<'_> {
 }
 
 /// Passes on to `stream` what `printer` writes to the callback that it is given.
-pub(super) fn forward(
+fn forward(
     stream: &mut dyn Write,
     printer: impl FnOnce(MlirStringCallback, *mut c_void),
 ) -> io::Result<()> {

@@ -24,7 +24,6 @@ impl<'f> Builder<'f> {
     ///
     /// If `function` is not an isolated op that verifies, or the script does not parse, fails or
     /// gives invalid IR. Nothing is then inserted.
-    #[doc(hidden)]
     pub fn transformed(&self, function: Op<'f>, script: &str) -> Result<Op<'f>> {
         if self.is_erased(function) || !function.is_isolated() || function.operand_count() > 0 {
             return Err(function.error(ErrorKind::Ir, "is not a function that can be transformed"));

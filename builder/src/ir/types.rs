@@ -177,6 +177,7 @@ impl<'f> TypeRef<'f> {
     }
 
     /// Whether it is a memref with the default, row-major layout.
+    #[doc(hidden)]
     pub fn is_row_major(self) -> bool {
         // SAFETY: The type is a live memref.
         self.is_memref()
@@ -188,6 +189,7 @@ impl<'f> TypeRef<'f> {
     }
 
     /// Whether it is a tensor with an encoding, or a memref with a memory space.
+    #[doc(hidden)]
     pub fn is_annotated(self) -> bool {
         // SAFETY: The type is a live memref.
         let has_space = || unsafe { !mlirMemRefTypeGetMemorySpace(self.raw).ptr.is_null() };

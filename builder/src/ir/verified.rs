@@ -1,8 +1,7 @@
 //! A module that is known to verify, so that nothing has to verify it again.
 
-use super::{Context, Diagnostic, Module, Style, print};
+use super::{Context, Diagnostic, Module, Style};
 use crate::Result;
-use mlir_sys::*;
 use std::io::{self, Write};
 
 /// A module that verifies. It can be read, written, and given to
@@ -54,10 +53,7 @@ impl<'c> Verified<'c> {
     ///
     /// If `stream` fails.
     pub fn write_bytecode(&self, stream: &mut dyn Write) -> io::Result<()> {
-        // SAFETY: The module is live and verifies.
-        print::forward(stream, |write, data| unsafe {
-            mlirOperationWriteBytecode(self.0.op(), write, data)
-        })
+        self.0.write_verified_bytecode(stream)
     }
 }
 

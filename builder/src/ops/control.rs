@@ -3,7 +3,6 @@
 use crate::Result;
 use crate::ir::{Block, Builder, Op, TypeRef, Value};
 
-#[doc(hidden)]
 impl<'f> Builder<'f> {
     /// `cf.assert`
     pub fn assert(&self, condition: Value<'f>, message: &str) -> Result<()> {

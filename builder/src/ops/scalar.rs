@@ -25,7 +25,6 @@ impl<'f> Value<'f> {
     }
 }
 
-#[doc(hidden)]
 impl<'f> Builder<'f> {
     /// A constant scalar, or a splat.
     pub fn constant(&self, value: Constant, of: TypeRef<'f>) -> Result<Value<'f>> {
@@ -67,6 +66,7 @@ impl<'f> Builder<'f> {
     }
 
     /// An op of `left` and a constant of its type.
+    #[doc(hidden)]
     pub fn apply_with(&self, name: &str, left: Value<'f>, right: i128) -> Result<Value<'f>> {
         self.apply(
             name,
@@ -85,6 +85,7 @@ impl<'f> Builder<'f> {
     }
 
     /// `element`, in a vector of as many lanes as `like` has.
+    #[doc(hidden)]
     pub fn lanes_like(&self, like: TypeRef<'f>, element: Element) -> Result<TypeRef<'f>> {
         match like.shape()[..] {
             [Some(lanes)] if like.is_vector() => {
@@ -106,6 +107,7 @@ impl<'f> Builder<'f> {
     }
 
     /// `arith.cmpi`
+    #[doc(hidden)]
     pub fn compare_integers(
         &self,
         predicate: IntegerPredicate,
@@ -116,6 +118,7 @@ impl<'f> Builder<'f> {
     }
 
     /// `arith.cmpf`
+    #[doc(hidden)]
     pub fn compare_floats(
         &self,
         predicate: FloatPredicate,
@@ -126,6 +129,7 @@ impl<'f> Builder<'f> {
     }
 
     /// Computes `quantity` on indices, with `value` for each unknown.
+    #[doc(hidden)]
     pub fn quantity(
         &self,
         quantity: &Quantity,
@@ -139,6 +143,7 @@ impl<'f> Builder<'f> {
     }
 
     /// Applies `operator` to integers, or to vectors of them. A divisor must be positive.
+    #[doc(hidden)]
     pub fn operate(
         &self,
         operator: Operator,

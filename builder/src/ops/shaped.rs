@@ -32,7 +32,6 @@ impl<'f> Size<'f> {
     }
 }
 
-#[doc(hidden)]
 impl<'f> Builder<'f> {
     /// The size of one dimension of a tensor or a memref.
     pub fn dimension(&self, shaped: Value<'f>, axis: usize) -> Result<Size<'f>> {
@@ -123,7 +122,7 @@ impl<'f> Builder<'f> {
     }
 
     /// The first `sizes` elements along each dimension of a tensor or a memref.
-    pub fn corner(&self, shaped: Value<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
+    pub(crate) fn corner(&self, shaped: Value<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
         let shape: String = sizes
             .iter()
             .map(|size| size.known().map_or("?x".into(), |size| format!("{size}x")))

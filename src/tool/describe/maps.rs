@@ -3,9 +3,9 @@
 use super::section;
 use crate::Result;
 use crate::model::declaration::{Attribute, Operand, Role};
-use crate::model::plan::{Axis, Given, Signature, Step};
 use crate::model::quantity::Quantity;
 use crate::model::{AttributeKind, AttributeValue, Constant, Definition, Element, Function};
+use opsmith_builder::model::plan::{Axis, Given, Signature, Step};
 
 /// The maps and loops of each `linalg.generic` that the op becomes. They depend on ranks and
 /// attributes, so those are made up where the declaration leaves them open.

@@ -2,8 +2,8 @@
 
 use super::maps::maps;
 use super::{heading, section};
-use crate::dialect::{AttributeSlot, Count, Description, Port, Traits};
 use crate::{Context, Module};
+use opsmith_builder::dialect::{AttributeSlot, Count, Description, Port, Traits};
 
 const TRAITS: [(Traits, &str); 5] = [
     (Traits::EFFECTS, "effects"),

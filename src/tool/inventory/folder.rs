@@ -1,10 +1,10 @@
 //! The folder that gets the outputs for one file.
 
 use crate::ir::Style;
-use crate::pass::{Observer, Step};
 use crate::tool::output::Outputs;
 use crate::tool::report::Failure;
 use crate::{Module, Result};
+use opsmith_builder::pass::{Observer, Step};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

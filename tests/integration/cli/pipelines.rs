@@ -3,8 +3,8 @@
 use super::demo::{add_function, mark, simplify};
 use super::folder::assert_contains;
 use opsmith::melior;
-use opsmith::pass::{IntoPass, Step, stock_passes};
 use opsmith::prelude::*;
+use opsmith_builder::pass::{IntoPass, Step, stock_passes};
 use proptest::prelude::*;
 
 #[test]

@@ -3,8 +3,8 @@
 use super::fuzz;
 use opsmith::dialect::{Description, Dialect};
 use opsmith::ir::Style;
-use opsmith::model::format::{self, Count, Named, Part};
 use opsmith::prelude::*;
+use opsmith_builder::model::format::{self, Count, Named, Part};
 use proptest::prelude::*;
 use proptest::sample::select;
 
