@@ -3,6 +3,7 @@
 //! Depend on `opsmith`, which re-exports what users need. The rest is for its other crates and its
 //! macros, and may change in any release.
 
+mod debug;
 pub mod dialect;
 mod element;
 mod emit;

@@ -10,7 +10,9 @@ pub mod machine;
 mod output;
 mod program;
 mod runtime;
+mod shares;
 mod team;
+mod unit;
 
 pub use argument::{Argument, Arguments};
 pub use emit::{Support, emit};

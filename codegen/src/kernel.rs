@@ -36,6 +36,9 @@ use plan::Plan;
 use rustc_hash::FxHashMap;
 use schedule::Schedule;
 
+/// What the name of each kernel starts with.
+pub const PREFIX: &str = "opsmith_kernel_";
+
 /// The generics of a block that no group has taken yet.
 type Nests<'f> = FxHashMap<Op<'f>, Nest<'f>>;
 
@@ -49,7 +52,7 @@ pub fn generate(module: &Builder, target: &Target) -> Result<Vec<KernelProfile>>
     for block in holders.flat_map(Op::blocks).collect::<Vec<_>>() {
         for group in groups(module, block, target)? {
             let plan = Plan::new(group, target);
-            let next = format!("opsmith_kernel_{}", kernels.len());
+            let next = format!("{PREFIX}{}", kernels.len());
             let name = kernels.entry(plan.key()).or_insert_with(|| next.clone());
             let builder = module.at(plan.last_op());
             if *name == next {

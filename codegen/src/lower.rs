@@ -11,12 +11,12 @@ mod halves;
 mod libm;
 mod lifetimes;
 pub mod memory;
+mod parts;
 pub mod runtime;
 pub mod views;
 
 use crate::ops::all_ops;
 use crate::{KernelProfile, Signature, Target, fuse, kernel, safety, tiling};
-use opsmith_builder::outline::Outlining;
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
 pub use affine::lower_to_affine;
@@ -41,11 +41,19 @@ const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-
 /// Unless it unrolls, `convert-vector-to-scf` takes more stack in each round of a loop.
 const FLATTEN_VECTORS: &str = "func.func(lower-vector-multi-reduction, lower-vector-mask), \
     convert-vector-to-scf{full-unroll}";
-const TO_LOOPS: &str =
-    "convert-linalg-to-loops, convert-vector-to-scf, convert-complex-to-standard";
-const TO_BRANCHES: &str =
-    "convert-math-to-funcs, expand-strided-metadata, lower-affine, convert-scf-to-cf";
-const TO_LLVM: &str = "convert-vector-to-llvm, convert-to-llvm, reconcile-unrealized-casts";
+/// Each pass with the starts of the names of the ops that need it.
+const TO_LOOPS: &[(&str, &[&str])] = &[
+    ("convert-linalg-to-loops", &["linalg."]),
+    (
+        "convert-vector-to-scf",
+        &["vector.transfer", "vector.print"],
+    ),
+    ("convert-complex-to-standard", &["complex."]),
+];
+const POWERS: &[(&str, &[&str])] = &[("convert-math-to-funcs", &["math.ipowi", "math.fpowi"])];
+/// The first also folds, and removes what is unused.
+const TO_BRANCHES: &str = "expand-strided-metadata, lower-affine, convert-scf-to-cf";
+const TO_LLVM: &str = "convert-to-llvm, reconcile-unrealized-casts";
 
 /// `trusted` skips the allow-list. The checks are added either way.
 pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Result<Lowered<'c>> {
@@ -75,6 +83,8 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     module.edit(|builder| globals::legalize(builder, &mut data))?;
     module.edit(|builder| entry::wrap(builder, &signatures))?;
     lifetimes::free_buffers(&mut module)?;
+    // Kernels use only the vector ops that have a direct form in LLVM.
+    let has_own_vectors = has_any(&module, &["vector."]);
     let kernels = module.edit(|builder| {
         memory::expand_copies(builder)?;
         let kernels = match target.optimize {
@@ -83,16 +93,21 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         };
         memory::use_runtime(builder).map(|()| kernels)
     })?;
-    if trusted {
+    if has_own_vectors {
         module.run_passes(FLATTEN_VECTORS)?;
     }
-    outline_loops(&mut module)?;
-    module.run_passes(TO_LOOPS)?;
+    parts::outline_loops(&mut module)?;
+    module.edit(parts::outline_long_blocks)?;
+    run_needed(&mut module, TO_LOOPS)?;
     module.edit(halves::widen_all)?;
     module.edit(libm::call_libm)?;
     module.edit(views::lower_expansions)?;
+    run_needed(&mut module, POWERS)?;
     module.run_passes(TO_BRANCHES)?;
     let failures = module.edit(failure::lower_assertions)?;
+    if has_own_vectors {
+        module.run_passes("convert-vector-to-llvm")?;
+    }
     module.run_passes(TO_LLVM)?;
     module.edit(check_lowered)?;
     Ok(Lowered {
@@ -104,24 +119,27 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     })
 }
 
+/// Whether the name of some op starts with one of `starts`.
+fn has_any(module: &Module, starts: &[&str]) -> bool {
+    let is_sought = |op: Op| starts.iter().any(|start| op.name().starts_with(start));
+    module.read(|body| body.ops().flat_map(Op::walk).any(is_sought))
+}
+
+/// A stock pass takes most of its time whether or not it finds anything to do.
+fn run_needed(module: &mut Module, passes: &[(&str, &[&str])]) -> Result<()> {
+    for (pass, starts) in passes {
+        if has_any(module, starts) {
+            module.run_passes(pass)?;
+        }
+    }
+    Ok(())
+}
+
 /// Lowers whatever computes on whole tensors to linalg ops that have loops.
 fn to_linalg(module: &mut Module) -> Result<()> {
     opsmith_builder::dialect::lower_to_linalg(module)?;
     module.run_passes("convert-elementwise-to-linalg")?;
     module.edit(decompose::decompose)
-}
-
-/// Gives each generic that stays plain loops a function. LLVM takes quadratic time on many in one.
-fn outline_loops(module: &mut Module) -> Result<()> {
-    // A check reports its own place, so only ops without one share a function.
-    for can_fail in [true, false] {
-        let outlining = Outlining::new("opsmith_loops").merge_identical(!can_fail);
-        module.outline_each(outlining, |op| {
-            op.name() == "linalg.generic"
-                && op.walk().iter().any(|inner| inner.name() == "cf.assert") == can_fail
-        })?;
-    }
-    Ok(())
 }
 
 /// MLIR's conversions leave what they do not know, and its translation then blames a cast.

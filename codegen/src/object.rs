@@ -58,9 +58,7 @@ impl Object {
         };
         Ok(Self {
             name: name.into(),
-            bytes: emit(&mut lowered.module, target, Some(support))?
-                .bytes()
-                .into(),
+            bytes: emit(&mut lowered.module, target, support)?.bytes().into(),
             header: declarations::header(&interface, target),
             bindings: declarations::bindings(&interface),
         })

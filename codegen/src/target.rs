@@ -140,7 +140,8 @@ impl Target {
         }
     }
 
-    /// Uses at most `threads` threads in a call. Zero means as many as rayon's pool has.
+    /// Uses at most `threads` threads in a call, and to compile a [`Program`](crate::Program). Zero
+    /// means as many as rayon's pool has.
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self {

@@ -7,6 +7,7 @@ mod failures;
 mod fusion;
 mod guards;
 pub mod kernels;
+mod long;
 mod named;
 mod numerics;
 mod random;

@@ -12,9 +12,13 @@ mod attribute;
 pub mod declaration;
 mod definition;
 mod error;
+// Were the variants `Result` and `Option` of these two visible, rustc would spell out the paths of
+// std's in users' errors.
+#[doc(hidden)]
 pub mod format;
 mod formula;
 mod implied;
+#[doc(hidden)]
 pub mod interface;
 pub mod plan;
 pub mod quantity;

@@ -163,6 +163,7 @@ fn write_list<'f, T: Property<'f>>(items: Vec<T>, builder: &Builder<'f>) -> Resu
 }
 
 /// An attribute for a constructor: one that exists, or MLIR's text of one.
+#[derive(Debug)]
 pub enum AttributeSource<'f> {
     /// It exists.
     Attribute(Attribute<'f>),

@@ -20,6 +20,16 @@ pub struct Argument<'a> {
     borrow: PhantomData<&'a ()>,
 }
 
+impl std::fmt::Debug for Argument<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter
+            .debug_struct("Argument")
+            .field("element", &self.element)
+            .field("shape", &self.shape)
+            .finish_non_exhaustive()
+    }
+}
+
 enum Layout<'a> {
     RowMajor,
     Scalar([u64; 2]),

@@ -2,8 +2,8 @@
 //!
 //! MLIR's own engine fixes the optimiser's pipeline and reports link errors only on standard error.
 
-use super::emit::emit;
 use super::llvm::{c_string, check};
+use super::{shares, unit::Unit};
 use crate::Target;
 use llvm_sys::error::LLVMErrorRef;
 use llvm_sys::orc2::lljit::*;
@@ -48,9 +48,10 @@ impl Engine {
         let symbols = symbols
             .map(|(name, address)| Ok((c_string(name)?, address)))
             .collect::<Result<Vec<_>>>()?;
-        let object = emit(module, &target.on_host()?, None)?.0;
+        let target = target.on_host()?;
+        let objects = shares::compile(Unit::translate(module, &target)?, &target)?;
         // SAFETY: The JIT is used only after it is made, and takes over the interned names, the unit
-        // that defines them, and the object.
+        // that defines them, and the objects.
         unsafe {
             let mut jit = null_mut();
             check(LLVMOrcCreateLLJIT(&mut jit, null_mut()))?;
@@ -82,11 +83,10 @@ impl Engine {
                 library,
                 LLVMOrcAbsoluteSymbols(pairs.as_mut_ptr(), pairs.len()),
             ))?;
-            check(LLVMOrcLLJITAddObjectFile(
-                jit,
-                library,
-                std::mem::ManuallyDrop::new(object).0,
-            ))?;
+            for object in objects {
+                let object = std::mem::ManuallyDrop::new(object.0).0;
+                check(LLVMOrcLLJITAddObjectFile(jit, library, object))?;
+            }
             Ok(engine)
         }
     }

@@ -15,6 +15,16 @@ pub struct Output {
     buffer: Buffer,
 }
 
+impl std::fmt::Debug for Output {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter
+            .debug_struct("Output")
+            .field("element", &self.element())
+            .field("shape", &self.shape)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Output {
     /// # Safety
     ///

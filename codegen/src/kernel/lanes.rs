@@ -2,6 +2,7 @@
 
 use crate::lower::frame::{RawMemory, stored};
 use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Result, Value};
 
@@ -48,10 +49,7 @@ impl<'f> Vectors<'f> {
                 .operands(&[scalar])
                 .value(self.of(scalar.type_ref())?),
             Lanes::Consecutive(first) => {
-                let steps = self
-                    .builder
-                    .op("vector.step")
-                    .value(self.of(first.type_ref())?)?;
+                let steps = self.steps(first.type_ref())?;
                 self.builder
                     .apply("arith.addi", &[self.vector(Lanes::Uniform(first))?, steps])
             }
@@ -111,13 +109,24 @@ impl<'f> Vectors<'f> {
     }
 
     pub fn tail(&self, count: Value<'f>) -> Result<Tail<'f>> {
-        let of = self.of(self.builder.element_type(Element::Bool))?;
-        let mask = self
-            .builder
-            .op("vector.create_mask")
-            .operands(&[count])
-            .value(of)?;
+        let builder = &self.builder;
+        let clamped = builder.apply_with("arith.minsi", count, i32::MAX.into())?;
+        let limit = self.vector(Lanes::Uniform(builder.index_cast(clamped, Element::I32)?))?;
+        let steps = self.steps(builder.element_type(Element::I32))?;
+        let mask = builder.compare_integers(IntegerPredicate::Slt, steps, limit)?;
         Ok(Tail { count, mask })
+    }
+
+    /// The number of each lane.
+    fn steps(&self, element: TypeRef<'f>) -> Result<Value<'f>> {
+        let (of, numbers) = (self.of(element)?, Vec::from_iter(0..self.lanes));
+        let value = self
+            .builder
+            .parse_attribute(&format!("dense<{numbers:?}> : {of}"))?;
+        self.builder
+            .op("arith.constant")
+            .attribute("value", value)
+            .value(of)
     }
 
     /// Transposes a square of vectors, by swapping blocks of each size across the diagonal.

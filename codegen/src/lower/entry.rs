@@ -12,9 +12,9 @@ use crate::ops::{all_ops, is_defined_function};
 use crate::safety::Aliases;
 use crate::signature::function_type;
 use crate::structured::assign;
-use opsmith_builder::ir::{Block, Mapping};
+use opsmith_builder::ir::{Block, Mapping, TypeRef};
 use opsmith_builder::model::{Container, Type};
-use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
 use rustc_hash::FxHashMap;
 
 pub fn entry_name(position: usize) -> String {
@@ -125,10 +125,7 @@ fn wrap_entry<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
     let Some(body) = function.body(0) else {
         return Ok(());
     };
-    let (pointer_type, word) = (
-        builder.parse_type("!llvm.ptr")?,
-        builder.parse_type("index")?,
-    );
+    let pointer_type = builder.parse_type("!llvm.ptr")?;
     let (entry, block) =
         builder.define_function(&function.symbol().unwrap_or_default(), &[], &[])?;
     builder.set_attribute(
@@ -140,34 +137,13 @@ fn wrap_entry<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
         builder.at_end(block),
         Frame::new(builder.add_argument(block, pointer_type)?),
     );
-    let mut mapping = Mapping::default();
-    for argument in body.arguments() {
-        let (of, pointer) = (argument.type_ref(), frame.take(&inside, pointer_type)?);
-        let rank = of.shape().len();
-        let words = (0..2 * rank)
-            .map(|_| frame.take(&inside, word))
-            .collect::<Result<Vec<_>>>()?;
-        mapping.insert(
-            argument,
-            match of.is_memref() {
-                true => inside.memref_at(of, pointer, &words[..rank], Some(&words[rank..]))?,
-                false => inside.load(
-                    inside.memref_at(
-                        inside.parse_type(&format!("memref<{of}>"))?,
-                        pointer,
-                        &[],
-                        None,
-                    )?,
-                    &[],
-                )?,
-            },
-        );
-    }
+    let read = |argument: Value<'f>| read_argument(&inside, argument.type_ref(), &mut frame);
+    let arguments = body.arguments().map(read).collect::<Result<Vec<_>>>()?;
     let results = match body.last().filter(|_| body.next().is_none()) {
         // With one block, the body moves here, so that a result can be computed in its own memory.
         Some(terminator) if terminator.name() == "func.return" => {
-            mapping
-                .into_iter()
+            body.arguments()
+                .zip(arguments)
                 .try_for_each(|(old, new)| builder.replace_uses(old, new))?;
             body.ops()
                 .filter(|&op| op != terminator)
@@ -178,10 +154,6 @@ fn wrap_entry<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
         _ => {
             let name = format!("{}_body", function.symbol().unwrap_or_default());
             builder.set_attribute(function, "sym_name", builder.string_attribute(&name))?;
-            let arguments: Vec<_> = body
-                .arguments()
-                .map(|argument| mapping[&argument])
-                .collect();
             inside
                 .call(&name, &arguments, &function_type(function).1)?
                 .results()
@@ -200,6 +172,35 @@ fn wrap_entry<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
     }
     inside.op("func.return").build()?;
     builder.erase(holder)
+}
+
+/// Reads a pointer, then each size, and then each stride.
+fn read_argument<'f>(
+    builder: &Builder<'f>,
+    of: TypeRef<'f>,
+    words: &mut Frame<'f>,
+) -> Result<Value<'f>> {
+    let (pointer, word) = (
+        words.take(builder, builder.parse_type("!llvm.ptr")?)?,
+        builder.parse_type("index")?,
+    );
+    if !of.is_memref() {
+        let cell = builder.parse_type(&format!("memref<{of}>"))?;
+        return builder.load(builder.memref_at(cell, pointer, &[], None)?, &[]);
+    }
+    let mut sizes = Vec::new();
+    for size in of.shape() {
+        let mut size_word = words.skip(1);
+        sizes.push(match size {
+            Some(size) => Size::Static(size),
+            None => Size::Dynamic(size_word.take(builder, word)?),
+        });
+    }
+    let steps = sizes
+        .iter()
+        .map(|_| words.take(builder, word))
+        .collect::<Result<Vec<_>>>()?;
+    builder.memref_at(of, pointer, &sizes, Some(&steps))
 }
 
 fn deliver<'f>(

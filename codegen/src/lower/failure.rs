@@ -10,14 +10,16 @@ use rustc_hash::FxHashSet;
 /// Returns the error of each failure code.
 pub fn lower_assertions(builder: &Builder) -> Result<Vec<Error>> {
     let functions: Vec<_> = builder.block()?.ops().filter(is_defined_function).collect();
-    let defined: FxHashSet<_> = functions
+    let may_fail = |op: &Op| matches!(op.name(), "cf.assert" | "func.call" | "func.call_indirect");
+    let fallible: FxHashSet<_> = functions
         .iter()
+        .filter(|function| function.walk().iter().any(may_fail))
         .filter_map(|function| function.symbol())
         .filter(|name| name.starts_with("opsmith_"))
         .collect();
     let calls_ours = |op: &Op| {
         op.name() == "func.call_indirect"
-            || callee(*op).is_some_and(|callee| defined.contains(&callee))
+            || callee(*op).is_some_and(|callee| fallible.contains(&callee))
     };
     let mut failures = Vec::new();
     for function in functions {
@@ -28,6 +30,7 @@ pub fn lower_assertions(builder: &Builder) -> Result<Vec<Error>> {
                 "a callee failed",
             )?;
         }
+        let mut exit = None;
         // From the last to the first, each op moves to a new block only once.
         for assertion in function
             .blocks()
@@ -37,7 +40,9 @@ pub fn lower_assertions(builder: &Builder) -> Result<Vec<Error>> {
             .into_iter()
             .rev()
         {
-            branch_on(&builder.at(assertion), function, assertion, failures.len())?;
+            let builder = builder.at(assertion);
+            let exit = *exit.insert(exit.map_or_else(|| exit_of(&builder, function), Ok)?);
+            branch_on(&builder, function, assertion, exit, failures.len())?;
             let message = assertion
                 .attribute("msg")
                 .and_then(|message| message.as_text())
@@ -48,19 +53,10 @@ pub fn lower_assertions(builder: &Builder) -> Result<Vec<Error>> {
     Ok(failures)
 }
 
-fn branch_on<'f>(
-    builder: &Builder<'f>,
-    function: Op<'f>,
-    assertion: Op<'f>,
-    code: usize,
-) -> Result<()> {
-    let passed = builder.add_block_after(builder.block()?)?;
-    while let Some(next) = assertion.next() {
-        builder.at_end(passed).move_here(next)?;
-    }
-    let failed = builder.add_block(function, 0, &[])?;
-    let exit = builder.at_end(failed);
-    Service::Fail.call(&exit, &[exit.index(code as i128)?])?;
+/// A new block that returns from `function` with results that do not matter.
+fn exit_of<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<Block<'f>> {
+    let block = builder.add_block(function, 0, &[])?;
+    let exit = builder.at_end(block);
     let results = function_type(function)
         .1
         .into_iter()
@@ -68,6 +64,24 @@ fn branch_on<'f>(
     exit.op("func.return")
         .operands(&results.collect::<Result<Vec<_>>>()?)
         .build()?;
+    Ok(block)
+}
+
+fn branch_on<'f>(
+    builder: &Builder<'f>,
+    function: Op<'f>,
+    assertion: Op<'f>,
+    exit: Block<'f>,
+    code: usize,
+) -> Result<()> {
+    let passed = builder.add_block_after(builder.block()?)?;
+    while let Some(next) = assertion.next() {
+        builder.at_end(passed).move_here(next)?;
+    }
+    let failed = builder.add_block(function, 0, &[])?;
+    let failing = builder.at_end(failed);
+    Service::Fail.call(&failing, &[failing.index(code as i128)?])?;
+    failing.op("cf.br").successors(&[exit]).build()?;
     builder
         .op("cf.cond_br")
         .operands(&assertion.operands())

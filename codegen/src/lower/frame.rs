@@ -4,11 +4,14 @@
 //! that all of them have one signature.
 
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::Element;
-use opsmith_builder::{Builder, Result, Value};
+use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::{Builder, Result, Size, Value};
 
 /// Marks the op that makes a memref from a pointer. If such a memref is written, no other overlaps it.
 pub const DISTINCT: &str = "opsmith.distinct";
+
+/// Marks a load from a frame. No word is written after it is read, so the load may come later.
+pub const UNCHANGING: &str = "opsmith.unchanging";
 
 pub trait RawMemory<'f> {
     /// Casts between `index` and an integer type.
@@ -26,7 +29,7 @@ pub trait RawMemory<'f> {
         &self,
         of: TypeRef<'f>,
         pointer: Value<'f>,
-        sizes: &[Value<'f>],
+        sizes: &[Size<'f>],
         steps: Option<&[Value<'f>]>,
     ) -> Result<Value<'f>>;
 }
@@ -107,31 +110,50 @@ impl<'f> RawMemory<'f> for Builder<'f> {
         &self,
         of: TypeRef<'f>,
         pointer: Value<'f>,
-        sizes: &[Value<'f>],
+        sizes: &[Size<'f>],
         steps: Option<&[Value<'f>]>,
     ) -> Result<Value<'f>> {
-        let mut row_major = vec![self.index(1)?; sizes.len()];
+        let mut row_major = vec![Size::Static(1); sizes.len()];
         for axis in (1..sizes.len()).rev() {
-            row_major[axis - 1] = self.apply("arith.muli", &[row_major[axis], sizes[axis]])?;
+            row_major[axis - 1] = match [row_major[axis], sizes[axis]] {
+                // Only the steps of an empty array, or of one that is never allocated, can wrap.
+                [Size::Static(step), Size::Static(size)] => Size::Static(step.wrapping_mul(size)),
+                [step, size] => {
+                    Size::Dynamic(self.apply("arith.muli", &[self.size(step)?, self.size(size)?])?)
+                }
+            };
         }
+        let steps = steps.map_or(row_major, |steps| {
+            steps.iter().copied().map(Size::Dynamic).collect()
+        });
+        let word = |number: i64| {
+            self.constant(
+                Constant::Integer(number.into()),
+                self.element_type(Element::I64),
+            )
+        };
         // Lowered code adds an offset that the type states, so the pointer must stand before it.
         let offset = of.strides().and_then(|strides| strides.offset).unwrap_or(0);
-        let pointer = self.offset(
-            pointer,
-            of.element().unwrap_or(Element::I8),
-            self.index(-i128::from(offset))?,
-        )?;
+        let pointer = match offset {
+            0 => pointer,
+            _ => self.offset(
+                pointer,
+                of.element().unwrap_or(Element::I8),
+                word(offset.wrapping_neg())?,
+            )?,
+        };
         let mut fields = vec![
             (vec![0], pointer),
             (vec![1], pointer),
-            (
-                vec![2],
-                self.index_cast(self.index(offset.into())?, Element::I64)?,
-            ),
+            (vec![2], word(offset)?),
         ];
-        for (field, values) in [(3, sizes), (4, steps.unwrap_or(&row_major))] {
+        for (field, values) in [(3, sizes), (4, &steps)] {
             for (axis, &value) in (0..).zip(values) {
-                fields.push((vec![field, axis], self.index_cast(value, Element::I64)?));
+                let value = match value {
+                    Size::Static(number) => word(number as i64)?,
+                    Size::Dynamic(value) => self.index_cast(value, Element::I64)?,
+                };
+                fields.push((vec![field, axis], value));
             }
         }
         let arrays = if sizes.is_empty() {
@@ -156,9 +178,10 @@ impl<'f> RawMemory<'f> for Builder<'f> {
 }
 
 /// Walks over the words of a frame.
+#[derive(Clone, Copy)]
 pub struct Frame<'f> {
     pointer: Value<'f>,
-    next: i128,
+    next: usize,
 }
 
 impl<'f> Frame<'f> {
@@ -166,20 +189,42 @@ impl<'f> Frame<'f> {
         Self { pointer, next: 0 }
     }
 
+    /// Passes over `words`, and gives a frame that starts at the first of them.
+    pub fn skip(&mut self, words: usize) -> Self {
+        let skipped = *self;
+        self.next += words;
+        skipped
+    }
+
     fn advance(&mut self, builder: &Builder<'f>) -> Result<Value<'f>> {
-        self.next += 1;
-        builder.offset(self.pointer, Element::I64, builder.index(self.next - 1)?)
+        let position = [self.skip(1).next as i32];
+        builder
+            .op("llvm.getelementptr")
+            .operands(&[self.pointer])
+            .attribute("rawConstantIndices", builder.i32_array_attribute(&position))
+            .attribute(
+                "elem_type",
+                builder.type_attribute(builder.element_type(Element::I64)),
+            )
+            .value(self.pointer.type_ref())
     }
 
     /// Reads the next word, as a pointer or a scalar.
     pub fn take(&mut self, builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
-        let word = self.advance(builder)?;
-        match of.element() {
-            Some(Element::Index) => builder.index_cast(
-                builder.read(word, builder.element_type(Element::I64))?,
-                Element::Index,
-            ),
-            _ => builder.read(word, of),
+        let is_index = of.element() == Some(Element::Index);
+        let stored = if is_index {
+            builder.element_type(Element::I64)
+        } else {
+            of
+        };
+        let value = builder.read(self.advance(builder)?, stored)?;
+        if let Some(load) = value.definition() {
+            builder.set_attribute(load, UNCHANGING, builder.parse_attribute("unit")?)?;
+        }
+        if is_index {
+            builder.index_cast(value, Element::Index)
+        } else {
+            Ok(value)
         }
     }
 

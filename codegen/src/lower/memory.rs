@@ -83,11 +83,7 @@ pub fn request<'f>(
         &[leading, &[bytes]].concat(),
         &format!("there is not enough memory for a `{of}`"),
     )?;
-    let sizes = sizes
-        .iter()
-        .map(|&size| builder.size(size))
-        .collect::<Result<Vec<_>>>()?;
-    builder.memref_at(of, builder.pointer_to(address)?, &sizes, None)
+    builder.memref_at(of, builder.pointer_to(address)?, sizes, None)
 }
 
 /// `element` bytes times each of `sizes`. The product saturates, and no allocator grants the limit.

@@ -286,7 +286,7 @@ fn a_file_that_is_cut_anywhere_is_an_error() {
     let whole = format!("{text}{blobs}");
     let mut bytecode = Vec::new();
     let module = Module::parse(&context, &whole).unwrap();
-    module.unwrap().write_bytecode(&mut bytecode).unwrap();
+    module.write_bytecode(&mut bytecode).unwrap();
     for file in [whole.as_bytes(), &bytecode] {
         for end in (1..file.len()).filter(|&end| file[..end] != *text.as_bytes()) {
             assert!(

@@ -1,0 +1,85 @@
+//! Shares the compiling of a module's kernels among threads. A kernel uses nothing else of its
+//! module, so it can be in any object.
+
+use super::unit::{ObjectFile, Unit};
+use crate::{Target, kernel};
+use opsmith_builder::Result;
+use std::cmp::Reverse;
+use std::iter::once;
+use std::panic::resume_unwind;
+use std::thread;
+
+/// Each thread first reads a copy of the whole module, so fewer instructions gain nothing.
+const LEAST_SHARE: usize = 1_500;
+const MOST_SHARES: usize = 8;
+/// What LLVM expects of a thread.
+const STACK: usize = 8 << 20;
+
+/// Objects that together define what `unit` does.
+pub fn compile(unit: Unit, target: &Target) -> Result<Vec<ObjectFile>> {
+    let functions = unit.function_sizes();
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let threads = target
+        .threads
+        .map_or(cores, usize::from)
+        .min(cores)
+        .min(MOST_SHARES);
+    let shares = divide(&functions, threads);
+    if shares.is_empty() {
+        return Ok(vec![unit.compile()?]);
+    }
+    let bitcode = unit.bitcode();
+    let bitcode = bitcode.bytes();
+    thread::scope(|scope| {
+        let mut helpers = Vec::new();
+        for share in &shares {
+            let compile = move || {
+                let copy = Unit::read(bitcode, target)?;
+                copy.keep_only(share)?;
+                copy.compile()
+            };
+            // A share whose thread does not start stays here.
+            if let Ok(helper) = thread::Builder::new()
+                .stack_size(STACK)
+                .spawn_scoped(scope, compile)
+            {
+                unit.import(share);
+                helpers.push(helper);
+            }
+        }
+        let first = unit.compile();
+        let others = helpers
+            .into_iter()
+            .map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        once(first).chain(others).collect()
+    })
+}
+
+/// The kernels for each thread but the first, which keeps all else.
+fn divide(functions: &[(String, usize)], threads: usize) -> Vec<Vec<&str>> {
+    let (mut kernels, others): (Vec<_>, Vec<_>) = functions
+        .iter()
+        .partition(|(name, _)| name.starts_with(kernel::PREFIX));
+    let size =
+        |functions: &[&(String, usize)]| functions.iter().map(|(_, size)| size).sum::<usize>();
+    let count = ((size(&kernels) + size(&others)) / LEAST_SHARE).clamp(1, threads);
+    let mut shares = vec![(0, Vec::new()); count];
+    shares[0].0 = size(&others);
+    kernels.sort_by_key(|(_, size)| Reverse(size));
+    for (name, size) in kernels {
+        // Of shares that are about equal the first is taken, so a lone kernel is not moved.
+        if let Some((load, names)) = shares
+            .iter_mut()
+            .min_by_key(|(load, _)| *load / LEAST_SHARE)
+        {
+            *load += size;
+            names.push(name.as_str());
+        }
+    }
+    shares
+        .into_iter()
+        .skip(1)
+        .map(|(_, names)| names)
+        .filter(|names| !names.is_empty())
+        .collect()
+}

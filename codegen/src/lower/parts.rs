@@ -1,0 +1,79 @@
+//! Cuts code into small functions, since LLVM takes quadratic time on a long one.
+
+use super::frame::UNCHANGING;
+use crate::ops::is_defined_function;
+use opsmith_builder::ir::Block;
+use opsmith_builder::outline::{Outliner, Outlining};
+use opsmith_builder::{Builder, Module, Op, Result, Value};
+use rustc_hash::FxHashSet;
+
+/// The ops of one part, without those inside them.
+const PART: usize = 1_000;
+
+/// Gives each generic that stays plain loops a function.
+pub fn outline_loops(module: &mut Module) -> Result<()> {
+    // A check reports its own place, so only ops without one share a function.
+    for can_fail in [true, false] {
+        let outlining = Outlining::new("opsmith_loops").merge_identical(!can_fail);
+        module.outline_each(outlining, |op| {
+            op.name() == "linalg.generic"
+                && op.walk().iter().any(|inner| inner.name() == "cf.assert") == can_fail
+        })?;
+    }
+    Ok(())
+}
+
+/// Turns the long blocks of functions, such as a model's, into calls of their parts.
+pub fn outline_long_blocks(builder: &Builder) -> Result<()> {
+    let functions = builder.block()?.ops().filter(is_defined_function);
+    let is_long = |block: &Block| block.ops().nth(4 * PART).is_some();
+    let long: Vec<_> = functions.flat_map(Op::blocks).filter(is_long).collect();
+    let mut outliner = Outliner::new(builder, "opsmith_part");
+    for block in long {
+        sink(builder, block)?;
+        let ops: Vec<_> = block.ops().collect();
+        // Stack memory must outlive the part.
+        let stays = |op: &Op| op.is_terminator() || op.name().ends_with(".alloca");
+        for part in ops.split(stays).flat_map(|run| run.chunks_exact(PART)) {
+            // What is refused is left as it was, which costs only time.
+            drop(outliner.group(part));
+        }
+    }
+    Ok(())
+}
+
+/// Moves each op whose place does not matter to its first use, so that few values pass between parts.
+fn sink<'f>(builder: &Builder<'f>, block: Block<'f>) -> Result<()> {
+    let (ops, mut waiting) = (Vec::from_iter(block.ops()), FxHashSet::default());
+    for &op in &ops {
+        if !op.is_terminator()
+            && op.region_count() == 0
+            && (op.is_effect_free() || op.attribute(UNCHANGING).is_some())
+        {
+            waiting.insert(op);
+            continue;
+        }
+        // An op moves once its own operands have.
+        let mut pending = vec![(op, op.used_values().into_iter())];
+        while let Some((user, operands)) = pending.last_mut() {
+            match operands
+                .filter_map(Value::definition)
+                .find(|source| waiting.remove(source))
+            {
+                Some(source) => pending.push((source, source.used_values().into_iter())),
+                None => {
+                    if *user != op {
+                        builder.before(op).move_here(*user)?;
+                    }
+                    pending.pop();
+                }
+            }
+        }
+    }
+    // What is still waiting has no use in this block, and follows its operands.
+    let end = builder.before(ops[ops.len() - 1]);
+    let left: Vec<_> = ops.into_iter().filter(|op| waiting.contains(op)).collect();
+    left.iter().try_for_each(|&op| end.move_here(op))?;
+    let mut unused = left.into_iter().rev().filter(|op| op.is_dead());
+    unused.try_for_each(|op| builder.erase(op))
+}
