@@ -224,22 +224,25 @@ impl<'f> Op<'f> {
     /// Whether it does nothing but compute its results. An unknown op is not, nor is a malformed one.
     pub fn is_effect_free(self) -> bool {
         // SAFETY: The op is live, and it has the operands and regions that its effects are read from.
-        self.is_well_formed() && unsafe { ffi::opsmithIsEffectFree(self.raw) }
+        self.only_computes() || self.is_well_formed() && unsafe { ffi::opsmithIsEffectFree(self.raw) }
     }
 
     /// Whether nothing uses its results, and removing it would change nothing.
     pub fn is_dead(self) -> bool {
         // SAFETY: As in `is_effect_free`.
         self.results().all(Value::is_unused)
-            && self.is_well_formed()
-            && unsafe { ffi::opsmithWouldBeDead(self.raw) }
+            && (self.only_computes() || self.is_well_formed() && unsafe { ffi::opsmithWouldBeDead(self.raw) })
     }
 
-    /// Whether MLIR's interfaces can be asked about it. They trust an op to verify. The ops of
-    /// `arith` and `math` have no effects, and are asked nothing.
+    /// Whether it is an op that `arith` or `math` has. None of those has effects, and asking MLIR is slow.
+    fn only_computes(self) -> bool {
+        // SAFETY: The op is live. Only a registered one has a type id.
+        is_arithmetic(self.name()) && !unsafe { mlirOperationGetTypeID(self.raw) }.ptr.is_null()
+    }
+
+    /// Whether MLIR's interfaces can be asked about it. They trust an op to verify.
     pub(super) fn is_well_formed(self) -> bool {
-        is_arithmetic(self.name())
-            || self.description().is_some() && self.region_count() == 0
+        self.description().is_some() && self.region_count() == 0
             || self.verify().is_ok()
     }
 

@@ -130,7 +130,8 @@ impl<'f> Attempt<'f> {
             return Ok(false);
         };
 
-        let expected: SmallVec<[_; 2]> = root.results().map(Value::type_ref).collect();
+        let ends_block = root.is_terminator();
+let expected: SmallVec<[_; 2]> = root.results().map(Value::type_ref).collect();
         let (outcome, added) =
             self.builder
                 .located(root.location())
@@ -139,7 +140,7 @@ impl<'f> Attempt<'f> {
                     fit(builder, root, values)
                 });
         let outcome =
-            outcome.and_then(|values| check(&self.builder, root, &added, &values).map(|()| values));
+            outcome.and_then(|values| check(&self.builder, root, ends_block, &added, &values).map(|()| values));
         let outcome = outcome.and_then(|values| {
             let ops = matched.iter().flat_map(|found| found.ops.iter().copied());
             self.outlining = Request::find(&self.builder, &added, ops)?;
@@ -190,7 +191,7 @@ impl<'f> Attempt<'f> {
             self.put(&values, root)?;
         }
         // A terminator verifies only once it is last.
-        let terminator = self.added.first().filter(|last| last.is_terminator());
+        let terminator = self.added.first().filter(|_| ends_block);
         terminator
             .map_or(Ok(()), |&last| verify(last))
             .map(|()| true)
@@ -206,8 +207,7 @@ impl<'f> Attempt<'f> {
 
 fn check<'f>(
     builder: &Builder<'f>,
-    root: Op<'f>,
-    added: &[Op<'f>],
+    root: Op<'f>, ends_block: bool, added: &[Op<'f>],
     values: &[Value<'f>],
 ) -> Result<()> {
     // In a graph region an op can use its own result, and nothing can then take its place.
@@ -218,17 +218,15 @@ fn check<'f>(
             "its right side uses the result that it would replace",
         ));
     }
-    if root.is_terminator() != added.first().is_some_and(|last| last.is_terminator())
-        || added.iter().skip(1).any(|op| op.is_terminator())
-    {
-        return Err(Error::ir(
-            "a terminator, and only a terminator, must be replaced by one",
-        ));
+    let misplaced = || Error::ir("a terminator, and only a terminator, must be replaced by one");
+    if ends_block && !added.first().is_some_and(|last| last.is_terminator()) {
+        return Err(misplaced());
     }
-    let mut verified = added
-        .iter()
-        .filter(|&&op| !builder.is_known_sound(op) && !op.is_terminator());
-    verified.try_for_each(|&op| verify(op))
+    let mut others = added.iter().skip(ends_block.into()).filter(|&&op| !builder.is_known_sound(op));
+    if others.clone().any(|op| op.is_terminator()) {
+        return Err(misplaced());
+    }
+    others.try_for_each(|&op| verify(op))
 }
 
 fn verify(op: Op) -> Result<()> {
