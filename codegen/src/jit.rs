@@ -15,6 +15,7 @@ mod team;
 mod unit;
 
 pub use argument::{Argument, Arguments};
+pub use buffer::prefer_huge_pages;
 pub use emit::{Support, emit};
 pub use output::{Output, Results};
 pub use program::Program;

@@ -224,14 +224,16 @@ impl<'f> Op<'f> {
     /// Whether it does nothing but compute its results. An unknown op is not, nor is a malformed one.
     pub fn is_effect_free(self) -> bool {
         // SAFETY: The op is live, and it has the operands and regions that its effects are read from.
-        self.only_computes() || self.is_well_formed() && unsafe { ffi::opsmithIsEffectFree(self.raw) }
+        self.only_computes()
+            || self.is_well_formed() && unsafe { ffi::opsmithIsEffectFree(self.raw) }
     }
 
     /// Whether nothing uses its results, and removing it would change nothing.
     pub fn is_dead(self) -> bool {
         // SAFETY: As in `is_effect_free`.
         self.results().all(Value::is_unused)
-            && (self.only_computes() || self.is_well_formed() && unsafe { ffi::opsmithWouldBeDead(self.raw) })
+            && (self.only_computes()
+                || self.is_well_formed() && unsafe { ffi::opsmithWouldBeDead(self.raw) })
     }
 
     /// Whether it is an op that `arith` or `math` has. None of those has effects, and asking MLIR is slow.
@@ -242,8 +244,7 @@ impl<'f> Op<'f> {
 
     /// Whether MLIR's interfaces can be asked about it. They trust an op to verify.
     pub(super) fn is_well_formed(self) -> bool {
-        self.description().is_some() && self.region_count() == 0
-            || self.verify().is_ok()
+        self.description().is_some() && self.region_count() == 0 || self.verify().is_ok()
     }
 
     /// Runs MLIR's verifier on it alone.

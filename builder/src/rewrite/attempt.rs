@@ -131,7 +131,7 @@ impl<'f> Attempt<'f> {
         };
 
         let ends_block = root.is_terminator();
-let expected: SmallVec<[_; 2]> = root.results().map(Value::type_ref).collect();
+        let expected: SmallVec<[_; 2]> = root.results().map(Value::type_ref).collect();
         let (outcome, added) =
             self.builder
                 .located(root.location())
@@ -139,8 +139,9 @@ let expected: SmallVec<[_; 2]> = root.results().map(Value::type_ref).collect();
                     let values = guarded(|| build(&Rewriter(*builder), &expected))?;
                     fit(builder, root, values)
                 });
-        let outcome =
-            outcome.and_then(|values| check(&self.builder, root, ends_block, &added, &values).map(|()| values));
+        let outcome = outcome.and_then(|values| {
+            check(&self.builder, root, ends_block, &added, &values).map(|()| values)
+        });
         let outcome = outcome.and_then(|values| {
             let ops = matched.iter().flat_map(|found| found.ops.iter().copied());
             self.outlining = Request::find(&self.builder, &added, ops)?;
@@ -207,7 +208,9 @@ let expected: SmallVec<[_; 2]> = root.results().map(Value::type_ref).collect();
 
 fn check<'f>(
     builder: &Builder<'f>,
-    root: Op<'f>, ends_block: bool, added: &[Op<'f>],
+    root: Op<'f>,
+    ends_block: bool,
+    added: &[Op<'f>],
     values: &[Value<'f>],
 ) -> Result<()> {
     // In a graph region an op can use its own result, and nothing can then take its place.
@@ -222,7 +225,10 @@ fn check<'f>(
     if ends_block && !added.first().is_some_and(|last| last.is_terminator()) {
         return Err(misplaced());
     }
-    let mut others = added.iter().skip(ends_block.into()).filter(|&&op| !builder.is_known_sound(op));
+    let mut others = added
+        .iter()
+        .skip(ends_block.into())
+        .filter(|&&op| !builder.is_known_sound(op));
     if others.clone().any(|op| op.is_terminator()) {
         return Err(misplaced());
     }

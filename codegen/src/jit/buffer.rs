@@ -25,10 +25,9 @@ impl Buffer {
             // SAFETY: The size is not zero.
             unsafe { alloc::alloc(layout) }
         };
-        Some(Self {
-            pointer: NonNull::new(pointer)?,
-            layout,
-        })
+        let pointer = NonNull::new(pointer)?;
+        prefer_huge_pages(pointer.as_ptr(), bytes);
+        Some(Self { pointer, layout })
     }
 
     pub fn of(element: Element, bytes: usize) -> Option<Self> {
@@ -49,6 +48,28 @@ impl Drop for Buffer {
         if self.bytes() > 0 {
             // SAFETY: It was allocated with this layout.
             unsafe { alloc::dealloc(self.pointer(), self.layout) }
+        }
+    }
+}
+
+/// Asks for huge pages in a large new allocation. Faulting in small ones takes several times as long
+/// as computing what they hold.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        if bytes >= 2 * HUGE_PAGE {
+            let skipped = start.align_offset(HUGE_PAGE);
+            let whole = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+            // SAFETY: This advice changes no content, whatever the range. A refusal does no harm.
+            unsafe {
+                libc::madvise(
+                    start.wrapping_add(skipped).cast(),
+                    whole,
+                    libc::MADV_HUGEPAGE,
+                )
+            };
         }
     }
 }

@@ -31,8 +31,8 @@ const HUGE_BYTES: f64 = 64.0 * 1024.0 * 1024.0;
 const WANTED_BLOCKS: f64 = 32.0;
 const FEWEST_BLOCKS: f64 = 4.0;
 
-/// A dynamic extent may be large, so it is always cut.
-const UNKNOWN_EXTENT: usize = 1 << 16;
+/// What a dynamic extent is taken to be. It may be larger, so it is always cut.
+const GUESSED_EXTENT: usize = 1 << 16;
 
 /// What a nest needs of a block.
 pub struct Demands {
@@ -85,6 +85,7 @@ struct Search<'a, 'f> {
     members: &'a [Member<'f>],
     common: &'a [Vec<usize>],
     extents: Vec<usize>,
+    is_dynamic: Vec<bool>,
     budget: f64,
     wanted: f64,
 }
@@ -103,9 +104,10 @@ impl Blocking {
         if last.demands.contracts && !(contracts && depends && shrinks(&last.nest, earlier)) {
             return None;
         }
-        let extent = |indices: &Vec<usize>| {
-            static_extent(members, indices).map_or(UNKNOWN_EXTENT, |extent| extent as usize)
-        };
+        let stated: Vec<_> = common
+            .iter()
+            .map(|indices| static_extent(members, indices))
+            .collect();
         let work: f64 = members
             .iter()
             .map(|member| member.nest.estimate(&member.nest.work()))
@@ -113,7 +115,11 @@ impl Blocking {
         let mut search = Search {
             members,
             common,
-            extents: common.iter().map(extent).collect(),
+            extents: stated
+                .iter()
+                .map(|extent| extent.map_or(GUESSED_EXTENT, |extent| extent as usize))
+                .collect(),
+            is_dynamic: stated.iter().map(Option::is_none).collect(),
             budget: if contracts {
                 CONTRACTING_BYTES
             } else {
@@ -205,11 +211,11 @@ impl<'f> Search<'_, 'f> {
     }
 
     fn blocking(&self, widths: &[usize], turned: Option<usize>) -> Blocking {
-        let cut = |(&width, &extent): (&usize, &usize)| {
-            (width < extent || extent == UNKNOWN_EXTENT).then_some(width)
+        let cut = |(position, &width): (usize, &usize)| {
+            (width < self.extents[position] || self.is_dynamic[position]).then_some(width)
         };
         Blocking {
-            widths: widths.iter().zip(&self.extents).map(cut).collect(),
+            widths: widths.iter().enumerate().map(cut).collect(),
             turned,
             bytes: self.bytes(widths),
         }
@@ -235,7 +241,14 @@ impl<'f> Search<'_, 'f> {
                         || self.members.iter().any(|member| member.demands.needs_rows));
             let unit = if fills_lanes { STRIP } else { 1 };
             if fitting < extent {
-                widths[position] = even_width(extent, least.max(fitting / unit * unit), unit);
+                let least = least
+                    .max(fitting / unit * unit)
+                    .min(extent)
+                    .next_multiple_of(unit);
+                widths[position] = match self.is_dynamic[position] {
+                    true => least,
+                    false => even_width(extent, least, unit),
+                };
             }
         }
         widths
@@ -323,15 +336,12 @@ impl<'f> Search<'_, 'f> {
 
 /// A multiple of `unit` near `least` that leaves no thin last block, if there is one.
 fn even_width(extent: usize, least: usize, unit: usize) -> usize {
-    let least = least.min(extent).next_multiple_of(unit);
-    let divisor = (least..2 * least)
+    if least >= extent {
+        return extent;
+    }
+    (least..2 * least)
         .step_by(unit)
         .take(1024)
-        .find(|&width| extent.is_multiple_of(width));
-    match divisor.filter(|_| extent != UNKNOWN_EXTENT) {
-        _ if least >= extent => extent,
-        Some(divisor) => divisor,
-        None if extent == UNKNOWN_EXTENT => least,
-        None => extent.div_ceil(extent / least).max(least) / unit * unit,
-    }
+        .find(|&width| extent.is_multiple_of(width))
+        .unwrap_or_else(|| extent.div_ceil(extent / least).max(least) / unit * unit)
 }

@@ -33,6 +33,7 @@ impl Data {
                 format_args!("needs {length} bytes, but there is not enough memory"),
             )
         })?;
+        crate::jit::prefer_huge_pages(memory.as_mut_ptr(), length);
         let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
         memory.resize(start + length, 0);
         fill(&mut memory[start..]);
