@@ -1,10 +1,14 @@
 //! How long the demo tool's `simplify` takes, on the input and by the method of `ir_speed.sh`.
 //!
 //! `make bench-rewrite` runs both and prints the ratios.
-#![allow(dead_code, reason = "only one rule set of the tool is timed")]
 
-include!("../tests/integration/rules/demo_opt.rs");
+#[path = "../examples/demo_opt.rs"]
+#[allow(dead_code, reason = "only one rule set of the tool is timed")]
+mod demo_opt;
 
+use demo_opt::simplify;
+use opsmith::dialects::{arith, math};
+use opsmith::prelude::*;
 use std::time::Instant;
 
 /// Each has ten ops.

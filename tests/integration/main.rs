@@ -2,12 +2,19 @@
 
 mod bad_input;
 mod cli;
+#[path = "../../examples/demo_opt.rs"]
+#[allow(
+    dead_code,
+    reason = "the tests use its dialect and rules, and not its `main`"
+)]
+mod demo_opt;
 mod dialects;
 mod emission;
 mod fuzz;
 mod inventory;
 mod language;
 mod library;
+mod manual;
 mod memory;
 mod models;
 mod objects;

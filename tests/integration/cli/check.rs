@@ -1,7 +1,8 @@
 //! `--check-values`, and `ValueCheck`.
 
-use super::demo::{simplify, tool};
+use super::demo::tool;
 use super::folder::*;
+use crate::demo_opt::simplify;
 use opsmith::dialects::arith;
 use opsmith::prelude::*;
 

@@ -1,6 +1,9 @@
-//! A user's tool. This test binary stands in for it, to spare linking MLIR once more.
+//! The demo tool, with two passes of the tests' own.
+//!
+//! This test binary stands in for it, to spare linking MLIR once more.
 
-use opsmith::dialects::{arith, math};
+use crate::demo_opt::{demo, simplify};
+use opsmith::dialects::arith;
 use opsmith::prelude::*;
 use std::process::{Command, ExitCode, Output};
 
@@ -8,47 +11,6 @@ const ARGUMENTS: &str = "OPSMITH_DEMO_ARGUMENTS";
 
 /// Ends what the test harness prints before the tool starts.
 const START: &str = "<tool>";
-
-#[dialect]
-mod demo {
-    /// Clamps negative elements to zero, at any rank.
-    #[op]
-    fn relu<T: Float>(x: Tensor<T, [B]>, y: Out<T, [B]>) {
-        y[[..]] = x[[..]].max(0.0);
-    }
-
-    /// Cross-correlation.
-    #[op]
-    fn conv_1d<T: Num>(
-        signal: Tensor<T, W>,
-        taps: Tensor<T, K>,
-        out: Out<T, OW>,
-        #[default(1)] stride: usize,
-    ) {
-        out[[x]] = sum(|k| signal[[x * stride + k]] * taps[[k]]);
-    }
-
-    /// The largest element of each window.
-    #[op]
-    fn pool<T: Num>(x: Tensor<T, W>, best: Out<T, P>, window: usize) {
-        best[[p]] = max(0..window, |i| x[[p * window + i]]);
-    }
-
-    /// Shows a value.
-    #[op(effects)]
-    fn log(value: Value, label: String);
-}
-
-/// Scalar clean-ups, one of which is wrong for negative inputs.
-#[rewrite]
-pub fn simplify(op: Op) -> Value {
-    match op {
-        arith::addf(product @ arith::mulf(a, b), c) if product.has_one_use() => math::fma(a, b, c),
-        arith::subf(a, arith::negf(b)) => arith::addf(a, b),
-        math::exp(math::log(x)) => x,
-        arith::subi(x, x) => arith::constant(0),
-    }
-}
 
 /// Marks each function.
 #[pass]

@@ -17,7 +17,7 @@ fn help_lists_the_passes_with_their_docs() {
         &["--help"],
         &[
             "--simplify",
-            "Scalar clean-ups",
+            "Scalar and elementwise clean-ups",
             "What the mark says.",
             "--lower-to-linalg",
         ],
@@ -39,7 +39,7 @@ fn describe_shows_ops() {
         &["demo.relu", "Clamps negative", "add-function"],
     );
     let conv = [
-        "      out[[x]] = sum(|k| signal[[x * stride + k]] * taps[[k]]);\n  }",
+        "      out[[x]] = sum(|k| signal[[x * stride + k * dilation]] * taps[[k]]);\n  }",
         "signal: affine_map<(d0, d1) -> (d0 + d1)>",
         "[parallel, reduction]",
         "stride: usize = 1",

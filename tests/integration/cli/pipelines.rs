@@ -1,7 +1,8 @@
 //! Pipelines from text, and Rust passes in melior's pass manager.
 
-use super::demo::{add_function, mark, simplify};
+use super::demo::{add_function, mark};
 use super::folder::assert_contains;
+use crate::demo_opt::simplify;
 use opsmith::melior;
 use opsmith::prelude::*;
 use opsmith_builder::pass::{IntoPass, Step, stock_passes};

@@ -1,33 +1,18 @@
 //! The named form of a structured op.
 
 use super::{context, count, refuses, round_trips};
+use crate::demo_opt::demo;
 use crate::support::{both_paths, stock};
 use opsmith::dialect::lower_to_linalg;
 use opsmith::ndarray::{Array1, Array2, array};
 use opsmith::prelude::*;
 
+/// What the demo tool lacks: unsigned elements, and a format.
 #[dialect]
-mod demo {
+mod own {
     #[op]
     fn matmul<A: Real, B: Real, U: Real>(a: Tensor<A, M, K>, b: Tensor<B, K, N>, c: Out<U, M, N>) {
         c[[m, n]] += sum(|k| a[[m, k]] as U * b[[k, n]] as U);
-    }
-
-    #[op]
-    fn rms_norm<T: Float>(x: Tensor<T, M, N>, y: Out<T, M, N>, #[default(1e-6)] eps: f64) {
-        scale[[m]] = (sum(|n| x[[m, n]] * x[[m, n]]) / N as T + eps as T).rsqrt();
-        y[[m, n]] = x[[m, n]] * scale[[m]];
-    }
-
-    #[op]
-    fn conv_1d<T: Num>(
-        signal: Tensor<T, W>,
-        taps: Tensor<T, K>,
-        out: Out<T, OW>,
-        #[default(1)] stride: usize,
-        #[default(1)] dilation: usize,
-    ) {
-        out[[x]] = sum(|k| signal[[x * stride + k * dilation]] * taps[[k]]);
     }
 
     #[op]
@@ -170,8 +155,8 @@ fn unsigned_data_keeps_its_sign_through_text() -> Result<()> {
         tensor::<u8>([4]),
     ];
     module.func("f", inputs, |f, [a, b, c, x]| {
-        let [best, place] = f.emit(demo::pool(x, 2))?;
-        Ok([f.emit(demo::matmul(a, b).into(c))?, best, place])
+        let [best, place] = f.emit(own::pool(x, 2))?;
+        Ok([f.emit(own::matmul(a, b).into(c))?, best, place])
     })?;
     assert_eq!(count(&module, "linalg.generic"), 0);
     let (a, b, x) = (
@@ -246,9 +231,9 @@ fn dynamic_sizes_are_inferred_and_checked_when_it_runs() -> Result<()> {
 #[test]
 fn a_structured_op_can_have_custom_syntax() {
     round_trips(
-        &context(demo::dialect()),
+        &context(own::dialect()),
         "%arg0: tensor<2xf32>, %arg1: f32, %arg2: memref<2xf32>, %arg3: memref<2xf32>",
-        "%0 = demo.scale %arg0 by %arg1 : (tensor<2xf32>, f32) -> tensor<2xf32>
-        demo.scale %arg2 by %arg1 into %arg3 : (memref<2xf32>, f32, memref<2xf32>) -> ()",
+        "%0 = own.scale %arg0 by %arg1 : (tensor<2xf32>, f32) -> tensor<2xf32>
+        own.scale %arg2 by %arg1 into %arg3 : (memref<2xf32>, f32, memref<2xf32>) -> ()",
     );
 }

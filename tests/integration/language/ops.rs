@@ -1,4 +1,4 @@
-//! Ops that several tests use.
+//! Ops that several tests use. They are in no dialect, so a call of one gives its generics.
 
 use opsmith::prelude::*;
 
@@ -14,17 +14,6 @@ pub fn dense<T: Float>(x: Tensor<T, M, K>, w: Tensor<T, K, N>, b: Tensor<T, N>, 
     y[[m, n]] = sum(|k| x[[m, k]] * w[[k, n]]) + b[[n]];
 }
 
-/// A dense layer followed by `relu`.
-#[op]
-pub fn dense_relu<T: Float>(
-    x: Tensor<T, M, K>,
-    w: Tensor<T, K, N>,
-    b: Tensor<T, N>,
-    y: Out<T, M, N>,
-) {
-    y[[m, n]] = (sum(|k| x[[m, k]] * w[[k, n]]) + b[[n]]).max(0.0);
-}
-
 /// Clamps negative elements to zero, at any rank.
 #[op]
 pub fn relu<T: Float>(x: Tensor<T, [B]>, y: Out<T, [B]>) {
@@ -38,13 +27,6 @@ pub fn softmax<T: Float>(x: Tensor<T, [B], N>, y: Out<T, [B], N>) {
     weight[[.., n]] = (x[[.., n]] - top[[..]]).exp();
     total[[..]] = sum(|n| weight[[.., n]]);
     y[[.., n]] = weight[[.., n]] / total[[..]];
-}
-
-/// Scales each row to a root mean square of one.
-#[op]
-pub fn rms_norm<T: Float>(x: Tensor<T, M, N>, y: Out<T, M, N>, #[default(1e-6)] eps: f64) {
-    scale[[m]] = (sum(|n| x[[m, n]] * x[[m, n]]) / N as T + eps as T).rsqrt();
-    y[[m, n]] = x[[m, n]] * scale[[m]];
 }
 
 /// Cross-correlation. `OW` is inferred as the largest size that reads nothing out of range.

@@ -1,7 +1,7 @@
-//! The ops of a small neural network, against ndarray.
+//! The ops of the demo tool, against ndarray.
 
 use super::cases::{check, sample};
-use super::ops::*;
+use crate::demo_opt::demo;
 use opsmith::ndarray::{Array1, Array2, Axis, array};
 use opsmith::prelude::*;
 
@@ -18,9 +18,9 @@ fn products_at_any_size() {
                 [&x, &w, &b, &c],
                 |f, [x, w, b, c]| {
                     Ok([
-                        f.emit(matmul(x, w).into(c))?,
-                        f.emit(dense(x, w, b))?,
-                        f.emit(dense_relu(x, w, b))?,
+                        f.emit(demo::matmul(x, w).generic().into(c))?,
+                        f.emit(demo::dense(x, w, b).generic())?,
+                        f.emit(demo::dense_relu(x, w, b).generic())?,
                     ])
                 },
                 [
@@ -41,8 +41,8 @@ fn matmul_computes_in_the_type_of_its_output() {
             [&a, &b],
             |f, [a, b]| {
                 Ok([
-                    f.emit(matmul(a, b).result(scalar::<i32>()))?,
-                    f.emit(matmul(a, b).result(tensor::<f64>([1, 1])))?,
+                    f.emit(demo::matmul(a, b).generic().result(scalar::<i32>()))?,
+                    f.emit(demo::matmul(a, b).generic().result(tensor::<f64>([1, 1])))?,
                 ])
             },
             [&array![[-28400]], &array![[-28400.0]]],
@@ -62,9 +62,9 @@ fn normalisations() {
                 [&x, &(&x + 1000.0)],
                 |f, [x, large]| {
                     Ok([
-                        f.emit(softmax(large))?,
-                        f.emit(rms_norm(x))?,
-                        f.emit(rms_norm(x).eps(2.5))?,
+                        f.emit(demo::softmax(large).generic())?,
+                        f.emit(demo::rms_norm(x).generic())?,
+                        f.emit(demo::rms_norm(x).generic().eps(2.5))?,
                     ])
                 },
                 [&(x.exp() / rows(x.exp())), &norm(1e-6), &norm(2.5)],
@@ -95,7 +95,12 @@ fn convolution_is_as_long_as_it_can_be() {
             cases.expect(
                 [&signal, &taps],
                 |f, [signal, taps]| {
-                    Ok([f.emit(conv_1d(signal, taps).stride(stride).dilation(dilation))?])
+                    Ok([f.emit(
+                        demo::conv_1d(signal, taps)
+                            .generic()
+                            .stride(stride)
+                            .dilation(dilation),
+                    )?])
                 },
                 [&(0..).map_while(at).collect::<Array1<_>>()],
             );
@@ -109,17 +114,17 @@ fn pool_gives_the_first_largest_of_each_whole_window() {
         let x = array![1f32, 5., 5., -2., -7., -1., 9.];
         cases.expect(
             [&x],
-            |f, [x]| f.emit(pool(x, 3)),
+            |f, [x]| f.emit(demo::pool(x, 3).generic()),
             [&array![5f32, -1.], &array![1i64, 2]],
         );
         cases.expect(
             [&x],
-            |f, [x]| f.emit(pool(x, 1)),
+            |f, [x]| f.emit(demo::pool(x, 1).generic()),
             [&x, &Array1::<i64>::zeros(7)],
         );
         cases.expect(
             [&x],
-            |f, [x]| f.emit(pool(x, 8)),
+            |f, [x]| f.emit(demo::pool(x, 8).generic()),
             [&Array1::<f32>::zeros(0), &Array1::<i64>::zeros(0)],
         );
     });

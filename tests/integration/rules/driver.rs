@@ -1,7 +1,7 @@
 //! Fixed points, dead ops, effects, failures, reports and explanations.
 
-use super::tool::ops as demo;
 use super::{count_prefixed, function, keeps, rewrites};
+use crate::demo_opt::demo;
 use opsmith::ErrorKind;
 use opsmith::dialects::{any, arith, math, memref};
 use opsmith::prelude::*;

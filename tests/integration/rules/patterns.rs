@@ -1,7 +1,7 @@
 //! Each kind of pattern.
 
-use super::tool::ops as demo;
 use super::{keeps, rewrites};
+use crate::demo_opt::demo;
 use opsmith::dialects::{any, arith, linalg, math, tensor, vector};
 use opsmith::prelude::*;
 

@@ -1,7 +1,8 @@
 //! Seeded properties of lowering and raising.
 
-use super::tool::{context, described, ops as demo};
+use super::tool::{context, described};
 use super::{all_ops, count_prefixed, plain_loops};
+use crate::demo_opt::demo;
 use opsmith::dialect::lower_to_linalg;
 use opsmith::model::Element;
 use opsmith::ndarray::ArrayD;

@@ -1,7 +1,8 @@
 //! Which linalg a structured op matches, and which it never does.
 
-use super::tool::{context, ops as demo};
+use super::tool::context;
 use super::{all_ops, count_prefixed, function, plain_loops};
+use crate::demo_opt::demo;
 use opsmith::dialect::lower_to_linalg;
 use opsmith::ndarray::{Array1, Array2, array};
 use opsmith::prelude::*;
@@ -405,16 +406,21 @@ fn an_op_that_has_another_spelling_matches_its_own() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_check_of_another_condition_is_not_the_formulas() -> Result<()> {
-    let context = context();
-    let mut module = Module::new(&context);
+fn lowered_embed(context: &Context) -> Result<Module<'_>> {
+    let mut module = Module::new(context);
     module.func(
         "f",
         [tensor::<f32>([5, 3]), tensor::<i64>([2])],
         |f, [table, ids]| Ok([f.emit(demo::embed(table, ids))?]),
     )?;
     lower_to_linalg(&mut module)?;
+    Ok(module)
+}
+
+#[test]
+fn a_check_of_another_condition_is_not_the_formulas() -> Result<()> {
+    let context = context();
+    let mut module = lowered_embed(&context)?;
     assert!(is!(demo::embed, module));
     module.edit(|builder| {
         let check = all_ops(builder.block()?)
@@ -548,13 +554,7 @@ fn on_memrefs_accumulating_is_not_overwriting() {
 #[test]
 fn a_gather_from_a_buffer_that_may_change_does_not_match() -> Result<()> {
     let context = context();
-    let mut module = Module::new(&context);
-    module.func(
-        "f",
-        [tensor::<f32>([5, 3]), tensor::<i64>([2])],
-        |f, [table, ids]| Ok([f.emit(demo::embed(table, ids))?]),
-    )?;
-    lower_to_linalg(&mut module)?;
+    let module = lowered_embed(&context)?;
     let text = module
         .to_string()
         .replace("tensor<5x3xf32>", "memref<5x3xf32>")

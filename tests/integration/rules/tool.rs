@@ -1,17 +1,12 @@
 //! What the rules of the demo tool do and do not rewrite.
 
-include!("demo_opt.rs");
-
 use super::{all_ops, count_prefixed, function, keeps, plain_loops, rewrites};
+use crate::demo_opt::{demo, fuse_relu, simplify};
 use crate::support::corpus;
 use opsmith::dialect::{Description, lower_to_linalg};
 use opsmith::ndarray::{Array2, array};
+use opsmith::prelude::*;
 use opsmith::rewrite::raise_from_linalg;
-
-/// The dialect is private to the file that is included.
-pub mod ops {
-    pub use super::demo::*;
-}
 
 pub fn context() -> Context {
     let context = Context::new();
