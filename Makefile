@@ -2,8 +2,11 @@
 
 LINTERS := target/python/linters
 OPDSL := target/python/opdsl
-# A Python that has MLIR's OpDSL. Name your own to skip the download.
-PEER_PYTHON ?= $(OPDSL)/bin/python
+# A Python that has iree-base-compiler, for its OpDSL. Name your own to skip the download.
+ifndef PEER_PYTHON
+export PEER_PYTHON := $(CURDIR)/$(OPDSL)/bin/python
+PEER := $(OPDSL)/installed
+endif
 
 INTEGRATION := cargo test --locked --workspace --test integration
 # Debian 12's valgrind cannot read the debug information in MLIR's libraries.
@@ -19,7 +22,7 @@ WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides 
 demo: setup
 	cargo run --locked --release --example demo
 
-test: lint lint-python
+test: lint lint-python $(PEER)
 	cargo test --locked --workspace
 	for example in examples/*.rs; do \
 		cargo run --locked --quiet --example "$$(basename "$$example" .rs)" </dev/null >/dev/null || exit; \
@@ -44,8 +47,8 @@ lint-python: $(LINTERS)/installed
 	$(LINTERS)/bin/ruff format --check --config benches/pyproject.toml benches tests/pytorch
 	$(LINTERS)/bin/mypy --config-file benches/pyproject.toml benches
 
-bench-emit: setup $(if $(filter $(OPDSL)/%,$(PEER_PYTHON)),$(OPDSL)/installed)
-	$(PEER_PYTHON) benches/emit_ratio.py
+bench-emit: setup $(PEER)
+	"$(PEER_PYTHON)" benches/emit_ratio.py
 
 bench-rewrite: setup-test
 	python3 benches/rewrite_ratio.py

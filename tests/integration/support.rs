@@ -1,6 +1,7 @@
 //! What many tests share.
 
 use opsmith::prelude::*;
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
@@ -30,13 +31,14 @@ pub fn pipe(program: impl AsRef<Path>, arguments: &[&str], input: &str) -> Outpu
     })
 }
 
+/// The folder of `mlir-opt` and its kin.
+pub fn stock_tools() -> &'static Path {
+    Path::new(opsmith_builder::MLIR_TOOLS)
+}
+
 /// What a stock tool such as `mlir-opt` prints for `input`. It must succeed.
 pub fn stock(tool: &str, arguments: &[&str], input: &str) -> String {
-    let output = pipe(
-        Path::new(opsmith_builder::MLIR_TOOLS).join(tool),
-        arguments,
-        input,
-    );
+    let output = pipe(stock_tools().join(tool), arguments, input);
     assert!(
         output.status.success(),
         "{tool}: {}\n{input}",
@@ -47,9 +49,18 @@ pub fn stock(tool: &str, arguments: &[&str], input: &str) -> String {
 
 /// A folder of the corpus. If there is none, says that the test is skipped.
 pub fn corpus(folder: &str) -> Option<std::path::PathBuf> {
-    let found = std::env::var_os("OPSMITH_CORPUS").map(|corpus| Path::new(&corpus).join(folder));
+    setting("OPSMITH_CORPUS").map(|corpus| Path::new(&corpus).join(folder))
+}
+
+/// A Python that has OpDSL and NumPy. If there is none, says that the test is skipped.
+pub fn peer_python() -> Option<OsString> {
+    setting("PEER_PYTHON")
+}
+
+fn setting(name: &str) -> Option<OsString> {
+    let found = std::env::var_os(name);
     if found.is_none() {
-        say_skipped("OPSMITH_CORPUS is not set");
+        say_skipped(&format!("{name} is not set"));
     }
     found
 }

@@ -18,9 +18,13 @@ func.func @main(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
 pub struct Folder(tempfile::TempDir);
 
 impl Folder {
+    pub fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
     /// A folder with `source` as `f.mlir`, and `[3, 4]` as `x.npy`.
     pub fn new(source: impl AsRef<[u8]>) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
+        let folder = Self::empty();
         folder.write("f.mlir", source);
         folder.write("x.npy", floats("(2,)", &[3., 4.]));
         folder

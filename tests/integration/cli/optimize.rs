@@ -33,7 +33,7 @@ const DECLARED: &str = r#"func.func @main(%s: tensor<3xf32>, %t: tensor<1xf32>) 
 fn as_mlir_opt(arguments: &[&str], input: &str) -> [Output; 2] {
     let [ours, theirs] = [
         Path::new(OPSMITH),
-        &Path::new(opsmith_builder::MLIR_TOOLS).join("mlir-opt"),
+        &crate::support::stock_tools().join("mlir-opt"),
     ]
     .map(|program| pipe(program, arguments, input));
     let errors = String::from_utf8_lossy(&ours.stderr);
