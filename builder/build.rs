@@ -29,7 +29,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         build.define("NDEBUG", None);
     }
     build.try_compile("opsmith_shim")?;
-    // The tests use the `mlir-opt` and FileCheck of this installation.
-    println!("cargo::rustc-env=OPSMITH_MLIR_TOOLS={}", ask("--bindir")?);
     Ok(())
 }

@@ -27,8 +27,5 @@ pub use ir::{BorrowedContext, Builder, Context, Module, Op, Value};
 pub use ops::Size;
 pub use {half, melior, num_complex, opsmith_model as model};
 
-/// The folder that holds the `mlir-opt` and FileCheck of the MLIR that this crate was built on.
-pub const MLIR_TOOLS: &str = env!("OPSMITH_MLIR_TOOLS");
-
 /// A short list of values.
 pub type Values<'f> = smallvec::SmallVec<[Value<'f>; 4]>;

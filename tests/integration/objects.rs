@@ -41,6 +41,6 @@ fn inspect(object: &Object, tool: &str) -> String {
     let path = object.write(&folder).unwrap();
     run(
         &folder,
-        &format!("{:?}/{tool} {path:?}", opsmith_builder::MLIR_TOOLS),
+        &format!("{:?} {path:?}", crate::support::stock_tool(tool)),
     )
 }

@@ -3,7 +3,7 @@
 use opsmith::prelude::*;
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 /// The module compiled as plain loops, and on the default path.
@@ -31,14 +31,19 @@ pub fn pipe(program: impl AsRef<Path>, arguments: &[&str], input: &str) -> Outpu
     })
 }
 
-/// The folder of `mlir-opt` and its kin.
-pub fn stock_tools() -> &'static Path {
-    Path::new(opsmith_builder::MLIR_TOOLS)
+/// The MLIR that the build uses, as cargo's configuration has it.
+pub const MLIR: &str = env!("MLIR_SYS_220_PREFIX");
+
+/// The path of `mlir-opt` or one of its kin. conda-forge keeps FileCheck apart.
+pub fn stock_tool(name: &str) -> PathBuf {
+    let paths = ["bin", "libexec/llvm"].map(|folder| Path::new(MLIR).join(folder).join(name));
+    let found = paths.into_iter().find(|path| path.exists());
+    found.unwrap_or_else(|| panic!("{MLIR} has no {name}"))
 }
 
 /// What a stock tool such as `mlir-opt` prints for `input`. It must succeed.
 pub fn stock(tool: &str, arguments: &[&str], input: &str) -> String {
-    let output = pipe(stock_tools().join(tool), arguments, input);
+    let output = pipe(stock_tool(tool), arguments, input);
     assert!(
         output.status.success(),
         "{tool}: {}\n{input}",
@@ -48,7 +53,7 @@ pub fn stock(tool: &str, arguments: &[&str], input: &str) -> String {
 }
 
 /// A folder of the corpus. If there is none, says that the test is skipped.
-pub fn corpus(folder: &str) -> Option<std::path::PathBuf> {
+pub fn corpus(folder: &str) -> Option<PathBuf> {
     setting("OPSMITH_CORPUS").map(|corpus| Path::new(&corpus).join(folder))
 }
 

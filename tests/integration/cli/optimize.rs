@@ -31,11 +31,8 @@ const DECLARED: &str = r#"func.func @main(%s: tensor<3xf32>, %t: tensor<1xf32>) 
 
 #[track_caller]
 fn as_mlir_opt(arguments: &[&str], input: &str) -> [Output; 2] {
-    let [ours, theirs] = [
-        Path::new(OPSMITH),
-        &crate::support::stock_tools().join("mlir-opt"),
-    ]
-    .map(|program| pipe(program, arguments, input));
+    let [ours, theirs] = [Path::new(OPSMITH), &crate::support::stock_tool("mlir-opt")]
+        .map(|program| pipe(program, arguments, input));
     let errors = String::from_utf8_lossy(&ours.stderr);
     assert_eq!(ours.status, theirs.status, "{arguments:?}: {errors}");
     assert_eq!(

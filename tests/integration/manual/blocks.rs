@@ -4,7 +4,7 @@ use super::pages::{Block, Page, pages};
 use super::{runs_outside, samples};
 use crate::cli::demo::tool;
 use crate::cli::folder::{Folder, OPSMITH};
-use crate::support::{peer_python, stock_tools};
+use crate::support::{MLIR, peer_python};
 use regex_lite::Regex;
 use std::process::{Command, Output};
 
@@ -34,12 +34,12 @@ fn script(block: &Block) -> Option<&'static str> {
 
 fn shell(folder: &Folder, script: &str) -> Output {
     let prelude = r#"exec 2>&1; set -euo pipefail
-        PATH=${OPSMITH%/*}:$TOOLS:$PATH HEADERS=$TOOLS/../include
+        PATH=${OPSMITH%/*}:$MLIR/bin:$PATH HEADERS=$MLIR/include
         python3() { "$PEER_PYTHON" "$@"; }"#;
     Command::new("bash")
         .args(["-c", &format!("{prelude}\n{script}")])
         .env("OPSMITH", OPSMITH)
-        .env("TOOLS", stock_tools())
+        .env("MLIR", MLIR)
         .current_dir(folder.path("."))
         .output()
         .unwrap()
