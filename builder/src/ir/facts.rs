@@ -7,7 +7,7 @@ use std::any::{Any, TypeId};
 pub(super) type Facts = rustc_hash::FxHashMap<(TypeId, usize), Option<Box<dyn Any>>>;
 
 /// Something that follows for a value from the same thing about the operands of its op.
-pub trait Fact: Copy + 'static {
+pub trait Fact: Clone + 'static {
     /// That of `value`. A block argument has no `operands`, and one that closes a cycle is left out.
     fn of(value: Value, operands: &[Self]) -> Self;
 }
@@ -22,7 +22,7 @@ impl<'f> Builder<'f> {
         let key = |value: Value| (TypeId::of::<F>(), value.raw.ptr.addr());
         let known = |value| -> Option<F> {
             let facts = facts.borrow();
-            facts.get(&key(value))?.as_ref()?.downcast_ref().copied()
+            facts.get(&key(value))?.as_ref()?.downcast_ref().cloned()
         };
         let operands = |value: Value<'f>| value.definition().map(|op| op.operands());
         let derive = |value| {

@@ -8,6 +8,7 @@ use super::{Attempt, Report, RuleSet, Strategy};
 use crate::ir::{Block, Builder, Op, Visitor};
 use crate::outline::Symbols;
 use crate::{Error, ErrorKind, Result};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::collections::{BTreeSet, VecDeque};
 
@@ -21,6 +22,9 @@ pub const MOST_SWEEPS: usize = 100;
 
 /// Only the last rewrites tell which rules cycle.
 const REMEMBERED: usize = 100;
+
+/// Searching this many takes less time than making a set of them.
+const FEW_OPS: usize = 32;
 
 /// The ops to try next, each with whether it is new.
 type Pending<'f> = SmallVec<[(Op<'f>, bool); 8]>;
@@ -168,11 +172,15 @@ fn follow_up<'f>(
         absorbed,
         ..
     } = attempt;
+    let many: Option<FxHashSet<_>> = (added.len() > FEW_OPS).then(|| added.iter().collect());
+    let is_old = |op: Op<'f>| match &many {
+        Some(many) => !many.contains(&op),
+        None => !added.contains(&op),
+    };
     released.extend(added.iter().filter_map(|op| op.results().next()));
     while let Some(value) = released.pop().filter(|_| tidies) {
         if !value.is_unused() {
             // A guard on the number of uses may hold now.
-            let is_old = |op: Op<'f>| !added.contains(&op);
             pending.extend(
                 value
                     .only_user()
@@ -185,7 +193,7 @@ fn follow_up<'f>(
             {
                 released.extend_from_slice(&op.used_values());
                 builder.erase(op)?;
-            } else if !added.contains(&op) {
+            } else if is_old(op) {
                 // A rule may erase an op with effects now.
                 pending.push((op, false));
             }

@@ -11,10 +11,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// One rewrite may set off a wave through all ops, and each takes a few rules to cross.
 const REWRITES_FOR_EACH_OP: usize = 16;
 
+/// Trying an op takes time for each operand, so one with more is not tried again for each that changes.
+const MOST_OPERANDS: usize = 256;
+
 /// A stack that holds no op twice.
 #[derive(Default)]
 struct Worklist<'f> {
     ops: Vec<Op<'f>>,
+    /// Those with many operands, which wait until no other is left.
+    wide: Vec<Op<'f>>,
     present: FxHashSet<Op<'f>>,
 }
 
@@ -25,8 +30,18 @@ impl<'f> Worklist<'f> {
         }
     }
 
+    /// Queues `op`, since one of its operands has changed.
+    fn push_user(&mut self, op: Op<'f>) {
+        if op.operand_count() <= MOST_OPERANDS {
+            self.push(op);
+        } else if self.present.insert(op) {
+            self.wide.push(op);
+        }
+    }
+
     fn pop(&mut self) -> Option<Op<'f>> {
-        self.ops.pop().inspect(|op| _ = self.present.remove(op))
+        let next = self.ops.pop().or_else(|| self.wide.pop());
+        next.inspect(|op| _ = self.present.remove(op))
     }
 
     /// Queues what may change now that `values` have lost a use.
@@ -37,7 +52,8 @@ impl<'f> Worklist<'f> {
                 .definition()
                 .filter(|_| user.is_some() || value.is_unused())
             {
-                user.into_iter().chain([op]).for_each(|op| self.push(op));
+                user.into_iter().for_each(|user| self.push_user(user));
+                self.push(op);
             }
         }
     }
@@ -49,7 +65,11 @@ impl<'f> Worklist<'f> {
                 _ => op.walk().into_iter().for_each(|op| self.push(op)),
             }
         }
-        attempt.users.iter().flatten().for_each(|&op| self.push(op));
+        attempt
+            .users
+            .iter()
+            .flatten()
+            .for_each(|&op| self.push_user(op));
         self.release(&attempt.released);
     }
 }

@@ -4,6 +4,7 @@ mod align;
 mod broadcasts;
 mod canonical;
 mod commute;
+mod concats;
 mod decompose;
 mod evaluate;
 mod folds;

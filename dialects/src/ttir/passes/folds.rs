@@ -1,5 +1,6 @@
 //! The folds that need no evaluation. Every pass but the second to fourth applies them.
 
+use super::concats::{concat_of, covered, without_empty};
 use crate::ttir::build::*;
 use crate::ttir::constants::{filled, float, numbers, splat};
 use crate::ttir::shape::*;
@@ -57,11 +58,15 @@ pub fn identities(op: Op, f: &Builder) -> Value {
             composed(inner, op).map(|cuts| sliced(f, x, &cuts))
         }
         slice_static {
-            input: concat { inputs, dim },
+            input,
             begins,
             ends,
             ..
-        } if begins.iter().chain(&ends).all(|&bound| bound >= 0) => covered(op, &inputs, dim),
+        } if let Some(joined) = concat_of(input)
+            && begins.iter().chain(&ends).all(|&bound| bound >= 0) =>
+        {
+            covered(f, op, joined)
+        }
 
         pooling {
             input,
@@ -159,19 +164,6 @@ fn moves_nothing(x: Value, order: &[usize]) -> bool {
     moves.all(|(to, &from)| to == from || shape[to] == 1)
 }
 
-/// Neighbours of one type, whose extent need be read only once.
-fn alike<'a, 'f>(inputs: &'a [Value<'f>]) -> impl Iterator<Item = &'a [Value<'f>]> {
-    inputs.chunk_by(|left, right| left.type_ref() == right.type_ref())
-}
-
-/// The operands of a `concat` that add something, if some do not. One is always left.
-fn without_empty<'f>(inputs: &[Value<'f>], dim: i64) -> Option<Vec<Value<'f>>> {
-    let filled = alike(inputs).filter(|same| extent(same[0], dim) > 0);
-    let mut rest = filled.collect::<Vec<_>>().concat();
-    rest.extend(inputs.first().filter(|_| rest.is_empty()));
-    (rest.len() < inputs.len()).then_some(rest)
-}
-
 /// The one slice that does what the slice `outer` of the slice `inner` does, if it can be written.
 fn composed(inner: Value, outer: Op) -> Option<Vec<Cut>> {
     let compose = |(first, second): (Cut, Cut)| {
@@ -193,17 +185,4 @@ fn composed(inner: Value, outer: Op) -> Option<Vec<Cut>> {
         .into_iter()
         .zip(Cut::all(outer));
     pairs.map(compose).collect()
-}
-
-/// The one of the joined `inputs` that `slice` takes exactly.
-fn covered<'f>(slice: Op<'f>, inputs: &[Value<'f>], dim: i64) -> Option<Value<'f>> {
-    let (cuts, mut start) = (Cut::all(slice), 0);
-    let begin = cuts[axis(dim, cuts.len())].begin as usize;
-    let found = alike(inputs).find_map(|same| {
-        let (offset, each) = (begin.checked_sub(start)?, extent(same[0], dim));
-        start += each * same.len();
-        same.get(offset.checked_div(each)?)
-            .filter(|_| offset % each == 0)
-    });
-    kept(slice, *found?).filter(|_| cuts.iter().all(|cut| cut.step == 1))
 }

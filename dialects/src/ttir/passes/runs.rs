@@ -4,7 +4,7 @@
 //! quadratic time. A run is a chain of ops in which each is the only user of the one before.
 
 use super::broadcasts::broadcasts;
-use super::tm::Tm;
+use super::tm::{FEW, Tm};
 use super::weights::off_weight_paths;
 use crate::ttir::build::{each, remade, shaped};
 use crate::ttir::constants::splat;
@@ -13,9 +13,6 @@ use crate::ttir::{elementwise, tm};
 use opsmith_builder::rewrite::decline;
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_macros::rewrite;
-
-/// A run with no more TMs than this is left to the rules that cross one op.
-const FEW: usize = 16;
 
 /// Puts the TMs of a long run before its other ops.
 #[rewrite]
@@ -42,9 +39,10 @@ type Run<'f> = Vec<(Op<'f>, Value<'f>)>;
 /// `op`, if it can be part of a run. Its other operand may be a splat.
 fn link(op: Op<'_>) -> Option<(Op<'_>, Value<'_>)> {
     let is_member = op.is::<elementwise>() && !broadcasts(op) || Tm::of(op).is_some();
-    let mut varying = op.operands().into_iter().filter(|&x| splat(x).is_none());
+    let operands = is_member.then(|| op.operands())?;
+    let mut varying = operands.into_iter().filter(|&x| splat(x).is_none());
     let only = varying.next().filter(|_| varying.next().is_none())?;
-    is_member.then_some((op, only))
+    Some((op, only))
 }
 
 /// The run that ends with `last`, if it is long.

@@ -2,11 +2,15 @@
 
 use crate::ttir::build::{element, permuted, reshaped, shaped};
 use crate::ttir::shape::{Cut, are_distinct, inverse, shape, volume};
-use crate::ttir::{elementwise, permute, reduction, reshape};
+use crate::ttir::{elementwise, permute, reduction, reshape, tm};
 use opsmith_builder::{Builder, Op, Result, Value};
 
 /// A reshape that lowers a rank as high as this stays, so that other ops need not work in that rank.
 const HIGH_RANK: usize = 6;
+
+/// No more TMs than this cross an op one by one. Those that alternate do not merge, so a pile of
+/// them would grow with each op, and leave a copy of itself on each other operand.
+pub const FEW: usize = 16;
 
 /// A permute or a reshape that may be moved.
 pub struct Tm {
@@ -26,20 +30,23 @@ impl Tm {
         (!stays && element(input) == element(result)).then_some(Self { order, from, to })
     }
 
-    /// That which gives `x`, if `x` has one use.
+    /// That which gives `x`, if `x` has one use and it ends no pile.
     pub fn of_lone(x: Value) -> Option<Self> {
-        Self::of(x.definition().filter(|_| x.has_one_use())?)
+        let op = x.definition().filter(|_| x.has_one_use())?;
+        Self::of(op).filter(|_| !is_pile(op, |op| op.operand(0)?.definition()))
     }
 
-    /// That which each user of `op` is.
+    /// That which each user of `op` is, if it starts no pile.
     pub fn of_users(op: Op) -> Option<Self> {
         let result = op.result().ok()?;
-        let tm = Self::of(result.first_user()?)?;
-        let is_same = |user: Op| user.result().is_ok_and(|x| tm.gives(x).is_some());
+        let first = result.first_user()?;
+        let own =
+            Self::of(first).filter(|_| !is_pile(first, |op| op.result().ok()?.only_user()))?;
+        let is_same = |user: Op| user.result().is_ok_and(|x| own.gives(x).is_some());
         let keeps_element = op.is::<elementwise>()
             || op.is::<reduction>()
             || element(op.operand(0)?) == element(result);
-        (keeps_element && result.all_users(is_same)).then_some(tm)
+        (keeps_element && result.all_users(is_same)).then_some(own)
     }
 
     /// The input of the TM that gives `x`, if that is the same op with the same attribute.
@@ -88,6 +95,12 @@ impl Tm {
             .position(is_real)?;
         (self.from != self.to && self.keeps_last(cuts.len() - first)).then(|| cuts.split_off(first))
     }
+}
+
+/// Whether more than a few TMs follow one another from `first` on.
+fn is_pile<'f>(first: Op<'f>, next: impl FnMut(&Op<'f>) -> Option<Op<'f>>) -> bool {
+    let tms = std::iter::successors(Some(first), next).take_while(|op| op.is::<tm>());
+    tms.take(FEW + 1).count() > FEW
 }
 
 /// Whether two dimensions have the same extent, and the same number of elements behind them.
