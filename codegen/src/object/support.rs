@@ -127,12 +127,18 @@ impl Wrapper<'_> {
         );
     }
 
+    /// Stores null for a result that is to be allocated, unless there is nowhere to store it.
+    fn clear(&mut self, Operand { name, .. }: &Operand) {
+        let is_null = self.value(format!("icmp eq ptr %{name}, null"));
+        let place = self.value(format!("select i1 {is_null}, ptr %slots, ptr %{name}"));
+        self.push(format!("store ptr null, ptr {place}"));
+    }
+
     /// Fills the slot that the runtime takes the result's memory from. Null asks it to allocate.
     fn prepare(&mut self, result: &Operand, slot: usize) {
         let name = &result.name;
         let memory = if result.is_dynamic() {
             self.require_pointer(name);
-            self.push(format!("store ptr null, ptr %{name}"));
             self.require_pointer(&format!("{name}_sizes"));
             "null".into()
         } else if result.parameter.r#type.shape.contains(&Some(0)) {
@@ -190,6 +196,10 @@ impl Wrapper<'_> {
     fn define(mut self, entry: &str) -> String {
         let (function, mut words) = (self.function, 0);
         let results = function.results();
+        // The caller may free each after any failure, so this comes before all checks.
+        for result in results.iter().filter(|result| result.is_dynamic()) {
+            self.clear(result);
+        }
         for (slot, result) in results.iter().enumerate() {
             self.prepare(result, slot);
         }

@@ -120,6 +120,11 @@ static void failures(void) {
     report(fast_constants(NULL, NULL, NULL));
     report(-1);
 
+    /* A result is cleared also if an earlier one is refused. */
+    uint16_t *brain = (uint16_t *)x;
+    y = x;
+    assert(fast_halves(x, 1, NULL, sizes, &brain, sizes, &y, sizes, NULL) && !brain && !y);
+
     /* Each allocation in turn is refused. */
     int allowed = granted = 0, status;
     while ((status = layers(&y, &threads))) {
