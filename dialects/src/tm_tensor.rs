@@ -2,6 +2,7 @@
 //!
 //! Each op takes tensors and gives one for each of its `outputs`, or takes memrefs and writes them.
 
+mod best;
 mod loops;
 mod lower;
 mod merge;
@@ -90,7 +91,7 @@ mod ops {
     #[op(
         destination = outputs,
         verify = verify::topk,
-        lower = lower::topk,
+        lower = best::topk,
         format = "attr-dict `dimension` `(` $dimension `)`
             `ins` `(` $inputs `:` type($inputs) `)`
             `outs` `(` $outputs `:` type($outputs) `)` $region (`->` type($result)^)?"

@@ -1,20 +1,10 @@
 //! Lowers attention to linalg, and the ops that have a region to loops. Each op has been verified.
 
 use super::loops::{dimension, evaluate, moved, nest, previous, results, store, whole};
-use crate::arith::{self, CmpIPredicate};
+use crate::arith;
 use crate::networks::attention::{Options, attend};
 use opsmith_builder::model::Element;
 use opsmith_builder::{Builder, Op, Result, Value};
-
-/// The two values as they are if `condition` holds, and else swapped.
-fn ordered<'f>(
-    f: &Builder<'f>,
-    condition: Value<'f>,
-    [first, second]: [Value<'f>; 2],
-) -> Result<[Value<'f>; 2]> {
-    let select = |yes, no| f.apply("arith.select", &[condition, yes, no]);
-    Ok([select(first, second)?, select(second, first)?])
-}
 
 pub fn attention<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
     let options = Options {
@@ -82,46 +72,6 @@ pub fn scatter<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
                 &[f.load(updates, position)?, f.load(state[0], &target)?],
             )?;
             store(f, next, &mut state[0], &target)
-        },
-    )?;
-    Ok(results(state))
-}
-
-/// Each element walks down the kept ones, and trades places with each that it beats.
-pub fn topk<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
-    let (inputs, mut state) = (op.operand_group("inputs"), op.operand_group("outputs"));
-    let axis = dimension(op);
-    let slots = [(0, f.dimension(state[0], axis)?)];
-    nest(
-        f,
-        &whole(f, inputs[0])?,
-        &mut state,
-        &mut |f, position, state| {
-            let index = match inputs.get(1) {
-                Some(&indices) => f.load(indices, position)?,
-                None => f.emit(
-                    arith::index_cast(position[axis]).result(state[1].type_ref().element_type()),
-                )?,
-            };
-            let mut walk = [state[0], state[1], f.load(inputs[0], position)?, index];
-            nest(f, &slots, &mut walk, &mut |f, slot, walk| {
-                let place = moved(position, axis, slot[0]);
-                let (arrays, candidate) = walk.split_at_mut(2);
-                let kept = [f.load(arrays[0], &place)?, f.load(arrays[1], &place)?];
-                let wins = evaluate(f, op, &[candidate[0], kept[0]])?;
-                let loses = evaluate(f, op, &[kept[0], candidate[0]])?;
-                let is_tied = f.emit(arith::cmpi(wins, loses, CmpIPredicate::Eq))?;
-                let is_earlier = f.emit(arith::cmpi(candidate[1], kept[1], CmpIPredicate::Slt))?;
-                let displaces = f.apply("arith.select", &[is_tied, is_earlier, wins])?;
-                for ((array, candidate), kept) in arrays.iter_mut().zip(candidate).zip(kept) {
-                    let [stays, goes_on] = ordered(f, displaces, [*candidate, kept])?;
-                    store(f, stays, array, &place)?;
-                    *candidate = goes_on;
-                }
-                Ok(())
-            })?;
-            state.copy_from_slice(&walk[..2]);
-            Ok(())
         },
     )?;
     Ok(results(state))

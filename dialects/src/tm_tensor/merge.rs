@@ -1,13 +1,35 @@
 //! Lowers `tm_tensor.sort` to a stable merge sort from the bottom up, which does not branch.
 
-use super::loops::{dimension, evaluate, moved, nest, results, store, whole};
+use super::loops::{allocate_like, copy, dimension, evaluate, moved, nest, results, store, whole};
 use crate::arith::{self, CmpIPredicate};
 use opsmith_builder::model::{Container, Element};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 
+/// Takes a left and a right element of each array, and says whether the right one must go first.
+pub type Overtakes<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[[Value<'f>; 2]]) -> Result<Value<'f>>;
+
 pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
-    let outputs = op.operand_group("outputs");
-    let (count, axis, all) = (outputs.len(), dimension(op), whole(f, outputs[0])?);
+    let overtakes = |f: &Builder<'f>, pairs: &[[Value<'f>; 2]]| {
+        let is_in_order = evaluate(f, op, pairs.as_flattened())?;
+        let reversed = Vec::from_iter(pairs.iter().flat_map(|&[left, right]| [right, left]));
+        // On a tie both hold or neither, and the left one goes first.
+        f.emit(arith::cmpi(
+            is_in_order,
+            evaluate(f, op, &reversed)?,
+            CmpIPredicate::Ult,
+        ))
+    };
+    sorted(f, op.operand_group("outputs"), dimension(op), &overtakes).map(results)
+}
+
+/// `outputs`, reordered together along `axis`. Memrefs change in place.
+pub fn sorted<'f>(
+    f: &Builder<'f>,
+    outputs: Vec<Value<'f>>,
+    axis: usize,
+    overtakes: Overtakes<'_, 'f>,
+) -> Result<Vec<Value<'f>>> {
+    let (count, all) = (outputs.len(), whole(f, outputs[0])?);
     let mut ranges = all.clone();
     let along = ranges.remove(axis);
     ranges.push(along);
@@ -29,7 +51,8 @@ pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
         let (arrays, scratch) = state.split_at_mut(count);
         let width = f.emit(arith::shli(f.index(1)?, pass[0]))?;
         let merge = Merge {
-            op,
+            axis,
+            overtakes,
             arrays,
             length,
             width,
@@ -44,14 +67,14 @@ pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
             copy(f, &scratch[1..], position, arrays, position)
         })
     })?;
-    Ok(results(state[..count].to_vec()))
+    Ok(state[..count].to_vec())
 }
 
 /// An array like `array` that may be overwritten. A tensor is its own, since it never changes.
 fn spare<'f>(f: &Builder<'f>, array: Value<'f>) -> Result<Value<'f>> {
-    match array.element().filter(|_| array.type_ref().is_memref()) {
-        Some(element) => f.allocate(Container::MemRef, element, &f.dimensions(array)?),
-        None => Ok(array),
+    match array.type_ref().is_memref() {
+        true => allocate_like(f, array, &f.dimensions(array)?),
+        false => Ok(array),
     }
 }
 
@@ -67,20 +90,10 @@ fn passes<'f>(f: &Builder<'f>, length: Size<'f>) -> Result<Size<'f>> {
     })
 }
 
-fn copy<'f>(
-    f: &Builder<'f>,
-    sources: &[Value<'f>],
-    from: &[Value<'f>],
-    targets: &mut [Value<'f>],
-    to: &[Value<'f>],
-) -> Result<()> {
-    let mut pairs = sources.iter().zip(targets);
-    pairs.try_for_each(|(&source, target)| store(f, f.load(source, from)?, target, to))
-}
-
 /// One pass over `arrays`, whose runs of `width` elements are sorted.
 struct Merge<'a, 'f> {
-    op: Op<'f>,
+    axis: usize,
+    overtakes: Overtakes<'a, 'f>,
     arrays: &'a [Value<'f>],
     length: Value<'f>,
     width: Value<'f>,
@@ -94,7 +107,7 @@ impl<'f> Merge<'_, 'f> {
         position: &[Value<'f>],
         cursor: &mut Value<'f>,
     ) -> Result<Vec<Value<'f>>> {
-        let (axis, length, width) = (dimension(self.op), self.length, self.width);
+        let (axis, length, width) = (self.axis, self.length, self.width);
         let less = |left, right| f.emit(arith::cmpi(left, right, CmpIPredicate::Ult));
         let select = |condition, yes, no| f.apply("arith.select", &[condition, yes, no]);
         let index = position[axis];
@@ -113,14 +126,7 @@ impl<'f> Merge<'_, 'f> {
             };
             pairs.push([load(left)?, load(right)?]);
         }
-        let is_in_order = evaluate(f, self.op, pairs.as_flattened())?;
-        pairs.iter_mut().for_each(|pair| pair.reverse());
-        let is_reversed = evaluate(f, self.op, pairs.as_flattened())?;
-        // On a tie both hold or neither, and the left one goes first.
-        let overtakes = f.emit(arith::andi(
-            less(is_in_order, is_reversed)?,
-            less(right, end)?,
-        ))?;
+        let overtakes = f.emit(arith::andi((self.overtakes)(f, &pairs)?, less(right, end)?))?;
         let takes_left = less(overtakes, less(left, middle)?)?;
         let next = select(takes_left, f.emit(arith::addi(left, 1))?, left)?;
         store(f, next, cursor, &[])?;

@@ -1,0 +1,98 @@
+//! Lowers `tm_tensor.topk`: by insertion if it keeps few elements, and else by sorting.
+
+use super::loops::{allocate_like, copy, dimension, evaluate, moved, nest, results, store, whole};
+use super::merge::sorted;
+use crate::affine;
+use crate::arith::{self, CmpIPredicate};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
+
+/// Insertion takes a step for each kept element, and sorting a few for each doubling of the input.
+const MOST_INSERTED: usize = 24;
+
+/// A value and its index.
+type Entry<'f> = [Value<'f>; 2];
+
+pub fn topk<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
+    let mut kept = op.operand_group("outputs");
+    match f.dimension(kept[0], dimension(op))? {
+        count @ Size::Static(..=MOST_INSERTED) => insert(f, op, count, &mut kept)?,
+        count => sort(f, op, count, &mut kept)?,
+    }
+    Ok(results(kept))
+}
+
+/// The entry of the input at `position`.
+fn candidate<'f>(f: &Builder<'f>, op: Op<'f>, position: &[Value<'f>]) -> Result<Entry<'f>> {
+    let (inputs, kept) = (op.operand_group("inputs"), op.operand_group("outputs"));
+    let of = kept[1].type_ref().element_type();
+    let index = match inputs.get(1) {
+        Some(&indices) => f.load(indices, position)?,
+        None => f.emit(arith::index_cast(position[dimension(op)]).result(of))?,
+    };
+    Ok([f.load(inputs[0], position)?, index])
+}
+
+fn displaces<'f>(f: &Builder<'f>, op: Op<'f>, new: Entry<'f>, old: Entry<'f>) -> Result<Value<'f>> {
+    let wins = evaluate(f, op, &[new[0], old[0]])?;
+    let loses = evaluate(f, op, &[old[0], new[0]])?;
+    let is_tied = f.emit(arith::cmpi(wins, loses, CmpIPredicate::Eq))?;
+    let is_earlier = f.emit(arith::cmpi(new[1], old[1], CmpIPredicate::Slt))?;
+    f.apply("arith.select", &[is_tied, is_earlier, wins])
+}
+
+/// Each element walks down the kept ones, and trades places with each that it beats.
+fn insert<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f>]) -> Result<()> {
+    let ranges = whole(f, op.operand_group("inputs")[0])?;
+    nest(f, &ranges, kept, &mut |f, position, kept| {
+        let mut walk = [kept, &candidate(f, op, position)?[..]].concat();
+        nest(f, &[(0, count)], &mut walk, &mut |f, slot, walk| {
+            let place = moved(position, dimension(op), slot[0]);
+            let (arrays, new) = walk.split_at_mut(2);
+            let old = [f.load(arrays[0], &place)?, f.load(arrays[1], &place)?];
+            let trades = displaces(f, op, [new[0], new[1]], old)?;
+            for ((array, new), old) in arrays.iter_mut().zip(new).zip(old) {
+                let select = |yes, no| f.apply("arith.select", &[trades, yes, no]);
+                store(f, select(*new, old)?, array, &place)?;
+                *new = select(old, *new)?;
+            }
+            Ok(())
+        })?;
+        kept.copy_from_slice(&walk[..2]);
+        Ok(())
+    })
+}
+
+/// Sorts the kept elements together with the input, and keeps the first.
+fn sort<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f>]) -> Result<()> {
+    let (input, axis) = (op.operand_group("inputs")[0], dimension(op));
+    let (mut sizes, start, front) = (f.dimensions(input)?, f.size(count)?, whole(f, kept[0])?);
+    let behind = |f: &Builder<'f>, index| {
+        f.emit(affine::apply(
+            [index, start],
+            "affine_map<(d0)[s0] -> (d0 + s0)>",
+        ))
+    };
+    sizes[axis] = match (sizes[axis], count) {
+        (Size::Static(length), Size::Static(count)) => Size::Static(length + count),
+        (length, _) => Size::Dynamic(behind(f, f.size(length)?)?),
+    };
+    let mut all = vec![
+        allocate_like(f, kept[0], &sizes)?,
+        allocate_like(f, kept[1], &sizes)?,
+    ];
+    nest(f, &front, &mut all, &mut |f, position, all| {
+        copy(f, kept, position, all, position)
+    })?;
+    nest(f, &whole(f, input)?, &mut all, &mut |f, position, all| {
+        let place = moved(position, axis, behind(f, position[axis])?);
+        let mut pairs = candidate(f, op, position)?.into_iter().zip(all);
+        pairs.try_for_each(|(value, array)| store(f, value, array, &place))
+    })?;
+    let all = sorted(f, all, axis, &|f, pairs| {
+        let [left, right] = [0, 1].map(|side| [pairs[0][side], pairs[1][side]]);
+        displaces(f, op, right, left)
+    })?;
+    nest(f, &front, kept, &mut |f, position, kept| {
+        copy(f, &all, position, kept, position)
+    })
+}
