@@ -1,6 +1,7 @@
 //! Finds the pass, and the rule in it, that changes what a module computes.
 
 mod inputs;
+pub(crate) mod memory;
 mod subject;
 mod units;
 pub(crate) mod values;
@@ -154,17 +155,18 @@ impl Checker<'_> {
     fn change(&self, module: &Module) -> Result<Option<Change<'_>>> {
         let units = units::of(module)?;
         let programs = units.iter().map(compile).collect::<Result<Vec<_>>>()?;
-        let mut trials = self
-            .subjects
-            .iter()
-            .flat_map(|subject| subject.trials.iter().map(move |trial| (subject, trial)));
-        Ok(trials.find_map(|(subject, trial)| {
-            Some(Change {
-                subject,
-                trial,
-                what: subject.difference(&programs, trial)?,
-            })
-        }))
+        for subject in &self.subjects {
+            for trial in &subject.trials {
+                if let Some(what) = subject.difference(&programs, trial)? {
+                    return Ok(Some(Change {
+                        subject,
+                        trial,
+                        what,
+                    }));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// Finds, by bisection, a rewrite before which `earlier` is right and after which it is wrong.
@@ -223,7 +225,8 @@ impl<'c> Observer<'c> for Checker<'c> {
         for (position, input) in trial.inputs.iter().enumerate() {
             error = error.with_note(None, format!("argument {position} is {input}"));
         }
-        self.culprits = trial.inputs.iter().map(|input| input.duplicate()).collect();
+        // The change is worth reporting even if there is no room for them.
+        self.culprits = values::duplicates(&trial.inputs).unwrap_or_default();
         Err(error)
     }
 }

@@ -43,6 +43,8 @@ pub struct Tool {
     name: &'static str,
     dialects: Vec<&'static Dialect>,
     passes: Vec<Pass>,
+    /// Whether its arguments are those of the process, so that a copy of that does the same.
+    is_process: bool,
 }
 
 /// Runs passes on MLIR as mlir-opt does, and compiles and runs it
@@ -80,6 +82,7 @@ impl Tool {
             name,
             dialects: Vec::new(),
             passes: builtin::passes(),
+            is_process: false,
         }
     }
 
@@ -101,9 +104,11 @@ impl Tool {
 
     /// Does what the arguments of this process ask, and reports any error on standard error.
     ///
-    /// The status is 0 for success, 1 for an error, and 2 for a wrong call.
+    /// The status is 0 for success, 1 for an error, and 2 for a wrong call. For the inventory of a
+    /// directory it starts this program again, so that a crash on one file spares the others.
     #[must_use = "return it from `main`"]
-    pub fn main(self) -> ExitCode {
+    pub fn main(mut self) -> ExitCode {
+        self.is_process = true;
         opsmith_builder::ir::survive_file_size_limit();
         self.main_with(std::env::args_os().skip(1))
     }
@@ -113,8 +118,13 @@ impl Tool {
     /// It leaves the IR for the end of the process to free.
     #[must_use = "return it from `main`"]
     pub fn main_with(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> ExitCode {
-        self.execute(arguments.into_iter().map(Into::into))
-            .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+        let execute = || self.execute(arguments.into_iter().map(Into::into));
+        report::exit_on_crash(
+            self.name,
+            "the command crashed, or ran out of memory",
+            execute,
+        )
+        .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
     }
 
     fn execute(&self, arguments: impl Iterator<Item = OsString>) -> Result<(), Failure> {

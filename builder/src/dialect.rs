@@ -27,6 +27,7 @@ pub use lower::{lower_op, lower_to_linalg};
 pub use opsmith_model::{Implied, format::Count};
 pub use port::{Constraint, Port};
 pub use property::{AttributeSource, DialectType, Property};
+pub use signs::erase_signs;
 pub use traits::Traits;
 pub(crate) use {formula::Binding, parse::parse, port::Ranges, print::print, verify::verify};
 

@@ -89,6 +89,13 @@ impl<'f> Op<'f> {
     pub fn symbol(self) -> Option<std::borrow::Cow<'f, str>> {
         self.attribute("sym_name")?.as_text()
     }
+
+    /// Whether it is a `func.func` that others may call. Such a one has a body.
+    #[doc(hidden)]
+    pub fn is_public_function(self) -> bool {
+        let visibility = || self.attribute("sym_visibility")?.as_text();
+        self.name() == "func.func" && visibility().is_none_or(|given| given == "public")
+    }
 }
 
 fn mark_signs<'f>(

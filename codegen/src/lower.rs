@@ -73,6 +73,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         entry::separate(builder).map(|()| signatures)
     })?;
     module.run_passes("symbol-dce")?;
+    module.edit(globals::check_resources)?;
     let mut data = Vec::new();
     if target.optimize {
         module.run_passes(SIMPLIFY)?;
@@ -138,6 +139,7 @@ fn run_needed(module: &mut Module, passes: &[(&str, &[&str])]) -> Result<()> {
 /// Lowers whatever computes on whole tensors to linalg ops that have loops.
 fn to_linalg(module: &mut Module) -> Result<()> {
     opsmith_builder::dialect::lower_to_linalg(module)?;
+    module.edit(opsmith_builder::dialect::erase_signs)?;
     module.run_passes("convert-elementwise-to-linalg")?;
     module.edit(decompose::decompose)
 }

@@ -2,7 +2,6 @@
 //!
 //! Ops that are not listed here are kept as they are, and count as having effects.
 
-mod aliases;
 mod build;
 mod constants;
 mod lower;
@@ -12,7 +11,6 @@ mod shape;
 mod stored;
 mod verify;
 
-pub use aliases::expand_aliases;
 pub use ops::*;
 pub use passes::{normalization, passes};
 

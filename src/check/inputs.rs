@@ -1,12 +1,12 @@
 //! Makes up inputs that a module is likely to accept, and that tell wrong rewrites from right ones.
 
+use super::memory;
 use super::values::{Data, Sample};
 use crate::model::Element;
 use crate::native::with_native;
 use crate::num_complex::Complex64;
 use crate::{Error, ErrorKind, Module, Op, Parameter, Place, Result, Signature};
 use fastrand::Rng;
-use ndarray::ArrayD;
 use std::collections::{BTreeSet, HashMap};
 
 /// What dynamic sizes are first tried at. Most are odd, so that tiles do not divide them.
@@ -106,12 +106,12 @@ impl Survey {
                 );
                 return Err(Error::new(ErrorKind::Argument, message));
             }
-            Ok(with_native!(parameter.r#type.element, T => self.array::<T>(shape, attempt, random)))
+            with_native!(parameter.r#type.element, T => self.array::<T>(&shape, attempt, random))
         };
         signature.arguments.iter().map(input).collect()
     }
 
-    fn array<T: Sample>(&self, shape: Vec<usize>, attempt: usize, random: &mut Rng) -> Data {
+    fn array<T: Sample>(&self, shape: &[usize], attempt: usize, random: &mut Rng) -> Result<Data> {
         let may_be_wide = !self.has_counts && T::ELEMENT != Element::Index;
         // Few digits are easy to read in a report.
         let fraction = |random: &mut Rng| f64::from(random.i32(1..=2000)) / 1000.0;
@@ -133,7 +133,8 @@ impl Survey {
             };
             <T as Sample>::new(integer, float)
         };
-        Box::new(ArrayD::from_shape_simple_fn(shape, element))
+        let elements = std::iter::repeat_with(element).take(shape.iter().product());
+        Ok(Box::new(memory::collect(shape, elements)?))
     }
 }
 

@@ -58,7 +58,7 @@ impl Subject {
         for attempt in 0..wanted.saturating_mul(ATTEMPTS_FOR_EACH_TRIAL) {
             let inputs = survey.inputs(signature, attempt, &mut random)?;
             // Inputs on which the original fails prove nothing.
-            match subject.call(program, &inputs) {
+            match subject.call(program, values::duplicates(&inputs)?) {
                 Ok(expected) => subject.trials.push(Trial { inputs, expected }),
                 Err(error) => failure = failure.or(Some(error)),
             }
@@ -81,29 +81,31 @@ impl Subject {
         };
         subject.tolerances = (0..subject.trials[0].expected.len())
             .map(tolerance)
-            .collect();
+            .collect::<Result<_>>()?;
         Ok(subject)
     }
 
-    fn call(&self, program: &Program, inputs: &[Data]) -> Result<Vec<Data>> {
-        let mut inputs: Vec<_> = inputs.iter().map(|input| input.duplicate()).collect();
+    fn call(&self, program: &Program, mut inputs: Vec<Data>) -> Result<Vec<Data>> {
         let arguments: Vec<_> = inputs.iter_mut().map(|input| input.argument()).collect();
         let results: Vec<Output> = program.call(&self.name, arguments)?;
-        let buffers = self
-            .buffers
-            .iter()
-            .map(|&position| Ok(inputs[position].duplicate()));
+        let buffers = values::picked(inputs, &self.buffers).into_iter().map(Ok);
         buffers
             .chain(results.into_iter().map(values::from_output))
             .collect()
     }
 
     /// What it does differently in `trial`, with one of `programs` for each module.
-    pub fn difference(&self, programs: &[Program], trial: &Trial) -> Option<String> {
+    pub fn difference(&self, programs: &[Program], trial: &Trial) -> Result<Option<String>> {
+        // Too little memory for the copy is no fault of a pass.
+        let inputs = values::duplicates(&trial.inputs)?;
+        Ok(self.compare(programs, inputs, trial))
+    }
+
+    fn compare(&self, programs: &[Program], inputs: Vec<Data>, trial: &Trial) -> Option<String> {
         let Some(program) = programs.get(self.unit) else {
             return Some("its module is gone".into());
         };
-        let found = match self.call(program, &trial.inputs) {
+        let found = match self.call(program, inputs) {
             Ok(found) => found,
             Err(error) => return Some(format!("the call now fails: {}", error.message())),
         };

@@ -1,5 +1,6 @@
 //! Arrays of any element type, and when two of them differ.
 
+use super::memory;
 use crate::half::{bf16, f16};
 use crate::model::Element;
 use crate::native::with_native;
@@ -65,7 +66,10 @@ pub trait Numbers: Any + Display {
     /// The index and the text of an element.
     fn show(&self, position: usize) -> Option<(IxDyn, String)>;
     fn argument(&mut self) -> Argument<'_>;
-    fn duplicate(&self) -> Data;
+    fn duplicate(&self) -> Result<Data>;
+    /// Takes the elements of `original`, which is a duplicate of it.
+    #[cfg(feature = "cli")]
+    fn restore(&mut self, original: &Data);
 }
 
 impl<T: Sample> Numbers for ArrayD<T> {
@@ -90,9 +94,35 @@ impl<T: Sample> Numbers for ArrayD<T> {
         self.into()
     }
 
-    fn duplicate(&self) -> Data {
-        Box::new(self.clone())
+    fn duplicate(&self) -> Result<Data> {
+        Ok(Box::new(memory::collect(
+            self.shape(),
+            self.iter().copied(),
+        )?))
     }
+
+    #[cfg(feature = "cli")]
+    fn restore(&mut self, original: &Data) {
+        self.assign(downcast::<T>(original));
+    }
+}
+
+/// `data`, whose elements must be `T`s.
+#[cfg(feature = "cli")]
+pub fn downcast<T: Sample>(data: &Data) -> &ArrayD<T> {
+    let any: &dyn Any = &**data;
+    any.downcast_ref().expect("it has that element")
+}
+
+pub fn duplicates(all: &[Data]) -> Result<Vec<Data>> {
+    all.iter().map(|data| data.duplicate()).collect()
+}
+
+/// Those of `all` that are at `positions`, which ascend.
+pub fn picked(all: Vec<Data>, positions: &[usize]) -> Vec<Data> {
+    let is_picked = |(position, _): &(usize, Data)| positions.binary_search(position).is_ok();
+    let picked = all.into_iter().enumerate().filter(is_picked);
+    picked.map(|(_, data)| data).collect()
 }
 
 pub fn from_output(output: Output) -> Result<Data> {
@@ -107,22 +137,26 @@ pub struct Tolerance {
 }
 
 impl Tolerance {
-    pub fn new<'a>(relative: f64, samples: impl Iterator<Item = &'a Data>) -> Self {
+    pub fn new<'a>(relative: f64, samples: impl Iterator<Item = &'a Data> + Clone) -> Result<Self> {
         let size = |number| match number {
             Number::Float(float) => Some(float.norm()).filter(|size| size.is_normal()),
             Number::Integer(_) => None,
         };
-        let mut sizes: Vec<_> = samples
-            .flat_map(|data| data.numbers())
-            .filter_map(size)
-            .collect();
+        let all = || {
+            samples
+                .clone()
+                .flat_map(|data| data.numbers())
+                .filter_map(size)
+        };
+        let mut sizes = memory::reserve(all().count())?;
+        sizes.extend(all());
         let middle = sizes.len() / 2;
         let median =
             (!sizes.is_empty()).then(|| *sizes.select_nth_unstable_by(middle, f64::total_cmp).1);
-        Self {
+        Ok(Self {
             relative,
             scale: median.unwrap_or(0.0).max(LEAST_SCALE),
-        }
+        })
     }
 
     fn agree(&self, expected: Number, found: Number) -> bool {

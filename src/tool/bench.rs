@@ -21,7 +21,7 @@ pub fn repeat(
     let deadline = Instant::now() + BUDGET;
     while times.len() < FEWEST_CALLS || Instant::now() < deadline {
         for (position, original) in originals {
-            inputs[*position] = original.duplicate();
+            inputs[*position].restore(original);
         }
         let start = Instant::now();
         let arguments: Vec<_> = inputs.iter_mut().map(|input| input.argument()).collect();

@@ -2,7 +2,7 @@
 
 mod dot;
 
-use super::input::Source;
+use super::input::{Source, symbol};
 use super::output::Outputs;
 use super::report::Failure;
 use crate::ir::Block;
@@ -16,7 +16,7 @@ pub struct Graph {
     /// MLIR text or bytecode, or `-` for standard input
     file: PathBuf,
     /// The function to draw [default: `main`, or the first]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = symbol)]
     entry: Option<String>,
     /// Where the graph goes
     #[arg(short, value_name = "FILE", default_value = "-")]
@@ -50,11 +50,7 @@ impl Graph {
             .filter_map(|op| Some((op.symbol()?, op)))
             .collect();
         let find = |name: &str| functions.iter().find(|(found, _)| found == name);
-        let found = match self
-            .entry
-            .as_deref()
-            .map(|name| name.strip_prefix('@').unwrap_or(name))
-        {
+        let found = match &self.entry {
             Some(name) => find(name).ok_or_else(|| {
                 format!(
                     "there is no function `{name}`{}",

@@ -1,14 +1,19 @@
 //! Reads the MLIR file of a command.
 
 use super::report::{Failure, exit_on_crash};
-use crate::dialects::ttir;
 use crate::{Context, Module};
 use std::borrow::Cow;
+use std::convert::Infallible;
 use std::path::Path;
 use std::{fs, io, io::Read};
 
 /// What `--split-input-file` splits at.
 pub const MARKER: &str = "// -----";
+
+/// The name of a symbol, given with or without its `@`.
+pub fn symbol(given: &str) -> Result<String, Infallible> {
+    Ok(given.strip_prefix('@').unwrap_or(given).into())
+}
 
 /// MLIR text or bytecode, and what messages call it.
 pub struct Source {
@@ -27,16 +32,17 @@ impl Source {
         } else {
             (path.display().to_string(), fs::read(path))
         };
-        let bytes = bytes.map_err(|error| Failure::new(&name, format!("cannot read: {error}")))?;
-        let decoded = match Module::decode(&bytes) {
+        let decoded = |bytes: Vec<u8>| match Module::decode(&bytes) {
             Cow::Owned(decoded) => decoded,
             Cow::Borrowed(_) => bytes,
         };
-        let expanded = match str::from_utf8(&decoded).map(ttir::expand_aliases) {
-            Ok(Cow::Owned(text)) if !Module::is_bytecode(&decoded) => text.into_bytes(),
-            _ => decoded,
-        };
-        Ok(Self::new(name, expanded))
+        let bytes = bytes.map(decoded).and_then(|mut bytes| {
+            // Pushing the NUL would ask for twice the room.
+            bytes.try_reserve_exact(1)?;
+            Ok(bytes)
+        });
+        let bytes = bytes.map_err(|error| Failure::new(&name, format!("cannot read: {error}")))?;
+        Ok(Self::new(name, bytes))
     }
 
     fn new(name: String, mut bytes: Vec<u8>) -> Self {

@@ -1,20 +1,20 @@
 //! The `inventory` command: reports the ops of a file, or of each file in a directory.
 
+mod directory;
 mod folder;
 mod json;
 
 use super::Tool;
 use super::input::Source;
-use super::output::{self, Outputs};
+use super::output;
 use super::report::Failure;
 use crate::Context;
 use crate::dialects::ttir;
 use crate::inventory::Counts;
 use folder::{Dumps, Folder};
-use indicatif::{ProgressBar, ProgressStyle};
 use opsmith_builder::ir::{Style, Verified};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
 
 const PREPROCESSED: &str = "preprocessed.mlir";
 
@@ -52,7 +52,7 @@ struct Done {
 impl Inventory {
     pub fn execute(&self, tool: &Tool) -> Result<(), Failure> {
         if self.path != Path::new("-") && self.path.is_dir() {
-            return self.directory(tool);
+            return directory::execute(self, tool);
         }
         let done = self.file(tool, &self.path)?;
         conclude(&done.folder, &done.counts, done.json)
@@ -82,7 +82,14 @@ impl Inventory {
             dumps.folder.map_or(Ok(()), Folder::commit)?;
             module = outcome.map_err(failed)?;
         }
-        let inventory = crate::inventory(&module).map_err(failed)?;
+        let list = || {
+            let inventory = crate::inventory(&module)?;
+            let json = self.json.then(|| json::file(&source.name, &inventory));
+            Ok((inventory, json))
+        };
+        let (inventory, json) = source
+            .guarding("listing the ops of", list)
+            .map_err(failed)?;
         let name = Path::new(&source.name).file_name().unwrap_or_default();
         let report = inventory.counts.report(&name.to_string_lossy());
         outputs.write(PREPROCESSED, |stream| {
@@ -94,64 +101,9 @@ impl Inventory {
         outputs.commit()?;
         Ok(Done {
             folder,
-            json: self.json.then(|| json::file(&source.name, &inventory)),
+            json,
             counts: inventory.counts,
         })
-    }
-
-    fn directory(&self, tool: &Tool) -> Result<(), Failure> {
-        let unreadable = |problem| Failure::new(self.path.display(), problem);
-        let paths =
-            models(&self.path).map_err(|error| unreadable(format!("cannot read: {error}")))?;
-        if paths.is_empty() {
-            return Err(unreadable("the directory has no `.mlir` file".into()));
-        }
-        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}");
-        let bar = ProgressBar::new(paths.len() as u64).with_style(style.expect("it is a template"));
-        let (mut files, mut details, mut failed) = (Vec::new(), Vec::new(), Vec::new());
-        for path in &paths {
-            bar.set_message(path.display().to_string());
-            match self.file(tool, path) {
-                Ok(done) => {
-                    files.push((
-                        format!("{}/{PREPROCESSED}", shown(&done.folder)),
-                        done.counts,
-                    ));
-                    details.extend(done.json);
-                }
-                Err(failure) => {
-                    bar.suspend(|| failure.report());
-                    failed.push(path.display().to_string());
-                }
-            }
-            bar.inc(1);
-        }
-        bar.finish_and_clear();
-
-        let (folder, all) = (
-            self.out_dir.as_ref().unwrap_or(&self.path),
-            Counts::combine(&files),
-        );
-        if !files.is_empty() {
-            let mut outputs = Outputs::default();
-            let report = Counts::combined_report(&shown(folder), &files);
-            outputs.write(&folder.join(all.report_name()), text(report))?;
-            outputs.commit()?;
-        }
-        if self.json || !files.is_empty() {
-            let name = self.path.display().to_string();
-            let json = self
-                .json
-                .then(|| json::directory(&name, &all, details, &failed));
-            conclude(folder, &all, json)?;
-        }
-        match failed.len() {
-            0 => Ok(()),
-            count => Err(unreadable(format!(
-                "{count} of {} files failed",
-                paths.len()
-            ))),
-        }
     }
 }
 
@@ -189,30 +141,4 @@ fn conclude(
             counts.configurations
         ),
     })
-}
-
-/// What the shell's `*.mlir` gives in `directory`, less any folders.
-fn models(directory: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for entry in fs::read_dir(directory)? {
-        let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
-        let name = name.as_encoded_bytes();
-        if name.ends_with(b".mlir") && !name.starts_with(b".") && !path.is_dir() {
-            paths.push(path);
-        }
-    }
-    paths.sort();
-    Ok(paths)
-}
-
-/// `folder` from the working directory if it lies under that, and else from the root.
-fn shown(folder: &Path) -> String {
-    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-    let inside = env::current_dir()
-        .ok()
-        .and_then(|here| folder.strip_prefix(here).ok());
-    match inside {
-        Some(inside) if inside == "" => ".".to_owned(),
-        inside => inside.unwrap_or(&folder).display().to_string(),
-    }
 }

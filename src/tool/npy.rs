@@ -1,32 +1,30 @@
 //! NumPy's `.npy` files.
 
-use crate::check::values::Data;
+use crate::check::memory;
+use crate::check::values::{Data, Sample, downcast};
 use crate::half::{bf16, f16};
 use crate::model::Element;
 use crate::native::with_native;
 use crate::num_complex::{Complex32, Complex64};
 use crate::{Native, Parameter};
-use ndarray::{Array1, ArrayD, Axis, Order};
+use ndarray::{ArrayD, Order};
 use ndarray_npy::npy::header::{Header, Layout};
 use ndarray_npy::{ReadableElement, WritableElement};
 use py_literal::Value;
 use std::error::Error;
-
 use std::io::{self, Write};
 use std::path::Path;
 
 /// The elements that are converted at a time, so that no array is copied whole.
 const CHUNK: usize = 1 << 16;
 
-const CACHE_LINE: usize = 64;
-
 /// A plain array's header has two. A few more let an error name a type of records.
 const MOST_BRACKETS: usize = 8;
 
 /// An element type that files can hold.
-trait Stored: Native {
+trait Stored: Sample {
     /// The type that is read and written in its place.
-    type Carrier: Native + ReadableElement + WritableElement + Default;
+    type Carrier: Native + ReadableElement + WritableElement;
 
     fn from_carrier(carrier: Self::Carrier) -> Self;
     fn to_carrier(self) -> Self::Carrier;
@@ -123,24 +121,6 @@ fn header(data: &mut &[u8]) -> Result<Header, Box<dyn Error>> {
     Ok(Header::from_reader(data)?)
 }
 
-/// An array of the elements that `fill` appends, which start on a cache line. Too little memory is an
-/// error, where `collect` would abort.
-fn aligned<T: Stored>(
-    shape: &[usize],
-    order: Order,
-    fill: impl FnOnce(&mut Vec<T>) -> Result<(), Box<dyn Error>>,
-) -> Result<ArrayD<T>, Box<dyn Error>> {
-    let count = shape.iter().copied().fold(1, usize::saturating_mul);
-    let mut elements = Vec::<T>::new();
-    (elements.try_reserve_exact(count + CACHE_LINE))
-        .map_err(|_| format!("there is not enough memory for its {count} elements"))?;
-    let start = elements.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
-    elements.resize(start, T::from_carrier(T::Carrier::default()));
-    fill(&mut elements)?;
-    let all = Array1::from_vec(elements).slice_axis_move(Axis(0), (start..).into());
-    Ok(all.into_shape_with_order((shape, order))?)
-}
-
 fn elements<T: Stored>(
     header: &Header,
     order: &str,
@@ -163,7 +143,7 @@ fn elements<T: Stored>(
     } else {
         Order::RowMajor
     };
-    let array = aligned(&header.shape, layout, |elements| {
+    let array = memory::array::<T, Box<dyn Error>>(&header.shape, layout, |elements| {
         for chunk in data.chunks(CHUNK * width) {
             let carriers =
                 T::Carrier::read_to_end_exact_vec(chunk, &descriptor, chunk.len() / width)?;
@@ -174,15 +154,11 @@ fn elements<T: Stored>(
     if array.is_standard_layout() {
         return Ok(array);
     }
-    aligned(&header.shape, Order::RowMajor, |elements| {
-        array.iter().for_each(|&element| elements.push(element));
-        Ok(())
-    })
+    Ok(memory::collect(&header.shape, array.iter().copied())?)
 }
 
 pub fn save(data: &Data, stream: &mut dyn Write) -> io::Result<()> {
-    let any: &dyn std::any::Any = &**data;
-    with_native!(data.element(), T => write::<T>(any.downcast_ref().expect("it has that element"), stream))
+    with_native!(data.element(), T => write::<T>(downcast(data), stream))
 }
 
 fn write<T: Stored>(array: &ArrayD<T>, stream: &mut dyn Write) -> io::Result<()> {

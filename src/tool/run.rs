@@ -1,14 +1,14 @@
 //! The `run` command: compiles a file and calls one of its functions on `.npy` arrays.
 
-use super::input::Source;
+use super::input::{Source, symbol};
 use super::output::{self, Outputs};
-use super::report::Failure;
+use super::report::{Failure, tell};
 use super::{bench, npy};
-use crate::check::values::{Data, from_output};
-use crate::{Context, Module, Op, Output, Parameter, Program, Signature, Target};
+use crate::check::values::{Data, from_output, picked};
+use crate::{Context, Module, Output, Parameter, Program, Signature, Target};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Compile a file for this machine and call one of its functions
 ///
@@ -18,7 +18,7 @@ pub struct Run {
     /// MLIR text or bytecode, or `-` for standard input
     file: PathBuf,
     /// The function to call [default: `main`, or the only public function]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = symbol)]
     entry: Option<String>,
     /// The next argument
     #[arg(long = "input", value_name = "X.npy")]
@@ -62,22 +62,9 @@ impl Run {
             .choose_entry(&program)
             .and_then(|signature| self.check_counts(signature).map(|()| signature.clone()))
             .map_err(|problem| Failure::new(&source.name, problem).wrong_call())?;
-        let mut inputs = self.read_inputs(signature)?;
-        let originals: Vec<_> = written(signature)
-            .filter(|_| self.bench || self.profile)
-            .map(|position| (position, inputs[position].duplicate()))
-            .collect();
-        let results = call(&program, signature, &mut inputs).map_err(failed)?;
-        let mut repeat =
-            |program: &Program| bench::repeat(program, signature, &mut inputs, &originals);
-        if self.profile {
-            let (times, kernels) = program.profile(&mut repeat);
-            eprint!("{}", bench::profile(&times.map_err(failed)?, &kernels));
-        }
-        let times = self
-            .bench
-            .then(|| repeat(&program))
-            .transpose()
+        let inputs = self.read_inputs(signature)?;
+        let (results, times) = source
+            .guarding("running", || self.call(&mut program, signature, inputs))
             .map_err(failed)?;
         let times = times.map(|times| bench::summary(times, compilation));
 
@@ -96,8 +83,44 @@ impl Run {
         outputs.commit()
     }
 
+    /// The results of one call, and the times of more. A function with no results gives the memrefs
+    /// that it writes.
+    fn call(
+        &self,
+        program: &mut Program,
+        signature: &Signature,
+        mut inputs: Vec<Data>,
+    ) -> crate::Result<(Vec<Data>, Option<Vec<Duration>>)> {
+        let written = Vec::from_iter(written(signature));
+        let copy = |&position: &usize| {
+            let copy = inputs[position].duplicate().map_err(|error| {
+                error.prefixed(&format!(
+                    "cannot copy argument {position} to repeat the call"
+                ))
+            });
+            Ok((position, copy?))
+        };
+        let repeated = written.iter().filter(|_| self.bench || self.profile);
+        let originals = repeated.map(copy).collect::<crate::Result<Vec<_>>>()?;
+        let arguments: Vec<_> = inputs.iter_mut().map(|input| input.argument()).collect();
+        let results: Vec<Output> = program.call(&signature.name, arguments)?;
+        let mut repeat =
+            |program: &Program| bench::repeat(program, signature, &mut inputs, &originals);
+        if self.profile {
+            let (times, kernels) = program.profile(&mut repeat);
+            tell(&bench::profile(&times?, &kernels));
+        }
+        let times = self.bench.then(|| repeat(program)).transpose()?;
+        // Each call starts from the same arguments, so the last has written what the first did.
+        let results = match results.is_empty() {
+            true => picked(inputs, &written),
+            false => (results.into_iter().map(from_output)).collect::<crate::Result<_>>()?,
+        };
+        Ok((results, times))
+    }
+
     fn compile(&self, mut module: Module, source: &Source) -> Result<Program, Failure> {
-        keep_only(&mut module, self.named_entry().unwrap_or("main"))
+        keep_only(&mut module, self.entry.as_deref().unwrap_or("main"))
             .map_err(|error| Failure::in_source(source, &error))?;
         let mut target = self
             .cpu
@@ -113,15 +136,9 @@ impl Run {
         program.map_err(|error| Failure::in_source(source, &error))
     }
 
-    fn named_entry(&self) -> Option<&str> {
-        self.entry
-            .as_deref()
-            .map(|name| name.strip_prefix('@').unwrap_or(name))
-    }
-
     fn choose_entry<'p>(&self, program: &'p Program) -> Result<&'p Signature, String> {
         let all: Vec<_> = program.signatures().collect();
-        let name = match (self.named_entry(), &all[..]) {
+        let name = match (self.entry.as_deref(), &all[..]) {
             (Some(name), _) => name,
             (None, [only]) => &only.name,
             (None, _) => "main",
@@ -174,16 +191,10 @@ impl Run {
 /// would take time to compile, or might not compile at all.
 fn keep_only(module: &mut Module, entry: &str) -> crate::Result<()> {
     let has_others = module.edit(|builder| -> crate::Result<_> {
-        let is_public = |op: &Op| {
-            op.name() == "func.func"
-                && op
-                    .attribute("sym_visibility")
-                    .is_none_or(|visibility| visibility.as_text().as_deref() == Some("public"))
-        };
         let (chosen, others): (Vec<_>, Vec<_>) = builder
             .block()?
             .ops()
-            .filter(is_public)
+            .filter(|op| op.is_public_function())
             .partition(|op| op.symbol().as_deref() == Some(entry));
         for &other in others.iter().filter(|_| !chosen.is_empty()) {
             builder.set_attribute(other, "sym_visibility", builder.string_attribute("private"))?;
@@ -195,17 +206,6 @@ fn keep_only(module: &mut Module, entry: &str) -> crate::Result<()> {
     } else {
         Ok(())
     }
-}
-
-/// The results of one call. A function with none gives the memrefs that it writes.
-fn call(program: &Program, signature: &Signature, inputs: &mut [Data]) -> crate::Result<Vec<Data>> {
-    let arguments: Vec<_> = inputs.iter_mut().map(|input| input.argument()).collect();
-    let results: Vec<Output> = program.call(&signature.name, arguments)?;
-    if results.is_empty() {
-        let copy = |position: usize| inputs[position].duplicate();
-        return Ok(written(signature).map(copy).collect());
-    }
-    results.into_iter().map(from_output).collect()
 }
 
 /// The positions of the arguments that the function writes.

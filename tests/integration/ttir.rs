@@ -118,8 +118,7 @@ fn long_chains_take_a_few_rewrites_for_each_op() {
         (1..LINKS).map(link).collect::<String>()
     );
     let context = context();
-    let text = notation::Function::new(&body).with_body(&body);
-    let mut module = Module::parse(&context, &text).unwrap();
+    let mut module = parsed(&context, &body);
     let [.., last] = ttir::passes();
     let report = last.rules().unwrap().apply(&mut module).unwrap();
     assert_eq!(count(&module, "ttir.broadcast"), 1);
@@ -139,8 +138,10 @@ fn long_runs_of_unmerged_tms_move_as_one_and_keep_their_values() {
     let context = context();
     let module = |links: usize| {
         let links: String = (0..links).map(link).collect();
-        let body = format!("x0: 2x3xf32; k = ones() : 3x2xf32; {links}");
-        Module::parse(&context, &notation::Function::new(&body).with_body(&body)).unwrap()
+        parsed(
+            &context,
+            &format!("x0: 2x3xf32; k = ones() : 3x2xf32; {links}"),
+        )
     };
     for (option, tms_first) in [("downwards", true), ("upwards", false)] {
         let pass = format!("ttir-erase-inverse-ops{{enable-commute-{option}=false}}");
@@ -156,12 +157,115 @@ fn long_runs_of_unmerged_tms_move_as_one_and_keep_their_values() {
     }
 }
 
+/// Upstream would leave each TM on each operand that it passes, which is a quadratic number.
+#[test]
+fn unmerged_tms_stop_in_piles_where_ops_have_other_operands() {
+    let link = |number: usize| {
+        format!(
+            "a{number} = permute(x{number}) {{permutation = [1, 0]}} : 3x2xf32; b{number} = add(a{number}, w);
+            c{number} = reshape(b{number}) : 2x3xf32; x{} = sin(c{number});",
+            number + 1
+        )
+    };
+    let (context, pipeline) = (context(), erasing_inverses());
+    for (other, direction) in [
+        "w: 3x2xf32",
+        "w: 3x2xf32 parameter",
+        "w = [[1., 2.], [3., 4.], [5., 6.]] : 3x2xf32",
+    ]
+    .into_iter()
+    .zip(["downwards", "upwards", "downwards"])
+    {
+        let module = |links: usize| {
+            let links: String = (0..links).map(link).collect();
+            parsed(&context, &format!("x0: 2x3xf32; {other}; {links}"))
+        };
+        ValueCheck::new()
+            .trials(2)
+            .run(&pipeline, &module(12))
+            .unwrap();
+        let pass = format!("ttir-erase-inverse-ops{{enable-commute-{direction}=false}}");
+        let mut long = module(100);
+        Pipeline::parse(&pass, &ttir::passes())
+            .unwrap()
+            .run(&mut long)
+            .unwrap();
+        assert!(count(&long, "ttir.permute") <= 10 * 100, "{other}");
+    }
+}
+
+/// It has more operands than are tried again after each change, or are read for each slice.
+#[test]
+fn slices_of_a_wide_concat_become_its_operands() {
+    const PAIRS: usize = 150;
+    let pair = |number: usize| {
+        format!("a{number} = exp(x); t{number} = neg(y); b{number} = reshape(t{number}) : 2xf32;")
+    };
+    let slice = |name: String, begin: usize, length: usize| {
+        let end = begin + length;
+        format!(
+            "{name} = slice_static(c) {{begins = [{begin}], ends = [{end}], step = [1]}} : {length}xf32;"
+        )
+    };
+    let all = |each: &dyn Fn(usize) -> String| (0..PAIRS).map(each).collect::<String>();
+    let body = format!(
+        "x: 1xf32; y: 2xf32; z: 0xf32; {} c = concat({}) {{dim = 0}} : {}xf32; {} {} return {} across",
+        all(&pair),
+        all(&|number| format!("a{number}, z, b{number}, ")),
+        3 * PAIRS,
+        all(&|number| slice(format!("s{number}"), 3 * number + 1, 2)),
+        slice("across".into(), 3, 2),
+        all(&|number| format!("s{number}, ")),
+    );
+    let context = context();
+    let mut module = parsed(&context, &body);
+    erasing_inverses().run(&mut module).unwrap();
+    assert_eq!(count(&module, "ttir.slice_static"), 1);
+    module.read(|body| {
+        let ops = Vec::from_iter(body.ops().flat_map(Op::walk));
+        let joined = ops
+            .iter()
+            .find(|op| op.is::<ttir::concat>())
+            .unwrap()
+            .operands();
+        let returned = ops.last().unwrap().operands();
+        assert!(joined.iter().skip(1).step_by(2).eq(&returned[..PAIRS]));
+    });
+}
+
+fn erasing_inverses() -> Pipeline {
+    Pipeline::parse("ttir-erase-inverse-ops", &ttir::passes()).unwrap()
+}
+
+fn parsed<'c>(context: &'c Context, body: &str) -> Module<'c> {
+    Module::parse(context, &notation::Function::new(body).with_body(body)).unwrap()
+}
+
+/// The text of a module that has `attribute`, after `aliases`.
+fn printed_with(aliases: &str, attribute: &str) -> String {
+    let source = format!("{aliases}module attributes {{my.x = {attribute}}} {{}}");
+    Module::parse(&context(), &source).unwrap().to_string()
+}
+
+#[test]
+fn aliases_inside_opaque_text_are_written_out() {
+    let aliases =
+        "#map = affine_map<(d0) -> // a comment > \n (d0)>\n!e = f32\n#in = #ttnn.in<#map>\n";
+    let printed = printed_with(
+        aliases,
+        r##"[#ttnn.x<#in, "#in", !ttcore.y<!e>, #none>, #map]"##,
+    );
+    let written = r##"#ttnn.x<#ttnn.in<affine_map<(d0) -> (d0)>>, "#in", !ttcore.y<f32>, #none>"##;
+    assert!(printed.contains(written), "{printed}");
+    let context = context();
+    let late = Module::parse(&context, &format!("{aliases}#y = #ttnn.y<#map>\nwrong"));
+    assert_eq!(late.unwrap_err().place().unwrap().line, 6);
+}
+
 #[test]
 fn aliases_that_double_stay_bounded() {
-    let double = |number: usize| format!("#a{} = [#a{number}, #a{number}]\n", number + 1);
+    let double = |number: usize| format!("#a{} = #ttnn.a<#a{number}, #a{number}>\n", number + 1);
     let chain: String = (0..100).map(double).collect();
-    let source = format!("#a0 = 1\n{chain}#x = #ttnn.x<#a2, #a100>\n");
-    let expanded = ttir::expand_aliases(&source);
-    assert!(expanded.contains("#ttnn.x<[[1, 1], [1, 1]], "));
-    assert!(expanded.len() < 1 << 15);
+    let printed = printed_with(&format!("#a0 = 1\n{chain}"), "#ttnn.x<#a2, #a100>");
+    assert!(printed.contains("#ttnn.x<#ttnn.a<#ttnn.a<1, 1>, #ttnn.a<1, 1>>, #a100>"));
 }

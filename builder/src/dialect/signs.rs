@@ -1,17 +1,20 @@
 //! Takes the signs off tensors of `si32`, `ui8` and their kin, since linalg computes only without.
 //!
 //! A lowering wraps such tensors in `tensor.bitcast`. Once functions do the same, the casts meet
-//! and cancel, and those that are left stand around the ops that have no lowering.
+//! and cancel, and those that are left stand around the ops that have no lowering. Before a module
+//! is bufferized, [`erase_signs`] does away with those too.
 
 use crate::ir::{Attribute, Builder, Op, TypeRef, Value};
-use crate::{Result, SIGNED, UNSIGNED};
+use crate::rewrite::convert_types;
+use crate::{ErrorKind, Result, SIGNED, UNSIGNED};
+use opsmith_model::Element;
 
 const BITCAST: &str = "tensor.bitcast";
 
-/// Whether `of` is signed, if it is a tensor of integers that have a sign and no encoding.
+/// Whether `of` is signed, if it holds integers that have a sign, with no encoding or memory space.
 fn sign(of: TypeRef) -> Option<bool> {
-    let is_plain = of.is_tensor() && !of.is_annotated();
-    of.is_signed().filter(|_| is_plain && of.number().is_some())
+    of.is_signed()
+        .filter(|_| !of.is_annotated() && of.number().is_some())
 }
 
 impl<'f> Builder<'f> {
@@ -28,7 +31,9 @@ impl<'f> Builder<'f> {
     }
 
     fn signless(&self, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
-        let element = sign(of).and_then(|_| of.number());
+        let element = sign(of)
+            .filter(|_| of.is_tensor())
+            .and_then(|_| of.number());
         element.map_or(Ok(of), |element| self.with_element(of, element))
     }
 }
@@ -36,8 +41,7 @@ impl<'f> Builder<'f> {
 pub fn remove(builder: &Builder) -> Result<()> {
     let all = || -> Result<Vec<_>> { Ok(builder.block()?.ops().flat_map(Op::walk).collect()) };
     let ops = all()?;
-    // A function that is a value must keep the type that its users know.
-    if ops.iter().all(|op| op.name() != "func.constant") {
+    if !has_function_values(&ops) {
         for op in ops {
             match op.name() {
                 "func.func" => convert_function(builder, op)?,
@@ -57,6 +61,71 @@ pub fn remove(builder: &Builder) -> Result<()> {
     }
     let mut unused = casts.into_iter().rev().filter(|cast| cast.is_dead());
     unused.try_for_each(|cast| builder.erase(cast))
+}
+
+/// Makes all other integers signless too, in a module that is lowered to linalg. Stock ops only move
+/// those that have a sign, so none changes its meaning.
+///
+/// # Errors
+///
+/// If a constant is a resource that does not fit its type.
+pub fn erase_signs<'f>(builder: &Builder<'f>) -> Result<()> {
+    let Some(root) = builder.block()?.parent() else {
+        return Ok(());
+    };
+    let ops = root.walk();
+    if has_function_values(&ops) {
+        return Ok(());
+    }
+    let signless = |of: TypeRef<'f>| match sign(of) {
+        // The `s` or `u` of its element is the first before an `i`.
+        Some(signed) => {
+            let prefix = if signed { "si" } else { "ui" };
+            builder.parse_type(&of.to_string().replacen(prefix, "i", 1))
+        }
+        None => Ok(of),
+    };
+    convert_types(builder, root, |_, of| signless(of))?;
+    for op in ops {
+        let contents = match (op.name(), &op.operands()[..]) {
+            (BITCAST | "builtin.unrealized_conversion_cast", &[source])
+                if op.results().map(Value::type_ref).eq([source.type_ref()]) =>
+            {
+                builder.replace(op, &[source])?;
+                continue;
+            }
+            ("arith.constant", _) => "value",
+            ("memref.global", _) => {
+                let of = op.property("type").map(signless).transpose()?;
+                builder.set_attribute(op, "type", of.map(TypeRef::as_attribute))?;
+                "initial_value"
+            }
+            _ => continue,
+        };
+        if let Some(value) = op.attribute(contents)
+            && let Some(of) = value.tensor_type().filter(|&of| sign(of).is_some())
+        {
+            let (bytes, of) = (value.as_bytes().unwrap_or_default(), signless(of)?);
+            let (found, width) = (bytes.len(), of.number().map_or(0, Element::bytes));
+            let needed = of
+                .shape()
+                .into_iter()
+                .flatten()
+                .fold(width, usize::saturating_mul);
+            // A resource of one element would pass for a splat.
+            let new = (builder.bytes_attribute(bytes, of))
+                .filter(|_| found == needed || !value.is_resource());
+            let problem = format_args!("needs {needed} bytes for `{value}`, but finds {found}");
+            let new = new.ok_or_else(|| op.error(ErrorKind::Ir, problem))?;
+            builder.set_attribute(op, contents, new)?;
+        }
+    }
+    Ok(())
+}
+
+/// A function that is a value must keep the type that its users know.
+fn has_function_values(ops: &[Op]) -> bool {
+    ops.iter().any(|op| op.name() == "func.constant")
 }
 
 fn convert_function<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {

@@ -1,38 +1,31 @@
 //! The other ways in which MLIR stores plain values. Imported ops convert through these.
 
-macro_rules! wrappers {
-    ($($(#[$doc:meta])* $name:ident($inner:ty);)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq)]
-        pub struct $name(pub $inner);
+use derive_more::{From, Into};
 
-        impl From<$inner> for $name {
-            fn from(inner: $inner) -> Self {
-                Self(inner)
-            }
-        }
+/// A unit attribute, which is set or absent.
+#[derive(Clone, Debug, Default, PartialEq, Eq, From, Into)]
+pub struct Flag(pub bool);
 
-        impl From<$name> for $inner {
-            fn from(wrapper: $name) -> Self {
-                wrapper.0
-            }
-        }
-    )*};
-}
+/// `@name`
+#[derive(Clone, Debug, Default, PartialEq, Eq, From, Into)]
+pub struct Symbol(pub String);
 
-wrappers! {
-    /// A unit attribute, which is set or absent.
-    Flag(bool);
-    /// `@name`
-    Symbol(String);
-    /// `1 : index`
-    Index(i64);
-    /// `[1, 2]`
-    List64(Vec<i64>);
-    /// `[1 : i32, 2 : i32]`
-    List32(Vec<i32>);
-    /// `dense<[1, 2]> : tensor<2xi64>`
-    Elements64(Vec<i64>);
-    /// `[[0, 1], [2]]`
-    Groups(Vec<Vec<i64>>);
-}
+/// `1 : index`
+#[derive(Clone, Debug, Default, PartialEq, Eq, From, Into)]
+pub struct Index(pub i64);
+
+/// `[1, 2]`
+#[derive(Clone, Debug, Default, PartialEq, Eq, From, Into)]
+pub struct List64(pub Vec<i64>);
+
+/// `[1 : i32, 2 : i32]`
+#[derive(Clone, Debug, Default, PartialEq, Eq, From, Into)]
+pub struct List32(pub Vec<i32>);
+
+/// `dense<[1, 2]> : tensor<2xi64>`
+#[derive(Clone, Debug, Default, PartialEq, Eq, From, Into)]
+pub struct Elements64(pub Vec<i64>);
+
+/// `[[0, 1], [2]]`
+#[derive(Clone, Debug, Default, PartialEq, Eq, From, Into)]
+pub struct Groups(pub Vec<Vec<i64>>);

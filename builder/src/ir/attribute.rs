@@ -56,10 +56,14 @@ impl<'f> Attribute<'f> {
     /// Whether it lists its elements, in place or in a resource.
     pub fn is_dense(self) -> bool {
         // SAFETY: The attribute is live.
-        unsafe {
-            mlirAttributeIsADenseElements(self.raw)
-                || mlirAttributeIsADenseResourceElements(self.raw)
-        }
+        self.is_resource() || unsafe { mlirAttributeIsADenseElements(self.raw) }
+    }
+
+    /// Whether it is a `dense_resource`.
+    #[doc(hidden)]
+    pub fn is_resource(self) -> bool {
+        // SAFETY: The attribute is live.
+        unsafe { mlirAttributeIsADenseResourceElements(self.raw) }
     }
 
     /// The memory of a dense attribute or of its resource, if it has any. A splat has one element, and a

@@ -13,7 +13,7 @@ const SIGNALS: [c_int; 6] = [
     libc::SIGTRAP,
 ];
 
-/// What the handler says. It points to a message for as long as the handler is installed.
+/// What the handler says. Threads may end their work in any order, so no message is ever freed.
 static MESSAGE: AtomicPtr<String> = AtomicPtr::new(std::ptr::null_mut());
 
 /// The handlers that were there before, which it puts back.
@@ -27,13 +27,19 @@ impl Drop for Replaced {
 
 /// Runs `work`. If the process crashes meanwhile, it writes `message` to standard error and ends
 /// with status 1. Nothing can go on safely after a crash, so this is only for a command.
-pub fn exit_on_crash<T>(mut message: String, work: impl FnOnce() -> T) -> T {
+///
+/// Where calls nest, the innermost message counts.
+pub fn exit_on_crash<T>(message: String, work: impl FnOnce() -> T) -> T {
     // Handlers belong to the process, so the first caller's serve any others.
     static TURN: Mutex<()> = Mutex::new(());
+    let outer = MESSAGE.swap(Box::into_raw(Box::new(message)), Ordering::SeqCst);
     let Ok(_turn) = TURN.try_lock() else {
-        return work();
+        let result = work();
+        if !outer.is_null() {
+            MESSAGE.store(outer, Ordering::SeqCst);
+        }
+        return result;
     };
-    MESSAGE.store(&raw mut message, Ordering::SeqCst);
     // SAFETY: All zeros are an action with no flags and an empty mask.
     let mut action: libc::sigaction = unsafe { std::mem::zeroed() };
     action.sa_sigaction = report as extern "C" fn(c_int) as usize;
@@ -60,7 +66,7 @@ fn install(mut actions: [libc::sigaction; SIGNALS.len()]) -> [libc::sigaction; S
 }
 
 extern "C" fn report(_: c_int) {
-    // SAFETY: The message outlives the handler's installation, and a handler may call both functions.
+    // SAFETY: A message is stored before the handler is installed, and a handler may call both functions.
     unsafe {
         let message = &*MESSAGE.load(Ordering::SeqCst);
         libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());

@@ -119,6 +119,13 @@ impl Context {
         }
     }
 
+    /// Whether the type or attribute of this full name is one that an open dialect keeps as text.
+    pub(super) fn is_opaque(&self, name: &str) -> bool {
+        let (prefix, name) = name.split_once('.').unwrap_or((name, ""));
+        let declared = self.dialect(prefix).and_then(|(_, declared)| declared);
+        declared.is_some_and(|it| it.open && it.parametrics.iter().all(|own| own.name != name))
+    }
+
     /// Registers `dialect`, unless that has been done.
     pub(crate) fn ensure(&self, dialect: &'static Dialect) -> Result<()> {
         match self.dialect(dialect.name) {

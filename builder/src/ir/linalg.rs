@@ -1,10 +1,9 @@
 //! What MLIR knows of linalg's structured ops, named and generic alike.
 
-use super::screen::Class;
+use super::screen::{Class, survives};
 use super::{Attribute, Block, Builder, Op, TypeRef, Value};
 use crate::{ErrorKind, Result};
 use mlir_sys::*;
-use opsmith_model::Element;
 
 /// Those of a quantized convolution.
 const MOST_ARGUMENTS: usize = 5;
@@ -117,32 +116,14 @@ impl<'f> Builder<'f> {
     }
 }
 
-/// Whether the region builder of `op` survives `elements`. Each goes on with a value that it could
-/// not cast, and that of `linalg.elementwise` aborts where the others report.
+/// Whether the region builder of `op` may be run on `elements`. Its body is verified later.
 fn can_compute(op: Op, elements: &[TypeRef]) -> bool {
-    let known: Option<Vec<_>> = elements.iter().map(|of| of.element()).collect();
-    let kind = op
-        .attribute("kind")
-        .map(|kind| kind.to_string())
-        .unwrap_or_default();
-    let kind = kind
-        .strip_prefix("#linalg.elementwise_kind<")
-        .map(|kind| kind.trim_end_matches('>'));
-    let is_uniform = |rest: &[Element]| rest.iter().all(|element| Some(element) == rest.last());
-    match (op.name(), known.as_deref()) {
-        ("linalg.transpose" | "linalg.broadcast", _) => true,
-        (_, None) => false,
-        ("linalg.copy" | "linalg.fill", Some(all)) if is_uniform(all) => true,
-        (_, Some(all)) if all.contains(&Element::Index) => false,
-        (name, Some([Element::Bool, rest @ ..]))
-            if name == "linalg.select" || kind == Some("select") =>
-        {
-            is_uniform(rest)
-        }
-        ("linalg.elementwise", Some(all @ [first, ..])) => {
-            is_uniform(all)
-                && kind.is_some_and(|kind| kind != "select" && Class::from(*first).has(kind))
-        }
-        (_, Some(all)) => is_uniform(all) || all.iter().all(|each| !each.is_complex()),
-    }
+    let kind = op.attribute("kind").map(|kind| kind.to_string());
+    let kind = (kind.as_deref()).and_then(|kind| {
+        kind.strip_prefix("#linalg.elementwise_kind<")?
+            .strip_suffix('>')
+    });
+    let classes: Vec<_> = elements.iter().copied().map(Class::from).collect();
+    // Only the parser insists on a kind.
+    (kind.is_some() || op.name() != "linalg.elementwise") && survives(op.name(), kind, &classes)
 }

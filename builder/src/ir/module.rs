@@ -2,7 +2,8 @@
 
 use super::session::Session;
 use super::{Block, Builder, Context, Diagnostic, Manager, ffi, screen};
-use crate::Result;
+use crate::{Error, Result};
+use aligned_vec::{AVec, ConstAlign};
 use mlir_sys::*;
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -81,26 +82,25 @@ impl<'c> Module<'c> {
         file: &str,
         report: &mut dyn FnMut(Diagnostic),
     ) -> Result<Self> {
-        let (source, mut copy) = (&*Self::decode(source), Vec::<u8>::new());
-        let source = if Self::is_bytecode(source) {
-            copy.reserve(BYTECODE_ALIGNMENT + source.len() + 1);
-            let start = copy.as_ptr().align_offset(BYTECODE_ALIGNMENT);
-            copy.resize(start, 0);
-            copy.extend_from_slice(source);
-            copy.push(0);
-            &copy[start..]
-        } else {
-            // The strict check is much the faster.
-            let text =
-                str::from_utf8(source).map_or_else(|_| String::from_utf8_lossy(source), Into::into);
-            screen::check(&text, file)?;
-            if source.ends_with(&[0]) {
-                source
-            } else {
-                copy = [source, &[0]].concat();
-                &copy
+        let decoded = Self::decode(source);
+        let expanded = match Self::is_bytecode(&decoded) {
+            true => None,
+            false => {
+                // The strict check is much the faster.
+                let text = str::from_utf8(&decoded)
+                    .map_or_else(|_| String::from_utf8_lossy(&decoded), Into::into);
+                screen::prepare(&text, file, |name| context.is_opaque(name))?
             }
         };
+        let mut source = expanded.as_ref().map_or(&*decoded, String::as_bytes);
+        let mut copy = AVec::<u8, ConstAlign<BYTECODE_ALIGNMENT>>::new(BYTECODE_ALIGNMENT);
+        if Self::is_bytecode(source) || !source.ends_with(&[0]) {
+            copy.try_reserve_exact(source.len() + 1)
+                .map_err(|_| Error::ir(format!("there is not enough memory to read {file}")))?;
+            copy.extend_from_slice(source);
+            copy.push(0);
+            source = &copy;
+        }
         let source = MlirStringRef {
             data: source.as_ptr().cast(),
             length: source.len() - 1,

@@ -189,18 +189,25 @@ impl<'f> Builder<'f> {
             return self.number_attribute(rounded(number, element), of);
         }
         let words = dense.numbers().iter().map(|&each| encode(each, element));
-        // SAFETY: The type is live and static, there is one item for each element, and MLIR copies
-        // them. It checks the length of a raw buffer itself.
-        let raw = unsafe {
-            if element == Element::Bool {
-                let bits: Vec<_> = words.map(|word| word as i32).collect();
-                mlirDenseElementsAttrBoolGet(of.raw, bits.len() as isize, bits.as_ptr())
-            } else {
-                let bytes = |word: u64| word.to_le_bytes().into_iter().take(element.bytes());
-                let bytes: Vec<_> = words.flat_map(bytes).collect();
-                mlirDenseElementsAttrRawBufferGet(of.raw, bytes.len(), bytes.as_ptr().cast())
-            }
-        };
+        if element != Element::Bool {
+            let bytes = |word: u64| word.to_le_bytes().into_iter().take(element.bytes());
+            let bytes: Vec<_> = words.flat_map(bytes).collect();
+            return self.bytes_attribute(&bytes, of).ok_or_else(misfit);
+        }
+        let bits: Vec<_> = words.map(|word| word as i32).collect();
+        // SAFETY: The type is live and static, there is one item for each element, and MLIR copies them.
+        let raw =
+            unsafe { mlirDenseElementsAttrBoolGet(of.raw, bits.len() as isize, bits.as_ptr()) };
         Attribute::optional(raw).ok_or_else(misfit)
+    }
+
+    /// A `dense<..>` of the tensor type `of`, if `bytes` are all its elements, or one to repeat.
+    pub(crate) fn bytes_attribute(&self, bytes: &[u8], of: TypeRef<'f>) -> Option<Attribute<'f>> {
+        of.sizes().and(of.number()).filter(|_| of.is_tensor())?;
+        // SAFETY: The type is a live and static tensor of numbers. MLIR checks the length of the
+        // bytes, and copies them.
+        Attribute::optional(unsafe {
+            mlirDenseElementsAttrRawBufferGet(of.raw, bytes.len(), bytes.as_ptr().cast())
+        })
     }
 }

@@ -3,12 +3,14 @@
 mod aliases;
 mod elements;
 mod linalg;
+mod opaque;
 mod tokens;
 
-pub(super) use elements::Class;
+pub(super) use elements::{Class, survives};
 
 use crate::{Error, Place, Result};
 use aliases::Aliases;
+use opaque::Expansion;
 use tokens::{Brackets, Tokens};
 
 /// Regions overflow a 2 MB stack, Rust's default for a thread, somewhere above 500 levels.
@@ -18,6 +20,13 @@ const DEEPEST: usize = 200;
 const MOST_OPERATORS: usize = 1000;
 
 pub fn check(text: &str, file: &str) -> Result<()> {
+    prepare(text, file, |_| false).map(drop)
+}
+
+/// [`check`], which also gives the text to parse instead if aliases have to be written out.
+/// `is_opaque` says whether a name such as `ttnn.layout` is that of something that is kept as text.
+pub fn prepare(text: &str, file: &str, is_opaque: impl Fn(&str) -> bool) -> Result<Option<String>> {
+    let mut expansion = Expansion::default();
     let (mut tokens, mut brackets) = (Tokens::new(text), Brackets::default());
     let mut aliases = Aliases::new(text.len());
     // For each depth, the operators since the last comma.
@@ -26,6 +35,7 @@ pub fn check(text: &str, file: &str) -> Result<()> {
     while let Some(token) = tokens.next() {
         let (rest, outer) = (tokens.rest(), brackets.depth());
         let depth = brackets.follow(token);
+        expansion.follow(depth);
         let mut outcome = Ok(());
         match token.as_bytes() {
             _ if depth > outer => {
@@ -35,7 +45,13 @@ pub fn check(text: &str, file: &str) -> Result<()> {
             b"," | b"=" | b":" => operators[depth] = 0,
             b"+" | b"-" | b"*" => operators[depth] += 1,
             b"#-" => is_in_resources = false,
+            [b'#' | b'!', ..] if rest.starts_with('<') => {
+                expansion.open(depth, || is_opaque(&token[1..]));
+            }
             [b'#' | b'!', ..] if depth == 0 => outcome = aliases.define(token, rest),
+            [b'#' | b'!', ..] => {
+                expansion.replace(&text[..text.len() - rest.len()], token, &aliases);
+            }
             // A blob starts with its alignment, which MLIR passes to the allocator.
             [b'"', ..] if is_in_resources && token.starts_with("\"0x00000000") => {
                 outcome = Err("this blob starts with an alignment of zero".into());
@@ -62,7 +78,7 @@ pub fn check(text: &str, file: &str) -> Result<()> {
         let end = place_after(text.trim_end_matches(['\0', '\r', '\n']), file);
         return Err(Error::ir("the file ends inside its resources, with no `#-}`").at(end));
     }
-    Ok(())
+    Ok(expansion.finish(text))
 }
 
 fn place_after(before: &str, file: &str) -> Place {

@@ -1,5 +1,6 @@
 //! Constants that are kept beside the code. LLVM would copy them several times, and slowly.
 
+use aligned_vec::{AVec, ConstAlign};
 use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::{Element, Type};
 use opsmith_builder::{Builder, ErrorKind, Op, Result};
@@ -13,8 +14,7 @@ pub const LEAST_BYTES: usize = 32 * 1024;
 /// The contents of the external global `name`.
 pub struct Data {
     pub name: String,
-    memory: Vec<u8>,
-    start: usize,
+    memory: AVec<u8, ConstAlign<ALIGNMENT>>,
 }
 
 impl Data {
@@ -26,28 +26,26 @@ impl Data {
         fill: impl FnOnce(&mut [u8]),
         all: &mut Vec<Self>,
     ) -> Result<()> {
-        let mut memory = Vec::<u8>::new();
-        memory.try_reserve_exact(length + ALIGNMENT).map_err(|_| {
+        let mut memory = AVec::new(ALIGNMENT);
+        memory.try_reserve_exact(length).map_err(|_| {
             global.error(
                 ErrorKind::Compilation,
                 format_args!("needs {length} bytes, but there is not enough memory"),
             )
         })?;
         crate::jit::prefer_huge_pages(memory.as_mut_ptr(), length);
-        let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        memory.resize(start + length, 0);
-        fill(&mut memory[start..]);
+        memory.resize(length, 0);
+        fill(&mut memory);
         all.push(Self {
             name: global.symbol().unwrap_or_default().into(),
             memory,
-            start,
         });
         builder.set_attribute(global, "initial_value", None)?;
         builder.set_attribute(global, "sym_visibility", None)
     }
 
     pub fn bytes(&self) -> &[u8] {
-        &self.memory[self.start..]
+        &self.memory
     }
 }
 

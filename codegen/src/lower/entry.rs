@@ -22,16 +22,7 @@ pub fn entry_name(position: usize) -> String {
 }
 
 fn public_functions(module: Block<'_>) -> Vec<Op<'_>> {
-    let is_public = |op: &Op| {
-        op.attribute("sym_visibility")
-            .and_then(|visibility| visibility.as_text())
-            .is_none_or(|visibility| visibility == "public")
-    };
-    module
-        .ops()
-        .filter(is_defined_function)
-        .filter(is_public)
-        .collect()
+    module.ops().filter(|op| op.is_public_function()).collect()
 }
 
 pub fn signatures(builder: &Builder) -> Result<Vec<Signature>> {

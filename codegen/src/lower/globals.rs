@@ -1,10 +1,43 @@
-//! Keeps from LLVM the constants that are large, or that would crash their translation.
+//! Keeps from LLVM the constants that are large, or that their translation would fail on.
 
 use super::data::{Data, LEAST_BYTES, bytes_in, elements};
-use opsmith_builder::{Builder, ErrorKind, Op, Result};
+use crate::ops::all_ops;
+use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
 
 /// Code reaches its constants through offsets of 32 bits.
 const MOST_BYTES: usize = i32::MAX as usize;
+
+/// Fails if a constant that is used has a resource that is elided, missing or of another size.
+pub fn check_resources(builder: &Builder) -> Result<()> {
+    let is_used = |op: &Op| op.results().all(|result| !result.is_unused());
+    let mut used = all_ops(builder)?.into_iter().filter(is_used);
+    used.try_for_each(|op| resource_fault(op).map_or(Ok(()), Err))
+}
+
+fn resource_fault(op: Op) -> Option<Error> {
+    let value = match op.name() {
+        "arith.constant" => op.attribute("value"),
+        "memref.global" => op.attribute("initial_value"),
+        _ => None,
+    };
+    let value = value.filter(|value| value.is_resource())?;
+    let of = value.tensor_type()?;
+    let expected = bytes_in(&of.to_type()?);
+    let found = value.as_bytes().map_or(0, <[u8]>::len);
+    if found == expected {
+        return None;
+    }
+    let text = value.to_string();
+    let (key, _) = text.strip_prefix("dense_resource<")?.rsplit_once("> : ")?;
+    let state = match found {
+        0 if key.starts_with("__elided__") => "was elided when the module was printed".into(),
+        0 => "is missing or empty".into(),
+        _ => format!("has a size of {found} bytes"),
+    };
+    let problem =
+        format!("needs {expected} bytes for its `{of}`, but the resource `{key}` {state}");
+    Some(op.error(ErrorKind::Compilation, problem))
+}
 
 pub fn legalize(builder: &Builder, data: &mut Vec<Data>) -> Result<()> {
     let mut globals = builder
@@ -40,28 +73,17 @@ fn legalize_global<'f>(builder: &Builder<'f>, global: Op<'f>, data: &mut Vec<Dat
             data,
         );
     }
-    // MLIR translates no resource that is a scalar or complex.
-    let awkward = (of.shape.is_empty() || of.element.is_complex()).then(|| value.to_string());
-    let text = match awkward
-        .as_ref()
-        .and_then(|text| text.strip_prefix("dense_resource<")?.rsplit_once("> : "))
-    {
+    let text = match (value.tensor_type(), value.as_bytes()) {
         // MLIR divides the length of a resource by its number of elements.
         _ if length == 0 => "unit".into(),
-        Some((key, tensor)) => {
-            let bytes = value
-                .as_bytes()
-                .filter(|bytes| bytes.len() == length)
-                .ok_or_else(|| {
-                    global.error(
-                        ErrorKind::Compilation,
-                        format_args!("needs the resource `{key}`, with a size of {length} bytes"),
-                    )
-                })?;
+        // It translates no resource that is a scalar or complex.
+        (Some(tensor), Some(bytes))
+            if value.is_resource() && (of.shape.is_empty() || of.element.is_complex()) =>
+        {
             let digits: String = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
             format!("dense<\"0x{digits}\"> : {tensor}")
         }
-        None => return Ok(()),
+        _ => return Ok(()),
     };
     builder.set_attribute(global, "initial_value", builder.parse_attribute(&text)?)
 }

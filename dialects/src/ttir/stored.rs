@@ -1,5 +1,6 @@
 //! How TTIR stores numbers, so that rules see only `i64`, `usize` and `Constant`.
 
+use derive_more::{From, Into};
 use opsmith_builder::dialect::{Property, wire};
 use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::Constant;
@@ -9,19 +10,8 @@ macro_rules! stored {
     ($($(#[$doc:meta])* $name:ident($plain:ty): |$found:ident| $read:expr,
         |$value:ident, $f:ident| $write:expr;)*) => {$(
         $(#[$doc])*
+        #[derive(From, Into)]
         pub struct $name($plain);
-
-        impl From<$plain> for $name {
-            fn from(plain: $plain) -> Self {
-                Self(plain)
-            }
-        }
-
-        impl From<$name> for $plain {
-            fn from(stored: $name) -> Self {
-                stored.0
-            }
-        }
 
         impl<'f> Property<'f> for $name {
             fn read($found: Attribute<'f>) -> Option<Self> {

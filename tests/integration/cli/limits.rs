@@ -20,6 +20,16 @@ fn giving(value: &str, of: &str) -> String {
     format!("func.func @main() -> {of} {{\n%x = {value} : {of}\nreturn %x : {of} }}")
 }
 
+/// An array of `count` floats that takes no room on the disk.
+fn write_zeros(folder: &Folder, name: &str, count: u64) {
+    let header = npy("<f4", &format!("({count},)"), &[]);
+    folder.write(name, &header);
+    let file = std::fs::File::options().write(true).open(folder.path(name));
+    file.unwrap()
+        .set_len(header.len() as u64 + 4 * count)
+        .unwrap();
+}
+
 #[test]
 fn weights_that_are_not_all_there_are_named() {
     let weights = |key: &str| {
@@ -30,16 +40,17 @@ fn weights_that_are_not_all_there_are_named() {
     };
     let short = r#"{-# dialect_resources: { builtin: { w: "0x040000000000803F" } } #-}"#;
     for (source, fault) in [
-        (weights("w"), "resource"),
-        (weights("__elided__"), "resource"),
-        (weights("w") + short, "size"),
+        (weights("w"), "`w` is missing or empty"),
+        (weights("__elided__"), "`__elided__` was elided"),
+        (weights("w") + short, "`w` has a size of 4 bytes"),
     ] {
         let errors = capped(
             &Folder::new(source),
             "opsmith run f.mlir --threads 1 --output y.npy",
         );
         assert!(errors.starts_with("f.mlir:2:6: error:"), "{errors}");
-        assert_contains(errors.lines().next().unwrap(), fault);
+        let need = "needs 400000000 bytes for its `tensor<100000000xf32>`, but the resource";
+        assert_contains(&errors, &format!("{need} {fault}"));
     }
 }
 
@@ -60,19 +71,12 @@ fn a_tensor_that_is_too_large_is_an_error() {
 #[test]
 fn a_file_that_is_too_large_is_an_error() {
     let folder = Folder::new(identity("tensor<?xf32>"));
-    // The first fits in memory only once. Neither takes room on the disk.
+    // The first fits in memory only once.
     for (count, fault) in [
         (200_000_000, "not enough memory"),
         (5_000_000_000, "out of memory"),
     ] {
-        let header = npy("<f4", &format!("({count},)"), &[]);
-        folder.write("x.npy", &header);
-        let file = std::fs::File::options()
-            .write(true)
-            .open(folder.path("x.npy"));
-        file.unwrap()
-            .set_len(header.len() as u64 + 4 * count)
-            .unwrap();
+        write_zeros(&folder, "x.npy", count);
         let errors = capped(&folder, "opsmith run f.mlir --threads 1 --input x.npy");
         assert!(errors.starts_with("x.npy: error: argument 0"), "{errors}");
         assert_contains(&errors, fault);
@@ -80,6 +84,43 @@ fn a_file_that_is_too_large_is_an_error() {
     assert_contains(
         &capped(&folder, "opsmith x.npy"),
         "x.npy: error: cannot read: out of memory",
+    );
+}
+
+#[test]
+fn values_that_are_too_large_to_check_are_an_error() {
+    let folder = Folder::new(identity("tensor<250000000xf64>"));
+    assert_contains(
+        &capped(&folder, "opsmith f.mlir --cse --check-values"),
+        "cannot check values: there is not enough memory for an array",
+    );
+}
+
+/// The caps depend on the size of the program, so it looks for the least in which one call fits.
+#[test]
+fn arguments_that_fit_only_once_cannot_be_timed() {
+    let folder = Folder::new(
+        "!m = memref<?xf32>
+        func.func @main(%a: !m, %b: !m, %c: !m) -> f32 {
+          %one = arith.constant 1.0 : f32
+          linalg.fill ins(%one : f32) outs(%a : !m)
+          linalg.fill ins(%one : f32) outs(%b : !m)
+          linalg.fill ins(%one : f32) outs(%c : !m)
+          return %one : f32
+        }",
+    );
+    write_zeros(&folder, "x.npy", 6_000_000);
+    let run = |megabytes: usize, more: &str| {
+        let (cap, inputs) = (megabytes << 10, "--input x.npy ".repeat(3));
+        folder.shell(&format!(
+            "ulimit -v {cap}; opsmith run f.mlir --threads 1 {inputs} {more}"
+        ))
+    };
+    let caps = Vec::from_iter((0..1500).step_by(16));
+    let least = caps[caps.partition_point(|&cap| !run(cap, "").status.success())];
+    assert_contains(
+        &failure(1, run(least, "--bench")),
+        "to repeat the call: there is not enough memory",
     );
 }
 
@@ -117,6 +158,40 @@ fn a_crash_of_mlir_is_an_error() {
             "f.mlir: error: MLIR crashed while reading this file",
         );
     }
+}
+
+#[test]
+fn a_crash_on_one_file_of_a_directory_spares_the_others() {
+    let crashes = r#"{-# dialect_resources: { builtin: { w: "0x000000800000803F" } } #-}"#;
+    let folder = Folder::new(DOUBLE_AND_SQUARE);
+    for (name, source) in [
+        ("a", crashes),
+        ("b", DOUBLE_AND_SQUARE),
+        ("c", "wrong"),
+        ("g", crashes),
+    ] {
+        folder.write(&format!("{name}.mlir"), source);
+    }
+    let errors = failure(1, folder.shell("ulimit -v 1500000; opsmith inventory ."));
+    for part in [
+        "a.mlir: error: MLIR crashed",
+        "c.mlir:1:",
+        "g.mlir: error: MLIR crashed",
+        "3 of 5 files failed",
+    ] {
+        assert_eq!(errors.matches(part).count(), 1, "{part} in {errors}");
+    }
+    let report = String::from_utf8(folder.read("op-report.txt")).unwrap();
+    assert_contains(&report, "Files: 2\nTotal op instances: 4");
+}
+
+#[test]
+fn a_crash_of_a_program_is_an_error() {
+    let folder = Folder::new("func.func @main() { \"llvm.intr.trap\"() : () -> ()\n return }");
+    assert_contains(
+        &capped(&folder, "opsmith run f.mlir --threads 1"),
+        "f.mlir: error: running this file crashed",
+    );
 }
 
 #[test]

@@ -282,6 +282,21 @@ fn named_linalg_ops_refuse_wrong_types_and_counts() -> Result<()> {
         {
             let product = f.emit(linalg::batch_matmul([left, left], [right]));
             assert!(product.is_ok() || left != x || right != x);
+            for inputs in [
+                &[left][..],
+                &[left, right],
+                &[left, right, right],
+                &[left; 4],
+            ] {
+                _ = f.emit(linalg::copy(inputs, [right]));
+                _ = f.emit(linalg::max(inputs, [right]));
+                _ = f.emit(linalg::div_unsigned(inputs, [right]));
+                _ = f.emit(linalg::select(inputs, [right]));
+                _ = f.emit(linalg::matmul(inputs, [right]));
+                _ = f.emit(linalg::batch_reduce_matmul(inputs, [right]));
+                _ = f.emit(linalg::quantized_batch_matmul(inputs, [right]));
+                _ = f.emit(linalg::pooling_nwc_max(inputs, [right]));
+            }
             for kind in [
                 "exp",
                 "add",

@@ -45,7 +45,7 @@ fn what_cannot_be_checked_is_refused() {
 fn a_type_that_rust_cannot_pass_is_named() {
     for of in [
         "tensor<2xui4>",
-        "memref<2xui8>",
+        "memref<2xui4>",
         "tensor<*xf32>",
         "i7",
         "vector<4xf32>",
@@ -86,6 +86,12 @@ fn resources_must_have_the_size_of_their_type() {
         array![Complex32::new(f32::from_bits(1), f32::from_bits(2))],
     );
     Paths::new(&text("0xi32", r#"w: "0x04000000""#)).gives("f", (), Array1::<i32>::zeros(0));
+    Paths::new(&text("2xui32", blob)).gives("f", (), array![1u32, 2]);
+    rejects(
+        &text("2xui64", blob),
+        opsmith::ErrorKind::Ir,
+        "needs 16 bytes for `dense_resource<w> : tensor<2xui64>`, but finds 8",
+    );
     for of in ["2xi32", "i32"] {
         rejects(&text(of, ""), Compilation, "resource");
     }

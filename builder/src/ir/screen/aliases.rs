@@ -65,11 +65,14 @@ impl<'t> Aliases<'t> {
         Ok(())
     }
 
+    /// What `name` stands for, if it is an alias.
+    pub fn value(&self, name: &str) -> Option<&'t str> {
+        let alias = name.starts_with(['#', '!']).then(|| self.defined.get(name));
+        alias.flatten().map(|alias| alias.value)
+    }
+
     /// What `value` stands for, if it is an alias, or else itself.
     pub fn resolve(&self, value: &'t str) -> &'t str {
-        let alias = value
-            .starts_with(['#', '!'])
-            .then(|| self.defined.get(value));
-        alias.flatten().map_or(value, |alias| alias.value)
+        self.value(value).unwrap_or(value)
     }
 }

@@ -1,7 +1,7 @@
 //! The mistakes in linalg's custom syntax that its parsers crash on. All others are left to them.
 
 use super::aliases::Aliases;
-use super::elements::Class;
+use super::elements::{Class, survives};
 use super::tokens::{Brackets, Tokens};
 
 /// Checks the op `name`, whose syntax `rest` starts with.
@@ -53,7 +53,9 @@ pub fn check<'t>(name: &str, rest: &'t str, aliases: &Aliases<'t>) -> Result<(),
     let elements: Vec<_> = (types.iter())
         .map(|&of| element(of).map_or(of, |element| aliases.resolve(element)))
         .collect();
-    let classes: Vec<_> = elements.iter().map(|of| class(of, aliases)).collect();
+    let classes: Vec<_> = (elements.iter())
+        .map(|of| Class::parse(of, |part| aliases.resolve(part)))
+        .collect();
     match survives(name, kind, &classes) {
         true => Ok(()),
         false => Err(format!(
@@ -61,31 +63,6 @@ pub fn check<'t>(name: &str, rest: &'t str, aliases: &Aliases<'t>) -> Result<(),
             kind.map(|kind| format!("`{kind}` ")).unwrap_or_default(),
             elements.join(", ")
         )),
-    }
-}
-
-/// Whether the region builder of the op builds its body or reports why it cannot.
-fn survives(name: &str, kind: Option<&str>, classes: &[Class]) -> bool {
-    let [inputs @ .., output] = classes else {
-        return true;
-    };
-    let can_cast = || inputs.iter().all(|input| input.casts_to(*output));
-    match (name, kind) {
-        ("linalg.elementwise", Some(kind)) => {
-            let family = |class| match class {
-                Class::Bool => Class::Integer,
-                other => other,
-            };
-            kind == "select"
-                || inputs
-                    .iter()
-                    .all(|input| input.has(kind) && family(*input) == family(inputs[0]))
-        }
-        ("linalg.batch_matmul" | "linalg.batch_reduce_matmul", _) => {
-            output.is_number() && can_cast()
-        }
-        ("linalg.map" | "linalg.reduce" | "linalg.select", _) => true,
-        _ => *output != Class::ComplexInteger || can_cast(),
     }
 }
 
@@ -138,12 +115,4 @@ fn element(of: &str) -> Option<&str> {
     let shaped = Tokens::inside(tokens.group(), '<', '>')?.entries().next()?;
     let is_in_shape = |each: char| matches!(each, '0'..='9' | '?' | 'x') || each.is_whitespace();
     Some(shaped.trim_start_matches(is_in_shape)).filter(|element| !element.starts_with('*'))
-}
-
-fn class<'t>(of: &'t str, aliases: &Aliases<'t>) -> Class {
-    let mut tokens = Tokens::new(of);
-    Class::named(tokens.next().unwrap_or_default(), || {
-        let part = aliases.resolve(tokens.nth(1).unwrap_or_default());
-        Class::named(part, || Class::Other)
-    })
 }

@@ -274,3 +274,102 @@ fn of_equal_values_topk_keeps_the_earlier() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_topk_of_any_size_agrees_with_the_standard_library() -> Result<()> {
+    let function = |name: &str, count: &str, container: &str| {
+        let (results, returned) = match container {
+            "tensor" => ("%r:2 =", "-> !v, !i\nreturn %r#0, %r#1 : !v, !i"),
+            _ => ("", "return %values, %indices : !v, !i"),
+        };
+        let text = format!(
+            "func.func @{name}(%x: {container}<?xi64>, %values: !v, %indices: !i) -> (!v, !i) {{
+              {results} tm_tensor.topk dimension(0) ins(%x : {container}<?xi64>) outs(%values, %indices : !v, !i) {{
+              ^bb0(%candidate: i64, %kept: i64):
+                %wins = arith.cmpi sgt, %candidate, %kept : i64
+                tm_tensor.yield %wins : i1
+              }} {returned}
+            }}"
+        );
+        text.replace("!v", &format!("{container}<{count}xi64>"))
+            .replace("!i", &format!("{container}<{count}xi32>"))
+    };
+    let source = function("few", "5", "tensor")
+        + &function("many", "70", "tensor")
+        + &function("any", "?", "memref");
+    opsmith::lower_to_affine(&mut Module::parse(&context(tm_tensor::dialect()), &source)?)?;
+    let mut random = fastrand::Rng::with_seed(1);
+    for program in compile(&source) {
+        // One step for each pair of a kept element and a candidate would take the last too long.
+        for (name, length, count) in [
+            ("few", 99, 5),
+            ("many", 99, 70),
+            ("many", 3, 70),
+            ("any", 9, 0),
+            ("any", 0, 2),
+            ("any", 200_000, 100_000),
+        ] {
+            let x = Array1::from_shape_simple_fn(length, || random.i64(0..50));
+            let (mut values, mut indices) = (
+                Array1::from_elem(count, -1i64),
+                Array1::from_elem(count, -1i32),
+            );
+            let found: (Array1<i64>, Array1<i32>) =
+                program.call(name, (&x, &mut values, &mut indices))?;
+            let mut expected = Vec::from_iter(x.into_iter().zip(0..));
+            expected.sort_by_key(|&(value, _)| -value);
+            expected.resize(count, (-1, -1));
+            assert!(
+                found.0.into_iter().zip(found.1).eq(expected),
+                "{name} of {length}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn integers_with_a_sign_are_sorted_and_moved() -> Result<()> {
+    let region = "{
+      ^bb0(%left: ui8, %right: ui8, %a: si16, %b: si16):
+        %l = builtin.unrealized_conversion_cast %left : ui8 to i8
+        %r = builtin.unrealized_conversion_cast %right : ui8 to i8
+        %ordered = arith.cmpi ule, %l, %r : i8
+        tm_tensor.yield %ordered : i1
+      }";
+    let source = format!(
+        "!k = tensor<3xui8>
+        !p = tensor<3xsi16>
+        memref.global constant @g : memref<3xsi16> = dense<[-1, -2, -3]>
+        func.func @tensors(%keys: !k, %payload: !p) -> (!k, tensor<2xsi16>) {{
+          %r:2 = tm_tensor.sort dimension(0) outs(%keys, %payload : !k, !p) {region} -> !k, !p
+          %tail = tensor.extract_slice %r#1[1] [2] [1] : !p to tensor<2xsi16>
+          return %r#0, %tail : !k, tensor<2xsi16>
+        }}
+        func.func @memrefs(%keys: memref<3xui8>) -> si16 {{
+          %g = memref.get_global @g : memref<3xsi16>
+          %payload = memref.alloc() : memref<3xsi16>
+          memref.copy %g, %payload : memref<3xsi16> to memref<3xsi16>
+          tm_tensor.sort dimension(0) outs(%keys, %payload : memref<3xui8>, memref<3xsi16>) {region}
+          %zero = arith.constant 0 : index
+          %first = memref.load %payload[%zero] : memref<3xsi16>
+          return %first : si16
+        }}"
+    );
+    let context = context(tm_tensor::dialect());
+    let mut affine = Module::parse(&context, &source)?;
+    opsmith::lower_to_affine(&mut affine)?;
+    for program in compile(&source).into_iter().chain(both_paths(&affine)) {
+        let (mut keys, payload) = (array![200u8, 9, 7], array![-1i16, -2, -3]);
+        let found: (Array1<u8>, Array1<i16>) = program.call("tensors", (&keys, &payload))?;
+        assert_eq!(found, (array![7, 9, 200], array![-2, -1]));
+        assert!(
+            program
+                .call::<i16>("memrefs", &mut array![0i8, 0, 0])
+                .is_err()
+        );
+        assert_eq!(program.call::<i16>("memrefs", &mut keys)?, -3);
+        assert_eq!(keys, found.0);
+    }
+    Ok(())
+}
