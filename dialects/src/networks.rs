@@ -83,7 +83,7 @@ pub mod nn {
         };
     }
 
-    /// [`gelu()`], approximated with `tanh`.
+    /// `gelu`, approximated with `tanh`.
     #[op]
     pub fn gelu_tanh<T: Float>(x: Tensor<T, [B]>, y: Out<T, [B]>) {
         y[[..]] = {

@@ -54,9 +54,10 @@ impl Compile {
             .clone()
             .unwrap_or_else(|| stem.replace(['-', '.', ' '], "_"));
 
-        let source = Source::read(&self.file)?;
+        let mut source = Source::read(&self.file)?;
         let context = tool.context()?;
         let module = source.parse(&context)?;
+        source.forget_weights();
         let object = source
             .guarding("compiling", || {
                 Object::compile_trusted(&module, &target, &name)

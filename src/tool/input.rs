@@ -79,6 +79,20 @@ impl Source {
             .map_err(|error| Failure::in_source(self, &error))
     }
 
+    /// Frees the resources at the end of its text, once it is parsed. They can take gigabytes, and
+    /// no later message shows a line of them. Bytecode has no lines at all.
+    pub fn forget_weights(&mut self) {
+        let start = match Module::is_bytecode(&self.bytes) {
+            true => Some(0),
+            false => memchr::memmem::find(&self.bytes, b"\n{-#"),
+        };
+        if let Some(start) = start {
+            self.bytes.truncate(start);
+            self.bytes.push(0);
+            self.bytes.shrink_to_fit();
+        }
+    }
+
     /// Runs `parse`, and blames this file if MLIR crashes in it.
     pub fn reading<T>(&self, parse: impl FnOnce() -> T) -> T {
         let cause = match Module::is_bytecode(&self.bytes) {

@@ -130,15 +130,16 @@ fn conclude(
     counts: &Counts,
     json: Option<serde_json::Value>,
 ) -> Result<(), Failure> {
+    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     output::print(|stream| match json {
         Some(json) => writeln!(stream, "{json:#}"),
         None => writeln!(
             stream,
-            "{}: {} instances, {} mnemonics, {} configurations",
+            "{}: {}, {}, {}",
             folder.join(counts.report_name()).display(),
-            counts.instances(),
-            counts.ops.len(),
-            counts.configurations
+            counted(counts.instances(), "instance"),
+            counted(counts.ops.len(), "mnemonic"),
+            counted(counts.configurations, "configuration")
         ),
     })
 }

@@ -45,10 +45,11 @@ pub struct Run {
 
 impl Run {
     pub fn execute(&self, context: &Context) -> Result<(), Failure> {
-        let source = Source::read(&self.file)?;
-        let failed = |error| Failure::in_source(&source, &error);
+        let mut source = Source::read(&self.file)?;
         let start = Instant::now();
         let module = source.parse(context)?;
+        source.forget_weights();
+        let failed = |error| Failure::in_source(&source, &error);
         let mut program = source.guarding("compiling", || self.compile(module, &source))?;
         let compilation = start.elapsed();
 

@@ -224,9 +224,10 @@ impl Wrapper<'_> {
         let parameters: Vec<_> = parameters
             .map(|(name, passed)| format!("{} %{name}", type_of(passed)))
             .collect();
+        // There is nothing to optimise, and trying takes time in the square of the number of arguments.
         format!(
             "declare void @{entry}(ptr)
-            define signext i32 @{}({}) {{
+            define signext i32 @{}({}) noinline optnone {{
               %frame = alloca [{words} x i64]
               %slots = alloca [{} x ptr]
               {}ret i32 {status}

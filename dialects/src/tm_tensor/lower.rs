@@ -4,7 +4,7 @@ use super::loops::{dimension, evaluate, moved, nest, previous, results, store, w
 use crate::arith;
 use crate::networks::attention::{Options, attend};
 use opsmith_builder::model::Element;
-use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 pub fn attention<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
     let options = Options {
@@ -29,9 +29,13 @@ pub fn scan<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
         store(f, value, &mut state[0], position)?;
         store(f, value, &mut state[1], &across(position))
     };
-    // Only the first elements need a start, but a loop over them all needs no test for emptiness.
+    // Only the first elements need a start. If there may be none, a loop over them all needs no test.
     let mut ranges = whole(f, input)?;
-    nest(f, &ranges, &mut state, &mut |f, position, state| {
+    let mut first = ranges.clone();
+    if let Size::Static(size) = &mut first[axis].1 {
+        *size = (*size).min(1);
+    }
+    nest(f, &first, &mut state, &mut |f, position, state| {
         let start = match is_inclusive {
             true => f.load(input, position)?,
             false => f.load(state[1], &across(position))?,

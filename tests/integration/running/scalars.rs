@@ -74,6 +74,7 @@ fn floats<T: Native + Debug + Into<f64>>(from: fn(f32) -> T) {
         "%s, %c = math.sincos %x : !e %d = math.cos %x : !e %z = arith.subf %c, %d : !e",
         "%m = arith.maximumf %x, %y : !e %z = math.clampf %x to [%y, %m] : !e",
         "%n = arith.constant -3 : i32 %z = math.fpowi %x, %n : !e, i32",
+        "%n = arith.constant true %z = math.fpowi %x, %n : !e, i1",
         "%c = math.isnan %x : !e %z = arith.select %c, %y, %x : !e",
         "%c = math.isnormal %x : !e %z = arith.select %c, %y, %x : !e",
         "%c = math.isinf %x : !e %z = arith.select %c, %y, %x : !e",

@@ -23,10 +23,14 @@ pub fn clamp<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     ]))
 }
 
-/// Stock lowering needs an exponent with a width.
+/// Stock lowering needs an exponent with a width. One of a single bit is signed, so `true` is -1.
 pub fn index_power<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let is_index = |value: Value<'f>| value.type_ref() == builder.element_type(Element::Index);
     let (base, exponent) = (op.operands()[0], op.operands()[1]);
+    if op.name() == "math.fpowi" && exponent.type_ref() == builder.element_type(Element::Bool) {
+        let wide = builder.convert("arith.extsi", exponent, Element::I32)?;
+        return builder.set_operand(op, 1, wide).map(|()| None);
+    }
     if !is_index(exponent) {
         return Ok(None);
     }
