@@ -82,9 +82,12 @@ impl Source {
     /// Frees the resources at the end of its text, once it is parsed. They can take gigabytes, and
     /// no later message shows a line of them. Bytecode has no lines at all.
     pub fn forget_weights(&mut self) {
-        let start = match Module::is_bytecode(&self.bytes) {
-            true => Some(0),
-            false => memchr::memmem::find(&self.bytes, b"\n{-#"),
+        let start = match &self.bytes[..] {
+            bytes if Module::is_bytecode(bytes) => Some(0),
+            [text @ .., 0] if text.trim_ascii_end().ends_with(b"#-}") => {
+                memchr::memmem::rfind(text, b"\n{-#")
+            }
+            _ => None,
         };
         if let Some(start) = start {
             self.bytes.truncate(start);

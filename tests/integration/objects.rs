@@ -41,6 +41,6 @@ fn inspect(object: &Object, tool: &str) -> String {
     let path = object.write(&folder).unwrap();
     run(
         &folder,
-        &format!("{:?} {path:?}", crate::support::stock_tool(tool)),
+        &format!("{:?}/bin/{tool} {path:?}", crate::support::MLIR),
     )
 }
