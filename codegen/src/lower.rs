@@ -44,10 +44,6 @@ const FLATTEN_VECTORS: &str = "func.func(lower-vector-multi-reduction, lower-vec
 /// Each pass with the starts of the names of the ops that need it.
 const TO_LOOPS: &[(&str, &[&str])] = &[
     ("convert-linalg-to-loops", &["linalg."]),
-    (
-        "convert-vector-to-scf",
-        &["vector.transfer", "vector.print"],
-    ),
     ("convert-complex-to-standard", &["complex."]),
 ];
 const POWERS: &[(&str, &[&str])] = &[("convert-math-to-funcs", &["math.ipowi", "math.fpowi"])];
@@ -85,7 +81,9 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     module.edit(|builder| entry::wrap(builder, &signatures))?;
     lifetimes::free_buffers(&mut module)?;
     // Kernels use only the vector ops that have a direct form in LLVM.
-    let has_own_vectors = has_any(&module, &["vector."]);
+    let has_own_vectors = has_any(&module, |op| {
+        op.name().starts_with("vector.") || op.results().any(|result| result.type_ref().is_vector())
+    });
     let kernels = module.edit(|builder| {
         memory::expand_copies(builder)?;
         let kernels = match target.optimize {
@@ -120,16 +118,16 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     })
 }
 
-/// Whether the name of some op starts with one of `starts`.
-fn has_any(module: &Module, starts: &[&str]) -> bool {
-    let is_sought = |op: Op| starts.iter().any(|start| op.name().starts_with(start));
+fn has_any(module: &Module, is_sought: impl Fn(Op) -> bool) -> bool {
     module.read(|body| body.ops().flat_map(Op::walk).any(is_sought))
 }
 
 /// A stock pass takes most of its time whether or not it finds anything to do.
 fn run_needed(module: &mut Module, passes: &[(&str, &[&str])]) -> Result<()> {
     for (pass, starts) in passes {
-        if has_any(module, starts) {
+        if has_any(module, |op| {
+            starts.iter().any(|start| op.name().starts_with(start))
+        }) {
             module.run_passes(pass)?;
         }
     }

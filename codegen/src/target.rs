@@ -141,7 +141,7 @@ impl Target {
     }
 
     /// Uses at most `threads` threads in a call, and to compile a [`Program`](crate::Program). Zero
-    /// means as many as rayon's pool has.
+    /// means as many as rayon's pool has in a call, and one for each core to compile.
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self {

@@ -14,3 +14,7 @@
 // CHECK-SAME: memref<1x!ttcore.tile<32x32, f32>, #ttnn.buffer_type<l1>>, "#l1", #ttnn.buffer_type<dram>>
 // CHECK: note = #ttcore<space #ttnn.buffer_type<l1>>
 func.func private @f(tensor<4xf32, #layout>) attributes {note = #ttcore<space #l1>}
+
+#set = affine_set<(d0) : (d0 - 1 >= 0)>
+// CHECK: note = #ttnn.guard<#set>
+func.func private @g() attributes {note = #ttnn.guard<#set>}

@@ -105,7 +105,13 @@ pub fn erase_signs<'f>(builder: &Builder<'f>) -> Result<()> {
         if let Some(value) = op.attribute(contents)
             && let Some(of) = value.tensor_type().filter(|&of| sign(of).is_some())
         {
-            let (bytes, of) = (value.as_bytes().unwrap_or_default(), signless(of)?);
+            let (bytes, old, of) = (value.as_bytes(), of.to_string(), signless(of)?);
+            if bytes.is_none() && !value.is_resource() {
+                let text = format!("{}{of}", value.to_string().trim_end_matches(&old));
+                builder.set_attribute(op, contents, builder.parse_attribute(&text)?)?;
+                continue;
+            }
+            let bytes = bytes.unwrap_or_default();
             let (found, width) = (bytes.len(), of.number().map_or(0, Element::bytes));
             let needed = of
                 .shape()

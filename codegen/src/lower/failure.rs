@@ -3,8 +3,8 @@
 use super::runtime::Service;
 use crate::ops::{callee, is_defined_function, poison};
 use crate::signature::function_type;
-use opsmith_builder::ir::Block;
-use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
+use opsmith_builder::ir::{Block, TypeRef};
+use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Value};
 use rustc_hash::FxHashSet;
 
 /// Returns the error of each failure code.
@@ -60,11 +60,21 @@ fn exit_of<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<Block<'f>> {
     let results = function_type(function)
         .1
         .into_iter()
-        .map(|of| poison(&exit, of));
+        .map(|of| placeholder(&exit, of));
     exit.op("func.return")
         .operands(&results.collect::<Result<Vec<_>>>()?)
         .build()?;
     Ok(block)
+}
+
+/// Returning an unranked memref copies its descriptor, so there must be one.
+fn placeholder<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
+    let text = of.to_string();
+    let Some(rest) = text.strip_prefix("memref<*x") else {
+        return poison(builder, of);
+    };
+    let ranked = poison(builder, builder.parse_type(&format!("memref<{rest}"))?)?;
+    builder.op("memref.cast").operands(&[ranked]).value(of)
 }
 
 fn branch_on<'f>(

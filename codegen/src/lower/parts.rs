@@ -33,7 +33,9 @@ pub fn outline_long_blocks(builder: &Builder) -> Result<()> {
         sink(builder, block)?;
         let ops: Vec<_> = block.ops().collect();
         // Stack memory must outlive the part.
-        let stays = |op: &Op| op.is_terminator() || op.name().ends_with(".alloca");
+        let stays = |op: &Op| {
+            op.is_terminator() || op.walk().iter().any(|op| op.name().ends_with(".alloca"))
+        };
         for part in ops.split(stays).flat_map(|run| run.chunks_exact(PART)) {
             // What is refused is left as it was, which costs only time.
             drop(outliner.group(part));
@@ -48,7 +50,8 @@ fn sink<'f>(builder: &Builder<'f>, block: Block<'f>) -> Result<()> {
     for &op in &ops {
         if !op.is_terminator()
             && op.region_count() == 0
-            && (op.is_effect_free() || op.attribute(UNCHANGING).is_some())
+            && (op.is_effect_free()
+                || op.name() == "llvm.load" && op.attribute(UNCHANGING).is_some())
         {
             waiting.insert(op);
             continue;

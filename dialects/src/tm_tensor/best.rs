@@ -1,6 +1,9 @@
 //! Lowers `tm_tensor.topk`: by insertion if it keeps few elements, and else by sorting.
 
-use super::loops::{allocate_like, copy, dimension, evaluate, moved, nest, results, store, whole};
+use super::loops::{
+    allocate_like, compared_floats, copy, dimension, evaluate, is_nan, moved, nest, results, store,
+    whole,
+};
 use super::merge::sorted;
 use crate::affine;
 use crate::arith::{self, CmpIPredicate};
@@ -36,7 +39,15 @@ fn displaces<'f>(f: &Builder<'f>, op: Op<'f>, new: Entry<'f>, old: Entry<'f>) ->
     let wins = evaluate(f, op, &[new[0], old[0]])?;
     let loses = evaluate(f, op, &[old[0], new[0]])?;
     let is_tied = f.emit(arith::cmpi(wins, loses, CmpIPredicate::Eq))?;
-    let is_earlier = f.emit(arith::cmpi(new[1], old[1], CmpIPredicate::Slt))?;
+    let mut is_earlier = f.emit(arith::cmpi(new[1], old[1], CmpIPredicate::Slt))?;
+    if compared_floats(op).is_some() {
+        // A NaN displaces no number, so it comes after all of them.
+        let (new, old) = (is_nan(f, new[0])?, is_nan(f, old[0])?);
+        is_earlier = f.apply(
+            "arith.select",
+            &[f.emit(arith::xori(new, old))?, old, is_earlier],
+        )?;
+    }
     f.apply("arith.select", &[is_tied, is_earlier, wins])
 }
 

@@ -3,6 +3,7 @@
 //! They are `scf.for`, since bufferization cannot take an `affine.for` that carries tensors. Each
 //! bound is a constant or a size, each step is one and nothing branches, so they can become affine.
 
+use crate::arith::{self, CmpFPredicate};
 use crate::{affine, memref, tensor};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Size, Value};
@@ -129,4 +130,23 @@ pub fn evaluate<'f>(f: &Builder<'f>, op: Op<'f>, arguments: &[Value<'f>]) -> Res
         .and_then(|end| end.operand(0))
         .ok_or_else(malformed)?;
     Ok(mapping.get(&yielded).copied().unwrap_or(yielded))
+}
+
+/// The position of the pair of arguments that the region of `op` compares, if all it does is an
+/// `arith.cmpf`. A NaN then ties with everything, which is no order that a sort can keep.
+pub fn compared_floats(op: Op) -> Option<usize> {
+    let block = op.body(0)?;
+    let comparison = block.last()?.operand(0)?.definition()?;
+    let pair = |side| {
+        let value = comparison.operand(side)?;
+        block
+            .arguments()
+            .position(|argument| argument == value)
+            .map(|position| position / 2)
+    };
+    pair(0).filter(|&first| comparison.name() == "arith.cmpf" && Some(first) == pair(1))
+}
+
+pub fn is_nan<'f>(f: &Builder<'f>, value: Value<'f>) -> Result<Value<'f>> {
+    f.emit(arith::cmpf(value, value, CmpFPredicate::Uno))
 }

@@ -1,6 +1,9 @@
 //! Lowers `tm_tensor.sort` to a stable merge sort from the bottom up, which does not branch.
 
-use super::loops::{allocate_like, copy, dimension, evaluate, moved, nest, results, store, whole};
+use super::loops::{
+    allocate_like, compared_floats, copy, dimension, evaluate, is_nan, moved, nest, results, store,
+    whole,
+};
 use crate::arith::{self, CmpIPredicate};
 use opsmith_builder::model::{Container, Element};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
@@ -10,6 +13,10 @@ pub type Overtakes<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[[Value<'f>; 2]]) -> Resu
 
 pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
     let overtakes = |f: &Builder<'f>, pairs: &[[Value<'f>; 2]]| {
+        let mut pairs = pairs.to_vec();
+        if let Some(key) = compared_floats(op) {
+            pairs[key] = with_greatest_nan(f, pairs[key])?;
+        }
         let is_in_order = evaluate(f, op, pairs.as_flattened())?;
         let reversed = Vec::from_iter(pairs.iter().flat_map(|&[left, right]| [right, left]));
         // On a tie both hold or neither, and the left one goes first.
@@ -20,6 +27,17 @@ pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
         ))
     };
     sorted(f, op.operand_group("outputs"), dimension(op), &overtakes).map(results)
+}
+
+/// Two floats that compare as `pair` would if a NaN were greater than any number, as in PyTorch.
+fn with_greatest_nan<'f>(f: &Builder<'f>, [left, right]: [Value<'f>; 2]) -> Result<[Value<'f>; 2]> {
+    let flags = [is_nan(f, left)?, is_nan(f, right)?];
+    let has_nan = f.emit(arith::ori(flags[0], flags[1]))?;
+    let ranked = |value: Value<'f>, flag| {
+        let rank = f.emit(arith::uitofp(flag).result(value.type_ref()))?;
+        f.apply("arith.select", &[has_nan, rank, value])
+    };
+    Ok([ranked(left, flags[0])?, ranked(right, flags[1])?])
 }
 
 /// `outputs`, reordered together along `axis`. Memrefs change in place.

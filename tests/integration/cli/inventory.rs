@@ -57,7 +57,7 @@ fn every_tool_normalises_and_dumps() {
     let arguments = ["inventory", "f.mlir", "--normalize", "--dump-passes"];
     assert_contains(
         &success(super::demo::tool(&folder, &arguments)),
-        "1 instances",
+        "1 instance, 1 mnemonic, 1 configuration\n",
     );
     let dumps = "canonicalize decomposition element-type-normalization erase-inverse-ops explicate-tms \
         fold-constant-reshape-broadcast implicit-broadcast-fold move-reshape-to-constant predicate-type-alignment";

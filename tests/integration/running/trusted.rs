@@ -97,3 +97,61 @@ fn a_missing_symbol_or_lowering_is_named() {
         );
     }
 }
+
+#[test]
+fn a_function_that_returns_an_unranked_memref_can_fail() {
+    let paths = compile(
+        r#"func.func private @erase(%x: memref<2xf32>, %ok: i1) -> memref<*xf32> attributes {no_inline} {
+          cf.assert %ok, "not ok"
+          %any = memref.cast %x : memref<2xf32> to memref<*xf32>
+          return %any : memref<*xf32>
+        }
+        func.func @rank(%x: memref<2xf32>, %ok: i1) -> index {
+          %any = call @erase(%x, %ok) : (memref<2xf32>, i1) -> memref<*xf32>
+          %rank = memref.rank %any : memref<*xf32>
+          return %rank : index
+        }"#,
+    )
+    .unwrap();
+    let mut x = array![1f32, 2.];
+    for program in &paths.0 {
+        assert_eq!(program.call::<usize>("rank", (&mut x, true)).unwrap(), 1);
+        let failure = program.call::<usize>("rank", (&mut x, false));
+        assert_eq!(failure.unwrap_err().message(), "not ok");
+    }
+}
+
+#[test]
+fn vectors_need_no_op_of_their_dialect() {
+    let paths = compile(
+        r#"memref.global "private" @cell : memref<vector<2x2xf32>> = uninitialized
+        func.func private @keep(%v: vector<2x2xf32>) attributes {no_inline} {
+          %cell = memref.get_global @cell : memref<vector<2x2xf32>>
+          %root = math.cbrt %v : vector<2x2xf32>
+          memref.store %root, %cell[] : memref<vector<2x2xf32>>
+          return
+        }
+        func.func @first_root() -> f32 {
+          %v = arith.constant dense<[[8.0, 1.0], [27.0, 64.0]]> : vector<2x2xf32>
+          call @keep(%v) : (vector<2x2xf32>) -> ()
+          %cell = memref.get_global @cell : memref<vector<2x2xf32>>
+          %address = memref.extract_aligned_pointer_as_index %cell : memref<vector<2x2xf32>> -> index
+          %word = arith.index_cast %address : index to i64
+          %pointer = llvm.inttoptr %word : i64 to !llvm.ptr
+          %first = llvm.load %pointer : !llvm.ptr -> f32
+          return %first : f32
+        }"#,
+    );
+    paths.unwrap().gives("first_root", (), 2f32);
+}
+
+#[test]
+fn a_sparse_constant_may_have_a_sign() {
+    let paths = compile(
+        "func.func @f() -> tensor<3xui8> {
+          %c = arith.constant sparse<[[1]], [200]> : tensor<3xui8>
+          return %c : tensor<3xui8>
+        }",
+    );
+    paths.unwrap().gives("f", (), array![0u8, 200, 0]);
+}

@@ -49,7 +49,8 @@ impl<'t> Expansion<'t> {
     }
 }
 
-/// What `name` stands for, with no alias, comment or line break, unless that is too long.
+/// What `name` stands for, with no alias, comment or line break, unless that is too long or
+/// cannot stand in such text.
 fn one_line<'t>(name: &'t str, aliases: &Aliases<'t>) -> Option<String> {
     let (mut line, mut pending) = (String::new(), vec![Tokens::new(name)]);
     while let Some(tokens) = pending.last_mut() {
@@ -70,5 +71,7 @@ fn one_line<'t>(name: &'t str, aliases: &Aliases<'t>) -> Option<String> {
             return None;
         }
     }
-    Some(line)
+    // MLIR would take the comparisons of an `affine_set` for brackets.
+    let mut tokens = Tokens::new(&line);
+    (!tokens.any(|token| token == "affine_set")).then_some(line)
 }

@@ -373,3 +373,58 @@ fn integers_with_a_sign_are_sorted_and_moved() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_nan_leaves_the_other_values_in_order() -> Result<()> {
+    let mut x = Array1::from_shape_fn(70, |position| (position * 29 % 70) as f32);
+    (x[3], x[39], x[50]) = (f32::NAN, f32::NAN, f32::INFINITY);
+    let mut falling = x.to_vec();
+    falling.sort_by(|left, right| right.total_cmp(left));
+    let bits = |values: &[f32]| Vec::from_iter(values.iter().map(|value| value.to_bits()));
+    let region = |predicate| {
+        format!(
+            "{{ ^bb0(%a: f32, %b: f32): %c = arith.cmpf {predicate}, %a, %b : f32  tm_tensor.yield %c : i1 }}"
+        )
+    };
+    for (predicate, expected) in [
+        ("oge", falling.clone()),
+        ("ole", falling.iter().rev().copied().collect()),
+    ] {
+        let source = format!(
+            "func.func @f(%x: tensor<70xf32>) -> tensor<70xf32> {{
+              %y = tm_tensor.sort dimension(0) outs(%x : tensor<70xf32>) {} -> tensor<70xf32>
+              return %y : tensor<70xf32>
+            }}",
+            region(predicate)
+        );
+        for program in compile(&source) {
+            assert_eq!(
+                bits(&program.call::<Array1<f32>>("f", &x)?.to_vec()),
+                bits(&expected)
+            );
+        }
+    }
+    for count in [24, 25] {
+        let (values, indices) = (
+            format!("tensor<{count}xf32>"),
+            format!("tensor<{count}xi32>"),
+        );
+        let source = format!(
+            "func.func @f(%x: tensor<70xf32>) -> {values} {{
+              %v = arith.constant dense<0xFF800000> : {values}
+              %i = arith.constant dense<0> : {indices}
+              %y:2 = tm_tensor.topk dimension(0) ins(%x : tensor<70xf32>) outs(%v, %i : {values}, {indices}) {}
+                -> {values}, {indices}
+              return %y#0 : {values}
+            }}",
+            region("ogt")
+        );
+        for program in compile(&source) {
+            assert_eq!(
+                program.call::<Array1<f32>>("f", &x)?.to_vec(),
+                falling[2..2 + count]
+            );
+        }
+    }
+    Ok(())
+}
