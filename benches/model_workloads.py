@@ -1,12 +1,16 @@
 """Pretrained models from Hugging Face, in the form of workloads.py. Text models take embeddings."""
 
 import copy
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import torch
-import transformers
 from torch import Tensor
+
+# transformers would take kernels.py for the package of that name.
+sys.modules["kernels"] = None  # type: ignore[assignment]
+import transformers  # noqa: E402
 
 
 class Pretrained(torch.nn.Module):
