@@ -1,6 +1,7 @@
 """Pretrained models from Hugging Face, in the form of workloads.py. Text models take embeddings."""
 
 import copy
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-# transformers would take kernels.py for the package of that name.
+# transformers would take kernels.py for its optional package of that name.
 sys.modules["kernels"] = None  # type: ignore[assignment]
+os.environ["USE_HUB_KERNELS"] = "0"
 import transformers  # noqa: E402
 
 

@@ -47,8 +47,6 @@ const TO_LOOPS: &[(&str, &[&str])] = &[
     ("convert-complex-to-standard", &["complex."]),
 ];
 const POWERS: &[(&str, &[&str])] = &[("convert-math-to-funcs", &["math.ipowi", "math.fpowi"])];
-/// The first also folds, and removes what is unused.
-const TO_BRANCHES: &str = "expand-strided-metadata, lower-affine, convert-scf-to-cf";
 const TO_LLVM: &str = "convert-to-llvm, reconcile-unrealized-casts";
 
 /// `trusted` skips the allow-list. The checks are added either way.
@@ -96,13 +94,15 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         module.run_passes(FLATTEN_VECTORS)?;
     }
     parts::outline_loops(&mut module)?;
-    module.edit(parts::outline_long_blocks)?;
     run_needed(&mut module, TO_LOOPS)?;
     module.edit(halves::widen_all)?;
     module.edit(libm::call_libm)?;
     module.edit(views::lower_expansions)?;
     run_needed(&mut module, POWERS)?;
-    module.run_passes(TO_BRANCHES)?;
+    // This also folds and removes what is unused, so that less passes between the parts.
+    module.run_passes("expand-strided-metadata")?;
+    module.edit(parts::outline_long_blocks)?;
+    module.run_passes("lower-affine, convert-scf-to-cf")?;
     let failures = module.edit(failure::lower_assertions)?;
     if has_own_vectors {
         module.run_passes("convert-vector-to-llvm")?;

@@ -8,7 +8,7 @@ use opsmith_builder::{Builder, Module, Op, Result, Value};
 use rustc_hash::FxHashSet;
 
 /// The ops of one part, without those inside them.
-const PART: usize = 1_000;
+const PART: usize = 3_000;
 
 /// Gives each generic that stays plain loops a function.
 pub fn outline_loops(module: &mut Module) -> Result<()> {
@@ -26,7 +26,7 @@ pub fn outline_loops(module: &mut Module) -> Result<()> {
 /// Turns the long blocks of functions, such as a model's, into calls of their parts.
 pub fn outline_long_blocks(builder: &Builder) -> Result<()> {
     let functions = builder.block()?.ops().filter(is_defined_function);
-    let is_long = |block: &Block| block.ops().nth(4 * PART).is_some();
+    let is_long = |block: &Block| block.ops().nth(2 * PART).is_some();
     let long: Vec<_> = functions.flat_map(Op::blocks).filter(is_long).collect();
     let mut outliner = Outliner::new(builder, "opsmith_part");
     for block in long {

@@ -2,7 +2,7 @@
 
 use super::Paths;
 use opsmith::ndarray::{Array1, Array2};
-use opsmith::{Argument, Output};
+use opsmith::{Argument, Context, Module, Object, Output, Target};
 
 const STEPS: usize = 120;
 const WIDTH: usize = 5;
@@ -97,4 +97,22 @@ fn values_effects_and_failures_pass_between_the_parts() {
             }
         }
     }
+}
+
+#[test]
+fn such_a_function_is_cut() -> opsmith::Result<()> {
+    let context = Context::new();
+    let object = Object::compile(
+        &Module::parse(&context, &source())?,
+        &Target::host(),
+        "long",
+    )?;
+    let symbol = b"opsmith_part_1";
+    assert!(
+        object
+            .bytes()
+            .windows(symbol.len())
+            .any(|bytes| bytes == symbol)
+    );
+    Ok(())
 }
