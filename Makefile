@@ -14,7 +14,7 @@ STRIPPED := profile.test.package.opsmith.strip = "debuginfo"
 VALGRIND := target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1 --leak-check=full \
 	--show-leak-kinds=definite --errors-for-leak-kinds=definite"
 # The tests that valgrind watches: of the handles, the driver, the outliner and the JIT.
-WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures
+WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures running::long
 
 .PHONY: demo test test-memory test-outside lint lint-python bench-emit bench-rewrite bench-check setup setup-test setup-memory
 .NOTPARALLEL:

@@ -12,6 +12,7 @@ type Body<'f> = Box<dyn FnOnce(&Builder<'f>, Op<'f>, usize) -> Result<()> + 'f>;
 
 /// The parts of an op that is still to be emitted.
 #[must_use = "an op does nothing until it is emitted"]
+#[doc(hidden)]
 pub struct Draft<'f> {
     description: &'static Description,
     /// Each with its group.

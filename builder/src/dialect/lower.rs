@@ -11,7 +11,7 @@ const DEEPEST_LOWERING: usize = 64;
 /// Replaces each declared op that has a formula or a `lower` function with what it means.
 ///
 /// Tensors of `si32`, `ui8` and their kin become signless in the types of functions, where
-/// [`SIGNED`](crate::SIGNED) and [`UNSIGNED`](crate::UNSIGNED) then tell their signs.
+/// `opsmith.signed` and `opsmith.unsigned` then tell their signs.
 ///
 /// # Errors
 ///

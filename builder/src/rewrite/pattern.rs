@@ -244,6 +244,7 @@ impl<'f> Found<'f> {
 }
 
 /// What a group of operands or results is in Rust.
+#[doc(hidden)]
 pub trait Group<'f>: Sized {
     /// It, if there is the right number of `values`.
     fn from_values(values: &[Value<'f>]) -> Option<Self>;
