@@ -41,12 +41,6 @@ const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-
 /// Unless it unrolls, `convert-vector-to-scf` takes more stack in each round of a loop.
 const FLATTEN_VECTORS: &str = "func.func(lower-vector-multi-reduction, lower-vector-mask), \
     convert-vector-to-scf{full-unroll}";
-/// Each pass with the starts of the names of the ops that need it.
-const TO_LOOPS: &[(&str, &[&str])] = &[
-    ("convert-linalg-to-loops", &["linalg."]),
-    ("convert-complex-to-standard", &["complex."]),
-];
-const POWERS: &[(&str, &[&str])] = &[("convert-math-to-funcs", &["math.ipowi", "math.fpowi"])];
 const TO_LLVM: &str = "convert-to-llvm, reconcile-unrealized-casts";
 
 /// `trusted` skips the allow-list. The checks are added either way.
@@ -94,11 +88,16 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         module.run_passes(FLATTEN_VECTORS)?;
     }
     parts::outline_loops(&mut module)?;
-    run_needed(&mut module, TO_LOOPS)?;
+    run_if_needed(&mut module, "convert-linalg-to-loops", &["linalg."])?;
+    run_if_needed(&mut module, "convert-complex-to-standard", &["complex."])?;
     module.edit(halves::widen_all)?;
     module.edit(libm::call_libm)?;
     module.edit(views::lower_expansions)?;
-    run_needed(&mut module, POWERS)?;
+    run_if_needed(
+        &mut module,
+        "convert-math-to-funcs",
+        &["math.ipowi", "math.fpowi"],
+    )?;
     // This also folds and removes what is unused, so that less passes between the parts.
     module.run_passes("expand-strided-metadata")?;
     module.edit(parts::outline_long_blocks)?;
@@ -122,14 +121,12 @@ fn has_any(module: &Module, is_sought: impl Fn(Op) -> bool) -> bool {
     module.read(|body| body.ops().flat_map(Op::walk).any(is_sought))
 }
 
-/// A stock pass takes most of its time whether or not it finds anything to do.
-fn run_needed(module: &mut Module, passes: &[(&str, &[&str])]) -> Result<()> {
-    for (pass, starts) in passes {
-        if has_any(module, |op| {
-            starts.iter().any(|start| op.name().starts_with(start))
-        }) {
-            module.run_passes(pass)?;
-        }
+/// Runs `pass` if the name of some op has one of `starts`. It would take most of its time either way.
+fn run_if_needed(module: &mut Module, pass: &str, starts: &[&str]) -> Result<()> {
+    if has_any(module, |op| {
+        starts.iter().any(|start| op.name().starts_with(start))
+    }) {
+        module.run_passes(pass)?;
     }
     Ok(())
 }

@@ -111,16 +111,7 @@ impl<'f> Builder<'f> {
     ///
     /// If the counts differ, or either is erased.
     pub fn replace(&self, op: Op<'f>, values: &[Value<'f>]) -> Result<()> {
-        if op.results().len() != values.len() {
-            return Err(op.error(
-                ErrorKind::Ir,
-                format_args!(
-                    "has {} results, but {} would replace them",
-                    op.results().len(),
-                    values.len()
-                ),
-            ));
-        }
+        op.check_replaced_by(values.len())?;
         self.check_values(values)?;
         op.results()
             .zip(values)
@@ -314,6 +305,19 @@ impl<'f> Builder<'f> {
             let new = mlirBlockCreate(0, std::ptr::null(), std::ptr::null());
             mlirRegionInsertOwnedBlockAfter(region, block.raw, new);
             Ok(Block::wrap(new))
+        }
+    }
+}
+
+impl Op<'_> {
+    /// Fails unless it has `count` results.
+    pub(crate) fn check_replaced_by(self, count: usize) -> Result<()> {
+        match self.results().len() {
+            own if own == count => Ok(()),
+            own => Err(self.error(
+                ErrorKind::Ir,
+                format_args!("has {own} result(s), but {count} would replace them"),
+            )),
         }
     }
 }

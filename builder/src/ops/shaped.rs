@@ -1,6 +1,6 @@
 //! Ops on tensors and memrefs.
 
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, TypeRef, Value};
 use crate::{Error, Result};
 use opsmith_model::{Container, Element, Type};
 
@@ -81,10 +81,22 @@ impl<'f> Builder<'f> {
             element,
             shape: sizes.iter().map(|size| size.known()).collect(),
         })?;
+        self.allocate_as(of, sizes)
+    }
+
+    /// [`allocate`](Self::allocate), with the kind and the elements of `like`, which may be of any type.
+    pub fn allocate_like(&self, like: Value<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
+        let (of, shape) = (like.type_ref(), shape_text(sizes));
+        let container = if of.is_memref() { "memref" } else { "tensor" };
+        let of = self.parse_type(&format!("{container}<{shape}{}>", of.element_type()))?;
+        self.allocate_as(of, sizes)
+    }
+
+    fn allocate_as(&self, of: TypeRef<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
         let dynamic = Size::dynamic(sizes);
-        match container {
-            Container::MemRef => self.op("memref.alloc").segments(&[dynamic.len(), 0]),
-            _ => self.op("tensor.empty"),
+        match of.is_memref() {
+            true => self.op("memref.alloc").segments(&[dynamic.len(), 0]),
+            false => self.op("tensor.empty"),
         }
         .operands(&dynamic)
         .value(of)
@@ -123,10 +135,7 @@ impl<'f> Builder<'f> {
 
     /// The first `sizes` elements along each dimension of a tensor or a memref.
     pub(crate) fn corner(&self, shaped: Value<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
-        let shape: String = sizes
-            .iter()
-            .map(|size| size.known().map_or("?x".into(), |size| format!("{size}x")))
-            .collect();
+        let shape = shape_text(sizes);
         let element = shaped.type_ref().element_type();
         let (name, result) = match shaped.type_ref().strides() {
             Some(strides) => (
@@ -163,4 +172,10 @@ impl<'f> Builder<'f> {
             )
             .value(self.parse_type(&result)?)
     }
+}
+
+/// The start of a shaped type, such as `2x?x`.
+fn shape_text(sizes: &[Size]) -> String {
+    let show = |size: &Size| size.known().map_or("?x".into(), |size| format!("{size}x"));
+    sizes.iter().map(show).collect()
 }

@@ -112,16 +112,7 @@ pub(crate) fn fit_results<'f>(
     op: Op<'f>,
     mut values: Values<'f>,
 ) -> Result<Values<'f>> {
-    if values.len() != op.results().len() {
-        return Err(op.error(
-            ErrorKind::Ir,
-            format_args!(
-                "has {} result(s), but {} would replace them",
-                op.results().len(),
-                values.len()
-            ),
-        ));
-    }
+    op.check_replaced_by(values.len())?;
     for (value, result) in values
         .iter_mut()
         .zip(op.results())

@@ -181,10 +181,12 @@ fn read_argument<'f>(
     }
     let mut sizes = Vec::new();
     for size in of.shape() {
-        let mut size_word = words.skip(1);
         sizes.push(match size {
-            Some(size) => Size::Static(size),
-            None => Size::Dynamic(size_word.take(builder, word)?),
+            Some(size) => {
+                words.skip();
+                Size::Static(size)
+            }
+            None => Size::Dynamic(words.take(builder, word)?),
         });
     }
     let steps = sizes

@@ -178,7 +178,6 @@ impl<'f> RawMemory<'f> for Builder<'f> {
 }
 
 /// Walks over the words of a frame.
-#[derive(Clone, Copy)]
 pub struct Frame<'f> {
     pointer: Value<'f>,
     next: usize,
@@ -189,15 +188,14 @@ impl<'f> Frame<'f> {
         Self { pointer, next: 0 }
     }
 
-    /// Passes over `words`, and gives a frame that starts at the first of them.
-    pub fn skip(&mut self, words: usize) -> Self {
-        let skipped = *self;
-        self.next += words;
-        skipped
+    /// Passes over the next word.
+    pub fn skip(&mut self) {
+        self.next += 1;
     }
 
     fn advance(&mut self, builder: &Builder<'f>) -> Result<Value<'f>> {
-        let position = [self.skip(1).next as i32];
+        let position = [self.next as i32];
+        self.skip();
         builder
             .op("llvm.getelementptr")
             .operands(&[self.pointer])

@@ -1,8 +1,7 @@
 //! Lowers `tm_tensor.topk`: by insertion if it keeps few elements, and else by sorting.
 
 use super::loops::{
-    allocate_like, compared_floats, copy, dimension, evaluate, is_nan, moved, nest, results, store,
-    whole,
+    compared_floats, copy, dimension, evaluate, is_nan, moved, nest, results, store, whole,
 };
 use super::merge::sorted;
 use crate::affine;
@@ -88,8 +87,8 @@ fn sort<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f>]
         (length, _) => Size::Dynamic(behind(f, f.size(length)?)?),
     };
     let mut all = vec![
-        allocate_like(f, kept[0], &sizes)?,
-        allocate_like(f, kept[1], &sizes)?,
+        f.allocate_like(kept[0], &sizes)?,
+        f.allocate_like(kept[1], &sizes)?,
     ];
     nest(f, &front, &mut all, &mut |f, position, all| {
         copy(f, kept, position, all, position)

@@ -86,27 +86,6 @@ pub fn copy<'f>(
     pairs.try_for_each(|(&source, target)| store(f, f.load(source, from)?, target, to))
 }
 
-/// A new array of the kind and the elements of `like`, which may be of any type.
-pub fn allocate_like<'f>(
-    f: &Builder<'f>,
-    like: Value<'f>,
-    sizes: &[Size<'f>],
-) -> Result<Value<'f>> {
-    let (of, dynamic) = (like.type_ref(), Size::dynamic(sizes));
-    let show = |size: &Size| size.known().map_or("?x".into(), |size| format!("{size}x"));
-    let shaped = format!(
-        "{}{}",
-        String::from_iter(sizes.iter().map(show)),
-        of.element_type()
-    );
-    let (new, container) = match of.is_memref() {
-        true => (f.op("memref.alloc").segments(&[dynamic.len(), 0]), "memref"),
-        false => (f.op("tensor.empty"), "tensor"),
-    };
-    new.operands(&dynamic)
-        .value(f.parse_type(&format!("{container}<{shaped}>"))?)
-}
-
 /// `position`, with `index` along `axis`.
 pub fn moved<'f>(position: &[Value<'f>], axis: usize, index: Value<'f>) -> Vec<Value<'f>> {
     [&position[..axis], &[index], &position[axis + 1..]].concat()

@@ -1,8 +1,7 @@
 //! Lowers `tm_tensor.sort` to a stable merge sort from the bottom up, which does not branch.
 
 use super::loops::{
-    allocate_like, compared_floats, copy, dimension, evaluate, is_nan, moved, nest, results, store,
-    whole,
+    compared_floats, copy, dimension, evaluate, is_nan, moved, nest, results, store, whole,
 };
 use crate::arith::{self, CmpIPredicate};
 use opsmith_builder::model::{Container, Element};
@@ -91,7 +90,7 @@ pub fn sorted<'f>(
 /// An array like `array` that may be overwritten. A tensor is its own, since it never changes.
 fn spare<'f>(f: &Builder<'f>, array: Value<'f>) -> Result<Value<'f>> {
     match array.type_ref().is_memref() {
-        true => allocate_like(f, array, &f.dimensions(array)?),
+        true => f.allocate_like(array, &f.dimensions(array)?),
         false => Ok(array),
     }
 }
