@@ -19,6 +19,7 @@ mod memory;
 mod models;
 mod objects;
 mod passes;
+mod programs;
 mod rules;
 mod running;
 mod support;
