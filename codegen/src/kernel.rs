@@ -18,12 +18,14 @@ mod loops;
 mod math;
 mod nest;
 mod pack;
+mod partial;
 mod plan;
 mod prefetch;
 mod schedule;
 mod starts;
 mod tile;
 
+use crate::numerics::sums::widen_long;
 use crate::ops::all_ops;
 use crate::structured::{Generic, allow_multiply_adds};
 use crate::symbols::Symbols;
@@ -32,6 +34,7 @@ use group::Group;
 use nest::Nest;
 use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::{Builder, Op, Result, Value};
+use partial::Parts;
 use plan::Plan;
 use rustc_hash::FxHashMap;
 use schedule::Schedule;
@@ -70,10 +73,12 @@ fn groups<'f>(module: &Builder<'f>, block: Block<'f>, target: &Target) -> Result
     let mut nests = Nests::default();
     for generic in block.ops().filter_map(Generic::read).collect::<Vec<_>>() {
         let builder = module.at(generic.op);
-        if let Some(nest) = Nest::new(&builder, generic)? {
+        if let Some(nest) = Nest::new(&builder, generic.clone())? {
             allow_multiply_adds(&builder, &nest.generic)?;
             let nest = starts::absorb_starts(&builder, nest, &mut nests)?;
             nests.insert(nest.generic.op, nest);
+        } else {
+            widen_long(&builder, &generic)?;
         }
     }
     let mut groups = Vec::new();
@@ -95,6 +100,8 @@ struct Kernel<'a, 'f> {
     captures: Mapping<'f>,
     /// The memory for each packed input.
     panels: Vec<Value<'f>>,
+    /// How a long sum is cut, and the memory for its totals.
+    parts: Option<(&'a Parts, Value<'f>)>,
     /// The additions that run as multiply-adds.
     moved_additions: Vec<Op<'f>>,
 }

@@ -7,6 +7,7 @@ mod fuse;
 mod jit;
 mod kernel;
 mod lower;
+mod numerics;
 mod object;
 mod ops;
 mod profile;
@@ -20,6 +21,8 @@ mod tiling;
 
 pub use jit::{Argument, Arguments, Output, Program, Results};
 pub use lower::lower_to_affine;
+#[doc(hidden)]
+pub use numerics::pass_small_floats_as_f32;
 pub use object::Object;
 pub use profile::KernelProfile;
 pub use signature::{Parameter, Signature};

@@ -16,7 +16,7 @@ pub mod runtime;
 pub mod views;
 
 use crate::ops::all_ops;
-use crate::{KernelProfile, Signature, Target, fuse, kernel, safety, tiling};
+use crate::{KernelProfile, Signature, Target, fuse, kernel, numerics, safety, tiling};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
 pub use affine::lower_to_affine;
@@ -50,6 +50,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         fuse::resolve_dynamic_shapes().apply(&mut module)?;
     }
     to_linalg(&mut module)?;
+    numerics::make_native(&mut module)?;
     module.edit(tiling::run_in_sequence)?;
     module.run_passes(NORMALIZE)?;
     let signatures = module.edit(|builder| {
@@ -133,9 +134,11 @@ fn run_if_needed(module: &mut Module, pass: &str, starts: &[&str]) -> Result<()>
 
 /// Lowers whatever computes on whole tensors to linalg ops that have loops.
 fn to_linalg(module: &mut Module) -> Result<()> {
-    opsmith_builder::dialect::lower_to_linalg(module)?;
+    module.edit(numerics::sums::widen_scans)?;
+opsmith_builder::dialect::lower_to_linalg(module)?;
     module.edit(opsmith_builder::dialect::erase_signs)?;
     module.run_passes("convert-elementwise-to-linalg")?;
+    numerics::make_accurate(module)?;
     module.edit(decompose::decompose)
 }
 

@@ -122,6 +122,7 @@ impl Run {
 
     fn compile(&self, mut module: Module, source: &Source) -> Result<Program, Failure> {
         keep_only(&mut module, self.entry.as_deref().unwrap_or("main"))
+            .and_then(|()| opsmith_codegen::pass_small_floats_as_f32(&mut module))
             .map_err(|error| Failure::in_source(source, &error))?;
         let mut target = self
             .cpu

@@ -2,6 +2,7 @@
 
 mod calls;
 mod chains;
+mod complex;
 mod control;
 mod failures;
 mod fusion;
@@ -12,7 +13,10 @@ mod named;
 mod numerics;
 mod random;
 mod refusals;
+mod rounding;
 mod scalars;
+mod small_types;
+mod sums;
 mod trusted;
 
 use crate::support::both_paths;
@@ -64,4 +68,9 @@ impl Paths {
 /// The default path with the registers of AVX-512, AVX2 and SSE, as far as this CPU has them.
 fn vector_targets() -> [Target; 3] {
     [512, 256, 128].map(|bits| Target::host().vector_bits(bits))
+}
+
+/// Whether two floats are equal, where the zeros differ and any NaN is as good as another.
+fn is_same(a: f64, b: f64) -> bool {
+    a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan()
 }

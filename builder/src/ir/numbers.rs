@@ -202,7 +202,8 @@ impl<'f> Builder<'f> {
     }
 
     /// A `dense<..>` of the tensor type `of`, if `bytes` are all its elements, or one to repeat.
-    pub(crate) fn bytes_attribute(&self, bytes: &[u8], of: TypeRef<'f>) -> Option<Attribute<'f>> {
+    #[doc(hidden)]
+    pub fn bytes_attribute(&self, bytes: &[u8], of: TypeRef<'f>) -> Option<Attribute<'f>> {
         of.sizes().and(of.number()).filter(|_| of.is_tensor())?;
         // SAFETY: The type is a live and static tensor of numbers. MLIR checks the length of the
         // bytes, and copies them.

@@ -87,11 +87,9 @@ impl<'f> Builder<'f> {
     /// `element`, in a vector of as many lanes as `like` has.
     #[doc(hidden)]
     pub fn lanes_like(&self, like: TypeRef<'f>, element: Element) -> Result<TypeRef<'f>> {
-        match like.shape()[..] {
-            [Some(lanes)] if like.is_vector() => {
-                self.parse_type(&format!("vector<{lanes}x{}>", element.mlir_name()))
-            }
-            _ => Ok(self.element_type(element)),
+        match like.is_vector() {
+            true => self.with_element(like, element),
+            false => Ok(self.element_type(element)),
         }
     }
 

@@ -50,6 +50,7 @@ impl<'f> Plan<'f> {
             nest,
             schedule,
             panels,
+            parts,
             ..
         } in &self.stages
         {
@@ -82,6 +83,7 @@ impl<'f> Plan<'f> {
                 symbols: Symbols { values },
                 captures,
                 panels,
+                parts: parts.as_ref().map(|(parts, slot)| (parts, slots[*slot])),
                 moved_additions: moved_additions(nest, target),
             });
         }

@@ -49,6 +49,7 @@ impl<'f> Kernel<'_, 'f> {
             packed: false,
             resumes: None,
         };
+        let totals = self.totals(builder)?;
         // With a parallel loop empty the op may read nothing, so not even packing may run.
         let runs = self.symbols.compute(builder, &nest.runs())?;
         builder
@@ -58,9 +59,9 @@ impl<'f> Kernel<'_, 'f> {
                     &schedule.outer,
                     &tile,
                     &[],
-                    &mut |builder, tile, _| match schedule.has_panels() {
-                        true => self.panels(builder, tile),
-                        false => self.register_tile(builder, tile),
+                    &mut |builder, tile, _| match &totals {
+                        Some(totals) => self.in_parts(builder, tile, totals),
+                        None => self.reduce(builder, tile),
                     },
                 )
             })
@@ -74,39 +75,59 @@ impl<'f> Kernel<'_, 'f> {
         }
     }
 
+    /// Runs the range of the reductions that an outer tile has.
+    pub(super) fn reduce(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Values<'f> {
+        match self.schedule.has_panels() {
+            true => self.panels(builder, tile),
+            false => self.register_tile(builder, tile),
+        }
+    }
+
     /// Packs one panel of the first reduction after another, and runs the inner loops on each.
     fn panels(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Values<'f> {
         let (first, depth) = (
             self.schedule.reduced[0],
             self.symbols.compute(builder, &self.schedule.depth)?,
         );
-        let [zero, end] = tile.ranges[first];
         let is_single = self.nest.loops[first]
             .extent
             .is_at_most(&self.schedule.depth);
-        // An empty reduction still gives each output its start.
-        let last = builder.operate(Operator::Max, end, builder.index(1)?)?;
-        builder.for_loop([zero, last, depth], &[], |builder, start, _| {
-            let mut tile = tile.clone();
-            tile.ranges[first] = [
-                start,
-                builder.operate(
-                    Operator::Min,
-                    builder.apply("arith.addi", &[start, depth])?,
-                    end,
-                )?,
-            ];
-            tile.resumes = (!is_single)
-                .then(|| builder.compare_integers(IntegerPredicate::Ne, start, zero))
-                .transpose()?;
-
+        self.slices(builder, tile, first, depth, |builder, panel| {
+            let mut panel = self.pack(builder, panel)?;
+            if is_single {
+                panel.resumes = tile.resumes;
+            }
             self.tiles(
                 builder,
                 &self.schedule.inner,
-                &self.pack(builder, &tile)?,
+                &panel,
                 &[],
                 &mut |builder, tile, _| self.register_tile(builder, tile),
             )
+        })
+    }
+
+    /// Runs `body` on `length` iterations of the reduction `index` at a time.
+    pub(super) fn slices(
+        &self,
+        builder: &Builder<'f>,
+        tile: &Tile<'f>,
+        index: usize,
+        length: Value<'f>,
+        body: impl FnOnce(&Builder<'f>, &Tile<'f>) -> Values<'f>,
+    ) -> Values<'f> {
+        let [first, end] = tile.ranges[index];
+        // An empty reduction still gives each output its start.
+        let last = builder.operate(Operator::Max, end, builder.index(1)?)?;
+        builder.for_loop([first, last, length], &[], |builder, start, _| {
+            let mut slice = tile.clone();
+            let stop = builder.apply("arith.addi", &[start, length])?;
+            slice.ranges[index] = [start, builder.operate(Operator::Min, stop, end)?];
+            let is_later = builder.compare_integers(IntegerPredicate::Ne, start, first)?;
+            slice.resumes = Some(tile.resumes.map_or(Ok(is_later), |resumes| {
+                builder.apply("arith.ori", &[resumes, is_later])
+            })?);
+            body(builder, &slice)
         })
     }
 

@@ -3,9 +3,11 @@
 use super::group::{Group, Member, static_extent};
 use super::local::{Local, erase_allocation};
 use super::nest::Nest;
+use super::partial::Parts;
 use super::schedule::Schedule;
 use crate::symbols::{parts, product};
 use crate::{KernelProfile, Target};
+use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
 use std::fmt::Write;
@@ -22,6 +24,8 @@ pub struct Stage<'f> {
     pub runs: Quantity,
     /// The slot of each packed input.
     pub panels: Vec<usize>,
+    /// How a long sum is cut, and the slot of its totals.
+    pub parts: Option<(Parts, usize)>,
 }
 
 /// A common loop that is cut into blocks. Its extent is in the symbols of the first stage.
@@ -129,6 +133,10 @@ impl<'f> Plan<'f> {
                     )
                 })
                 .collect();
+            let parts = Parts::new(&nest, &schedule).map(|parts| {
+                let claim = (place, Element::F64.bytes(), parts.sizes(&nest, &schedule));
+                (parts, plan.claim(None, claim))
+            });
             free.extend(
                 panels
                     .iter()
@@ -142,6 +150,7 @@ impl<'f> Plan<'f> {
                 nest,
                 schedule,
                 panels,
+                parts,
             });
         }
         plan
@@ -181,6 +190,7 @@ impl<'f> Plan<'f> {
             nest,
             schedule,
             panels,
+            parts,
             ..
         } in &self.stages
         {
@@ -189,7 +199,12 @@ impl<'f> Plan<'f> {
                 .iter()
                 .map(|buffer| self.slot_of(buffer.memref))
                 .collect();
-            write!(key, "{slots:?}{panels:?}{schedule:?}{}", nest.key()).ok();
+            write!(
+                key,
+                "{slots:?}{panels:?}{parts:?}{schedule:?}{}",
+                nest.key()
+            )
+            .ok();
         }
         key
     }

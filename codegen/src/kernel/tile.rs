@@ -6,6 +6,7 @@ use super::body::{Cell, Shared};
 use super::lanes::{Lanes, Tail};
 use super::loops::Values;
 use crate::structured::combiner;
+use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
@@ -24,7 +25,7 @@ pub struct Tile<'f> {
     /// The pointer and offset of each operand. A packed one has those of its panel.
     pub places: Vec<(Value<'f>, Quantity)>,
     pub packed: bool,
-    /// Whether an earlier panel has left partial results in the outputs.
+    /// Whether an earlier panel or part has left partial results in the outputs.
     pub resumes: Option<Value<'f>>,
 }
 
@@ -83,17 +84,12 @@ impl<'f> Kernel<'_, 'f> {
                     |left, right: &Value<'f>| self.combine(builder, combiner, [left, *right]);
                 let lanes =
                     vectors.fold(totals[1..].iter().try_fold(totals[0], combine)?, combine)?;
-                let start = self.load(
-                    builder,
-                    &tile,
-                    nest.starts[output],
-                    position,
-                    &mut Loads::default(),
-                )?;
-                Ok((
-                    position.clone(),
-                    Lanes::Uniform(combine(start.value(), &lanes)?),
-                ))
+                let of = lanes.type_ref();
+                let start = self.starting(builder, &tile, output, &[of], |builder, operand| {
+                    let start = self.load(builder, &tile, operand, position, &mut Loads::default());
+                    Ok(vec![start?.value()])
+                })?;
+                Ok((position.clone(), Lanes::Uniform(combine(start[0], &lanes)?)))
             };
             let stored = cells
                 .iter()
@@ -124,35 +120,39 @@ impl<'f> Kernel<'_, 'f> {
         output: usize,
         cells: &[Position],
     ) -> Values<'f> {
-        let (nest, own) = (self.nest, self.nest.outputs().start + output);
-        let element = nest.operands[own].element;
-        let identity =
-            combiner(&nest.generic, output).filter(|_| nest.loops[self.schedule.vector].reduces);
-        let load = |builder: &Builder<'f>, resumes| {
-            let (operand, mut loads) = (
-                if resumes { own } else { nest.starts[output] },
-                Loads::default(),
-            );
-            cells
-                .iter()
-                .map(|position| {
-                    self.vectors(builder)
-                        .vector(self.load(builder, tile, operand, position, &mut loads)?)
-                })
-                .collect()
-        };
-        let vectors = self.vectors(builder);
-        match (
-            identity,
-            tile.resumes.filter(|_| nest.starts[output] != own),
-        ) {
-            (Some((_, identity)), _) => Ok(vec![vectors.splat(identity, element)?; cells.len()]),
-            (None, Some(resumes)) => builder.if_else(
-                resumes,
-                &vec![vectors.of(builder.element_type(element))?; cells.len()],
-                load,
-            ),
-            (None, None) => load(builder, false),
+        let (nest, vectors) = (self.nest, self.vectors(builder));
+        let element = nest.operands[nest.outputs().start + output].element;
+        if let Some((_, identity)) = combiner(&nest.generic, output)
+            && nest.loops[self.schedule.vector].reduces
+        {
+            return Ok(vec![vectors.splat(identity, element)?; cells.len()]);
+        }
+        let types = vec![vectors.of(builder.element_type(element))?; cells.len()];
+        self.starting(builder, tile, output, &types, |builder, operand| {
+            let mut loads = Loads::default();
+            let load = |position| {
+                let loaded = self.load(builder, tile, operand, position, &mut loads)?;
+                self.vectors(builder).vector(loaded)
+            };
+            cells.iter().map(load).collect()
+        })
+    }
+
+    /// What `load` gives of the operand that holds the results of `output` so far.
+    fn starting(
+        &self,
+        builder: &Builder<'f>,
+        tile: &Tile<'f>,
+        output: usize,
+        types: &[TypeRef<'f>],
+        load: impl Fn(&Builder<'f>, usize) -> Values<'f>,
+    ) -> Values<'f> {
+        let (start, own) = (self.nest.starts[output], self.nest.outputs().start + output);
+        match tile.resumes.filter(|_| start != own) {
+            Some(resumes) => builder.if_else(resumes, types, |builder, resumes| {
+                load(builder, if resumes { own } else { start })
+            }),
+            None => load(builder, start),
         }
     }
 

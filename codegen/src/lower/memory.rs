@@ -23,7 +23,7 @@ fn has_known_type(memref: &Value) -> bool {
 pub fn expand_copies(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)? {
         let operands = op.operands();
-        if op.name() == "memref.copy" && operands.iter().all(has_known_type) {
+        if op.name() == "memref.copy" && operands.iter().all(|side| side.type_ref().is_memref()) {
             assign(&builder.at(op), operands[0], operands[1])?;
             builder.erase(op)?;
         }

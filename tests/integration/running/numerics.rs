@@ -1,6 +1,6 @@
 //! The default path against oracles that share no code with it: ndarray and libm.
 
-use super::vector_targets;
+use super::{is_same, vector_targets};
 use opsmith::Native;
 use opsmith::ndarray::{Array1, Array2};
 use opsmith::prelude::*;
@@ -91,10 +91,6 @@ fn pointwise<T: Native>(bodies: &[(&str, String)], target: &Target) -> Program {
         );
     }
     Program::compile(&Module::parse(&Context::new(), &text).unwrap(), target).unwrap()
-}
-
-fn is_same(a: f64, b: f64) -> bool {
-    a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan()
 }
 
 /// Holds each function to `allowed` units in the last place of what libm gives in `f64`, on each

@@ -1,0 +1,275 @@
+//! Runs a long `f32` sum in parts, whose results are added up in `f64`.
+//!
+//! The error of a running sum grows with its length. Each part runs as the whole reduction would, into
+//! the output, and then moves from there to totals in scratch memory. A sum that proves short when
+//! it runs has one part, and no totals.
+
+use super::Kernel;
+use super::access::Loads;
+use super::lanes::Lanes;
+use super::loops::Values;
+use super::nest::Nest;
+use super::schedule::Schedule;
+use super::tile::Tile;
+use crate::numerics::sums::{LONGEST_SHORT_SUM, is_sum};
+use crate::symbols::{parts, product};
+use opsmith_builder::model::Constant;
+use opsmith_builder::model::Element::{Bool, F32, F64};
+use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sge};
+use opsmith_builder::model::quantity::Operator::{FloorDiv, Max, Min};
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::{Builder, Result, Value};
+
+/// The terms that an accumulator takes in one part. Even equal ones are then off by less than 1e-5.
+const PART_TERMS: i128 = 256;
+
+/// Parts slow a contraction down, since it is not waiting for memory.
+const LONGEST_SHORT_CONTRACTION: usize = 4 * LONGEST_SHORT_SUM;
+
+/// A sum of more points is long, among however many accumulators they are shared.
+const MOST_SHORT_POINTS: i128 = 1 << 16;
+
+#[derive(Debug)]
+pub struct Parts {
+    /// The outputs that are sums.
+    outputs: Vec<usize>,
+    /// The reductions that are cut, outermost first, each with its iterations in one part.
+    cuts: Vec<(usize, Quantity)>,
+    /// One if the sum is long, and zero if not.
+    is_long: Quantity,
+}
+
+impl Parts {
+    /// `None` if `nest` has no sum that may be long.
+    pub fn new(nest: &Nest, schedule: &Schedule) -> Option<Self> {
+        let unit = |index: usize| match index == schedule.vector {
+            true => schedule.widths[index],
+            false => schedule.widths[index] * schedule.packing_widths[index],
+        } as i128;
+        let steps = |index: usize| parts(nest.loops[index].extent.clone(), unit(index).into());
+        let reduced = || schedule.reduced.iter().copied();
+        // The last vectors of a row all go to one accumulator, so they count for more.
+        let terms_in_step: i128 = reduced()
+            .map(|index| {
+                if index == schedule.vector {
+                    2
+                } else {
+                    unit(index)
+                }
+            })
+            .product();
+        let terms = product(reduced().map(steps)) * terms_in_step.into();
+        let longest = match nest.contracts() {
+            true => LONGEST_SHORT_CONTRACTION,
+            false => LONGEST_SHORT_SUM,
+        } as i128;
+        let points = product(reduced().map(|index| nest.loops[index].extent.clone()));
+        let excess = (terms - longest.into()).apply(Max, points - MOST_SHORT_POINTS.into());
+        let is_long = excess.apply(Max, 0.into()).apply(Min, 1.into());
+        // Parts keep the order of the points, unless an outer loop is packed several steps at a time.
+        let keeps_order =
+            (reduced().rev().skip(1)).all(|index| schedule.packing_widths[index] == 1);
+        if is_long.as_constant() == Some(0) || !(keeps_order || nest.is_reorderable()) {
+            return None;
+        }
+        let is_chosen = |&output: &usize| {
+            nest.operands[nest.outputs().start + output].element == F32
+                && nest.accumulates(output)
+                && is_sum(&nest.generic, output)
+        };
+        let outputs: Vec<_> = (0..nest.starts.len()).filter(is_chosen).collect();
+
+        let least = (PART_TERMS / terms_in_step).max(1);
+        let most_steps =
+            ((Quantity::from(1) - is_long.clone()) * longest.into()).apply(Max, least.into());
+        let (mut cuts, mut inner) = (Vec::new(), Quantity::from(1));
+        for index in reduced().rev() {
+            let count = most_steps
+                .clone()
+                .apply(FloorDiv, inner.clone().apply(Max, 1.into()));
+            inner = inner * steps(index);
+            if inner.as_constant().is_none_or(|inner| inner > least) {
+                cuts.insert(0, (index, count.apply(Max, 1.into()) * unit(index).into()));
+            }
+        }
+        (!outputs.is_empty()).then_some(Self {
+            outputs,
+            cuts,
+            is_long,
+        })
+    }
+
+    /// The factors of the number of totals.
+    pub fn sizes(&self, nest: &Nest, schedule: &Schedule) -> Vec<Quantity> {
+        let width = |index: usize| Quantity::from(schedule.widths[index] as i128);
+        let whole = |&index: &usize| nest.loops[index].extent.clone() + width(index);
+        [self.is_long.clone(), (self.outputs.len() as i128).into()]
+            .into_iter()
+            .chain(schedule.outer.iter().copied().map(width))
+            .chain(schedule.inner.iter().map(whole))
+            .collect()
+    }
+}
+
+/// What is the same for all the parts of a kernel.
+pub struct Totals<'a, 'f> {
+    parts: &'a Parts,
+    memory: Value<'f>,
+    is_long: Value<'f>,
+    lengths: Vec<(usize, Value<'f>)>,
+}
+
+impl<'a, 'f> Kernel<'a, 'f> {
+    pub(super) fn totals(&self, builder: &Builder<'f>) -> Result<Option<Totals<'a, 'f>>> {
+        let Some((parts, memory)) = self.parts else {
+            return Ok(None);
+        };
+        let is_long = self.symbols.compute(builder, &parts.is_long)?;
+        let lengths = (parts.cuts.iter())
+            .map(|(index, length)| Ok((*index, self.symbols.compute(builder, length)?)));
+        Ok(Some(Totals {
+            parts,
+            memory,
+            is_long: builder.compare_integers(Ne, is_long, builder.index(0)?)?,
+            lengths: lengths.collect::<Result<_>>()?,
+        }))
+    }
+
+    /// Runs the reductions of an outer tile, one part after another.
+    pub(super) fn in_parts(
+        &self,
+        builder: &Builder<'f>,
+        tile: &Tile<'f>,
+        totals: &Totals<'_, 'f>,
+    ) -> Values<'f> {
+        let truth = |value| builder.constant(Constant::Integer(value), builder.element_type(Bool));
+        let first = Tile {
+            resumes: Some(truth(0)?),
+            ..tile.clone()
+        };
+        self.cut(builder, &first, totals, &totals.lengths, truth(1)?)
+    }
+
+    fn cut(
+        &self,
+        builder: &Builder<'f>,
+        tile: &Tile<'f>,
+        totals: &Totals<'_, 'f>,
+        lengths: &[(usize, Value<'f>)],
+        is_last: Value<'f>,
+    ) -> Values<'f> {
+        let &[(index, length), ref rest @ ..] = lengths else {
+            self.reduce(builder, tile)?;
+            return builder.if_else(totals.is_long, &[], |builder, is_long| {
+                if is_long {
+                    self.collect(builder, tile, totals, is_last)?;
+                }
+                Ok(Vec::new())
+            });
+        };
+        let end = tile.ranges[index][1];
+        self.slices(builder, tile, index, length, |builder, part| {
+            let ends = builder.compare_integers(Sge, part.ranges[index][1], end)?;
+            let is_last = builder.apply("arith.andi", &[is_last, ends])?;
+            self.cut(builder, part, totals, rest, is_last)
+        })
+    }
+
+    /// Adds what a part has left in the outputs to the totals. The outputs get zeros, or after the last
+    /// part, the totals.
+    fn collect(
+        &self,
+        builder: &Builder<'f>,
+        tile: &Tile<'f>,
+        totals: &Totals<'_, 'f>,
+        is_last: Value<'f>,
+    ) -> Result<()> {
+        let (schedule, position) = (self.schedule, vec![0; tile.counts.len()]);
+        let is_across = self.nest.loops[schedule.vector].reduces;
+        let add = |builder: &Builder<'f>, cell: &Tile<'f>, mut place: Value<'f>| {
+            let vectors = self.vectors(builder);
+            let zero = |element| {
+                let zero = builder.constant(Constant::Float(-0.0), builder.element_type(element));
+                zero.map(Lanes::Uniform)
+            };
+            for output in &totals.parts.outputs {
+                let own = self.nest.outputs().start + output;
+                let (offset, count) = match is_across {
+                    true => (Lanes::Uniform(place), 1),
+                    false => (Lanes::Consecutive(place), schedule.lanes),
+                };
+                let part = self.load(builder, cell, own, &position, &mut Loads::default())?;
+                let before = vectors.load(totals.memory, F64, offset, None)?;
+                let resumes = Lanes::Uniform(tile.resumes.unwrap_or(is_last));
+                let sides = [vectors.select(resumes, before, zero(F64)?)?, part];
+                let total = vectors.map(&sides, |sides| {
+                    let part = builder.convert("arith.extf", sides[1], F64)?;
+                    builder.apply("arith.addf", &[sides[0], part])
+                })?;
+                vectors.store(totals.memory, F64, offset, None, total)?;
+                let rounded = vectors.map(&[total], |total| {
+                    builder.convert("arith.truncf", total[0], F32)
+                })?;
+                let left = vectors.select(Lanes::Uniform(is_last), rounded, zero(F32)?)?;
+                self.store(builder, cell, own, &[(position.clone(), left)])?;
+                place = builder.apply_with("arith.addi", place, count as i128)?;
+            }
+            Ok(place)
+        };
+        let mut region = tile.clone();
+        for &index in &schedule.outer {
+            let lanes = if index == schedule.vector {
+                schedule.lanes
+            } else {
+                1
+            };
+            let (start, width) = (tile.origins[index], (tile.counts[index] * lanes) as i128);
+            let end = builder.apply_with("arith.addi", start, width)?;
+            region.ranges[index] = [start, builder.operate(Min, end, tile.ranges[index][1])?];
+            region.counts[index] = 1;
+        }
+        let mut indices = [&schedule.outer[..], &schedule.inner[..]].concat();
+        indices.sort_by_key(|&index| index == schedule.vector);
+        self.each_cell(builder, &indices, &region, builder.index(0)?, &add)
+            .map(drop)
+    }
+
+    /// Runs `visit` on each row and vector of the loops `indices`. Unlike a tile, this is not unrolled.
+    fn each_cell(
+        &self,
+        builder: &Builder<'f>,
+        indices: &[usize],
+        region: &Tile<'f>,
+        carried: Value<'f>,
+        visit: &impl Fn(&Builder<'f>, &Tile<'f>, Value<'f>) -> Result<Value<'f>>,
+    ) -> Result<Value<'f>> {
+        let &[index, ref rest @ ..] = indices else {
+            return visit(builder, region, carried);
+        };
+        let ([start, end], is_vector) = (region.ranges[index], index == self.schedule.vector);
+        let step = builder.index(if is_vector {
+            self.schedule.lanes as i128
+        } else {
+            1
+        })?;
+        let results = builder.for_loop(
+            [start, end, step],
+            &[carried],
+            |builder, origin, carried| {
+                let mut cell = region.clone();
+                cell.origins[index] = origin;
+                if is_vector {
+                    let left = builder.apply("arith.subi", &[end, origin])?;
+                    cell.tail = Some(
+                        self.vectors(builder)
+                            .tail(builder.operate(Min, left, step)?)?,
+                    );
+                }
+                Ok(vec![
+                    self.each_cell(builder, rest, &cell, carried[0], visit)?,
+                ])
+            },
+        )?;
+        Ok(results[0])
+    }
+}
