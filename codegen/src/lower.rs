@@ -135,7 +135,7 @@ fn run_if_needed(module: &mut Module, pass: &str, starts: &[&str]) -> Result<()>
 /// Lowers whatever computes on whole tensors to linalg ops that have loops.
 fn to_linalg(module: &mut Module) -> Result<()> {
     module.edit(numerics::sums::widen_scans)?;
-opsmith_builder::dialect::lower_to_linalg(module)?;
+    opsmith_builder::dialect::lower_to_linalg(module)?;
     module.edit(opsmith_builder::dialect::erase_signs)?;
     module.run_passes("convert-elementwise-to-linalg")?;
     numerics::make_accurate(module)?;

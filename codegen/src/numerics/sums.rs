@@ -44,12 +44,21 @@ pub fn widen_all(module: &Builder) -> Result<()> {
 
 /// Widens each running sum or product of narrow floats, which would read back its rounded results.
 pub fn widen_scans(module: &Builder) -> Result<()> {
-    for op in all_ops(module)?.into_iter().filter(|op| op.name() == "tm_tensor.scan") {
+    for op in all_ops(module)?
+        .into_iter()
+        .filter(|op| op.name() == "tm_tensor.scan")
+    {
         let steps = Vec::from_iter(op.blocks().flat_map(Block::ops));
         if let [step, _] = steps[..]
             && matches!(step.name(), "arith.addf" | "arith.mulf")
-            && step.operands().iter().all(|side| side.block() == step.block())
-            && op.operands().iter().all(|operand| is_narrow(operand.type_ref()))
+            && step
+                .operands()
+                .iter()
+                .all(|side| side.block() == step.block())
+            && op
+                .operands()
+                .iter()
+                .all(|operand| is_narrow(operand.type_ref()))
             && op.verify().is_ok()
         {
             widen_scan(&module.at(op), op)?;
@@ -60,12 +69,15 @@ pub fn widen_scans(module: &Builder) -> Result<()> {
 
 fn widen_scan<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let operands = op.operands();
-    let wide = operands.iter().map(|&operand| Ok((operand, widened(builder, operand, F32)?)));
+    let wide = operands
+        .iter()
+        .map(|&operand| Ok((operand, widened(builder, operand, F32)?)));
     let mut wide: Mapping = wide.collect::<Result<_>>()?;
     let new = builder.copy(op, &mut wide)?;
     let mut results = Vec::new();
     let computed = new.blocks().flat_map(Block::ops).flat_map(Op::results);
-for scalar in new.blocks().flat_map(Block::arguments).chain(computed) { builder.set_type(scalar, builder.element_type(F32))?;
+    for scalar in new.blocks().flat_map(Block::arguments).chain(computed) {
+        builder.set_type(scalar, builder.element_type(F32))?;
     }
     for (position, &output) in operands[1..].iter().enumerate() {
         let mut total = wide[&output];

@@ -1,9 +1,9 @@
 //! Complex functions against NumPy, at tiny, huge, zero and infinite arguments.
 
 use super::Paths;
-use opsmith::{Argument, Native, Results};
 use opsmith::num_complex::Complex;
 use opsmith::prelude::*;
+use opsmith::{Argument, Native, Results};
 use std::collections::BTreeSet;
 
 fn rows() -> Vec<(&'static str, Vec<f64>)> {

@@ -108,7 +108,9 @@ fn named_ops_on_halves_round_once() {
 #[test]
 fn running_sums_of_halves_go_on_growing() {
     let context = Context::new();
-    context.register(opsmith::dialects::tm_tensor::dialect()).unwrap();
+    context
+        .register(opsmith::dialects::tm_tensor::dialect())
+        .unwrap();
     let text = "
         !all = tensor<1024xbf16>
         func.func @main(%x: !all, %start: tensor<bf16>) -> !all {
@@ -121,7 +123,11 @@ fn running_sums_of_halves_go_on_growing() {
         }";
     let paths = Paths(both_paths(&Module::parse(&context, text).unwrap()));
     let counts = Array1::from_shape_fn(1024, |position| bf16::from_f32(position as f32 + 1.0));
-    paths.gives("main", (&Array1::from_elem(1024, bf16::ONE), &arr0(bf16::ZERO)), counts);
+    paths.gives(
+        "main",
+        (&Array1::from_elem(1024, bf16::ONE), &arr0(bf16::ZERO)),
+        counts,
+    );
 }
 
 #[test]
