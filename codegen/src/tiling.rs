@@ -1,12 +1,14 @@
-//! Tiles each structured op as a callback says, with MLIR's own transforms.
+//! Tiles each structured op as a callback says, with MLIR's own transforms, and vectorises tiles.
 //!
 //! The op and the producers that fuse into it are copied to a scratch function, which is all that
 //! MLIR sees. So a failure changes nothing, and handles on the other ops stay good.
 
+mod overlap;
 mod producers;
 mod script;
 mod sequential;
 mod subscripts;
+mod vectors;
 
 pub use sequential::run_in_sequence;
 
@@ -64,7 +66,7 @@ impl Tiling {
         self
     }
 
-    /// Computes each tile with ops of `vector`, masked where a tile may be partial.
+    /// Computes each tile with ops of `vector`, which stop at the end of a partial tile.
     pub fn vectorize(mut self) -> Self {
         self.vectorizes = true;
         self
@@ -123,6 +125,9 @@ pub trait TileEach {
     /// Asks `choose` about each structured op in order, and then tiles those that it has a
     /// [`Tiling`] for, from the last to the first.
     ///
+    /// An op with a static size of zero is left as it is, and so is one whose memref output may
+    /// overlap what else it uses.
+    ///
     /// # Errors
     ///
     /// If a tiling does not suit its op. That op and those before it are then as they were.
@@ -146,10 +151,14 @@ fn tile_all<'f>(
     ops: Vec<Op<'f>>,
     choose: &mut dyn FnMut(&Structured) -> Option<Tiling>,
 ) -> Result<()> {
-    let chosen: Vec<_> = ops
-        .into_iter()
-        .filter_map(|op| Some((op, choose(&Structured::read(op)?)?)))
-        .collect();
+    let calls = Vec::from_iter(ops.iter().copied().filter(|op| op.name() == "func.call"));
+    let tiling_of = |op| {
+        let target = Structured::read(op)?;
+        let tiling = choose(&target)?;
+        let stays = is_empty(&target.generic) || overlap::may_overlap(&target.generic, &calls);
+        (!stays).then_some((op, tiling))
+    };
+    let chosen: Vec<_> = ops.into_iter().filter_map(tiling_of).collect();
     for (op, tiling) in chosen.into_iter().rev() {
         if let Some(target) = Some(op)
             .filter(|&op| !builder.is_erased(op))
@@ -168,7 +177,7 @@ fn tile_all<'f>(
 fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> Result<()> {
     let plan = Plan::new(target, tiling)?;
     let is_tiled = |index: usize| plan.sizes[index] > 0;
-    if !tiling.vectorizes && !(0..plan.sizes.len()).any(is_tiled) {
+    if plan.lanes.is_none() && !(0..plan.sizes.len()).any(is_tiled) {
         return Ok(());
     }
     let producers = match tiling.fuses {
@@ -192,6 +201,7 @@ fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> 
             subscripts::copy_for_tiling(&inside, producer, &|_| true, &mut mapping)?;
         }
         let root = subscripts::copy_for_tiling(&inside, &target.generic, &is_tiled, &mut mapping)?;
+        let maps = subscripts::hide_untiled(&inside, root, &is_tiled)?;
         inside.set_attribute(root, script::ROOT, inside.parse_attribute("unit")?)?;
         inside
             .op("func.return")
@@ -199,6 +209,16 @@ fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> 
             .build()?;
 
         let tiled = builder.transformed(scratch, &plan.script(!producers.is_empty()))?;
+        let is_root = |op: &Op| op.attribute(script::ROOT).is_some();
+        for root in tiled.walk().into_iter().filter(is_root) {
+            if maps.is_some() {
+                builder.set_attribute(root, subscripts::MAPS, maps)?;
+            }
+            builder.set_attribute(root, script::ROOT, None)?;
+            if let Some((lanes, tile)) = plan.lanes.as_ref().zip(Generic::read(root)) {
+                vectors::vectorize(&builder.at(root), &tile, lanes)?;
+            }
+        }
         let results = inline(builder, tiled, &captured)?;
         builder
             .erase(scratch)
@@ -207,6 +227,12 @@ fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> 
     })?;
     builder.replace(**target, &results)?;
     producers::erase(builder, &producers)
+}
+
+/// Such an op computes nothing, and MLIR crashes on it or slices it out of range.
+fn is_empty(generic: &Generic) -> bool {
+    let mut shapes = generic.accesses().map(|access| access.value.shape());
+    shapes.any(|shape| shape.contains(&Some(0)))
 }
 
 /// The values that `ops` use and do not define.
@@ -233,8 +259,7 @@ fn inline<'f>(
             if op.is_terminator() {
                 results.extend(op.operands().iter().map(|value| mapping[value]));
             } else {
-                let mut copies = builder.copy(op, &mut mapping)?.walk().into_iter();
-                copies.try_for_each(|copy| builder.set_attribute(copy, script::ROOT, None))?;
+                builder.copy(op, &mut mapping)?;
             }
         }
     }

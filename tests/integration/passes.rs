@@ -6,6 +6,7 @@ mod outlining;
 mod random_ttir;
 mod rules;
 mod tiling;
+mod vectors;
 
 use crate::support::count;
 use opsmith::prelude::*;

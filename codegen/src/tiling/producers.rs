@@ -41,7 +41,8 @@ pub fn fusible<'f>(root: &Generic<'f>, is_tiled: IsTiled) -> Vec<Generic<'f>> {
                 .into_iter()
                 .map(copies_for)
                 .sum::<Option<usize>>()?;
-            (is_plain && copies <= spare && op.is_effect_free()).then_some((producer, copies))
+            let is_movable = op.is_effect_free() && !super::is_empty(&producer);
+            (is_plain && copies <= spare && is_movable).then_some((producer, copies))
         };
         let mut operands = group.iter().flat_map(|(member, _)| member.op.operands());
         let Some((producer, copies)) = operands.find_map(joins) else {

@@ -1,6 +1,6 @@
 //! Checks a tiling against its op, and writes it in the transform dialect.
 
-use super::{Structured, Tiling, unsuited};
+use super::{Structured, Tiling, unsuited, vectors};
 use opsmith_builder::Result;
 
 /// Marks the op that a script tiles.
@@ -19,7 +19,8 @@ pub struct Plan {
     pub sizes: Vec<usize>,
     order: Vec<usize>,
     is_thread: Vec<bool>,
-    lanes: Option<Vec<usize>>,
+    /// The shape of the vectors, if there are to be any.
+    pub lanes: Option<Vec<usize>>,
 }
 
 impl Plan {
@@ -42,16 +43,8 @@ impl Plan {
                 "the order {order:?} does not list each of its {loops} loop(s) once"
             )));
         }
-        let mut subscripts = target
-            .parts()
-            .accesses()
-            .flat_map(|access| &access.subscripts);
-        if tiling.vectorizes
-            && subscripts.any(|each| each.as_index().is_none() && each.as_constant() != Some(0))
-        {
-            return Err(unsuited(
-                "to be vectorised, each subscript must be a loop or 0",
-            ));
+        if tiling.vectorizes {
+            vectors::check(target.parts())?;
         }
         // Two threads must not write one element, whatever the op calls its loops.
         let is_thread = |index: usize| {
@@ -61,8 +54,7 @@ impl Plan {
                 && outputs.all(|output| output.has_loop(index))
         };
         Ok(Self {
-            lanes: tiling
-                .vectorizes
+            lanes: (tiling.vectorizes && loops > 0)
                 .then(|| lanes(&sizes, extents))
                 .transpose()?,
             is_thread: (0..loops).map(is_thread).collect(),
@@ -104,23 +96,12 @@ impl Plan {
             let results = vec![HANDLE; loops + 1].join(", ");
             steps.push(format!("%op{new}, %loops{new}:{loops} = transform.structured.{transform} : ({HANDLE}) -> ({results})"));
         }
-        if let Some(lanes) = &self.lanes {
-            let sizes = match lanes.is_empty() {
-                true => String::new(),
-                false => format!("vector_sizes {lanes:?}"),
-            };
-            steps.push(format!(
-                "transform.structured.vectorize %op{} {sizes} : {HANDLE}",
-                steps.len() - 1
-            ));
-        }
         // A fused producer would otherwise still be computed whole, only to be asked its sizes.
         format!(
             "transform.named_sequence @tile(%function: {HANDLE} {{transform.readonly}}) {{
                 {}
                 transform.apply_patterns to %function {{
                     transform.apply_patterns.memref.resolve_ranked_shaped_type_result_dims
-                    transform.apply_patterns.vector.lower_masked_transfers
                 }} {{apply_cse}} : {HANDLE}
                 transform.yield
             }}",
@@ -134,9 +115,6 @@ fn lanes(sizes: &[usize], extents: &[Option<usize>]) -> Result<Vec<usize>> {
     let lane = |(index, (&size, &extent)): (usize, (&usize, &Option<usize>))| match (size, extent) {
         (0, None) => Err(unsuited(format!(
             "loop {index} is dynamic, so it needs a tile size to be vectorised"
-        ))),
-        (0, Some(0)) => Err(unsuited(format!(
-            "loop {index} is empty, and a vector cannot be"
         ))),
         (0, Some(size)) | (size, _) => Ok(size),
     };

@@ -1,13 +1,16 @@
 //! Keeps MLIR's tiling from the subscripts that it silently gets wrong.
 //!
 //! It slices an operand from the subscript of a tile's first point to that of its last, and reads
-//! the slice with the same subscript. That is right only for a sum of loops with positive factors.
+//! the slice with the same subscript. That is right only for a sum of loops with positive factors,
+//! even where no loop of the sum is tiled.
 
 use super::unsuited;
 use crate::structured::{Access, Generic};
-use opsmith_builder::ir::Mapping;
+use opsmith_builder::ir::{Attribute, Mapping};
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Builder, Op, Result};
+
+pub const MAPS: &str = "indexing_maps";
 
 pub type IsTiled<'a> = &'a dyn Fn(usize) -> bool;
 
@@ -86,4 +89,34 @@ pub fn copy_for_tiling<'f>(
     )?;
     mapping.extend(generic.op.results().zip(new.op.results()));
     builder.erase(copy).map(|()| new.op)
+}
+
+/// Has MLIR take the whole of each dimension whose subscript has no tiled loop, by making that
+/// subscript 0. Returns the maps to give back to the op once it is tiled.
+pub fn hide_untiled<'f>(
+    builder: &Builder<'f>,
+    op: Op<'f>,
+    is_tiled: IsTiled,
+) -> Result<Option<Attribute<'f>>> {
+    // A named op has only subscripts that MLIR slices rightly.
+    let Some(generic) = Generic::read(op).filter(|_| op.name() == "linalg.generic") else {
+        return Ok(None);
+    };
+    let hidden = |subscript: &Quantity| match subscript.as_index().is_some()
+        || subscript.indices().into_iter().any(is_tiled)
+    {
+        true => subscript.clone(),
+        false => 0.into(),
+    };
+    let map = |access: &Access| {
+        let subscripts: Vec<_> = access.subscripts.iter().map(hidden).collect();
+        builder.parse_attribute(&Quantity::affine_map(generic.reduces.len(), &subscripts))
+    };
+    let (old, new) = (
+        op.attribute(MAPS),
+        generic.accesses().map(map).collect::<Result<Vec<_>>>()?,
+    );
+    builder
+        .set_attribute(op, MAPS, builder.list_attribute(&new))
+        .map(|()| old)
 }

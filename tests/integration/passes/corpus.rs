@@ -166,7 +166,7 @@ fn small_models_vectorised_where_they_can_be_match_pytorch() -> Result<()> {
             })?;
         }
         assert!(count(module, "vector.transfer_write") > ops / 2);
-        // SAFETY: The masks keep each vector inside its tile, and the model is otherwise on the list.
+        // SAFETY: Each vector stops at the end of its tile, and the model is otherwise on the list.
         let program =
             unsafe { Program::compile_trusted(module, &Target::host().plain_loops(), &[]) }?;
         check_program(module, &program, case);

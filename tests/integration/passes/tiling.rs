@@ -3,7 +3,7 @@
 
 use super::{compile, count};
 use crate::support::{both_paths, stock};
-use opsmith::ndarray::{Array, Array1, Array2, ArrayD, array};
+use opsmith::ndarray::{Array, Array1, Array2, ArrayD, Axis, array};
 use opsmith::prelude::*;
 
 #[op]
@@ -117,7 +117,7 @@ fn vectorised_tiles_keep_the_numbers() -> Result<()> {
     for (sizes, tiling) in cases {
         let module = layer(&context, sizes, &tiling)?;
         assert_eq!(count(&module, "vector.multi_reduction"), 1);
-        // SAFETY: The masks keep each vector inside its tile.
+        // SAFETY: Each vector stops at the end of its tile.
         check_layer(&unsafe { Program::compile_trusted(&module, &Target::host(), &[]) }?);
     }
     Ok(())
@@ -236,12 +236,6 @@ fn a_tiling_that_does_not_suit_is_refused_and_changes_nothing() -> Result<()> {
             Tiling::new([3]),
             "divides or reverses a tiled loop",
         ),
-        (
-            "2 * i",
-            "i",
-            Tiling::new([3]).vectorize(),
-            "must be a loop or 0",
-        ),
     ];
     let context = Context::new();
     for (read, written, tiling, reason) in cases {
@@ -270,7 +264,7 @@ fn a_tiling_that_does_not_suit_is_refused_and_changes_nothing() -> Result<()> {
 /// Exports broadcast with constant subscripts, which the vectoriser treats on their own.
 #[test]
 #[allow(unsafe_code)]
-fn a_vectorised_op_is_right_or_refused_whatever_its_subscripts() -> Result<()> {
+fn a_vectorised_op_is_right_whatever_its_subscripts() -> Result<()> {
     let reads = [
         "j, i",
         "0, j",
@@ -281,7 +275,7 @@ fn a_vectorised_op_is_right_or_refused_whatever_its_subscripts() -> Result<()> {
         "i + 1, j",
         "i mod 2, j",
     ];
-    let (context, x, mut vectorised) = (Context::new(), numbers([6, 6]), 0);
+    let (context, x) = (Context::new(), numbers([6, 6]));
     let y = Array2::<f32>::zeros([5, 5]);
     for read in reads {
         let mut module = Module::parse(&context, &format!(
@@ -301,20 +295,100 @@ fn a_vectorised_op_is_right_or_refused_whatever_its_subscripts() -> Result<()> {
         let rows = if read.starts_with("i + 1") { 6 } else { 5 };
         let x = x.slice(opsmith::ndarray::s![..rows, ..5]);
         let expected: Array2<f32> = compile(&module).call("f", (x, &y))?;
-        if module
-            .tile_each(|_| Some(Tiling::new([2, 4]).vectorize()))
-            .is_ok()
-        {
-            // SAFETY: The masks keep each vector inside its tile.
-            let program = unsafe { Program::compile_trusted(&module, &Target::host(), &[]) }?;
-            assert_eq!(
-                program.call::<Array2<f32>>("f", (x, &y))?,
-                expected,
-                "{read}"
-            );
-            vectorised += 1;
+        module.tile_each(|_| Some(Tiling::new([2, 4]).vectorize()))?;
+        assert_eq!(count(&module, "vector.transfer_write"), 1);
+        // SAFETY: Each vector stops at the end of its tile.
+        let program = unsafe { Program::compile_trusted(&module, &Target::host(), &[]) }?;
+        assert_eq!(
+            program.call::<Array2<f32>>("f", (x, &y))?,
+            expected,
+            "{read}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_subscript_of_an_untiled_loop_keeps_its_whole_dimension() -> Result<()> {
+    let cases = [
+        ("2 - c", "c", [2, 1, 0]),
+        ("c mod 2", "c", [0, 1, 0]),
+        ("(c + 1) mod 3", "c", [1, 2, 0]),
+        ("c", "2 - c", [2, 1, 0]),
+    ];
+    let (context, x) = (Context::new(), numbers([3, 9]));
+    for (read, written, rows) in cases {
+        for tiling in [
+            Tiling::new([0, 4]),
+            Tiling::new([0, 4]).threads().fuse_producers(),
+        ] {
+            let mut module = Module::parse(&context, &format!(
+                "func.func @f(%given: tensor<3x9xf32>) -> tensor<3x9xf32> {{
+                  %x = linalg.add ins(%given, %given : tensor<3x9xf32>, tensor<3x9xf32>) outs(%given : tensor<3x9xf32>) -> tensor<3x9xf32>
+                  %r = linalg.generic {{iterator_types = [\"parallel\", \"parallel\"], indexing_maps = [
+                      affine_map<(c, w) -> ({read}, w)>, affine_map<(c, w) -> ({written}, w)>]}}
+                      ins(%x : tensor<3x9xf32>) outs(%given : tensor<3x9xf32>) {{
+                  ^bb0(%a: f32, %o: f32): linalg.yield %a : f32 }} -> tensor<3x9xf32>
+                  return %r : tensor<3x9xf32> }}"
+            ))?;
+            module.tile_each(|_| Some(tiling.clone()))?;
+            assert_eq!(untiled(&module), 0);
+            let found: Array2<f32> = compile(&module).call("f", &x)?;
+            assert_eq!(found, x.select(Axis(0), &rows) * 2., "{read}, {written}");
         }
     }
-    assert!(vectorised > 0);
+    Ok(())
+}
+
+#[test]
+fn an_op_with_a_size_of_zero_is_left_as_it_is() -> Result<()> {
+    let context = Context::new();
+    for sizes in [[0, 10, 5], [7, 0, 5], [7, 10, 0]] {
+        for tiling in [
+            Tiling::new([3, 2, 4]),
+            Tiling::new([2]).fuse_producers().vectorize(),
+        ] {
+            let module = layer(&context, sizes, &tiling)?;
+            assert_eq!(count(&module, "scf.for"), 0);
+            let (a, b) = (numbers([sizes[0], sizes[1]]), numbers([sizes[1], sizes[2]]));
+            let found: Array2<f32> = compile(&module).call("f", (&a, &b))?;
+            assert_eq!(found, Array2::<f32>::zeros([sizes[0], sizes[2]]));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn only_an_op_whose_memrefs_may_overlap_is_left_as_it_is() -> Result<()> {
+    let of = "memref<4x4xf32>";
+    let cases = [
+        ("i, j", "%a, %a", true),
+        ("j, i", "%a, %b", true),
+        ("j, i", "%a, %a", false),
+    ];
+    let context = Context::new();
+    for (read, passed, is_tiled) in cases {
+        let copy = |from: &str, to: &str| {
+            format!(
+            "linalg.generic {{iterator_types = [\"parallel\", \"parallel\"], indexing_maps = [
+                affine_map<(i, j) -> ({read})>, affine_map<(i, j) -> (i, j)>]}} ins({from} : {of}) outs({to} : {of}) {{
+            ^bb0(%v: f32, %o: f32): linalg.yield %v : f32 }}")
+        };
+        let (from, to) = passed.split_once(", ").unwrap();
+        let direct = format!(
+            "func.func @f(%a: {of}, %b: {of}) {{ {} return }}",
+            copy(from, to)
+        );
+        let called = format!(
+            "func.func private @g(%x: {of}, %y: {of}) {{ {} return }}
+            func.func @f(%a: {of}, %b: {of}) {{ call @g({passed}) : ({of}, {of}) -> () return }}",
+            copy("%x", "%y")
+        );
+        for (text, is_tiled) in [(direct, is_tiled), (called, from != to)] {
+            let mut module = Module::parse(&context, &text)?;
+            module.tile_each(|_| Some(Tiling::new([3, 2])))?;
+            assert_eq!(count(&module, "scf.for") > 0, is_tiled, "{text}");
+        }
+    }
     Ok(())
 }

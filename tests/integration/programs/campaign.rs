@@ -52,35 +52,41 @@ impl Campaign {
             let combination = COMBINATIONS[(first / BATCH) as usize % COMBINATIONS.len()];
             let usual = || [&PATHS[..], &[combination]].concat();
             let paths = self.paths.clone().unwrap_or_else(usual);
-            let files = || {
-                let seeds = seeds.clone();
-                seeds.flat_map(|seed| paths.iter().map(move |&path| self.file(seed, path)))
-            };
-            files().for_each(|stale| drop(fs::remove_file(stale)));
+            let stale = seeds.clone().map(|seed| self.folder_of(seed));
+            stale.for_each(|folder| drop(fs::remove_dir_all(folder)));
             self.supervise(test, seeds.clone(), &paths);
-            failures += files().filter(|file| file.exists()).count();
+            failures += self.failures(&seeds);
             println!("up to seed {}: {failures} failures", seeds.end);
         }
         failures
     }
 
-    fn file(&self, seed: u64, path: Path) -> PathBuf {
-        self.folder.join(format!("{seed}/{}.mlir", path.name))
+    fn folder_of(&self, seed: u64) -> PathBuf {
+        self.folder.join(seed.to_string())
+    }
+
+    fn has_failed(&self, seed: u64) -> bool {
+        self.folder_of(seed).exists()
+    }
+
+    fn failures(&self, seeds: &Range<u64>) -> usize {
+        seeds.clone().filter(|&seed| self.has_failed(seed)).count()
     }
 
     /// Runs a batch in a new process. If that dies, narrows the batch to one path and one seed.
     fn supervise(&self, test: &str, seeds: Range<u64>, paths: &[Path]) {
+        let known = self.failures(&seeds);
         let Some(death) = self.spawn(test, &seeds, paths) else {
             return;
         };
         let middle = seeds.start.midpoint(seeds.end);
         match paths {
+            _ if self.failures(&seeds) == seeds.clone().count() => {}
             &[path] if middle == seeds.start => self.record(&generate(middle), path, &death),
             [_] => {
                 self.supervise(test, seeds.start..middle, paths);
                 self.supervise(test, middle..seeds.end, paths);
-                let mut files = seeds.clone().map(|seed| self.file(seed, paths[0]));
-                if !files.any(|file| file.exists()) {
+                if self.failures(&seeds) == known {
                     let problem = format!("only with all of the seeds {seeds:?}: {death}");
                     self.record(&generate(seeds.start), paths[0], &problem);
                 }
@@ -114,46 +120,47 @@ impl Campaign {
     }
 
     fn work(&self) {
-        let (context, programs) = (
-            Context::new(),
-            Vec::from_iter(self.seeds.clone().map(generate)),
-        );
-        let mut shrunk = Vec::new();
+        let context = Context::new();
+        let mut programs = Vec::from_iter(self.seeds.clone().map(generate));
         for &path in self.paths.iter().flatten() {
-            for (program, problem) in path.failures(&context, &Vec::from_iter(&programs)) {
-                self.record(program, path, &problem);
-                // A program that fails on several paths most often has one cause.
-                if shrunk.contains(&program.seed) {
-                    continue;
-                }
-                shrunk.push(program.seed);
-                let problem_of =
-                    |program: &Program| Some(path.failures(&context, &[program]).pop()?.1);
+            // A program that fails on several paths most often has one cause.
+            programs.retain(|program| !self.has_failed(program.seed));
+            if programs.is_empty() {
+                return;
+            }
+            let failures = path.failures(&context, &Vec::from_iter(&programs));
+            // Shrinking may crash, so the failures are written first.
+            for (program, problem) in &failures {
+                self.record(program, path, problem);
+            }
+            let problem_of = |program: &Program| Some(path.failures(&context, &[program]).pop()?.1);
+            for (program, _) in failures {
                 let small = shrink(program.clone(), |smaller| problem_of(smaller).is_some());
                 if let Some(problem) = problem_of(&small) {
                     self.record(&small, path, &problem);
-                    if let Ok(module) = path.module(&context, &[&small]) {
-                        let file = self.file(small.seed, path).with_extension("compiled");
-                        fs::write(file, module.to_string()).unwrap();
-                    }
+                }
+                if let Ok(module) = path.module(&context, &[&small]) {
+                    let file = self.folder_of(small.seed).join("transformed.txt");
+                    fs::write(file, module.to_string()).unwrap();
                 }
             }
         }
     }
 
     fn record(&self, program: &Program, path: Path, problem: &str) {
-        let file = self.file(program.seed, path);
-        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        let folder = self.folder_of(program.seed);
+        fs::create_dir_all(&folder).unwrap();
         let mut header = format!("{problem}\nopsmith run {}.mlir", path.name);
         for (argument, input) in program.body.arguments.iter().zip(&program.inputs) {
             let name = format!("v{}.npy", argument.id);
-            Array::new(argument.of.element, input).save(&file.with_file_name(&name));
+            Array::new(argument.of.element, input).save(&folder.join(&name));
             header += &format!(" --input {name}");
         }
         for (argument, input) in program.body.arguments.iter().zip(&program.inputs) {
             header += &format!("\n{argument} is {input:?}");
         }
         let header = String::from_iter(header.lines().map(|line| format!("// {line}\n")));
+        let file = folder.join(path.name).with_extension("mlir");
         fs::write(file, header + &text(program)).unwrap();
     }
 }

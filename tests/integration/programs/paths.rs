@@ -36,8 +36,8 @@ const fn path(name: &'static str, transforms: &'static [Transform], backend: Bac
 
 /// Every program takes each of these.
 pub const PATHS: [Path; 7] = [
-    path("default", &[], Backend::Default),
     path("plain", &[], Backend::PlainLoops),
+    path("default", &[], Backend::Default),
     path("object", &[], Backend::Object),
     path("outline", &[Outline], Backend::PlainLoops),
     path("tile", &[Tile], Backend::PlainLoops),
