@@ -31,6 +31,7 @@ pub struct Target {
     enabled: Vec<String>,
     pub(crate) threads: Option<NonZeroUsize>,
     pub(crate) optimize: bool,
+    pub(crate) llvm_optimizes: bool,
 }
 
 static HOST: LazyLock<Target> = LazyLock::new(|| {
@@ -127,6 +128,7 @@ impl Target {
             features,
             threads: None,
             optimize: true,
+            llvm_optimizes: true,
         }
     }
 
@@ -136,6 +138,16 @@ impl Target {
     pub fn plain_loops(self) -> Self {
         Self {
             optimize: false,
+            ..self
+        }
+    }
+
+    /// Turns LLVM's optimiser off, for tests that compile many programs and run each once.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn quick_to_compile(self) -> Self {
+        Self {
+            llvm_optimizes: false,
             ..self
         }
     }
@@ -177,6 +189,7 @@ impl Target {
         Self {
             threads: self.threads,
             optimize: self.optimize,
+            llvm_optimizes: self.llvm_optimizes,
             ..Self::known(self.triple.clone(), self.cpu.clone(), features)
         }
     }

@@ -12,6 +12,7 @@ mod vectors;
 
 pub use sequential::run_in_sequence;
 
+use crate::numerics::sums;
 use crate::ops::all_ops;
 use crate::structured::Generic;
 use opsmith_builder::ir::{Block, Mapping};
@@ -176,7 +177,7 @@ fn tile_all<'f>(
 
 fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> Result<()> {
     let plan = Plan::new(target, tiling)?;
-    let is_tiled = |index: usize| plan.sizes[index] > 0;
+    let is_tiled = |index| plan.is_tiled(index);
     if plan.lanes.is_none() && !(0..plan.sizes.len()).any(is_tiled) {
         return Ok(());
     }
@@ -200,25 +201,17 @@ fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> 
         for producer in &producers {
             subscripts::copy_for_tiling(&inside, producer, &|_| true, &mut mapping)?;
         }
-        let root = subscripts::copy_for_tiling(&inside, &target.generic, &is_tiled, &mut mapping)?;
-        let maps = subscripts::hide_untiled(&inside, root, &is_tiled)?;
-        inside.set_attribute(root, script::ROOT, inside.parse_attribute("unit")?)?;
+        let mut root =
+            subscripts::copy_for_tiling(&inside, &target.generic, &is_tiled, &mut mapping)?;
         inside
             .op("func.return")
             .operands(&Vec::from_iter(root.results()))
             .build()?;
-
-        let tiled = builder.transformed(scratch, &plan.script(!producers.is_empty()))?;
-        let is_root = |op: &Op| op.attribute(script::ROOT).is_some();
-        for root in tiled.walk().into_iter().filter(is_root) {
-            if maps.is_some() {
-                builder.set_attribute(root, subscripts::MAPS, maps)?;
-            }
-            builder.set_attribute(root, script::ROOT, None)?;
-            if let Some((lanes, tile)) = plan.lanes.as_ref().zip(Generic::read(root)) {
-                vectors::vectorize(&builder.at(root), &tile, lanes)?;
-            }
+        // A sum of narrow floats would otherwise round after each tile or lane, and stall.
+        if let Some(copy) = Generic::read(root).filter(|copy| plan.splits_reduction(copy)) {
+            root = sums::widen_reduction(&inside.at(root), &copy)?;
         }
+        let tiled = transform(builder, [scratch, root], &plan, !producers.is_empty())?;
         let results = inline(builder, tiled, &captured)?;
         builder
             .erase(scratch)
@@ -227,6 +220,29 @@ fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> 
     })?;
     builder.replace(**target, &results)?;
     producers::erase(builder, &producers)
+}
+
+/// Inserts a copy of the function `scratch`, in which `root` is tiled.
+fn transform<'f>(
+    builder: &Builder<'f>,
+    [scratch, root]: [Op<'f>; 2],
+    plan: &Plan,
+    fuses: bool,
+) -> Result<Op<'f>> {
+    let maps = subscripts::hide_untiled(builder, root, &|index| plan.is_tiled(index))?;
+    builder.set_attribute(root, script::ROOT, builder.parse_attribute("unit")?)?;
+    let tiled = builder.transformed(scratch, &plan.script(fuses))?;
+    let is_root = |op: &Op| op.attribute(script::ROOT).is_some();
+    for root in tiled.walk().into_iter().filter(is_root) {
+        if maps.is_some() {
+            builder.set_attribute(root, subscripts::MAPS, maps)?;
+        }
+        builder.set_attribute(root, script::ROOT, None)?;
+        if let Some((lanes, tile)) = plan.lanes.as_ref().zip(Generic::read(root)) {
+            vectors::vectorize(&builder.at(root), &tile, lanes)?;
+        }
+    }
+    Ok(tiled)
 }
 
 /// Such an op computes nothing, and MLIR crashes on it or slices it out of range.

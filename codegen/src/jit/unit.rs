@@ -77,6 +77,7 @@ pub struct Unit {
     pub module: Owned<llvm_sys::LLVMModule>,
     pub context: Context,
     machine: Owned<LLVMOpaqueTargetMachine>,
+    optimizes: bool,
 }
 
 impl Unit {
@@ -131,7 +132,10 @@ impl Unit {
                 triple.as_ptr(),
                 cpu.as_ptr(),
                 features.as_ptr(),
-                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                match target.llvm_optimizes {
+                    true => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                    false => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
+                },
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             );
@@ -143,6 +147,7 @@ impl Unit {
                 module,
                 context,
                 machine,
+                optimizes: target.llvm_optimizes,
             })
         }
     }
@@ -237,7 +242,9 @@ impl Unit {
     }
 
     pub fn compile(self) -> Result<ObjectFile> {
-        self.run(PASSES)?;
+        if self.optimizes {
+            self.run(PASSES)?;
+        }
         let (module, machine) = (self.module.0, self.machine.0);
         let (mut message, mut object) = (null_mut(), null_mut());
         // SAFETY: The module and the machine are live, and either a message or a buffer is handed over.

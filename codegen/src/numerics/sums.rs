@@ -33,13 +33,19 @@ pub fn widen_all(module: &Builder) -> Result<()> {
         if op.name() == "linalg.softmax" {
             widen_softmax(&builder, op)?;
         } else if let Some(generic) = Generic::read(op) {
-            widen(&builder, &generic, |output, of| match of.element() {
-                Some(Complex32) => is_long_sum(&generic, output).then_some(Complex64),
-                _ => (is_narrow(of) && rounds(&generic, output)).then_some(F32),
-            })?;
+            widen_reduction(&builder, &generic)?;
         }
     }
     Ok(())
+}
+
+/// Widens one structured op, if it needs that. Returns the op that then reduces.
+pub fn widen_reduction<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<Op<'f>> {
+    let widened = widen(builder, generic, |output, of| match of.element() {
+        Some(Complex32) => is_long_sum(generic, output).then_some(Complex64),
+        _ => (is_narrow(of) && rounds(generic, output)).then_some(F32),
+    });
+    widened.map(|(op, _)| op)
 }
 
 /// Widens each running sum or product of narrow floats, which would read back its rounded results.
@@ -92,7 +98,7 @@ fn widen_scan<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 
 /// Widens the long `f32` sums of a generic on memrefs that is left for scalar loops.
 pub fn widen_long<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
-    let totals = widen(builder, generic, |output, of| {
+    let (_, totals) = widen(builder, generic, |output, of| {
         (of.element() == Some(F32) && is_long_sum(generic, output)).then_some(F64)
     })?;
     for (total, last_use) in totals {
@@ -120,13 +126,13 @@ fn is_long_sum(generic: &Generic, output: usize) -> bool {
     terms(generic, output).is_none_or(|terms| terms > LONGEST_SHORT_SUM) && is_sum(generic, output)
 }
 
-/// Gives each reduced output the element that `choose` names for it. Returns each new output,
-/// with the op that rounds it.
+/// Gives each reduced output the element that `choose` names for it. Returns the new op, and
+/// each new output with the op that rounds it.
 fn widen<'f>(
     builder: &Builder<'f>,
     generic: &Generic<'f>,
     choose: impl Fn(usize, TypeRef<'f>) -> Option<Element>,
-) -> Result<Vec<(Value<'f>, Op<'f>)>> {
+) -> Result<(Op<'f>, Vec<(Value<'f>, Op<'f>)>)> {
     let wide_element = |(position, output): (usize, &Access<'f>)| {
         let of = output.value.type_ref();
         let is_reduced = (0..generic.reduces.len()).any(|index| !output.has_loop(index));
@@ -138,7 +144,7 @@ fn widen<'f>(
         .filter_map(wide_element)
         .collect();
     if chosen.is_empty() {
-        return Ok(Vec::new());
+        return Ok((generic.op, Vec::new()));
     }
     let mut outputs = generic.outputs.clone();
     for &(output, wide) in &chosen {
@@ -167,7 +173,9 @@ fn widen<'f>(
         }
         totals.push((total, rounding));
     }
-    builder.replace(generic.op, &results).map(|()| totals)
+    builder
+        .replace(generic.op, &results)
+        .map(|()| (new.op, totals))
 }
 
 /// Even the total of a row can pass the greatest `f16`, so all of a softmax is computed in `f32`.

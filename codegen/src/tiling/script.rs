@@ -1,6 +1,7 @@
 //! Checks a tiling against its op, and writes it in the transform dialect.
 
 use super::{Structured, Tiling, unsuited, vectors};
+use crate::structured::Generic;
 use opsmith_builder::Result;
 
 /// Marks the op that a script tiles.
@@ -61,6 +62,17 @@ impl Plan {
             sizes,
             order,
         })
+    }
+
+    pub fn is_tiled(&self, index: usize) -> bool {
+        self.sizes[index] > 0
+    }
+
+    /// Whether some element of an output is no longer computed by one run of the op.
+    pub fn splits_reduction(&self, generic: &Generic) -> bool {
+        let mut split =
+            (0..self.sizes.len()).filter(|&index| self.lanes.is_some() || self.is_tiled(index));
+        split.any(|index| generic.outputs.iter().any(|output| !output.has_loop(index)))
     }
 
     pub fn script(&self, fuses: bool) -> String {

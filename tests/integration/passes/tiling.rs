@@ -392,3 +392,24 @@ fn only_an_op_whose_memrefs_may_overlap_is_left_as_it_is() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+#[allow(unsafe_code)]
+fn a_tiled_sum_of_narrow_floats_does_not_stall() -> Result<()> {
+    let context = Context::new();
+    for tiling in [
+        Tiling::new([0, 0, 3]),
+        Tiling::new([1, 1, 3]).fuse_producers().vectorize(),
+    ] {
+        let mut module = Module::new(&context);
+        let inputs = [tensor::<bf16>([1, 4096]), tensor::<bf16>([4096, 1])];
+        module.func("f", inputs, |f, [a, b]| Ok([f.emit(product(a, b))?]))?;
+        module.tile_each(|op| (op.loop_sizes().len() == 3).then(|| tiling.clone()))?;
+        // SAFETY: Each vector stops at the end of its tile.
+        let program = unsafe { Program::compile_trusted(&module, &Target::host(), &[]) }?;
+        let ones = Array2::from_elem([1, 4096], bf16::ONE);
+        let found: Array2<bf16> = program.call("f", (&ones, ones.t()))?;
+        assert_eq!(found[[0, 0]].to_f32(), 4096.);
+    }
+    Ok(())
+}

@@ -128,6 +128,11 @@ impl Path {
             Backend::PlainLoops => Target::host().threads(1).plain_loops(),
             Backend::Default | Backend::Object => Target::host().threads(1),
         };
+        // LLVM takes half the time, and it is the transforms that such a path tests.
+        let target = match self.transforms.is_empty() {
+            true => target,
+            false => target.quick_to_compile(),
+        };
         if self.backend == Backend::Object {
             let object = Object::compile(&module, &target, linked::NAME).map_err(message)?;
             return linked::call_all(&object, programs);
