@@ -14,7 +14,7 @@ mod tree;
 use campaign::Campaign;
 use generate::generate;
 use opsmith::{Context, Module};
-use paths::{COMBINATIONS, PATHS, Path};
+use paths::{OTHER_PATHS, PATHS, Path};
 use std::ops::Range;
 use text::text;
 
@@ -58,8 +58,8 @@ fn programs_are_right_on_every_path() {
 
 #[test]
 #[ignore = "it finds faults that are not yet mended"]
-fn programs_are_right_after_several_transforms() {
-    for (first, path) in (100..).step_by(15).zip(COMBINATIONS) {
+fn programs_are_right_on_the_other_paths() {
+    for (first, path) in (100..).step_by(15).zip(OTHER_PATHS) {
         check(first..first + 15, path);
     }
 }

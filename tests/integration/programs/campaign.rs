@@ -1,7 +1,7 @@
 //! A long run. Each batch has a process of its own, so that a crash or a hang ends only that.
 
 use super::generate::generate;
-use super::paths::{Array, COMBINATIONS, PATHS, Path};
+use super::paths::{Array, OTHER_PATHS, PATHS, Path};
 use super::shrink::shrink;
 use super::text::{list, text};
 use super::tree::Program;
@@ -49,8 +49,8 @@ impl Campaign {
         let mut failures = 0;
         for first in self.seeds.clone().step_by(BATCH as usize) {
             let seeds = first..self.seeds.end.min(first + BATCH);
-            let combination = COMBINATIONS[(first / BATCH) as usize % COMBINATIONS.len()];
-            let usual = || [&PATHS[..], &[combination]].concat();
+            let other = OTHER_PATHS[(first / BATCH) as usize % OTHER_PATHS.len()];
+            let usual = || [&PATHS[..], &[other]].concat();
             let paths = self.paths.clone().unwrap_or_else(usual);
             let stale = seeds.clone().map(|seed| self.folder_of(seed));
             stale.for_each(|folder| drop(fs::remove_dir_all(folder)));
@@ -125,10 +125,11 @@ impl Campaign {
         for &path in self.paths.iter().flatten() {
             // A program that fails on several paths most often has one cause.
             programs.retain(|program| !self.has_failed(program.seed));
-            if programs.is_empty() {
-                return;
+            let batch = Vec::from_iter(programs.iter().filter(|program| path.changes(program)));
+            if batch.is_empty() {
+                continue;
             }
-            let failures = path.failures(&context, &Vec::from_iter(&programs));
+            let failures = path.failures(&context, &batch);
             // Shrinking may crash, so the failures are written first.
             for (program, problem) in &failures {
                 self.record(program, path, problem);

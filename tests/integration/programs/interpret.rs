@@ -221,7 +221,7 @@ impl Machine {
             Op::Structured(op) => return self.structured(op, operands, &blocks[0]),
             Op::Call(_) => return self.run(&blocks[0], &self.all(operands)?),
             Op::Loop(form) => return self.repeat(*form, operands, &blocks[0]),
-            Op::If { .. } => {
+            Op::If(_) => {
                 return self.run(&blocks[usize::from(self.scalar(&operands[0])? == 0)], &[]);
             }
             _ => Datum::Array(self.array(statement)?),

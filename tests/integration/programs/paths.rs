@@ -17,6 +17,7 @@ enum Backend {
     Default,
     PlainLoops,
     Object,
+    PlainObject,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,30 +35,30 @@ const fn path(name: &'static str, transforms: &'static [Transform], backend: Bac
     }
 }
 
-/// Every program takes each of these.
-pub const PATHS: [Path; 7] = [
+/// Every program takes each of these, which between them have every transform and back end.
+pub const PATHS: [Path; 5] = [
     path("plain", &[], Backend::PlainLoops),
     path("default", &[], Backend::Default),
-    path("object", &[], Backend::Object),
-    path("outline", &[Outline], Backend::PlainLoops),
-    path("tile", &[Tile], Backend::PlainLoops),
+    path("outline-object", &[Outline], Backend::PlainObject),
+    path("tile-affine", &[Tile, Affine], Backend::PlainLoops),
     path("vectorize", &[Vectorize], Backend::PlainLoops),
-    path("affine", &[Affine], Backend::PlainLoops),
 ];
 
 /// Batches take turns at these.
-pub const COMBINATIONS: [Path; 7] = [
-    path("tile-affine", &[Tile, Affine], Backend::PlainLoops),
+pub const OTHER_PATHS: [Path; 9] = [
+    path("object", &[], Backend::Object),
+    path("affine", &[Affine], Backend::PlainLoops),
+    path("tile", &[Tile], Backend::PlainLoops),
     path("tile-default", &[Tile], Backend::Default),
+    path("outline-default", &[Outline], Backend::Default),
     path("outline-affine", &[Outline, Affine], Backend::PlainLoops),
     path("vectorize-default", &[Vectorize], Backend::Default),
-    path("affine-default", &[Affine], Backend::Default),
-    path("outline-object", &[Outline], Backend::Object),
     path(
         "vectorize-affine",
         &[Vectorize, Affine],
         Backend::PlainLoops,
     ),
+    path("affine-default", &[Affine], Backend::Default),
 ];
 
 fn message(error: Error) -> String {
@@ -68,9 +69,14 @@ impl Path {
     pub fn named(name: &str) -> Self {
         let found = PATHS
             .into_iter()
-            .chain(COMBINATIONS)
+            .chain(OTHER_PATHS)
             .find(|path| path.name == name);
         found.unwrap_or_else(|| panic!("there is no path `{name}`"))
+    }
+
+    /// Whether it would do anything to `program` that a path with no transforms does not.
+    pub fn changes(self, program: &Program) -> bool {
+        !matches!(self.transforms, [Tile | Vectorize]) || text(program).contains("linalg.")
     }
 
     /// The module that it compiles.
@@ -125,7 +131,7 @@ impl Path {
     ) -> Result<Vec<Result<Outcome, String>>, String> {
         let module = self.module(context, programs)?;
         let target = match self.backend {
-            Backend::PlainLoops => Target::host().threads(1).plain_loops(),
+            Backend::PlainLoops | Backend::PlainObject => Target::host().threads(1).plain_loops(),
             Backend::Default | Backend::Object => Target::host().threads(1),
         };
         // LLVM takes half the time, and it is the transforms that such a path tests.
@@ -133,7 +139,7 @@ impl Path {
             true => target,
             false => target.quick_to_compile(),
         };
-        if self.backend == Backend::Object {
+        if matches!(self.backend, Backend::Object | Backend::PlainObject) {
             let object = Object::compile(&module, &target, linked::NAME).map_err(message)?;
             return linked::call_all(&object, programs);
         }

@@ -4,7 +4,9 @@ mod words;
 
 pub use words::list;
 
-use super::tree::{Block, Element, LoopForm, Op, Program, Spelling, Statement, Structured, Value};
+use super::tree::{
+    Block, Element, IfForm, LoopForm, Op, Program, Spelling, Statement, Structured, Value,
+};
 use std::collections::BTreeMap;
 use words::{mixed, parameters, typed, types};
 
@@ -77,7 +79,7 @@ impl Writer {
     fn statement(&mut self, statement: &Statement) -> String {
         match statement.op {
             Op::Loop(form) if form != LoopForm::For => self.counted_loop(form, statement),
-            Op::If { has_branches: true } => self.branches(statement),
+            Op::If(IfForm::Branches) => self.branches(statement),
             _ => assigned(&statement.results) + &self.op(statement),
         }
     }
@@ -202,9 +204,14 @@ impl Writer {
                 let (step, body) = (&operands[2], self.region(&blocks[0], "scf.yield"));
                 format!("scf.for {counter} = {first} to {second} step {step} {carried}{body}")
             }
-            Op::If { .. } => {
+            Op::If(form) => {
                 let [then, otherwise] = [0, 1].map(|arm| self.region(&blocks[arm], "scf.yield"));
-                format!("scf.if {first} -> ({to}) {then} else {otherwise}")
+                match form {
+                    IfForm::Switch => format!(
+                        "scf.index_switch {first} -> {to} case 0 {otherwise} default {then}"
+                    ),
+                    _ => format!("scf.if {first} -> ({to}) {then} else {otherwise}"),
+                }
             }
         }
     }

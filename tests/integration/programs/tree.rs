@@ -112,7 +112,15 @@ pub enum Binary {
     Minimum,
     UnsignedMaximum,
     UnsignedMinimum,
+    Quotient,
+    FloorQuotient,
+    CeilingQuotient,
+    Remainder,
+    UnsignedQuotient,
     UnsignedRemainder,
+    ShiftLeft,
+    ShiftRight,
+    UnsignedShiftRight,
     And,
     Or,
     Xor,
@@ -174,6 +182,14 @@ pub enum LoopForm {
     Branches,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum IfForm {
+    If,
+    /// An `scf.index_switch`, whose second block is the case 0.
+    Switch,
+    Branches,
+}
+
 /// An op that exists for both tensors and memrefs is one variant, and its types tell which.
 #[derive(Clone, Debug)]
 pub enum Op {
@@ -207,9 +223,7 @@ pub enum Op {
     Call(usize),
     /// Takes the start, the end, the step and what it carries.
     Loop(LoopForm),
-    If {
-        has_branches: bool,
-    },
+    If(IfForm),
 }
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! Calls, loops and branches that carry arrays.
 
 use super::{Generator, Place};
-use crate::programs::tree::{Element, LoopForm, Op, Type, Value};
+use crate::programs::tree::{Element, IfForm, LoopForm, Op, Type, Value};
 
 const MOST_DEPTH: usize = 2;
 
@@ -147,8 +147,13 @@ impl Generator {
     }
 
     pub(super) fn branch(&mut self, _: &Value) -> Option<()> {
-        let has_branches = self.place.allows_branches && self.chance(35);
-        let (place, condition) = (self.inside(has_branches)?, self.scalar(Element::I1)?);
+        let form = self.pick(&[IfForm::If, IfForm::If, IfForm::Switch, IfForm::Branches]);
+        let form = form.filter(|&form| form != IfForm::Branches || self.place.allows_branches)?;
+        let place = self.inside(form == IfForm::Branches)?;
+        let condition = match form {
+            IfForm::Switch => self.index_up_to(1)?,
+            _ => self.scalar(Element::I1)?,
+        };
         let first = self.block(place, Vec::new(), |generator, _| {
             generator.steps(1)?;
             let results = generator.block_results()?.into_iter();
@@ -164,7 +169,7 @@ impl Generator {
         })?;
         let (results, mut arms) = (types(&first.results), vec![first, second]);
         self.random.shuffle(&mut arms);
-        let results = self.emit_all(Op::If { has_branches }, vec![condition], arms, results)?;
+        let results = self.emit_all(Op::If(form), vec![condition], arms, results)?;
         self.show(results)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{ELEMENTS, Generator};
 use crate::programs::tree::Binary::{self, *};
-use crate::programs::tree::{Element, Op, Sign, Type, Value};
+use crate::programs::tree::{Element, IfForm, Op, Sign, Type, Value};
 
 impl Generator {
     pub(super) fn binary(&mut self, binary: Binary, left: Value, right: Value) -> Option<Value> {
@@ -102,8 +102,64 @@ impl Generator {
                 Type::scalar(element),
             );
         }
+        if element != Element::F32 && element != Element::I1 && self.chance(10) {
+            return self.divide_or_shift(left, right);
+        }
         let operator = self.operator(element)?;
         self.binary(operator, left, right)
+    }
+
+    fn divide_or_shift(&mut self, left: Value, right: Value) -> Option<Value> {
+        let element = left.of.element;
+        let (shifts, odd) = (
+            [ShiftLeft, ShiftRight, UnsignedShiftRight],
+            self.pick(&[1, 3, 7])?,
+        );
+        let divisions = [
+            Quotient,
+            FloorQuotient,
+            CeilingQuotient,
+            Remainder,
+            UnsignedQuotient,
+        ];
+        // A divisor is made odd, and a count small.
+        let (operator, mask) = match self.chance(40) {
+            true => (self.pick(&shifts)?, And),
+            false => (self.pick(&divisions)?, Or),
+        };
+        let odd = self.constant(element, odd)?;
+        let right = match self.chance(50) {
+            true => self.binary(mask, right, odd)?,
+            false => odd,
+        };
+        self.binary(operator, left, right)
+    }
+
+    /// An element of a list if the index that `term` gives is in range, and a constant if not.
+    pub(super) fn guarded_gather(&mut self, list: &Value, term: &Value) -> Option<Value> {
+        let (index, size) = (
+            self.convert(term.clone(), Element::Index)?,
+            self.size_of(list, 0)?,
+        );
+        let is_inside = self.binary(UnsignedLess, index.clone(), size)?;
+        let of = Type::scalar(list.of.element);
+        let inside = self.element_block(&[], |generator, _| {
+            Some(vec![generator.emit(
+                Op::Read,
+                vec![list.clone(), index],
+                of.clone(),
+            )?])
+        })?;
+        let outside = self.element_block(&[], |generator, _| {
+            Some(vec![generator.scalar(of.element)?])
+        })?;
+        self.emit_all(
+            Op::If(IfForm::If),
+            vec![is_inside],
+            vec![inside, outside],
+            vec![of],
+        )?
+        .pop()
     }
 
     /// An element of `array` at a position that `terms` decide, kept in range in one of two ways.

@@ -154,10 +154,13 @@ impl Generator {
             reads.push(is_read);
         }
 
+        // Tiling keeps the order of one loop, so such a reduction may be any recurrence.
+        let is_ordered = reduces.iter().filter(|&&reduces| reduces).count() == 1 && self.chance(25);
         let form = (Spelling::Generic, reduces);
         let results = self.structured(form, inputs, outputs, |generator, inputs, outputs| {
             let terms = generator.terms(inputs, extents.len())?;
-            let next = |(old, is_read): (&Value, bool)| match (is_reduction, is_read) {
+            let next = |(old, is_read): (&Value, bool)| match (is_reduction && !is_ordered, is_read)
+            {
                 (true, _) => generator.accumulate(old, &terms),
                 (false, true) => generator.expression(
                     old.of.element,
@@ -179,7 +182,10 @@ impl Generator {
         }
         if self.chance(15) {
             let table = self.any(|value| !value.of.is_scalar())?;
-            terms.push(self.gather(&table, &terms)?);
+            terms.push(match table.of.shape.len() {
+                1 if self.chance(50) => self.guarded_gather(&table, terms.last()?)?,
+                _ => self.gather(&table, &terms)?,
+            });
         }
         self.random.shuffle(&mut terms);
         Some(terms)

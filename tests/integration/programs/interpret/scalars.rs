@@ -32,6 +32,11 @@ pub fn compute(statement: &Statement, operands: &[i64]) -> Option<i64> {
 
 fn combine(binary: Binary, element: Element, left: i64, right: i64) -> Option<i64> {
     let (unsigned_left, unsigned_right) = (element.unsigned(left), element.unsigned(right));
+    let quotient = || {
+        left.checked_div(right)
+            .filter(|&quotient| element.wrap(quotient) == quotient)
+    };
+    let count = || Some(unsigned_right).filter(|&count| count < element.bits().into());
     Some(match binary {
         Binary::Add => left.wrapping_add(right),
         Binary::Subtract => left.wrapping_sub(right),
@@ -41,6 +46,18 @@ fn combine(binary: Binary, element: Element, left: i64, right: i64) -> Option<i6
         Binary::UnsignedMaximum => unsigned_left.max(unsigned_right) as i64,
         Binary::UnsignedMinimum => unsigned_left.min(unsigned_right) as i64,
         Binary::UnsignedRemainder => unsigned_left.checked_rem(unsigned_right)? as i64,
+        Binary::Quotient => quotient()?,
+        Binary::FloorQuotient => {
+            quotient()? - i64::from(left % right != 0 && (left < 0) != (right < 0))
+        }
+        Binary::CeilingQuotient => {
+            quotient()? + i64::from(left % right != 0 && (left < 0) == (right < 0))
+        }
+        Binary::Remainder => left - quotient()? * right,
+        Binary::UnsignedQuotient => unsigned_left.checked_div(unsigned_right)? as i64,
+        Binary::ShiftLeft => left << count()?,
+        Binary::ShiftRight => left >> count()?,
+        Binary::UnsignedShiftRight => (unsigned_left >> count()?) as i64,
         Binary::And => left & right,
         Binary::Or => left | right,
         Binary::Xor => left ^ right,

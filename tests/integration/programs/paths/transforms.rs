@@ -63,6 +63,9 @@ fn tiling(op: &Structured, vectorizes: bool) -> Option<Tiling> {
     {
         return None;
     }
+    if random.u8(..5) == 0 {
+        return None;
+    }
     // Each tiled loop and each row of a vector takes time to compile.
     let mut room = 8;
     let mut size = |extent: &Option<usize>| {
