@@ -8,6 +8,17 @@ export PEER_PYTHON := $(CURDIR)/$(OPDSL)/bin/python
 PEER := $(OPDSL)/installed
 endif
 
+EXPORTERS := target/python/exporters
+# A Python that has what tests/conformance/requirements.txt lists. Name your own to skip the download.
+ifndef CONFORMANCE_PYTHON
+CONFORMANCE_PYTHON := $(EXPORTERS)/bin/python
+EXPORTING := $(EXPORTERS)/installed
+endif
+# Where the exported suites are kept, and which of them to take. The default is all.
+CONFORMANCE_CACHE ?= target/conformance
+SUITES ?=
+CONFORMANCE = "$(CONFORMANCE_CACHE)" $(addprefix --only=,$(SUITES))
+
 INTEGRATION := cargo test --locked --workspace --test integration
 # Debian 12's valgrind cannot read the debug information in MLIR's libraries.
 STRIPPED := profile.test.package.opsmith.strip = "debuginfo"
@@ -16,7 +27,7 @@ VALGRIND := target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1 --l
 # The tests that valgrind watches: of the handles, the driver, the outliner and the JIT.
 WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures running::long
 
-.PHONY: demo test test-memory test-outside lint lint-python bench-emit bench-rewrite bench-check setup setup-test setup-memory
+.PHONY: demo test test-memory test-outside conformance lint lint-python bench-emit bench-rewrite bench-check setup setup-test setup-memory
 .NOTPARALLEL:
 
 demo: setup
@@ -36,6 +47,11 @@ test-memory: setup-memory
 test-outside: setup-test
 	scripts/outside.sh
 
+conformance: setup $(EXPORTING)
+	"$(CONFORMANCE_PYTHON)" tests/conformance/export.py $(CONFORMANCE)
+	cargo build --locked --release --bin opsmith
+	"$(CONFORMANCE_PYTHON)" tests/conformance/check.py $(CONFORMANCE) --opsmith "$(or $(CARGO_TARGET_DIR),target)/release/opsmith"
+
 lint: setup-test
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- --deny warnings
@@ -43,9 +59,9 @@ lint: setup-test
 	RUSTDOCFLAGS="--deny warnings" cargo doc --locked --workspace --no-deps
 
 lint-python: $(LINTERS)/installed
-	$(LINTERS)/bin/ruff check --config benches/pyproject.toml benches tests/pytorch
-	$(LINTERS)/bin/ruff format --check --config benches/pyproject.toml benches tests/pytorch
-	$(LINTERS)/bin/mypy --config-file benches/pyproject.toml benches
+	$(LINTERS)/bin/ruff check --config benches/pyproject.toml benches tests/conformance tests/pytorch
+	$(LINTERS)/bin/ruff format --check --config benches/pyproject.toml benches tests/conformance tests/pytorch
+	$(LINTERS)/bin/mypy --config-file benches/pyproject.toml benches tests/conformance
 
 bench-emit: setup $(PEER)
 	"$(PEER_PYTHON)" benches/emit_ratio.py
@@ -75,4 +91,10 @@ $(OPDSL)/installed: benches/requirements.txt | setup-test
 	@echo "setup: installing MLIR's Python bindings in $(@D)"
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --constraint $< iree-base-compiler
+	touch $@
+
+$(EXPORTERS)/installed: tests/conformance/requirements.txt benches/requirements.txt | setup-test
+	@echo "setup: installing PyTorch, ONNX, torch-mlir and IREE in $(@D), which takes several GB"
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@

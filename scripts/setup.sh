@@ -4,6 +4,7 @@
 #   scripts/setup.sh            what a build needs
 #   scripts/setup.sh --test     and what `make test` needs
 #   scripts/setup.sh --memory   and valgrind
+#   scripts/setup.sh --all      and the compilers and emulators without which some tests are skipped
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -53,6 +54,12 @@ find_prefix() {
 # need PACKAGE COMMAND...: PACKAGE is missing unless COMMAND succeeds.
 need() {
     "${@:2}" >/dev/null 2>&1 || missing+=("$1")
+}
+
+# need_cross_compiler ARCHITECTURE DEBIAN_ARCHITECTURE
+need_cross_compiler() {
+    need "gcc-$1-linux-gnu" has "$1-linux-gnu-gcc"
+    need "libc6-dev-$2-cross" test -f "/usr/$1-linux-gnu/lib/libm.a"
 }
 
 links() {
@@ -109,8 +116,8 @@ configure_cargo() {
 
 case "$*" in
 "") testing=false ;;
---test | --memory) testing=true ;;
-*) say "usage: scripts/setup.sh [--test | --memory]"; exit 2 ;;
+--test | --memory | --all) testing=true ;;
+*) say "usage: scripts/setup.sh [--test | --memory | --all]"; exit 2 ;;
 esac
 has cargo || fail "cargo is not on PATH; install Rust 1.95 or later"
 prefix=$(find_prefix)
@@ -129,7 +136,13 @@ elif [[ $("$prefix/bin/llvm-config" --link-static --system-libs 2>/dev/null) == 
     need libxml2-dev links xml2
 fi
 if $testing; then need python3-venv python3 -c 'import ensurepip, venv'; fi
-if [[ $* == --memory ]]; then need valgrind has valgrind; fi
+if [[ $* == --memory || $* == --all ]]; then need valgrind has valgrind; fi
+if [[ $* == --all ]]; then
+    need qemu-user has qemu-riscv64
+    need musl-dev has "$(uname -m)-linux-musl-gcc"
+    need_cross_compiler aarch64 arm64
+    need_cross_compiler riscv64 riscv64
+fi
 install_missing
 if $testing; then
     install_component rustfmt fmt

@@ -54,23 +54,42 @@ pub fn stock(tool: &str, arguments: &[&str], input: &str) -> String {
 
 /// A folder of the corpus. If there is none, says that the test is skipped.
 pub fn corpus(folder: &str) -> Option<PathBuf> {
-    setting("OPSMITH_CORPUS").map(|corpus| Path::new(&corpus).join(folder))
-}
-
-/// A Python that has OpDSL and NumPy. If there is none, says that the test is skipped.
-pub fn peer_python() -> Option<OsString> {
-    setting("PEER_PYTHON")
-}
-
-fn setting(name: &str) -> Option<OsString> {
-    let found = std::env::var_os(name);
-    if found.is_none() {
-        say_skipped(&format!("{name} is not set"));
+    let corpus = std::env::var_os("OPSMITH_CORPUS");
+    if corpus.is_none() {
+        say_skipped("OPSMITH_CORPUS is not set");
     }
-    found
+    corpus.map(|corpus| Path::new(&corpus).join(folder))
 }
 
-pub fn say_skipped(reason: &str) {
+/// A Python that has OpDSL and NumPy. If there is none, the test [lacks a program](lack_program).
+pub fn peer_python() -> Option<OsString> {
+    let python = std::env::var_os("PEER_PYTHON");
+    if python.is_none() {
+        lack_program("PEER_PYTHON is not set");
+    }
+    python
+}
+
+/// Whether the program `name` is on `PATH`. If not, the test [lacks a program](lack_program).
+pub fn has_program(name: &str) -> bool {
+    let is_found = Command::new(name).arg("--version").output().is_ok();
+    if !is_found {
+        lack_program(&format!("`{name}` is not installed"));
+    }
+    is_found
+}
+
+/// Says that the test is skipped. In CI it fails, since nobody would read that.
+fn lack_program(reason: &str) {
+    let is_ci = std::env::var("CI").is_ok_and(|value| matches!(&*value, "true" | "1"));
+    assert!(
+        !is_ci,
+        "{reason}, and with CI=true no test may be skipped for that"
+    );
+    say_skipped(reason);
+}
+
+fn say_skipped(reason: &str) {
     // The test harness hides `eprintln!`, but not the stream itself.
     let test = std::thread::current();
     let note = format!("\nskipped {}: {reason}\n", test.name().unwrap_or_default());

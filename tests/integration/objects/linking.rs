@@ -1,11 +1,10 @@
 //! Objects are linked into C and Rust programs, and compared with `Program`.
 
 use super::{kernels, run};
-use crate::support::say_skipped;
+use crate::support::has_program;
 use opsmith::ndarray::{Array1, Array2, ArrayD};
 use opsmith::prelude::*;
 use std::fs;
-use std::process::Command;
 
 /// Builds `driver.c` with `compiler`, and runs it after `emulator`.
 fn check_driver(target: Target, compiler: &str, emulator: &str) {
@@ -118,17 +117,24 @@ fn an_object_for_the_oldest_cpu_needs_only_libc_and_libm() {
     check_driver(Target::cpu("generic").unwrap(), "cc -nodefaultlibs", "");
 }
 
+/// Their objects keep the call under a key, which this system's C library has too.
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn objects_for_systems_without_thread_locals_run() {
+    for triple in ["x86_64-unknown-openbsd", "x86_64-linux-android"] {
+        check_driver(Target::new(triple, "generic").unwrap(), "cc", "env");
+    }
+}
+
 fn check_emulated(architecture: &str, cpu: &str) {
     let triple = format!("{architecture}-linux-gnu");
     let (compiler, emulator) = (format!("{triple}-gcc"), format!("qemu-{architecture}"));
-    let is_missing = |tool: &&String| Command::new(tool).arg("--version").output().is_err();
-    match [&compiler, &emulator].into_iter().find(is_missing) {
-        Some(tool) => say_skipped(&format!("`{tool}` is not installed")),
-        None => check_driver(
+    if has_program(&compiler) && has_program(&emulator) {
+        check_driver(
             Target::new(&triple, cpu).unwrap(),
             &compiler,
             &format!("{emulator} -L /usr/{triple}"),
-        ),
+        );
     }
 }
 
