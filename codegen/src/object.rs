@@ -3,6 +3,7 @@
 mod declarations;
 mod interface;
 mod support;
+mod wide;
 
 use crate::Target;
 use crate::jit::{Support, emit};
@@ -51,8 +52,9 @@ impl Object {
         interface::check_name(name)?;
         let mut lowered = lower(module, target, trusted)?;
         let interface = Interface::new(name, module, &lowered)?;
+        let helpers = lowered.module.edit(wide::call_helpers)?;
         let support = Support {
-            text: &support::text(&interface, &lowered.failures, target),
+            text: &(support::text(&interface, &lowered.failures, target) + &helpers),
             exports: &interface.symbols().collect::<Vec<_>>(),
             data: &lowered.data,
         };

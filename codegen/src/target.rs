@@ -231,6 +231,19 @@ impl Target {
         self.enabled.iter().any(|enabled| enabled == feature)
     }
 
+    pub(crate) fn is_apple(&self) -> bool {
+        self.is_any_of(&["-darwin", "-macos", "-ios"])
+    }
+
+    /// OpenBSD's C library has no thread-local variables, and Android's only since version 10.
+    pub(crate) fn has_thread_locals(&self) -> bool {
+        !self.is_any_of(&["-openbsd", "-android"])
+    }
+
+    fn is_any_of(&self, systems: &[&str]) -> bool {
+        systems.iter().any(|system| self.triple.contains(system))
+    }
+
     /// The number of vector registers, and the bytes in each.
     pub(crate) fn vector_registers(&self) -> (usize, usize) {
         match () {

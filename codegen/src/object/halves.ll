@@ -1,20 +1,5 @@
 ; The conversions that LLVM calls on CPUs that lack them. libgcc has them only in recent versions.
 
-define bfloat @__truncsfbf2(float %single) {
-  %bits = bitcast float %single to i32
-  %high = lshr i32 %bits, 16
-  %odd = and i32 %high, 1
-  %nearly = add i32 %bits, u0x7FFF
-  %rounded = add i32 %nearly, %odd
-  %quiet = or i32 %bits, u0x400000
-  %is_nan = fcmp uno float %single, 0.0
-  %chosen = select i1 %is_nan, i32 %quiet, i32 %rounded
-  %shifted = lshr i32 %chosen, 16
-  %short = trunc i32 %shifted to i16
-  %result = bitcast i16 %short to bfloat
-  ret bfloat %result
-}
-
 define float @__extendhfsf2(half %half) {
   %short = bitcast half %half to i16
   %bits = sext i16 %short to i32

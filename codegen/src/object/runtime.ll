@@ -1,4 +1,5 @@
-; The services of `lower::runtime`, on nothing but malloc and free. `support` fills in each `$NAME`.
+; The services of `lower::runtime`, on nothing but malloc and free. `support` fills in each `$NAME`,
+; and adds `runtime.enter` and `runtime.call` from thread_local.ll or thread_key.ll.
 
 declare ptr @malloc(i64)
 declare void @free(ptr)
@@ -12,22 +13,7 @@ declare void @free(ptr)
 ; call, kernel, frame, scratch, bytes of scratch for each seat, tiles, tiles in a part, counter of tiles
 %Job = type { ptr, ptr, i64, i64, i64, i64, i64, ptr }
 
-@runtime.current = internal thread_local global ptr null
 @runtime.alone = internal constant %Threads zeroinitializer
-
-; Makes `call` that of this thread, and returns the one before. A pool may nest them.
-define internal ptr @runtime.enter(ptr %call) {
-  %current = call ptr @llvm.threadlocal.address(ptr @runtime.current)
-  %outer = load ptr, ptr %current
-  store ptr %call, ptr %current
-  ret ptr %outer
-}
-
-define internal ptr @runtime.call() {
-  %current = call ptr @llvm.threadlocal.address(ptr @runtime.current)
-  %call = load ptr, ptr %current
-  ret ptr %call
-}
 
 ; Runs an entry, frees the temporaries that it leaves, and returns its status.
 define internal i32 @runtime.run(ptr %entry, ptr %frame, ptr %slots, ptr %given) {

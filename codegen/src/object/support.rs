@@ -19,11 +19,13 @@ pub fn text(interface: &Interface, failures: &[Error], target: &Target) -> Strin
         .replace("$IGNORED", &ignored)
         .replace("$LEAST_PARALLEL_WORK", &LEAST_PARALLEL_WORK.to_string())
         .replace("$MOST_THREADS", &threads.to_string());
+    text += match target.has_thread_locals() {
+        true => include_str!("thread_local.ll"),
+        false => include_str!("thread_key.ll"),
+    };
+    text += include_str!("rounding.ll");
     // Apple's own helpers are in its C library, and have another calling convention.
-    let is_apple = ["-darwin", "-macos", "-ios"]
-        .iter()
-        .any(|system| target.triple.contains(system));
-    if !is_apple {
+    if !target.is_apple() {
         text += include_str!("halves.ll");
     }
 
