@@ -1,5 +1,7 @@
 //! NumPy's `.npy` files.
 
+mod header;
+
 use crate::check::memory;
 use crate::check::values::{Data, Sample, downcast};
 use crate::half::{bf16, f16};
@@ -7,8 +9,9 @@ use crate::model::Element;
 use crate::native::with_native;
 use crate::num_complex::{Complex32, Complex64};
 use crate::{Native, Parameter};
-use ndarray::{ArrayD, Order};
-use ndarray_npy::npy::header::{Header, Layout};
+use header::{Dtype, Header, NATIVE_ORDER};
+use ndarray::ArrayD;
+use ndarray_npy::npy::header::{Header as NewHeader, Layout};
 use ndarray_npy::{ReadableElement, WritableElement};
 use py_literal::Value;
 use std::error::Error;
@@ -17,9 +20,6 @@ use std::path::Path;
 
 /// The elements that are converted at a time, so that no array is copied whole.
 const CHUNK: usize = 1 << 16;
-
-/// A plain array's header has two. A few more let an error name a type of records.
-const MOST_BRACKETS: usize = 8;
 
 /// An element type that files can hold.
 trait Stored: Sample {
@@ -48,84 +48,46 @@ macro_rules! stored {
         }
     )*};
 }
-stored! { bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, Complex32, Complex64 }
+stored! { i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, Complex32, Complex64 }
 stored! {
+    bool as u8: |byte| byte != 0, u8::from;
     f16 as u16: f16::from_bits, f16::to_bits;
     bf16 as f32: bf16::from_f32, bf16::to_f32;
     usize as i64: |index| index as usize, |index| index as i64;
-}
-
-/// NumPy's code and name for the type in which `element` travels.
-fn dtype(element: Element) -> (&'static str, &'static str) {
-    match element {
-        Element::Bool => ("b1", "bool"),
-        Element::I8 => ("i1", "int8"),
-        Element::I16 => ("i2", "int16"),
-        Element::I32 => ("i4", "int32"),
-        Element::I64 | Element::Index => ("i8", "int64"),
-        Element::U8 => ("u1", "uint8"),
-        Element::U16 => ("u2", "uint16"),
-        Element::U32 => ("u4", "uint32"),
-        Element::U64 => ("u8", "uint64"),
-        Element::F16 => ("f2", "float16"),
-        Element::F32 | Element::BF16 => ("f4", "float32"),
-        Element::F64 => ("f8", "float64"),
-        Element::Complex32 => ("c8", "complex64"),
-        Element::Complex64 => ("c16", "complex128"),
-    }
 }
 
 /// Reads the array at `path`, which must fit `parameter`, into row-major order.
 pub fn read(path: &Path, parameter: &Parameter) -> Result<Data, Box<dyn Error>> {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read: {error}"))?;
     let mut data = &bytes[..];
-    let header = header(&mut data)
+    let header = Header::take(&mut data)
         .map_err(|error| format!("not a .npy file, as `numpy.save` writes: {error}"))?;
-    let descriptor = header.type_descriptor.as_string();
-    let (order, code) = descriptor
-        .and_then(|descriptor| descriptor.split_at_checked(1))
-        .unwrap_or_default();
     let expected = &parameter.r#type;
-    let candidates = || Element::all().filter(|&element| dtype(element).0 == code);
+    let candidates = || Element::all().filter(|&element| header.dtype() == Ok(Dtype::of(element)));
     let fits = expected.shape.len() == header.shape.len()
         && (expected.shape.iter().zip(&header.shape))
             .all(|(expected, &size)| expected.unwrap_or(size) == size);
     let Some(element) = candidates().find(|&element| fits && parameter.accepts(element)) else {
-        let found = candidates().next().map_or_else(
-            || header.type_descriptor.to_string(),
-            |element| dtype(element).1.to_owned(),
-        );
+        let found = header
+            .dtype()
+            .map_or_else(Value::to_string, |dtype| dtype.name.into());
         return Err(format!(
             "expected `{expected}` (NumPy's {}), but the file holds {found} of shape {:?}",
-            dtype(expected.element).1,
+            Dtype::of(expected.element).name,
             header.shape
         )
         .into());
     };
-    with_native!(element, T => Ok(Box::new(elements::<T>(&header, order, data)?)))
+    with_native!(element, T => Ok(Box::new(elements::<T>(&header, data)?)))
 }
 
-/// Takes the header off `data`. The reader allocates the length that a header claims, and takes
-/// exponential time on its brackets.
-fn header(data: &mut &[u8]) -> Result<Header, Box<dyn Error>> {
-    let text = match **data {
-        [0x93, _, _, _, _, _, 1, _, low, high, ref rest @ ..]
-        | [0x93, _, _, _, _, _, _, _, low, high, 0, 0, ref rest @ ..] => {
-            &rest[..rest.len().min(u16::from_le_bytes([low, high]).into())]
-        }
-        _ => return Err("it does not start with a header".into()),
-    };
-    if text.iter().filter(|byte| b"([{".contains(byte)).count() > MOST_BRACKETS {
-        return Err("its header is not that of a plain array".into());
-    }
-    Ok(Header::from_reader(data)?)
+/// The usual spelling of the type in which `T` travels.
+fn descriptor<T: Native>(byte_order: char) -> Value {
+    let byte_order = if size_of::<T>() == 1 { '|' } else { byte_order };
+    Value::String(format!("{byte_order}{}", Dtype::of(T::ELEMENT).code))
 }
 
-fn elements<T: Stored>(
-    header: &Header,
-    order: &str,
-    data: &[u8],
-) -> Result<ArrayD<T>, Box<dyn Error>> {
+fn elements<T: Stored>(header: &Header, data: &[u8]) -> Result<ArrayD<T>, Box<dyn Error>> {
     let width = size_of::<T::Carrier>();
     let claimed = (header.shape.iter()).fold(width, |bytes, &size| bytes.saturating_mul(size));
     if claimed != data.len() {
@@ -136,14 +98,8 @@ fn elements<T: Stored>(
         )
         .into());
     }
-    let order = if width == 1 { "|" } else { order };
-    let descriptor = Value::String(format!("{order}{}", dtype(T::Carrier::ELEMENT).0));
-    let layout = if header.layout.is_fortran() {
-        Order::ColumnMajor
-    } else {
-        Order::RowMajor
-    };
-    let array = memory::array::<T, Box<dyn Error>>(&header.shape, layout, |elements| {
+    let descriptor = descriptor::<T::Carrier>(header.byte_order());
+    let array = memory::array::<T, Box<dyn Error>>(&header.shape, header.order, |elements| {
         for chunk in data.chunks(CHUNK * width) {
             let carriers =
                 T::Carrier::read_to_end_exact_vec(chunk, &descriptor, chunk.len() / width)?;
@@ -162,13 +118,8 @@ pub fn save(data: &Data, stream: &mut dyn Write) -> io::Result<()> {
 }
 
 fn write<T: Stored>(array: &ArrayD<T>, stream: &mut dyn Write) -> io::Result<()> {
-    let order = match size_of::<T>() {
-        1 => '|',
-        _ if cfg!(target_endian = "big") => '>',
-        _ => '<',
-    };
-    let header = Header {
-        type_descriptor: Value::String(format!("{order}{}", dtype(T::ELEMENT).0)),
+    let header = NewHeader {
+        type_descriptor: descriptor::<T>(NATIVE_ORDER),
         layout: Layout::Standard,
         shape: array.shape().to_vec(),
     };

@@ -157,3 +157,93 @@ fn another_kind_of_file_is_an_error() {
         assert_contains(&rejection("tensor<2xf32>", file), "not a .npy file");
     }
 }
+
+/// Writes each header around the same bytes, and beside it the plain file of what NumPy reads there.
+const NUMPY_READS: &str = r#"
+import numpy, sys, warnings
+warnings.simplefilter("ignore")
+usual = "{'descr': '%s', 'fortran_order': False, 'shape': (3,)}"
+names = [name for name in numpy.sctypeDict if isinstance(name, str)]
+codes = [*"?bBhHiIlLqQnNpPefdFD", "b1", "i1", "u2", "i4", "f2", "f4", "f04", "f8", "c8", "c16"]
+headers = [usual % name for name in names + ["<float32", "f3", "", "<"]]
+headers += [usual % (order + code) for code in codes for order in ["", "<", ">", "=", "|"]]
+headers += [usual.replace("(3,)", shape) % "<f4" for shape in
+    ["(3L,)", "(1L, 3L)", "(0x3L,)", "( 3 , )", "(+3,)", "(3,\n1)", "(3l,)", "[3]", "(3.0,)", "(3)"]]
+headers += [
+    '{u"shape": (3L,), u"fortran_order": True, u"descr": u"=f4", }',
+    "  {'descr': r'f', # 3L\n 'fortran_order': False,\r\n\t'shape': (3,)}  \n",
+    "{'descr': 'f', 'fortran_order': 0, 'shape': (3,)}",
+    "{'descr': 'f', 'shape': (3,)}",
+    "{'descr': 'f', 'fortran_order': False, 'shape': (3,), 'more': 1}",
+]
+for number, header in enumerate(headers):
+    version, name = 1 + number % 2, f"{sys.argv[1]}/{number}.npy"
+    start = b"\x93NUMPY" + bytes([version, 0]) + len(header).to_bytes(2 * version, "little") + header.encode()
+    open(name, "wb").write(start + bytes(range(96)))
+    try:
+        array = numpy.load(name)
+    except (ValueError, SyntaxError):
+        open(name, "wb").write(start + bytes(12))
+        print(number, "tensor<3xf32>", "refused")
+        continue
+    kind, bits = array.dtype.kind, array.itemsize * 8
+    if kind in "biufc" and bits <= (128 if kind == "c" else 64):
+        open(name, "wb").write(start + bytes(range(array.nbytes)))
+        plain = array.astype(array.dtype.newbyteorder("<")).view(f"<{kind.replace('u', 'i')}{array.itemsize}")
+        numpy.save(f"{sys.argv[1]}/{number}.plain.npy", plain.view("u1") != 0 if kind == "b" else plain)
+        element = {"b": "i1", "f": f"f{bits}", "c": f"complex<f{bits // 2}>"}.get(kind, f"i{bits}")
+        print(number, f"tensor<{'?x' * array.ndim}{element}>", "read")
+"#;
+
+#[test]
+fn headers_are_read_as_numpy_reads_them() {
+    let Some(python) = crate::support::peer_python() else {
+        return;
+    };
+    let folder = Folder::empty();
+    let path = folder.path(".").display().to_string();
+    let listed = success(crate::support::pipe(python, &["-", &path], NUMPY_READS));
+    let cases: Vec<Vec<_>> = listed
+        .lines()
+        .map(|line| line.split(' ').collect())
+        .collect();
+    let (read, refused): (Vec<_>, Vec<_>) = cases.iter().partition(|case| case[2] == "read");
+    assert!(read.len() > 150 && refused.len() > 8, "{listed}");
+    for case in refused {
+        rejection(case[1], &folder.read(&format!("{}.npy", case[0])));
+    }
+    // One function takes them all, to spare a compile for each.
+    let list = |item: &dyn Fn(&str, &str) -> String, between| {
+        Vec::from_iter(read.iter().map(|case| item(case[0], case[1]))).join(between)
+    };
+    let arguments = list(&|number, of| format!("%x{number}: {of}"), ", ");
+    let values = list(&|number, _| format!("%x{number}"), ", ");
+    let types = list(&|_, of| of.into(), ", ");
+    let function =
+        format!("func.func @main({arguments}) -> ({types}) {{ return {values} : {types} }}");
+    folder.write("f.mlir", function);
+    let files = list(
+        &|number, _| format!("--input {number}.npy --output {number}.out.npy"),
+        " ",
+    );
+    folder.succeeds(&format!("--plain-loops {files}"));
+    for case in read {
+        let [found, expected] =
+            ["out", "plain"].map(|kind| folder.read(&format!("{}.{kind}.npy", case[0])));
+        assert_eq!(contents(&found), contents(&expected), "header {}", case[0]);
+    }
+}
+
+/// What follows the header.
+fn contents(file: &[u8]) -> &[u8] {
+    &file[10 + usize::from(u16::from_le_bytes([file[8], file[9]]))..]
+}
+
+#[test]
+fn headers_of_old_and_foreign_writers_are_read() {
+    let plain = floats("(2,)", &[3., 4.]);
+    for (dtype, shape) in [("=f4", "(2,)"), ("|f4", "(2L,)"), ("float32", "(2,)")] {
+        let file = npy(dtype, shape, contents(&plain));
+        assert_same_array(&round_trip("tensor<2xf32>", &file), &plain);
+    }
+}
