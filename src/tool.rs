@@ -14,6 +14,7 @@ mod optimize;
 mod output;
 mod report;
 mod run;
+mod temporary;
 mod watch;
 
 use crate::Context;

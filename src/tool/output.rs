@@ -1,17 +1,16 @@
-//! Writes the outputs of a command, so that an error leaves each existing file as it was.
+//! Writes the outputs of a command, so that an error or an interruption leaves each existing file as it was.
 
 use super::report::Failure;
+use super::temporary::Temporary;
 use std::fmt::Display;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
 
 /// Files that are written beside their destinations, and take their places on [`commit`](Self::commit).
 #[derive(Default)]
 pub struct Outputs {
-    staged: Vec<(NamedTempFile, PathBuf)>,
+    staged: Vec<(Temporary, PathBuf)>,
 }
 
 impl Outputs {
@@ -44,30 +43,19 @@ impl Outputs {
         if self.staged.iter().any(|(_, taken)| *taken == destination) {
             return Err(io::Error::other("another output goes to the same file"));
         }
-        // The umask applies to these, as it does to any new file.
-        let file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
+        let (temporary, file) = Temporary::new(&folder, 0o666)?;
         if let Some(permissions) = permissions {
-            file.as_file().set_permissions(permissions)?;
+            file.set_permissions(permissions)?;
         }
-        buffered(file.as_file(), content)?;
-        self.staged.push((file, destination));
+        buffered(file, content)?;
+        self.staged.push((temporary, destination));
         Ok(())
     }
 
     /// Puts the files in place. Call it last, when nothing else can fail.
     pub fn commit(self) -> Result<(), Failure> {
-        self.persist()
+        Temporary::rename_all(&self.staged)
             .map_err(|(destination, error)| unwritable(destination.display(), &error))
-    }
-
-    fn persist(self) -> Result<(), (PathBuf, io::Error)> {
-        for (file, destination) in self.staged {
-            file.persist(&destination)
-                .map_err(|failed| (destination, failed.error))?;
-        }
-        Ok(())
     }
 }
 
@@ -75,7 +63,7 @@ impl Outputs {
 pub fn save(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut outputs = Outputs::default();
     outputs.stage(path, content)?;
-    outputs.persist().map_err(|(_, error)| error)
+    Temporary::rename_all(&outputs.staged).map_err(|(_, error)| error)
 }
 
 /// Writes to standard output. Unlike `println!`, it does not panic on a closed pipe or a full disk.

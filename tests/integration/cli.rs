@@ -17,3 +17,4 @@ mod optimize;
 mod outputs;
 mod pipelines;
 mod run;
+mod signals;

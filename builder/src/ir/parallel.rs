@@ -42,6 +42,10 @@ impl Context {
     pub(crate) fn with_threading<T>(&self, wanted: bool, work: impl FnOnce() -> T) -> T {
         // SAFETY: The context is live, and unless it is shared no other thread is in it.
         let switches = wanted && !self.is_shared && !unsafe { opsmithIsThreaded(self.raw) };
+        if switches {
+            // SAFETY: As above, and its threading is off.
+            unsafe { super::crash::guard_threads(self.raw) };
+        }
         // SAFETY: As above.
         let switch =
             |on| switches.then(|| unsafe { mlirContextEnableMultithreading(self.raw, on) });

@@ -18,6 +18,7 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/ThreadPool.h"
 #include "llvm/TargetParser/AArch64TargetParser.h"
 
 using namespace mlir;
@@ -273,6 +274,22 @@ MlirStringRef opsmithElementBytes(MlirAttribute attribute) {
 }
 
 bool opsmithIsThreaded(MlirContext context) { return unwrap(context)->isMultithreadingEnabled(); }
+
+MlirLlvmThreadPool opsmithCreateThreadPool(void (*beforeEachTask)()) {
+  struct Pool : llvm::ThreadPoolInterface {
+    void (*before)();
+    llvm::DefaultThreadPool inner;
+    explicit Pool(void (*before)()) : before(before) {}
+    void wait() override { inner.wait(); }
+    void wait(llvm::ThreadPoolTaskGroup &group) override { inner.wait(group); }
+    unsigned getMaxConcurrency() const override { return inner.getMaxConcurrency(); }
+    void asyncEnqueue(llvm::unique_function<void()> task, llvm::ThreadPoolTaskGroup *group) override {
+      auto both = [this, task = std::move(task)]() mutable { before(), task(); };
+      group ? inner.async(*group, std::move(both)) : inner.async(std::move(both));
+    }
+  };
+  return wrap(static_cast<llvm::ThreadPoolInterface *>(new Pool(beforeEachTask)));
+}
 
 MlirModule opsmithParseModule(MlirContext context, MlirStringRef source, MlirStringRef name) {
   ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);

@@ -8,11 +8,13 @@ use crate::inventory::Counts;
 use crate::tool::Tool;
 use crate::tool::output::Outputs;
 use crate::tool::report::Failure;
+use crate::tool::temporary::Temporary;
 use indicatif::{ProgressBar, ProgressStyle};
+use opsmith_builder::ir::{Leftover, change_leftovers};
 use serde_json::Value;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::{env, fs, io};
 
 /// Tells a copy that it is one, and where its journal is.
@@ -72,18 +74,15 @@ pub fn execute(options: &Inventory, tool: &Tool) -> Result<(), Failure> {
 
 /// Has all files done, and gives the entry of each.
 fn entries(options: &Inventory, tool: &Tool, paths: &[PathBuf]) -> io::Result<Vec<Entry>> {
-    let journal = tempfile::NamedTempFile::new()?.into_temp_path();
+    let (temporary, _) = Temporary::new(&env::temp_dir(), 0o600)?;
+    let journal = temporary.path();
     if !tool.is_process {
-        work(options, tool, paths, &journal)?;
-        return read(&journal);
+        work(options, tool, paths, journal)?;
+        return read(journal);
     }
     loop {
-        let mut copy = Command::new(env::current_exe()?);
-        let status = copy
-            .args(env::args_os().skip(1))
-            .env(JOURNAL, &journal)
-            .status()?;
-        let entries = read(&journal)?;
+        let status = run_copy(journal)?;
+        let entries = read(journal)?;
         let Some(path) = paths.get(entries.len()) else {
             return Ok(entries);
         };
@@ -95,8 +94,20 @@ fn entries(options: &Inventory, tool: &Tool, paths: &[PathBuf]) -> io::Result<Ve
             )
             .report();
         }
-        append(&journal, &None)?;
+        append(journal, &None)?;
     }
+}
+
+/// Runs a copy of this process, which ends with this one if that is interrupted.
+fn run_copy(journal: &Path) -> io::Result<ExitStatus> {
+    let mut command = Command::new(env::current_exe()?);
+    command.args(env::args_os().skip(1)).env(JOURNAL, journal);
+    let mut copy = change_leftovers(|leftovers| {
+        (command.spawn()).inspect(|copy| leftovers.push(Leftover::Child(copy.id())))
+    })?;
+    let status = copy.wait();
+    change_leftovers(|leftovers| leftovers.retain(|each| *each != Leftover::Child(copy.id())));
+    status
 }
 
 /// Does the files that `journal` has no line for.

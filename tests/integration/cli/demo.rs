@@ -1,4 +1,4 @@
-//! The demo tool, with two passes of the tests' own.
+//! The demo tool, with passes of the tests' own.
 //!
 //! This test binary stands in for it, to spare linking MLIR once more.
 
@@ -38,6 +38,20 @@ pub fn add_function(module: &mut Module) -> Result<()> {
     })
 }
 
+/// Calls itself until its thread has no stack left.
+#[pass]
+pub fn overflow(_: &mut Func) {
+    fn descend(depth: u64) -> u64 {
+        let frame = std::hint::black_box([depth; 64]);
+        if depth == u64::MAX {
+            0
+        } else {
+            descend(depth + 1) ^ std::hint::black_box(frame)[0]
+        }
+    }
+    descend(0);
+}
+
 /// Runs the tool in `folder`.
 pub fn tool(folder: &super::folder::Folder, arguments: &[&str]) -> Output {
     let mut output = Command::new(std::env::current_exe().unwrap())
@@ -62,12 +76,15 @@ pub fn tool(folder: &super::folder::Folder, arguments: &[&str]) -> Output {
 #[test]
 fn a_tool_has_its_own_name() {
     if let Ok(arguments) = std::env::var(ARGUMENTS) {
+        // A crash would lose what is not flushed.
         print!("{START}");
+        std::io::Write::flush(&mut std::io::stdout()).unwrap();
         let status = Tool::new("demo-opt")
             .dialect(demo::dialect())
             .pass(simplify)
             .pass(mark)
             .pass(add_function)
+            .pass(overflow)
             .main_with(serde_json::from_str::<Vec<String>>(&arguments).unwrap());
         std::io::Write::flush(&mut std::io::stdout()).unwrap();
         std::process::exit(
