@@ -143,28 +143,15 @@ fn small_models_tiled_with_fusion_and_threads_match_pytorch() -> Result<()> {
 
 #[test]
 #[allow(unsafe_code)]
-fn small_models_vectorised_where_they_can_be_match_pytorch() -> Result<()> {
+fn small_models_vectorised_match_pytorch() -> Result<()> {
     each_model(|module, case, ops| {
         if ops > 50 {
             return Ok(());
         }
-        // One op at a time and from the last, since a refusal ends a run.
-        for wanted in (0..ops).rev() {
-            let mut positions = 0..;
-            let outcome = module.tile_each(|op| {
-                let sizes = (0..op.loop_sizes().len())
-                    .rev()
-                    .map(|index| if index < 2 { 3 } else { 1 });
-                (positions.next() == Some(wanted)).then(|| Tiling::new(sizes).vectorize())
-            });
-            outcome.or_else(|error| {
-                if error.message().contains("vectori") {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
-            })?;
-        }
+        module.tile_each(|op| {
+            let loops = (0..op.loop_sizes().len()).rev();
+            Some(Tiling::new(loops.map(|index| if index < 2 { 3 } else { 1 })).vectorize())
+        })?;
         assert!(count(module, "vector.transfer_write") > ops / 2);
         // SAFETY: Each vector stops at the end of its tile, and the model is otherwise on the list.
         let program =

@@ -1,7 +1,7 @@
 //! Vectorised tiles on what MLIR's vectoriser gets wrong or refuses. The last tile is partial.
 
 use super::count;
-use opsmith::ndarray::{Array1, array};
+use opsmith::ndarray::{Array1, Array2, array};
 use opsmith::prelude::*;
 use opsmith::{ErrorKind, Native};
 
@@ -29,16 +29,19 @@ fn function(element: &str, body: &str) -> String {
 }
 
 #[allow(unsafe_code)]
+fn compile(module: &Module, target: &Target) -> Result<Program> {
+    // SAFETY: Each vector stops at the end of its tile, and all other accesses are checked.
+    unsafe { Program::compile_trusted(module, target, &[]) }
+}
+
 fn vectorised(text: &str) -> Result<[Program; 2]> {
     let context = Context::new();
     let mut module = Module::parse(&context, text)?;
-    module.tile_each(|op| Some(Tiling::new(op.loop_sizes().iter().map(|_| 4)).vectorize()))?;
+    module.tile_each(|_| Some(Tiling::new([4]).vectorize()))?;
     assert_eq!(count(&module, "linalg.generic"), 0);
-    // SAFETY: Each vector stops at the end of its tile, and all other accesses are checked.
-    let compile = |target| unsafe { Program::compile_trusted(&module, &target, &[]) };
     Ok([
-        compile(Target::host().plain_loops())?,
-        compile(Target::host())?,
+        compile(&module, &Target::host().plain_loops())?,
+        compile(&module, &Target::host())?,
     ])
 }
 
@@ -130,8 +133,36 @@ fn only_the_lanes_in_use_divide() -> Result<()> {
     Ok(())
 }
 
+/// Checks that each body, from `%x` to `%r` in `f32`, gives what it does on scalars.
+fn check_against_scalars(bodies: impl Iterator<Item = String>) -> Result<()> {
+    let of = "tensor<2x5xf32>";
+    let function = |(number, body)| {
+        format!(
+        "func.func @f{number}(%a: {of}) -> {of} {{
+          %y = linalg.map ins(%a : {of}) outs(%a : {of}) (%x: f32, %o: f32) {{ {body}  linalg.yield %r : f32 }}
+          return %y : {of} }}")
+    };
+    let (context, text) = (
+        Context::new(),
+        String::from_iter(bodies.enumerate().map(function)),
+    );
+    let target = Target::host().plain_loops().quick_to_compile();
+    let mut module = Module::parse(&context, &text)?;
+    let scalar = Program::compile(&module, &target)?;
+    module.tile_each(|_| Some(Tiling::new([2, 2]).vectorize()))?;
+    let vector = compile(&module, &target)?;
+    let x = Array1::linspace(0.1f32, 0.9, 10)
+        .into_shape_with_order([2, 5])
+        .unwrap();
+    for name in scalar.signatures().map(|signature| &signature.name) {
+        let expected: Array2<f32> = scalar.call(name, &x)?;
+        assert_eq!(vector.call::<Array2<f32>>(name, &x)?, expected, "{name}");
+    }
+    Ok(())
+}
+
 #[test]
-fn each_function_of_math_gives_what_it_does_on_scalars() -> Result<()> {
+fn each_function_gives_what_it_does_on_scalars() -> Result<()> {
     let unary = "absf acos asin atan cbrt ceil cos cosh erf erfc exp exp2 expm1 floor log log1p log2 \
         log10 round roundeven rsqrt sin sinh sqrt tan tanh trunc asinh atanh";
     let unary = unary
@@ -143,21 +174,40 @@ fn each_function_of_math_gives_what_it_does_on_scalars() -> Result<()> {
         "math.fma %x, %x, %x",
         "arith.remf %x, %x",
     ];
-    let named = |(number, op): (usize, String)| {
-        function("f32", &format!("%r = {op} : f32")).replace("@f", &format!("@f{number}"))
+    check_against_scalars(
+        unary
+            .chain(others.map(String::from))
+            .map(|op| format!("%r = {op} : f32")),
+    )
+}
+
+#[test]
+fn narrow_floats_round_as_they_do_on_scalars() -> Result<()> {
+    let steps = [
+        ("", "arith.mulf %n, %n"),
+        ("upward", "math.exp %n"),
+        ("toward_zero", "math.fma %n, %n, %n"),
+    ];
+    let body = |of, (mode, step)| {
+        format!(
+            "%n = arith.truncf %x {mode} : f32 to {of}  %m = {step} : {of}  %r = arith.extf %m : {of} to f32"
+        )
     };
-    let text = String::from_iter(unary.chain(others.map(String::from)).enumerate().map(named));
-    let context = Context::new();
-    let scalar = Program::compile(
-        &Module::parse(&context, &text)?,
-        &Target::host().plain_loops(),
-    )?;
-    let ([vector, _], x) = (vectorised(&text)?, Array1::linspace(0.1f32, 0.9, 7));
-    for name in scalar.signatures().map(|signature| &signature.name) {
-        let expected: Array1<f32> = scalar.call(name, &x)?;
-        assert_eq!(vector.call::<Array1<f32>>(name, &x)?, expected, "{name}");
-    }
-    Ok(())
+    let bodies = |of| steps.map(|step| body(of, step));
+    check_against_scalars(["f16", "bf16", "f8E4M3FN"].into_iter().flat_map(bodies))
+}
+
+#[test]
+fn unsigned_elements_keep_their_values() -> Result<()> {
+    let body = "%s = builtin.unrealized_conversion_cast %x : ui8 to i8
+        %h = arith.constant 1 : i8
+        %t = arith.shrui %s, %h : i8
+        %r = builtin.unrealized_conversion_cast %t : i8 to ui8";
+    check(
+        &function("ui8", body),
+        [200u8, 2, 255, 4, 128, 0, 7],
+        &[100, 1, 127, 2, 64, 0, 3],
+    )
 }
 
 #[test]
