@@ -5,6 +5,7 @@ mod data;
 mod expression;
 mod named;
 mod signature;
+mod sizes;
 mod source;
 mod statement;
 mod wrapper;

@@ -4,6 +4,7 @@ mod attributes;
 mod calls;
 mod cases;
 mod casts;
+mod constant_sizes;
 mod einsum;
 mod functions;
 mod gathers;

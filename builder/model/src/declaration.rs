@@ -1,8 +1,11 @@
 //! The syntax of an op, as data. `#[op]` parses into this, and programs can build it directly.
 
 mod expression;
+mod in_scope;
 
 pub use expression::{Call, Expression, Reducer, Reduction, Syntax};
+#[doc(hidden)]
+pub use in_scope::{InScope, NoSize, fixed_sizes};
 
 use crate::{AttributeKind, AttributeValue, Definition, Elements, Error, Function, Origin};
 
@@ -128,6 +131,8 @@ pub struct Declaration {
     pub operands: Vec<Operand>,
     /// Its attributes.
     pub attributes: Vec<Attribute>,
+    /// The sizes that are not free, by name. `#[op]` lists those that are Rust constants.
+    pub fixed_sizes: std::collections::BTreeMap<String, i128>,
     /// Its formula.
     pub statements: Vec<Statement>,
     /// The type and value that a scalar helper returns. An op has none.

@@ -220,6 +220,7 @@ pub fn declaration(op: &Op) -> TokenStream {
             generics,
             operands,
             attributes,
+            fixed_sizes: _,
             statements,
             returns,
             loops,
@@ -249,11 +250,13 @@ pub fn declaration(op: &Op) -> TokenStream {
         statements.code(source),
     ];
     let [returns, loops, stock] = [returns.code(source), loops.code(source), stock.code(source)];
+    let fixed_sizes = super::sizes::fixed_sizes(op);
     quote!(__model::Declaration {
         name: #name,
         generics: #generics,
         operands: #operands,
         attributes: ::std::vec::Vec::from([#(#attributes),*]),
+        fixed_sizes: #fixed_sizes,
         statements: #statements,
         returns: #returns,
         loops: #loops,

@@ -1,7 +1,7 @@
 //! Assignments, temporaries, `let`, conditionals and loop order.
 
 use super::cases::{check, sample};
-use opsmith::ndarray::{Array2, Axis, arr0, array};
+use opsmith::ndarray::{Array1, Array2, Axis, arr0, array};
 use opsmith::prelude::*;
 
 #[test]
@@ -171,4 +171,23 @@ fn loop_order_does_not_change_the_result() {
             [&(a.dot(&b) + places)],
         );
     });
+}
+
+#[test]
+fn the_remedy_for_a_recurrence_is_a_running_total() -> Result<()> {
+    #[op]
+    fn running(x: Tensor<f32, N>, y: Out<f32, N>) {
+        y[[i]] = sum(|j| if j <= i { x[[j]] } else { 0 });
+    }
+
+    let context = Context::new();
+    let mut module = Module::new(&context);
+    module.func("f", [tensor::<f32>([4])], |f, [x]| {
+        Ok([f.emit(running(x))?])
+    })?;
+    for program in crate::support::both_paths(&module) {
+        let y: Array1<f32> = program.call("f", &array![1f32, 2., 3., 4.])?;
+        assert_eq!(y, array![1., 3., 6., 10.]);
+    }
+    Ok(())
 }

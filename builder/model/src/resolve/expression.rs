@@ -50,7 +50,7 @@ impl Resolver<'_> {
             None if name.starts_with(char::is_uppercase) => {
                 fail!(
                     origin,
-                    "nothing fixes the size `{name}`; use it in the shape of an operand, or make it a `usize` attribute"
+                    "nothing fixes the size `{name}`; use it in the shape of an operand, make it a `usize` attribute, or write `self::{name}` for a Rust constant"
                 )
             }
             None => fail!(

@@ -89,7 +89,7 @@ impl Resolver<'_> {
         {
             fail!(
                 name.origin,
-                "nothing fixes the size `{name}`; use it alone as a size of an operand, or make it a `usize` attribute"
+                "nothing fixes the size `{name}`; use it alone as a size of an operand, make it a `usize` attribute, or write `self::{name}` for a Rust constant"
             );
         }
         let fixed_by_inputs = self.solvable(|role| role != Some(Role::Output));
@@ -173,7 +173,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    /// Makes an open size of each name in a shape that is not an attribute.
+    /// Makes an open size of each name in a shape that is not an attribute or a constant.
     pub(super) fn declare_sizes(
         &mut self,
         declaration: &Declaration,
@@ -199,6 +199,17 @@ impl Resolver<'_> {
                             expression.origin,
                             "`{text}` is a type, not a size; the element type comes first, and only once"
                         );
+                    }
+                    if let Some(&value) = declaration.fixed_sizes.get(text) {
+                        if !(0..=i64::MAX.into()).contains(&value) {
+                            fail!(
+                                expression.origin,
+                                "the constant `{text}` is {value}, which no size can be"
+                            );
+                        }
+                        let node = self.quantity(value.into());
+                        self.frame.bind(text, Binding::Value(node));
+                        continue;
                     }
                     let size = self.open_size(text);
                     let node = self.quantity(Quantity::size(size));

@@ -274,7 +274,7 @@ impl Resolver<'_> {
             let name = &self.formula.tensors[*target].name;
             fail!(
                 read.origins[0],
-                "`{name}` is read at another position while it is written; copy it to a temporary first"
+                "`{name}` is read at another position while it is written, and a formula has no recurrences; write a running total as a reduction, as in `sum(|j| if j <= i {{ x[[j]] }} else {{ 0 }})`"
             );
         }
         self.require_in_range(indices, *value)?;
