@@ -6,6 +6,7 @@ mod call;
 mod declared;
 mod operand;
 mod shared;
+mod signs;
 mod sizes;
 mod steps;
 mod stock;
@@ -17,11 +18,11 @@ pub use values::IntoValues;
 
 use crate::ir::{Builder, Value};
 use crate::{Error, ErrorKind, Result};
-use arguments::{Argument, container, gather, given};
+use arguments::{Argument, container, expect, gather, given};
 use call::Form;
 use opsmith_model::declaration::Role;
 use opsmith_model::plan::{Plan, Signature};
-use opsmith_model::{Constant, Container, Declaration, Definition, Element, Type};
+use opsmith_model::{Constant, Container, Declaration, Definition, Element};
 use smallvec::SmallVec;
 
 /// An op with its operands, ready for [`Builder::emit`].
@@ -98,14 +99,24 @@ impl<'f> Call<'f> {
             self.outputs,
         );
         let emitted = arguments.and_then(|arguments| {
-            Emitter::new(builder, &definition, arguments, self.attributes, expected)?
-                .run(self.form, &definition)
+            Emitter::new(
+                builder,
+                &definition,
+                arguments,
+                self.attributes,
+                expected,
+                self.form,
+            )?
+            .run(self.form, &definition)
         });
         // An error of an op that is an operand already has its own name and place.
         emitted.map_err(|error| match error.place() {
             Some(_) => error,
             None => Error::new(
-                ErrorKind::Emission,
+                match error.kind() {
+                    ErrorKind::Declined => ErrorKind::Declined,
+                    _ => ErrorKind::Emission,
+                },
                 format!("`{}`: {}", definition.name(), error.message()),
             )
             .at(place()),
@@ -124,6 +135,8 @@ struct Emitter<'a, 'f> {
     plan: std::sync::Arc<Plan>,
     arguments: Vec<Argument<'f>>,
     container: Container,
+    /// The operands whose sign is unknown, and changes nothing.
+    signless: Vec<usize>,
     /// What each array of the plan holds so far.
     arrays: SmallVec<[Option<Value<'f>>; 8]>,
     /// Each extent, if it is static.
@@ -139,38 +152,36 @@ impl<'a, 'f> Emitter<'a, 'f> {
         mut arguments: Vec<Argument<'f>>,
         attributes: Vec<Option<opsmith_model::AttributeValue>>,
         expected: &[crate::ir::TypeRef<'f>],
+        form: Form,
     ) -> Result<Self> {
         let declaration = definition.declaration();
         let container = container(declaration, &arguments)?;
-        let plan = |arguments: &[Argument], attributes| {
-            let operands = (0..arguments.len())
+        let signature = |arguments: &[Argument]| Signature {
+            operands: (0..arguments.len())
                 .map(|position| given(definition, arguments, position))
-                .collect();
-            definition.plan(Signature {
-                operands,
-                attributes,
-            })
+                .collect(),
+            attributes: attributes.clone(),
         };
-        let plan = match expected {
-            [] => plan(&arguments, attributes),
-            _ => plan(&arguments, attributes.clone()).or_else(|_| {
-                let outputs = declaration
-                    .operands
-                    .iter()
-                    .zip(&mut arguments)
-                    .filter(|(operand, _)| operand.role == Role::Output);
-                for ((operand, argument), of) in outputs
-                    .zip(expected)
-                    .filter(|((_, argument), _)| argument.r#type.is_none())
-                {
-                    argument.r#type = of.to_type().map(|of| Type {
-                        element: declaration.reading(operand, of.element, false),
-                        ..of
-                    });
-                }
-                plan(&arguments, attributes)
-            }),
-        }?;
+        let mut plan = definition.plan(signature(&arguments));
+        if plan.is_err() && !expected.is_empty() {
+            expect(&builder, declaration, &mut arguments, expected);
+            plan = definition.plan(signature(&arguments));
+        }
+        let (plan, mut open) = (plan?, Vec::new());
+        if arguments.iter().any(|argument| argument.signless) {
+            let signature = signature(&arguments);
+            open = signs::open_variables(declaration, &signature, &plan);
+            // Outside a rule, a named op would record the default as if it were known.
+            let is_recorded = matches!(form, Form::Declared(_)) && !builder.is_in_rule();
+            if is_recorded || signs::changes_code(definition, &signature, &plan, &open) {
+                signs::check_default(
+                    &builder,
+                    declaration,
+                    &arguments,
+                    &std::mem::take(&mut open),
+                )?;
+            }
+        }
         let mut arrays: SmallVec<_> = arguments.iter().map(|argument| argument.value).collect();
         arrays.resize(plan.arrays.len(), None);
         Ok(Self {
@@ -179,6 +190,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             plan,
             arguments,
             container,
+            signless: open.concat(),
             arrays,
             extents: SmallVec::new(),
             shared: Vec::new(),
@@ -202,9 +214,12 @@ impl<'a, 'f> Emitter<'a, 'f> {
             .filter(|(_, operand)| operand.role == Role::Output);
         outputs
             .map(|(array, _)| {
-                Ok(self
-                    .array(&plan, array)?
-                    .with_sign(!plan.arrays[array].element.is_unsigned()))
+                let (value, element) = (self.array(&plan, array)?, plan.arrays[array].element);
+                let sign = (!self.signless.contains(&array)).then_some(!element.is_unsigned());
+                if element.is_integer() && self.builder.is_in_rule() {
+                    crate::sign::note_result(value, sign);
+                }
+                Ok(value.with_known_sign(sign))
             })
             .collect()
     }

@@ -66,6 +66,7 @@ impl Module<'_> {
                     .zip(inputs)
                     .map(|(value, input)| value.with_sign(!input.element.is_unsigned()))
                     .collect();
+                mark_signs(builder, function, "arg_attrs", &arguments)?;
                 let inside = builder.at_end(block);
                 let results = body(&inside, &arguments)?;
                 inside.op("func.return").operands(&results).build()?;
@@ -75,7 +76,6 @@ impl Module<'_> {
                     "function_type",
                     builder.type_attribute(builder.function_type(&types, &result_types)),
                 )?;
-                mark_signs(builder, function, "arg_attrs", &arguments)?;
                 mark_signs(builder, function, "res_attrs", &results)
             })
         })?;
@@ -104,20 +104,12 @@ fn mark_signs<'f>(
     list: &str,
     values: &[Value<'f>],
 ) -> Result<()> {
-    let mark = |value: &Value| match value.is_signed().filter(|_| {
-        value
-            .type_ref()
-            .element()
-            .is_some_and(|element| element.is_integer())
-    }) {
-        Some(signed) => {
-            if signed {
-                SIGNED
-            } else {
-                UNSIGNED
-            }
-        }
-        None => "",
+    let mark = |value: &Value| match (value.given_sign(), value.is_signed()) {
+        _ if !value.holds_integers() => "",
+        (_, Some(false)) => UNSIGNED,
+        (Some(true), _) => SIGNED,
+        // An unmarked result can be taken with either sign.
+        _ => "",
     };
     let marks: Vec<_> = values.iter().map(mark).collect();
     if marks.iter().all(|mark| mark.is_empty()) {

@@ -29,6 +29,7 @@ mod leftovers;
 mod linalg;
 mod location;
 mod manager;
+pub(crate) mod matched;
 mod melior;
 mod module;
 mod names;

@@ -17,6 +17,7 @@ pub mod outline;
 pub mod pass;
 mod recognize;
 pub mod rewrite;
+mod sign;
 
 pub use element::{DYNAMIC, Native, memref, scalar, tensor};
 pub use emit::{Call, Declared, Emit, IntoValues, Operand, Operands};

@@ -14,19 +14,20 @@ mod ties;
 use crate::Generic;
 use crate::dialect::Binding;
 use crate::ir::{Op, Value};
+use crate::sign::Readings;
 use compare::{Search, State};
 use loose::{harvest, loose_signatures};
+use opsmith_model::Definition;
 use opsmith_model::declaration::Role;
 use opsmith_model::plan::{Axis, Given, Signature};
-use opsmith_model::{Definition, Element};
 
 /// One way in which some linalg computes a structured op.
 pub(crate) struct Recognized<'f> {
     pub binding: Binding<'f>,
     /// The ops that take part, the root first.
     pub ops: Vec<Op<'f>>,
-    /// The element type of the output, with the sign that the IR's type lacks.
-    pub element: Element,
+    /// The signs with which it does. Those of `binding` are not set.
+    pub readings: Readings<'f>,
 }
 
 /// Each way in which `op` computes `definition`. `result` says which
@@ -66,17 +67,32 @@ pub(crate) fn recognize<'f>(
             is_exact: false,
         };
         for state in search.run(&root, from, array, vec![None; declaration.operands.len()]) {
-            let way = confirm(definition, &root, from, array, &loose, state);
-            ways.extend(way.filter(|way| {
-                ways.iter()
-                    .all(|other| other.binding.operands != way.binding.operands)
-            }));
+            if let Some((way, signs)) = confirm(definition, &root, from, array, &loose, state) {
+                add(&mut ways, way, signs);
+            }
         }
     }
     ways
 }
 
-/// The exact round.
+/// Adds `way` with these `signs`, unless its operands are found with them already.
+fn add<'f>(ways: &mut Vec<Recognized<'f>>, mut way: Recognized<'f>, signs: Vec<bool>) {
+    let covers = |other: &Recognized<'f>| {
+        other.binding.operands == way.binding.operands && other.readings.has(&signs)
+    };
+    if ways.iter().any(covers) {
+        return;
+    }
+    match ways.iter_mut().find(|other| other.binding == way.binding) {
+        Some(same) => same.readings.add(signs),
+        None => {
+            way.readings.add(signs);
+            ways.push(way);
+        }
+    }
+}
+
+/// The exact round. It also gives whether each operand is signed.
 fn confirm<'f>(
     definition: &Definition,
     root: &Generic<'f>,
@@ -84,7 +100,7 @@ fn confirm<'f>(
     array: usize,
     loose: &Signature,
     mut state: State<'f>,
-) -> Option<Recognized<'f>> {
+) -> Option<(Recognized<'f>, Vec<bool>)> {
     let (declaration, target) = (definition.declaration(), root.outputs[from].value);
     let attributes = declaration
         .attributes
@@ -132,20 +148,18 @@ fn confirm<'f>(
         .run(root, from, array, state.bound)
         .into_iter()
         .find(|state| sizes::agree(&plan, state, array, target))?;
-    let signed = |(bound, array): (Option<Value<'f>>, &opsmith_model::plan::Array)| {
-        bound.map(|value| value.with_sign(!array.element.is_unsigned()))
-    };
-    Some(Recognized {
+    let result = root.op.results().nth(from).map(|result| (result, array));
+    let operands = plan.arrays.iter().take(declaration.operands.len());
+    let way = Recognized {
+        readings: Readings::new(definition, &state.bound, result),
         binding: Binding {
-            operands: state
-                .bound
-                .into_iter()
-                .zip(&plan.arrays)
-                .map(signed)
-                .collect(),
+            operands: state.bound,
             attributes,
         },
         ops: state.ops,
-        element: plan.arrays[array].element,
-    })
+    };
+    Some((
+        way,
+        operands.map(|array| !array.element.is_unsigned()).collect(),
+    ))
 }

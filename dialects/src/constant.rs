@@ -66,7 +66,7 @@ impl<'f> Pattern<'f> for constant<'f> {
     type Fields = Fields;
 
     fn operands(found: &Found<'f>) -> Option<(Constant,)> {
-        Some((found.op().attribute("value")?.as_constant()?,))
+        Some((found.number()?,))
     }
 
     fn fields(found: &Found<'f>) -> Option<Fields> {

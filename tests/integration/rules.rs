@@ -7,6 +7,8 @@ mod memrefs;
 mod patterns;
 mod raising;
 mod right_sides;
+mod shifts;
+mod signs;
 mod strategies;
 mod structured;
 mod tool;

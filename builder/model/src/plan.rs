@@ -158,6 +158,22 @@ impl Plan {
         Ok(planner.plan)
     }
 
+    /// Whether `other`, a plan of the same call at other signs, gives the same IR.
+    pub fn has_same_code(&self, other: &Self) -> bool {
+        let is_same = |steps: (&Step, &Step)| match steps {
+            (Step::Fill(array, left), Step::Fill(other, right)) => {
+                let element = self.arrays[*array].element;
+                array == other && left.signless(element) == right.signless(element)
+            }
+            (Step::Generic(left), Step::Generic(right)) => {
+                (&left.inputs, &left.outputs) == (&right.inputs, &right.outputs)
+                    && left.body.has_same_code(&right.body)
+            }
+            _ => false,
+        };
+        self.steps.len() == other.steps.len() && self.steps.iter().zip(&other.steps).all(is_same)
+    }
+
     /// MLIR reads the magnitude of a number in a map as an `i64`, and then its sign.
     fn check_subscripts(&self) -> Result<()> {
         let largest = |subscript: &Quantity| {

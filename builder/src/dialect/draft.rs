@@ -3,7 +3,9 @@
 use super::port::element_of;
 use super::{Count, Description, Implied, IntoType, Property, Traits};
 use crate::ir::{Attribute, Block, Builder, Op, TypeRef, Value, is_arithmetic};
+use crate::sign::Tie;
 use crate::{Error, ErrorKind, IntoValues, Operand, Operands, Result, Values};
+use itertools::Itertools;
 use smallvec::SmallVec;
 use std::panic::Location;
 
@@ -254,7 +256,7 @@ impl<'f> Draft<'f> {
         (!values.is_empty()).then_some(values)
     }
 
-    fn build(mut self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Op<'f>> {
+    fn build(mut self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
         let description = self.description;
         description
             .dialect
@@ -306,8 +308,27 @@ impl<'f> Draft<'f> {
         if !builder.is_in_rule() && !op.is_terminator() {
             op.verify()?;
         }
-        Ok(op)
+        Ok(results_of(op, &operands))
     }
+}
+
+/// The results of `op`. They are unsigned if it only moves or sums `operands` that are.
+fn results_of<'f>(op: Op<'f>, operands: &[Value<'f>]) -> Values<'f> {
+    let is_unsigned = |value: &Value| value.given_sign() == Some(false);
+    let tie = operands.iter().any(is_unsigned).then(|| Tie::of(op));
+    let Some(tie) = tie.flatten().filter(|tie| tie.sign != Some(true)) else {
+        return op.results().collect();
+    };
+    let tied = operands
+        .iter()
+        .filter(|operand| tie.values.contains(operand));
+    let mut signs = tied.filter_map(|operand| operand.is_signed()).dedup();
+    let stays_unsigned = signs.next() == Some(false) && signs.next().is_none();
+    let label = |result: Value<'f>| match stays_unsigned && tie.values.contains(&result) {
+        true => result.with_sign(false),
+        false => result,
+    };
+    op.results().map(label).collect()
 }
 
 impl<'f> IntoValues<'f> for Draft<'f> {
@@ -326,7 +347,6 @@ impl<'f> IntoValues<'f> for Draft<'f> {
         }
         let builder = builder.called_from(self.site);
         self.build(&builder, expected)
-            .map(|op| op.results().collect())
             .map_err(|error| error.at(builder.location().place()))
     }
 }

@@ -4,6 +4,7 @@
 
 use super::Property;
 use crate::ir::{Attribute, Builder, Op, Value};
+use crate::sign::Readings;
 use crate::{Call, Error, ErrorKind, Result};
 use opsmith_model::declaration::Role;
 use opsmith_model::plan::Plan;
@@ -171,13 +172,12 @@ impl Formula {
         };
         let mut operands = vec![None; declaration.operands.len()];
         for (&operand, value) in inputs.iter().chain(passed).zip(op.operands()) {
-            operands[operand] = Some(
-                value.with_sign(
-                    !value
-                        .element()
-                        .is_some_and(|element| reading(operand, element).is_unsigned()),
-                ),
-            );
+            let has_sign = |element: &Element| {
+                element.is_integer() && declaration.operands[operand].role != Role::Shape
+            };
+            let element = value.type_ref().element().filter(has_sign);
+            let sign = element.map(|element| !reading(operand, element).is_unsigned());
+            operands[operand] = Some(value.with_known_sign(sign));
         }
         let on_memrefs = op
             .operands()
@@ -239,6 +239,25 @@ impl Formula {
             )),
             None => malformed("an attribute is missing, or of the wrong type".into()),
         }
+    }
+
+    /// The operands and attributes of the named op `op`, and the one reading that it records.
+    pub(crate) fn read_with_signs<'f>(
+        definition: &Definition,
+        op: Op<'f>,
+    ) -> Result<(Binding<'f>, Readings<'f>)> {
+        let (binding, types) = Self::read(definition, op)?;
+        let is_signed =
+            |operand: &Option<Value>| operand.and_then(Value::given_sign) != Some(false);
+        let mut signs: Vec<_> = binding.operands.iter().map(is_signed).collect();
+        let declared = &definition.declaration().operands;
+        let outputs = (0..declared.len()).filter(|&operand| declared[operand].role == Role::Output);
+        for (output, of) in outputs.clone().zip(types) {
+            signs[output] = !of.element.is_unsigned();
+        }
+        let mut readings = Readings::new(definition, &binding.operands, op.results().zip(outputs));
+        readings.add(signs);
+        Ok((binding, readings))
     }
 
     /// The call that the named op `op` stands for.

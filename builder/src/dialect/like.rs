@@ -1,6 +1,7 @@
 //! An op of the same kind as a matched one.
 
-use crate::ir::Op;
+use crate::ir::{Op, Value};
+use crate::sign::sign_of_use;
 use crate::{ErrorKind, Operand, Operands, Result, Values};
 
 /// An op of the same kind as `model`, with its attributes and regions, on other operands.
@@ -12,8 +13,15 @@ pub fn like<'f>(model: Op<'f>, given: impl Operands<'f>) -> Operand<'f> {
     given.each(|operand| operands.push(operand));
     Operand::Op(Box::new(move |builder, expected| {
         if operands.len() != model.operand_count() {
+            // The pattern of a formula binds fewer operands than the linalg that it also matches has.
+            let is_formula =
+                model.name().starts_with("linalg.") && operands.len() < model.operand_count();
             return Err(model.error(
-                ErrorKind::Emission,
+                if is_formula {
+                    ErrorKind::Declined
+                } else {
+                    ErrorKind::Emission
+                },
                 format_args!(
                     "has {} operand(s), but its like is given {}",
                     model.operand_count(),
@@ -26,6 +34,7 @@ pub fn like<'f>(model: Op<'f>, given: impl Operands<'f>) -> Operand<'f> {
             .zip(model.operands())
             .map(|(new, old)| new.emit(builder, Some(old.type_ref())))
             .collect::<Result<Values>>()?;
+        check_signs(model, &operands)?;
         let op = builder.copy(model, &mut crate::ir::Mapping::default())?;
         operands
             .iter()
@@ -42,6 +51,29 @@ pub fn like<'f>(model: Op<'f>, given: impl Operands<'f>) -> Operand<'f> {
             of.or(expected.get(position).copied())
                 .map_or(Ok(()), |of| builder.set_type(result, of))?;
         }
-        Ok(op.results().collect())
+        let sign = |(new, old): (Value<'f>, Value<'f>)| {
+            new.with_known_sign(old.holds_integers().then(|| old.is_signed()).flatten())
+        };
+        Ok(op.results().zip(model.results()).map(sign).collect())
     }))
+}
+
+/// A structured op has its signs built in, so a copy of it cannot take data of the other sign.
+fn check_signs<'f>(model: Op<'f>, operands: &[Value<'f>]) -> Result<()> {
+    let has_formula = model.description().is_some_and(|it| it.formula.is_some());
+    if !has_formula && !model.name().starts_with("linalg.") {
+        return Ok(());
+    }
+    for (position, (new, old)) in operands.iter().zip(model.operands()).enumerate() {
+        if new.holds_integers()
+            && let Some(signed) = new.is_signed()
+            && old.is_signed() != Some(signed)
+            && sign_of_use(model, position).or(old.is_signed()) == Some(!signed)
+        {
+            let problem =
+                format_args!("reads operand {position} with another sign than the new one has");
+            return Err(model.error(ErrorKind::Declined, problem));
+        }
+    }
+    Ok(())
 }

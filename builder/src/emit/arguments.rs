@@ -1,9 +1,11 @@
 //! What a call gives for each operand, checked against the declaration.
 
 use super::call::Destination;
+use super::signs::siblings;
 use super::{Operand, mistake};
 use crate::Result;
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, TypeRef, Value};
+use crate::sign::expected_sign;
 use opsmith_model::declaration::Role;
 use opsmith_model::plan::{Axis, Given};
 use opsmith_model::{Constant, Container, Declaration, Definition, Element, Type};
@@ -14,6 +16,8 @@ pub struct Argument<'f> {
     pub value: Option<Value<'f>>,
     /// The type of the value, or the type that the result should have.
     pub r#type: Option<Type>,
+    /// Whether the sign in that type is only a default.
+    pub signless: bool,
     /// A Rust number, which becomes a constant once the plan has decided its type.
     pub number: Option<(Constant, Element)>,
 }
@@ -63,6 +67,7 @@ pub fn gather<'f>(
                 {
                     Argument {
                         value: Some(value),
+                        signless: of.element.is_integer() && value.is_signed().is_none(),
                         r#type: Some(of),
                         number: None,
                     }
@@ -130,6 +135,35 @@ pub fn container<'f>(declaration: &Declaration, arguments: &[Argument<'f>]) -> R
     Ok(of.container)
 }
 
+/// Gives the `expected` types to the outputs that have none.
+pub fn expect(
+    builder: &Builder,
+    declaration: &Declaration,
+    arguments: &mut [Argument],
+    expected: &[TypeRef],
+) {
+    let declared = &declaration.operands;
+    let outputs = (0..declared.len()).filter(|&operand| declared[operand].role == Role::Output);
+    for (output, of) in outputs.zip(expected) {
+        let (None, Some(of)) = (&arguments[output].r#type, of.to_type()) else {
+            continue;
+        };
+        let has_sign =
+            |other: usize| arguments[other].r#type.is_some() && !arguments[other].signless;
+        let allowed = declaration.port(&declared[output]).elements;
+        let sign = (of.element.is_integer()
+            && !siblings(declaration, output).into_iter().any(has_sign))
+        .then(|| expected_sign(of.element, builder.builds_operand))
+        .flatten()
+        .filter(|&signed| allowed.contains(of.element.with_sign(signed)));
+        arguments[output].signless = of.element.is_integer() && sign.is_none();
+        arguments[output].r#type = Some(Type {
+            element: of.element.with_sign(sign.unwrap_or(true)),
+            ..of
+        });
+    }
+}
+
 /// What the plan may know of one argument.
 pub fn given(definition: &Definition, arguments: &[Argument], position: usize) -> Given {
     let (argument, declaration) = (&arguments[position], definition.declaration());
@@ -164,9 +198,7 @@ pub fn given(definition: &Definition, arguments: &[Argument], position: usize) -
     };
     Given {
         element: Some(of.element),
-        signless: argument
-            .value
-            .is_some_and(|value| value.is_signed().is_none()),
+        signless: argument.signless,
         // A scalar type for a result gives only the element type.
         shape: (passed || of.container != Container::Scalar)
             .then(|| of.shape.iter().map(axis).collect()),

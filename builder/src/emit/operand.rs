@@ -40,6 +40,7 @@ impl<'f> Operand<'f> {
                 let fits = |element: Element| match number {
                     Constant::Integer(whole) => {
                         element.part().is_float()
+                            || (element, whole) == (Element::Bool, -1)
                             || [element, element.with_sign(false)]
                                 .iter()
                                 .any(|&reading| Constant::of(whole, reading) == number)
@@ -58,7 +59,7 @@ impl<'f> Operand<'f> {
                     .at(builder.location().place())
                 })
             }
-            Self::Op(build) => match build(builder, implied.as_slice())?[..] {
+            Self::Op(build) => match build(&builder.for_operand(), implied.as_slice())?[..] {
                 [value] => Ok(value),
                 _ => Err(Error::new(
                     ErrorKind::Emission,

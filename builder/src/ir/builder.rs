@@ -17,6 +17,8 @@ pub struct Builder<'f> {
     pub(super) session: &'f Session<'f>,
     pub(super) point: Point<'f>,
     location: Location<'f>,
+    /// Whether it builds the operand of an op, and not what a rule returns.
+    pub(crate) builds_operand: bool,
 }
 
 impl<'f> Builder<'f> {
@@ -27,6 +29,7 @@ impl<'f> Builder<'f> {
             session,
             point: Point::End(block),
             location,
+            builds_operand: false,
         }
     }
 
@@ -48,6 +51,14 @@ impl<'f> Builder<'f> {
     /// A builder whose ops get `location`.
     pub fn located(&self, location: Location<'f>) -> Self {
         Self { location, ..*self }
+    }
+
+    /// A builder for an op that is the operand of another.
+    pub(crate) fn for_operand(&self) -> Self {
+        Self {
+            builds_operand: true,
+            ..*self
+        }
     }
 
     /// A builder that inserts before `op`.

@@ -19,7 +19,7 @@ impl<'f> Builder<'f> {
     /// So choose those that rewrites keep true.
     pub fn fact<F: Fact>(&self, value: Value<'f>) -> F {
         let facts = &self.session.facts;
-        let key = |value: Value| (TypeId::of::<F>(), value.raw.ptr.addr());
+        let key = |value: Value| (TypeId::of::<F>(), value.address());
         let known = |value| -> Option<F> {
             let facts = facts.borrow();
             facts.get(&key(value))?.as_ref()?.downcast_ref().cloned()

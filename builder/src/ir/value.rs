@@ -3,13 +3,12 @@
 use super::ffi::{Brand, identity};
 use super::{Block, Op, TypeRef};
 use mlir_sys::*;
-use opsmith_model::Type;
 use std::marker::PhantomData;
 
 /// The result of an op or the argument of a block.
 ///
 /// MLIR's integers have no sign. A value from a builder remembers the sign that it was declared
-/// with; one that is found by reading IR has none, and the op that takes it decides.
+/// with. For one that is found by reading IR, [`is_signed`](Self::is_signed) works it out.
 #[derive(Clone, Copy)]
 pub struct Value<'f> {
     pub(super) raw: MlirValue,
@@ -37,24 +36,6 @@ impl<'f> Value<'f> {
         TypeRef::wrap(unsafe { mlirValueGetType(self.raw) })
     }
 
-    /// Its type with its sign, if it is a scalar, tensor or memref of an element that opsmith knows.
-    pub fn r#type(self) -> Option<Type> {
-        let found = self.type_ref().to_type()?;
-        Some(Type {
-            element: found.element.with_sign(self.signed.unwrap_or(true)),
-            ..found
-        })
-    }
-
-    /// Its element type with its sign, if opsmith knows it.
-    pub fn element(self) -> Option<opsmith_model::Element> {
-        Some(
-            self.type_ref()
-                .element()?
-                .with_sign(self.signed.unwrap_or(true)),
-        )
-    }
-
     /// The sizes of a tensor, a memref or a vector. `None` is dynamic.
     pub fn shape(self) -> opsmith_model::Shape {
         self.type_ref().shape()
@@ -65,9 +46,14 @@ impl<'f> Value<'f> {
         self.raw_uses().count()
     }
 
-    /// Whether its integers are signed, if that is known.
-    pub fn is_signed(self) -> Option<bool> {
+    /// The sign that this handle was given.
+    pub(crate) fn given_sign(self) -> Option<bool> {
         self.signed
+    }
+
+    /// What tells it from every other live value.
+    pub(crate) fn address(self) -> usize {
+        self.raw.ptr.addr()
     }
 
     /// The same bits, read with the given sign.

@@ -9,7 +9,26 @@ use opsmith_model::{Constant, Element};
 
 impl<'f> Value<'f> {
     /// The number that it is, if an `arith.constant` makes it a scalar or a splat.
+    ///
+    /// An integer is read with its [sign](Self::is_signed), so that under an `arith.extsi` a true
+    /// `i1` is -1. If that is unknown, an `i1` is 0 or 1, and any other integer is signed.
     pub fn as_constant(self) -> Option<Constant> {
+        let (stored, element) = (self.stored_constant()?, self.type_ref().element());
+        Some(match (stored, element) {
+            (Constant::Integer(1), Some(Element::Bool)) if self.is_signed() == Some(true) => {
+                Constant::Integer(-1)
+            }
+            (Constant::Integer(whole @ ..=-1), Some(element))
+                if self.is_signed() == Some(false) =>
+            {
+                Constant::of(whole, element.with_sign(false))
+            }
+            _ => stored,
+        })
+    }
+
+    /// [`as_constant`](Self::as_constant), as if its sign were unknown.
+    pub(crate) fn stored_constant(self) -> Option<Constant> {
         self.definition()
             .filter(|op| op.name() == "arith.constant")?
             .attribute("value")?

@@ -181,7 +181,7 @@ impl<'p> Search<'p> {
                 vec![(state, vec![(wanted, source)])]
             }
             (&Wanted::Constant(value, element), Seen::Scalar(found, point)) => {
-                let has_type = found.element() == Some(element.with_sign(true));
+                let has_type = found.type_ref().element() == Some(element.with_sign(true));
                 match seen.constant() {
                     Some(found) if self.is_exact => {
                         done(state, has_type && found == rounded(value, element))
@@ -253,7 +253,7 @@ impl<'p> Search<'p> {
             _ => return false,
         };
         (role == Some(Role::Shape)
-            || value.element() == Some(self.plan.arrays[array].element.with_sign(true)))
+            || value.type_ref().element() == Some(self.plan.arrays[array].element.with_sign(true)))
             && *state.bound[array].get_or_insert(value) == value
     }
 

@@ -141,7 +141,7 @@ pub fn loose_signatures<'f>(
             .as_ref()
             .is_some_and(|element| element.text == name.text);
         let seen = if is_output {
-            target.element().into_iter().collect()
+            target.type_ref().element().into_iter().collect()
         } else {
             nearby_elements(root)
         };
@@ -232,7 +232,7 @@ fn nearby_elements(root: &Generic) -> Vec<Element> {
     }
     values
         .into_iter()
-        .filter_map(Value::element)
+        .filter_map(|value| value.type_ref().element())
         .unique()
         .collect()
 }

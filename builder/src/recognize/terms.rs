@@ -268,11 +268,11 @@ impl<'f> Seen<'f> {
         };
         let (op, element) = (
             value.definition().filter(|&op| rounds_plainly(op))?,
-            value.element()?,
+            value.type_ref().element()?,
         );
         let operand = || Self::scalar(op.operand(0)?, point.as_ref()).constant();
         match op.name() {
-            "arith.constant" => value.as_constant(),
+            "arith.constant" => value.stored_constant(),
             "complex.constant" => match op.attribute("value")?.as_list()?[..] {
                 [real, imaginary] if imaginary.as_constant()? == Constant::Float(0.0) => {
                     real.as_constant()
@@ -280,7 +280,7 @@ impl<'f> Seen<'f> {
                 _ => None,
             },
             "arith.extf" | "arith.truncf" | "arith.sitofp" | "arith.index_cast" | "arith.extsi"
-            | "arith.trunci" => (op.operand(0)?.element() != Some(Element::Bool))
+            | "arith.trunci" => (op.operand(0)?.type_ref().element() != Some(Element::Bool))
                 .then(operand)?
                 .map(|value| rounded(value, element)),
             _ => None,

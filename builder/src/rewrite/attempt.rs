@@ -3,8 +3,9 @@
 use super::right_side::{Rewriter, decline, fit, users};
 use super::{Found, Rule};
 use crate::error::guarded;
-use crate::ir::{Builder, Op, Replacing, TypeRef, Value};
+use crate::ir::{Builder, Op, Replacing, TypeRef, Value, matched};
 use crate::outline::Request;
+use crate::sign::enter_match;
 use crate::{Error, ErrorKind, IntoValues, Result, Values};
 use smallvec::SmallVec;
 
@@ -52,9 +53,22 @@ impl<'f> Attempt<'f> {
         self.reached = self.reached.max(step);
     }
 
+    /// Whether `matched`, the root first, agree on the sign of each value. If so, the guard and the
+    /// right side see those signs.
+    pub fn agree(&mut self, matched: &[&Found<'f>]) -> bool {
+        let (mut plain, mut formulas) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
+        for found in matched {
+            match &found.formula {
+                Some(readings) => formulas.push(&**readings),
+                None => plain.push(found.op()),
+            }
+        }
+        (matched.first()).is_some_and(|root| enter_match(root.op(), &plain, &formulas))
+    }
+
     /// Runs `rule` at `op`. Returns whether it rewrote.
     pub(super) fn run(&mut self, rule: &'static Rule, op: Op<'f>) -> Result<bool> {
-        let outcome = guarded(|| (rule.run)(self, op));
+        let outcome = matched::scope(|| guarded(|| (rule.run)(self, op)));
         outcome.map_err(|error| {
             if error.kind() == ErrorKind::Unsupported {
                 return error;
@@ -167,7 +181,7 @@ impl<'f> Attempt<'f> {
                 .iter()
                 .filter(|_| !added.is_empty())
                 .for_each(|op| locations.push(op.location()));
-            if found.is_formula {
+            if found.formula.is_some() {
                 self.absorbed.extend(&found.ops);
             }
         }

@@ -1,8 +1,10 @@
 //! Matching one op against the type that its constructor returns.
 
-use crate::dialect::{Binding, Description, Formula, Property, Ranges, Traits};
+use crate::Values;
+use crate::dialect::{Description, Formula, Property, Ranges, Traits};
 use crate::ir::{Op, Value};
-use crate::{Values, recognize};
+use crate::recognize::{Recognized, recognize};
+use crate::sign::{Readings, Tie};
 use opsmith_model::declaration::Role;
 use opsmith_model::{AttributeValue, Constant, Definition, Function};
 use smallvec::SmallVec;
@@ -61,8 +63,11 @@ pub struct Found<'f> {
     ranges: Vec<Range<usize>>,
     /// The attributes of a structured op.
     values: Vec<AttributeValue>,
-    /// Whether the checks inside the ops are part of a formula, which its replacement takes over.
-    pub(super) is_formula: bool,
+    /// The signs that a structured op can be read with. The checks inside its ops are part of its
+    /// formula, which its replacement takes over.
+    pub(super) formula: Option<Box<Readings<'f>>>,
+    /// The sign that the rest of the pattern reads its result with.
+    sign: Option<bool>,
 }
 
 /// Every way in which an op matches.
@@ -90,7 +95,8 @@ impl<'f> Found<'f> {
             operands: Values::new(),
             ranges: Vec::new(),
             values: Vec::new(),
-            is_formula: false,
+            formula: None,
+            sign: None,
         })
     }
 
@@ -132,15 +138,21 @@ impl<'f> Found<'f> {
                 (is_named && description.dialect.is_some()).then_some(is_result),
             ),
             None if is_named && is_result && effects_allow() => {
-                Self::add_plain(&mut ways, description, op)
+                Self::add_plain(&mut ways, description, op, result.map(|(value, _)| value))
             }
             None => {}
         }
         ways
     }
 
-    fn add_plain(ways: &mut Ways<'f>, description: &Description, op: Op<'f>) {
-        let operands = op.operands();
+    fn add_plain(
+        ways: &mut Ways<'f>,
+        description: &Description,
+        op: Op<'f>,
+        result: Option<Value<'f>>,
+    ) {
+        let mut operands = op.operands();
+        Tie::label(op, &mut operands, result);
         let is_simple = !description.traits.has(Traits::OPERAND_SEGMENTS)
             && description
                 .operands
@@ -163,7 +175,8 @@ impl<'f> Found<'f> {
             operands,
             ranges,
             values: Vec::new(),
-            is_formula: false,
+            formula: None,
+            sign: result.and_then(Value::given_sign),
         };
         ways.push(found(operands, ranges));
         if let Some((operands, ranges)) = swapped {
@@ -182,21 +195,37 @@ impl<'f> Found<'f> {
         let Ok(definition) = (formula.definition)() else {
             return;
         };
-        match named {
-            Some(is_result) => {
-                let read = Formula::read(&definition, op).ok().filter(|_| is_result);
-                ways.extend(
-                    read.map(|(binding, _)| Self::structured(&definition, binding, vec![op])),
-                );
+        let found = match named {
+            Some(is_result) => Formula::read_with_signs(&definition, op)
+                .into_iter()
+                .filter(|_| is_result)
+                .map(|(binding, readings)| Recognized {
+                    binding,
+                    ops: vec![op],
+                    readings,
+                })
+                .collect(),
+            None => recognize(&definition, op, result),
+        };
+        for mut way in found {
+            if let Some((value, _)) = result
+                && let Some(signed) = value.given_sign()
+            {
+                way.readings.require(value, signed);
             }
-            None => {
-                let found = recognize::recognize(&definition, op, result).into_iter();
-                ways.extend(found.map(|way| Self::structured(&definition, way.binding, way.ops)));
+            if way.readings.is_possible() {
+                ways.push(Self::structured(&definition, way));
             }
         }
     }
 
-    fn structured(definition: &Definition, binding: Binding<'f>, ops: Vec<Op<'f>>) -> Self {
+    fn structured(definition: &Definition, way: Recognized<'f>) -> Self {
+        let Recognized {
+            mut binding,
+            ops,
+            readings,
+        } = way;
+        readings.label(definition, &mut binding.operands);
         let mut read: Vec<_> = binding
             .operands
             .into_iter()
@@ -212,13 +241,29 @@ impl<'f> Found<'f> {
             operands,
             ranges: Vec::new(),
             values: binding.attributes,
-            is_formula: true,
+            formula: Some(Box::new(readings)),
+            sign: None,
         }
     }
 
     /// The op that matched.
     pub fn op(&self) -> Op<'f> {
         self.ops[0]
+    }
+
+    /// `ways`, in which a constant is read with the sign that a literal needs to equal it.
+    pub fn for_literal(mut ways: Ways<'f>, signed: bool) -> Ways<'f> {
+        ways.iter_mut().for_each(|way| way.sign = Some(signed));
+        ways
+    }
+
+    /// The number of an `arith.constant`, as the op that uses it reads it.
+    pub fn number(&self) -> Option<Constant> {
+        let value = self.op().results().next()?;
+        match self.sign {
+            Some(signed) => value.with_sign(signed).as_constant(),
+            None => value.stored_constant(),
+        }
     }
 
     /// The operands in `group`.

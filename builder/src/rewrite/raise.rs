@@ -4,7 +4,7 @@ use crate::dialect::Description;
 use crate::ir::{Builder, Op};
 use crate::recognize::Recognized;
 use crate::{Error, ErrorKind, Module, Result, Value, recognize};
-use opsmith_model::{Definition, Type};
+use opsmith_model::Definition;
 
 /// Replaces the linalg that computes any of `ops` with that op. Returns how many it replaced.
 ///
@@ -76,14 +76,16 @@ fn raise<'f>(
     let Some((
         output,
         Recognized {
-            binding,
+            mut binding,
             ops: chain,
-            element,
+            mut readings,
         },
     )) = found
     else {
         return Ok(false);
     };
+    readings.settle();
+    readings.label(definition, &mut binding.operands);
     let builder = builder
         .before(op)
         .located(builder.fused_location(&chain.iter().map(|op| op.location()).collect::<Vec<_>>()));
@@ -94,10 +96,9 @@ fn raise<'f>(
         .collect();
     // Only a type that is asked for can say that an output is unsigned.
     let unsigned = |position| {
-        let of = result
-            .filter(|_| position == output && element.is_unsigned())?
-            .r#type()?;
-        Some(Type { element, ..of })
+        let result = result.filter(|_| position == output)?;
+        let is_unsigned = readings.signs().any(|found| found == (result, Some(false)));
+        is_unsigned.then(|| result.with_sign(false).r#type())?
     };
     let call = binding
         .call(definition, (0..outputs).map(unsigned))

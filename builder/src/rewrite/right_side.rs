@@ -1,6 +1,7 @@
 //! What the right side of a rule can say, and how its values are fitted to the op that they replace.
 
 use crate::ir::{Builder, Op, Replacing, Value};
+use crate::sign::sign_of_use;
 use crate::{Error, ErrorKind, IntoValues, Operand, Result, Values};
 use opsmith_model::shapes_can_be_equal;
 
@@ -88,6 +89,15 @@ pub fn users(op: Op) -> impl Iterator<Item = Op> {
     op.results().flat_map(Value::uses).map(|(user, _)| user)
 }
 
+/// Whether some user of `value` reads it with a sign that it does not have.
+fn is_read_otherwise(value: Value) -> bool {
+    let differs = |&(user, position): &(Op, usize)| {
+        let signs = sign_of_use(user, position).zip(value.is_signed());
+        signs.is_some_and(|(read, own)| read != own)
+    };
+    value.holds_integers() && value.uses().iter().any(differs)
+}
+
 /// `values`, if they can take the place of what the right side of the rule at `root` says.
 pub fn fit<'f>(builder: &Builder<'f>, root: Op<'f>, values: Values<'f>) -> Result<Values<'f>> {
     let is_unused = || root.results().all(Value::is_unused);
@@ -96,6 +106,9 @@ pub fn fit<'f>(builder: &Builder<'f>, root: Op<'f>, values: Values<'f>) -> Resul
         !values.is_empty() && user.is_effect_free() && user.results().map(Value::type_ref).eq(types)
     };
     let problem = match builder.replacing().get() {
+        Replacing::Users if root.results().any(is_read_otherwise) => {
+            "a user reads the op's result with the other sign"
+        }
         Replacing::Users if !is_unused() && users(root).all(is_replaceable) => return Ok(values),
         Replacing::Users => "the op is unused, or a user has effects or other result types",
         Replacing::Retyped if values.len() == root.results().len() => return Ok(values),

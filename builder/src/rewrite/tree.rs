@@ -167,23 +167,38 @@ impl Tree {
                 continue;
             };
             let name = op.name();
-            let second = match name {
-                _ if cases.others.is_empty() => None,
-                "arith.constant" => op
-                    .attribute("value")
-                    .and_then(|value| value.as_constant())
-                    .map(|value| match value {
-                        Constant::Integer(whole) => number(whole as f64),
-                        Constant::Float(float) => number(float),
-                    }),
-                _ => name.starts_with("linalg.").then_some(Key::Linalg),
-            };
             if let Some(next) = cases.names.get(name) {
                 next.candidates(root, found);
             }
-            if let Some(next) = second.and_then(|key| cases.others.get(&key)) {
+            let others = match name {
+                _ if cases.others.is_empty() => [None; 2],
+                "arith.constant" => numbers(op),
+                _ => [name.starts_with("linalg.").then_some(Key::Linalg), None],
+            };
+            for next in others
+                .iter()
+                .flatten()
+                .filter_map(|key| cases.others.get(key))
+            {
                 next.candidates(root, found);
             }
         }
+    }
+}
+
+/// The literals that `constant` can equal. An integer whose top bit is set has one for each sign.
+fn numbers(constant: Op) -> [Option<Key>; 2] {
+    let Some(value) = constant.results().next() else {
+        return [None; 2];
+    };
+    let key = |constant| match constant {
+        Constant::Integer(whole) => number(whole as f64),
+        Constant::Float(float) => number(float),
+    };
+    match value.stored_constant() {
+        Some(Constant::Integer(1 | ..=-1)) => {
+            [true, false].map(|signed| value.with_sign(signed).as_constant().map(key))
+        }
+        stored => [stored.map(key), None],
     }
 }

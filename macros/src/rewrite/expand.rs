@@ -154,6 +154,18 @@ fn shape(pattern: &Pattern) -> TokenStream {
     }
 }
 
+/// The sign of the one part of `op`, if that is a literal which shows it: `-1`, or `true`.
+fn literal_sign(op: &OpPattern) -> Option<bool> {
+    let [(_, Pattern::Literal(literal))] = &op.parts[..] else {
+        return None;
+    };
+    match &literal.lit {
+        syn::Lit::Int(whole) => whole.base10_digits().starts_with('-').then_some(true),
+        syn::Lit::Bool(_) => Some(false),
+        _ => None,
+    }
+}
+
 /// Writes the tests of one alternative.
 struct Matcher<'a> {
     set: &'a RuleSet<'a>,
@@ -222,6 +234,10 @@ impl Matcher<'_> {
             self.local(),
         );
         self.found.push(found.clone());
+        let ways = match literal_sign(op) {
+            Some(signed) => quote!(__rewrite::Found::for_literal(#ways, #signed)),
+            None => ways,
+        };
         let locals: Vec<_> = op.parts.iter().map(|_| self.local()).collect();
         let mut items = Vec::new();
         for ((place, part), local) in op.parts.iter().zip(&locals).rev() {
@@ -386,12 +402,14 @@ impl Matcher<'_> {
         let result = hidden("result");
         let replace = quote_spanned!(body.span()=> #attempt.replace(&[#(#found),*], |#builder| { let #result = #body; ::std::result::Result::Ok(#result) }));
         let apply = quote!(if #replace? { return ::std::result::Result::Ok(true); });
+        let agree = quote!(#attempt.agree(&[#(#found),*]));
+        let signs = self.step("its ops read one value with different signs".into());
         match self.rule.guard {
             Some(guard) => {
                 let step = self.step(format!("the guard `{}` does not hold", text(guard)));
-                quote!(#(#names)* #step if #guard { #apply })
+                quote!(#(#names)* #signs if #agree { #step if #guard { #apply } })
             }
-            None => quote!(#(#names)* #apply),
+            None => quote!(#(#names)* #signs if #agree { #apply }),
         }
     }
 }

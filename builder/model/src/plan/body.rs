@@ -13,6 +13,24 @@ pub struct Body {
     pub block: Block,
 }
 
+impl Body {
+    /// Whether the two differ only in what MLIR leaves out: the signs of types and constants.
+    pub(super) fn has_same_code(&self, other: &Self) -> bool {
+        let signless = |instruction: &Instruction| Instruction {
+            kind: match instruction.kind {
+                InstructionKind::Constant(value) => {
+                    InstructionKind::Constant(value.signless(instruction.element))
+                }
+                ref kind => kind.clone(),
+            },
+            operands: instruction.operands.clone(),
+            element: instruction.element.with_sign(true),
+        };
+        let [left, right] = [self, other].map(|body| body.instructions.iter().map(signless));
+        self.block == other.block && left.eq(right)
+    }
+}
+
 /// A run of instructions.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Block {

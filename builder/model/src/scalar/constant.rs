@@ -22,6 +22,14 @@ impl Constant {
         Self::Integer(value.wrapping_sub(least).rem_euclid(greatest - least + 1) + least)
     }
 
+    /// It as MLIR shows a constant of `element`, which is as if that were signed.
+    pub(crate) fn signless(self, element: Element) -> Self {
+        match self {
+            Self::Integer(value) => Self::of(value, element.with_sign(true)),
+            Self::Float(_) => self,
+        }
+    }
+
     fn key(self) -> (bool, i128) {
         match self {
             Self::Integer(value) => (false, value),

@@ -18,7 +18,7 @@ impl<'p> Search<'p> {
         point: Option<&Rc<Point<'f>>>,
     ) -> Option<Choices<'p, 'f>> {
         let instruction = &stage.generic.body.instructions[slot];
-        (value.element()? == instruction.element.with_sign(true)).then_some(())?;
+        (value.type_ref().element()? == instruction.element.with_sign(true)).then_some(())?;
         let seen = |value| Seen::scalar(value, point);
         let is_alike = |op: Op| matches!(instruction.kind, InstructionKind::Operation(name) if name == op.name());
         let is_folded = || {

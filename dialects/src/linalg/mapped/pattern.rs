@@ -124,7 +124,7 @@ impl<'f> Parts<'f> {
     /// The operands of the op that gives `value`, if that op computes `function`.
     fn arguments(value: Value<'f>, function: Function) -> Option<[Value<'f>; 2]> {
         let op = value.definition()?;
-        (Function::from_op(op.name(), value.element()?)? == function)
+        (Function::from_op(op.name(), value.type_ref().element()?)? == function)
             .then(|| op.operands()[..].try_into().ok())?
     }
 
@@ -226,7 +226,11 @@ fn uncast(value: Value) -> (Value, Option<bool>) {
 impl<'f> Elementwise<'f> {
     fn read(op: Op<'f>) -> Option<Self> {
         let parts = Parts::read(op, false)?;
-        let element = parts.yielded.element().filter(|&of| of != Element::Index)?;
+        let element = parts
+            .yielded
+            .type_ref()
+            .element()
+            .filter(|&of| of != Element::Index)?;
         let applied = parts.yielded.definition()?;
         let operands = applied.operands();
         let (kind, arguments) = match (Function::from_op(applied.name(), element)?, &operands[..]) {
@@ -234,6 +238,8 @@ impl<'f> Elementwise<'f> {
             (Function::Div, [one, _]) if one.as_constant() == Some(Constant::Float(1.0)) => {
                 (Function::Recip, &operands[1..])
             }
+            // A formula wraps the count of a shift, and a bare op does not.
+            (Function::Shl | Function::Shr, _) => return None,
             (function, all) => (function, all),
         };
         let (inputs, mut indexing_maps): (Vec<_>, Vec<_>) = arguments
@@ -241,8 +247,15 @@ impl<'f> Elementwise<'f> {
             .map(|&argument| parts.input(argument))
             .collect::<Option<_>>()?;
         indexing_maps.push(parts.written);
-        // `kind` is what the op computes on signed integers, whatever sign the values remember.
-        let signed = |input: Value<'f>| input.with_sign(true);
+        // Where `kind` depends on the sign, it overrides the one that the values are known to have.
+        let sign = match kind {
+            Function::Add | Function::Sub | Function::Mul | Function::Square => None,
+            Function::And | Function::Or | Function::Xor | Function::Select => None,
+            Function::MaxUnsigned | Function::MinUnsigned | Function::DivUnsigned => Some(false),
+            _ => Some(true),
+        };
+        let sign = sign.filter(|_| element.is_integer());
+        let signed = |input: Value<'f>| sign.map_or(input, |sign| input.with_sign(sign));
         AttributeKind::Function(inputs.len())
             .admits(&AttributeValue::Function(kind))
             .then(|| Self {

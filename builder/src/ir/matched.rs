@@ -1,0 +1,52 @@
+//! The match of the rule that runs on this thread. A value leads to no builder, yet its sign can
+//! rest on that match.
+
+use super::Op;
+use crate::sign::Table;
+use mlir_sys::MlirOperation;
+use smallvec::SmallVec;
+use std::cell::RefCell;
+
+struct Match {
+    /// The ops to work `signs` out from. They are live, since no op is freed while a rule runs.
+    ops: SmallVec<[MlirOperation; 4]>,
+    signs: Option<Table>,
+}
+
+thread_local! {
+    static CURRENT: RefCell<Option<Match>> = const { RefCell::new(None) };
+}
+
+/// Runs one rule, whose match ends with it. `rule` must not panic.
+pub fn scope<T>(rule: impl FnOnce() -> T) -> T {
+    let outer = CURRENT.take();
+    let result = rule();
+    CURRENT.set(outer);
+    result
+}
+
+/// Sets the match. Only code inside [`scope`] may call this.
+pub fn enter(ops: &[Op], signs: Option<Table>) {
+    let ops = ops.iter().map(|op| op.raw).collect();
+    CURRENT.set(Some(Match { ops, signs }));
+}
+
+pub fn leave() {
+    CURRENT.set(None);
+}
+
+pub fn is_active() -> bool {
+    CURRENT.with_borrow(Option::is_some)
+}
+
+/// Gives `work` the signs of the match, if there is one. While `solve` finds them, there is none.
+pub fn with_signs<T>(
+    solve: impl for<'f> FnOnce(&[Op<'f>]) -> Table,
+    work: impl FnOnce(&mut Table) -> T,
+) -> Option<T> {
+    let Match { ops, mut signs } = CURRENT.take()?;
+    let wrapped = || ops.iter().copied().map(Op::wrap).collect::<Vec<_>>();
+    let result = work(signs.get_or_insert_with(|| solve(&wrapped())));
+    CURRENT.set(Some(Match { ops, signs }));
+    Some(result)
+}

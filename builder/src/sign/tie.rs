@@ -1,0 +1,121 @@
+//! What the stock ops that have no formula say of signs.
+
+use super::signless_element;
+use crate::ir::{Op, Value};
+use crate::{Generic, Values};
+use itertools::Itertools;
+use opsmith_model::plan::IntegerPredicate;
+
+/// Operands and results of one op that have the same sign.
+pub struct Tie<'f> {
+    pub values: Values<'f>,
+    /// That sign, unless the op computes the same with either.
+    pub sign: Option<bool>,
+}
+
+/// Which of an op's values are tied. Those of another element type never are.
+#[derive(Clone, Copy, PartialEq)]
+enum Tied {
+    All,
+    /// The first operand and the results.
+    First,
+    /// All but the first operand.
+    Rest,
+    Operands,
+    Results,
+}
+
+fn tied(op: Op) -> Option<(Tied, Option<bool>)> {
+    let (signed, unsigned) = (Some(true), Some(false));
+    Some(match op.name().split_once('.')? {
+        ("arith", "addi" | "subi" | "muli" | "andi" | "ori" | "xori") => (Tied::All, None),
+        ("arith", "select") => (Tied::Rest, None),
+        ("arith", "divsi" | "remsi" | "ceildivsi" | "floordivsi" | "maxsi" | "minsi")
+        | ("arith", "mulsi_extended")
+        | ("math", "absi" | "ipowi") => (Tied::All, signed),
+        ("arith", "divui" | "remui" | "ceildivui" | "maxui" | "minui")
+        | ("arith", "mului_extended" | "addui_extended") => (Tied::All, unsigned),
+        ("arith", "shli") => (Tied::First, None),
+        ("arith", "shrsi") => (Tied::First, signed),
+        ("arith", "shrui") => (Tied::First, unsigned),
+        ("arith", "extsi" | "sitofp" | "index_cast") => (Tied::Operands, signed),
+        ("arith", "extui" | "uitofp" | "index_castui") => (Tied::Operands, unsigned),
+        ("arith", "fptosi") => (Tied::Results, signed),
+        ("arith", "fptoui") => (Tied::Results, unsigned),
+        ("arith", "cmpi") => {
+            let predicate = op.attribute("predicate")?.as_integer()?;
+            let is_ordering = predicate >= IntegerPredicate::Slt as i64;
+            let is_signed = predicate < IntegerPredicate::Ult as i64;
+            (Tied::Operands, is_ordering.then_some(is_signed))
+        }
+        ("tensor", "concat" | "from_elements" | "splat" | "insert" | "insert_slice") => {
+            (Tied::All, None)
+        }
+        ("tensor" | "memref", "cast" | "expand_shape" | "collapse_shape" | "reshape")
+        | ("tensor", "extract" | "extract_slice" | "pad")
+        | ("memref", "load" | "subview" | "transpose")
+        | ("linalg", "transpose" | "broadcast") => (Tied::First, None),
+        _ => return None,
+    })
+}
+
+impl<'f> Tie<'f> {
+    /// That of an op which computes on integers or moves them.
+    pub fn of(op: Op<'f>) -> Option<Self> {
+        let (tied, sign) = tied(op)?;
+        let mut values = op.operands();
+        match tied {
+            Tied::First => values.truncate(1),
+            Tied::Rest if !values.is_empty() => _ = values.remove(0),
+            Tied::Results => values.clear(),
+            _ => {}
+        }
+        if tied != Tied::Operands {
+            values.insert_many(0, op.results());
+        }
+        let element = signless_element(*values.first()?)?;
+        values.retain(|value| signless_element(*value) == Some(element));
+        Some(Self { values, sign })
+    }
+
+    /// Those of a matched op. Linalg has one for each type that its body reads with at most one sign.
+    pub fn all(op: Op<'f>) -> Vec<Self> {
+        let Some(generic) = Generic::read(op) else {
+            return Self::of(op).into_iter().collect();
+        };
+        let accesses = generic.accesses().zip(generic.body.arguments());
+        let read = accesses.filter(|(_, argument)| !argument.is_unused());
+        let values: Values = (op.results())
+            .chain(read.map(|(access, _)| access.value))
+            .filter(|value| value.holds_integers())
+            .collect();
+        let inner: Vec<_> = op.walk().into_iter().filter_map(Self::of).collect();
+        let tie = |element| {
+            let is_alike = |value: &Value| signless_element(*value) == element;
+            let inner = inner.iter().filter(|tie| is_alike(&tie.values[0]));
+            let signs = inner.filter_map(|tie| tie.sign).unique();
+            Some(Self {
+                values: values.iter().copied().filter(is_alike).collect(),
+                sign: signs.at_most_one().ok()?,
+            })
+        };
+        let elements = values.iter().copied().map(signless_element).unique();
+        elements.filter_map(tie).collect()
+    }
+
+    /// Gives `operands` of `op` the sign that it reads them with. `result` may have one already.
+    pub fn label(op: Op<'f>, operands: &mut [Value<'f>], result: Option<Value<'f>>) {
+        let inherited = result.and_then(Value::given_sign);
+        if tied(op).is_some_and(|(_, own)| own.or(inherited).is_some())
+            && let Some(tie) = Self::of(op)
+        {
+            let is_tied = |value: &Value<'f>| tie.values.contains(value);
+            let sign = tie
+                .sign
+                .or(inherited.filter(|_| result.as_ref().is_some_and(is_tied)));
+            for operand in operands.iter_mut().filter(|operand| is_tied(operand)) {
+                *operand = operand.with_known_sign(sign);
+            }
+        }
+    }
+}
