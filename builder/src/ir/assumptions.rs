@@ -94,8 +94,7 @@ impl Module<'_> {
     /// A pass in the text that `pipeline` gives that can crash on an op of an unknown dialect. That
     /// op is reported to the context.
     pub(super) fn endangered_pass(&self, pipeline: impl FnOnce() -> String) -> Option<String> {
-        // SAFETY: The context is live.
-        if !unsafe { mlirContextGetAllowUnregisteredDialects(self.context.raw) } {
+        if !self.context.allows_unregistered_dialects() {
             return None;
         }
         let pipeline = pipeline();

@@ -21,13 +21,18 @@ pub struct Context {
     pub(super) unknown_dialects: RefCell<FxHashSet<String>>,
     /// Whether other threads may be using the MLIR context, so that no dialect can be added.
     pub(super) is_shared: bool,
+    /// Whether all its ops were made or parsed through this value, and none by melior.
+    pub(super) knows_all_ops: bool,
     owner: Option<melior::Context>,
 }
 
 impl Context {
     /// Creates a context.
     pub fn new() -> Self {
-        melior::Context::new_with_threading(false).into()
+        Self {
+            knows_all_ops: true,
+            ..melior::Context::new_with_threading(false).into()
+        }
     }
 
     /// Works in a context that melior owns. The stock dialects are registered in it.
@@ -62,6 +67,7 @@ impl Context {
             attributes,
             unknown_dialects: RefCell::default(),
             is_shared: true,
+            knows_all_ops: false,
             owner: None,
         }
     }
@@ -71,6 +77,11 @@ impl Context {
         // SAFETY: The context is live, and one that other threads are using is left alone.
         (!self.is_shared)
             .then(|| unsafe { mlir_sys::mlirContextSetAllowUnregisteredDialects(self.raw, true) });
+    }
+
+    pub(super) fn allows_unregistered_dialects(&self) -> bool {
+        // SAFETY: The context is live.
+        unsafe { mlir_sys::mlirContextGetAllowUnregisteredDialects(self.raw) }
     }
 
     /// Whether some dialect has the op `name`.

@@ -18,7 +18,7 @@ impl Context {
     /// # Errors
     ///
     /// If the context has a dialect of that name already, stock or declared, or this very one, or
-    /// has had unregistered ops of it.
+    /// has had unregistered ops of it. A melior context may have, once it allows unregistered dialects.
     pub fn register(&self, dialect: &'static Dialect) -> Result<()> {
         let name = dialect.name;
         let mut ops: Vec<_> = dialect
@@ -69,6 +69,11 @@ impl Context {
         if self.unknown_dialects.borrow().contains(name) {
             return Err(Error::ir(format!(
                 "the dialect `{name}` must be registered before ops of that name are parsed"
+            )));
+        }
+        if !self.knows_all_ops && self.allows_unregistered_dialects() {
+            return Err(Error::ir(format!(
+                "in a melior context, the dialect `{name}` must be registered before unregistered dialects are allowed"
             )));
         }
         let session = Session::read_only(self);

@@ -99,7 +99,7 @@ unsafe fn run_on(pass: &Pass, op: MlirOperation) -> Result<()> {
         context.is_shared = false;
         let mut module = Module::own(&context, mlirModuleFromOperation(mlirOperationClone(op)));
         pass.run(&mut module)?;
-        if module.context.raw.ptr != context.raw.ptr {
+        if module.context.raw.ptr != context.raw.ptr || !module.is_in_its_context() {
             return Err(Error::ir(format!(
                 "the pass `{}` left a module of another context",
                 pass.name()

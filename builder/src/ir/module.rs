@@ -178,13 +178,18 @@ impl<'c> Module<'c> {
     }
 
     pub(super) fn op(&self) -> MlirOperation {
+        assert!(
+            self.is_in_its_context(),
+            "a module of another context was put in through `as_melior`"
+        );
         // SAFETY: The module is live.
         unsafe { mlirModuleGetOperation(self.inner.to_raw()) }
     }
 
     fn body<'f>(&self) -> Block<'f> {
-        // SAFETY: The module is live, and no builder removes a block.
-        Block::wrap(unsafe { mlirModuleGetBody(self.inner.to_raw()) })
+        super::Op::wrap(self.op())
+            .body(0)
+            .expect("a module has a body, unless one was put in through `as_melior`")
     }
 
     /// Reads the module through its body.
