@@ -49,21 +49,22 @@ impl<'f> Kernel<'_, 'f> {
             packed: false,
             resumes: None,
         };
-        let totals = self.totals(builder)?;
         // With a parallel loop empty the op may read nothing, so not even packing may run.
         let runs = self.symbols.compute(builder, &nest.runs())?;
         builder
             .for_loop([zero, runs, builder.index(1)?], &[], |builder, _, _| {
-                self.tiles(
-                    builder,
-                    &schedule.outer,
-                    &tile,
-                    &[],
-                    &mut |builder, tile, _| match &totals {
-                        Some(totals) => self.in_parts(builder, tile, totals),
-                        None => self.reduce(builder, tile),
-                    },
-                )
+                self.with_totals(builder, |builder, totals| {
+                    self.tiles(
+                        builder,
+                        &schedule.outer,
+                        &tile,
+                        &[],
+                        &mut |builder, tile, _| match totals {
+                            Some(totals) => self.in_parts(builder, tile, totals),
+                            None => self.reduce(builder, tile),
+                        },
+                    )
+                })
             })
             .map(drop)
     }

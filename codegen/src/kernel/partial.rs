@@ -119,20 +119,41 @@ pub struct Totals<'a, 'f> {
     lengths: Vec<(usize, Value<'f>)>,
 }
 
-impl<'a, 'f> Kernel<'a, 'f> {
-    pub(super) fn totals(&self, builder: &Builder<'f>) -> Result<Option<Totals<'a, 'f>>> {
+impl<'f> Kernel<'_, 'f> {
+    /// Runs `emit` with the totals, if the sum may be long.
+    pub(super) fn with_totals(
+        &self,
+        builder: &Builder<'f>,
+        emit: impl Fn(&Builder<'f>, Option<&Totals<'_, 'f>>) -> Values<'f>,
+    ) -> Values<'f> {
         let Some((parts, memory)) = self.parts else {
-            return Ok(None);
+            return emit(builder, None);
         };
         let is_long = self.symbols.compute(builder, &parts.is_long)?;
-        let lengths = (parts.cuts.iter())
-            .map(|(index, length)| Ok((*index, self.symbols.compute(builder, length)?)));
-        Ok(Some(Totals {
-            parts,
-            memory,
-            is_long: builder.compare_integers(Ne, is_long, builder.index(0)?)?,
-            lengths: lengths.collect::<Result<_>>()?,
-        }))
+        let is_long = builder.compare_integers(Ne, is_long, builder.index(0)?)?;
+        let in_parts = |builder: &Builder<'f>| {
+            let lengths = (parts.cuts.iter())
+                .map(|(index, length)| Ok((*index, self.symbols.compute(builder, length)?)));
+            let lengths = lengths.collect::<Result<_>>()?;
+            emit(
+                builder,
+                Some(&Totals {
+                    parts,
+                    memory,
+                    is_long,
+                    lengths,
+                }),
+            )
+        };
+        // The loop over parts would slow down short rows, but is nothing beside a contraction's tile,
+        // whose code is too large to have twice.
+        if parts.is_long.as_constant().is_some() || self.nest.contracts() {
+            return in_parts(builder);
+        }
+        builder.if_else(is_long, &[], |builder, is_long| match is_long {
+            true => in_parts(builder),
+            false => emit(builder, None),
+        })
     }
 
     /// Runs the reductions of an outer tile, one part after another.
