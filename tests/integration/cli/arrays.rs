@@ -53,6 +53,12 @@ fn every_element_type_comes_back_in_either_byte_order() {
 }
 
 #[test]
+fn small_floats_travel_as_float32() {
+    let found = round_trip("tensor<2xf8E4M3FN>", &floats("(2,)", &[-1.1, 440.]));
+    assert_same_array(&found, &floats("(2,)", &[-1.125, 448.]));
+}
+
+#[test]
 fn bf16_travels_as_float32_and_rounds_to_nearest() {
     let found = round_trip("tensor<2xbf16>", &floats("(2,)", &[-1.5, 1.006]));
     assert_same_array(&found, &floats("(2,)", &[-1.5, 1. + 1. / 128.]));
