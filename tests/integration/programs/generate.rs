@@ -89,7 +89,7 @@ impl Generator {
             dynamic_share: random.choice([0, 25, 50, 90]).unwrap(),
             empty_share: random.choice([0, 0, 0, 0, 20]).unwrap(),
             usual_element: random.choice(ELEMENTS).unwrap(),
-            steps_left: random.usize(3..=6),
+            steps_left: random.choice([2, 2, 3, 3, 3, 4, 4, 6]).unwrap(),
             values: 0,
             arguments: Vec::new(),
             place: Place {

@@ -134,8 +134,8 @@ impl Path {
             Backend::PlainLoops | Backend::PlainObject => Target::host().threads(1).plain_loops(),
             Backend::Default | Backend::Object => Target::host().threads(1),
         };
-        // LLVM takes half the time, and it is the transforms that such a path tests.
-        let target = match self.transforms.is_empty() {
+        // LLVM takes half the time, so it optimises only what users most often run.
+        let target = match self.transforms.is_empty() && self.backend != Backend::PlainLoops {
             true => target,
             false => target.quick_to_compile(),
         };
