@@ -84,7 +84,11 @@ pub struct RuleSet {
     rules: Arc<[&'static Rule]>,
     tree: Arc<OnceLock<tree::Tree>>,
     strategy: Strategy,
+    spared: Vec<Spared>,
 }
+
+/// Whether rules must leave an op alone.
+type Spared = for<'f> fn(Op<'f>) -> bool;
 
 /// The order in which a [`RuleSet`] visits ops, and what it tidies up on the way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -122,6 +126,7 @@ impl RuleSet {
             rules: rules.into_iter().collect(),
             tree: Arc::default(),
             strategy: Strategy::default(),
+            spared: Vec::new(),
         }
     }
 
@@ -143,12 +148,20 @@ impl RuleSet {
     /// Its rules and then those of `other`, applied together under its name and strategy.
     #[must_use]
     pub fn and(self, other: Self) -> Self {
-        Self::new(
-            self.name,
-            self.doc,
-            self.rules.iter().chain(other.rules.iter()).copied(),
-        )
-        .strategy(self.strategy)
+        let rules = self.rules.iter().chain(other.rules.iter()).copied();
+        Self {
+            strategy: self.strategy,
+            spared: [self.spared, other.spared].concat(),
+            ..Self::new(self.name, self.doc, rules)
+        }
+    }
+
+    /// The same rules, which decline if `test` holds for any op that their pattern has matched.
+    /// That also binds the rules that are joined to them with [`and`](Self::and).
+    #[must_use]
+    pub fn sparing(mut self, test: for<'f> fn(Op<'f>) -> bool) -> Self {
+        self.spared.push(test);
+        self
     }
 
     /// The same rules, applied in another way.
@@ -235,7 +248,7 @@ impl RuleSet {
                 op: Op::name(op).to_owned(),
                 place: op.location().place(),
                 rule,
-                reason: Attempt::explain(builder, rule, op),
+                reason: Attempt::explain(builder, &self.spared, rule, op),
             };
             ops.collect::<Vec<_>>()
                 .into_iter()

@@ -1,7 +1,7 @@
 //! One rule at one op: its right side, and the checks before that takes the op's place.
 
 use super::right_side::{Rewriter, decline, fit, users};
-use super::{Found, Rule};
+use super::{Found, Rule, Spared};
 use crate::error::guarded;
 use crate::ir::{Builder, Op, Replacing, TypeRef, Value, matched};
 use crate::outline::Request;
@@ -15,6 +15,7 @@ const MOST_LOCATIONS: usize = 32;
 /// The state of one rule at one op. Only generated code uses it.
 pub struct Attempt<'f> {
     builder: Builder<'f>,
+    spared: SmallVec<[Spared; 2]>,
     /// The furthest test that the rule has come to.
     reached: usize,
     declined: Option<Error>,
@@ -33,9 +34,10 @@ pub struct Attempt<'f> {
 }
 
 impl<'f> Attempt<'f> {
-    pub(super) fn new(builder: &Builder<'f>) -> Self {
+    pub(super) fn new(builder: &Builder<'f>, spared: &[Spared]) -> Self {
         Self {
             builder: *builder,
+            spared: spared.into(),
             reached: 0,
             declined: None,
             is_trial: false,
@@ -91,12 +93,13 @@ impl<'f> Attempt<'f> {
     /// Why `rule` does not apply to `op`, if it does not.
     pub(super) fn explain(
         builder: &Builder<'f>,
+        spared: &[Spared],
         rule: &'static Rule,
         op: Op<'f>,
     ) -> Option<String> {
         let mut attempt = Self {
             is_trial: true,
-            ..Self::new(builder)
+            ..Self::new(builder, spared)
         };
         match attempt.run(rule, op) {
             Ok(true) => None,
@@ -143,6 +146,12 @@ impl<'f> Attempt<'f> {
         let Some(root) = matched.first().map(|found| found.op()) else {
             return Ok(false);
         };
+        let mut ops = matched.iter().flat_map(|found| &found.ops);
+        if ops.any(|&op| self.spared.iter().any(|test| test(op))) {
+            let why = "it matches an op that its set spares";
+            self.declined = Some(Error::new(ErrorKind::Declined, why));
+            return Ok(false);
+        }
 
         let ends_block = root.is_terminator();
         let expected: SmallVec<[_; 2]> = root.results().map(Value::type_ref).collect();

@@ -124,7 +124,7 @@ impl<'a> Driver<'a> {
         self.candidates.sort_unstable();
         self.candidates.dedup();
         for &rule in &self.candidates {
-            let mut attempt = Attempt::new(builder);
+            let mut attempt = Attempt::new(builder, &self.set.spared);
             attempt.users = self.set.strategy.is_greedy().then(Vec::new);
             if attempt.run(self.set.rules[rule], op)? {
                 (self.counts[rule], self.allowed) = (self.counts[rule] + 1, self.allowed - 1);
