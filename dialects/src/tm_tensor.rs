@@ -3,9 +3,9 @@
 //! Each op takes tensors and gives one for each of its `outputs`, or takes memrefs and writes them.
 
 mod best;
-mod loops;
-mod lower;
-mod merge;
+pub(crate) mod loops;
+pub(crate) mod lower;
+pub(crate) mod merge;
 mod verify;
 
 pub use ops::*;

@@ -2,11 +2,14 @@
 //!
 //! Ops that are not listed here are kept as they are, and count as having effects.
 
+mod attributes;
 mod build;
+mod caches;
 mod constants;
 mod lower;
 mod ops;
 mod passes;
+mod precision;
 mod shape;
 mod stored;
 mod verify;

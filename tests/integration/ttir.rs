@@ -1,6 +1,7 @@
 //! The TTIR dialect and its passes.
 
 mod notation;
+mod values;
 
 use crate::support::{corpus, count, ttir_context as context};
 use opsmith::dialects::ttir;
@@ -73,10 +74,11 @@ fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
 
 #[test]
 fn each_graph_of_the_corpus_is_normalised_and_reads_back() {
-    let Some(root) = corpus("ttir") else { return };
+    let roots = ["ttir", "ttir-more"].into_iter().filter_map(corpus);
     let context = context();
-    let folders = ["models", "graphs", "snippets"].map(|name| root.join(name));
-    for path in folders.iter().flat_map(|folder| files(folder, "mlir")) {
+    let folders =
+        roots.flat_map(|root| ["models", "graphs", "snippets"].map(|name| root.join(name)));
+    for path in folders.flat_map(|folder| files(&folder, "mlir")) {
         let (text, name) = (fs::read_to_string(&path).unwrap(), path.to_string_lossy());
         let mut module = Module::parse_named(&context, &text, &name).unwrap();
         ttir::normalization().run(&mut module).unwrap();

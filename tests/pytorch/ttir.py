@@ -1,8 +1,14 @@
 """Writes `ttir.json`: what PyTorch computes for TTIR's ops.
 
 An operand is `sample` as a float, four times that as an integer (its size, if unsigned), or whether it is positive.
-Each result is recorded in `f32`, with NaN for an infinity.
+Each result is recorded in `f32`, with NaN for an infinity. Of an op with two results, `output` names the one
+that is recorded. Of a cache update, the cache is.
 """
+
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -25,13 +31,13 @@ def operand(position, shape, element):
     return values.to(TYPES[element])
 
 
-def case(op, function, shapes, attributes="", elements="f32", result=None):
+def case(op, function, shapes, attributes="", elements="f32", result=None, **more):
     elements = elements.split() if " " in elements else [elements] * len(shapes)
     result = result or elements[0]
     inputs = [operand(position, *pair) for position, pair in enumerate(zip(shapes, elements, strict=True))]
     values = function(*inputs).to(TYPES[result]).float()
     fields = {"op": op, "attributes": attributes, "elements": " ".join(elements), "result": result}
-    CASES.append({**fields, **record(shapes, values + (values - values))})
+    CASES.append({**fields, **more, **record(shapes, values + (values - values))})
 
 
 def list32(*items):
@@ -219,7 +225,113 @@ def layers():
         case("max_pool2d", pool, [[1, 4, 6, 2]], f"{window}, kernel = 3 : i32, ceil_mode = {str(ceil).lower()}")
 
 
+def pair_case(
+    op: str, function: Callable[..., Any], shapes: list[list[int]], attributes: str, element: str = "f32"
+) -> None:
+    """An op that gives values and their positions."""
+    for output, result in enumerate([element, "si32"]):
+        more = {"results": f"{element} si32", "output": output}
+        case(op, lambda x, output=output: function(x)[output], shapes, attributes, element, result, **more)
+
+
+def extensions() -> None:
+    case("gelu", lambda x: F.gelu(x, approximate="tanh"), [[15]], 'approximate = "tanh"')
+    case("selu", lambda x: 3 * F.elu(x, 0.5), [[15]], "scale = 3.0 : f32, alpha = 0.5 : f32")
+    flattened = "flattened_compat_info = #ttir<flattened_compat batch_size = 2, input_height = 4, input_width = 5>"
+    window = f"stride = 2 : i32, dilation = 1 : i32, padding = 1 : i32, {flattened}"
+
+    def in_a_row(function: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+        return lambda x, *rest: channels_last(function)(x.reshape(2, 4, 5, 2), *rest).flatten(0, 2)[None, None]
+
+    row = [1, 1, 40, 2]
+    case("conv2d", in_a_row(lambda x, w: F.conv2d(x, w, None, 2, 1)), [row, [3, 2, 3, 3]], f"{window}, groups = 1")
+    for name, size in product(["max_pool2d", "avg_pool2d"], [2, 3]):
+        pool = partial(getattr(F, name), kernel_size=size, stride=2, padding=1, ceil_mode=True)
+        case(name, in_a_row(pool), [row], f"{window}, kernel = {size} : i32, ceil_mode = true")
+
+
+def poolings() -> None:
+    image = [[2, 6, 5, 2]]
+    for ceil, counts, padding in product([False, True], [False, True], [(0, 0), (1, 1), (0, 1)]):
+        window = f"kernel = {array(32, 3, 2)}, stride = 2 : i32, dilation = 1 : i32, padding = {array(32, *padding)}"
+        flags = f"ceil_mode = {ceil}, count_include_pad = {counts}".lower()
+        options = {"stride": 2, "padding": padding, "ceil_mode": ceil, "count_include_pad": counts}
+        pool = channels_last(partial(F.avg_pool2d, kernel_size=(3, 2), **options))
+        case("avg_pool2d", pool, image, f"{window}, {flags}")
+    # PyTorch has no dilated mean, but it has the windows.
+    spread = channels_last(lambda x: F.unfold(x, 2, dilation=2).reshape(2, 2, 4, 4, 3).mean(2))
+    case("avg_pool2d", spread, image, "kernel = 2, stride = 1, dilation = 2, padding = 0, ceil_mode = false", "bf16")
+    case("global_avg_pool2d", channels_last(lambda x: F.adaptive_avg_pool2d(x, 1)), image)
+    for ceil, element in [(False, "f32"), (True, "bf16"), (True, "ui8")]:
+        window = f"kernel = 3, stride = 2, dilation = {array(32, 1, 2)}, padding = 1, ceil_mode = {str(ceil).lower()}"
+
+        def both(x: torch.Tensor, ceil: bool = ceil) -> list[torch.Tensor]:
+            results = F.max_pool2d(x.permute(0, 3, 1, 2).float(), 3, 2, 1, (1, 2), ceil, True)
+            return [result.permute(0, 2, 3, 1) for result in results]
+
+        pair_case("max_pool2d_with_indices", both, [[1, 6, 8, 2]], window, element)
+
+
+def sequences() -> None:
+    for dim, element in [(0, "f32"), (-1, "si32"), (1, "ui8")]:
+        case("cumsum", partial(torch.cumsum, dim=dim), [[2, 3, 4]], f"dim = {dim}", element)
+        case("cumprod", partial(torch.cumprod, dim=dim), [[2, 3, 2]], f"dim = {dim}", element)
+    case("cumsum", lambda x: x.float().cumsum(0), [[90]], "dim = 0", "bf16")
+    case("cumsum", lambda x: x.cumsum(0), [[9]], "dim = 0", "i1", "si32")
+    case("cumsum", lambda x: x.cumsum(0), [[]], "dim = 0")
+    for dim, descending, element in [(-1, False, "f32"), (0, True, "bf16"), (1, True, "ui8"), (1, False, "i1")]:
+        attributes = f"dim = {dim} : si32, descending = {str(descending).lower()}, stable = true"
+        sort = partial(torch.sort, dim=dim, descending=descending, stable=True)
+        pair_case("sort", sort, [[3, 11]], attributes, element)
+    for dim, largest, element in [(-1, True, "f32"), (0, False, "si32")]:
+        attributes = f"k = 2 : i32, dim = {dim} : i32, largest = {str(largest).lower()}, sorted = true"
+        pair_case("topk", partial(torch.topk, k=2, dim=dim, largest=largest), [[3, 5]], attributes, element)
+    shapes = [[3, 15], [2, 9], [3, 10]]
+    plain = "dim = 1 : i32, scatter_reduce_type = #ttcore.reduce_type<invalid>"
+    case("scatter", lambda x, at, new: x.scatter(1, at.long(), new), shapes, plain, "f32 ui8 f32")
+    for kind, element in [("sum", "f32"), ("prod", "si32"), ("max", "ui8"), ("min", "f32")]:
+
+        def combined(x: torch.Tensor, at: torch.Tensor, new: torch.Tensor, kind: str = kind) -> torch.Tensor:
+            return x.scatter_reduce(0, at.long(), new, {"max": "amax", "min": "amin"}.get(kind, kind))
+
+        attributes = f"dim = -2 : i32, scatter_reduce_type = #ttcore.reduce_type<{kind}>"
+        case("scatter", combined, [[15, 2], [9, 2], [9, 2]], attributes, f"{element} ui8 {element}")
+
+
+def caches() -> None:
+    def update(op: str, place: Callable[..., Any], shapes: list[list[int]], attributes: str, element: str) -> None:
+        """`place` gives the subscripts of the cache, and what is stored there."""
+
+        def written(cache: torch.Tensor, new: torch.Tensor, *positions: torch.Tensor) -> torch.Tensor:
+            at, values = place(new, *(each.long() for each in positions))
+            cache[at] = values
+            return cache
+
+        elements = " ".join([element] * 2 + ["ui8"] * (len(shapes) - 2))
+        case(op, written, shapes, attributes, elements, results="")
+
+    cache, users, every = [3, 2, 15, 2], torch.arange(3), slice(None)
+    shapes, offset = [[3, 2, 4, 2], [1, 2, 3, 2]], "batch_offset = 1"
+    update("fill_cache", lambda x: ((1, every, slice(3)), x[0]), shapes, offset, "si32")
+    shapes = [cache, [1, 2, 4, 2], [1]]
+    update("update_cache", lambda x, at: ((users, every, at), x[0].transpose(0, 1)[1:]), shapes, offset, "bf16")
+    shapes = [cache, [1, 3, 2, 2], [3]]
+    update("update_cache", lambda x, at: ((users, every, at), x[0]), shapes, "batch_offset = 0", "f32")
+    update("paged_update_cache", lambda x, at: ((users, every, at), x[0]), shapes, "", "si32")
+    shapes = [[1, 2, 15, 2], [1, 3, 4, 2], [3]]
+    update("paged_update_cache", lambda x, at: ((0 * at, every, at), x[0, :, :2]), shapes, "share_cache = true", "f32")
+    pages, rows = [15, 2, 4, 1], torch.arange(6)
+    shapes = [pages, [1, 3, 2, 1], [3], [3, 4]]
+    update("paged_update_cache", lambda x, at, table: ((table[users, at // 4], every, at % 4), x[0]), shapes, "", "f32")
+    shapes = [pages, [1, 2, 6, 1], [15, 2], [1]]
+
+    def fill(x: torch.Tensor, table: torch.Tensor, user: torch.Tensor) -> Any:
+        return (table[user, rows // 4], every, rows % 4), x[0].transpose(0, 1)
+
+    update("paged_fill_cache", fill, shapes, "", "f32")
+
+
 if __name__ == "__main__":
-    for group in [unary, binary, creation, movement, reductions, products, layers]:
+    for group in [unary, binary, creation, movement, reductions, products, layers, extensions, poolings, sequences, caches]:
         group()
     write("ttir.json", CASES)

@@ -22,8 +22,24 @@ pub fn attention<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
 }
 
 pub fn scan<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
-    let (input, mut state) = (op.operand_group("inputs")[0], op.operand_group("outputs"));
-    let (axis, is_inclusive) = (dimension(op), op.property("inclusive") == Some(true));
+    let (input, outputs) = (op.operand_group("inputs")[0], op.operand_group("outputs"));
+    let is_inclusive = op.property("inclusive") == Some(true);
+    let combine = |f: &Builder<'f>, pair: [Value<'f>; 2]| evaluate(f, op, &pair);
+    scanned(f, input, outputs, dimension(op), is_inclusive, &combine).map(results)
+}
+
+/// Takes the result so far and an element, and gives the next result.
+pub type Combine<'a, 'f> = &'a dyn Fn(&Builder<'f>, [Value<'f>; 2]) -> Result<Value<'f>>;
+
+/// Writes the running combination of `input` along `axis`, and its last element, into `state`.
+pub fn scanned<'f>(
+    f: &Builder<'f>,
+    input: Value<'f>,
+    mut state: Vec<Value<'f>>,
+    axis: usize,
+    is_inclusive: bool,
+    combine: Combine<'_, 'f>,
+) -> Result<Vec<Value<'f>>> {
     let across = |position: &[Value<'f>]| [&position[..axis], &position[axis + 1..]].concat();
     let record = |f: &Builder<'f>, value, position: &[Value<'f>], state: &mut [Value<'f>]| {
         store(f, value, &mut state[0], position)?;
@@ -46,10 +62,10 @@ pub fn scan<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
     nest(f, &ranges, &mut state, &mut |f, position, state| {
         let before = moved(position, axis, previous(f, position[axis])?);
         let element = f.load(input, if is_inclusive { position } else { &before })?;
-        let next = evaluate(f, op, &[f.load(state[0], &before)?, element])?;
+        let next = combine(f, [f.load(state[0], &before)?, element])?;
         record(f, next, position, state)
     })?;
-    Ok(results(state))
+    Ok(state)
 }
 
 pub fn scatter<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {

@@ -29,7 +29,10 @@ pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
 }
 
 /// Two floats that compare as `pair` would if a NaN were greater than any number, as in PyTorch.
-fn with_greatest_nan<'f>(f: &Builder<'f>, [left, right]: [Value<'f>; 2]) -> Result<[Value<'f>; 2]> {
+pub fn with_greatest_nan<'f>(
+    f: &Builder<'f>,
+    [left, right]: [Value<'f>; 2],
+) -> Result<[Value<'f>; 2]> {
     let flags = [is_nan(f, left)?, is_nan(f, right)?];
     let has_nan = f.emit(arith::ori(flags[0], flags[1]))?;
     let ranked = |value: Value<'f>, flag| {

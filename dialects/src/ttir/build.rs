@@ -3,10 +3,20 @@
 use super::shape::{Cut, pick, shape, signed};
 use crate::ttir;
 use opsmith_builder::ir::{NewOp, TypeRef};
+use opsmith_builder::model::Element;
 use opsmith_builder::{Builder, Op, Result, Value};
 
 pub fn element(value: Value) -> TypeRef {
     value.type_ref().element_type()
+}
+
+/// The element of a tensor of real numbers, with its sign.
+pub fn number(value: Value) -> Option<Element> {
+    value.type_ref().number()
+}
+
+pub fn is_bit(value: Value) -> bool {
+    number(value) == Some(Element::Bool)
 }
 
 /// `value`, if it can stand for the result of `op`.
@@ -37,12 +47,9 @@ pub fn reading<'f>(f: &Builder<'f>, op: Op<'f>, operands: &[Value<'f>]) -> Resul
         .value(op.result()?.type_ref())
 }
 
-/// `op` under another name.
-pub fn renamed<'f>(f: &Builder<'f>, op: Op<'f>, name: &str) -> Result<Value<'f>> {
-    let (new, attributes) = (
-        f.op(name).operands(&op.operands()),
-        op.attributes().into_iter(),
-    );
+/// `op` under another name, on the operand `x`.
+pub fn renamed<'f>(f: &Builder<'f>, op: Op<'f>, name: &str, x: Value<'f>) -> Result<Value<'f>> {
+    let (new, attributes) = (f.op(name).operands(&[x]), op.attributes().into_iter());
     let new = attributes.fold(new, |new, (name, value)| new.attribute(name, value));
     new.value(op.result()?.type_ref())
 }

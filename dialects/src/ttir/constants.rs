@@ -1,6 +1,8 @@
 //! Reads and writes the four ops that hold a constant.
 
+use super::attributes::has_unknown;
 use super::build::element;
+use super::caches::is_written;
 use super::shape::shape;
 use crate::ttir::{constant, full, ones, zeros};
 use opsmith_builder::ir::{Attribute, TypeRef};
@@ -8,12 +10,26 @@ use opsmith_builder::model::Constant::{self, Float, Integer};
 use opsmith_builder::model::Element;
 use opsmith_builder::rewrite::{Dense, decline, rounded};
 use opsmith_builder::{Builder, IntoValues, Op, Operand, Value};
+use std::cmp::Ordering;
 
 pub fn float(number: Constant) -> f64 {
     match number {
         Float(float) => float,
         Integer(whole) => whole as f64,
     }
+}
+
+/// How two numbers compare. A NaN does not.
+pub fn order(a: Constant, b: Constant) -> Option<Ordering> {
+    match (a, b) {
+        (Integer(a), Integer(b)) => Some(a.cmp(&b)),
+        _ => float(a).partial_cmp(&float(b)),
+    }
+}
+
+/// [`order`], in which -0 comes before +0, as it does for `maximum` and `minimum`.
+pub fn strict_order(a: Constant, b: Constant) -> Option<Ordering> {
+    Some(order(a, b)?.then(float(a).total_cmp(&float(b))))
 }
 
 /// A `fill_value` or a bound, as a tensor of `element` holds it.
@@ -26,13 +42,21 @@ pub fn converted(number: Constant, element: Element) -> Constant {
     }
 }
 
+/// The number of the type `of` that is nearest to `number`.
+pub fn saturated(number: Constant, of: Element) -> Constant {
+    let (least, greatest) = of.range();
+    match number {
+        Integer(whole) if !of.is_float() => Integer(whole.clamp(least, greatest)),
+        _ => converted(number, of),
+    }
+}
+
 /// The `fill_value` that stands for `number` in the tensor type `of`, if 32 bits can.
 pub fn fill_value(number: Constant, of: TypeRef) -> Option<Constant> {
     let element = of.number()?;
     let Integer(whole) = number else {
         let narrow = rounded(number, Element::F32);
-        let has_range = float(narrow).classify() == float(number).classify();
-        return has_range.then_some(narrow);
+        return (narrow == number || float(number).is_nan()).then_some(narrow);
     };
     let reading = element.with_sign(of.is_signed() == Some(true));
     let narrow = rounded(Constant::of(whole, reading), Element::I32);
@@ -42,6 +66,7 @@ pub fn fill_value(number: Constant, of: TypeRef) -> Option<Constant> {
 /// The elements of a `constant`, unless they have another type than its result.
 pub fn listed(value: Value) -> Option<Attribute> {
     let elements = value.fields::<constant>()?.value;
+    value.definition().filter(|&op| !has_unknown(op))?;
     (elements.tensor_type()?.element_type() == element(value)).then_some(elements)
 }
 
@@ -54,7 +79,7 @@ pub fn splat(value: Value) -> Option<Constant> {
         None if op.is::<ones>() => Integer(1),
         None => return listed(value)?.as_constant(),
     };
-    Some(converted(number, value.type_ref().number()?))
+    (!has_unknown(op)).then_some(converted(number, value.type_ref().number()?))
 }
 
 /// The numbers of `value`, if a constant op gives it and they are not in a resource.
@@ -67,7 +92,11 @@ pub fn numbers(value: Value) -> Option<Dense> {
 
 /// What a constant op gives, in one form for all four.
 pub fn value<'f>(f: &Builder<'f>, op: Op<'f>) -> Option<Attribute<'f>> {
-    let result = op.results().next()?;
+    // Without a value it is merged with no other.
+    let result = op
+        .results()
+        .next()
+        .filter(|&it| !is_written(it) && !has_unknown(op))?;
     let repeated = || f.number_attribute(splat(result)?, result.type_ref()).ok();
     op.attribute("value").or_else(repeated)
 }
@@ -83,7 +112,7 @@ pub fn created<'f>(dense: Dense) -> Operand<'f> {
         let number = dense
             .as_splat()
             .filter(|_| fits)
-            .map(|it| rounded(it, element));
+            .map(|it| converted(it, element));
         let op: Operand = match number {
             Some(number) if number == 0 => zeros(shape).into(),
             Some(number) if number == 1 => ones(shape).into(),

@@ -109,7 +109,7 @@ mod declared {
     /// `x - trunc(x)`
     #[op(class(unary))]
     fn frac(input: Value) -> Value;
-    /// `x` times the normal distribution function of `x`.
+    /// `x` times the normal distribution function of `x`. `approximate = "tanh"` asks for that approximation.
     #[op(class(unary))]
     fn gelu(input: Value) -> Value;
     /// `clamp(x / 6 + 1 / 2, 0, 1)`
@@ -134,7 +134,7 @@ mod declared {
     #[op(class(unary, involution))]
     fn neg(input: Value) -> Value;
     /// `1 / x`
-    #[op(class(unary, involution))]
+    #[op(class(unary))]
     fn reciprocal(input: Value) -> Value;
     /// `max(x, 0)`
     #[op(class(unary, idempotent))]
@@ -145,7 +145,7 @@ mod declared {
     /// `1 / sqrt(x)`
     #[op(class(unary))]
     fn rsqrt(input: Value) -> Value;
-    /// The scaled exponential linear unit.
+    /// The scaled exponential linear unit. `scale` and `alpha` replace its usual constants.
     #[op(class(unary))]
     fn selu(input: Value) -> Value;
     /// `1 / (1 + e^-x)`
@@ -184,7 +184,7 @@ mod declared {
     /// `x`, times `parameter` where it is negative.
     #[op(class(unary))]
     fn leaky_relu(input: Value, parameter: f32) -> Value;
-    /// `x` in the result's type. A conservative cast is merged only where that keeps its value.
+    /// `x` in the result's type. A conservative cast is merged only where the device would give the same.
     #[op(class(unary))]
     fn typecast(input: Value, #[default(false)] conservative_folding: bool) -> Value;
     /// `x`, kept between two numbers.
@@ -379,7 +379,7 @@ mod declared {
     #[op(verify = verify::embedding, lower = to_linalg)]
     fn embedding(input: Value, weight: Value) -> Value;
     /// `input`, combined with `source` at `index`.
-    #[op(verify = verify::same_shape)]
+    #[op(verify = verify::same_shape, lower = to_linalg)]
     fn scatter(
         input: Value,
         index: Value,
@@ -421,10 +421,10 @@ mod declared {
     #[op(class(reduction))]
     fn argmax(input: Value, keep_dim: bool, #[stored(List32)] dim_arg: Option<Vec<i64>>) -> Value;
     /// The running sum along `dim`.
-    #[op(verify = verify::along_dim)]
+    #[op(verify = verify::along_dim, lower = to_linalg)]
     fn cumsum(input: Value, dim: i64) -> Value;
     /// The running product along `dim`.
-    #[op(verify = verify::along_dim)]
+    #[op(verify = verify::along_dim, lower = to_linalg)]
     fn cumprod(input: Value, dim: i64) -> Value;
     /// `e^x`, over its sum along `dimension`.
     #[op(verify = verify::softmax, lower = to_linalg)]
@@ -434,7 +434,7 @@ mod declared {
         #[default(false)] numericStable: bool,
     ) -> Value;
     /// The values in order along `dim`, and their old positions.
-    #[op(verify = verify::along_dim)]
+    #[op(verify = verify::along_dim, lower = to_linalg)]
     fn sort(
         input: Value,
         #[stored(Si32)]
@@ -444,7 +444,7 @@ mod declared {
         #[default(false)] stable: bool,
     ) -> (Value, Value);
     /// The `k` greatest or least values along `dim`, and their positions.
-    #[op(verify = verify::topk)]
+    #[op(verify = verify::topk, lower = to_linalg)]
     fn topk(
         input: Value,
         #[stored(I32)] k: i64,
@@ -541,7 +541,7 @@ mod declared {
         ceil_mode: bool,
     ) -> Value;
     /// The mean of each window.
-    #[op(class(pooling))]
+    #[op(class(pooling), lower = to_linalg)]
     fn avg_pool2d(
         input: Value,
         #[stored(Window)] kernel: Vec<i64>,
@@ -551,8 +551,11 @@ mod declared {
         ceil_mode: bool,
         #[default(true)] count_include_pad: bool,
     ) -> Value;
-    /// `max_pool2d`, and the position of each maximum.
-    #[op]
+    /// The mean of each channel of an image whose channels are last.
+    #[op(verify = verify::pooling, lower = to_linalg)]
+    fn global_avg_pool2d(input: Value) -> Value;
+    /// `max_pool2d`, and the position of each maximum. Operands after the first only lend their types.
+    #[op(verify = verify::pooling, lower = to_linalg)]
     fn max_pool2d_with_indices(operands: Vec<Value>) -> (Value, Value);
     /// Enlarges an image whose channels are last.
     #[op]
@@ -632,10 +635,10 @@ mod declared {
     ) -> (Value, Value, Value);
 
     /// Writes `input` into `cache` at the position `index`.
-    #[op(effects, verify = verify::update_cache)]
+    #[op(effects, verify = verify::update_cache, lower = to_linalg)]
     fn update_cache(cache: Value, input: Value, index: Value, #[stored(I32)] batch_offset: i64);
     /// Writes `input` into `cache`, at one position for each user.
-    #[op(effects)]
+    #[op(effects, verify = verify::update_cache, lower = to_linalg)]
     fn paged_update_cache(
         cache: Value,
         input: Value,
@@ -644,8 +647,11 @@ mod declared {
         #[default(false)] share_cache: bool,
     );
     /// Writes `input` into the start of `cache`.
-    #[op(effects)]
+    #[op(effects, verify = verify::update_cache, lower = to_linalg)]
     fn fill_cache(cache: Value, input: Value, #[stored(I32)] batch_offset: i64);
+    /// Writes `input` into the first pages of the user that `batch_index` names, or else of the first.
+    #[op(effects, verify = verify::update_cache, lower = to_linalg)]
+    fn paged_fill_cache(cache: Value, input: Value, page_table: Value, batch_index: Option<Value>);
 
     /// Floats in the quantised type of the result.
     #[op(verify = verify::same_shape)]

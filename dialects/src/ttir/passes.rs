@@ -3,26 +3,30 @@
 mod align;
 mod broadcasts;
 mod canonical;
+mod casts;
+mod clamps;
 mod commute;
 mod concats;
 mod decompose;
 mod evaluate;
+mod expansions;
 mod folds;
 mod inverse;
+mod opaque;
+mod required;
 mod runs;
+mod splats;
 mod tm;
+mod truth;
 mod types;
 mod weights;
 
 use opsmith_builder::pass::{IntoPass, Pass, Pipeline};
 use opsmith_builder::rewrite::{RuleSet, Strategy};
+use opsmith_builder::{Module, Result};
 
 /// The eight passes that follow `canonicalize`, in order. Add each to a tool to make it a flag.
 pub fn passes() -> [Pass; 8] {
-    let folding_only = folds().renamed(
-        "ttir-fold-constant-reshape-broadcast",
-        "Folds reshapes and broadcasts into constants, along with TTIR's other folds.",
-    );
     [
         align::ttir_predicate_type_alignment(),
         types::ttir_element_type_normalization(),
@@ -30,7 +34,7 @@ pub fn passes() -> [Pass; 8] {
         with_folds(broadcasts::ttir_explicate_tms()).into_pass(),
         inverse::ttir_erase_inverse_ops(),
         inverse::ttir_move_reshape_to_constant(),
-        folding_only.into_pass(),
+        with_folds(splats::ttir_fold_constant_reshape_broadcast()).into_pass(),
         with_folds(broadcasts::ttir_implicit_broadcast_fold()).into_pass(),
     ]
 }
@@ -43,13 +47,18 @@ pub fn normalization() -> Pipeline {
 
 /// The share of TTIR in `canonicalize`.
 pub fn canonicalization() -> RuleSet {
-    with_folds(canonical::patterns())
+    with_folds(
+        canonical::patterns()
+            .and(casts::merged_casts())
+            .and(clamps::simpler_clamps()),
+    )
 }
 
 fn folds() -> RuleSet {
     let identities = folds::identities().and(folds::merged_reshapes());
     identities
         .and(evaluate::evaluations())
+        .sparing(opaque::is_opaque)
         .strategy(Strategy::BottomUp)
 }
 
@@ -57,4 +66,10 @@ fn folds() -> RuleSet {
 fn with_folds(rules: RuleSet) -> RuleSet {
     let (name, doc) = (rules.name(), rules.doc());
     folds().and(rules).renamed(name, doc)
+}
+
+/// With no rules, the driver only removes unused ops, and merges and moves constants.
+fn tidy(module: &mut Module) -> Result<()> {
+    let nothing = RuleSet::new("tidy", "", []).strategy(Strategy::BottomUp);
+    nothing.apply(module).map(drop)
 }

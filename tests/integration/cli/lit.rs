@@ -84,10 +84,10 @@ fn each_file_passes_its_run_lines() {
 
 #[test]
 fn each_test_of_the_ttir_passes_passes_its_run_lines() {
-    let Some(passes) = corpus("ttir/passes") else {
-        return;
-    };
-    for folder in fs::read_dir(passes).unwrap() {
+    let suites = ["ttir/passes", "ttir-more/passes"]
+        .into_iter()
+        .filter_map(corpus);
+    for folder in suites.flat_map(|passes| fs::read_dir(passes).unwrap()) {
         assert!(run_folder(&folder.unwrap().path()) > 0);
     }
 }

@@ -48,15 +48,22 @@ fn function(case: usize, record: &Record) -> String {
     }
     let [parameters, operands, types] = [parameters, operands, types].map(|list| list.join(", "));
     let (shape, of) = (record.shape(), tensor_of(&record.shape(), "f32"));
+    let results = Vec::from_iter(record.text("results").unwrap_or(result).split_whitespace());
+    let (names, found) = match (results.len(), &record.0["output"]) {
+        (0, _) => ("", "%x0".into()),
+        (1, _) => ("%y =", "%y".into()),
+        (_, output) => ("%y:2 =", format!("%y#{output}")),
+    };
+    let results = Vec::from_iter(results.iter().map(|element| tensor_of(&shape, element)));
     format!(
         "func.func @case{case}({parameters}) -> {of} {{\n{}\
-         %y = \"ttir.{op}\"({operands}) <{{{attributes}}}> : ({types}) -> {}\n{}\
+         {names} \"ttir.{op}\"({operands}) <{{{attributes}}}> : ({types}) -> ({})\n{}\
          %zero = arith.subf %float, %float : {of}
          %finite = arith.addf %float, %zero : {of}
          return %finite : {of}\n}}\n",
         body.concat(),
-        tensor_of(&shape, result),
-        typecast("%float", "%y", &shape, [result, "f32"]),
+        results.join(", "),
+        typecast("%float", &found, &shape, [result, "f32"]),
     )
 }
 
@@ -86,8 +93,25 @@ fn each_op_gives_pytorchs_values() {
         .filter(|op| op.name != "ttir.empty")
     {
         let lowers = op.lower.is_some() || op.classes.iter().any(|class| class.lower.is_some());
-        let is_tested = text.contains(&format!("%y = \"{}\"", op.name));
+        let is_tested = records
+            .iter()
+            .any(|record| record.text("op") == op.name.strip_prefix("ttir."));
         assert_eq!(lowers, is_tested, "{}", op.name);
+    }
+}
+
+#[test]
+fn each_op_refuses_an_attribute_that_it_does_not_know() {
+    let context = context();
+    for mut record in Record::all("ttir.json") {
+        let known = record.text("attributes").unwrap();
+        let comma = if known.is_empty() { "" } else { ", " };
+        record.0["attributes"] = format!("my.note = 1, novel = 1{comma}{known}").into();
+        let mut module = Module::parse(&context, &function(0, &record)).unwrap();
+        match lower_to_linalg(&mut module) {
+            Ok(()) => assert!(record.shape().contains(&0), "{}", record.0),
+            Err(error) => assert!(error.message().contains("attribute `novel`"), "{error}"),
+        }
     }
 }
 
@@ -182,13 +206,15 @@ fn what_cannot_be_lowered_is_named_at_its_place() {
 }
 
 #[test]
-fn the_models_that_have_no_cache_become_linalg() {
+fn the_models_become_linalg() {
     let Some(models) = corpus("ttir/models") else {
         return;
     };
     for name in [
         "bert_encoder_layer",
+        "llama_3_2_1b_prefill_layer",
         "llama_attention",
+        "qwen_3_4b_decode_block",
         "mnist",
         "resnet50_xla",
     ] {

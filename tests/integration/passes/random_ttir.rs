@@ -1,6 +1,8 @@
-//! TTIR's passes 5 to 9 keep the values of random graphs.
+//! TTIR's passes keep the values of random graphs. These vary the shapes, and `corners` the numbers.
 
+mod corners;
 mod graph;
+mod scalars;
 
 use graph::Favourite;
 use opsmith::dialects::ttir;
@@ -74,4 +76,49 @@ fn implicit_broadcast_fold() {
 #[test]
 fn all_five_in_order() {
     keep_values(6, &[5, 6, 7, 8, 9]);
+}
+
+#[test]
+fn canonicalize_and_decomposition() {
+    for (seed, passes) in [
+        (7, "canonicalize"),
+        (8, "ttir-to-ttir-decomposition,canonicalize"),
+    ] {
+        let graphs: String = (0..GRAPHS)
+            .map(|each| graph::random(seed * GRAPHS + each, None))
+            .collect();
+        let context = crate::support::ttir_context();
+        let pipeline = Pipeline::parse(passes, &ttir::passes()).unwrap();
+        let module = Module::parse(&context, &graphs).unwrap();
+        ValueCheck::new()
+            .seed(seed)
+            .trials(4)
+            .run(&pipeline, &module)
+            .unwrap();
+    }
+}
+
+/// Only ops that are unused may go, and no new one may lack the attribute.
+#[test]
+fn ops_with_an_unknown_attribute_stay_as_they_are() {
+    let shapes = (0..GRAPHS).map(|seed| graph::random(seed, None));
+    let numbers = (0..10 * GRAPHS).map(|seed| scalars::Chain::random(seed, scalars::TYPES).text);
+    let text = shapes.chain(numbers).collect::<String>();
+    let text = text.replace("<{}>", "").replace(" : (", " {novel} : (");
+    let context = crate::support::ttir_context();
+    let mut module = Module::parse(&context, &text).unwrap();
+    let names = |module: &Module| {
+        let ops = module.read(|body| {
+            Vec::from_iter(body.ops().flat_map(Op::walk).map(|op| op.name().to_owned()))
+        });
+        ops.into_iter()
+            .filter(|name| name.starts_with("ttir."))
+            .collect::<Vec<_>>()
+    };
+    let [first, ..] = ttir::passes();
+    Pipeline::new().pass(first).run(&mut module).unwrap();
+    let before = names(&module);
+    assert_eq!(module.to_string().matches("{novel}").count(), before.len());
+    ttir::normalization().run(&mut module).unwrap();
+    assert_eq!(names(&module), before);
 }

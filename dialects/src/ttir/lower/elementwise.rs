@@ -1,11 +1,17 @@
 //! Ops that compute each element from the elements at the same place.
 
-use super::formula::{Site, apply, common, element, float, literal, read, stretched, whole};
-use crate::ttir::shape::shape;
+use super::formula::{apply, element, float, literal, read, stretched, whole};
+use super::site::Site;
+use crate::ttir::constants::saturated;
+use crate::ttir::precision::common;
+use crate::ttir::shape::{common_shape, shape};
 use opsmith_builder::model::declaration::{Expression, Syntax};
 use opsmith_builder::model::{Constant, Definition, Element, Function};
 use opsmith_builder::{Declared, Result, Value};
 use opsmith_macros::op;
+
+const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
+const SELU_ALPHA: f64 = 1.673_263_242_354_377_2;
 
 #[op]
 fn sigmoid<T: Float>(x: T) -> T {
@@ -28,8 +34,13 @@ fn mish<T: Float>(x: T) -> T {
 }
 
 #[op]
-fn selu<T: Float>(x: T) -> T {
-    1.050_700_987_355_480_5 * (x > 0.0).select(x, 1.673_263_242_354_377_2 * x.exp_m1())
+fn elu<T: Float>(x: T, alpha: T) -> T {
+    (x > 0.0).select(x, alpha * x.exp_m1())
+}
+
+#[op]
+fn gelu_tanh<T: Float>(x: T) -> T {
+    0.5 * x * (1.0 + (0.797_884_560_802_865_4 * (x + 0.044715 * x * x * x)).tanh())
 }
 
 #[op]
@@ -109,9 +120,11 @@ fn comparison(name: &str) -> Option<Function> {
 
 pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
     let (indices, count) = (site.indices(), site.operands.len());
-    let is_too_deep = |&operand: &Value| shape(operand).len() > indices.len();
-    if site.operands.iter().any(is_too_deep) {
-        return Err(site.mistake("has an operand of higher rank than its result"));
+    if common_shape(site.operands.iter().copied().map(shape)).as_ref() != Some(&site.shape) {
+        return Err(site.mistake("has an operand that does not broadcast to its result"));
+    }
+    if name == "typecast" {
+        site.accept(&["conservative_folding"]);
     }
     let operand = |position: usize, of: Element| {
         let subscripts = stretched(&shape(site.operands[position]), &indices);
@@ -152,14 +165,22 @@ pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
         "hardsigmoid" => call(hardsigmoid::definition(), real)?,
         "softsign" => call(softsign::definition(), real)?,
         "mish" => call(mish::definition(), real)?,
-        "selu" => call(selu::definition(), real)?,
+        "selu" => {
+            let factor = |name, usual| match site.op.attribute(name) {
+                Some(_) => site.number(name).map(|number| literal(number, real)),
+                None => Ok(literal(Constant::Float(usual), real)),
+            };
+            let unscaled =
+                Expression::call(&elu::definition()?, [real_x, factor("alpha", SELU_ALPHA)?]);
+            factor("scale", SELU_SCALE)? * unscaled
+        }
         "silu" => real_x * call(sigmoid::definition(), real)?,
+        "gelu" if is_approximate(site)? => call(gelu_tanh::definition(), real)?,
         "gelu" => real_x * call(normal_distribution::definition(), real)?,
         "gelu_bw" => {
-            let slope = match site.get::<String>("approximate")?.as_str() {
-                "none" => gelu_slope::definition()?,
-                "tanh" => gelu_tanh_slope::definition()?,
-                _ => return Err(site.mistake("needs `none` or `tanh` in `approximate`")),
+            let slope = match is_approximate(site)? {
+                true => gelu_tanh_slope::definition()?,
+                false => gelu_slope::definition()?,
             };
             real_x * Expression::call(&slope, [operand(1, real)])
         }
@@ -173,7 +194,10 @@ pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
             )
         }
         "clamp_scalar" => {
-            let bound = |name| site.number(name).map(|number| saturated(number, working));
+            let bound = |name| {
+                site.number(name)
+                    .map(|number| literal(saturated(number, working), working))
+            };
             clamp(bound("min")?, bound("max")?)
         }
         "clamp_tensor" => clamp(operand(1, working), operand(2, working)),
@@ -197,14 +221,11 @@ pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
     site.compute(&site.operands, value)
 }
 
-/// The number of the type `of` that is nearest to `number`.
-fn saturated(number: Constant, of: Element) -> Expression {
-    match number {
-        Constant::Integer(whole) if !of.is_float() => {
-            let (least, greatest) = of.range();
-            literal(Constant::Integer(whole.clamp(least, greatest)), of)
-        }
-        _ => literal(number, of),
+fn is_approximate(site: &Site) -> Result<bool> {
+    match site.optional::<String>("approximate")?.as_deref() {
+        None | Some("none") => Ok(false),
+        Some("tanh") => Ok(true),
+        _ => Err(site.mistake("needs `none` or `tanh` in `approximate`")),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Ops that copy elements to other places.
 
-use super::formula::{Site, element, index, input, literal, placed, read, stretched, whole};
+use super::formula::{element, index, input, literal, placed, read, stretched, whole};
+use super::site::Site;
 use crate::ttir::shape::{Cut, exchange, pick, shape, volume};
 use opsmith_builder::dialect::Property;
 use opsmith_builder::model::Constant;
@@ -12,7 +13,10 @@ pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
     let extents = shape(source);
     let along = |axis: usize, cut: Cut| index(axis) * cut.step + cut.begin;
     match name {
-        "reshape" | "squeeze" | "unsqueeze" => return Ok(source),
+        "reshape" | "squeeze" | "unsqueeze" => {
+            site.accept(&[if name == "reshape" { "shape" } else { "dim" }]);
+            return Ok(source);
+        }
         "permute" => return permute(site, &site.get::<Vec<usize>>("permutation")?),
         "transpose" => {
             let order = exchange(at.len(), site.axis("dim0")?, site.axis("dim1")?);
@@ -29,8 +33,12 @@ pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
                 .collect();
             return pad(site, source, &before, site.number("value")?);
         }
-        "broadcast" => at = stretched(&extents, &at),
+        "broadcast" => {
+            site.accept(&["broadcast_dimensions"]);
+            at = stretched(&extents, &at);
+        }
         "repeat" => {
+            site.accept(&["repeat_dimensions"]);
             for axis in (0..at.len()).filter(|&axis| extents[axis] != site.shape[axis]) {
                 at[axis] = index(axis) % whole(extents[axis]);
             }
@@ -45,6 +53,7 @@ pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
             }
         }
         "slice_static" => {
+            site.accept(&["begins", "ends", "step"]);
             let cuts = Cut::all(site.op).into_iter().enumerate();
             at = cuts.map(|(axis, cut)| along(axis, cut)).collect();
         }

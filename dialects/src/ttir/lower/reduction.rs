@@ -1,6 +1,8 @@
 //! Reductions and matrix products.
 
-use super::formula::{Site, common, element, float, over, placed, read, stretched, sum, whole};
+use super::formula::{element, float, over, placed, read, stretched, sum, total, whole};
+use super::site::Site;
+use crate::ttir::precision::common;
 use crate::ttir::shape::{common_shape, others, pick, reduced_axes, shape, volume};
 use opsmith_builder::model::declaration::{Expression, Reducer};
 use opsmith_builder::model::{Element, Function};
@@ -10,6 +12,7 @@ use opsmith_builder::{Result, Value};
 pub fn reduce<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
     let (source, mut axes) = (site.operands[0], reduced_axes(site.op));
     axes.sort_unstable();
+    site.accept(&["dim_arg", "keep_dim"]);
     let (all, working) = (shape(source), site.working_type());
     let (kept, extents) = (others(all.len(), &axes), pick(&all, &axes));
     let site = site.making(&pick(&all, &kept), site.element);
@@ -93,6 +96,6 @@ pub fn dot_general<'f>(site: &Site<'f>) -> Result<Value<'f>> {
         read(side, placed(&axes, &[batch, free[side], summed])).cast(site.working_type().name())
     };
     let extents = pick(&shape(site.operands[0]), &sides[0][2]);
-    let value = sum(&extents, |summed| factor(0, summed) * factor(1, summed));
+    let value = total(&extents, |summed| factor(0, summed) * factor(1, summed));
     site.compute(&site.operands, value)
 }

@@ -1,6 +1,7 @@
 //! Spells broadcasting out, and leaves it to the ops again.
 
-use crate::ttir::build::{each, element, reading, remade, shaped, stretched};
+use super::opaque::is_opaque;
+use crate::ttir::build::{each, reading, remade, shaped, stretched};
 use crate::ttir::shape::{all_are, common_shape, raised, result_shape, shape};
 use crate::ttir::*;
 use opsmith_builder::{Builder, Op, Value};
@@ -52,7 +53,9 @@ pub fn is_foldable(factors: &[usize]) -> bool {
 /// The input of the foldable broadcast that gives `x`, or else `x`.
 fn unstretched(x: Value) -> Value {
     match x.fields::<broadcast>() {
-        Some(it) if is_foldable(&it.broadcast_dimensions) && element(it.input) == element(x) => {
+        Some(it)
+            if is_foldable(&it.broadcast_dimensions) && !x.definition().is_some_and(is_opaque) =>
+        {
             it.input
         }
         _ => x,

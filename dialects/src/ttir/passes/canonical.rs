@@ -1,17 +1,15 @@
 //! The patterns that only `canonicalize` applies.
 
-use super::evaluate::order;
-use super::folds::is_boolean;
+use super::truth::is_boolean;
 use crate::ttir::build::*;
-use crate::ttir::constants::{converted, fill_value, filled, float, splat};
+use crate::ttir::caches::has_users_first;
+use crate::ttir::constants::{fill_value, filled, splat};
 use crate::ttir::shape::*;
 use crate::ttir::*;
-use opsmith_builder::model::Constant::{self, Float, Integer};
-use opsmith_builder::model::Element;
-use opsmith_builder::rewrite::{erase, rounded};
+use opsmith_builder::model::Constant;
+use opsmith_builder::rewrite::erase;
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_macros::rewrite;
-use std::cmp::Ordering::{self, Greater, Less};
 
 /// Gives TTIR ops their canonical form.
 #[rewrite]
@@ -23,44 +21,6 @@ pub fn patterns(op: Op, f: &Builder) -> Value {
         transpose { input, dim0, dim1 } => {
             let rank = rank(input);
             permute(input, exchange(rank, axis(dim0, rank), axis(dim1, rank)))
-        }
-        typecast {
-            input:
-                middle @ typecast {
-                    input,
-                    conservative_folding: first,
-                },
-            conservative_folding: second,
-        } if !(first || second) || is_safe(input, middle, op) == Some(true) => {
-            typecast(input).conservative_folding(first && second)
-        }
-
-        clamp_scalar {
-            input:
-                inner @ clamp_scalar {
-                    input,
-                    min: low,
-                    max: high,
-                },
-            min,
-            max,
-        } if inner.has_one_use()
-            && let Some(min) = tighter(min, low, Greater)
-            && let Some(max) = tighter(max, high, Less)
-            && order(min, max).is_some_and(Ordering::is_le) =>
-        {
-            clamp_scalar(input, min, max)
-        }
-        clamp_scalar { input, min, max } if float(min) == 0.0 && float(max) == 6.0 => relu6(input),
-        clamp_tensor(x, min, max) if let Some((min, max)) = bound(op, min).zip(bound(op, max)) => {
-            clamp_scalar(x, min, max)
-        }
-        clamp_tensor(x, min, max)
-            if [min, max].iter().any(|&bound| shape(bound) != shape(x))
-                && let Some((low, high)) = trailing(min, x).zip(trailing(max, x)) =>
-        {
-            let min = stretched(f, shaped(f, min, &low)?, &shape(x))?;
-            clamp_tensor(x, min, stretched(f, shaped(f, max, &high)?, &shape(x))?)
         }
 
         reshape(
@@ -142,15 +102,22 @@ pub fn patterns(op: Op, f: &Builder) -> Value {
             input,
             dimensions: [],
         } => kept(op, input),
-        prod(x) if is_boolean(x) => renamed(f, op, "ttir.min"),
+        prod(x) if is_boolean(x) && volume(&shape(x)) > 0 => renamed(f, op, "ttir.min", x),
         topk {
             input, k: 1, dim, ..
         } if extent(input, dim) == 1 => (kept(op, input), filled(0)),
-        update_cache(cache, input, index) => {
-            let (users, heads) = (extent(cache, 0), extent(cache, 1));
-            let input = match shape(input)[1..3] == [heads, users] {
-                true => permuted(f, input, &[0, 2, 1, 3])?,
-                false => input,
+        update_cache {
+            cache,
+            input,
+            index,
+            batch_offset: 0,
+        } if has_users_first(cache, input)
+            || shape(input)[1..3] == pick(&shape(cache), &[1, 0]) =>
+        {
+            let users = extent(cache, 0);
+            let input = match has_users_first(cache, input) {
+                true => input,
+                false => permuted(f, input, &[0, 2, 1, 3])?,
             };
             let index = match shape(index)[..] {
                 [1] => f.emit(repeat(index, [users]).result(resized(f, index, &[users])?))?,
@@ -163,13 +130,8 @@ pub fn patterns(op: Op, f: &Builder) -> Value {
         to_layout(x, _) if op.result().is_ok() && x.definition().is_some_and(Op::is::<empty>) => {
             empty()
         }
-        to_layout(to_layout(x, _), output) if op.result().is_ok() => reading(f, op, &[x, output]),
         ttnn_metal_layout_cast(middle @ ttnn_metal_layout_cast(x))
-            if middle.type_ref().is_tensor()
-                && [Some(op), middle.definition()]
-                    .iter()
-                    .flatten()
-                    .all(|cast| cast.attribute("virtual_grid_inverse_mapping").is_none()) =>
+            if middle.type_ref().is_tensor() =>
         {
             kept(op, x)
         }
@@ -179,73 +141,6 @@ pub fn patterns(op: Op, f: &Builder) -> Value {
 fn as_fill(op: Op) -> Option<Constant> {
     let result = op.result().ok()?;
     fill_value(splat(result)?, result.type_ref())
-}
-
-/// Whether a conservative cast from `input` by way of `middle` may be made in one step.
-fn is_safe<'f>(input: Value<'f>, middle: Value<'f>, op: Op<'f>) -> Option<bool> {
-    let on_device = |value: Value| {
-        Some(match value.type_ref().number()? {
-            Element::F64 => Element::F32,
-            Element::I64 => Element::I32,
-            Element::U64 | Element::Index => Element::U32,
-            short if short.bits() < 32 => short.with_sign(false),
-            other => other,
-        })
-    };
-    let [first, second, third] = [input, middle, op.result().ok()?].map(on_device);
-    let (first, second, third) = (first?, second?, third?);
-    let truncates = first.is_float() && !second.is_float() && third.is_float();
-    Some(!truncates && (!narrows(first, second) || narrows(second, third)))
-}
-
-fn narrows(from: Element, to: Element) -> bool {
-    // The bits of the exponent, and those that hold the magnitude.
-    let bits = |element| match element {
-        Element::F32 => (8, 23),
-        Element::F16 => (5, 10),
-        Element::BF16 => (8, 7),
-        Element::I32 => (0, 31),
-        unsigned => (0, unsigned.bits()),
-    };
-    let loses_sign = from == Element::I32 && !to.is_float() && to != from;
-    loses_sign || bits(to).0 < bits(from).0 || bits(to).1 < bits(from).1
-}
-
-/// `other` if it is on that `side` of `own`, and else `own`, in the type of `own` if that is exact.
-fn tighter(own: Constant, other: Constant, side: Ordering) -> Option<Constant> {
-    let chosen = if order(other, own)? == side {
-        other
-    } else {
-        own
-    };
-    let new = rounded(
-        chosen,
-        if let Float(_) = own {
-            Element::F32
-        } else {
-            Element::I32
-        },
-    );
-    order(new, chosen)?.is_eq().then_some(new)
-}
-
-/// A splat as a bound of `clamp_scalar`, for the result of `op`.
-fn bound(op: Op, tensor: Value) -> Option<Constant> {
-    let (number, element) = (splat(tensor)?, op.result().ok()?.type_ref().number()?);
-    match if element.is_float() {
-        Float(float(number))
-    } else {
-        converted(Float(float(number)), element)
-    } {
-        Integer(whole) => i32::try_from(whole).is_ok().then_some(Integer(whole)),
-        float => Some(float),
-    }
-}
-
-/// The shape of `bound` with 1s at its end, if that broadcasts to the shape of `x`.
-fn trailing(bound: Value, x: Value) -> Option<Vec<usize>> {
-    let own = [shape(bound), vec![1; rank(x).checked_sub(rank(bound))?]].concat();
-    (common_shape([own.clone(), shape(x)])? == shape(x)).then_some(own)
 }
 
 /// The shape of `indices` without its 1s, if that has a lower rank. One extent is always left.

@@ -1,6 +1,7 @@
 //! The rules that move a permute or a reshape across one op.
 
 use super::broadcasts::{broadcasts, is_foldable};
+use super::opaque::is_opaque;
 use super::tm::{Tm, groups, matches, unrepeated};
 use super::weights::{is_weight, off_weight_paths};
 use crate::ttir::build::*;
@@ -196,9 +197,15 @@ pub fn downwards(op: Op, f: &Builder) -> Value {
                 .filter_map(|axis| rest.binary_search(axis).ok());
             permuted(f, reduced(f, op, input, axes)?, &order.collect::<Vec<_>>())
         }
-        reduction(moved @ reshape(x))
-            if let Some(tm) = Tm::of_lone(moved)
-                && let Some(axes) = matches(&tm.to, &tm.from, &reduced_axes(op)) =>
+        reduction {
+            input: moved @ reshape(x),
+            dim_arg,
+            ..
+        } if let Some(tm) = Tm::of_lone(moved)
+            && let Some(axes) = match dim_arg {
+                Some(_) => matches(&tm.to, &tm.from, &reduced_axes(op)),
+                None => Some(others(rank(x), &[])),
+            } =>
         {
             off_weight_paths(f, x)?;
             reshaped(f, reduced(f, op, x, axes)?, &result_shape(op))
@@ -233,7 +240,11 @@ fn sinking<'f>(
     let can_sink = |(tm, input): &(Tm, Value<'f>)| {
         // Between two constants that do not fold, it would change sides for ever.
         let is_free = |y| !is_literal(*input) && is_free(y);
-        let follows = |&y: &Value<'f>| tm.gives(y).is_some() || is_weight(f, y) || is_free(y);
+        let is_plain = |y: Value| !y.definition().is_some_and(is_opaque);
+        let follows = |&y: &Value<'f>| match tm.gives(y) {
+            Some(_) => is_plain(y),
+            None => is_weight(f, y) || is_free(y),
+        };
         operands.iter().all(follows)
     };
     // Only in a binary op can a later one succeed where the first has failed.
@@ -262,7 +273,7 @@ fn reduced<'f>(f: &Builder<'f>, op: Op<'f>, x: Value<'f>, axes: Vec<usize>) -> R
     let is_reordered = op.is::<argmax>() && ranking(&axes) != ranking(&reduced_axes(op));
     if is_reordered
         || op.property("keep_dim") == Some(false)
-            && axes.len() + result_shape(op).len() != op.operand(0).map_or(0, rank)
+            && reduced_axes(op).len() + result_shape(op).len() != op.operand(0).map_or(0, rank)
     {
         return decline();
     }

@@ -1,5 +1,6 @@
 //! What the folds ask about a `concat`, which may have thousands of operands and as many slices.
 
+use crate::ttir::attributes::has_unknown;
 use crate::ttir::build::kept;
 use crate::ttir::concat;
 use crate::ttir::shape::{Cut, axis, extent};
@@ -12,7 +13,8 @@ const FEW_OPERANDS: usize = 64;
 
 /// The `concat` that gives `x`. A pattern would read all its operands.
 pub fn concat_of(x: Value<'_>) -> Option<Op<'_>> {
-    x.definition().filter(|op| op.name() == "ttir.concat")
+    x.definition()
+        .filter(|op| op.name() == "ttir.concat" && !has_unknown(*op))
 }
 
 /// The operands of a `concat` that add something, if some do not. One is always left.

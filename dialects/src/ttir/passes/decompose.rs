@@ -1,24 +1,24 @@
 //! Writes ops that a backend lacks with those that it has.
 
+use super::expansions::{batch_norm_in_rank_4, in_rank_4, split_heads, unrolled, vector};
+use super::opaque::is_opaque;
+use super::required;
+use super::truth::{as_boolean, is_boolean};
 use crate::ttir::build::*;
 use crate::ttir::constants::{filled, float};
+use crate::ttir::precision::working;
 use crate::ttir::shape::*;
 use crate::ttir::*;
 use opsmith_builder::dialect::Property;
 use opsmith_builder::model::Constant::{self, Float, Integer};
+use opsmith_builder::model::Element;
 use opsmith_builder::pass::OptionValue;
-use opsmith_builder::rewrite::{Dense, Strategy};
-use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result, Value};
+use opsmith_builder::rewrite::Strategy;
+use opsmith_builder::{Builder, Module, Op, Result, Value};
 use opsmith_macros::{pass, rewrite};
 
 /// No op is turned into more slices or indices than this, so that memory does not run out.
 const MOST_PARTS: usize = 1 << 24;
-
-/// The rows and columns of a tile on the device.
-const TILE: usize = 32;
-
-/// Exchanges the heads and the sequence.
-const HEADS_FIRST: [usize; 4] = [0, 2, 1, 3];
 
 enum Backend {
     Device,
@@ -46,7 +46,10 @@ pub fn ttir_to_ttir_decomposition(
         None | Some(Backend::Device) => for_device(),
         Some(Backend::Host) => for_host(),
     };
-    let rules = own.and(for_all()).strategy(Strategy::Conversion);
+    let rules = own
+        .and(for_all())
+        .sparing(is_opaque)
+        .strategy(Strategy::Conversion);
     rules.apply(module).map(drop)
 }
 
@@ -89,8 +92,10 @@ fn for_all(op: Op, f: &Builder) -> Value {
             };
             reshaped(f, product, &result_shape(op))
         }
-        reduce_and(_) => renamed(f, op, "ttir.prod"),
-        reduce_or(_) => renamed(f, op, "ttir.sum"),
+        reduce_and(x) => renamed(f, op, "ttir.prod", as_boolean(f, x)?),
+        reduce_or(x) if volume(&shape(x)) == 0 => filled(0),
+        reduce_or(x) if is_bit(x) && is_bit(op.result()?) => renamed(f, op, "ttir.sum", x),
+        reduce_or(x) => renamed(f, op, "ttir.max", as_boolean(f, x)?),
         prod {
             input,
             dim_arg: Some([]),
@@ -100,17 +105,7 @@ fn for_all(op: Op, f: &Builder) -> Value {
             input,
             keep_dim,
             dim_arg: Some(dims),
-        } if (2..rank(input)).contains(&dims.len()) => {
-            let mut axes = sorted(reduced_axes(op)).into_iter().rev();
-            axes.try_fold(input, |x, axis| {
-                let of = resized(
-                    f,
-                    op.result()?,
-                    &reduced_shape(&shape(x), &[axis], keep_dim),
-                )?;
-                f.emit(prod(x, keep_dim).dim_arg([axis as i64]).result(of))
-            })
-        }
+        } if (2..rank(input)).contains(&dims.len()) => product_by_dimension(f, op, input, keep_dim),
         argmax {
             input,
             keep_dim,
@@ -160,14 +155,8 @@ fn for_all(op: Op, f: &Builder) -> Value {
         }
         pooling {
             input: full { fill_value, .. },
-            padding,
             ..
-        } if op.property("count_include_pad") != Some(true)
-            || all_are(&padding, 0)
-            || float(fill_value) == 0.0 =>
-        {
-            full(result_shape(op), fill_value)
-        }
+        } if keeps_fill(op, fill_value) => full(result_shape(op), fill_value),
         batch_norm {
             input,
             parameters,
@@ -191,6 +180,7 @@ fn for_all(op: Op, f: &Builder) -> Value {
 #[rewrite]
 fn for_device(op: Op, f: &Builder) -> Value {
     match op {
+        reduce_or(x) if required::counts(op) => renamed(f, op, "ttir.sum", as_boolean(f, x)?),
         index {
             input,
             dim,
@@ -250,8 +240,10 @@ fn for_device(op: Op, f: &Builder) -> Value {
 #[rewrite]
 fn for_host(op: Op, f: &Builder) -> Value {
     match op {
-        reduce_or(_) => {
-            let (total, of) = (renamed(f, op, "ttir.sum")?, op.result()?.type_ref());
+        // A count in integers could wrap to zero.
+        reduce_or(x) if number(op.result()?).is_some_and(Element::is_float) => {
+            let total = renamed(f, op, "ttir.sum", as_boolean(f, x)?)?;
+            let of = total.type_ref();
             let zero = f.emit(constant(f.number_attribute(Integer(0), of)?).result(of))?;
             typecast(ne(total, zero).result(of))
         }
@@ -277,146 +269,52 @@ fn for_host(op: Op, f: &Builder) -> Value {
     }
 }
 
+/// A chain of products over one dimension each. Only the last rounds to the type of the result.
+fn product_by_dimension<'f>(
+    f: &Builder<'f>,
+    op: Op<'f>,
+    input: Value<'f>,
+    keep_dim: bool,
+) -> Result<Value<'f>> {
+    let (result, axes) = (op.result()?, sorted(reduced_axes(op)));
+    let types = number(input)
+        .zip(number(result))
+        .filter(|_| !is_boolean(input));
+    let partial = match types.map(|(from, to)| working([from].into_iter(), to)) {
+        Some(wide) if Some(wide) != number(result) => f.element_type(wide),
+        _ => element(result),
+    };
+    axes.iter().rev().try_fold(input, |x, &axis| {
+        let of = if axis == axes[0] {
+            element(result)
+        } else {
+            partial
+        };
+        let to = reduced_shape(&shape(x), &[axis], keep_dim);
+        let of = f.tensor_type(to, of, result.type_ref().encoding())?;
+        f.emit(prod(x, keep_dim).dim_arg([axis as i64]).result(of))
+    })
+}
+
+/// Whether each window of the pooling `op` gives `fill`, if that is all that its input holds.
+fn keeps_fill(op: Op, fill: Constant) -> bool {
+    op.fields::<pooling>().is_some_and(|window| {
+        let most = |items: &[i64]| items.iter().copied().max().unwrap_or(0);
+        let (padding, kernel) = (most(&window.padding), window.kernel.iter().copied().min());
+        let overhang = match op.property("ceil_mode") {
+            Some(true) => most(&window.stride) - 1,
+            _ => 0,
+        };
+        let meets_input = padding + overhang == 0
+            || all_are(&window.dilation, 1) && Some(padding + overhang) < kernel;
+        let counts_padding = op.property("count_include_pad") == Some(true) && padding > 0;
+        // A sum starts from +0.
+        let loses_sign = op.is::<avg_pool2d>() && fill == Float(-0.0);
+        meets_input && !loses_sign && (!counts_padding || float(fill) == 0.0)
+    })
+}
+
 fn limited(op: Op, count: usize) -> Result<usize> {
     let problem = || op.unsupported(format_args!("would need {count} parts, which is too many"));
     (count <= MOST_PARTS).then_some(count).ok_or_else(problem)
-}
-
-/// A `constant` of rank 1.
-fn vector<'f>(
-    f: &Builder<'f>,
-    element: &str,
-    numbers: impl Iterator<Item = Constant>,
-) -> Result<Value<'f>> {
-    let dense = Dense::from(numbers.collect::<Vec<_>>());
-    let of = f.tensor_type(dense.shape().to_vec(), f.parse_type(element)?, None)?;
-    f.emit(constant(f.dense_attribute(&dense, of)?).result(of))
-}
-
-fn batch_norm_in_rank_4<'f>(
-    f: &Builder<'f>,
-    op: Op<'f>,
-    input: Value<'f>,
-    mut parameters: Vec<Value<'f>>,
-    dimension: usize,
-) -> Result<Vec<Value<'f>>> {
-    let exchanged = |x| match dimension {
-        1 => Ok(x),
-        _ => permuted(f, x, &exchange(rank(input), 1, dimension)),
-    };
-    let x = exchanged(input)?;
-    let image = match shape(x)[..] {
-        [n, c, d, h, w] => vec![n, c, d, h * w],
-        [n, c, s] if s % TILE == 0 => vec![n, c, s / TILE, TILE],
-        ref low => [low, &[1, 1]].concat()[..4].to_vec(),
-    };
-    let (flat, channels) = (shaped(f, x, &image)?, [1, image[1], 1, 1]);
-    let is_training = op.is::<batch_norm_training>();
-    for position in if is_training {
-        [0, 1, 2, 3]
-    } else {
-        [2, 3, 0, 1]
-    } {
-        let found = shape(parameters[position]);
-        if found != channels && found != [image[1]] {
-            let problem = format!(
-                "needs the shape [{}] or {channels:?}, but has {found:?}",
-                image[1]
-            );
-            return Err(op.unsupported(problem));
-        }
-        parameters[position] = shaped(f, parameters[position], &channels)?;
-    }
-    let mut new = remade(f, op, &[flat], &image)?.operands(&parameters);
-    for statistic in op.results().skip(1) {
-        new = new.results(&[resized(f, statistic, &channels)?]);
-    }
-    let new = new.attribute("dimension", 1i32.write(f)?).build()?;
-    let result = exchanged(shaped(f, new.result()?, &shape(x))?);
-    let pairs = new.results().zip(op.results()).skip(1);
-    let statistics = pairs.map(|(new, old)| shaped(f, new, &shape(old)));
-    [result].into_iter().chain(statistics).collect()
-}
-
-/// `op` on tensors of rank 4, with its results in their old shapes.
-fn in_rank_4<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
-    let lifted = |x| match raised(&shape(x), 2)[..] {
-        [ref leading @ .., rows, columns] if leading.len() != 2 => {
-            vec![1, volume(leading), rows, columns]
-        }
-        _ => shape(x),
-    };
-    let operands = each(&op.operands(), |x| shaped(f, x, &lifted(x)))?;
-    let types = op.results().map(|old| resized(f, old, &lifted(old)));
-    let new = f.remake(op).operands(&operands);
-    let new = new.results(&types.collect::<Result<Vec<_>>>()?).build()?;
-    let pairs = new.results().zip(op.results());
-    pairs
-        .map(|(new, old)| reshaped(f, new, &shape(old)))
-        .collect()
-}
-
-/// `op`, with the scales and zero points of the types of `quantized` as operands.
-fn unrolled<'f>(
-    f: &Builder<'f>,
-    op: Op<'f>,
-    input: Value<'f>,
-    quantized: &[Value<'f>],
-) -> Result<Value<'f>> {
-    let name = format!("{}_unrolled", op.name());
-    let mut new = f.op(&name).operands(&[input]);
-    for (position, &value) in quantized.iter().enumerate() {
-        let Some(found) = value.type_ref().quantization() else {
-            let problem = format!(
-                "needs a scale for the tensor or one axis, but has `{}`",
-                element(value)
-            );
-            return Err(op.unsupported(problem));
-        };
-        let scales = vector(f, "f32", found.scales.into_iter().map(Float))?;
-        let points = found.zero_points.into_iter().map(|it| Integer(it.into()));
-        new = new.operands(&[scales, vector(f, "si32", points)?]);
-        if let Some(axis) = found.axis.filter(|_| position == 0) {
-            new = new.attribute("axis", (axis as i32).write(f)?);
-        }
-    }
-    let new = new.results(&[op.result()?.type_ref()]).build()?;
-    // Only the new op checks the types, so its complaint is about the input.
-    let blame = |error: Error| Error::new(ErrorKind::Unsupported, error.message());
-    new.verify()
-        .map_err(|error| blame(error).at(op.location().place()))?;
-    new.result()
-}
-
-/// Cuts `x` into parts with the heads first, each shaped like that result of `op` which `like` names.
-fn split_heads<'f>(
-    f: &Builder<'f>,
-    op: Op<'f>,
-    x: Value<'f>,
-    like: &[usize],
-) -> Result<Vec<Value<'f>>> {
-    let results: Vec<_> = op.results().collect();
-    let shapes = pick(&results, like)
-        .into_iter()
-        .map(|it| pick(&shape(it), &HEADS_FIRST));
-    let (shapes, mut parts, mut end) = (Vec::from_iter(shapes), Vec::new(), 0);
-    let width = shapes.iter().map(|it| volume(&it[2..])).sum();
-    if shapes.iter().any(|it| shape(x) != [it[0], it[1], width]) {
-        return Err(op.unsupported(format_args!("cannot split {:?} into its results", shape(x))));
-    }
-    for part in &shapes {
-        let begin = end;
-        end += volume(&part[2..]) as i64;
-        parts.push(match like {
-            [_] => x,
-            _ => sliced_along(f, x, 2, Cut::new(begin, end, 1, width))?,
-        });
-    }
-    let split = parts
-        .iter()
-        .zip(&shapes)
-        .map(|(&part, to)| reshaped(f, part, to));
-    each(&split.collect::<Result<Vec<_>>>()?, |part| {
-        permuted(f, part, &HEADS_FIRST)
-    })
 }

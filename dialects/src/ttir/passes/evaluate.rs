@@ -1,7 +1,10 @@
 //! The folds of ops whose operands are constants.
 
 use crate::ttir::build::{element, kept};
-use crate::ttir::constants::{converted, created, float, listed, numbers, splat};
+use crate::ttir::constants::{
+    converted, created, float, listed, numbers, order, saturated, splat, strict_order,
+};
+use crate::ttir::precision::common;
 use crate::ttir::shape::*;
 use crate::ttir::*;
 use opsmith_builder::model::Constant::{self, Float, Integer};
@@ -21,7 +24,7 @@ pub fn evaluations(op: Op) -> Value {
         unary(x @ literal()) if !op.is::<typecast>() && kept(op, x).is_some() => {
             let (function, element) = (unary_function(op), x.type_ref().number());
             function.zip(element).and_then(|(function, element)| {
-                mapped(op, x, |number| Some(rounded(function(number)?, element)))
+                mapped(op, x, |number| Some(converted(function(number)?, element)))
             })
         }
         typecast(x @ literal()) => mapped(op, x, |number| cast(number, op.result().ok()?)),
@@ -34,7 +37,8 @@ pub fn evaluations(op: Op) -> Value {
             let total = match number {
                 _ if count == 0 => Integer(0),
                 Integer(whole) => Integer(whole.wrapping_mul(count as i128)),
-                Float(float) => Float(float * count as f64),
+                // A sum starts from +0.
+                Float(float) => Float(0.0 + float * count as f64),
             };
             created(Dense::splat(&result_shape(op), total))
         }
@@ -104,22 +108,14 @@ fn zipped<'f>(op: Op<'f>, a: Value<'f>, b: Value<'f>) -> Option<Operand<'f>> {
     let function = |a, b| {
         let number = match (a, b) {
             _ if let Some(holds) = predicate(name, a, b) => Integer(holds.into()),
-            (Float(a), Float(b)) => Float(on_floats(name, a, b)?),
+            (Float(a), Float(b)) => Float(on_floats(name, a, b, element)?),
             (Integer(a), Integer(b)) => Integer(on_integers(name, a, b, element, is_signed)?),
             _ => return None,
         };
-        Some(rounded(number, element))
+        Some(converted(number, element))
     };
     let dense = input(op, a)?.zip(&input(op, b)?, &result_shape(op), function);
     dense.map(created)
-}
-
-/// How two numbers compare. A NaN does not.
-pub fn order(a: Constant, b: Constant) -> Option<Ordering> {
-    match (a, b) {
-        (Integer(a), Integer(b)) => Some(a.cmp(&b)),
-        _ => float(a).partial_cmp(&float(b)),
-    }
 }
 
 fn unary_function(op: Op) -> Option<impl Fn(Constant) -> Option<Constant>> {
@@ -129,50 +125,59 @@ fn unary_function(op: Op) -> Option<impl Fn(Constant) -> Option<Constant>> {
     );
     let bounds = op
         .fields::<clamp_scalar>()
-        .map(|clamp| [clamp.min, clamp.max]);
+        .map(|clamp| [clamp.min, clamp.max].map(|bound| saturated(bound, common([element]))));
     Some(move |x| {
         Some(match (name, x) {
             _ if let Some([min, max]) = bounds => {
-                let x = Some(min)
-                    .filter(|&min| order(x, min) == Some(Ordering::Less))
-                    .unwrap_or(x);
-                let is_above = order(x, max) == Some(Ordering::Greater);
-                converted(if is_above { max } else { x }, element)
+                extreme(extreme(x, min, Ordering::Greater), max, Ordering::Less)
             }
             ("logical_not", _) => Integer((float(x) == 0.0).into()),
             ("abs", Integer(x)) => Integer(x.abs()),
             ("neg", Integer(x)) => Integer(-x),
             ("sign", Integer(x)) => Integer(x.signum()),
+            ("bitwise_not", Integer(x)) if element == Element::Bool => Integer(1 - x),
             ("bitwise_not", Integer(x)) => Integer(!x),
             (_, Integer(_)) => return None,
-            (_, Float(x)) => Float(on_float(name, x)?),
+            (_, Float(x)) => Float(on_float(name, x, element)?),
         })
     })
 }
 
-fn on_float(name: &str, x: f64) -> Option<f64> {
-    let library = |function: fn(f32) -> f32| function(x as f32).into();
+/// The one that is on that `side` of the other, or a NaN.
+fn extreme(a: Constant, b: Constant, side: Ordering) -> Constant {
+    match strict_order(a, b) {
+        Some(found) if found == side => a,
+        Some(_) => b,
+        None => Float(f64::NAN),
+    }
+}
+
+fn on_float(name: &str, x: f64, element: Element) -> Option<f64> {
+    let library = |narrow: fn(f32) -> f32, wide: fn(f64) -> f64| match element {
+        Element::F64 => wide(x),
+        _ => narrow(x as f32).into(),
+    };
     Some(match name {
         "abs" => x.abs(),
         "neg" => -x,
         "sign" if x == 0.0 => 0.0,
-        "sign" if x.is_nan() && x.is_sign_positive() => x,
+        "sign" if x.is_nan() => x,
         "sign" => 1f64.copysign(x),
         "ceil" => x.ceil(),
         "floor" => x.floor(),
         "isfinite" => x.is_finite().into(),
         "reciprocal" if x != 0.0 => x.recip(),
-        "rsqrt" if x != 0.0 => library(|x| x.sqrt().recip()),
-        "atan" => library(f32::atan),
-        "cbrt" => library(f32::cbrt),
-        "cos" => library(f32::cos),
-        "exp" => library(f32::exp),
-        "expm1" => library(f32::exp_m1),
-        "log" => library(f32::ln),
-        "log1p" => library(f32::ln_1p),
-        "sin" => library(f32::sin),
-        "sqrt" => library(f32::sqrt),
-        "tan" => library(f32::tan),
+        "rsqrt" if x != 0.0 => library(|x| x.sqrt().recip(), |x| x.sqrt().recip()),
+        "atan" => library(f32::atan, f64::atan),
+        "cbrt" => library(f32::cbrt, f64::cbrt),
+        "cos" => library(f32::cos, f64::cos),
+        "exp" => library(f32::exp, f64::exp),
+        "expm1" => library(f32::exp_m1, f64::exp_m1),
+        "log" => library(f32::ln, f64::ln),
+        "log1p" => library(f32::ln_1p, f64::ln_1p),
+        "sin" => library(f32::sin, f64::sin),
+        "sqrt" => library(f32::sqrt, f64::sqrt),
+        "tan" => library(f32::tan, f64::tan),
         _ => return None,
     })
 }
@@ -189,17 +194,18 @@ fn predicate(name: &str, a: Constant, b: Constant) -> Option<bool> {
     })
 }
 
-fn on_floats(name: &str, a: f64, b: f64) -> Option<f64> {
+fn on_floats(name: &str, a: f64, b: f64, element: Element) -> Option<f64> {
     Some(match name {
         "add" => a + b,
         "subtract" => a - b,
         "multiply" => a * b,
         "div" if b != 0.0 => a / b,
         "remainder" if b != 0.0 && a % b != 0.0 && (a < 0.0) != (b < 0.0) => a % b + b,
-        "remainder" if b != 0.0 => (a % b).copysign(b),
-        "maximum" | "minimum" if a.is_nan() || b.is_nan() => f64::NAN,
-        "maximum" => std::cmp::max_by(a, b, f64::total_cmp),
-        "minimum" => std::cmp::min_by(a, b, f64::total_cmp),
+        "remainder" if b != 0.0 => a % b,
+        "maximum" => float(extreme(Float(a), Float(b), Ordering::Greater)),
+        "minimum" => float(extreme(Float(a), Float(b), Ordering::Less)),
+        "pow" if element == Element::F64 => a.powf(b),
+        "atan2" if element == Element::F64 => a.atan2(b),
         "pow" => (a as f32).powf(b as f32).into(),
         "atan2" => (a as f32).atan2(b as f32).into(),
         _ => return None,
@@ -219,6 +225,7 @@ fn on_integers(name: &str, a: i128, b: i128, element: Element, is_signed: bool) 
         "bitwise_and" => a & b,
         "bitwise_or" => a | b,
         "bitwise_xor" => a ^ b,
+        "logical_left_shift" if element == Element::Bool => return None,
         "logical_left_shift" | "logical_right_shift" if !(0..width).contains(&b) => {
             (b >= 0 || !is_signed).then_some(0)?
         }
@@ -238,6 +245,8 @@ fn cast(number: Constant, result: Value) -> Option<Constant> {
     let (before, after) = (float(number), float(new));
     let least_normal = 2f64.powi(if to == Element::F16 { -14 } else { -126 });
     let fits = match number {
+        // It would be rounded twice, by way of `f64`.
+        Integer(whole) if to != to.wide() && before as i128 != whole => false,
         _ if to.is_float() => {
             let is_lost = after.is_infinite() || after.abs() < least_normal;
             before == after || !is_lost

@@ -1,12 +1,12 @@
 //! The folds that need no evaluation. Every pass but the second to fourth applies them.
 
 use super::concats::{concat_of, covered, without_empty};
+use super::truth::{as_boolean, is_boolean};
 use crate::ttir::build::*;
-use crate::ttir::constants::{filled, float, numbers, splat};
+use crate::ttir::constants::{filled, float, numbers, order, splat};
 use crate::ttir::shape::*;
 use crate::ttir::*;
 use opsmith_builder::dialect::Property;
-use opsmith_builder::model::Element;
 use opsmith_builder::{Builder, Op, Value};
 use opsmith_macros::rewrite;
 
@@ -16,10 +16,12 @@ pub fn identities(op: Op, f: &Builder) -> Value {
     match op {
         involution(inner @ involution(x)) if repeats(op, inner, x) => x,
         idempotent(inner @ idempotent(x)) if repeats(op, inner, x) => inner,
-        logical_and(x, x) | logical_or(x, x) | bitwise_and(x, x) | bitwise_or(x, x) => kept(op, x),
+        logical_and(x, x) | logical_or(x, x) if kept(op, x).is_some() => as_boolean(f, x),
+        bitwise_and(x, x) | bitwise_or(x, x) => kept(op, x),
         minimum(x, x) | typecast(x) | requantize(x) | concat([x]) => kept(op, x),
-        bitwise_xor(x, x) | ne(x, x) => filled(0),
-        eq(x, x) => filled(1),
+        bitwise_xor(x, x) => filled(0),
+        ne(x, x) if has_no_nan(x) => filled(0),
+        eq(x, x) if has_no_nan(x) => filled(1),
         eq(a @ literal(), b @ literal()) => are_equal(a, b).map(filled),
         ne(a @ literal(), b @ literal()) => are_equal(a, b).map(|equal| filled(!equal)),
         logical_and(c, _) if truth(c) == Some(false) => filled(0),
@@ -138,17 +140,12 @@ fn truth(value: Value) -> Option<bool> {
     splat(value).map(|number| float(number) != 0.0)
 }
 
-/// Whether each element of `value` is 0 or 1.
-pub fn is_boolean(value: Value) -> bool {
-    value.type_ref().number() == Some(Element::Bool)
-        || splat(value).is_some_and(|number| [0.0, 1.0].contains(&float(number)))
-        || value
-            .definition()
-            .is_some_and(|op| op.is::<comparison>() || op.is::<logical>())
+fn has_no_nan(value: Value) -> bool {
+    number(value).is_some_and(|element| !element.is_float()) || is_boolean(value)
 }
 
 fn are_equal<'f>(a: Value<'f>, b: Value<'f>) -> Option<bool> {
-    let order = super::evaluate::order(splat(a)?, splat(b)?);
+    let order = order(splat(a)?, splat(b)?);
     (element(a) == element(b)).then_some(order.is_some_and(|order| order.is_eq()))
 }
 

@@ -2,18 +2,18 @@
 
 use super::commute::{downwards, in_both_phases, upwards};
 use super::folds::merged_reshapes;
+use super::opaque::is_opaque;
+use super::splats::source_constant;
 use super::weights::is_weight;
 use super::{runs, with_folds};
-use crate::ttir::build::{element, remade, reshaped};
+use crate::ttir::attributes::FLATTENED;
+use crate::ttir::build::{remade, reshaped};
 use crate::ttir::shape::shape;
 use crate::ttir::*;
 use opsmith_builder::pass::Func;
 use opsmith_builder::rewrite::{RuleSet, Strategy};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result, Value};
 use opsmith_macros::{pass, rewrite};
-
-/// How far back a constant is looked for. Outside functions, ops can form a cycle.
-const LONGEST_CHAIN: usize = 64;
 
 /// Moves TTIR's permutes and reshapes across other ops, so that they meet and cancel.
 #[pass]
@@ -32,7 +32,7 @@ pub fn ttir_erase_inverse_ops(
     #[default(true)]
     force: bool,
 ) -> Result<()> {
-    let is_flattened = |op: &Op| op.attribute("flattened_compat_info").is_some();
+    let is_flattened = |op: &Op| op.attribute(FLATTENED).is_some();
     if !force && !func.ops().iter().any(is_flattened) {
         return Ok(());
     }
@@ -68,7 +68,9 @@ pub fn ttir_erase_inverse_ops(
 pub fn ttir_move_reshape_to_constant(module: &mut Module) -> Result<()> {
     // From the top down, reshapes merge as they meet and so each op is crossed once. The other folds
     // wait, since they would turn a reshaped `constant` into a `full` before its user is seen.
-    let moves = reshape_to_constant().and(merged_reshapes());
+    let moves = reshape_to_constant()
+        .and(merged_reshapes())
+        .sparing(is_opaque);
     moves.strategy(Strategy::TopDown).apply(module)?;
     with_folds(reshape_to_constant()).apply(module).map(drop)
 }
@@ -79,9 +81,8 @@ fn reshape_to_constant(op: Op, f: &Builder) -> Value {
         binary(moved @ reshape(x), c) | binary(c, moved @ reshape(x))
             if moved.has_one_use()
                 && shape(c) == shape(moved)
-                && element(x) == element(moved)
-                && is_constant(c)
-                && !is_constant(x) =>
+                && source_constant(c).is_some()
+                && source_constant(x).is_none() =>
         {
             let small = reshaped(f, c, &shape(x))?;
             let operands = if op.operand(0) == Some(c) {
@@ -93,12 +94,4 @@ fn reshape_to_constant(op: Op, f: &Builder) -> Value {
             reshaped(f, new.result()?, &shape(moved))
         }
     }
-}
-
-/// Whether `x` is a `constant`, directly or through reshapes and broadcasts.
-fn is_constant(x: Value) -> bool {
-    let chain = std::iter::successors(x.definition(), |op| op.operand(0)?.definition());
-    let mut chain = chain.take(LONGEST_CHAIN);
-    let source = chain.find(|op| !op.is::<reshape>() && !op.is::<broadcast>());
-    source.is_some_and(Op::is::<constant>)
 }

@@ -4,6 +4,7 @@
 //! quadratic time. A run is a chain of ops in which each is the only user of the one before.
 
 use super::broadcasts::broadcasts;
+use super::opaque::is_opaque;
 use super::tm::{FEW, Tm};
 use super::weights::off_weight_paths;
 use crate::ttir::build::{each, remade, shaped};
@@ -39,7 +40,7 @@ type Run<'f> = Vec<(Op<'f>, Value<'f>)>;
 /// `op`, if it can be part of a run. Its other operand may be a splat.
 fn link(op: Op<'_>) -> Option<(Op<'_>, Value<'_>)> {
     let is_member = op.is::<elementwise>() && !broadcasts(op) || Tm::of(op).is_some();
-    let operands = is_member.then(|| op.operands())?;
+    let operands = (is_member && !is_opaque(op)).then(|| op.operands())?;
     let mut varying = operands.into_iter().filter(|&x| splat(x).is_none());
     let only = varying.next().filter(|_| varying.next().is_none())?;
     Some((op, only))

@@ -1,6 +1,9 @@
 //! A permute or a reshape, and where it takes each dimension.
 
+use super::opaque::is_opaque;
+use crate::ttir::attributes::has_unknown;
 use crate::ttir::build::{element, permuted, reshaped, shaped};
+use crate::ttir::caches::is_written;
 use crate::ttir::shape::{Cut, are_distinct, inverse, shape, volume};
 use crate::ttir::{elementwise, permute, reduction, reshape, tm};
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -27,13 +30,14 @@ impl Tm {
         let (input, result) = (op.operand(0)?, op.result().ok()?);
         let (from, to) = (shape(input), shape(result));
         let stays = from.len() >= HIGH_RANK && to.len() < from.len() || volume(&to) == 0;
-        (!stays && element(input) == element(result)).then_some(Self { order, from, to })
+        let is_plain = element(input) == element(result) && !has_unknown(op);
+        (!stays && is_plain).then_some(Self { order, from, to })
     }
 
     /// That which gives `x`, if `x` has one use and it ends no pile.
     pub fn of_lone(x: Value) -> Option<Self> {
         let op = x.definition().filter(|_| x.has_one_use())?;
-        Self::of(op).filter(|_| !is_pile(op, |op| op.operand(0)?.definition()))
+        Self::of(op).filter(|_| !is_opaque(op) && !is_pile(op, |op| op.operand(0)?.definition()))
     }
 
     /// That which each user of `op` is, if it starts no pile.
@@ -42,7 +46,10 @@ impl Tm {
         let first = result.first_user()?;
         let own =
             Self::of(first).filter(|_| !is_pile(first, |op| op.result().ok()?.only_user()))?;
-        let is_same = |user: Op| user.result().is_ok_and(|x| own.gives(x).is_some());
+        let is_same = |user: Op| {
+            user.result()
+                .is_ok_and(|x| own.gives(x).is_some() && !is_written(x))
+        };
         let keeps_element = op.is::<elementwise>()
             || op.is::<reduction>()
             || element(op.operand(0)?) == element(result);
