@@ -332,6 +332,18 @@ def caches() -> None:
 
 
 if __name__ == "__main__":
-    for group in [unary, binary, creation, movement, reductions, products, layers, extensions, poolings, sequences, caches]:
+    for group in [
+        unary,
+        binary,
+        creation,
+        movement,
+        reductions,
+        products,
+        layers,
+        extensions,
+        poolings,
+        sequences,
+        caches,
+    ]:
         group()
     write("ttir.json", CASES)

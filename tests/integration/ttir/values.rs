@@ -94,6 +94,9 @@ fn constants_and_bounds_keep_their_numbers() {
         &[],
         &[i32::MIN.into()],
     );
+    let unbounded =
+        "x: 1xf64; a = typecast(x) : 1xui64; r = clamp_scalar(a) {min = 2, max = 0x7F800000 : f32}";
+    gives(unbounded, "1", &[&[1e19]], &[1e19]);
     let clamp = "x: 2xf64; y: 2xf64; z = zeros() : 2x2xf64; r = clamp_tensor(z, x, y)";
     gives(
         clamp,

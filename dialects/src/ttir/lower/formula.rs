@@ -24,7 +24,8 @@ pub fn whole(number: usize) -> Expression {
 
 pub fn literal(number: Constant, of: Element) -> Expression {
     let syntax = match number {
-        Constant::Integer(whole) => Syntax::Integer(whole),
+        // A literal is an `i64`, and the cast gives a large `u64` its value back.
+        Constant::Integer(whole) => Syntax::Integer((whole as i64).into()),
         Constant::Float(float) => Syntax::Float(float),
     };
     Expression::from(syntax).cast(of.name())
