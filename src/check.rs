@@ -1,20 +1,32 @@
 //! Finds the pass, and the rule in it, that changes what a module computes.
 
+mod agreement;
+mod edges;
+mod flow;
 mod inputs;
 pub(crate) mod memory;
+mod plain;
+mod planting;
 mod subject;
+mod survey;
 mod units;
 pub(crate) mod values;
 
 use crate::rewrite::{Rule, RuleSet};
-use crate::{Error, ErrorKind, Module, Program, Result, Target};
-use inputs::Survey;
+use crate::{Error, ErrorKind, Module, Result};
+use inputs::Inputs;
 use opsmith_builder::ir::Verified;
 use opsmith_builder::pass::{Observer, Pipeline, Step};
-use subject::{Subject, Trial};
+use plain::Plain;
+use std::rc::Rc;
+use subject::{Compiled, Subject, Trial};
+use survey::Survey;
 use values::Data;
 
 /// Runs a module's public functions on seeded inputs, before and after each pass of a pipeline.
+///
+/// Beside ordinary numbers it tries edges: the least and greatest values, both zeros, infinities, NaN,
+/// equal arguments, and the module's constants with their neighbours. A pass may regroup sums and products.
 ///
 /// ```
 /// use opsmith::dialects::math;
@@ -52,9 +64,9 @@ impl Default for ValueCheck {
 }
 
 impl ValueCheck {
-    pub(crate) const TRIALS: usize = 12;
+    pub(crate) const TRIALS: usize = inputs::TRIALS;
 
-    /// A check with seed 0, twelve inputs for each function, and a tolerance that suits the
+    /// A check with seed 0, twelve ordinary inputs for each function, and a tolerance that suits the
     /// coarsest float type of the module.
     pub fn new() -> Self {
         Self {
@@ -70,7 +82,8 @@ impl ValueCheck {
         Self { seed, ..self }
     }
 
-    /// Sets how many inputs each function gets. It is at least one.
+    /// Sets how many ordinary inputs each function gets. It is at least one, and the inputs with
+    /// edges grow and shrink with it.
     #[must_use]
     pub fn trials(self, trials: usize) -> Self {
         Self {
@@ -106,11 +119,19 @@ impl ValueCheck {
     pub(crate) fn start<'c>(&self, module: &Module<'c>) -> Result<Checker<'c>> {
         let unchecked = |error: Error| error.prefixed("cannot check values");
         let mut subjects = Vec::new();
-        for (unit, module) in units::of(module)?.iter().enumerate() {
-            let (program, survey) = (compile(module).map_err(unchecked)?, Survey::of(module));
-            for signature in program.signatures() {
-                let subject = Subject::new(self, unit, &program, signature, &survey);
-                subjects.push(subject.map_err(unchecked)?);
+        for (unit, module) in units::of(module)?.into_iter().enumerate() {
+            let plain = Plain::new(module).map_err(unchecked)?;
+            let original = Rc::new(Compiled::new(&plain).map_err(unchecked)?);
+            let survey = Survey::of(&plain.module);
+            for signature in original.program.signatures() {
+                let inputs = Inputs {
+                    signature,
+                    survey: &survey,
+                    own: &survey.functions[&signature.name],
+                    widths: &plain.widths,
+                    steering: original.summaries[&signature.name].steering,
+                };
+                subjects.push(Subject::new(self, unit, &original, &inputs).map_err(unchecked)?);
             }
         }
         if subjects.is_empty() {
@@ -125,10 +146,6 @@ impl ValueCheck {
             culprits: Vec::new(),
         })
     }
-}
-
-fn compile(module: &Module) -> Result<Program> {
-    Program::compile(module, &Target::host().plain_loops())
 }
 
 /// A [`ValueCheck`] under way.
@@ -153,11 +170,14 @@ struct Change<'a> {
 impl Checker<'_> {
     /// The first way in which `module` differs from the original.
     fn change(&self, module: &Module) -> Result<Option<Change<'_>>> {
-        let units = units::of(module)?;
-        let programs = units.iter().map(compile).collect::<Result<Vec<_>>>()?;
+        let compile = |unit| Compiled::new(&Plain::new(unit)?);
+        let units = units::of(module)?
+            .into_iter()
+            .map(compile)
+            .collect::<Result<Vec<_>>>()?;
         for subject in &self.subjects {
             for trial in &subject.trials {
-                if let Some(what) = subject.difference(&programs, trial)? {
+                if let Some(what) = subject.difference(&units, trial)? {
                     return Ok(Some(Change {
                         subject,
                         trial,

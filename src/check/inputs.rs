@@ -1,13 +1,20 @@
 //! Makes up inputs that a module is likely to accept, and that tell wrong rewrites from right ones.
 
+use super::edges::{self, Edge, Reach};
+use super::flow::Arguments;
 use super::memory;
+use super::plain::Widths;
+use super::planting::Planter;
+use super::survey::{Contents, Survey};
 use super::values::{Data, Sample};
 use crate::model::Element;
 use crate::native::with_native;
 use crate::num_complex::Complex64;
-use crate::{Error, ErrorKind, Module, Op, Parameter, Place, Result, Signature};
+use crate::{Error, ErrorKind, Parameter, Result, Signature};
 use fastrand::Rng;
-use std::collections::{BTreeSet, HashMap};
+
+/// The usual number of ordinary inputs for a function.
+pub const TRIALS: usize = 12;
 
 /// What dynamic sizes are first tried at. Most are odd, so that tiles do not divide them.
 const SMALL_SIZES: [usize; 7] = [3, 5, 2, 9, 1, 4, 17];
@@ -18,75 +25,83 @@ const MOST_ELEMENTS: usize = 1 << 16;
 /// The most elements of any input.
 const MOST_STATIC_ELEMENTS: usize = 1 << 28;
 
-/// What a module tells about the inputs that suit it.
-pub struct Survey {
-    /// Where each function is.
-    pub places: HashMap<String, Place>,
-    /// The relative error that its coarsest float type explains.
-    pub tolerance: f64,
-    /// Its static sizes, which a dynamic one may have to equal.
-    sizes: Vec<usize>,
-    /// Whether an integer may become a size or a trip count, and so must be small.
-    has_counts: bool,
+/// The work that the edges of one function may take, in elements that are computed.
+const EDGE_WORK: usize = 1 << 20;
+
+/// A module with more functions shares that of so many among them.
+const MOST_FUNCTIONS: usize = 16;
+
+/// What a call costs beside those, and what an element costs that goes in or out.
+const CALL_WORK: usize = 64;
+const ELEMENT_WORK: usize = 16;
+
+/// Makes up the inputs of one function.
+pub struct Inputs<'a> {
+    pub signature: &'a Signature,
+    pub survey: &'a Survey,
+    pub own: &'a Contents,
+    pub widths: &'a Widths,
+    pub steering: Arguments,
 }
 
-impl Survey {
-    pub fn of(module: &Module) -> Self {
-        module.read(|body| {
-            let ops: Vec<_> = body.ops().flat_map(Op::walk).collect();
-            let arguments = ops
+impl Inputs<'_> {
+    /// Plants edges up to `limit`.
+    pub fn planter(&self, limit: Reach, random: Rng) -> Planter {
+        let constants = [&self.own.constants[..], &self.survey.shared.constants].concat();
+        let edges = |(position, parameter): (usize, &Parameter)| {
+            let mut edges = edges::of(parameter.r#type.element, self.bits(position), &constants);
+            edges.retain(|edge| match self.steering.has(position) {
+                true => is_safe_count(edge, parameter),
+                false => edge.reach <= limit,
+            });
+            edges
+        };
+        Planter::new(
+            self.signature
+                .arguments
                 .iter()
-                .flat_map(|op| op.blocks())
-                .flat_map(|block| block.arguments());
-            let values = ops.iter().flat_map(|op| op.results()).chain(arguments);
-            let types: Vec<_> = values.filter_map(|value| value.r#type()).collect();
-            let sizes: BTreeSet<_> = types
-                .iter()
-                .flat_map(|of| of.shape.iter().flatten().copied())
-                .collect();
-            let tolerance = |element: Element| match element.part() {
-                Element::BF16 => 5e-2,
-                Element::F16 => 1e-2,
-                Element::F32 => 1e-4,
-                _ => 1e-10,
-            };
-            let counts = |op: &Op| {
-                ["arith.index_cast", "index.", "scf.", "cf.cond_br"]
-                    .iter()
-                    .any(|start| op.name().starts_with(start))
-            };
-            Self {
-                places: body
-                    .ops()
-                    .filter_map(|op| Some((op.symbol()?.into_owned(), op.location().place()?)))
-                    .collect(),
-                tolerance: types
-                    .iter()
-                    .map(|of| tolerance(of.element))
-                    .fold(0.0, f64::max),
-                sizes: sizes.into_iter().collect(),
-                has_counts: ops.iter().any(counts),
-            }
-        })
+                .enumerate()
+                .map(edges)
+                .collect(),
+            random,
+        )
     }
 
-    /// The arguments for one attempt to call a function.
-    pub fn inputs(
-        &self,
-        signature: &Signature,
-        attempt: usize,
-        random: &mut Rng,
-    ) -> Result<Vec<Data>> {
+    /// How many trials get edges, if `elements` go in and out of a call. A cheap function gets enough
+    /// for all pairs of edges. A costly one gets as many as `trials`, which is that of ordinary inputs.
+    pub fn edge_trials(&self, planter: &Planter, elements: usize, trials: usize) -> usize {
+        let work = [
+            self.own.work,
+            self.survey.shared.work,
+            CALL_WORK,
+            elements.saturating_mul(ELEMENT_WORK),
+        ];
+        let share = EDGE_WORK * MOST_FUNCTIONS / self.survey.functions.len().max(MOST_FUNCTIONS);
+        let affordable = share / work.into_iter().fold(0, usize::saturating_add);
+        let usual = affordable.min(planter.trials_for_all_pairs());
+        (usual.saturating_mul(trials) / TRIALS).max(trials)
+    }
+
+    /// The width of the integers of an argument.
+    fn bits(&self, position: usize) -> u32 {
+        let narrow = self.widths.get(&(self.signature.name.clone(), position));
+        let element = self.signature.arguments[position].r#type.element;
+        narrow.copied().unwrap_or(element.bits().min(64))
+    }
+
+    /// The arguments for one attempt to call the function. No float is larger than 2.
+    pub fn ordinary(&self, attempt: usize, random: &mut Rng) -> Result<Vec<Data>> {
+        let (signature, sizes) = (self.signature, &self.survey.sizes);
         let small = SMALL_SIZES[attempt % SMALL_SIZES.len()];
-        let known = random.choice(&self.sizes).copied().unwrap_or(small);
-        let input = |parameter: &Parameter| {
+        let known = random.choice(sizes).copied().unwrap_or(small);
+        let input = |(position, parameter): (usize, &Parameter)| {
             // Equal sizes suit most functions, and unequal ones show more.
             let mut dynamic = || match attempt % 5 {
                 0 | 1 => small,
                 2 => SMALL_SIZES[random.usize(..SMALL_SIZES.len())],
                 3 => known,
                 _ if random.bool() => small,
-                _ => random.choice(&self.sizes).copied().unwrap_or(small),
+                _ => random.choice(sizes).copied().unwrap_or(small),
             };
             let declared = &parameter.r#type.shape;
             let mut shape: Vec<_> = declared
@@ -106,13 +121,20 @@ impl Survey {
                 );
                 return Err(Error::new(ErrorKind::Argument, message));
             }
-            with_native!(parameter.r#type.element, T => self.array::<T>(&shape, attempt, random))
+            with_native!(parameter.r#type.element, T => self.array::<T>(position, &shape, attempt, random))
         };
-        signature.arguments.iter().map(input).collect()
+        signature.arguments.iter().enumerate().map(input).collect()
     }
 
-    fn array<T: Sample>(&self, shape: &[usize], attempt: usize, random: &mut Rng) -> Result<Data> {
-        let may_be_wide = !self.has_counts && T::ELEMENT != Element::Index;
+    fn array<T: Sample>(
+        &self,
+        position: usize,
+        shape: &[usize],
+        attempt: usize,
+        random: &mut Rng,
+    ) -> Result<Data> {
+        let bits = self.bits(position);
+        let may_be_wide = !self.steering.has(position) && T::ELEMENT != Element::Index;
         // Few digits are easy to read in a report.
         let fraction = |random: &mut Rng| f64::from(random.i32(1..=2000)) / 1000.0;
         let element = || {
@@ -131,11 +153,21 @@ impl Survey {
                 _ if T::ELEMENT == Element::Index => random.i64(0..=4),
                 _ => random.i64(-8..=8),
             };
-            <T as Sample>::new(integer, float)
+            <T as Sample>::new(edges::wrapped(integer, bits), float)
         };
         let elements = std::iter::repeat_with(element).take(shape.iter().product());
         Ok(Box::new(memory::collect(shape, elements)?))
     }
+}
+
+/// Whether a loop that `edge` steers is sure to be short. A count may be taken as having no sign.
+fn is_safe_count(edge: &Edge, parameter: &Parameter) -> bool {
+    let least = if parameter.r#type.element.is_float() {
+        -16.0
+    } else {
+        0.0
+    };
+    edge.reach < Reach::Extreme && (least..=16.0).contains(&edge.number.real())
 }
 
 /// The number of elements, with an empty dimension counted as one, as `ndarray` limits it.

@@ -1,4 +1,4 @@
-//! Arrays of any element type, and when two of them differ.
+//! Arrays of any element type.
 
 use super::memory;
 use crate::half::{bf16, f16};
@@ -10,14 +10,20 @@ use ndarray::{ArrayD, Dimension, IxDyn};
 use std::any::Any;
 use std::fmt::Display;
 
-/// A result that should be zero is only rounding error, which says nothing of its scale.
-const LEAST_SCALE: f64 = 0.01;
-
 /// An element in the widest form of its kind.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Number {
     Integer(i64),
     Float(Complex64),
+}
+
+impl Number {
+    pub fn real(self) -> f64 {
+        match self {
+            Self::Integer(integer) => integer as f64,
+            Self::Float(float) => float.re,
+        }
+    }
 }
 
 /// An element type that can be drawn at random and compared.
@@ -52,19 +58,18 @@ samples! {
     Complex32, Complex64: |_, float| Self { re: float.re as _, im: float.im as _ }, |own| Number::Float(Complex64::new(own.re.into(), own.im.into()));
 }
 
-/// An `ArrayD` of some element type.
+/// A row-major `ArrayD` of some element type.
 pub type Data = Box<dyn Numbers>;
 
 pub trait Numbers: Any + Display {
-    #[cfg_attr(
-        not(feature = "cli"),
-        allow(dead_code, reason = "the command line saves arrays")
-    )]
     fn element(&self) -> Element;
     fn sizes(&self) -> &[usize];
     fn numbers(&self) -> Box<dyn Iterator<Item = Number> + '_>;
+    fn count(&self) -> usize;
+    fn get(&self, position: usize) -> Number;
+    fn set(&mut self, position: usize, number: Number);
     /// The index and the text of an element.
-    fn show(&self, position: usize) -> Option<(IxDyn, String)>;
+    fn show(&self, position: usize) -> Option<(Vec<usize>, String)>;
     fn argument(&mut self) -> Argument<'_>;
     fn duplicate(&self) -> Result<Data>;
     /// Takes the elements of `original`, which is a duplicate of it.
@@ -85,9 +90,24 @@ impl<T: Sample> Numbers for ArrayD<T> {
         Box::new(self.iter().map(|element| element.number()))
     }
 
-    fn show(&self, position: usize) -> Option<(IxDyn, String)> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn get(&self, position: usize) -> Number {
+        self.as_slice().expect("it is row-major")[position].number()
+    }
+
+    fn set(&mut self, position: usize, number: Number) {
+        self.as_slice_mut().expect("it is row-major")[position] = match number {
+            Number::Integer(integer) => <T as Sample>::new(integer, 0.0.into()),
+            Number::Float(float) => <T as Sample>::new(0, float),
+        };
+    }
+
+    fn show(&self, position: usize) -> Option<(Vec<usize>, String)> {
         let (index, element) = self.indexed_iter().nth(position)?;
-        Some((index, element.to_string()))
+        Some((index.slice().into(), element.to_string()))
     }
 
     fn argument(&mut self) -> Argument<'_> {
@@ -127,67 +147,4 @@ pub fn picked(all: Vec<Data>, positions: &[usize]) -> Vec<Data> {
 
 pub fn from_output(output: Output) -> Result<Data> {
     with_native!(output.element(), T => Ok(Box::new(output.into_array::<T, IxDyn>()?)))
-}
-
-/// How far the floats of one output may move.
-pub struct Tolerance {
-    relative: f64,
-    /// The size of a typical element. One that is small by cancellation has the error of those.
-    scale: f64,
-}
-
-impl Tolerance {
-    pub fn new<'a>(relative: f64, samples: impl Iterator<Item = &'a Data> + Clone) -> Result<Self> {
-        let size = |number| match number {
-            Number::Float(float) => Some(float.norm()).filter(|size| size.is_normal()),
-            Number::Integer(_) => None,
-        };
-        let all = || {
-            samples
-                .clone()
-                .flat_map(|data| data.numbers())
-                .filter_map(size)
-        };
-        let mut sizes = memory::reserve(all().count())?;
-        sizes.extend(all());
-        let middle = sizes.len() / 2;
-        let median =
-            (!sizes.is_empty()).then(|| *sizes.select_nth_unstable_by(middle, f64::total_cmp).1);
-        Ok(Self {
-            relative,
-            scale: median.unwrap_or(0.0).max(LEAST_SCALE),
-        })
-    }
-
-    fn agree(&self, expected: Number, found: Number) -> bool {
-        let (Number::Float(expected), Number::Float(found)) = (expected, found) else {
-            return expected == found;
-        };
-        match expected.is_finite() && found.is_finite() {
-            true => (expected - found).norm() <= self.relative * (expected.norm() + self.scale),
-            false => expected == found || expected.is_nan() && found.is_nan(),
-        }
-    }
-
-    /// The end of a sentence about the first difference, to follow the name of the output.
-    pub fn difference(&self, expected: &Data, found: &Data) -> Option<String> {
-        if expected.sizes() != found.sizes() {
-            return Some(format!(
-                " had the shape {:?}, and now has {:?}",
-                expected.sizes(),
-                found.sizes()
-            ));
-        }
-        let position = expected
-            .numbers()
-            .zip(found.numbers())
-            .position(|(expected, found)| !self.agree(expected, found))?;
-        let ((index, was), (_, is)) = (expected.show(position)?, found.show(position)?);
-        let at = if index.ndim() == 0 {
-            String::new()
-        } else {
-            format!(" at {:?}", index.slice())
-        };
-        Some(format!("{at} was {was}, and is now {is}"))
-    }
 }

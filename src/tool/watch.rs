@@ -33,7 +33,7 @@ pub struct Watch {
     /// The seed of the inputs of --check-values
     #[arg(long, value_name = "N", default_value_t = 0, requires = "check_values")]
     check_seed: u64,
-    /// How many inputs each function gets [default: 12]
+    /// How many ordinary inputs each function gets, beside those with edge values [default: 12]
     #[arg(long, value_name = "N", requires = "check_values")]
     check_trials: Option<NonZeroUsize>,
     /// The relative difference that floats may have [default: by the coarsest float type]
