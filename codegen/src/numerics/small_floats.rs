@@ -20,9 +20,7 @@ pub fn store_as_bytes(module: &mut Module) -> Result<()> {
         return Ok(());
     }
     module.edit(|builder| {
-        for op in all_ops(builder)?.into_iter().rev() {
-            generalize(&builder.at(op), op)?;
-        }
+        generalize_all(builder)?;
         let ops = all_ops(builder)?;
         let computations: Vec<_> = ops.iter().copied().filter_map(Computation::of).collect();
         for &op in &ops {
@@ -42,6 +40,11 @@ fn has_small_floats(module: Block) -> bool {
             .map(Value::type_ref)
             .any(|of| seen.insert(of) && Format::small(of).is_some())
     })
+}
+
+fn generalize_all(module: &Builder) -> Result<()> {
+    let mut ops = all_ops(module)?.into_iter().rev();
+    ops.try_for_each(|op| generalize(&module.at(op), op))
 }
 
 /// A named op would keep a body that is no longer its own. MLIR's pass for this also folds, and its
@@ -64,11 +67,15 @@ fn generalize<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 }
 
 fn stored<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
-    if Format::small(of).is_none() {
-        return Ok(of);
+    match Format::small(of) {
+        Some(_) => with_element(builder, of, "i8"),
+        None => Ok(of),
     }
-    let element = of.element_type().to_string();
-    builder.parse_type(&of.to_string().replacen(&element, "i8", 1))
+}
+
+fn with_element<'f>(builder: &Builder<'f>, of: TypeRef<'f>, element: &str) -> Result<TypeRef<'f>> {
+    let old = of.element_type().to_string();
+    builder.parse_type(&of.to_string().replacen(&old, element, 1))
 }
 
 fn retype_attributes<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {

@@ -228,7 +228,12 @@ fn narrow<'f>(builder: &Builder<'f>, total: Value<'f>, like: Value<'f>) -> Resul
     convert_into(builder, total, target)
 }
 
-fn convert_into<'f>(builder: &Builder<'f>, source: Value<'f>, target: Value<'f>) -> Result<Op<'f>> {
+/// Extends or rounds each element of `source` into `target`.
+pub fn convert_into<'f>(
+    builder: &Builder<'f>,
+    source: Value<'f>,
+    target: Value<'f>,
+) -> Result<Op<'f>> {
     let copy = Generic::build(
         builder,
         &vec![false; target.shape().len()],

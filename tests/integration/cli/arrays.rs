@@ -54,8 +54,10 @@ fn every_element_type_comes_back_in_either_byte_order() {
 
 #[test]
 fn small_floats_travel_as_float32() {
-    let found = round_trip("tensor<2xf8E4M3FN>", &floats("(2,)", &[-1.1, 440.]));
-    assert_same_array(&found, &floats("(2,)", &[-1.125, 448.]));
+    for of in ["tensor<2xf8E4M3FN>", "memref<?xf8E4M3FN>"] {
+        let found = round_trip(of, &floats("(2,)", &[-1.1, 440.]));
+        assert_same_array(&found, &floats("(2,)", &[-1.125, 448.]));
+    }
 }
 
 #[test]

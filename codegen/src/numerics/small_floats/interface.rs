@@ -1,18 +1,29 @@
 //! An interface in `f32`, for callers that have no type for small floats.
 
+use super::{generalize_all, with_element};
 use crate::numerics::format::Format;
+use crate::numerics::sums::convert_into;
 use crate::ops::all_ops;
+use crate::safety::Aliases;
 use crate::signature::function_type;
-use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::Element::F32;
-use opsmith_builder::{Builder, Module, Op, Result, Value};
+use opsmith_builder::ir::{Block, TypeRef};
+use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
 
-/// Makes each public function take and return `f32` in place of scalars and tensors of small floats.
+/// Makes each public function take and return `f32` in place of small floats, but for strided memrefs.
 ///
 /// # Errors
 ///
 /// If such a type has no form in `f32`.
 pub fn pass_small_floats_as_f32(module: &mut Module) -> Result<()> {
+    let takes_memref = |op: Op| {
+        let mut arguments = function_type(op).0.into_iter();
+        op.is_public_function() && arguments.any(|of| of.is_memref() && is_converted(of))
+    };
+    if module.read(|body| body.ops().any(takes_memref)) {
+        // A named or an affine op would count as writing what it only reads.
+        module.edit(generalize_all)?;
+        module.run_passes("lower-affine")?;
+    }
     module.edit(|builder| {
         let is_wanted = |op: &Op| {
             let (arguments, results) = function_type(*op);
@@ -24,7 +35,8 @@ pub fn pass_small_floats_as_f32(module: &mut Module) -> Result<()> {
 }
 
 fn is_converted(of: TypeRef) -> bool {
-    Format::small(of).is_some() && (of.is_tensor() || of == of.element_type())
+    Format::small(of).is_some()
+        && (of.is_tensor() || of == of.element_type() || of.is_row_major() && !of.is_annotated())
 }
 
 /// Gives the name of `function` to a new one that converts and calls it.
@@ -50,7 +62,7 @@ fn wrap<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
     let (arguments, results) = function_type(function);
     let widened = |types: &[TypeRef<'f>]| -> Result<Vec<_>> {
         let wide = |&of: &TypeRef<'f>| match is_converted(of) {
-            true => builder.with_element(of, F32),
+            true => with_element(builder, of, "f32"),
             false => Ok(of),
         };
         types.iter().map(wide).collect()
@@ -61,15 +73,44 @@ fn wrap<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
         builder.set_attribute(outer, list, function.attribute(list))?;
     }
     let inside = builder.at_end(block);
-    let convert = |name, values: Vec<Value<'f>>, types: &[TypeRef<'f>]| -> Result<Vec<_>> {
-        let converted = |(value, &of): (Value<'f>, _)| match value.type_ref() == of {
-            true => Ok(value),
-            false => inside.op(name).operands(&[value]).value(of),
-        };
-        values.into_iter().zip(types).map(converted).collect()
+    let convert_all = |name, values: &[Value<'f>], types: &[TypeRef<'f>]| -> Result<Vec<_>> {
+        let pairs = values.iter().zip(types);
+        pairs
+            .map(|(&value, &of)| convert(&inside, name, value, of))
+            .collect()
     };
-    let narrow = convert("arith.truncf", block.arguments().collect(), &arguments)?;
+    let given = Vec::from_iter(block.arguments());
+    let narrow = convert_all("arith.truncf", &given, &arguments)?;
     let call = inside.call(&inner, &narrow, &results)?;
-    let wide = convert("arith.extf", call.results().collect(), &wide_results)?;
+    let aliases = Aliases::new(builder.block()?);
+    for own in function.body(0).into_iter().flat_map(Block::arguments) {
+        let (copy, original) = (narrow[own.position()], given[own.position()]);
+        if copy != original && aliases.may_write(own) {
+            convert_into(&inside, copy, original)?;
+        }
+    }
+    let wide = convert_all("arith.extf", &Vec::from_iter(call.results()), &wide_results)?;
     inside.op("func.return").operands(&wide).build().map(drop)
+}
+
+/// `value` as the type `of`, by the conversion `name`. A memref is copied.
+fn convert<'f>(
+    builder: &Builder<'f>,
+    name: &str,
+    value: Value<'f>,
+    of: TypeRef<'f>,
+) -> Result<Value<'f>> {
+    if value.type_ref() == of {
+        return Ok(value);
+    }
+    if !of.is_memref() {
+        return builder.op(name).operands(&[value]).value(of);
+    }
+    let sizes = Size::dynamic(&builder.dimensions(value)?);
+    let copy = builder
+        .op("memref.alloc")
+        .operands(&sizes)
+        .segments(&[sizes.len(), 0])
+        .value(of)?;
+    convert_into(builder, value, copy).map(|_| copy)
 }
