@@ -27,6 +27,7 @@ mod tile;
 
 use crate::numerics::sums::widen_long;
 use crate::ops::all_ops;
+use crate::safety::IN_ORDER;
 use crate::structured::{Generic, allow_multiply_adds};
 use crate::symbols::Symbols;
 use crate::{KernelProfile, Target};
@@ -71,7 +72,11 @@ pub fn generate(module: &Builder, target: &Target) -> Result<Vec<KernelProfile>>
 
 fn groups<'f>(module: &Builder<'f>, block: Block<'f>, target: &Target) -> Result<Vec<Group<'f>>> {
     let mut nests = Nests::default();
-    for generic in block.ops().filter_map(Generic::read).collect::<Vec<_>>() {
+    let free_to_reorder = block.ops().filter(|op| op.attribute(IN_ORDER).is_none());
+    for generic in free_to_reorder
+        .filter_map(Generic::read)
+        .collect::<Vec<_>>()
+    {
         let builder = module.at(generic.op);
         if let Some(nest) = Nest::new(&builder, generic.clone())? {
             allow_multiply_adds(&builder, &nest.generic)?;

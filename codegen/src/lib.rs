@@ -2,6 +2,7 @@
 //!
 //! Depend on `opsmith`, which re-exports this crate.
 
+mod control;
 mod fuse;
 #[allow(unsafe_code)]
 mod jit;
@@ -14,6 +15,8 @@ mod profile;
 mod safety;
 mod shapes;
 mod signature;
+mod simplify;
+mod slices;
 mod structured;
 mod symbols;
 mod target;

@@ -1,6 +1,7 @@
 //! The pipeline from a user's module to the LLVM dialect.
 
 mod affine;
+mod bufferize;
 pub mod data;
 mod decompose;
 mod entry;
@@ -10,12 +11,16 @@ mod globals;
 mod halves;
 mod libm;
 mod lifetimes;
+mod loops;
 pub mod memory;
 mod parts;
 pub mod runtime;
+mod tosa;
 pub mod views;
 
 use crate::ops::all_ops;
+use crate::safety::Trust;
+use crate::simplify::simplify;
 use crate::{KernelProfile, Signature, Target, fuse, kernel, numerics, safety, tiling};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
@@ -35,9 +40,8 @@ pub struct Lowered<'c> {
 }
 
 const NORMALIZE: &str = "linalg-generalize-named-ops, lower-affine";
-const SIMPLIFY: &str = "inline, resolve-shaped-type-result-dims, canonicalize, cse";
-const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
-    allow-unknown-ops function-boundary-type-conversion=identity-layout-map}, linalg-generalize-named-ops";
+/// Left to itself, the inliner runs `canonicalize`.
+const INLINE: &str = "inline{default-pipeline=}, resolve-shaped-type-result-dims";
 /// Unless it unrolls, `convert-vector-to-scf` takes more stack in each round of a loop.
 const FLATTEN_VECTORS: &str = "func.func(lower-vector-multi-reduction, lower-vector-mask), \
     convert-vector-to-scf{full-unroll}";
@@ -51,28 +55,45 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     }
     to_linalg(&mut module)?;
     numerics::make_native(&mut module)?;
-    module.edit(tiling::run_in_sequence)?;
     module.run_passes(NORMALIZE)?;
     let signatures = module.edit(|builder| {
         let signatures = entry::signatures(builder)?;
-        if !trusted {
-            safety::admit(builder)?;
-        }
-        safety::guard(builder)?;
+        safety::guard(
+            builder,
+            if trusted {
+                Trust::Vouched
+            } else {
+                Trust::Checked
+            },
+        )?;
+        views::lower_slices(builder)?;
         entry::separate(builder).map(|()| signatures)
     })?;
     module.run_passes("symbol-dce")?;
     module.edit(globals::check_resources)?;
     let mut data = Vec::new();
     if target.optimize {
-        module.run_passes(SIMPLIFY)?;
+        module.run_passes(INLINE)?;
+        simplify(&mut module)?;
+        module.run_passes("cse")?;
         fuse::optimize(&mut module, target, &mut data)?;
     }
     module.edit(safety::initialize)?;
-    module.run_passes(BUFFERIZE)?;
-    module.edit(|builder| globals::legalize(builder, &mut data))?;
-    module.edit(|builder| entry::wrap(builder, &signatures))?;
-    lifetimes::free_buffers(&mut module)?;
+    if target.optimize {
+        module.edit(|builder| {
+            memory::expand_copies(builder).and_then(|()| safety::order_overlaps(builder))
+        })?;
+    }
+    let tensor_results = bufferize::bufferize(&mut module)?;
+    module.edit(views::lower_slices)?;
+    // This also folds casts and sizes into the ops that use them.
+    module.run_passes("linalg-generalize-named-ops")?;
+    module.edit(|builder| {
+        globals::legalize(builder, &mut data)?;
+        memory::leave_stack(builder)?;
+        entry::wrap(builder, &signatures)?;
+        lifetimes::free_buffers(builder, &tensor_results)
+    })?;
     // Kernels use only the vector ops that have a direct form in LLVM.
     let has_own_vectors = has_any(&module, |op| {
         op.name().starts_with("vector.") || op.results().any(|result| result.type_ref().is_vector())
@@ -89,11 +110,11 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         module.run_passes(FLATTEN_VECTORS)?;
     }
     parts::outline_loops(&mut module)?;
-    run_if_needed(&mut module, "convert-linalg-to-loops", &["linalg."])?;
+    module.edit(loops::lower_to_loops)?;
     run_if_needed(&mut module, "convert-complex-to-standard", &["complex."])?;
     module.edit(halves::widen_all)?;
     module.edit(libm::call_libm)?;
-    module.edit(views::lower_expansions)?;
+    module.edit(views::lower_reshapes)?;
     run_if_needed(
         &mut module,
         "convert-math-to-funcs",
@@ -136,9 +157,12 @@ fn run_if_needed(module: &mut Module, pass: &str, starts: &[&str]) -> Result<()>
 fn to_linalg(module: &mut Module) -> Result<()> {
     module.edit(numerics::sums::widen_scans)?;
     opsmith_builder::dialect::lower_to_linalg(module)?;
+    module.edit(decompose::crop_all)?;
+    tosa::lower_tosa(module)?;
     module.edit(opsmith_builder::dialect::erase_signs)?;
     module.run_passes("convert-elementwise-to-linalg")?;
     numerics::make_accurate(module)?;
+    module.edit(tiling::run_in_sequence)?;
     module.edit(decompose::decompose)
 }
 

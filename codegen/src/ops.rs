@@ -2,6 +2,7 @@
 
 use opsmith_builder::ir::{Mapping, TypeRef};
 use opsmith_builder::model::Constant;
+use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::{Builder, Op, Result, Value};
 use std::borrow::Cow;
 
@@ -82,4 +83,56 @@ pub fn copy_for_each_use<'f>(
         builder.set_operand(user, position, finish(&builder, own, (user, position))?)?;
     }
     builder.erase(op)
+}
+
+/// A constant of any integer type, or a vector of it. It wraps.
+pub fn integer<'f>(builder: &Builder<'f>, value: i128, of: TypeRef<'f>) -> Result<Value<'f>> {
+    if of.element().is_some() {
+        return builder.constant(Constant::Integer(value), of);
+    }
+    let text = match of.is_vector() {
+        true => format!("dense<{value}> : {of}"),
+        false => format!("{value} : {of}"),
+    };
+    let value = builder.parse_attribute(&text)?;
+    builder
+        .op("arith.constant")
+        .attribute("value", value)
+        .value(of)
+}
+
+/// `arith.floordivsi`, for integers of any width. Above 64 bits, stock lowering gets its -1 wrong.
+pub fn floor_quotient<'f>(
+    builder: &Builder<'f>,
+    left: Value<'f>,
+    right: Value<'f>,
+) -> Result<Value<'f>> {
+    let (of, operands) = (left.type_ref(), [left, right]);
+    let (zero, one) = (integer(builder, 0, of)?, integer(builder, 1, of)?);
+    let (quotient, rest) = (
+        builder.apply("arith.divsi", &operands)?,
+        builder.apply("arith.remsi", &operands)?,
+    );
+    let signs = builder.apply("arith.xori", &operands)?;
+    let tests = [
+        builder.compare_integers(IntegerPredicate::Ne, rest, zero)?,
+        builder.compare_integers(IntegerPredicate::Slt, signs, zero)?,
+    ];
+    let is_above = builder.apply("arith.andi", &tests)?;
+    let lower = builder.apply("arith.subi", &[quotient, one])?;
+    builder.apply("arith.select", &[is_above, lower, quotient])
+}
+
+/// The address of the buffer that `memref` is a view of.
+pub fn base_address<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<Value<'f>> {
+    builder
+        .op("memref.extract_aligned_pointer_as_index")
+        .operands(&[memref])
+        .value(builder.parse_type("index")?)
+}
+
+/// The same tensor in new memory. No folder sees through it.
+pub fn tensor_copy<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
+    let copy = builder.op("bufferization.alloc_tensor").operands(&[tensor]);
+    copy.segments(&[0, 1, 0]).value(tensor.type_ref())
 }

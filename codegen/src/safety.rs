@@ -1,16 +1,18 @@
 //! Makes a module safe to run on any arguments.
 //!
-//! [`admit`] refuses the ops whose safety cannot be established. For the rest, [`guard`] proves or
-//! checks every access and removes undefined behaviour, and [`initialize`] sees that no memory is
-//! read before it is written.
+//! [`guard`] applies to each op its rule from one table: it proves or checks every access, removes
+//! undefined behaviour, and refuses what it cannot decide. [`initialize`] sees that no memory is
+//! read before it is written, and [`order_overlaps`] that memrefs may overlap.
 
-mod admit;
 mod aliases;
+mod checker;
 mod guard;
 mod initialize;
-mod requirement;
+mod overlap;
+mod rules;
 
-pub use admit::admit;
-pub use aliases::Aliases;
+pub use aliases::{Aliases, is_view, root};
+pub use checker::Trust;
 pub use guard::{guard, guard_shapes};
-pub use initialize::initialize;
+pub use initialize::{initialize, keep_unwritten_elements};
+pub use overlap::{IN_ORDER, order_overlaps};

@@ -1,5 +1,6 @@
 //! Reads the sizes and groups of reshapes, and builds them.
 
+use crate::slices::{Amount, Slice};
 use opsmith_builder::ir::{Attribute, TypeRef};
 use opsmith_builder::model::Type;
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Size, Value};
@@ -114,4 +115,59 @@ pub fn collapse<'f>(
             builder.parse_attribute(&format!("{groups:?}"))?,
         )
         .value(of)
+}
+
+/// Makes an operand of each size that an expansion states and its type leaves open. MLIR verifies
+/// such an op, but crashes on it.
+pub fn restate_expansion<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let (of, sizes) = (
+        op.result()?.type_ref(),
+        expanded_sizes(op).unwrap_or_default(),
+    );
+    if sizes.iter().map(|size| size.known()).eq(of.shape()) {
+        return Ok(());
+    }
+    let amount = |(size, stated): (Size<'f>, Option<usize>)| match stated {
+        Some(_) => Ok(size.into()),
+        None => builder.size(size).map(Amount::Dynamic),
+    };
+    let amounts = sizes.into_iter().zip(of.shape()).map(amount);
+    let (listed, operands) = Amount::split(&amounts.collect::<Result<Vec<_>>>()?);
+    let new = (builder
+        .remake(op)
+        .operands(&op.operands()[..1])
+        .operands(&operands))
+    .attribute("static_output_shape", builder.i64_array_attribute(&listed));
+    builder.replace(op, &[new.value(of)?])
+}
+
+/// The size of a dimension of a memref, if its type or the op that makes it states that.
+pub fn stated_size(memref: Value<'_>, axis: usize) -> Option<Size<'_>> {
+    if let Some(size) = *memref.shape().get(axis)? {
+        return Some(Size::Static(size));
+    }
+    let op = memref.definition()?;
+    let sizes = match op.name() {
+        "memref.alloc" | "memref.alloca" => result_sizes(memref.type_ref(), &op.operands()),
+        "memref.expand_shape" => expanded_sizes(op)?,
+        "memref.cast" => return stated_size(op.operand(0)?, axis),
+        _ => {
+            let slice = Slice::read(op)?;
+            slice
+                .kept_axes(memref)
+                .into_iter()
+                .map(|axis| slice.sizes[axis].as_size())
+                .collect()
+        }
+    };
+    sizes.get(axis).copied()
+}
+
+/// The [`stated_size`] that `op` asks for, if it is a `memref.dim`.
+pub fn asked_size(op: Op<'_>) -> Option<Size<'_>> {
+    let axis = op
+        .operand(1)
+        .filter(|_| op.name() == "memref.dim")?
+        .as_integer()?;
+    stated_size(op.operand(0)?, axis.try_into().ok()?)
 }

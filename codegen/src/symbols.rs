@@ -1,5 +1,6 @@
 //! Lets [`Quantity`] speak of values of the IR, so that static sizes fold and the rest become code.
 
+use crate::slices::Amount;
 use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
 use opsmith_builder::{Builder, Error, ErrorKind, Result, Size, Value};
 
@@ -25,6 +26,17 @@ impl<'f> Symbols<'f> {
             item: 0,
             signed: true,
         })
+    }
+
+    pub fn amount(&mut self, amount: Amount<'f>) -> Quantity {
+        match amount {
+            Amount::Static(number) => i128::from(number).into(),
+            Amount::Dynamic(value) => self.signed(value),
+        }
+    }
+
+    pub fn amounts(&mut self, amounts: &[Amount<'f>]) -> Vec<Quantity> {
+        amounts.iter().map(|&amount| self.amount(amount)).collect()
     }
 
     fn intern(&mut self, value: Value<'f>, variable: impl Fn(usize) -> Variable) -> Quantity {

@@ -169,11 +169,13 @@ impl<'f> Builder<'f> {
         );
         // SAFETY: The op and the value are live, and a property may be null.
         unsafe {
+            // An op with no properties takes each attribute for inherent, and would list the null.
+            if value.ptr.is_null() && mlirOperationRemoveDiscardableAttributeByName(op.raw, name) {
+                return Ok(());
+            }
             if mlirOperationHasInherentAttributeByName(op.raw, name) {
                 mlirOperationSetInherentAttributeByName(op.raw, name, value);
-            } else if value.ptr.is_null() {
-                mlirOperationRemoveDiscardableAttributeByName(op.raw, name);
-            } else {
+            } else if !value.ptr.is_null() {
                 mlirOperationSetDiscardableAttributeByName(op.raw, name, value);
             }
         }

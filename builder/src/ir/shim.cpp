@@ -14,6 +14,7 @@
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassInstrumentation.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -237,6 +238,20 @@ struct FailureWatcher : PassInstrumentation {
   void runAfterPassFailed(Pass *pass, Operation *) final { detail::CallbackOstream(write, data) << pass->getArgument() << " "; }
 };
 
+using Condition = bool (*)(const void *, MlirOperation);
+
+// A stock pattern that applies only where Rust agrees.
+struct Conditional final : RewritePattern {
+  std::unique_ptr<RewritePattern> pattern;
+  Condition holds;
+  const void *data;
+  Conditional(std::unique_ptr<RewritePattern> &pattern, Condition holds, const void *data)
+      : RewritePattern(*pattern), pattern(std::move(pattern)), holds(holds), data(data) {}
+  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const final {
+    return holds(data, wrap(op)) ? pattern->matchAndRewrite(op, rewriter) : failure();
+  }
+};
+
 } // namespace
 
 extern "C" {
@@ -319,6 +334,24 @@ bool opsmithAddPass(MlirPassManager manager, MlirStringRef name, MlirStringRef o
 
 void opsmithWatchFailures(MlirPassManager manager, MlirStringCallback write, void *data) {
   unwrap(manager)->addInstrumentation(std::make_unique<FailureWatcher>(write, data));
+}
+
+// Folds, and applies each canonicalization for whose root and name `choose` gives data.
+void opsmithApplyPatterns(MlirOperation wrapped, const void *(*choose)(void *, MlirStringRef, MlirStringRef), void *chooser,
+                          Condition holds) {
+  MLIRContext *context = unwrap(wrapped)->getContext();
+  RewritePatternSet all(context), chosen(context);
+  for (Dialect *dialect : context->getLoadedDialects())
+    dialect->getCanonicalizationPatterns(all);
+  for (RegisteredOperationName op : context->getRegisteredOperations())
+    op.getCanonicalizationPatterns(all, context);
+  for (auto &pattern : all.getNativePatterns()) {
+    StringRef root = pattern->getRootKind() ? pattern->getRootKind()->getStringRef() : "";
+    if (const void *data = choose(chooser, wrap(root), wrap(pattern->getDebugName())))
+      chosen.add(std::make_unique<Conditional>(pattern, holds, data));
+  }
+  auto config = GreedyRewriteConfig().setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
+  (void)applyPatternsGreedily(unwrap(wrapped), std::move(chosen), config);
 }
 
 //===-- Ops --===//

@@ -73,12 +73,18 @@ impl<'f> Builder<'f> {
         }
     }
 
-    /// Moves the blocks of a region of `from` to the empty body of `function`.
-    pub(crate) fn move_blocks(&self, from: Op<'f>, region: usize, function: Op<'f>) -> Result<()> {
+    /// Moves the blocks of a region of `from` to an empty region of `to`.
+    ///
+    /// # Errors
+    ///
+    /// If either region is missing, `to` has blocks there, or it lies in `from`.
+    #[doc(hidden)]
+    pub fn move_blocks(&self, from: (Op<'f>, usize), to: (Op<'f>, usize)) -> Result<()> {
+        let ((from, source), (to, target)) = (from, to);
         self.session.check_change(from)?;
-        self.session.check_change(function)?;
-        let is_apart = function.ancestors().all(|holder| holder != from);
-        match (from.region(region), function.region(0), function.body(0)) {
+        self.session.check_change(to)?;
+        let is_apart = to.ancestors().all(|holder| holder != from);
+        match (from.region(source), to.region(target), to.body(target)) {
             (Some(source), Some(target), None) if is_apart && from.name() != "builtin.module" => {
                 // SAFETY: Both regions are live. The target is empty, so no block is freed.
                 unsafe { mlirRegionTakeBody(target, source) };

@@ -62,6 +62,26 @@ impl<'f> TypeRef<'f> {
         unsafe { mlirTypeIsAVector(self.raw) }
     }
 
+    /// Whether it is a tensor or a memref with no rank.
+    #[doc(hidden)]
+    pub fn is_unranked(self) -> bool {
+        // SAFETY: The type is live.
+        unsafe { mlirTypeIsAUnrankedTensor(self.raw) || mlirTypeIsAUnrankedMemRef(self.raw) }
+    }
+
+    /// The width of its elements, if they are integers of any width or `index`.
+    #[doc(hidden)]
+    pub fn integer_bits(self) -> Option<u32> {
+        let raw = self.element_type().raw;
+        // SAFETY: The type is live, and the accessor follows the test for its kind.
+        unsafe {
+            match mlirTypeIsAIndex(raw) {
+                true => Some(Element::Index.bits()),
+                false => mlirTypeIsAInteger(raw).then(|| mlirIntegerTypeGetWidth(raw)),
+            }
+        }
+    }
+
     fn is_shaped(self) -> bool {
         self.is_tensor() || self.is_memref() || self.is_vector()
     }

@@ -68,6 +68,15 @@ impl<'f> Builder<'f> {
         self.constant(Constant::Integer(value), self.element_type(Element::Index))
     }
 
+    /// A constant of type `i1`.
+    #[doc(hidden)]
+    pub fn truth(&self, value: bool) -> Result<Value<'f>> {
+        self.constant(
+            Constant::Integer(value.into()),
+            self.element_type(Element::Bool),
+        )
+    }
+
     /// `size` as a value of type `index`.
     pub fn size(&self, size: Size<'f>) -> Result<Value<'f>> {
         match size {

@@ -42,7 +42,7 @@ pub fn outline<'f>(
     let function = builder
         .at_end(module)
         .declare_function("", &inputs, &results)?;
-    builder.move_blocks(holder, region, function)?;
+    builder.move_blocks((holder, region), (function, 0))?;
     captures.bind(&builder, entry)?;
 
     let block = builder.add_block(holder, region, &own)?;

@@ -4,13 +4,14 @@ use super::producers::is_free;
 use super::split::Split;
 use super::{has_all_loops, is_elementwise, on_tensors, with_inputs};
 use crate::shapes::{expanded_sizes, reassociation};
+use crate::simplify::simplify;
 use crate::structured::{Access, Generic};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
 use opsmith_dialects::{arith, math, tensor};
 use opsmith_macros::rewrite;
 
-/// A round leaves reshapes of reshapes, which `canonicalize` joins for the next.
+/// A round leaves reshapes of reshapes, which `simplify` joins for the next.
 const MOST_ROUNDS: usize = 4;
 
 pub fn clean_up(module: &mut Module) -> Result<()> {
@@ -18,7 +19,8 @@ pub fn clean_up(module: &mut Module) -> Result<()> {
         if move_reshapes().apply(module)?.total() == 0 {
             break;
         }
-        module.run_passes("resolve-shaped-type-result-dims, canonicalize")?;
+        module.run_passes("resolve-shaped-type-result-dims")?;
+        simplify(module)?;
     }
     simplify_accesses().apply(module).map(drop)
 }

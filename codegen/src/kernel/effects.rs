@@ -3,6 +3,7 @@
 use crate::lower::frame::DISTINCT;
 use crate::lower::memory::is_allocation;
 use crate::lower::runtime::Service;
+use crate::safety::root;
 use crate::structured::input_count;
 use opsmith_builder::{Op, Value};
 
@@ -10,20 +11,6 @@ use opsmith_builder::{Op, Value};
 pub struct Effects<'f> {
     reads: Vec<Value<'f>>,
     writes: Vec<Value<'f>>,
-}
-
-/// The memref that `view` is a view of.
-fn root<'f>(view: Value<'f>) -> Value<'f> {
-    let is_view = |op: &Op| {
-        matches!(
-            op.name(),
-            "memref.subview" | "memref.cast" | "memref.expand_shape" | "memref.collapse_shape"
-        )
-    };
-    let source = |view: &Value<'f>| view.definition().filter(is_view)?.operand(0);
-    std::iter::successors(Some(view), source)
-        .last()
-        .unwrap_or(view)
 }
 
 /// Whether `memref` is new memory that no other value can stand for.

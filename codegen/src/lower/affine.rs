@@ -1,55 +1,105 @@
 //! The pipeline from a user's module to affine loops on memrefs.
 
-use super::to_linalg;
+mod forms;
+mod raise;
+
+use super::bufferize::{WRITABLE, bufferize};
+use super::{has_any, lifetimes, loops, memory, to_linalg};
 use crate::ops::{all_ops, copy_for_each_use};
-use crate::structured::assign;
+use crate::safety::keep_unwritten_elements;
+use crate::simplify::simplify;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 
-const WRITABLE: &str = "bufferization.writable";
-const BUFFERIZE: &str = "one-shot-bufferize{bufferize-function-boundaries \
-    allow-return-allocs-from-loops function-boundary-type-conversion=identity-layout-map}, canonicalize";
-// Affine analysis takes two views of one buffer for two buffers, so accesses go to the buffer itself.
-// MLIR cannot read back a subscript that is one result of `affine.delinearize_index`, so that is expanded.
-const TO_AFFINE: &str = "convert-linalg-to-affine-loops, canonicalize, \
-    func.func(affine-raise-from-memref), affine-fold-memref-alias-ops, fold-memref-alias-ops, \
-    affine-expand-index-ops-as-affine, canonicalize, cse";
+const MANUAL: &str = "bufferization.manual_deallocation";
 
 /// Lowers declared ops, tensors and linalg to affine loops on memrefs.
 ///
-/// Functions take and return row-major memrefs, and write no argument that was a tensor. What depends
-/// on data, such as the branch around a gather, stays in `scf`. Buffers are not freed:
-/// [`Program`](crate::Program) does that, as does MLIR's `--buffer-deallocation-pipeline`.
+/// Functions take and return row-major memrefs, and write no argument that was a tensor. What cannot
+/// be affine, such as a gather, stays in `scf` and `memref`. Each buffer is freed after its last use,
+/// and the caller of a public function frees each result that was a tensor.
 ///
 /// # Errors
 ///
 /// If the module does not verify, or has an op on tensors that cannot be bufferized.
 pub fn lower_to_affine(module: &mut Module) -> Result<()> {
     to_linalg(module)?;
-    module.run_passes("canonicalize, cse")?;
+    module.run_passes("linalg-generalize-named-ops")?;
+    if has_any(module, hides_buffers) {
+        module.run_passes("lower-affine")?;
+    }
+    simplify(module)?;
+    module.run_passes("cse")?;
     module.edit(|builder| {
-        for name in ["linalg.fill", "tensor.empty"] {
-            let is_shared =
-                |op: &Op| op.name() == name && op.results().any(|result| result.use_count() > 1);
-            all_ops(builder)?
-                .into_iter()
-                .filter(is_shared)
-                .try_for_each(|op| copy_for_each_use(builder, op, |_, own, _| Ok(own)))?;
-        }
+        keep_unwritten_elements(builder)?;
+        unshare_starts(builder)?;
         mark_arguments(builder, true)
     })?;
-    module.run_passes(BUFFERIZE)?;
+    let tensor_results = bufferize(module)?;
+    // Equal views become one, which shows that a slice was computed in place.
+    module.run_passes("cse")?;
     module.edit(|builder| {
         mark_arguments(builder, false)?;
-        all_ops(builder)?
-            .into_iter()
-            .try_for_each(|op| match op.name() {
-                "memref.copy" => assign(&builder.at(op), op.operands()[0], op.operands()[1])
-                    .and_then(|_| builder.erase(op)),
-                "scf.for" => raise_loop(&builder.at(op), op),
-                _ => Ok(()),
-            })
+        memory::expand_copies(builder)?;
+        lifetimes::free_buffers(builder, &tensor_results)
     })?;
-    module.run_passes(TO_AFFINE)
+    module.edit(loops::lower_to_loops)?;
+    module.edit(|builder| raise::raise(builder).and_then(|()| mark_freed(builder)))?;
+    module.run_passes("cse")
+}
+
+/// Bufferization does not know that an affine loop repeats, nor what such an op yields.
+fn hides_buffers(op: Op) -> bool {
+    let has_tensor = |op: &Op| op.results().any(|result| result.type_ref().is_tensor());
+    op.name().starts_with("affine.")
+        && op.region_count() > 0
+        && (op.results().any(|result| result.type_ref().is_memref())
+            || op.walk().iter().any(has_tensor))
+}
+
+/// Gives each use of an empty or filled tensor one of its own, which then needs no copy.
+fn unshare_starts(builder: &Builder) -> Result<()> {
+    let is_fill = |op: &Op| {
+        let scalar = op
+            .operand(0)
+            .is_some_and(|input| input.type_ref() == input.type_ref().element_type());
+        let is_bare = op
+            .body(0)
+            .and_then(|body| body.first())
+            .is_some_and(Op::is_terminator);
+        op.name() == "linalg.generic" && op.operand_count() == 2 && scalar && is_bare
+    };
+    for is_start in [is_fill, |op: &Op| op.name() == "tensor.empty"] {
+        let is_shared = |op: &Op| is_start(op) && op.results().any(|result| result.use_count() > 1);
+        let mut shared = all_ops(builder)?.into_iter().filter(is_shared);
+        shared.try_for_each(|op| copy_for_each_use(builder, op, |_, own, _| Ok(own)))?;
+    }
+    Ok(())
+}
+
+/// Tells MLIR's `buffer-deallocation-pipeline` that it has nothing to free. It would free what a call
+/// returns all the same, so a module with such a call is left for it to refuse.
+fn mark_freed(builder: &Builder) -> Result<()> {
+    let ops = all_ops(builder)?;
+    let gives_memref = |op: &Op| {
+        op.name() == "func.call" && op.results().any(|result| result.type_ref().is_memref())
+    };
+    if ops.iter().any(gives_memref) {
+        return Ok(());
+    }
+    let is_returned = |op: &Op| {
+        op.results().any(|buffer| {
+            buffer
+                .uses()
+                .iter()
+                .any(|(user, _)| user.name() == "func.return")
+        })
+    };
+    let is_freed =
+        |op: &Op| op.name() == "memref.dealloc" || op.name() == "memref.alloc" && !is_returned(op);
+    let unit = builder.parse_attribute("unit")?;
+    ops.into_iter()
+        .filter(is_freed)
+        .try_for_each(|op| builder.set_attribute(op, MANUAL, unit))
 }
 
 /// Marks the tensor arguments of public functions as read-only, or takes the marks off again.
@@ -82,45 +132,4 @@ fn mark_arguments<'f>(builder: &Builder<'f>, is_marked: bool) -> Result<()> {
         )?;
     }
     Ok(())
-}
-
-/// Makes an `affine.for` of an `scf.for` whose step is constant and whose bounds affine allows.
-fn raise_loop<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let (&[start, end, step], Some(body), None) =
-        (&op.operands()[..], op.body(0), op.attribute("unsignedCmp"))
-    else {
-        return Ok(());
-    };
-    let Some(stride @ 1..) = step.as_integer() else {
-        return Ok(());
-    };
-    let identity = builder.parse_attribute("affine_map<(d0) -> (d0)>")?;
-    let raised = builder
-        .op("affine.for")
-        .operands(&[start, end])
-        .segments(&[1, 1, 0])
-        .attribute("lowerBoundMap", identity)
-        .attribute("upperBoundMap", identity)
-        .attribute(
-            "step",
-            builder.parse_attribute(&format!("{} : index", stride as i64))?,
-        )
-        .regions(1)
-        .build()?;
-    let block = builder.add_block(raised, 0, &[step.type_ref()])?;
-    let end = builder.at_end(block).op("affine.yield").build()?;
-    if raised.verify().is_err() {
-        return builder.erase(raised);
-    }
-    for inner in body
-        .ops()
-        .filter(|inner| !inner.is_terminator())
-        .collect::<Vec<_>>()
-    {
-        builder.before(end).move_here(inner)?;
-    }
-    body.arguments()
-        .zip(block.arguments())
-        .try_for_each(|(old, new)| builder.replace_uses(old, new))?;
-    builder.erase(op)
 }

@@ -1,16 +1,21 @@
 //! Rewrites the ops that no stock pass lowers rightly, as ops that the safe entry can check.
 
+mod control;
 mod packing;
+mod padding;
 mod scalars;
 mod softmax;
 
 use super::frame::RawMemory;
 use crate::ops::{all_ops, is_plain};
-use crate::shapes::{collapse, expand, reassociation};
+use crate::shapes::{asked_size, collapse, expand, reassociation, restate_expansion};
+use crate::structured::assign;
 use crate::symbols::{Symbols, product};
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::model::{Container, Element, Type};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
+
+pub use padding::crop_all;
 
 pub fn decompose(module: &Builder) -> Result<()> {
     for op in all_ops(module)? {
@@ -20,7 +25,19 @@ pub fn decompose(module: &Builder) -> Result<()> {
             "linalg.unpack" => packing::unpack,
             "tensor.reshape" => reshape,
             "tensor.collapse_shape" => collapse_empty,
-            "scf.index_switch" => switch,
+            "bufferization.clone" => clone,
+            "scf.for" => {
+                control::count_with_index(&module.at(op), op)?;
+                continue;
+            }
+            "tensor.expand_shape" | "memref.expand_shape" => {
+                restate_expansion(&module.at(op), op)?;
+                continue;
+            }
+            "scf.index_switch" => control::switch,
+            "memref.dim" => view_size,
+            "index.ceildivs" => scalars::ceiling_quotient,
+            "ub.poison" => scalars::zero,
             "math.sincos" => scalars::sine_and_cosine,
             "math.clampf" => scalars::clamp,
             "math.ipowi" | "math.fpowi" => scalars::index_power,
@@ -39,6 +56,15 @@ pub fn decompose(module: &Builder) -> Result<()> {
 
 /// The values that replace an op, or `None` if it stays.
 type Rewritten<'f> = Result<Option<Vec<Value<'f>>>>;
+
+fn clone<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let (source, of) = (op.operands()[0], op.result()?.type_ref());
+    let copy = builder.allocate_like(source, &builder.dimensions(source)?)?;
+    let cast = builder
+        .op("memref.cast")
+        .operands(&[assign(builder, source, copy)?]);
+    Ok(Some(vec![cast.value(of)?]))
+}
 
 /// Flattens the source and expands that. The casts let either side have static sizes.
 fn reshape<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
@@ -113,24 +139,8 @@ fn collapse_empty<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     ]))
 }
 
-/// Stock lowering compares only the low 32 bits, so the cases are numbered from zero first.
-fn switch<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
-    let cases = op
-        .attribute("cases")
-        .and_then(|cases| cases.as_integers())
-        .unwrap_or_default();
-    let numbers: Vec<_> = (0..cases.len() as i64).collect();
-    let mut chosen = builder.index(-1)?;
-    for (case, &number) in cases.into_iter().zip(&numbers) {
-        let matches =
-            builder.compare_integers(Eq, op.operands()[0], builder.index(case.into())?)?;
-        chosen = builder.apply(
-            "arith.select",
-            &[matches, builder.index(number.into())?, chosen],
-        )?;
-    }
-    builder.set_operand(op, 0, chosen)?;
-    builder
-        .set_attribute(op, "cases", builder.i64_array_attribute(&numbers))
-        .map(|()| None)
+/// MLIR's folder may lose track of the dimensions that a view drops (llvm-project issue 183995).
+fn view_size<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let size = asked_size(op);
+    size.map(|size| Ok(vec![builder.size(size)?])).transpose()
 }

@@ -34,7 +34,7 @@ pub fn signatures(builder: &Builder) -> Result<Vec<Signature>> {
             .iter_mut()
             .zip(function.body(0).into_iter().flat_map(Block::arguments))
         {
-            parameter.written = aliases.may_write(argument);
+            parameter.written = aliases.may_write_argument(argument);
         }
         Ok(signature)
     };
@@ -145,6 +145,11 @@ fn wrap_entry<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
         _ => {
             let name = format!("{}_body", function.symbol().unwrap_or_default());
             builder.set_attribute(function, "sym_name", builder.string_attribute(&name))?;
+            builder.set_attribute(
+                function,
+                "sym_visibility",
+                builder.string_attribute("private"),
+            )?;
             inside
                 .call(&name, &arguments, &function_type(function).1)?
                 .results()

@@ -2,6 +2,8 @@
 
 use super::data::{Data, LEAST_BYTES, bytes_in, elements};
 use crate::ops::all_ops;
+use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::rewrite::Dense;
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
 
 /// Code reaches its constants through offsets of 32 bits.
@@ -72,6 +74,21 @@ fn legalize_global<'f>(builder: &Builder<'f>, global: Op<'f>, data: &mut Vec<Dat
             |memory| memory.copy_from_slice(contents),
             data,
         );
+    }
+    if let (Some(tensor), Some(bytes)) = (value.tensor_type(), value.as_bytes())
+        && value.is_resource()
+        && of.element == Element::Bool
+        && length > 0
+    {
+        // MLIR translates no resource of `i1`, which has a byte for each.
+        let bits = bytes
+            .iter()
+            .map(|&byte| Constant::Integer((byte != 0).into()));
+        let dense = Dense::new(&tensor.sizes().unwrap_or_default(), bits.collect());
+        let listed = dense
+            .map(|dense| builder.dense_attribute(&dense, tensor))
+            .transpose()?;
+        return builder.set_attribute(global, "initial_value", listed);
     }
     let text = match (value.tensor_type(), value.as_bytes()) {
         // MLIR divides the length of a resource by its number of elements.

@@ -2,7 +2,7 @@
 
 use super::frame::RawMemory;
 use super::runtime::Service;
-use crate::ops::all_ops;
+use crate::ops::{all_ops, base_address};
 use crate::shapes::result_sizes;
 use crate::structured::assign;
 use opsmith_builder::ir::TypeRef;
@@ -24,8 +24,22 @@ pub fn expand_copies(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)? {
         let operands = op.operands();
         if op.name() == "memref.copy" && operands.iter().all(|side| side.type_ref().is_memref()) {
-            assign(&builder.at(op), operands[0], operands[1])?;
+            if operands[0] != operands[1] {
+                assign(&builder.at(op), operands[0], operands[1])?;
+            }
             builder.erase(op)?;
+        }
+    }
+    Ok(())
+}
+
+/// A large `memref.alloca` would overflow the stack, and one in a loop would keep taking more.
+pub fn leave_stack(builder: &Builder) -> Result<()> {
+    for op in all_ops(builder)? {
+        if op.name() == "memref.alloca" && is_allocation(op) {
+            let old = op.result()?;
+            let sizes = result_sizes(old.type_ref(), &op.operands());
+            builder.replace(op, &[builder.at(op).allocate_like(old, &sizes)?])?;
         }
     }
     Ok(())
@@ -37,11 +51,7 @@ pub fn use_runtime(builder: &Builder) -> Result<()> {
         match op.name() {
             _ if is_allocation(op) => replace_allocation(&builder, op, Service::Allocate, &[])?,
             "memref.dealloc" if has_known_type(&operands[0]) => {
-                let address = builder
-                    .op("memref.extract_aligned_pointer_as_index")
-                    .operands(&operands)
-                    .value(builder.parse_type("index")?)?;
-                Service::Free.call(&builder, &[address])?;
+                Service::Free.call(&builder, &[base_address(&builder, operands[0])?])?;
                 builder.erase(op)?;
             }
             _ => {}

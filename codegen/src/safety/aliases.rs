@@ -1,43 +1,103 @@
-//! Follows a memref through its views and calls, to find what may be done with its memory.
+//! Follows a memref through views, loops, branches and calls, to find what may be done with its memory.
 
-use crate::ops::{callee, function_of};
-use crate::structured::input_count;
+use crate::control::{callees_first, destinations};
+use crate::ops::{callee, function_of, is_defined_function};
+use crate::structured::{Generic, input_count};
 use opsmith_builder::ir::Block;
 use opsmith_builder::{Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+/// How far an address is followed through arithmetic.
+const LONGEST_COMPARISON: usize = 4;
 
 pub struct Aliases<'f> {
-    bodies: FxHashMap<Cow<'f, str>, Block<'f>>,
+    /// What each function does with each argument.
+    functions: FxHashMap<Cow<'f, str>, Vec<Uses>>,
+    calls: FxHashMap<Cow<'f, str>, Vec<Op<'f>>>,
 }
 
-/// Everything that may touch one piece of memory.
+/// What may happen to a piece of memory within one function.
+#[derive(Clone, Default, PartialEq)]
+struct Uses {
+    written: bool,
+    escapes: bool,
+    /// The results of the function that may be it.
+    returned: BTreeSet<usize>,
+}
+
+/// What one op does with a memref that it takes.
 #[derive(Default)]
-pub struct Uses<'f> {
-    /// The ops that use it or a view of it, those inside callees too.
-    pub users: Vec<Op<'f>>,
-    pub written: bool,
-    /// Whether it goes where this analysis does not follow, or leaves the function that made it.
+pub struct Use<'f> {
+    pub writes: bool,
+    /// Whether it frees the memory, or takes it where this analysis does not follow.
     pub escapes: bool,
+    /// The values that may then stand for the same memory.
+    pub aliases: Vec<Value<'f>>,
 }
 
 impl<'f> Aliases<'f> {
     pub fn new(module: Block<'f>) -> Self {
-        Self {
-            bodies: module
-                .ops()
-                .filter(|op| op.name() == "func.func")
-                .filter_map(|op| Some((op.symbol()?, op.body(0)?)))
-                .collect(),
+        let mut this = Self {
+            functions: FxHashMap::default(),
+            calls: FxHashMap::default(),
+        };
+        for call in module.ops().flat_map(Op::walk) {
+            if let Some(name) = callee(call).filter(|_| call.name() == "func.call") {
+                this.calls.entry(name).or_default().push(call);
+            }
         }
+        let (mut ordered, mut recursive) = callees_first(module);
+        ordered.retain(is_defined_function);
+        recursive.retain(is_defined_function);
+        this.summarize(&ordered);
+        for name in recursive.iter().filter_map(|function| function.symbol()) {
+            this.functions.insert(name, Vec::new());
+        }
+        while this.summarize(&recursive) {}
+        this
     }
 
+    /// Returns whether it has learnt anything.
+    fn summarize(&mut self, functions: &[Op<'f>]) -> bool {
+        let mut has_changed = false;
+        for function in functions {
+            let arguments = function.body(0).into_iter().flat_map(Block::arguments);
+            let uses: Vec<_> = arguments.map(|argument| self.uses(argument)).collect();
+            let name = function.symbol().unwrap_or_default();
+            has_changed |= self.functions.insert(name, uses.clone()) != Some(uses);
+        }
+        has_changed
+    }
+
+    /// Whether the function that takes `argument` may write it.
+    pub fn may_write_argument(&self, argument: Value<'f>) -> bool {
+        self.uses(argument).written
+    }
+
+    /// Whether anything may write `memref`, also once it is returned.
     pub fn may_write(&self, memref: Value<'f>) -> bool {
-        self.uses(memref).written
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![memref]);
+        while let Some(value) = pending.pop() {
+            let uses = self.uses(value);
+            if uses.written {
+                return true;
+            }
+            let home = value.definition().and_then(function_of);
+            let calls = home.and_then(|home| self.calls.get(&home.symbol()?));
+            for call in calls.into_iter().flatten() {
+                let results = uses
+                    .returned
+                    .iter()
+                    .filter_map(|&at| call.results().nth(at));
+                pending.extend(results.filter(|&result| seen.insert(result)));
+            }
+        }
+        false
     }
 
-    pub fn uses(&self, memref: Value<'f>) -> Uses<'f> {
-        let home = memref.block().and_then(Block::parent).and_then(function_of);
+    fn uses(&self, memref: Value<'f>) -> Uses {
         let (mut uses, mut seen, mut pending) =
             (Uses::default(), FxHashSet::default(), vec![memref]);
         while let Some(value) = pending.pop() {
@@ -45,51 +105,118 @@ impl<'f> Aliases<'f> {
                 continue;
             }
             for (user, position) in value.uses() {
-                uses.users.push(user);
-                match user.name() {
-                    "memref.load" | "memref.dim" => {}
-                    "memref.copy" => uses.written |= position == 1,
-                    "memref.store" if position == 1 => uses.written = true,
-                    "linalg.generic" => uses.written |= Some(position) >= input_count(user),
-                    "memref.subview"
-                    | "memref.cast"
-                    | "memref.expand_shape"
-                    | "memref.collapse_shape"
-                    | "memref.reshape"
-                    | "arith.select"
-                        if user.results().all(|result| result.type_ref().is_memref()) =>
-                    {
-                        pending.extend(user.results())
-                    }
-                    "func.call"
-                        if let Some(body) =
-                            callee(user).and_then(|name| self.bodies.get(&name)) =>
-                    {
-                        pending.extend(
-                            body.arguments()
-                                .nth(position)
-                                .into_iter()
-                                .chain(user.results()),
-                        );
-                    }
-                    "func.return" if function_of(user) != home => {}
-                    // A caller may write what it is given. An entry only copies it out.
-                    "func.return" => {
-                        uses.escapes = true;
-                        uses.written |= memref.definition().is_some() && self.is_called(home);
-                    }
-                    _ => (uses.written, uses.escapes) = (true, true),
-                }
+                let own = self.use_by(user, position);
+                uses.written |= own.writes;
+                uses.escapes |= own.escapes;
+                uses.returned
+                    .extend((user.name() == "func.return").then_some(position));
+                pending.extend(own.aliases);
             }
         }
         uses
     }
 
-    fn is_called(&self, function: Option<Op<'f>>) -> bool {
-        let (name, module) = (function.and_then(Op::symbol), function.and_then(Op::parent));
-        module
-            .into_iter()
-            .flat_map(Op::walk)
-            .any(|op| op.name() == "func.call" && callee(op) == name)
+    pub fn use_by(&self, user: Op<'f>, position: usize) -> Use<'f> {
+        let access = |writes| Use {
+            writes,
+            ..Use::default()
+        };
+        let passing = |aliases| Use {
+            aliases,
+            ..Use::default()
+        };
+        let escape = |writes| Use {
+            escapes: true,
+            ..access(writes)
+        };
+        let first = user.results().next();
+        match user.name() {
+            "memref.load"
+            | "memref.dim"
+            | "affine.load"
+            | "func.return"
+            | "vector.load"
+            | "vector.transfer_read"
+            | "vector.maskedload"
+            | "vector.gather" => access(false),
+            "memref.copy" => access(position == 1),
+            "memref.store" | "affine.store" if position == 1 => access(true),
+            "vector.store" | "vector.transfer_write" | "vector.maskedstore" => access(true),
+            "linalg.generic" => access(Some(position) >= input_count(user)),
+            "memref.dealloc" => escape(false),
+            "memref.extract_aligned_pointer_as_index"
+                if first.is_some_and(|address| is_only_compared(address, LONGEST_COMPARISON)) =>
+            {
+                access(false)
+            }
+            _ if is_view(user) || may_be_operand(user) => {
+                match first.filter(|view| view.type_ref().is_memref()) {
+                    Some(view) => passing(vec![view]),
+                    None => escape(true),
+                }
+            }
+            "func.call"
+                if let Some(all) = callee(user).and_then(|name| self.functions.get(&name)) =>
+            {
+                let uses = all.get(position).cloned().unwrap_or_default();
+                let results = uses
+                    .returned
+                    .iter()
+                    .filter_map(|&at| user.results().nth(at));
+                Use {
+                    writes: uses.written,
+                    escapes: uses.escapes,
+                    aliases: results.collect(),
+                }
+            }
+            _ if let Some(named) = Generic::read(user) => access(position >= named.inputs.len()),
+            _ => destinations(user, position).map_or_else(|| escape(true), passing),
+        }
     }
+}
+
+/// Whether the result of `op` lies in the buffer of its first operand.
+pub fn is_view(op: Op) -> bool {
+    matches!(
+        op.name(),
+        "memref.subview"
+            | "memref.reinterpret_cast"
+            | "memref.cast"
+            | "memref.expand_shape"
+            | "memref.collapse_shape"
+    )
+}
+
+fn may_be_operand(op: Op) -> bool {
+    matches!(
+        op.name(),
+        "memref.reshape" | "memref.extract_strided_metadata" | "arith.select"
+    )
+}
+
+/// The memref that `view` is a view of.
+pub fn root<'f>(view: Value<'f>) -> Value<'f> {
+    let source = |view: &Value<'f>| view.definition().filter(|&op| is_view(op))?.operand(0);
+    std::iter::successors(Some(view), source)
+        .last()
+        .unwrap_or(view)
+}
+
+/// Whether `value` is an argument of a public function.
+pub fn is_public_argument(value: Value) -> bool {
+    let block = value.block().filter(|_| value.definition().is_none());
+    let function = block.and_then(Block::parent);
+    function.is_some_and(|function| function.is_public_function() && function.body(0) == block)
+}
+
+/// Whether nothing can reach memory through `address`.
+fn is_only_compared(address: Value, steps: usize) -> bool {
+    address
+        .uses()
+        .into_iter()
+        .all(|(user, _)| match user.name() {
+            "arith.cmpi" => true,
+            "arith.addi" if steps > 0 => user.results().all(|sum| is_only_compared(sum, steps - 1)),
+            _ => false,
+        })
 }

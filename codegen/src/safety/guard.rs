@@ -1,40 +1,98 @@
-//! Proves or checks what each op assumes, and gives a meaning to what MLIR leaves undefined.
-//!
-//! MLIR's verifier compares only static sizes, and tries an indexing map at just two corners.
+//! Applies to each op of a module its rule.
 
-mod maps;
-mod sizes;
-mod values;
-
-use super::requirement::Checker;
+use super::Aliases;
+use super::checker::{Checker, Trust};
+use super::rules::{Rule, rule};
+use crate::control::callees_first;
 use crate::ops::all_ops;
-use opsmith_builder::{Builder, Op, Result};
+use opsmith_builder::ir::{Block, TypeRef};
+use opsmith_builder::{Builder, Op, Result, Value};
 
-pub fn guard(builder: &Builder) -> Result<()> {
-    for op in all_ops(builder)? {
-        let mut checker = Checker::new(builder, op);
+/// Refuses a module that could do harm, unless it is trusted, and adds the checks that it needs.
+pub fn guard(builder: &Builder, trust: Trust) -> Result<()> {
+    let module = builder.block()?;
+    let aliases = Aliases::new(module);
+    let ops = all_ops(builder)?;
+    for &op in &ops {
+        admit(&Checker::new(builder, op, trust), &aliases)?;
+    }
+    if let Some(&function) = callees_first(module).1.first() {
+        Checker::new(builder, function, trust)
+            .doubt("leads to recursion, which could overflow the stack")?;
+    }
+    if trust == Trust::Checked {
+        for op in ops.iter().copied().chain(module.parent()) {
+            drop_steering(builder, op)?;
+        }
+    }
+    for op in ops {
+        let mut checker = Checker::new(builder, op, trust);
         checker.drop_promises()?;
-        if has_plain_types(op) {
-            checker.values()?;
-            checker.shapes()?;
+        if let Some(Rule::Values(check) | Rule::Sizes(check)) = rule(op.name())
+            && is_ranked(op)
+        {
+            check(&mut checker)?;
         }
     }
     Ok(())
 }
 
-/// Checks sizes again after `canonicalize`, which hands the static size that an op expects to the
+/// Checks sizes again after a simplification, which hands the static size that an op expects to the
 /// ops that make its operands. Those run before its check does.
 pub fn guard_shapes(builder: &Builder) -> Result<()> {
-    all_ops(builder)?
-        .into_iter()
-        .filter(|&op| has_plain_types(op))
-        .try_for_each(|op| Checker::new(builder, op).shapes())
+    for op in all_ops(builder)? {
+        if let Some(Rule::Sizes(check)) = rule(op.name())
+            && is_ranked(op)
+        {
+            check(&mut Checker::new(builder, op, Trust::Vouched))?;
+        }
+    }
+    Ok(())
 }
 
-/// Vectors and unranked types come only from a caller who vouches for them.
-fn has_plain_types(op: Op) -> bool {
-    op.operands()
+/// What holds of the module as it came: the op has a rule, a place and types that can be checked.
+fn admit<'f>(checker: &Checker<'f>, aliases: &Aliases<'f>) -> Result<()> {
+    let op = checker.op;
+    let Some(rule) = rule(op.name()) else {
+        return checker.doubt("is not an op that the safe entry can check");
+    };
+    if op.ancestors().count() == 2 && !matches!(op.name(), "func.func" | "memref.global") {
+        return checker.doubt("is outside every function");
+    }
+    let values = op.results().chain(op.blocks().flat_map(Block::arguments));
+    if let Some(of) = values.map(Value::type_ref).find(|&of| !is_checkable(of)) {
+        return checker.doubt(&format!(
+            "uses `{of}`, which is not a type that the safe entry can check"
+        ));
+    }
+    match rule {
+        Rule::Admission(objection) => {
+            objection(op, aliases).map_or(Ok(()), |why| checker.doubt(why))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_checkable(of: TypeRef) -> bool {
+    of.to_type().is_some() && !of.is_annotated() && (!of.is_memref() || of.strides().is_some())
+}
+
+/// Unranked types come only from a caller who vouches for them.
+fn is_ranked(op: Op) -> bool {
+    let mut values = op.operands().into_iter().chain(op.results());
+    !values.any(|value| value.type_ref().is_unranked())
+}
+
+/// Removes the attributes that could steer the lowering of `op`.
+fn drop_steering<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let is_kept = |name: &str| match op.name() {
+        "func.func" => matches!(name, "sym_name" | "sym_visibility" | "function_type"),
+        // An alignment is a promise about an address, which nothing checks.
+        _ => !name.contains('.') && name != "alignment",
+    };
+    let mut dropped = op
+        .attributes()
         .into_iter()
-        .chain(op.results())
-        .all(|value| value.type_ref().to_type().is_some())
+        .filter(|(name, _)| !is_kept(name));
+    dropped.try_for_each(|(name, _)| builder.set_attribute(op, name, None))
 }

@@ -2,15 +2,12 @@
 
 use crate::ops::{all_ops, copy_for_each_use};
 use crate::structured::{Generic, assign};
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::Constant;
 use opsmith_builder::{Builder, Op, Result, Value};
 
 pub fn initialize(builder: &Builder) -> Result<()> {
-    let ops = all_ops(builder)?;
-    for generic in ops.iter().filter_map(|&op| Generic::read(op)) {
-        keep_unwritten_elements(builder, &generic)?;
-    }
-    for op in ops {
+    keep_unwritten_elements(builder)?;
+    for op in all_ops(builder)? {
         match op.name() {
             "tensor.empty" => zero_unless_ignored(builder, op)?,
             "memref.alloc" | "memref.alloca" if !is_overwritten_first(op)? => drop(zero(
@@ -25,7 +22,12 @@ pub fn initialize(builder: &Builder) -> Result<()> {
 
 /// Bufferization takes an output that the body does not read to be overwritten whole, even if a
 /// loop is empty or the map skips elements. A use of the old element keeps its contents.
-fn keep_unwritten_elements<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
+pub fn keep_unwritten_elements(builder: &Builder) -> Result<()> {
+    let mut generics = all_ops(builder)?.into_iter().filter_map(Generic::read);
+    generics.try_for_each(|generic| read_old_elements(builder, &generic))
+}
+
+fn read_old_elements<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     let Some(terminator) = generic.body.last() else {
         return Ok(());
     };
@@ -37,8 +39,7 @@ fn keep_unwritten_elements<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> 
     {
         if old.is_unused() && !generic.covers(output) {
             let builder = builder.at(terminator);
-            let always =
-                builder.constant(Constant::Integer(1), builder.element_type(Element::Bool))?;
+            let always = builder.truth(true)?;
             builder.set_operand(
                 terminator,
                 output,

@@ -62,7 +62,8 @@ fn structured_loops_carry_tensors() {
     );
     paths.gives("fibonacci", (&x, 0i64, 1i64), (x.clone(), x.clone()));
     paths.fails("fibonacci", (&x, 4i64, 0i64), "step is not positive");
-    paths.fails("fibonacci", (&x, i64::MAX, 1i64 << 62), "overflows");
+    let twice = (array![2, 4], array![3, 6]);
+    paths.gives("fibonacci", (&x, i64::MAX, 1i64 << 62), twice);
     paths.gives("grow", (&x, 5i64), array![1, 2, 1, 2, 1, 2]);
     paths.gives("shrink", (&array![1, 2, 3], 2i64), array![3]);
     paths.fails("shrink", (&x, 3i64), "negative");

@@ -230,7 +230,10 @@ fn joining_padding_and_copying() {
     );
     paths.fails("concat", (&column, &column), "dimension 1 is not 3");
     paths.gives("pad", (&x, 2i64, 1i64), array![0, 1, 8, 9, 4]);
-    paths.fails("pad", (&x, -1i64, 1i64), "negative");
+    paths.gives("pad", (&x, -1i64, 1i64), array![9, 1]);
+    paths.gives("pad", (&x, 3i64, -4i64), array![0]);
+    paths.gives("pad", (&x, -5i64, 5i64), array![0, 1]);
+    paths.fails("pad", (&x, -2i64, -1i64), "cropped by more than its size");
     paths.fails("pad", (&x, i64::MAX, i64::MAX), "too large");
     paths.gives("copy", (&x, 2i64), x.clone());
     paths.fails("copy", (&x, 1i64), "differ in dimension 0");

@@ -82,8 +82,10 @@ fn a_missing_symbol_or_lowering_is_named() {
             "nowhere_defined",
         ),
         (
-            "func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> { %y = tosa.abs %x : (tensor<2xf32>) -> tensor<2xf32> return %y : tensor<2xf32> }",
-            "`tosa.abs`",
+            "func.func @f(%x: tensor<2xf32>, %i: tensor<1xindex>) -> tensor<1xf32> {
+              %y = tensor.gather %x[%i] gather_dims([0]) : (tensor<2xf32>, tensor<1xindex>) -> tensor<1xf32>
+              return %y : tensor<1xf32> }",
+            "`tensor.gather`",
         ),
         (
             "func.func @f() -> index { %y = gpu.thread_id x return %y : index }",

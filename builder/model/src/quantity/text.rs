@@ -8,20 +8,36 @@ impl Quantity {
         self.write(name, ["/", "%"])
     }
 
-    /// Writes an `affine_map` over `loops` dimensions. Its results must hold only indices.
+    /// Writes an `affine_map` over `loops` dimensions. Its results must hold only indices, and sizes,
+    /// which become its symbols.
     pub fn affine_map(loops: usize, results: &[Self]) -> String {
-        let dimension = |variable| match variable {
+        let name = |variable| match variable {
             Variable::Index(index) => format!("d{index}"),
+            Variable::Size(size) => format!("s{size}"),
             other => format!("{other:?}"),
         };
-        let dimensions: Vec<_> = (0..loops).map(Variable::Index).map(dimension).collect();
+        let list = |count, variable: fn(usize) -> Variable| {
+            Vec::from_iter((0..count).map(variable).map(name)).join(", ")
+        };
+        let sizes =
+            results
+                .iter()
+                .flat_map(Self::variables)
+                .filter_map(|variable| match variable {
+                    Variable::Size(size) => Some(size),
+                    _ => None,
+                });
+        let symbols = sizes
+            .max()
+            .map(|last| format!("[{}]", list(last + 1, Variable::Size)));
         let results: Vec<_> = results
             .iter()
-            .map(|result| result.write(dimension, ["floordiv", "mod"]))
+            .map(|result| result.write(name, ["floordiv", "mod"]))
             .collect();
         format!(
-            "affine_map<({}) -> ({})>",
-            dimensions.join(", "),
+            "affine_map<({}){} -> ({})>",
+            list(loops, Variable::Index),
+            symbols.unwrap_or_default(),
             results.join(", ")
         )
     }

@@ -1,4 +1,4 @@
-//! Ops of `math` in terms of simpler ones.
+//! Scalar ops in terms of simpler ones.
 
 use super::Rewritten;
 use crate::lower::frame::RawMemory;
@@ -66,4 +66,18 @@ pub fn classify<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         "arith.andi",
         &[compare(Oge, least)?, compare(Olt, f64::INFINITY)?],
     )?]))
+}
+
+/// The lowering of `index.ceildivs` negates the least value (llvm-project issue 215696).
+pub fn ceiling_quotient<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    Ok(Some(vec![
+        builder.apply("arith.ceildivsi", &op.operands())?,
+    ]))
+}
+
+/// Some folders crash on `ub.poison` (llvm-project issue 183596), which may be any value.
+pub fn zero<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let of = op.result()?.type_ref();
+    let zero = (of == of.element_type()).then(|| builder.constant(Constant::Integer(0), of));
+    Ok(zero.transpose()?.map(|zero| vec![zero]))
 }

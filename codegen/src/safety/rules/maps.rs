@@ -1,13 +1,21 @@
 //! Checks that the maps of a generic stay inside its operands.
 
-use super::Checker;
+use crate::safety::checker::Checker;
 use crate::structured::Generic;
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
 use opsmith_builder::model::quantity::{Operator, Quantity, Step, Variable};
 use opsmith_builder::{Builder, ErrorKind, Result, Value};
 
+/// MLIR's verifier tries a map at just two corners.
+pub fn generic(checker: &mut Checker) -> Result<()> {
+    match Generic::read(checker.op) {
+        Some(generic) => checker.maps(&generic),
+        None => checker.doubt("has maps that cannot be read"),
+    }
+}
+
 impl<'f> Checker<'f> {
-    pub(super) fn generic(&mut self, generic: &Generic<'f>) -> Result<()> {
+    fn maps(&mut self, generic: &Generic<'f>) -> Result<()> {
         let shapes = generic
             .accesses()
             .map(|access| self.shape(access.value))
@@ -36,35 +44,55 @@ impl<'f> Checker<'f> {
             let (first, extent) = extents[index].get_or_insert((place.clone(), size.clone()));
             self.equal(extent, size, &format!("{place} differs from {first}"))?;
         }
-        self.unless_empty = extents
-            .into_iter()
-            .map(|extent| extent.unwrap_or_default().1)
-            .collect();
+        let Some(extents) = extents.into_iter().map(|found| Some(found?.1)).collect() else {
+            return self.doubt("has a loop whose extent no operand gives");
+        };
+        self.unless_empty = extents;
         for (place, subscript, size) in
             dimensions.filter(|(_, subscript, _)| subscript.as_index().is_none())
         {
             let fault = format!("{place} is indexed out of range");
-            // Under a division, a large coefficient could wrap and come out elsewhere.
-            let is_tame = subscript
-                .divisors()
+            let is_positive = |divisor: &Quantity| divisor.as_constant() > Some(0);
+            let has_symbols = subscript
+                .variables()
                 .iter()
-                .all(|divisor| divisor.as_constant() > Some(0))
-                && (subscript.divisors().is_empty() || subscript.fold(&mut is_small));
-            if is_tame && subscript.has_exact_bounds() {
-                let (low, high) = subscript.bounds(|index| self.unless_empty[index].clone());
-                self.inside(&low, &high, size, &fault)?;
-            } else if is_tame {
-                self.each_position(&self.builder, subscript, size, &mut Vec::new(), &fault)?;
-            } else {
+                .any(|each| !matches!(each, Variable::Index(_)));
+            if has_symbols || !subscript.divisors().into_iter().all(is_positive) {
                 return Err(self.op.error(
                     ErrorKind::Compilation,
                     format_args!(
-                        "indexes {place} with a divisor or coefficient that is out of range"
+                        "indexes {place} with a symbol, or a divisor that is not positive"
                     ),
                 ));
             }
+            self.dividends_fit(subscript, &fault)?;
+            if subscript.has_exact_bounds() {
+                let (low, high) = subscript.bounds(|index| self.unless_empty[index].clone());
+                self.inside(&low, &high, size, &fault)?;
+            } else {
+                self.each_position(&self.builder, subscript, size, &mut Vec::new(), &fault)?;
+            }
         }
         Ok(())
+    }
+
+    /// A dividend that wrapped would come out elsewhere than its bounds say.
+    fn dividends_fit(&self, subscript: &Quantity, fault: &str) -> Result<()> {
+        let limit = Quantity::from(i128::from(i64::MAX));
+        let mut magnitude = |step: Step<Result<Quantity>>| match step {
+            Step::Constant(value) => Ok(value.saturating_abs().into()),
+            Step::Variable(Variable::Index(index)) => {
+                Ok(self.unless_empty[index].clone() - 1.into())
+            }
+            Step::Variable(variable) => Ok(variable.into()),
+            Step::Apply(Operator::FloorDiv | Operator::Mod, dividend, divisor) => {
+                let dividend = dividend?;
+                self.at_most(&dividend, &limit, fault)?;
+                Ok(dividend + divisor?)
+            }
+            Step::Apply(operator, left, right) => Ok(left?.apply(operator, right?)),
+        };
+        subscript.fold(&mut magnitude).map(drop)
     }
 
     /// Tries `subscript` at every point of the loops that it uses, if the op runs at all.
@@ -106,13 +134,5 @@ impl<'f> Checker<'f> {
                 },
             )
             .map(drop)
-    }
-}
-
-fn is_small(step: Step<bool>) -> bool {
-    match step {
-        Step::Constant(value) => value.abs() < 1 << 40,
-        Step::Variable(_) => true,
-        Step::Apply(_, left, right) => left && right,
     }
 }

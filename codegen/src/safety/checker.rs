@@ -1,26 +1,51 @@
-//! Requires a relation between sizes: proved now if it can be, and asserted if not.
+//! What a rule works with. It can require a relation between sizes, which is proved now if it can be
+//! and asserted if not, and it can give up.
 
+use crate::ops::{floor_quotient, integer};
 use crate::symbols::Symbols;
 use opsmith_builder::model::plan::IntegerPredicate;
-use opsmith_builder::model::quantity::{Quantity, Step};
+use opsmith_builder::model::quantity::{Operator, Quantity, Step};
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
+
+/// Who answers for the ops that no rule can make safe.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    /// Nobody, so they are refused.
+    Checked,
+    /// The caller.
+    Vouched,
+}
 
 /// Adds checks in front of one op.
 pub struct Checker<'f> {
     pub builder: Builder<'f>,
     pub op: Op<'f>,
+    pub trust: Trust,
     pub symbols: Symbols<'f>,
     /// The checks are void if any of these is zero.
     pub unless_empty: Vec<Quantity>,
 }
 
 impl<'f> Checker<'f> {
-    pub fn new(builder: &Builder<'f>, op: Op<'f>) -> Self {
+    pub fn new(builder: &Builder<'f>, op: Op<'f>, trust: Trust) -> Self {
         Self {
             builder: builder.at(op),
             op,
+            trust,
             symbols: Symbols::default(),
             unless_empty: Vec::new(),
+        }
+    }
+
+    /// Refuses the op, unless the caller vouches for it.
+    pub fn doubt(&self, reason: &str) -> Result<()> {
+        let note = "the unsafe `Program::compile_trusted` takes IR that you vouch for";
+        match self.trust {
+            Trust::Checked => Err(self
+                .op
+                .error(ErrorKind::Refused, reason)
+                .with_note(None, note)),
+            Trust::Vouched => Ok(()),
         }
     }
 
@@ -41,6 +66,13 @@ impl<'f> Checker<'f> {
             Ok(())
         } else {
             self.check(IntegerPredicate::Eq, left, right, fault)
+        }
+    }
+
+    pub fn nonzero(&self, quantity: &Quantity, fault: &str) -> Result<()> {
+        match quantity.as_constant() {
+            Some(0) | None => self.check(IntegerPredicate::Ne, quantity, &0.into(), fault),
+            Some(_) => Ok(()),
         }
     }
 
@@ -112,13 +144,7 @@ impl<'f> Checker<'f> {
             Step::Constant(value) if value.unsigned_abs() >> 126 > 0 => Err(self
                 .op
                 .error(ErrorKind::Compilation, "has sizes that are too large")),
-            Step::Constant(value) => builder
-                .op("arith.constant")
-                .attribute(
-                    "value",
-                    builder.parse_attribute(&format!("{value} : i128"))?,
-                )
-                .value(of),
+            Step::Constant(value) => integer(builder, value, of),
             Step::Variable(variable) => {
                 let value = self.symbols.value(variable)?;
                 let is_index = value.type_ref() == builder.parse_type("index")?;
@@ -130,6 +156,15 @@ impl<'f> Checker<'f> {
                     })
                     .operands(&[value])
                     .value(of)
+            }
+            Step::Apply(Operator::FloorDiv, left, right) => floor_quotient(builder, left?, right?),
+            Step::Apply(Operator::Mod, left, right) => {
+                let (left, right) = (left?, right?);
+                let whole = builder.apply(
+                    "arith.muli",
+                    &[floor_quotient(builder, left, right)?, right],
+                )?;
+                builder.apply("arith.subi", &[left, whole])
             }
             Step::Apply(operator, left, right) => builder.operate(operator, left?, right?),
         })

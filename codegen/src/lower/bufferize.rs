@@ -1,0 +1,90 @@
+//! Gives tensors memory with MLIR's `one-shot-bufferize`, and mends what that gets wrong.
+
+mod claims;
+mod pieces;
+
+use super::views::keeps_layout;
+use crate::control::drop_unchanged;
+use crate::ops::{all_ops, is_defined_function};
+use crate::signature::function_type;
+use crate::structured::assign;
+use opsmith_builder::{Builder, Module, Op, Result, Value};
+use rustc_hash::FxHashMap;
+
+const PASS: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
+    allow-unknown-ops function-boundary-type-conversion=identity-layout-map}";
+
+/// The attribute by which a function says that it may not write an argument.
+pub const WRITABLE: &str = "bufferization.writable";
+
+/// Marks a `memref.cast` that the module came with, whose layout is checked or vouched for.
+const OWN_CAST: &str = "opsmith.own_cast";
+
+/// For each function, which of its results were tensors.
+pub type TensorResults = FxHashMap<String, Vec<bool>>;
+
+pub fn bufferize(module: &mut Module) -> Result<TensorResults> {
+    let results = module.edit(|builder| prepare(builder).and_then(|()| tensor_results(builder)))?;
+    module.run_passes(PASS)?;
+    module.edit(mend)?;
+    Ok(results)
+}
+
+fn tensor_results(builder: &Builder) -> Result<TensorResults> {
+    let entry = |function: Op| {
+        let results = function_type(function)
+            .1
+            .into_iter()
+            .map(|of| of.is_tensor());
+        Some((function.symbol()?.into_owned(), results.collect()))
+    };
+    Ok(builder
+        .block()?
+        .ops()
+        .filter(is_defined_function)
+        .filter_map(entry)
+        .collect())
+}
+
+fn prepare(module: &Builder) -> Result<()> {
+    for op in all_ops(module)? {
+        match op.name() {
+            "memref.cast" => module.set_attribute(op, OWN_CAST, module.parse_attribute("unit")?)?,
+            _ => pieces::assemble(&module.at(op), op)?,
+        }
+    }
+    claims::claim_passed_tensors(module)
+}
+
+fn mend(module: &Builder) -> Result<()> {
+    for op in all_ops(module)?.into_iter().rev() {
+        match op.name() {
+            "linalg.generic" if claims::is_claim(op) => module.erase(op)?,
+            "memref.cast" if op.attribute(OWN_CAST).is_some() => {
+                module.set_attribute(op, OWN_CAST, None)?
+            }
+            "memref.cast" => copy_unless_laid_out(&module.at(op), op)?,
+            "scf.for" => drop_unchanged(module, op)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Where a function wants a row-major memref, bufferization casts any view whose strides are not
+/// known to differ.
+fn copy_unless_laid_out<'f>(builder: &Builder<'f>, cast: Op<'f>) -> Result<()> {
+    let (view, of) = (cast.operands()[0], cast.result()?.type_ref());
+    if of.is_unranked() || view.type_ref().is_unranked() || keeps_layout(view.type_ref(), of) {
+        return Ok(());
+    }
+    builder.set_operand(cast, 0, row_major_copy(builder, view)?)
+}
+
+pub fn row_major_copy<'f>(builder: &Builder<'f>, view: Value<'f>) -> Result<Value<'f>> {
+    assign(
+        builder,
+        view,
+        builder.allocate_like(view, &builder.dimensions(view)?)?,
+    )
+}

@@ -1,0 +1,57 @@
+//! Loops and switches in the forms that stock MLIR gets right.
+
+use super::Rewritten;
+use crate::control::{count_rounds, move_body};
+use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::Element;
+use opsmith_builder::model::plan::IntegerPredicate::{Eq, Ult};
+use opsmith_builder::{Builder, Op, Result, Value};
+use std::ops::Range;
+
+/// MLIR miscounts the rounds of any other loop than a signed one on `index` (llvm-project issue 179985).
+pub fn count_with_index<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    match (op.attribute("unsignedCmp"), op.operands()[0].element()) {
+        (None, Some(Element::Index)) => Ok(()),
+        _ => count_rounds(builder, op),
+    }
+}
+
+/// `scf.index_switch` as a tree of `scf.if`. Stock lowering compares only the low 32 bits, and
+/// bufferization does not know that a result is what a case yields.
+pub fn switch<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let cases = op.attribute("cases").and_then(|cases| cases.as_integers());
+    // The first region is the default.
+    let mut chosen = builder.index(0)?;
+    for (region, case) in (1..).zip(cases.unwrap_or_default()) {
+        let matches =
+            builder.compare_integers(Eq, op.operands()[0], builder.index(case.into())?)?;
+        chosen = builder.apply("arith.select", &[matches, builder.index(region)?, chosen])?;
+    }
+    let types: Vec<_> = op.results().map(Value::type_ref).collect();
+    choose(builder, op, chosen, 0..op.region_count(), &types).map(Some)
+}
+
+fn choose<'f>(
+    builder: &Builder<'f>,
+    switch: Op<'f>,
+    chosen: Value<'f>,
+    regions: Range<usize>,
+    types: &[TypeRef<'f>],
+) -> Result<Vec<Value<'f>>> {
+    if let (1, Some(body)) = (regions.len(), switch.body(regions.start)) {
+        move_body(builder, body, &[])?;
+        return Ok(body
+            .last()
+            .map_or(Vec::new(), |end| end.operands().to_vec()));
+    }
+    let middle = regions.start.midpoint(regions.end);
+    let is_early = builder.compare_integers(Ult, chosen, builder.index(middle as i128)?)?;
+    builder.if_else(is_early, types, |inside, is_early| {
+        let half = if is_early {
+            regions.start..middle
+        } else {
+            middle..regions.end
+        };
+        choose(inside, switch, chosen, half, types)
+    })
+}

@@ -1,0 +1,128 @@
+//! Lowers TOSA to linalg with MLIR's own passes, and keeps them from changing values.
+
+use super::has_any;
+use crate::ops::{all_ops, tensor_copy};
+use opsmith_builder::model::Constant;
+use opsmith_builder::model::Element::{BF16, F16, F32, F64};
+use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, half};
+
+const PASSES: &str = "func.func(tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg), \
+    tosa-to-arith{include-apply-rescale=true}, tosa-to-tensor";
+
+/// Marks a copy that hides an operand from TOSA's folders.
+const SCREEN: &str = "opsmith.screen";
+
+/// Marks an op that the passes did not make.
+const EARLIER: &str = "opsmith.earlier";
+
+pub fn lower_tosa(module: &mut Module) -> Result<()> {
+    if !has_any(module, is_tosa) {
+        return Ok(());
+    }
+    module.edit(screen_operands)?;
+    // Its other decomposition, of a depthwise convolution, gives invalid IR.
+    if has_any(module, |op| op.name() == "tosa.transpose_conv2d") {
+        module.run_passes("func.func(tosa-optional-decompositions)")?;
+    }
+    module.edit(|builder| {
+        let (mark, mut ops) = (
+            builder.parse_attribute("unit")?,
+            all_ops(builder)?.into_iter(),
+        );
+        ops.try_for_each(|op| match op.name() {
+            "arith.constant" | "arith.divsi" => builder.set_attribute(op, EARLIER, mark),
+            _ => Ok(()),
+        })
+    })?;
+    module.run_passes(PASSES)?;
+    module.edit(mend)
+}
+
+fn is_tosa(op: Op) -> bool {
+    op.name().starts_with("tosa.")
+}
+
+/// The folders take `x * 0` for zero, drop a broadcast with `x + 0`, and cast and multiply constants
+/// wrongly. They run during conversion, where they see constants and the ops before.
+fn screen_operands(module: &Builder) -> Result<()> {
+    for op in all_ops(module)?.into_iter().filter(|&op| is_tosa(op)) {
+        let ignores_nan = op
+            .attribute("nan_mode")
+            .is_some_and(|mode| mode.to_string().contains("IGNORE"));
+        let data: &[_] = match op.name() {
+            "tosa.max_pool2d"
+                if ignores_nan
+                    && op
+                        .result()?
+                        .element()
+                        .is_some_and(|element| element.is_float()) =>
+            {
+                return Err(op.error(
+                    ErrorKind::Compilation,
+                    "cannot ignore NaN: MLIR 22 lowers that wrongly",
+                ));
+            }
+            "tosa.add" | "tosa.sub" | "tosa.mul" | "tosa.intdiv" | "tosa.equal"
+            | "tosa.greater" | "tosa.greater_equal" => &[0, 1],
+            "tosa.pad" => &[0, 2],
+            _ => &[0],
+        };
+        for &position in data {
+            if let Some(operand) = op
+                .operand(position)
+                .filter(|operand| operand.type_ref().is_tensor())
+            {
+                let screened = tensor_copy(&module.at(op), operand)?;
+                module.set_operand(op, position, screened)?;
+                let mark = module.parse_attribute("unit")?;
+                screened
+                    .definition()
+                    .map_or(Ok(()), |copy| module.set_attribute(copy, SCREEN, mark))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn mend(module: &Builder) -> Result<()> {
+    for op in all_ops(module)? {
+        let builder = module.at(op);
+        match op.name() {
+            _ if op.attribute(SCREEN).is_some() => builder.replace(op, &op.operands())?,
+            _ if op.attribute(EARLIER).is_some() => builder.set_attribute(op, EARLIER, None)?,
+            "arith.constant" => start_at_infinity(&builder, op)?,
+            // Only a resize divides in a generic with no input. Its position may be negative.
+            "arith.divsi"
+                if op
+                    .parent()
+                    .is_some_and(|generic| generic.operand_count() == 1) =>
+            {
+                builder.replace(op, &[builder.apply("arith.floordivsi", &op.operands())?])?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The passes start a maximum or a minimum, and pad a pool, with the largest finite magnitude.
+fn start_at_infinity<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let start = op.result()?;
+    let largest = match start.element() {
+        Some(F16) => half::f16::MAX.into(),
+        Some(BF16) => half::bf16::MAX.into(),
+        Some(F32) => f32::MAX.into(),
+        Some(F64) => f64::MAX,
+        _ => return Ok(()),
+    };
+    let Some(Constant::Float(value)) = start.as_constant() else {
+        return Ok(());
+    };
+    if value.abs() == largest
+        && start.all_users(|user| matches!(user.name(), "linalg.fill" | "tensor.yield"))
+    {
+        let infinity = Constant::Float(f64::INFINITY.copysign(value));
+        builder.replace(op, &[builder.constant(infinity, start.type_ref())?])?;
+    }
+    Ok(())
+}

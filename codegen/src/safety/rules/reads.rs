@@ -1,0 +1,169 @@
+//! Checks the position of each element that is read or written on its own.
+
+use crate::safety::checker::Checker;
+use crate::safety::rules::{Rule, rule};
+use crate::structured::is_arithmetic;
+use opsmith_builder::ir::Mapping;
+use opsmith_builder::model::Constant;
+use opsmith_builder::model::plan::IntegerPredicate::Ult;
+use opsmith_builder::{Builder, Op, Result, Value};
+use rustc_hash::FxHashSet;
+
+/// How many ops the value of a read is followed through.
+const MOST_FOLLOWED: usize = 64;
+
+pub fn dimension(checker: &mut Checker) -> Result<()> {
+    let (builder, operands) = (checker.builder, checker.op.operands());
+    let rank = operands[0].shape().len() as i128;
+    if operands[1]
+        .as_integer()
+        .is_some_and(|axis| (0..rank).contains(&axis))
+    {
+        return Ok(());
+    }
+    checker.doubt("needs a constant dimension that is in range")?;
+    let exists = builder.compare_integers(Ult, operands[1], builder.index(rank)?)?;
+    checker.assert(exists, "the dimension is out of range")
+}
+
+pub fn write(checker: &mut Checker) -> Result<()> {
+    let operands = checker.op.operands();
+    let tests = in_range(&checker.builder, operands[1], &operands[2..])?;
+    require(checker, &tests)
+}
+
+/// A read may be out of range where a `select` discards whatever comes of it.
+pub fn read(checker: &mut Checker) -> Result<()> {
+    let (builder, op, operands) = (checker.builder, checker.op, checker.op.operands());
+    let (value, tests) = (
+        op.result()?,
+        in_range(&builder, operands[0], &operands[1..])?,
+    );
+    let followers = followers(op, value);
+    if tests.is_empty() || value.r#type().is_none() || !may_be_discarded(value, &followers) {
+        return require(checker, &tests);
+    }
+    let mut inside = builder.truth(true)?;
+    for &(_, test) in &tests {
+        inside = builder.apply("arith.andi", &[inside, test])?;
+    }
+    let guarded = builder.if_else(inside, &[value.type_ref()], |builder, is_inside| {
+        Ok(vec![match is_inside {
+            true => builder.copy(op, &mut Mapping::default())?.result()?,
+            false => builder.constant(Constant::Integer(0), value.type_ref())?,
+        }])
+    })?[0];
+    builder.replace(op, &[guarded])?;
+    require_if_observed(checker, guarded, inside, &followers)
+}
+
+/// For each dimension that is not proved, whether the index is in range.
+fn in_range<'f>(
+    builder: &Builder<'f>,
+    shaped: Value<'f>,
+    position: &[Value<'f>],
+) -> Result<Vec<(usize, Value<'f>)>> {
+    let mut tests = Vec::new();
+    for (axis, (&index, size)) in position.iter().zip(builder.dimensions(shaped)?).enumerate() {
+        let known = index.as_integer().zip(size.known());
+        if known.is_none_or(|(index, size)| !(0..size as i128).contains(&index)) {
+            tests.push((
+                axis,
+                builder.compare_integers(Ult, index, builder.size(size)?)?,
+            ));
+        }
+    }
+    Ok(tests)
+}
+
+fn require<'f>(checker: &Checker<'f>, tests: &[(usize, Value<'f>)]) -> Result<()> {
+    tests.iter().try_for_each(|&(axis, test)| {
+        checker.assert(
+            test,
+            &format!("the index in dimension {axis} is out of range"),
+        )
+    })
+}
+
+/// The ops after `read` that only compute on its value, in order. None of them can fail.
+fn followers<'f>(read: Op<'f>, value: Value<'f>) -> Vec<Op<'f>> {
+    let cannot_fail = |op: Op| {
+        let is_checked = matches!(rule(op.name()), None | Some(Rule::Values(_)));
+        is_arithmetic(op) && (!is_checked || matches!(op.name(), "arith.fptosi" | "arith.fptoui"))
+    };
+    let is_scalar = |value: Value| {
+        value.r#type().is_some() && value.type_ref() == value.type_ref().element_type()
+    };
+    let (mut found, mut pending) = (Vec::new(), vec![value]);
+    while let Some(value) = pending.pop() {
+        for (user, _) in value.uses() {
+            let is_new = found.len() < MOST_FOLLOWED && !found.contains(&user);
+            if is_new
+                && user.block() == read.block()
+                && cannot_fail(user)
+                && user.results().all(is_scalar)
+            {
+                found.push(user);
+                pending.extend(user.results());
+            }
+        }
+    }
+    found.sort_by(|&left, &right| right.is_before(left).cmp(&left.is_before(right)));
+    found
+}
+
+/// Whether it takes a `select` on some other condition to bring `value` past its followers.
+fn may_be_discarded<'f>(value: Value<'f>, followers: &[Op<'f>]) -> bool {
+    let mut certain = FxHashSet::from_iter([value]);
+    for &op in followers {
+        let depends: Vec<_> = op
+            .operands()
+            .iter()
+            .map(|each| certain.contains(each))
+            .collect();
+        let is_certain = match (op.name(), &depends[..]) {
+            ("arith.select", &[condition, chosen, otherwise]) => condition || chosen && otherwise,
+            _ => depends.contains(&true),
+        };
+        certain.extend(op.results().filter(|_| is_certain));
+    }
+    let mut users = certain.iter().flat_map(|value| value.uses());
+    !followers.is_empty() && users.all(|(user, _)| followers.contains(&user))
+}
+
+/// Tracks which values owe nothing to a read out of range, and requires that of all that leave `followers`.
+fn require_if_observed<'f>(
+    checker: &Checker<'f>,
+    value: Value<'f>,
+    inside: Value<'f>,
+    followers: &[Op<'f>],
+) -> Result<()> {
+    let values = std::iter::once(value).chain(followers.iter().flat_map(|op| op.results()));
+    let mut observed = Vec::new();
+    for value in values {
+        let users = value.uses().into_iter().map(|(user, _)| user);
+        observed.extend(
+            users
+                .filter(|user| !followers.contains(user))
+                .map(|user| (value, user)),
+        );
+    }
+    let mut sound = Mapping::from_iter([(value, inside)]);
+    for &op in followers {
+        let builder = checker.builder.before(op);
+        let always = builder.truth(true)?;
+        let of_operand = |operand: &Value<'f>| *sound.get(operand).unwrap_or(&always);
+        let mut parts: Vec<_> = op.operands().iter().map(of_operand).collect();
+        if op.name() == "arith.select" {
+            let chosen = builder.apply("arith.select", &[op.operands()[0], parts[1], parts[2]])?;
+            parts = vec![parts[0], chosen];
+        }
+        let join = |all, &part| builder.apply("arith.andi", &[all, part]);
+        let all = parts[1..].iter().try_fold(parts[0], join)?;
+        sound.extend(op.results().map(|result| (result, all)));
+    }
+    let message = checker.message("an index is out of range");
+    observed
+        .into_iter()
+        .try_for_each(|(value, user)| checker.builder.before(user).assert(sound[&value], &message))
+}

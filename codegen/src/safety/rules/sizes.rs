@@ -1,0 +1,240 @@
+//! Checks the sizes of allocations, slices and reshapes.
+
+use crate::ops::literal;
+use crate::safety::checker::Checker;
+use crate::shapes::reassociation;
+use crate::slices::{Amount, Slice, amounts, padding};
+use crate::structured::assign;
+use crate::symbols::product;
+use opsmith_builder::model::Container;
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::{Result, Value};
+
+pub fn constant(checker: &mut Checker) -> Result<()> {
+    let of = checker.op.result()?.type_ref();
+    let is_dense = checker
+        .op
+        .attribute("value")
+        .is_some_and(|value| value.is_dense());
+    if of.is_memref() {
+        checker.doubt("makes a memref")
+    } else if of.is_tensor() && !is_dense {
+        checker.doubt("needs dense contents")
+    } else {
+        checker.expand_splat()
+    }
+}
+
+/// An op whose last operands are the dynamic sizes of its result.
+pub fn new_tensor(checker: &mut Checker) -> Result<()> {
+    let first = usize::from(checker.op.name() == "tensor.splat");
+    let shape = checker.op.result()?.shape();
+    let count = shape.iter().filter(|size| size.is_none()).count();
+    for size in checker.op.operands().into_iter().skip(first).take(count) {
+        let size = checker.symbols.signed(size);
+        checker.is_size(&size)?;
+    }
+    Ok(())
+}
+
+pub fn slice(checker: &mut Checker) -> Result<()> {
+    let Some(slice) = Slice::read(checker.op) else {
+        return checker.doubt("has a slice that cannot be read");
+    };
+    let [offsets, counts, steps] =
+        [&slice.offsets, &slice.sizes, &slice.steps].map(|list| checker.symbols.amounts(list));
+    let shape = checker.shape(slice.whole)?;
+    counts.iter().try_for_each(|count| checker.is_size(count))?;
+    checker.unless_empty = counts.clone();
+    for (axis, size) in shape.iter().enumerate() {
+        let (first, gaps) = (&offsets[axis], counts[axis].clone() - 1.into());
+        let last = first.clone() + gaps.clone() * steps[axis].clone();
+        let fault = format!("the slice of dimension {axis} is out of range");
+        checker.inside(first, first, size, &fault)?;
+        checker.inside(&last, &last, size, &fault)?;
+        // With a step of zero, a write to one element would change the others.
+        checker.unless_empty.push(gaps);
+        let fault = format!("the slice of dimension {axis} has a step of zero");
+        checker.nonzero(&steps[axis], &fault)?;
+        checker.unless_empty.pop();
+    }
+    checker.unless_empty.clear();
+    Ok(())
+}
+
+pub fn insert_slice(checker: &mut Checker) -> Result<()> {
+    slice(checker)?;
+    let (Some(slice), source) = (Slice::read(checker.op), checker.op.operands()[0]) else {
+        return Ok(());
+    };
+    for (axis, found) in slice
+        .kept_axes(source)
+        .into_iter()
+        .zip(checker.builder.dimensions(source)?)
+    {
+        let [found, size] =
+            [Amount::from(found), slice.sizes[axis]].map(|size| checker.symbols.amount(size));
+        checker.equal(
+            &found,
+            &size,
+            "the source does not have the size of the slice",
+        )?;
+    }
+    Ok(())
+}
+
+pub fn cast(checker: &mut Checker) -> Result<()> {
+    let shape = checker.shape(checker.op.operands()[0])?;
+    checker.result_shape(&shape)
+}
+
+pub fn copy(checker: &mut Checker) -> Result<()> {
+    checker.same_shapes(&checker.op.operands(), None).map(drop)
+}
+
+pub fn expand(checker: &mut Checker) -> Result<()> {
+    let [sizes] = amounts(checker.op, 1, ["static_output_shape"]);
+    let sizes = checker.symbols.amounts(&sizes);
+    checker.result_shape(&sizes)?;
+    let shape = checker.shape(checker.op.operands()[0])?;
+    for (axis, (group, whole)) in reassociation(checker.op).iter().zip(shape).enumerate() {
+        let joined = checker.joined_size(group, &sizes)?;
+        let fault = format!("the new sizes do not multiply to dimension {axis}");
+        checker.equal(&joined, &whole, &fault)?;
+    }
+    Ok(())
+}
+
+/// The result may state a size that dynamic ones must multiply to.
+pub fn collapse(checker: &mut Checker) -> Result<()> {
+    let source = checker.op.operands()[0];
+    let (groups, shape) = (reassociation(checker.op), source.shape());
+    let claimed = checker.op.result()?.shape();
+    let is_dynamic = |group: &Vec<usize>| group.iter().any(|&axis| shape[axis].is_none());
+    let claims_size = groups
+        .iter()
+        .zip(claimed)
+        .any(|(group, size)| size.is_some() && is_dynamic(group));
+    if !claims_size {
+        return Ok(());
+    }
+    let sizes = checker.shape(source)?;
+    let joined = groups
+        .iter()
+        .map(|group| checker.joined_size(group, &sizes));
+    checker.result_shape(&joined.collect::<Result<Vec<_>>>()?)
+}
+
+pub fn concat(checker: &mut Checker) -> Result<()> {
+    let joined = checker
+        .op
+        .attribute("dim")
+        .and_then(|axis| axis.as_integer());
+    let whole = checker.same_shapes(&checker.op.operands(), joined.map(|axis| axis as usize))?;
+    checker.result_shape(&whole)
+}
+
+/// A pad that may crop has become a slice and a pad by now, unless its tensor has an encoding.
+pub fn pad(checker: &mut Checker) -> Result<()> {
+    let [low, high] = padding(checker.op).map(|side| checker.symbols.amounts(&side));
+    for padding in low.iter().chain(&high) {
+        checker.at_most(&0.into(), padding, "the padding is negative")?;
+    }
+    let shape = checker.shape(checker.op.operands()[0])?;
+    let sides = low.into_iter().zip(high);
+    let padded = shape
+        .into_iter()
+        .zip(sides)
+        .map(|(size, (low, high))| size + low + high);
+    checker.result_shape(&Vec::from_iter(padded))
+}
+
+impl<'f> Checker<'f> {
+    /// The product of the sizes of a group. Each partial one is bounded, so that the next cannot wrap.
+    fn joined_size(&self, group: &[usize], sizes: &[Quantity]) -> Result<Quantity> {
+        let parts = |count| product(group[..count].iter().map(|&axis| sizes[axis].clone()));
+        (2..group.len()).try_for_each(|count| self.is_size(&parts(count)))?;
+        Ok(parts(group.len()))
+    }
+
+    /// Requires the sizes that the result's type claims to be those of `shape`.
+    fn result_shape(&self, shape: &[Quantity]) -> Result<()> {
+        for (axis, (size, claimed)) in shape
+            .iter()
+            .zip(self.op.result()?.type_ref().shape())
+            .enumerate()
+        {
+            match claimed {
+                Some(claimed) => self.equal(
+                    size,
+                    &(claimed as i128).into(),
+                    &format!("dimension {axis} is not {claimed}"),
+                )?,
+                None => self.is_size(size)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Requires equal shapes, but for the dimension `joined`, and returns the shape of the whole.
+    fn same_shapes(
+        &mut self,
+        operands: &[Value<'f>],
+        joined: Option<usize>,
+    ) -> Result<Vec<Quantity>> {
+        let mut whole = self.shape(operands[0])?;
+        for &operand in &operands[1..] {
+            for (axis, size) in self.shape(operand)?.into_iter().enumerate() {
+                match joined == Some(axis) {
+                    true => whole[axis] = whole[axis].clone() + size,
+                    false => self.equal(
+                        &whole[axis],
+                        &size,
+                        &format!("the operands differ in dimension {axis}"),
+                    )?,
+                }
+            }
+        }
+        Ok(whole)
+    }
+
+    /// A splat takes a few bytes of text but may be too large for a global.
+    fn expand_splat(&self) -> Result<()> {
+        let result = self.op.result()?;
+        let (Some(_), Some(element), true) = (
+            result.as_constant(),
+            result.type_ref().element(),
+            result.type_ref().is_tensor(),
+        ) else {
+            return Ok(());
+        };
+        let empty = self.builder.allocate(
+            Container::Tensor,
+            element,
+            &self.builder.dimensions(result)?,
+        )?;
+        let (builder, of) = (&self.builder, result.type_ref().element_type());
+        let scalar = match literal(result) {
+            Some(value) => builder.constant(value, of)?,
+            None => {
+                let single = builder.parse_type(&format!("tensor<{of}>"))?;
+                let Some(value) = self
+                    .op
+                    .attribute("value")
+                    .and_then(|splat| splat.reshaped(single))
+                else {
+                    return Ok(());
+                };
+                builder.load(
+                    builder
+                        .op("arith.constant")
+                        .attribute("value", value)
+                        .value(single)?,
+                    &[],
+                )?
+            }
+        };
+        let filled = assign(builder, scalar, empty)?;
+        self.builder.replace(self.op, &[filled])
+    }
+}

@@ -1,0 +1,200 @@
+//! Reads and builds the ops that list static and dynamic amounts side by side: slices and pads.
+
+use opsmith_builder::ir::TypeRef;
+use opsmith_builder::{Builder, Op, Result, Size, Value};
+
+/// What a static list holds in place of an operand.
+const DYNAMIC: i64 = i64::MIN;
+
+pub const SLICE_LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_strides"];
+
+/// An offset, size, step or padding, of either sign.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Amount<'f> {
+    Static(i64),
+    Dynamic(Value<'f>),
+}
+
+impl<'f> Amount<'f> {
+    pub fn known(self) -> Option<i64> {
+        match self {
+            Self::Static(number) => Some(number),
+            Self::Dynamic(_) => None,
+        }
+    }
+
+    /// It must not be negative.
+    pub fn as_size(self) -> Size<'f> {
+        match self {
+            Self::Static(size) => Size::Static(size as usize),
+            Self::Dynamic(size) => Size::Dynamic(size),
+        }
+    }
+
+    pub fn value(self, builder: &Builder<'f>) -> Result<Value<'f>> {
+        match self {
+            Self::Static(number) => builder.index(number.into()),
+            Self::Dynamic(value) => Ok(value),
+        }
+    }
+
+    /// The static list and the operands that stand for `amounts`.
+    pub fn split(amounts: &[Self]) -> (Vec<i64>, Vec<Value<'f>>) {
+        let (mut listed, mut operands) = (Vec::new(), Vec::new());
+        for &amount in amounts {
+            match amount {
+                Self::Static(number) => listed.push(number),
+                Self::Dynamic(value) => {
+                    listed.push(DYNAMIC);
+                    operands.push(value);
+                }
+            }
+        }
+        (listed, operands)
+    }
+}
+
+impl<'f> From<Size<'f>> for Amount<'f> {
+    fn from(size: Size<'f>) -> Self {
+        match size {
+            Size::Static(size) => Self::Static(size as i64),
+            Size::Dynamic(value) => Self::Dynamic(value),
+        }
+    }
+}
+
+/// The lists `names` of `op`, whose dynamic items are its operands from `first` on.
+pub fn amounts<'f, const N: usize>(
+    op: Op<'f>,
+    first: usize,
+    names: [&str; N],
+) -> [Vec<Amount<'f>>; N] {
+    let mut operands = op.operands().into_iter().skip(first);
+    names.map(|name| {
+        let listed = op.attribute(name).and_then(|list| list.as_integers());
+        let amount = |item| match item {
+            DYNAMIC => operands.next().map(Amount::Dynamic),
+            _ => Some(Amount::Static(item)),
+        };
+        listed.into_iter().flatten().filter_map(amount).collect()
+    })
+}
+
+/// The padding before and after each dimension.
+pub fn padding(pad: Op<'_>) -> [Vec<Amount<'_>>; 2] {
+    amounts(pad, 1, ["static_low", "static_high"])
+}
+
+/// The part of a tensor or a memref that an op takes or replaces.
+pub struct Slice<'f> {
+    pub whole: Value<'f>,
+    pub offsets: Vec<Amount<'f>>,
+    pub sizes: Vec<Amount<'f>>,
+    pub steps: Vec<Amount<'f>>,
+}
+
+impl<'f> Slice<'f> {
+    pub fn read(op: Op<'f>) -> Option<Self> {
+        let whole = match op.name() {
+            "tensor.extract_slice" | "memref.subview" => 0,
+            "tensor.insert_slice" => 1,
+            _ => return None,
+        };
+        let [offsets, sizes, steps] = amounts(op, whole + 1, SLICE_LISTS);
+        Some(Self {
+            whole: op.operand(whole)?,
+            offsets,
+            sizes,
+            steps,
+        })
+    }
+
+    /// A slice with no gaps.
+    pub fn dense(whole: Value<'f>, offsets: Vec<Amount<'f>>, sizes: Vec<Amount<'f>>) -> Self {
+        let steps = vec![Amount::Static(1); sizes.len()];
+        Self {
+            whole,
+            offsets,
+            sizes,
+            steps,
+        }
+    }
+
+    /// `tensor.extract_slice`, with a result of the same rank.
+    pub fn extract(&self, builder: &Builder<'f>) -> Result<Value<'f>> {
+        let shape = self
+            .sizes
+            .iter()
+            .map(|size| size.known().map(|size| size as usize));
+        let of = builder.tensor_type(shape, self.whole.type_ref().element_type(), None)?;
+        self.build(builder, "tensor.extract_slice", &[self.whole], of)
+    }
+
+    /// `tensor.insert_slice`
+    pub fn insert(&self, builder: &Builder<'f>, part: Value<'f>) -> Result<Value<'f>> {
+        let of = self.whole.type_ref();
+        self.build(builder, "tensor.insert_slice", &[part, self.whole], of)
+    }
+
+    /// Builds the op `name`, which takes `leading` and then the slice.
+    ///
+    /// MLIR refuses a static offset at the end of a dimension, even for an empty slice, and a slice
+    /// that is out of range, even in a branch that is never taken. It does not look at a dynamic offset.
+    pub fn build(
+        &self,
+        builder: &Builder<'f>,
+        name: &str,
+        leading: &[Value<'f>],
+        of: TypeRef<'f>,
+    ) -> Result<Value<'f>> {
+        let mut offsets = self.offsets.clone();
+        for axis in self.axes_out_of_range() {
+            offsets[axis] = Amount::Dynamic(offsets[axis].value(builder)?);
+        }
+        let (mut op, mut segments) = (builder.op(name).operands(leading), vec![1; leading.len()]);
+        for (name, amounts) in SLICE_LISTS
+            .into_iter()
+            .zip([&offsets, &self.sizes, &self.steps])
+        {
+            let (listed, operands) = Amount::split(amounts);
+            segments.push(operands.len());
+            op = op
+                .operands(&operands)
+                .attribute(name, builder.i64_array_attribute(&listed));
+        }
+        op.segments(&segments).value(of)
+    }
+
+    /// The dimensions in which MLIR's verifier may find it out of range.
+    pub fn axes_out_of_range(&self) -> impl Iterator<Item = usize> {
+        let shape = self.whole.shape();
+        (0..shape.len()).filter(move |&axis| {
+            let (Some(size), Amount::Static(first)) = (shape[axis], self.offsets[axis]) else {
+                return false;
+            };
+            let span = match (self.sizes[axis], self.steps[axis]) {
+                (Amount::Static(count), Amount::Static(step)) => {
+                    (i128::from(count) - 1) * i128::from(step)
+                }
+                _ => 0,
+            };
+            let first = i128::from(first);
+            first < 0 || first.max(first + span) >= size as i128
+        })
+    }
+
+    /// Whether `part` lacks some unit dimensions and has others, which MLIR may then confuse.
+    pub fn is_ambiguous(&self, part: Value<'f>) -> bool {
+        part.shape().contains(&Some(1)) && part.shape().len() < self.sizes.len()
+    }
+
+    /// The dimensions of the whole that remain in `part`. Any that is dropped has one element.
+    pub fn kept_axes(&self, part: Value<'f>) -> Vec<usize> {
+        let mut shape = part.shape().into_iter().peekable();
+        let is_kept = |axis: &usize| {
+            let size = self.sizes[*axis].known().map(|size| size as usize);
+            shape.next_if_eq(&size).is_some()
+        };
+        (0..self.sizes.len()).filter(is_kept).collect()
+    }
+}
