@@ -20,3 +20,4 @@ mod pipelines;
 mod restated;
 mod run;
 mod signals;
+mod stock;

@@ -51,13 +51,11 @@ fn programs_verify_and_use_every_construct() {
 }
 
 #[test]
-#[ignore = "it finds faults that are not yet mended"]
 fn programs_are_right_on_every_path() {
     PATHS.into_iter().for_each(|path| check(0..60, path));
 }
 
 #[test]
-#[ignore = "it finds faults that are not yet mended"]
 fn programs_are_right_on_the_other_paths() {
     for (first, path) in (100..).step_by(15).zip(OTHER_PATHS) {
         check(first..first + 15, path);

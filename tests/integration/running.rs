@@ -1,5 +1,6 @@
 //! Compiling and calling programs.
 
+mod affine;
 mod calls;
 mod chains;
 mod complex;
@@ -9,6 +10,7 @@ mod fusion;
 mod guards;
 pub mod kernels;
 mod long;
+mod meanings;
 mod named;
 mod numerics;
 mod random;
@@ -18,6 +20,7 @@ mod scalars;
 mod small_types;
 mod sums;
 mod trusted;
+mod views;
 
 use crate::support::both_paths;
 use opsmith::prelude::*;
@@ -25,12 +28,26 @@ use opsmith::{Arguments, ErrorKind, Results};
 use std::fmt::Debug;
 
 /// Hand-written MLIR, compiled as plain loops and on the default path.
-struct Paths([Program; 2]);
+struct Paths(Vec<Program>);
+
+const NAMES: [&str; 4] = ["plain loops", "the default path", "affine loops", "outlined functions"];
 
 impl Paths {
     #[track_caller]
     fn new(text: &str) -> Self {
-        Self(both_paths(&Module::parse(&Context::new(), text).unwrap()))
+        Self(both_paths(&Module::parse(&Context::new(), text).unwrap()).into())
+    }
+
+    /// Also compiled after lowering to affine loops, and after outlining.
+    #[track_caller]
+    fn everywhere(text: &str) -> Self {
+        let context = Context::new();
+        let [mut affine, mut outlined] = [text; 2].map(|text| Module::parse(&context, text).unwrap());
+        opsmith::lower_to_affine(&mut affine).unwrap();
+        let gives_tensor = |op: Op| op.results().any(|result| result.type_ref().is_tensor());
+        outlined.outline_each("part", |op| op.region_count() == 0 && gives_tensor(op)).unwrap();
+        let more = [affine, outlined].map(|module| Program::compile(&module, &Target::host().plain_loops()).unwrap());
+        Self(Self::new(text).0.into_iter().chain(more).collect())
     }
 
     #[track_caller]
@@ -40,7 +57,7 @@ impl Paths {
         arguments: impl Arguments<'a> + Clone,
         expected: R,
     ) {
-        for (program, path) in self.0.iter().zip(["plain loops", "the default path"]) {
+        for (program, path) in self.0.iter().zip(NAMES) {
             assert_eq!(
                 program.call::<R>(name, arguments.clone()).unwrap(),
                 expected,
@@ -52,7 +69,7 @@ impl Paths {
     /// The call must fail while it runs, with a place and a message that holds `fault`.
     #[track_caller]
     fn fails<'a>(&self, name: &str, arguments: impl Arguments<'a> + Clone, fault: &str) {
-        for (program, path) in self.0.iter().zip(["plain loops", "the default path"]) {
+        for (program, path) in self.0.iter().zip(NAMES) {
             let Err(error) = program.call::<Vec<opsmith::Output>>(name, arguments.clone()) else {
                 panic!("`{name}` succeeds on {path}");
             };

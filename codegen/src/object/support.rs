@@ -23,6 +23,7 @@ pub fn text(interface: &Interface, failures: &[Error], target: &Target) -> Strin
         true => include_str!("thread_local.ll"),
         false => include_str!("thread_key.ll"),
     };
+    text += include_str!("overlap.ll");
     text += include_str!("rounding.ll");
     // Apple's own helpers are in its C library, and have another calling convention.
     if !target.is_apple() {
@@ -195,6 +196,31 @@ impl Wrapper<'_> {
         }
     }
 
+    /// Kernels take it that what they write overlaps nothing else. Arrays with strides may interleave,
+    /// so their spans tell nothing.
+    fn require_apart(&mut self) {
+        let (results, arguments) = (self.function.results(), self.function.arguments());
+        let lent = results.iter().filter(|result| !result.is_dynamic());
+        let dense = arguments.iter().filter(|argument| !argument.is_by_value() && argument.strides().is_none());
+        let (written, read): (Vec<_>, Vec<_>) = dense.partition(|argument| argument.parameter.written);
+        let written: Vec<_> = lent.chain(written).collect();
+        let count = written.len() + read.len();
+        let spans = self.value(format!("alloca [{} x i64]", 2 * count));
+        for (position, array) in written.iter().chain(&read).enumerate() {
+            let mut bytes = array.parameter.r#type.element.bytes().to_string();
+            for size in array.sizes() {
+                bytes = self.value(format!("mul i64 {bytes}, {}", spell(size)));
+            }
+            let [start, length] = [0, 1].map(|word| self.word(&spans, 2 * position + word));
+            self.push(format!("store ptr %{}, ptr {start}", array.name));
+            self.push(format!("store i64 {bytes}, ptr {length}"));
+        }
+        self.require(
+            format!("call i1 @runtime.are_apart(ptr {spans}, i64 {}, i64 {count})", written.len()),
+            "an array that is written overlaps another".into(),
+        );
+    }
+
     fn define(mut self, entry: &str) -> String {
         let (function, mut words) = (self.function, 0);
         let results = function.results();
@@ -209,6 +235,7 @@ impl Wrapper<'_> {
             self.pass(&argument, words);
             words += 1 + 2 * argument.parameter.r#type.shape.len();
         }
+        self.require_apart();
         let status = self.value(format!(
             "call i32 @runtime.run(ptr @{entry}, ptr %frame, ptr %slots, ptr %threads)"
         ));

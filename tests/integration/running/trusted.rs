@@ -17,7 +17,7 @@ fn compile(text: &str) -> Result<Paths> {
         // SAFETY: Each module of this file is defined for the arguments that its test gives.
         unsafe { Program::compile_trusted(&module, &target, &[("triple", triple as *const ())]) }
     });
-    Ok(Paths([plain?, default?]))
+    Ok(Paths(vec![plain?, default?]))
 }
 
 #[test]
