@@ -17,6 +17,7 @@ pub use dynamic::resolve_dynamic_shapes;
 
 use crate::lower::data::Data;
 use crate::ops::all_ops;
+use crate::simplify::resolve_sizes;
 use crate::structured::{Access, Generic, is_arithmetic};
 use crate::{Target, safety};
 use opsmith_builder::ir::Mapping;
@@ -26,7 +27,8 @@ pub fn optimize(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> R
     let fuse_all = |module: &mut Module| {
         cleanup::clean_up(module)?;
         module.edit(safety::guard_shapes)?;
-        module.run_passes("resolve-shaped-type-result-dims, cse")?;
+        resolve_sizes(module)?;
+        module.run_passes("cse")?;
         module.edit(fuse)
     };
     fuse_all(module)?;

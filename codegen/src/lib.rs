@@ -11,6 +11,7 @@ mod lower;
 mod numerics;
 mod object;
 mod ops;
+mod overlap;
 mod profile;
 mod safety;
 mod shapes;

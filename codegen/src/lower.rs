@@ -15,12 +15,13 @@ mod loops;
 pub mod memory;
 mod parts;
 pub mod runtime;
+mod screens;
 mod tosa;
 pub mod views;
 
-use crate::ops::all_ops;
+use crate::ops::{all_ops, has_any};
 use crate::safety::Trust;
-use crate::simplify::simplify;
+use crate::simplify::{resolve_sizes, simplify};
 use crate::{KernelProfile, Signature, Target, fuse, kernel, numerics, safety, tiling};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
@@ -39,9 +40,9 @@ pub struct Lowered<'c> {
     pub data: Vec<data::Data>,
 }
 
-const NORMALIZE: &str = "linalg-generalize-named-ops, lower-affine";
+const NORMALIZE: &str = "lower-affine, linalg-generalize-named-ops";
 /// Left to itself, the inliner runs `canonicalize`.
-const INLINE: &str = "inline{default-pipeline=}, resolve-shaped-type-result-dims";
+const INLINE: &str = "inline{default-pipeline=}";
 /// Unless it unrolls, `convert-vector-to-scf` takes more stack in each round of a loop.
 const FLATTEN_VECTORS: &str = "func.func(lower-vector-multi-reduction, lower-vector-mask), \
     convert-vector-to-scf{full-unroll}";
@@ -74,6 +75,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     let mut data = Vec::new();
     if target.optimize {
         module.run_passes(INLINE)?;
+        resolve_sizes(&mut module)?;
         simplify(&mut module)?;
         module.run_passes("cse")?;
         fuse::optimize(&mut module, target, &mut data)?;
@@ -129,6 +131,8 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         module.run_passes("convert-vector-to-llvm")?;
     }
     module.run_passes(TO_LLVM)?;
+    // The folder of `memref.extract_strided_metadata` makes constants behind the conversion's back.
+    run_if_needed(&mut module, TO_LLVM, &["arith."])?;
     module.edit(check_lowered)?;
     Ok(Lowered {
         module,
@@ -137,10 +141,6 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         kernels,
         data,
     })
-}
-
-fn has_any(module: &Module, is_sought: impl Fn(Op) -> bool) -> bool {
-    module.read(|body| body.ops().flat_map(Op::walk).any(is_sought))
 }
 
 /// Runs `pass` if the name of some op has one of `starts`. It would take most of its time either way.
@@ -160,7 +160,7 @@ fn to_linalg(module: &mut Module) -> Result<()> {
     module.edit(decompose::crop_all)?;
     tosa::lower_tosa(module)?;
     module.edit(opsmith_builder::dialect::erase_signs)?;
-    module.run_passes("convert-elementwise-to-linalg")?;
+    screens::convert_elementwise(module)?;
     numerics::make_accurate(module)?;
     module.edit(tiling::run_in_sequence)?;
     module.edit(decompose::decompose)

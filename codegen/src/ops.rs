@@ -3,7 +3,7 @@
 use opsmith_builder::ir::{Mapping, TypeRef};
 use opsmith_builder::model::Constant;
 use opsmith_builder::model::plan::IntegerPredicate;
-use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_builder::{Builder, Module, Op, Result, Value};
 use std::borrow::Cow;
 
 /// Every op in the module that `builder` appends to.
@@ -135,4 +135,8 @@ pub fn base_address<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<Valu
 pub fn tensor_copy<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
     let copy = builder.op("bufferization.alloc_tensor").operands(&[tensor]);
     copy.segments(&[0, 1, 0]).value(tensor.type_ref())
+}
+
+pub fn has_any(module: &Module, is_sought: impl Fn(Op) -> bool) -> bool {
+    module.read(|body| body.ops().flat_map(Op::walk).any(is_sought))
 }

@@ -8,11 +8,11 @@ mod aliases;
 mod checker;
 mod guard;
 mod initialize;
-mod overlap;
+mod order;
 mod rules;
 
-pub use aliases::{Aliases, is_view, root};
+pub use aliases::Aliases;
 pub use checker::Trust;
 pub use guard::{guard, guard_shapes};
 pub use initialize::{initialize, keep_unwritten_elements};
-pub use overlap::{IN_ORDER, order_overlaps};
+pub use order::{IN_ORDER, order_overlaps};

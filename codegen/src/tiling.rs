@@ -3,7 +3,6 @@
 //! The op and the producers that fuse into it are copied to a scratch function, which is all that
 //! MLIR sees. So a failure changes nothing, and handles on the other ops stay good.
 
-mod overlap;
 mod producers;
 mod script;
 mod sequential;
@@ -14,6 +13,7 @@ pub use sequential::run_in_sequence;
 
 use crate::numerics::sums;
 use crate::ops::all_ops;
+use crate::overlap::doubtful_pairs;
 use crate::structured::Generic;
 use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::pass::Func;
@@ -156,7 +156,8 @@ fn tile_all<'f>(
     let tiling_of = |op| {
         let target = Structured::read(op)?;
         let tiling = choose(&target)?;
-        let stays = is_empty(&target.generic) || overlap::may_overlap(&target.generic, &calls);
+        let stays =
+            is_empty(&target.generic) || !doubtful_pairs(&target.generic, &calls).is_empty();
         (!stays).then_some((op, tiling))
     };
     let chosen: Vec<_> = ops.into_iter().filter_map(tiling_of).collect();

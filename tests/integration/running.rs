@@ -30,7 +30,12 @@ use std::fmt::Debug;
 /// Hand-written MLIR, compiled as plain loops and on the default path.
 struct Paths(Vec<Program>);
 
-const NAMES: [&str; 4] = ["plain loops", "the default path", "affine loops", "outlined functions"];
+const NAMES: [&str; 4] = [
+    "plain loops",
+    "the default path",
+    "affine loops",
+    "outlined functions",
+];
 
 impl Paths {
     #[track_caller]
@@ -42,11 +47,15 @@ impl Paths {
     #[track_caller]
     fn everywhere(text: &str) -> Self {
         let context = Context::new();
-        let [mut affine, mut outlined] = [text; 2].map(|text| Module::parse(&context, text).unwrap());
+        let [mut affine, mut outlined] =
+            [text; 2].map(|text| Module::parse(&context, text).unwrap());
         opsmith::lower_to_affine(&mut affine).unwrap();
         let gives_tensor = |op: Op| op.results().any(|result| result.type_ref().is_tensor());
-        outlined.outline_each("part", |op| op.region_count() == 0 && gives_tensor(op)).unwrap();
-        let more = [affine, outlined].map(|module| Program::compile(&module, &Target::host().plain_loops()).unwrap());
+        outlined
+            .outline_each("part", |op| op.region_count() == 0 && gives_tensor(op))
+            .unwrap();
+        let more = [affine, outlined]
+            .map(|module| Program::compile(&module, &Target::host().plain_loops()).unwrap());
         Self(Self::new(text).0.into_iter().chain(more).collect())
     }
 

@@ -4,7 +4,7 @@ use super::producers::is_free;
 use super::split::Split;
 use super::{has_all_loops, is_elementwise, on_tensors, with_inputs};
 use crate::shapes::{expanded_sizes, reassociation};
-use crate::simplify::simplify;
+use crate::simplify::{resolve_sizes, simplify};
 use crate::structured::{Access, Generic};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
@@ -19,7 +19,7 @@ pub fn clean_up(module: &mut Module) -> Result<()> {
         if move_reshapes().apply(module)?.total() == 0 {
             break;
         }
-        module.run_passes("resolve-shaped-type-result-dims")?;
+        resolve_sizes(module)?;
         simplify(module)?;
     }
     simplify_accesses().apply(module).map(drop)

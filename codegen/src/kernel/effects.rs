@@ -3,7 +3,7 @@
 use crate::lower::frame::DISTINCT;
 use crate::lower::memory::is_allocation;
 use crate::lower::runtime::Service;
-use crate::safety::root;
+use crate::overlap::root;
 use crate::structured::input_count;
 use opsmith_builder::{Op, Value};
 

@@ -4,8 +4,8 @@ mod forms;
 mod raise;
 
 use super::bufferize::{WRITABLE, bufferize};
-use super::{has_any, lifetimes, loops, memory, to_linalg};
-use crate::ops::{all_ops, copy_for_each_use};
+use super::{lifetimes, loops, memory, to_linalg};
+use crate::ops::{all_ops, copy_for_each_use, has_any};
 use crate::safety::keep_unwritten_elements;
 use crate::simplify::simplify;
 use opsmith_builder::{Builder, Module, Op, Result, Value};

@@ -8,9 +8,8 @@ mod softmax;
 
 use super::frame::RawMemory;
 use crate::ops::{all_ops, is_plain};
-use crate::shapes::{asked_size, collapse, expand, reassociation, restate_expansion};
+use crate::shapes::{asked_size, collapse, expand, restate_expansion};
 use crate::structured::assign;
-use crate::symbols::{Symbols, product};
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::model::{Container, Element, Type};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
@@ -24,7 +23,6 @@ pub fn decompose(module: &Builder) -> Result<()> {
             "linalg.pack" => packing::pack,
             "linalg.unpack" => packing::unpack,
             "tensor.reshape" => reshape,
-            "tensor.collapse_shape" => collapse_empty,
             "bufferization.clone" => clone,
             "scf.for" => {
                 control::count_with_index(&module.at(op), op)?;
@@ -114,29 +112,6 @@ fn reshape<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         .collect::<Result<Vec<_>>>()?;
     let expanded = expand(builder, flat, &group(to), &sizes)?;
     Ok(Some(vec![cast(expanded, of)?]))
-}
-
-/// Bufferization takes zero times a dynamic size to be static, and then fails to verify.
-fn collapse_empty<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
-    let (source, of) = (op.operands()[0], op.result()?.type_ref());
-    if !source.shape().contains(&Some(0)) {
-        return Ok(None);
-    }
-    let (mut symbols, mut sizes) = (Symbols::default(), Vec::new());
-    let long = symbols.shape(builder, source)?;
-    for (group, _) in reassociation(op)
-        .into_iter()
-        .zip(of.shape())
-        .filter(|(_, size)| size.is_none())
-    {
-        sizes.push(symbols.compute(
-            builder,
-            &product(group.into_iter().map(|axis| long[axis].clone())),
-        )?);
-    }
-    Ok(Some(vec![
-        builder.op("tensor.empty").operands(&sizes).value(of)?,
-    ]))
 }
 
 /// MLIR's folder may lose track of the dimensions that a view drops (llvm-project issue 183995).

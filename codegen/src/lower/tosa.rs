@@ -1,16 +1,13 @@
 //! Lowers TOSA to linalg with MLIR's own passes, and keeps them from changing values.
 
-use super::has_any;
-use crate::ops::{all_ops, tensor_copy};
+use super::screens::{remove_screens, screen};
+use crate::ops::{all_ops, has_any};
 use opsmith_builder::model::Constant;
 use opsmith_builder::model::Element::{BF16, F16, F32, F64};
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, half};
 
 const PASSES: &str = "func.func(tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg), \
     tosa-to-arith{include-apply-rescale=true}, tosa-to-tensor";
-
-/// Marks a copy that hides an operand from TOSA's folders.
-const SCREEN: &str = "opsmith.screen";
 
 /// Marks an op that the passes did not make.
 const EARLIER: &str = "opsmith.earlier";
@@ -35,7 +32,7 @@ pub fn lower_tosa(module: &mut Module) -> Result<()> {
         })
     })?;
     module.run_passes(PASSES)?;
-    module.edit(mend)
+    module.edit(|builder| remove_screens(builder).and_then(|()| mend(builder)))
 }
 
 fn is_tosa(op: Op) -> bool {
@@ -67,19 +64,8 @@ fn screen_operands(module: &Builder) -> Result<()> {
             "tosa.pad" => &[0, 2],
             _ => &[0],
         };
-        for &position in data {
-            if let Some(operand) = op
-                .operand(position)
-                .filter(|operand| operand.type_ref().is_tensor())
-            {
-                let screened = tensor_copy(&module.at(op), operand)?;
-                module.set_operand(op, position, screened)?;
-                let mark = module.parse_attribute("unit")?;
-                screened
-                    .definition()
-                    .map_or(Ok(()), |copy| module.set_attribute(copy, SCREEN, mark))?;
-            }
-        }
+        data.iter()
+            .try_for_each(|&position| screen(module, op, position))?;
     }
     Ok(())
 }
@@ -88,7 +74,6 @@ fn mend(module: &Builder) -> Result<()> {
     for op in all_ops(module)? {
         let builder = module.at(op);
         match op.name() {
-            _ if op.attribute(SCREEN).is_some() => builder.replace(op, &op.operands())?,
             _ if op.attribute(EARLIER).is_some() => builder.set_attribute(op, EARLIER, None)?,
             "arith.constant" => start_at_infinity(&builder, op)?,
             // Only a resize divides in a generic with no input. Its position may be negative.

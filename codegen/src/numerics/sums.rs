@@ -3,10 +3,10 @@
 //! A sum stops growing once its terms are under half its last place: at 256 ones in `bf16`.
 
 mod body;
-mod overlap;
 
 use super::format::Format;
 use crate::ops::all_ops;
+use crate::overlap::{are_disjoint_slices, rivals, root};
 use crate::structured::{Access, Generic};
 use body::{convert, rounds, widen_body};
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
@@ -138,7 +138,7 @@ fn widen<'f>(
         let is_reduced = (0..generic.reduces.len()).any(|index| !output.has_loop(index));
         let wide =
             (is_reduced && (of.is_tensor() || of.is_memref())).then(|| choose(position, of))??;
-        (!overlap::is_shared(generic, position)).then_some((position, wide))
+        (!is_shared(generic, position)).then_some((position, wide))
     };
     let chosen: Vec<_> = (generic.outputs.iter().enumerate())
         .filter_map(wide_element)
@@ -242,4 +242,11 @@ pub fn convert_into<'f>(
         |inside, pair| Ok(vec![convert(inside, pair[0], pair[1].type_ref())?]),
     )?;
     Ok(copy.op)
+}
+
+/// A reduction that reads what it writes must keep its totals where they are.
+fn is_shared(generic: &Generic, output: usize) -> bool {
+    let own = generic.outputs[output].value;
+    let mut rivals = rivals(generic, output).into_iter();
+    rivals.any(|other| root(other) == root(own) && !are_disjoint_slices(own, other))
 }

@@ -201,8 +201,11 @@ impl Wrapper<'_> {
     fn require_apart(&mut self) {
         let (results, arguments) = (self.function.results(), self.function.arguments());
         let lent = results.iter().filter(|result| !result.is_dynamic());
-        let dense = arguments.iter().filter(|argument| !argument.is_by_value() && argument.strides().is_none());
-        let (written, read): (Vec<_>, Vec<_>) = dense.partition(|argument| argument.parameter.written);
+        let dense = arguments
+            .iter()
+            .filter(|argument| !argument.is_by_value() && argument.strides().is_none());
+        let (written, read): (Vec<_>, Vec<_>) =
+            dense.partition(|argument| argument.parameter.written);
         let written: Vec<_> = lent.chain(written).collect();
         let count = written.len() + read.len();
         let spans = self.value(format!("alloca [{} x i64]", 2 * count));
@@ -216,7 +219,10 @@ impl Wrapper<'_> {
             self.push(format!("store i64 {bytes}, ptr {length}"));
         }
         self.require(
-            format!("call i1 @runtime.are_apart(ptr {spans}, i64 {}, i64 {count})", written.len()),
+            format!(
+                "call i1 @runtime.are_apart(ptr {spans}, i64 {}, i64 {count})",
+                written.len()
+            ),
             "an array that is written overlaps another".into(),
         );
     }

@@ -2,6 +2,7 @@
 
 use crate::control::{callees_first, destinations};
 use crate::ops::{callee, function_of, is_defined_function};
+use crate::overlap::is_view;
 use crate::structured::{Generic, input_count};
 use opsmith_builder::ir::Block;
 use opsmith_builder::{Op, Value};
@@ -175,38 +176,11 @@ impl<'f> Aliases<'f> {
     }
 }
 
-/// Whether the result of `op` lies in the buffer of its first operand.
-pub fn is_view(op: Op) -> bool {
-    matches!(
-        op.name(),
-        "memref.subview"
-            | "memref.reinterpret_cast"
-            | "memref.cast"
-            | "memref.expand_shape"
-            | "memref.collapse_shape"
-    )
-}
-
 fn may_be_operand(op: Op) -> bool {
     matches!(
         op.name(),
         "memref.reshape" | "memref.extract_strided_metadata" | "arith.select"
     )
-}
-
-/// The memref that `view` is a view of.
-pub fn root<'f>(view: Value<'f>) -> Value<'f> {
-    let source = |view: &Value<'f>| view.definition().filter(|&op| is_view(op))?.operand(0);
-    std::iter::successors(Some(view), source)
-        .last()
-        .unwrap_or(view)
-}
-
-/// Whether `value` is an argument of a public function.
-pub fn is_public_argument(value: Value) -> bool {
-    let block = value.block().filter(|_| value.definition().is_none());
-    let function = block.and_then(Block::parent);
-    function.is_some_and(|function| function.is_public_function() && function.body(0) == block)
 }
 
 /// Whether nothing can reach memory through `address`.

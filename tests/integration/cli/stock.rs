@@ -23,7 +23,10 @@ fn what_stock_passes_get_wrong_is_right_on_every_path() {
     let mut wrong = Vec::new();
     for path in cases.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
         let source = std::fs::read_to_string(&path).unwrap();
-        let right = source.lines().find_map(|line| line.strip_prefix("// Right: ")).unwrap();
+        let right = source
+            .lines()
+            .find_map(|line| line.strip_prefix("// Right: "))
+            .unwrap();
         let folder = Folder::new(&source);
         for command in COMMANDS {
             let found = success(folder.shell(command));

@@ -45,8 +45,18 @@ fn partial_tiles_are_affine_loops_on_the_buffers_themselves() -> Result<()> {
     let mut module = Module::parse(&context, text)?;
     module.tile_each(|_| Some(Tiling::new([4, 4])))?;
     lower_to_affine(&mut module)?;
-    let counts = ["affine.for", "affine.store", "scf.for", "memref.subview", "memref.alloc"];
-    assert_eq!(counts.map(|name| count(&module, name)), [4, 1, 0, 0, 1], "{module}");
+    let counts = [
+        "affine.for",
+        "affine.store",
+        "scf.for",
+        "memref.subview",
+        "memref.alloc",
+    ];
+    assert_eq!(
+        counts.map(|name| count(&module, name)),
+        [4, 1, 0, 0, 1],
+        "{module}"
+    );
     let x = Array2::from_shape_fn((5, 6), |(i, j)| (i * 6 + j) as f32);
     Paths::new(&module.to_string()).gives("f", &x, &x * 2.);
     Ok(())
@@ -63,19 +73,44 @@ fn what_cannot_be_affine_stays_a_load() -> Result<()> {
     let mut module = Module::parse(&context, text)?;
     lower_to_affine(&mut module)?;
     let counts = ["affine.for", "memref.load", "affine.store"];
-    assert_eq!(counts.map(|name| count(&module, name)), [1, 1, 1], "{module}");
+    assert_eq!(
+        counts.map(|name| count(&module, name)),
+        [1, 1, 1],
+        "{module}"
+    );
     Paths::new(&module.to_string()).gives("f", &array![[1, 2], [3, 4]], array![2, 4, 6, 8]);
     Ok(())
 }
 
 /// The lowered program with a count of its live buffers, which stock MLIR then lowers and runs.
 fn live_buffers(module: &Module, rounds: usize) -> (i64, i64) {
-    let text = stock("mlir-opt", &["--lower-affine", "--expand-strided-metadata", "--lower-affine", "--convert-scf-to-cf", "--convert-to-llvm", "--reconcile-unrealized-casts"], &module.to_string());
-    let counted = text.replace("call @malloc", "call @take").replace("call @free", "call @give");
+    let text = stock(
+        "mlir-opt",
+        &[
+            "--lower-affine",
+            "--expand-strided-metadata",
+            "--lower-affine",
+            "--convert-scf-to-cf",
+            "--convert-to-llvm",
+            "--reconcile-unrealized-casts",
+        ],
+        &module.to_string(),
+    );
+    let counted = text
+        .replace("call @malloc", "call @take")
+        .replace("call @free", "call @give");
     let body = counted.trim_end().strip_suffix('}').unwrap();
     let [peak, left] = ["peak", "live"].map(|counter| {
-        let program = format!("{body}{}}}", COUNTING.replace("ROUNDS", &rounds.to_string()).replace("COUNTER", counter));
-        stock("mlir-runner", &["--entry-point-result=i64"], &program).trim().parse().unwrap()
+        let program = format!(
+            "{body}{}}}",
+            COUNTING
+                .replace("ROUNDS", &rounds.to_string())
+                .replace("COUNTER", counter)
+        );
+        stock("mlir-runner", &["--entry-point-result=i64"], &program)
+            .trim()
+            .parse()
+            .unwrap()
     });
     (peak, left)
 }
@@ -119,12 +154,18 @@ llvm.func @main() -> i64 {
 #[test]
 fn only_the_result_outlives_a_call() -> Result<()> {
     let context = Context::new();
-    for source in [TRANSPOSES.into(), stock("mlir-opt", &["--convert-scf-to-cf"], TRANSPOSES)] {
+    for source in [
+        TRANSPOSES.into(),
+        stock("mlir-opt", &["--convert-scf-to-cf"], TRANSPOSES),
+    ] {
         let mut module = Module::parse(&context, &source)?;
         lower_to_affine(&mut module)?;
         for rounds in [0, 1, 2, 501] {
             let (peak, left) = live_buffers(&module, rounds);
-            assert!(peak <= 4 && left == 1, "{peak} and {left} in {rounds} rounds of\n{module}");
+            assert!(
+                peak <= 4 && left == 1,
+                "{peak} and {left} in {rounds} rounds of\n{module}"
+            );
         }
         let x = array![[1f32, 2., 3.], [4., 5., 6.]];
         Paths::everywhere(&source).gives("f", (&x, 3usize), x.t().to_owned());

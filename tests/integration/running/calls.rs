@@ -34,7 +34,7 @@ type Squares = (Array2<f32>, Array2<f32>, Array2<f32>, Array1<i32>);
 
 #[test]
 fn a_wrong_call_names_what_is_wrong() {
-    let ([_, program], x) = (Paths::new(ADD).0, counting(2, 3));
+    let (program, x) = (Paths::new(ADD).0.remove(1), counting(2, 3));
     type Sum = Array2<f32>;
     let second = "`add`: argument 1 is `tensor<2x?xf32>`, but it is given";
     for (found, expected) in [

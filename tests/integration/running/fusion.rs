@@ -139,7 +139,7 @@ fn spreading(context: &Context) -> Module<'_> {
 fn no_rows_need_no_scratch_however_long_they_are() {
     let context = Context::new();
     let module = spreading(&context);
-    let paths = Paths(crate::support::both_paths(&module));
+    let paths = Paths(crate::support::both_paths(&module).into());
     paths.gives(
         "f",
         &Array2::<f32>::zeros((0, 1 << 50)),

@@ -17,10 +17,15 @@ fn a_shift_by_the_width_or_more_leaves_zero_or_the_sign() {
     let counts = Array1::from_iter(i8::MIN..=i8::MAX);
     for value in [77i8, -77] {
         let x = Array1::from_elem(counts.len(), value);
-        let each = |shift: fn(i8, u32) -> i8| counts.mapv(|count| shift(value, (count as u8).into()));
+        let each =
+            |shift: fn(i8, u32) -> i8| counts.mapv(|count| shift(value, (count as u8).into()));
         paths.gives("shli", (&x, &counts), each(i8::unbounded_shl));
         paths.gives("shrsi", (&x, &counts), each(i8::unbounded_shr));
-        paths.gives("shrui", (&x, &counts), each(|x, count| (x as u8).unbounded_shr(count) as i8));
+        paths.gives(
+            "shrui",
+            (&x, &counts),
+            each(|x, count| (x as u8).unbounded_shr(count) as i8),
+        );
     }
 }
 
@@ -41,13 +46,20 @@ fn a_loop_runs_each_round_up_to_the_limit_of_its_type() {
     };
     let paths = Paths::everywhere(&(sum("signed", "") + &sum("unsigned", "unsigned")));
     let edges = [0u8, 1, 10, 120, 127, 128, 130, 255];
-    for (start, end) in edges.into_iter().flat_map(|start| edges.map(|end| (start, end))) {
+    for (start, end) in edges
+        .into_iter()
+        .flat_map(|start| edges.map(|end| (start, end)))
+    {
         for step in edges.into_iter().skip(1) {
             let unsigned = (start..end).step_by(step.into()).map(i32::from);
             paths.gives("unsigned", (start, end, step), unsigned.sum::<i32>());
             let signed = (start as i8..end as i8).step_by(step.into());
             match step as i8 > 0 {
-                true => paths.gives("signed", (start, end, step), signed.map(|i| i32::from(i as u8)).sum::<i32>()),
+                true => paths.gives(
+                    "signed",
+                    (start, end, step),
+                    signed.map(|i| i32::from(i as u8)).sum::<i32>(),
+                ),
                 false => paths.fails("signed", (start, end, step), "step is not positive"),
             }
         }
@@ -61,8 +73,12 @@ fn a_subscript_with_a_division_is_refused_just_where_it_is_out_of_range() {
         ("(2 - d) floordiv 4", |d| (2 - d).div_euclid(4)),
         ("(d - 6) floordiv 4 + 5", |d| (d - 6).div_euclid(4) + 5),
         ("(d - 3) ceildiv 2 + 1", |d| (d - 2).div_euclid(2) + 1),
-        ("(7 - d * 3) mod 4 + (1 - d) floordiv 3", |d| (7 - d * 3).rem_euclid(4) + (1 - d).div_euclid(3)),
-        ("(2 - d * 100000000001) floordiv 4", |d| (2 - d * 100_000_000_001).div_euclid(4)),
+        ("(7 - d * 3) mod 4 + (1 - d) floordiv 3", |d| {
+            (7 - d * 3).rem_euclid(4) + (1 - d).div_euclid(3)
+        }),
+        ("(2 - d * 100000000001) floordiv 4", |d| {
+            (2 - d * 100_000_000_001).div_euclid(4)
+        }),
     ];
     for (text, subscript) in subscripts {
         let paths = Paths::new(&format!(
@@ -76,7 +92,10 @@ fn a_subscript_with_a_division_is_refused_just_where_it_is_out_of_range() {
             }}"#
         ));
         for (size, count) in (0..7).flat_map(|size| (0..12).map(move |count| (size, count))) {
-            let (a, read) = (Array1::from_iter(0..size), Array1::from_iter((0..count).map(subscript)));
+            let (a, read) = (
+                Array1::from_iter(0..size),
+                Array1::from_iter((0..count).map(subscript)),
+            );
             match read.iter().all(|position| (0..size).contains(position)) {
                 true => paths.gives("f", (&a, &read), read.clone()),
                 false => paths.fails("f", (&a, &read), "out of range"),
@@ -111,8 +130,16 @@ fn a_read_out_of_range_is_an_error_unless_a_select_discards_it() {
         }"#,
     );
     let (table, ids) = (array![1f32, 2.], array![-1i64, 0, 1, 2, 1 << 40]);
-    paths.gives("f", (&table, &ids, 0i64, 2i64), array![0f32, 2., 4., 0., 0.]);
-    paths.gives("f", (&Array1::<f32>::zeros(0), &ids, 0i64, 0i64), Array1::<f32>::zeros(5));
+    paths.gives(
+        "f",
+        (&table, &ids, 0i64, 2i64),
+        array![0f32, 2., 4., 0., 0.],
+    );
+    paths.gives(
+        "f",
+        (&Array1::<f32>::zeros(0), &ids, 0i64, 0i64),
+        Array1::<f32>::zeros(5),
+    );
     paths.fails("f", (&table, &ids, -1i64, 2i64), "out of range");
     paths.fails("f", (&table, &ids, 0i64, 3i64), "out of range");
 }

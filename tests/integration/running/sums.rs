@@ -121,7 +121,7 @@ fn running_sums_of_halves_go_on_growing() {
           } -> !all, tensor<bf16>
           return %y#0 : !all
         }";
-    let paths = Paths(both_paths(&Module::parse(&context, text).unwrap()));
+    let paths = Paths(both_paths(&Module::parse(&context, text).unwrap()).into());
     let counts = Array1::from_shape_fn(1024, |position| bf16::from_f32(position as f32 + 1.0));
     paths.gives(
         "main",

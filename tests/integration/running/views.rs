@@ -96,10 +96,13 @@ fn overlapping_memrefs_give_the_result_of_plain_loops() {
         for (name, kept) in [("add", 1), ("copy", 0)] {
             let start = Array1::from_iter(0..200);
             let mut expected = start.clone();
-            (0..count).for_each(|i| expected[to + i] = expected[from + i] + kept * expected[to + i]);
+            (0..count)
+                .for_each(|i| expected[to + i] = expected[from + i] + kept * expected[to + i]);
             for program in &paths.0 {
                 let mut found = start.clone();
-                program.call::<()>(name, (&mut found, from, to, count)).unwrap();
+                program
+                    .call::<()>(name, (&mut found, from, to, count))
+                    .unwrap();
                 assert_eq!(found, expected, "{name} from {from} to {to}");
             }
         }
@@ -108,7 +111,10 @@ fn overlapping_memrefs_give_the_result_of_plain_loops() {
 
 #[test]
 fn slices_that_interleave_without_overlap_keep_their_kernel() -> Result<()> {
-    let (left, right) = ("memref<64x32xf32, strided<[64, 1]>>", "memref<64x32xf32, strided<[64, 1], offset: 32>>");
+    let (left, right) = (
+        "memref<64x32xf32, strided<[64, 1]>>",
+        "memref<64x32xf32, strided<[64, 1], offset: 32>>",
+    );
     let text = format!(
         "func.func @f(%m: memref<64x64xf32>) {{
           %a = memref.subview %m[0, 0] [64, 32] [1, 1] : memref<64x64xf32> to {left}
@@ -122,7 +128,10 @@ fn slices_that_interleave_without_overlap_keep_their_kernel() -> Result<()> {
     let (outcome, kernels) = program.profile(|program| program.call::<()>("f", &mut m));
     outcome?;
     assert_eq!(m.slice(s![.., 32..]).sum(), 4096.);
-    assert_eq!(kernels.iter().map(|kernel| kernel.operations).sum::<usize>(), 2048);
+    assert_eq!(
+        kernels.iter().map(|kernel| kernel.operations).sum::<u128>(),
+        2048
+    );
     Ok(())
 }
 

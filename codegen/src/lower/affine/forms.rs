@@ -1,5 +1,6 @@
 //! Reads indices as affine expressions of loops and symbols, and views as subscripts of their buffers.
 
+use crate::overlap::is_view;
 use crate::shapes::{expanded_sizes, reassociation};
 use crate::slices::{Amount, Slice};
 use opsmith_builder::ir::Attribute;
@@ -105,7 +106,7 @@ impl<'f> Forms<'f> {
             .iter()
             .map(|&index| self.of(index))
             .collect::<Option<_>>()?;
-        while let Some(op) = view.definition().filter(|&op| crate::safety::is_view(op)) {
+        while let Some(op) = view.definition().filter(|&op| is_view(op)) {
             let source = op
                 .operand(0)
                 .filter(|source| source.type_ref().is_memref())?;

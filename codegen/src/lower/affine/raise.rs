@@ -23,6 +23,11 @@ pub fn raise(module: &Builder) -> Result<()> {
             }
             forms.visit(op);
             let op = match op.name() {
+                // Inside an affine loop with no rounds, MLIR's folder leaves a `min` with no bounds.
+                "scf.for" if op.results().len() == 0 && has_no_rounds(op) => {
+                    builder.erase(op)?;
+                    continue;
+                }
                 "scf.for" => raise_loop(&builder, op, &mut forms)?,
                 "memref.load" => raise_access(&builder, op, 0, "affine.load", &mut forms)?,
                 "memref.store" => raise_access(&builder, op, 1, "affine.store", &mut forms)?,
@@ -47,6 +52,13 @@ pub fn raise(module: &Builder) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn has_no_rounds(op: Op) -> bool {
+    let bounds = op.operands()[0]
+        .as_integer()
+        .zip(op.operands()[1].as_integer());
+    bounds.is_some_and(|(start, end)| start >= end)
 }
 
 /// Returns the op that stands for the loop.

@@ -4,9 +4,9 @@
 //! at the end. It also crashes on some slices that drop one unit dimension and keep another.
 
 use crate::ops::is_plain;
-use crate::shapes::{collapse, expand};
+use crate::shapes::{collapse, expand, reassociation};
 use crate::slices::{Amount, Slice, padding};
-use crate::symbols::Symbols;
+use crate::symbols::{Symbols, product};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -21,6 +21,9 @@ pub fn assemble<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         _ if !op.name().starts_with("tensor.") || !op.results().all(is_plain) => return Ok(()),
         "tensor.pad" if may_be_empty(&op.operands()[0]) => pad(builder, op)?,
         "tensor.concat" if op.operands().iter().any(may_be_empty) => concat(builder, op)?,
+        "tensor.collapse_shape" if op.operands()[0].shape().contains(&Some(0)) => {
+            collapse_empty(builder, op)?
+        }
         "tensor.extract_slice" if let Some((slice, groups)) = ambiguous(op, op.result()?) => {
             collapse(
                 builder,
@@ -113,4 +116,16 @@ fn concat<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> {
         whole = insert(builder, part, whole, offsets)?;
     }
     Ok(whole)
+}
+
+/// Bufferization takes zero times a dynamic size to be static, and then fails to verify.
+fn collapse_empty<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> {
+    let (of, mut symbols) = (op.result()?.type_ref(), Symbols::default());
+    let long = symbols.shape(builder, op.operands()[0])?;
+    let joined = |group: Vec<usize>| product(group.into_iter().map(|axis| long[axis].clone()));
+    let sizes: Vec<_> = reassociation(op).into_iter().map(joined).collect();
+    builder
+        .op("tensor.empty")
+        .operands(&dynamic_sizes(builder, &symbols, of, &sizes)?)
+        .value(of)
 }

@@ -5,7 +5,7 @@ use crate::control::blocks::Stretch;
 use crate::control::extend;
 use crate::lower::views::metadata;
 use crate::ops::base_address;
-use crate::safety::root;
+use crate::overlap::root;
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::{Builder, Op, Result, Value};
 

@@ -2,7 +2,7 @@
 
 use super::sizes;
 use crate::lower::views::{keeps_layout, metadata};
-use crate::safety::aliases::{is_public_argument, root};
+use crate::overlap::{Origin, origin};
 use crate::safety::checker::{Checker, Trust};
 use crate::shapes::reassociation;
 use opsmith_builder::model::quantity::Quantity;
@@ -17,7 +17,9 @@ pub fn allocate(checker: &mut Checker) -> Result<()> {
 
 /// Nothing can show that the memory is not used again. So it is freed after its last use, as all is.
 pub fn free(checker: &mut Checker) -> Result<()> {
-    if is_public_argument(root(checker.op.operands()[0])) {
+    if let Some(Origin::Argument(function, _)) = origin(checker.op.operands()[0])
+        && function.is_public_function()
+    {
         checker.doubt("frees the memory of the caller")?;
     }
     match checker.trust {
