@@ -1,6 +1,6 @@
 //! An op of the same kind as a matched one.
 
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Value, matched};
 use crate::sign::sign_of_use;
 use crate::{ErrorKind, Operand, Operands, Result, Values};
 
@@ -12,6 +12,10 @@ pub fn like<'f>(model: Op<'f>, given: impl Operands<'f>) -> Operand<'f> {
     let mut operands = Vec::new();
     given.each(|operand| operands.push(operand));
     Operand::Op(Box::new(move |builder, expected| {
+        if matched::is_disguised(model) {
+            let problem = "does not compute the matched formula from its own operands";
+            return Err(model.error(ErrorKind::Declined, problem));
+        }
         if operands.len() != model.operand_count() {
             // The pattern of a formula binds fewer operands than the linalg that it also matches has.
             let is_formula =

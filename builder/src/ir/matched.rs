@@ -11,6 +11,8 @@ struct Match {
     /// The ops to work `signs` out from. They are live, since no op is freed while a rule runs.
     ops: SmallVec<[MlirOperation; 4]>,
     signs: Option<Table>,
+    /// The linalg that was taken for a formula on other operands than its own.
+    disguised: Vec<MlirOperation>,
 }
 
 thread_local! {
@@ -28,7 +30,27 @@ pub fn scope<T>(rule: impl FnOnce() -> T) -> T {
 /// Sets the match. Only code inside [`scope`] may call this.
 pub fn enter(ops: &[Op], signs: Option<Table>) {
     let ops = ops.iter().map(|op| op.raw).collect();
-    CURRENT.set(Some(Match { ops, signs }));
+    CURRENT.set(Some(Match {
+        ops,
+        signs,
+        disguised: Vec::new(),
+    }));
+}
+
+/// Notes that the running rule, if any, has taken `op` for a formula on other operands than its own.
+pub fn note_disguised(op: Op) {
+    CURRENT.with_borrow_mut(|current| {
+        if let Some(current) = current {
+            current.disguised.push(op.raw);
+        }
+    });
+}
+
+pub fn is_disguised(op: Op) -> bool {
+    CURRENT.with_borrow(|current| {
+        let mut noted = current.iter().flat_map(|current| &current.disguised);
+        noted.any(|noted| noted.ptr == op.raw.ptr)
+    })
 }
 
 pub fn leave() {
@@ -44,9 +66,9 @@ pub fn with_signs<T>(
     solve: impl for<'f> FnOnce(&[Op<'f>]) -> Table,
     work: impl FnOnce(&mut Table) -> T,
 ) -> Option<T> {
-    let Match { ops, mut signs } = CURRENT.take()?;
-    let wrapped = || ops.iter().copied().map(Op::wrap).collect::<Vec<_>>();
-    let result = work(signs.get_or_insert_with(|| solve(&wrapped())));
-    CURRENT.set(Some(Match { ops, signs }));
+    let mut current = CURRENT.take()?;
+    let wrapped = || Vec::from_iter(current.ops.iter().copied().map(Op::wrap));
+    let result = work(current.signs.get_or_insert_with(|| solve(&wrapped())));
+    CURRENT.set(Some(current));
     Some(result)
 }

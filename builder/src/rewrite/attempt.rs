@@ -65,7 +65,9 @@ impl<'f> Attempt<'f> {
                 None => plain.push(found.op()),
             }
         }
-        (matched.first()).is_some_and(|root| enter_match(root.op(), &plain, &formulas))
+        let agree = (matched.first()).is_some_and(|root| enter_match(root.op(), &plain, &formulas));
+        matched.iter().for_each(|found| found.note_disguise());
+        agree
     }
 
     /// Runs `rule` at `op`. Returns whether it rewrote.

@@ -2,9 +2,10 @@
 
 use crate::Values;
 use crate::dialect::{Description, Formula, Property, Ranges, Traits};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Value, matched};
 use crate::recognize::{Recognized, recognize};
 use crate::sign::{Readings, Tie};
+use itertools::Itertools;
 use opsmith_model::declaration::Role;
 use opsmith_model::{AttributeValue, Constant, Definition, Function};
 use smallvec::SmallVec;
@@ -41,6 +42,7 @@ impl<'f> Op<'f> {
     pub fn fields<P: Pattern<'f>>(self) -> Option<P::Fields> {
         Found::all(P::DESCRIPTION, self, None, || true)
             .first()
+            .inspect(|found| found.note_disguise())
             .and_then(P::fields)
     }
 }
@@ -50,6 +52,7 @@ impl<'f> Value<'f> {
     pub fn fields<P: Pattern<'f>>(self) -> Option<P::Fields> {
         Found::nested(P::DESCRIPTION, self, 0)
             .first()
+            .inspect(|found| found.note_disguise())
             .and_then(P::fields)
     }
 }
@@ -249,6 +252,19 @@ impl<'f> Found<'f> {
     /// The op that matched.
     pub fn op(&self) -> Op<'f> {
         self.ops[0]
+    }
+
+    /// Keeps `like` from copying linalg that is only a part of the formula, or that
+    /// has the formula's operands in other places.
+    pub(super) fn note_disguise(&self) {
+        let op = self.op();
+        if self.formula.is_some() && op.name().starts_with("linalg.") {
+            let is_plain = op.operands().starts_with(&self.operands)
+                && (op.name() != "linalg.generic" || self.operands.iter().all_unique());
+            if !is_plain {
+                matched::note_disguised(op);
+            }
+        }
     }
 
     /// `ways`, in which a constant is read with the sign that a literal needs to equal it.

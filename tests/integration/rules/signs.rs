@@ -84,7 +84,7 @@ routes! { op, f;
     by_fields { q::to_float(c) if let Some(sum) = c.fields::<q::add>() => q::add_to_float(sum.a, sum.b) }
     by_like { q::to_float(q::copy(a)) => like(op, [a]) }
     by_inner_like {
-        q::to_float(c @ q::add(q::copy(a), b)) if let Some(sum) = c.definition() && sum.name() == "q.add" => {
+        q::to_float(c @ q::add(q::copy(a), b)) if let Some(sum) = c.definition() => {
             q::to_float(like(sum, [a, b]))
         }
     }
@@ -290,6 +290,43 @@ fn a_result_that_is_inferred_from_the_root_has_its_sign() -> Result<()> {
         assert_eq!(by_root().apply(&mut module)?.total(), 1);
         let found: Array1<u8> = plain_loops(&module).call("f", &array![200., -5., 300.])?;
         assert_eq!(found, array![200, 0, 255]);
+    }
+    Ok(())
+}
+
+#[rewrite]
+fn like_a_sum(op: Op) -> Value {
+    match op {
+        q::add(a, b) => like(op, [b, a]),
+    }
+}
+
+#[rewrite]
+fn like_a_sum_in_guard(op: Op) -> Value {
+    match op {
+        q::to_float(c)
+            if let Some(sum) = c.fields::<q::add>()
+                && let Some(model) = c.definition() =>
+        {
+            q::to_float(like(model, [sum.b, sum.a]))
+        }
+    }
+}
+
+/// The copy has two operands, as the formula has, but the second is its `outs`.
+#[test]
+fn linalg_that_only_matches_a_formula_has_no_like() -> Result<()> {
+    let context = Context::new();
+    for rules in [like_a_sum(), like_a_sum_in_guard()] {
+        let mut module = Module::new(&context);
+        module.func("f", [tensor::<u8>([3]), tensor::<u8>([3])], |f, [a, b]| {
+            let copy = q::copy(q::add(a, b).generic()).generic();
+            Ok([f.emit(q::to_float(copy))?])
+        })?;
+        assert_eq!(rules.apply(&mut module)?.total(), 0, "{module}");
+        let why = rules.explain(&module, |_| true);
+        let is_reason = |why: String| why.contains("from its own operands");
+        assert!(why.iter().map(ToString::to_string).any(is_reason));
     }
     Ok(())
 }
