@@ -52,6 +52,9 @@ pub struct Dialect {
     /// Its rules for `canonicalize`.
     #[doc(hidden)]
     pub canonicalize: Option<fn() -> crate::rewrite::RuleSet>,
+    /// Whether one of its ops counts as `allocates` where it stands.
+    #[doc(hidden)]
+    pub allocates: Option<fn(crate::ir::Op) -> bool>,
 }
 
 /// A type or an attribute of a dialect. It has a list of attributes as its parameters.

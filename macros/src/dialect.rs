@@ -52,7 +52,7 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
         false,
         Vec::new(),
     );
-    let (mut aliases, mut canonicalize) = (Vec::new(), None);
+    let (mut aliases, mut canonicalize, mut allocates) = (Vec::new(), None, None);
     let options = syn::meta::parser(|option| {
         match option.path.require_ident()?.to_string().as_str() {
             "name" => home.name = option.value()?.parse::<syn::LitStr>()?.value(),
@@ -60,12 +60,13 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
             "stock" => home.is_stock = true,
             "import" => files.push(option.value()?.parse::<syn::LitStr>()?),
             "canonicalize" => canonicalize = Some(option.value()?.parse::<syn::Expr>()?.into_token_stream()),
+            "allocates" => allocates = Some(option.value()?.parse::<syn::Expr>()?.into_token_stream()),
             "aliases" => option.parse_nested_meta(|entry| {
                 let (name, alias) = (entry.path.require_ident()?.to_string(), entry.value()?.parse::<syn::LitStr>()?);
                 aliases.push(quote!((#name, #alias)));
                 Ok(())
             })?,
-            _ => return Err(option.error("unknown option; a dialect takes `name = \"..\"`, `open`, `canonicalize = rules`, `aliases(..)`, `import = \"Ops.td\"` and `stock`")),
+            _ => return Err(option.error("unknown option; a dialect takes `name = \"..\"`, `open`, `canonicalize = rules`, `allocates = test`, `aliases(..)`, `import = \"Ops.td\"` and `stock`")),
         }
         Ok(())
     });
@@ -98,7 +99,7 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
         },
         name,
     ) = (contents, &home.name);
-    let canonicalize = optional(canonicalize);
+    let [canonicalize, allocates] = [canonicalize, allocates].map(optional);
     let dialect = (!home.is_stock).then(|| {
         quote! {
             /// The dialect, for `Context::register` and `Tool::dialect`.
@@ -111,6 +112,7 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
                     parametrics: &[#(#parametrics),*],
                     aliases: &[#(#aliases),*],
                     canonicalize: #canonicalize,
+                    allocates: #allocates,
                 };
                 &DIALECT
             }

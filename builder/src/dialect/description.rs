@@ -250,6 +250,13 @@ impl Description {
         self.pieces.get_or_init(parse).as_deref()
     }
 
+    /// Whether each result of `op`, a declared op, is a new thing. A test that panics says that it is.
+    pub(crate) fn allocates(&self, op: Op) -> bool {
+        let test = self.dialect.and_then(|dialect| dialect().allocates);
+        self.traits.has(Traits::ALLOCATES)
+            || test.is_some_and(|test| crate::error::catch_panic(|| test(op)).unwrap_or(true))
+    }
+
     /// Whether `op`, a declared op, does more than compute its results.
     pub(crate) fn has_effects(&self, op: Op) -> bool {
         self.traits.has(Traits::EFFECTS)

@@ -6,7 +6,7 @@ mod syntax;
 pub use syntax::{Parser, Printer, Reported};
 
 use super::session::Session;
-use super::{Attribute, Builder, Context, Op, ffi};
+use super::{Attribute, Builder, Context, Op, Value, ffi};
 use crate::dialect::{Description, Dialect, Parametric};
 use crate::{Error, Result};
 use mlir_sys::*;
@@ -163,6 +163,15 @@ impl Op<'_> {
     }
 }
 
+impl Value<'_> {
+    /// `false` only if no user is an op `name`. It takes the same time however many there are.
+    #[doc(hidden)]
+    pub fn may_be_used_by(self, name: &str) -> bool {
+        // SAFETY: The value is live, and the name outlives the call.
+        unsafe { opsmithMayHaveOp(mlirValueGetContext(self.raw), ffi::string(name)) }
+    }
+}
+
 impl<'f> Attribute<'f> {
     /// Its parameters, if it is the attribute `parametric` or holds that type.
     #[doc(hidden)]
@@ -234,6 +243,7 @@ unsafe extern "C" {
     ) -> MlirDialect;
     fn opsmithDialectData(dialect: MlirDialect) -> Data;
     fn opsmithOpDescription(op: MlirOperation) -> Data;
+    fn opsmithMayHaveOp(context: MlirContext, name: MlirStringRef) -> bool;
     fn opsmithAddOp(
         dialect: MlirDialect,
         name: MlirStringRef,

@@ -46,6 +46,7 @@ static bool isAmong(TypeID id, unsigned traits) {
 extern "C" {
 bool opsmithVerifyHook(const void *, MlirOperation);
 bool opsmithEffectsHook(const void *, MlirOperation);
+bool opsmithAllocatesHook(const void *, MlirOperation);
 bool opsmithFoldHook(const void *, MlirOperation, MlirValue *, MlirAttribute *);
 bool opsmithParseHook(const void *, MlirContext, Parse *);
 void opsmithPrintHook(const void *, MlirOperation, OpAsmPrinter *);
@@ -68,6 +69,7 @@ struct DeclaredOp final : SelfOwningTypeID, OperationName::Impl {
   unsigned traits;
   bool hasFormat;
   DictionaryAttr defaults;
+  std::atomic<bool> hasBeenMade{false};
 
   DeclaredOp(StringRef name, Dialect *dialect, const void *description, unsigned traits, bool hasFormat)
       : Impl(StringAttr::get(dialect->getContext(), name), dialect, SelfOwningTypeID::getTypeID(), {}),
@@ -123,6 +125,7 @@ struct DeclaredOp final : SelfOwningTypeID, OperationName::Impl {
     return success();
   }
   void initProperties(OperationName, OpaqueProperties storage, OpaqueProperties init) final {
+    hasBeenMade.store(true, std::memory_order_relaxed);
     dictionary(storage) = init ? dictionary(init) : defaults;
   }
   Attribute getPropertiesAsAttr(Operation *op) final { return dictionary(op); }
@@ -136,15 +139,16 @@ struct DeclaredOp final : SelfOwningTypeID, OperationName::Impl {
   LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &, function_ref<InFlightDiagnostic()>) final { return success(); }
 };
 
-const DeclaredOp &declared(Operation *op) {
-  return *static_cast<DeclaredOp *>(static_cast<OperationName::Impl *>(op->getName().getAsOpaquePointer()));
+const DeclaredOp &declared(OperationName name) {
+  return *static_cast<DeclaredOp *>(static_cast<OperationName::Impl *>(name.getAsOpaquePointer()));
 }
+const DeclaredOp &declared(Operation *op) { return declared(op->getName()); }
 
 struct Effects : MemoryEffectOpInterface::FallbackModel<Effects> {
   void getEffects(Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects) const {
     if (opsmithEffectsHook(declared(op).description, wrap(op)))
       effects.append({MemoryEffects::Read::get(), MemoryEffects::Write::get()});
-    if (declared(op).traits >> 9 & 1)
+    if (opsmithAllocatesHook(declared(op).description, wrap(op)))
       for (OpResult result : op->getResults())
         effects.emplace_back(MemoryEffects::Allocate::get(), result);
   }
@@ -453,6 +457,12 @@ const void *opsmithDialectData(MlirDialect dialect) {
 const void *opsmithOpDescription(MlirOperation op) {
   bool isDeclared = unwrap(op)->isRegistered() && opsmithDialectData(wrap(unwrap(op)->getDialect()));
   return isDeclared ? declared(unwrap(op)).description : nullptr;
+}
+
+// False only for a declared op of which the context has made none.
+bool opsmithMayHaveOp(MlirContext context, MlirStringRef name) {
+  auto found = RegisteredOperationName::lookup(unwrap(name), unwrap(context));
+  return !found || !opsmithDialectData(wrap(&found->getDialect())) || declared(*found).hasBeenMade.load(std::memory_order_relaxed);
 }
 
 void opsmithAddOp(MlirDialect dialect, MlirStringRef name, const void *description, unsigned traits, bool hasFormat,

@@ -1,21 +1,25 @@
 //! The cache updates, which change their first operand in place although it is a tensor.
 
+use super::literal;
 use super::shape::{rank, shape};
 use opsmith_builder::{Op, Value};
 
+const UPDATES: [&str; 4] = [
+    "ttir.update_cache",
+    "ttir.paged_update_cache",
+    "ttir.fill_cache",
+    "ttir.paged_fill_cache",
+];
+
 pub fn is_update(op: Op) -> bool {
-    matches!(
-        op.name(),
-        "ttir.update_cache"
-            | "ttir.paged_update_cache"
-            | "ttir.fill_cache"
-            | "ttir.paged_fill_cache"
-    )
+    UPDATES.contains(&op.name())
 }
 
 /// The ops that write into `value`.
 fn writers(value: Value<'_>) -> impl Iterator<Item = Op<'_>> {
-    let uses = (rank(value) == 4).then(|| value.uses());
+    // Each user of a value asks, so a look at all its uses would take quadratic time.
+    let may_be_cache = UPDATES.iter().any(|name| value.may_be_used_by(name)) && rank(value) == 4;
+    let uses = may_be_cache.then(|| value.uses());
     let writer = |(user, position)| (position == 0 && is_update(user)).then_some(user);
     uses.into_iter().flatten().filter_map(writer)
 }
@@ -25,8 +29,15 @@ pub fn is_written(value: Value) -> bool {
 }
 
 /// Whether `op` reads `value`, and an update may come after that.
-pub fn is_written_after<'f>(value: Value<'f>, op: Op<'f>) -> bool {
+fn is_written_after<'f>(value: Value<'f>, op: Op<'f>) -> bool {
     writers(value).any(|writer| !writer.is_before(op))
+}
+
+/// Whether `op` makes a cache, or reads one that does not stay as a rule or `cse` would assume.
+pub fn depends_on_order(op: Op) -> bool {
+    let was_constant = |x: Value| is_written(x) && x.definition().is_some_and(Op::is::<literal>);
+    let mut read = op.operands().into_iter().skip(is_update(op).into());
+    op.results().any(is_written) || read.any(|x| is_written_after(x, op) || was_constant(x))
 }
 
 /// Whether the input of an `update_cache` is `(1, users, heads, size)`, and not `(1, heads, users, size)`.

@@ -65,8 +65,8 @@ pub fn fill_value(number: Constant, of: TypeRef) -> Option<Constant> {
 
 /// The elements of a `constant`, unless they have another type than its result.
 pub fn listed(value: Value) -> Option<Attribute> {
-    let elements = value.fields::<constant>()?.value;
-    value.definition().filter(|&op| !has_unknown(op))?;
+    let op = value.definition()?;
+    let elements = op.fields::<constant>().filter(|_| !has_unknown(op))?.value;
     (elements.tensor_type()?.element_type() == element(value)).then_some(elements)
 }
 

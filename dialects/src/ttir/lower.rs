@@ -6,6 +6,7 @@ mod caches;
 mod elementwise;
 mod formula;
 mod layers;
+mod mixed;
 mod movement;
 mod pooling;
 mod reduction;

@@ -2,12 +2,17 @@
 
 use super::lower::to_linalg;
 use super::stored::{Array32, I32, List32, Scalar32, Shape32, Si32, Si64, Ui32, Window};
-use super::{constants, passes, verify};
+use super::{caches, constants, passes, verify};
 use opsmith_builder::model::Constant;
 
 pub use declared::*;
 
-#[opsmith_macros::dialect(name = "ttir", open, canonicalize = passes::canonicalization)]
+#[opsmith_macros::dialect(
+    name = "ttir",
+    open,
+    canonicalize = passes::canonicalization,
+    allocates = caches::depends_on_order
+)]
 mod declared {
     /// An elementwise op of one operand.
     #[class(verify = verify::elementwise, lower = to_linalg)]

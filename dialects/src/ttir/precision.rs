@@ -15,6 +15,11 @@ pub fn common(elements: impl IntoIterator<Item = Element>) -> Element {
     numbers.reduce(join).unwrap_or(I64).wide()
 }
 
+/// Whether `elements` are integers that no one type holds: a `u64` and one that can be negative.
+pub fn mixes_signs(elements: &[Element]) -> bool {
+    elements.contains(&U64) && common(elements.iter().copied()) == I64
+}
+
 /// The type in which an op computes a `result` from `operands`.
 pub fn working(operands: impl Iterator<Item = Element> + Clone, result: Element) -> Element {
     match common(operands.clone()) {

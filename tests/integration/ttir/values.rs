@@ -7,7 +7,8 @@ use opsmith::dialects::ttir;
 use opsmith::ndarray::ArrayD;
 use opsmith::prelude::*;
 
-const PIPELINES: [&str; 3] = [
+const PIPELINES: [&str; 4] = [
+    "cse",
     "canonicalize,ttir-erase-inverse-ops",
     "ttir-predicate-type-alignment,ttir-to-ttir-decomposition",
     "ttir-to-ttir-decomposition{config=cpu-fallback}",
@@ -109,6 +110,42 @@ fn constants_and_bounds_keep_their_numbers() {
     gives(rounded, "1", &[&[257.0]], &[256.0]);
 }
 
+/// The oracle is `i128`, and each result is read back as a `ui64`.
+#[test]
+fn a_ui64_and_a_signed_integer_are_the_numbers_that_they_are() {
+    let [unsigned, signed]: [[i128; 6]; 2] = [
+        [1 << 63, 1 << 63, 3 << 62, 7, 6, 5],
+        [-1 << 63, 5, -7, -2, -3, 5],
+    ];
+    let inputs = [unsigned, signed].map(|all| all.map(|number| number as f64));
+    type Oracle = fn(i128, i128) -> i128;
+    let cases: [(&str, Oracle); 12] = [
+        ("eq(a, b)", |a, b| (a == b).into()),
+        ("gt(a, b)", |a, b| (a > b).into()),
+        ("le(b, a)", |a, b| (b <= a).into()),
+        ("maximum(a, b)", i128::max),
+        ("minimum(a, b)", i128::min),
+        ("maximum(a, u)", |a, b| a.max(b.max(0))),
+        ("clamp_tensor(b, u, a)", |a, b| b.max(0).min(a)),
+        ("div(a, b)", |a, b| a / b),
+        ("div(b, a)", |a, b| b / a),
+        ("remainder(a, b)", |a, b| (a % b + b) % b),
+        ("remainder(b, a)", |a, b| (b % a + a) % a),
+        ("add(a, b)", |a, b| a + b),
+    ];
+    let start = "x: 6xf64; y: 6xf64; a = typecast(x) : 6xui64; b = typecast(y) : 6xsi64; u = typecast(y) : 6xui64";
+    for (op, oracle) in cases {
+        let expected = (0..6).map(|each| oracle(unsigned[each], signed[each]) as u64 as f64);
+        let body = format!("{start}; s = {op} : 6xsi64; r = typecast(s) : 6xui64");
+        gives(
+            &body,
+            "6",
+            &[&inputs[0], &inputs[1]],
+            &Vec::from_iter(expected),
+        );
+    }
+}
+
 /// The positions are PyTorch's.
 #[test]
 fn a_nan_is_the_greatest_number() {
@@ -144,6 +181,11 @@ fn an_update_reaches_only_its_cache_and_only_later_readers() {
         &[&[5.0]],
         &[0.0, 0.0, 5.0, 0.0, -5.0, -0.0, 0.0, 0.0],
     );
+    let body = format!(
+        "{start}; old = neg(k); = fill_cache(k, new) {{batch_offset = 0}}; n = neg(k);
+        r = concat(old, n) {{dim = 2}} : 1x1x4x1xf64"
+    );
+    gives(&body, "1x1x4x1", &[&[5.0]], &[-0.0, -0.0, -5.0, -0.0]);
     let body = format!(
         "{start}; y: 1xf64; at = typecast(y) : 1xsi32; = update_cache(k, new, at) {{batch_offset = 0}}; r = abs(k)"
     );

@@ -50,6 +50,11 @@ extern "C" fn opsmithEffectsHook(description: &Description, op: MlirOperation) -
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn opsmithAllocatesHook(description: &Description, op: MlirOperation) -> bool {
+    description.allocates(Op::wrap(op))
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn opsmithFoldHook(
     description: &Description,
     op: MlirOperation,

@@ -229,11 +229,10 @@ pub fn redirect<'f>(site: &Site<'f>, updated: Value<'f>) -> Result<()> {
 
 fn is_called(function: Op) -> bool {
     let name = function.property::<String>("sym_name").unwrap_or_default();
-    let callee = format!("@{name}");
     let others = function.block().into_iter().flat_map(|block| block.ops());
     let mut ops = others.filter(|&other| other != function).flat_map(Op::walk);
     ops.any(|op| {
-        op.attribute("callee")
-            .is_some_and(|it| it.to_string() == callee)
+        let callee = op.attribute("callee").and_then(|it| it.as_text());
+        callee.is_some_and(|callee| callee == name)
     })
 }

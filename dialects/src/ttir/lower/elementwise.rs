@@ -1,9 +1,10 @@
 //! Ops that compute each element from the elements at the same place.
 
 use super::formula::{apply, element, float, literal, read, stretched, whole};
+use super::mixed::{self, Wide};
 use super::site::Site;
 use crate::ttir::constants::saturated;
-use crate::ttir::precision::common;
+use crate::ttir::precision::{common, mixes_signs};
 use crate::ttir::shape::{common_shape, shape};
 use opsmith_builder::model::declaration::{Expression, Syntax};
 use opsmith_builder::model::{Constant, Definition, Element, Function};
@@ -144,6 +145,9 @@ pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
     };
     let is_negative = |value| apply(Function::Lt, [value, whole(0)]);
 
+    if let Some(value) = with_mixed_signs(site, name, operand) {
+        return site.compute(&site.operands, value);
+    }
     let compared = common(site.operands.iter().copied().map(element));
     let function = comparison(name).map(|function| (function, compared));
     if let Some((function, of)) = function.or_else(|| plain(name, working)) {
@@ -219,6 +223,23 @@ pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
         _ => return Err(site.mistake(format_args!("has no formula for `{working}`"))),
     };
     site.compute(&site.operands, value)
+}
+
+/// The formula of an op that `i64` would get wrong, since it has a `ui64` and a signed operand.
+fn with_mixed_signs(
+    site: &Site,
+    name: &str,
+    operand: impl Fn(usize, Element) -> Expression,
+) -> Option<Expression> {
+    let types = Vec::from_iter(site.operands.iter().copied().map(element));
+    mixes_signs(&types).then_some(())?;
+    let wide = |(position, &of): (usize, &Element)| Wide::new(operand(position, of), of);
+    let operands = Vec::from_iter(types.iter().enumerate().map(wide));
+    match comparison(name) {
+        Some(function) => Some(operands[0].compare(function, &operands[1])),
+        None if site.element.is_float() => None,
+        None => mixed::result(name, &operands),
+    }
 }
 
 fn is_approximate(site: &Site) -> Result<bool> {

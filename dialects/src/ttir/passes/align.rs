@@ -4,7 +4,7 @@ use super::opaque::is_opaque;
 use super::truth::{gives_truth, is_bitwise, is_boolean, is_shift};
 use super::{required, tidy};
 use crate::ttir::build::{element, is_bit, number};
-use crate::ttir::precision::{common, holds};
+use crate::ttir::precision::{common, holds, mixes_signs};
 use crate::ttir::*;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
@@ -101,6 +101,7 @@ impl<'f> Alignment<'f> {
             true => op.is::<comparison>() && to == common(numbers.iter().copied()),
             false => to == common(numbers.iter().copied().chain([to])),
         };
+        let is_implied = is_implied && !mixes_signs(&[&numbers[..], &[to]].concat());
         let survives = |&x: &Value<'f>| {
             self.was_bit(x) || is_boolean(x) || number(x).is_some_and(|own| holds(to, own))
         };

@@ -2,9 +2,8 @@
 
 use crate::ttir::attributes::has_unknown;
 use crate::ttir::build::element;
-use crate::ttir::caches::{is_update, is_written, is_written_after};
-use crate::ttir::literal;
-use opsmith_builder::{Op, Value};
+use crate::ttir::caches::depends_on_order;
+use opsmith_builder::Op;
 
 /// Every set of TTIR's rules spares these.
 pub fn is_opaque(op: Op) -> bool {
@@ -37,11 +36,4 @@ pub fn also_converts(op: Op) -> bool {
     };
     let differs = |result| moved.iter().any(|&x| element(x) != element(result));
     op.results().any(differs)
-}
-
-/// Whether `op` makes a cache, or reads one that does not stay as a rule would assume.
-fn depends_on_order(op: Op) -> bool {
-    let was_constant = |x: Value| is_written(x) && x.fields::<literal>().is_some();
-    let mut read = op.operands().into_iter().skip(is_update(op).into());
-    op.results().any(is_written) || read.any(|x| is_written_after(x, op) || was_constant(x))
 }
