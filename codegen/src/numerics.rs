@@ -19,6 +19,7 @@ pub use small_floats::pass_small_floats_as_f32;
 pub fn make_accurate(module: &mut Module) -> Result<()> {
     module.edit(|builder| {
         sums::widen_all(builder)?;
+        complex::generalize_named_ops(builder)?;
         all_ops(builder)?
             .into_iter()
             .try_for_each(|op| match op.name() {

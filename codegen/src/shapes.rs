@@ -1,8 +1,10 @@
 //! Reads the sizes and groups of reshapes, and builds them.
 
 use crate::slices::{Amount, Slice};
+use crate::symbols::{Symbols, product};
 use opsmith_builder::ir::{Attribute, TypeRef};
 use opsmith_builder::model::Type;
+use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Size, Value};
 
 /// The sizes of `of`, with the next of `dynamic` for each that is not static.
@@ -170,4 +172,38 @@ pub fn asked_size(op: Op<'_>) -> Option<Size<'_>> {
         .filter(|_| op.name() == "memref.dim")?
         .as_integer()?;
     stated_size(op.operand(0)?, axis.try_into().ok()?)
+}
+
+/// Those of `sizes` that `of` leaves open.
+pub fn dynamic_sizes<'f>(
+    builder: &Builder<'f>,
+    symbols: &Symbols<'f>,
+    of: TypeRef<'f>,
+    sizes: &[Quantity],
+) -> Result<Vec<Value<'f>>> {
+    let open = sizes
+        .iter()
+        .zip(of.shape())
+        .filter(|(_, size)| size.is_none());
+    open.map(|(size, _)| symbols.compute(builder, size))
+        .collect()
+}
+
+/// A new tensor for the collapse of one that has a static size of zero. Bufferization takes zero times a
+/// dynamic size to be static, and a folder takes an expansion of that to have the old sizes.
+pub fn collapse_empty<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Option<Value<'f>>> {
+    let (source, of) = (op.operands()[0], op.result()?.type_ref());
+    if !source.shape().contains(&Some(0)) {
+        return Ok(None);
+    }
+    let mut symbols = Symbols::default();
+    let long = symbols.shape(builder, source)?;
+    let joined = |group: Vec<usize>| product(group.into_iter().map(|axis| long[axis].clone()));
+    let sizes: Vec<_> = reassociation(op).into_iter().map(joined).collect();
+    let sizes = dynamic_sizes(builder, &symbols, of, &sizes)?;
+    builder
+        .op("tensor.empty")
+        .operands(&sizes)
+        .value(of)
+        .map(Some)
 }

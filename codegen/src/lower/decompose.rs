@@ -8,7 +8,7 @@ mod softmax;
 
 use super::frame::RawMemory;
 use crate::ops::{all_ops, is_plain};
-use crate::shapes::{asked_size, collapse, expand, restate_expansion};
+use crate::shapes::{asked_size, collapse, collapse_empty, expand, restate_expansion};
 use crate::structured::assign;
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::model::{Container, Element, Type};
@@ -23,6 +23,7 @@ pub fn decompose(module: &Builder) -> Result<()> {
             "linalg.pack" => packing::pack,
             "linalg.unpack" => packing::unpack,
             "tensor.reshape" => reshape,
+            "tensor.collapse_shape" => empty_collapse,
             "bufferization.clone" => clone,
             "scf.for" => {
                 control::count_with_index(&module.at(op), op)?;
@@ -54,6 +55,10 @@ pub fn decompose(module: &Builder) -> Result<()> {
 
 /// The values that replace an op, or `None` if it stays.
 type Rewritten<'f> = Result<Option<Vec<Value<'f>>>>;
+
+fn empty_collapse<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    Ok(collapse_empty(builder, op)?.map(|empty| vec![empty]))
+}
 
 fn clone<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let (source, of) = (op.operands()[0], op.result()?.type_ref());

@@ -65,10 +65,10 @@ fn partial_tiles_are_affine_loops_on_the_buffers_themselves() -> Result<()> {
 #[test]
 fn what_cannot_be_affine_stays_a_load() -> Result<()> {
     let context = Context::new();
-    let text = "func.func @f(%x: tensor<?x?xi32>) -> tensor<?xi32> {
+    let text = "func.func @f(%x: tensor<?x?xi32>) -> tensor<?xi64> {
       %flat = tensor.collapse_shape %x [[0, 1]] : tensor<?x?xi32> into tensor<?xi32>
-      %y = arith.addi %flat, %flat : tensor<?xi32>
-      return %y : tensor<?xi32>
+      %y = arith.extsi %flat : tensor<?xi32> to tensor<?xi64>
+      return %y : tensor<?xi64>
     }";
     let mut module = Module::parse(&context, text)?;
     lower_to_affine(&mut module)?;
@@ -78,7 +78,7 @@ fn what_cannot_be_affine_stays_a_load() -> Result<()> {
         [1, 1, 1],
         "{module}"
     );
-    Paths::new(&module.to_string()).gives("f", &array![[1, 2], [3, 4]], array![2, 4, 6, 8]);
+    Paths::new(&module.to_string()).gives("f", &array![[1, 2], [3, 4]], array![1i64, 2, 3, 4]);
     Ok(())
 }
 

@@ -69,6 +69,24 @@ fn two_results_of_a_call_are_two_tensors() {
 }
 
 #[test]
+fn a_constant_that_a_call_returns_is_not_written() {
+    let paths = Paths::everywhere(
+        "
+        func.func private @constant() -> tensor<2xi32> {
+          %y = arith.constant dense<[1, 2]> : tensor<2xi32>
+          return %y : tensor<2xi32>
+        }
+        func.func @f(%i: index, %v: i32) -> tensor<2xi32> {
+          %x = call @constant() : () -> tensor<2xi32>
+          %y = tensor.insert %v into %x[%i] : tensor<2xi32>
+          return %y : tensor<2xi32>
+        }",
+    );
+    paths.gives("f", (0usize, 9), array![9, 2]);
+    paths.gives("f", (1usize, 9), array![1, 9]);
+}
+
+#[test]
 fn overlapping_memrefs_give_the_result_of_plain_loops() {
     let paths = Paths::new(
         "

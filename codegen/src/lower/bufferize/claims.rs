@@ -1,7 +1,7 @@
 //! Gives a tensor memory of its own wherever bufferization assumes that it has some.
 //!
 //! It writes in place the arguments of a block or of an `scf.while`, and the results of a call, without
-//! asking what else shares their memory. A claim is an op that pretends to write a tensor just before it
+//! asking what shares their memory, or whether it is a constant's. A claim is an op that pretends to write a tensor just before it
 //! is passed. Bufferization answers with a copy if, and only if, the memory is shared or read-only.
 
 use super::WRITABLE;
@@ -34,10 +34,7 @@ pub fn claim_passed_tensors(module: &Builder) -> Result<()> {
             "scf.yield" => op
                 .parent()
                 .is_some_and(|parent| parent.name() == "scf.while"),
-            "func.return" => {
-                let tensors = op.operands().into_iter().filter(|&value| is_tensor(value));
-                tensors.count() > 1 && op.parent().is_some_and(is_called)
-            }
+            "func.return" => op.parent().is_some_and(is_called),
             _ => false,
         };
         if is_assumed_apart {

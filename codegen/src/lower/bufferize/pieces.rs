@@ -4,11 +4,9 @@
 //! at the end. It also crashes on some slices that drop one unit dimension and keep another.
 
 use crate::ops::is_plain;
-use crate::shapes::{collapse, expand, reassociation};
+use crate::shapes::{collapse, collapse_empty, dynamic_sizes, expand};
 use crate::slices::{Amount, Slice, padding};
-use crate::symbols::{Symbols, product};
-use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::quantity::Quantity;
+use crate::symbols::Symbols;
 use opsmith_builder::{Builder, Op, Result, Value};
 
 pub fn assemble<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
@@ -21,9 +19,7 @@ pub fn assemble<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         _ if !op.name().starts_with("tensor.") || !op.results().all(is_plain) => return Ok(()),
         "tensor.pad" if may_be_empty(&op.operands()[0]) => pad(builder, op)?,
         "tensor.concat" if op.operands().iter().any(may_be_empty) => concat(builder, op)?,
-        "tensor.collapse_shape" if op.operands()[0].shape().contains(&Some(0)) => {
-            collapse_empty(builder, op)?
-        }
+        "tensor.collapse_shape" if let Some(empty) = collapse_empty(builder, op)? => empty,
         "tensor.extract_slice" if let Some((slice, groups)) = ambiguous(op, op.result()?) => {
             collapse(
                 builder,
@@ -50,21 +46,6 @@ fn ambiguous<'f>(op: Op<'f>, part: Value<'f>) -> Option<(Slice<'f>, Vec<Vec<usiz
     starts.push(rank);
     let groups = starts.windows(2).map(|ends| (ends[0]..ends[1]).collect());
     Some((slice, groups.collect()))
-}
-
-/// Those of `sizes` that `of` leaves open.
-fn dynamic_sizes<'f>(
-    builder: &Builder<'f>,
-    symbols: &Symbols<'f>,
-    of: TypeRef<'f>,
-    sizes: &[Quantity],
-) -> Result<Vec<Value<'f>>> {
-    let open = sizes
-        .iter()
-        .zip(of.shape())
-        .filter(|(_, size)| size.is_none());
-    open.map(|(size, _)| symbols.compute(builder, size))
-        .collect()
 }
 
 fn insert<'f>(
@@ -116,16 +97,4 @@ fn concat<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> {
         whole = insert(builder, part, whole, offsets)?;
     }
     Ok(whole)
-}
-
-/// Bufferization takes zero times a dynamic size to be static, and then fails to verify.
-fn collapse_empty<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> {
-    let (of, mut symbols) = (op.result()?.type_ref(), Symbols::default());
-    let long = symbols.shape(builder, op.operands()[0])?;
-    let joined = |group: Vec<usize>| product(group.into_iter().map(|axis| long[axis].clone()));
-    let sizes: Vec<_> = reassociation(op).into_iter().map(joined).collect();
-    builder
-        .op("tensor.empty")
-        .operands(&dynamic_sizes(builder, &symbols, of, &sizes)?)
-        .value(of)
 }
