@@ -183,6 +183,14 @@ impl<'f> Slice<'f> {
         })
     }
 
+    /// Whether it may take one element several times, by a step of zero.
+    pub fn may_repeat(&self) -> bool {
+        let mut axes = self.steps.iter().zip(&self.sizes);
+        axes.any(|(step, size)| {
+            step.known().is_none_or(|step| step == 0) && size.known() != Some(1)
+        })
+    }
+
     /// Whether `part` lacks some unit dimensions and has others, which MLIR may then confuse.
     pub fn is_ambiguous(&self, part: Value<'f>) -> bool {
         part.shape().contains(&Some(1)) && part.shape().len() < self.sizes.len()

@@ -49,16 +49,17 @@ impl Parts {
         let steps = |index: usize| parts(nest.loops[index].extent.clone(), unit(index).into());
         let reduced = || schedule.reduced.iter().copied();
         // The last vectors of a row all go to one accumulator, so they count for more.
-        let terms_in_step: i128 = reduced()
-            .map(|index| {
-                if index == schedule.vector {
-                    2
-                } else {
-                    unit(index)
-                }
-            })
-            .product();
-        let terms = product(reduced().map(steps)) * terms_in_step.into();
+        // A short loop, such as that over a filter's columns, does not fill its step.
+        let terms_in_step = product(reduced().map(|index| {
+            match index == schedule.vector {
+                true => 2.into(),
+                false => nest.loops[index]
+                    .extent
+                    .clone()
+                    .apply(Min, unit(index).into()),
+            }
+        }));
+        let terms = product(reduced().map(steps)) * terms_in_step.clone();
         let longest = match nest.contracts() {
             true => LONGEST_SHORT_CONTRACTION,
             false => LONGEST_SHORT_SUM,
@@ -79,16 +80,18 @@ impl Parts {
         };
         let outputs: Vec<_> = (0..nest.starts.len()).filter(is_chosen).collect();
 
-        let least = (PART_TERMS / terms_in_step).max(1);
+        let least = Quantity::from(PART_TERMS)
+            .apply(FloorDiv, terms_in_step.apply(Max, 1.into()))
+            .apply(Max, 1.into());
         let most_steps =
-            ((Quantity::from(1) - is_long.clone()) * longest.into()).apply(Max, least.into());
+            ((Quantity::from(1) - is_long.clone()) * longest.into()).apply(Max, least.clone());
         let (mut cuts, mut inner) = (Vec::new(), Quantity::from(1));
         for index in reduced().rev() {
             let count = most_steps
                 .clone()
                 .apply(FloorDiv, inner.clone().apply(Max, 1.into()));
             inner = inner * steps(index);
-            if inner.as_constant().is_none_or(|inner| inner > least) {
+            if !inner.is_at_most(&least) {
                 cuts.insert(0, (index, count.apply(Max, 1.into()) * unit(index).into()));
             }
         }

@@ -50,7 +50,10 @@ fn prepare(module: &Builder) -> Result<()> {
     for op in all_ops(module)? {
         match op.name() {
             "memref.cast" => module.set_attribute(op, OWN_CAST, module.parse_attribute("unit")?)?,
-            _ => pieces::assemble(&module.at(op), op)?,
+            _ => {
+                pieces::copy_if_repeated(&module.at(op), op)?;
+                pieces::assemble(&module.at(op), op)?;
+            }
         }
     }
     claims::claim_passed_tensors(module)

@@ -33,6 +33,10 @@ pub fn decompose(module: &Builder) -> Result<()> {
                 restate_expansion(&module.at(op), op)?;
                 continue;
             }
+            "func.call_indirect" => {
+                control::call_directly(&module.at(op), op)?;
+                continue;
+            }
             "scf.index_switch" => control::switch,
             "memref.dim" => view_size,
             "index.ceildivs" => scalars::ceiling_quotient,

@@ -5,10 +5,11 @@
 
 use crate::lower::views::metadata;
 use crate::ops::{all_ops, base_address};
-use crate::overlap::doubtful_pairs;
+use crate::overlap::{Origin, doubtful_pairs, origin};
+use crate::slices::Slice;
 use crate::structured::Generic;
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::model::plan::IntegerPredicate::Ule;
+use opsmith_builder::model::plan::IntegerPredicate::{Ne, Ule};
 use opsmith_builder::{Builder, Op, Result, Value};
 
 /// Marks a generic that must run as plain loops.
@@ -26,11 +27,34 @@ pub fn order_overlaps(module: &Builder) -> Result<()> {
         let mut pairs = doubtful_pairs(&generic, &calls);
         // The kernels can tell for themselves where an op takes one value twice.
         pairs.retain(|&[written, other]| written != other && has_span(written) && has_span(other));
-        if !pairs.is_empty() {
-            branch(&module.at(generic.op), generic.op, &pairs)?;
+        let mut outputs: Vec<_> = generic.outputs.iter().map(|output| output.value).collect();
+        outputs.retain(|&output| has_span(output) && may_repeat(output));
+        if !pairs.is_empty() || !outputs.is_empty() {
+            branch(&module.at(generic.op), generic.op, &pairs, &outputs)?;
         }
     }
     Ok(())
+}
+
+/// Whether `memref` may be a view with a step of zero, whose elements are then not all its own.
+fn may_repeat(memref: Value) -> bool {
+    let steps = memref
+        .type_ref()
+        .strides()
+        .map_or(Vec::new(), |layout| layout.steps);
+    let may_be_zero = !memref.type_ref().is_row_major()
+        && steps.iter().any(|step| step.is_none_or(|step| step == 0));
+    may_be_zero
+        && match memref.definition() {
+            Some(op) if let Some(slice) = Slice::read(op) => {
+                slice.may_repeat() || may_repeat(slice.whole)
+            }
+            // No caller can lend such a view to be written.
+            None => {
+                !matches!(origin(memref), Some(Origin::Argument(function, _)) if function.is_public_function())
+            }
+            Some(_) => true,
+        }
 }
 
 /// Any other memref has no kernel.
@@ -39,8 +63,19 @@ fn has_span(value: Value) -> bool {
     of.strides().is_some() && of.to_type().is_some() && !of.is_annotated()
 }
 
-fn branch<'f>(builder: &Builder<'f>, op: Op<'f>, pairs: &[[Value<'f>; 2]]) -> Result<()> {
+fn branch<'f>(
+    builder: &Builder<'f>,
+    op: Op<'f>,
+    pairs: &[[Value<'f>; 2]],
+    outputs: &[Value<'f>],
+) -> Result<()> {
     let mut all_apart = builder.truth(true)?;
+    for &output in outputs {
+        for &step in &metadata(builder, output)?[2 + output.shape().len()..] {
+            let advances = builder.compare_integers(Ne, step, builder.index(0)?)?;
+            all_apart = builder.apply("arith.andi", &[all_apart, advances])?;
+        }
+    }
     for &[left, right] in pairs {
         let ([left_start, left_end], [right_start, right_end]) =
             (span(builder, left)?, span(builder, right)?);

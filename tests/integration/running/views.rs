@@ -154,9 +154,10 @@ fn slices_that_interleave_without_overlap_keep_their_kernel() -> Result<()> {
 }
 
 #[test]
-fn a_collapse_and_a_step_are_checked() {
+fn a_collapse_is_checked_and_a_step_may_be_zero() {
     let paths = Paths::new(
         "
+        !steps = memref<64xi32, strided<[?]>>
         !rows = memref<?x?xi32, strided<[?, 1]>>
         func.func @flatten(%m: memref<?x?xi32>, %n: index) -> memref<?xi32, strided<[1]>> {
           %part = memref.subview %m[0, 0] [2, %n] [1, 1] : memref<?x?xi32> to memref<2x?xi32, strided<[?, 1]>>
@@ -168,6 +169,22 @@ fn a_collapse_and_a_step_are_checked() {
           %result = memref.cast %copy : memref<?xi32> to memref<?xi32, strided<[1]>>
           return %result : memref<?xi32, strided<[1]>>
         }
+        func.func @change(%x: tensor<4xi32>, %step: index, %v: i32) -> tensor<2xi32> {
+          %zero = arith.constant 0 : index
+          %own = arith.addi %x, %x : tensor<4xi32>
+          %y = tensor.extract_slice %own[0] [2] [%step] : tensor<4xi32> to tensor<2xi32>
+          %z = tensor.insert %v into %y[%zero] : tensor<2xi32>
+          return %z : tensor<2xi32>
+        }
+        func.func @insert(%x: tensor<4xi32>, %step: index) -> tensor<4xi32> {
+          %y = tensor.insert_slice %x into %x[0] [4] [%step] : tensor<4xi32> into tensor<4xi32>
+          return %y : tensor<4xi32>
+        }
+        func.func @add(%x: memref<64xi32>, %total: memref<64xi32>, %step: index) {
+          %y = memref.subview %total[0] [64] [%step] : memref<64xi32> to !steps
+          linalg.add ins(%x, %y : memref<64xi32>, !steps) outs(%y : !steps)
+          return
+        }
         func.func @step(%x: tensor<4xi32>, %step: index) -> tensor<2xi32> {
           %y = tensor.extract_slice %x[0] [2] [%step] : tensor<4xi32> to tensor<2xi32>
           return %y : tensor<2xi32>
@@ -177,5 +194,14 @@ fn a_collapse_and_a_step_are_checked() {
     paths.gives("flatten", (&m, 2usize), array![1, 2, 3, 4]);
     paths.fails("flatten", (&m, 1usize), "not contiguous");
     paths.gives("step", (&array![1, 2, 3, 4], 3usize), array![1, 4]);
-    paths.fails("step", (&array![1, 2, 3, 4], 0usize), "step of zero");
+    paths.gives("step", (&array![1, 2, 3, 4], 0usize), array![1, 1]);
+    paths.gives("change", (&array![1, 2, 3, 4], 0usize, 9), array![9, 2]);
+    paths.fails("insert", (&array![1, 2, 3, 4], 0usize), "step of zero");
+    for program in &paths.0 {
+        let mut total = Array1::<i32>::zeros(64);
+        program
+            .call::<()>("add", (&Array1::<i32>::ones(64), &mut total, 0usize))
+            .unwrap();
+        assert_eq!((total[0], total.sum()), (64, 64));
+    }
 }

@@ -55,3 +55,23 @@ fn choose<'f>(
         choose(inside, switch, chosen, half, types)
     })
 }
+
+/// Bufferization changes the type of a function, and not that of a value that names it.
+pub fn call_directly<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let operands = op.operands();
+    let constant = operands[0]
+        .definition()
+        .filter(|op| op.name() == "func.constant");
+    let Some((constant, name)) =
+        constant.and_then(|op| Some((op, op.attribute("value")?.as_text()?)))
+    else {
+        return Ok(());
+    };
+    let types: Vec<_> = op.results().map(Value::type_ref).collect();
+    let call = builder.call(&name, &operands[1..], &types)?;
+    builder.replace(op, &Vec::from_iter(call.results()))?;
+    match constant.is_dead() {
+        true => builder.erase(constant),
+        false => Ok(()),
+    }
+}

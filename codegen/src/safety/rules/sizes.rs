@@ -52,11 +52,6 @@ pub fn slice(checker: &mut Checker) -> Result<()> {
         let fault = format!("the slice of dimension {axis} is out of range");
         checker.inside(first, first, size, &fault)?;
         checker.inside(&last, &last, size, &fault)?;
-        // With a step of zero, a write to one element would change the others.
-        checker.unless_empty.push(gaps);
-        let fault = format!("the slice of dimension {axis} has a step of zero");
-        checker.nonzero(&steps[axis], &fault)?;
-        checker.unless_empty.pop();
     }
     checker.unless_empty.clear();
     Ok(())
@@ -67,6 +62,15 @@ pub fn insert_slice(checker: &mut Checker) -> Result<()> {
     let (Some(slice), source) = (Slice::read(checker.op), checker.op.operands()[0]) else {
         return Ok(());
     };
+    let counts = checker.symbols.amounts(&slice.sizes);
+    for (axis, step) in checker.symbols.amounts(&slice.steps).iter().enumerate() {
+        checker.unless_empty = [&counts[..], &[counts[axis].clone() - 1.into()]].concat();
+        checker.nonzero(
+            step,
+            &format!("the slice of dimension {axis} has a step of zero"),
+        )?;
+    }
+    checker.unless_empty.clear();
     for (axis, found) in slice
         .kept_axes(source)
         .into_iter()
