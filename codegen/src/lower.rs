@@ -21,7 +21,7 @@ pub mod views;
 
 use crate::ops::{all_ops, has_any};
 use crate::safety::Trust;
-use crate::simplify::{resolve_sizes, simplify};
+use crate::simplify::{INLINE, resolve_sizes, simplify};
 use crate::{KernelProfile, Signature, Target, fuse, kernel, numerics, safety, tiling};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
@@ -40,9 +40,6 @@ pub struct Lowered<'c> {
     pub data: Vec<data::Data>,
 }
 
-const NORMALIZE: &str = "lower-affine, linalg-generalize-named-ops";
-/// Left to itself, the inliner runs `canonicalize`.
-const INLINE: &str = "inline{default-pipeline=}";
 /// Unless it unrolls, `convert-vector-to-scf` takes more stack in each round of a loop.
 const FLATTEN_VECTORS: &str = "func.func(lower-vector-multi-reduction, lower-vector-mask), \
     convert-vector-to-scf{full-unroll}";
@@ -56,8 +53,10 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     }
     to_linalg(&mut module)?;
     numerics::make_native(&mut module)?;
-    module.run_passes(NORMALIZE)?;
+    // Nothing that folds may come before the guards. `cse` removes what is unused.
+    module.run_passes("lower-affine, cse")?;
     let signatures = module.edit(|builder| {
+        memory::inline_scopes(builder)?;
         let signatures = entry::signatures(builder)?;
         safety::guard(
             builder,

@@ -10,16 +10,22 @@ mod rounding;
 mod small_floats;
 pub mod sums;
 
-use crate::ops::all_ops;
+use crate::ops::{all_ops, has_any};
+use crate::simplify::INLINE;
+use crate::structured::generalize_named_ops;
 use opsmith_builder::{Module, Result};
 
 pub use small_floats::pass_small_floats_as_f32;
 
 /// For every pipeline. It changes no signature, and the output is stock IR that any tool can lower.
 pub fn make_accurate(module: &mut Module) -> Result<()> {
+    if has_any(module, sums::hides_narrow_step) {
+        module.run_passes(INLINE)?;
+    }
     module.edit(|builder| {
         sums::widen_all(builder)?;
-        complex::generalize_named_ops(builder)?;
+        // The verifier of a named op knows its body, which may change below.
+        generalize_named_ops(builder)?;
         all_ops(builder)?
             .into_iter()
             .try_for_each(|op| match op.name() {

@@ -118,17 +118,27 @@ fn are_apart<'f>(pair: [Value<'f>; 2], calls: &[Op<'f>], depth: usize) -> bool {
 
 /// Whether they are slices of one memref, and one ends before the other starts in some dimension.
 pub fn are_disjoint_slices<'f>(left: Value<'f>, right: Value<'f>) -> bool {
-    let slice = |view: Value<'f>| Slice::read(view.definition()?);
-    let Some((left, right)) = slice(left).zip(slice(right)) else {
-        return false;
-    };
     let mut symbols = Symbols::default();
-    let mut precedes = |first: &Slice<'f>, second: &Slice<'f>, axis: usize| {
-        let end = symbols.amount(first.offsets[axis]) + symbols.amount(first.sizes[axis]);
-        [first.steps[axis], second.steps[axis]] == [Amount::Static(1); 2]
-            && end.is_at_most(&symbols.amount(second.offsets[axis]))
+    gaps(left, right).into_iter().any(|gap| {
+        let [first, size, next] = gap.map(|amount| symbols.amount(amount));
+        (first + size).is_at_most(&next)
+    })
+}
+
+/// Where two slices of one memref could be apart: the offset and size of one, and the offset of the other.
+pub fn gaps<'f>(left: Value<'f>, right: Value<'f>) -> Vec<[Amount<'f>; 3]> {
+    let slice = |view: Value<'f>| Slice::read(view.definition()?);
+    let pair = slice(left).zip(slice(right));
+    let Some((left, right)) = pair.filter(|(left, right)| left.whole == right.whole) else {
+        return Vec::new();
     };
-    left.whole == right.whole
-        && (0..left.sizes.len())
-            .any(|axis| precedes(&left, &right, axis) || precedes(&right, &left, axis))
+    let is_dense = |&axis: &usize| [left.steps[axis], right.steps[axis]] == [Amount::Static(1); 2];
+    let both_ways = |axis: usize| {
+        [(&left, &right), (&right, &left)]
+            .map(|(first, next)| [first.offsets[axis], first.sizes[axis], next.offsets[axis]])
+    };
+    (0..left.sizes.len())
+        .filter(is_dense)
+        .flat_map(both_ways)
+        .collect()
 }

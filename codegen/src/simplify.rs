@@ -23,6 +23,9 @@ const fn only(root: &'static str, class: &'static str, condition: fn(Op) -> bool
     }
 }
 
+/// Left to itself, the inliner runs `canonicalize`.
+pub const INLINE: &str = "inline{default-pipeline=}";
+
 const CONSTANT_SLICE: &str = "OpWithOffsetSizesAndStridesConstantArgumentFolder";
 
 const VETTED: &[StockPattern] = &[

@@ -1,5 +1,6 @@
 //! What the passes over structured ops ask of their maps and bodies.
 
+use crate::ops::all_ops;
 use opsmith_builder::model::{Constant, Element, Function};
 pub use opsmith_builder::{Access, Generic};
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -94,4 +95,26 @@ pub fn keeps_extents(moved: &Access, original: &Access) -> bool {
 pub fn innermost_loop(access: &Access) -> Option<usize> {
     let mut dimensions = access.subscripts.iter().zip(access.value.shape()).rev();
     dimensions.find(|(_, size)| *size != Some(1))?.0.as_index()
+}
+
+/// Makes a `linalg.generic` of each named op. MLIR's pass for this also folds, and so hides what is
+/// yet to be checked.
+pub fn generalize_named_ops(module: &Builder) -> Result<()> {
+    let is_named = |op: &Op| op.name().starts_with("linalg.") && op.name() != "linalg.generic";
+    for named in all_ops(module)?
+        .into_iter()
+        .filter(is_named)
+        .filter_map(Generic::read)
+    {
+        let (inputs, outputs) = (&named.inputs, &named.outputs);
+        let generic = Generic::build(
+            &module.at(named.op),
+            &named.reduces,
+            inputs,
+            outputs,
+            |inside, arguments| named.inline_body(inside, &[], arguments.iter().copied()),
+        )?;
+        module.replace(named.op, &Vec::from_iter(generic.op.results()))?;
+    }
+    Ok(())
 }

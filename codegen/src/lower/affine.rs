@@ -23,7 +23,6 @@ const MANUAL: &str = "bufferization.manual_deallocation";
 /// If the module does not verify, or has an op on tensors that cannot be bufferized.
 pub fn lower_to_affine(module: &mut Module) -> Result<()> {
     to_linalg(module)?;
-    module.run_passes("linalg-generalize-named-ops")?;
     if has_any(module, hides_buffers) {
         module.run_passes("lower-affine")?;
     }

@@ -39,7 +39,7 @@ pub fn decompose(module: &Builder) -> Result<()> {
             }
             "scf.index_switch" => control::switch,
             "memref.dim" => view_size,
-            "index.ceildivs" => scalars::ceiling_quotient,
+            name if name.starts_with("index.") => scalars::index_arithmetic,
             "ub.poison" => scalars::zero,
             "math.sincos" => scalars::sine_and_cosine,
             "math.clampf" => scalars::clamp,

@@ -2,6 +2,7 @@
 
 use super::frame::RawMemory;
 use super::runtime::Service;
+use crate::control::move_body;
 use crate::ops::{all_ops, base_address};
 use crate::shapes::result_sizes;
 use crate::structured::assign;
@@ -28,6 +29,20 @@ pub fn expand_copies(builder: &Builder) -> Result<()> {
                 assign(&builder.at(op), operands[0], operands[1])?;
             }
             builder.erase(op)?;
+        }
+    }
+    Ok(())
+}
+
+/// MLIR lowers no `memref.alloca_scope` that holds a loop. Its memory will be freed after its last use.
+pub fn inline_scopes(builder: &Builder) -> Result<()> {
+    for op in all_ops(builder)?
+        .into_iter()
+        .filter(|op| op.name() == "memref.alloca_scope")
+    {
+        if let Some((body, end)) = op.body(0).and_then(|body| Some((body, body.last()?))) {
+            move_body(&builder.at(op), body, &[])?;
+            builder.replace(op, &end.operands())?;
         }
     }
     Ok(())

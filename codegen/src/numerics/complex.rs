@@ -7,8 +7,6 @@ mod functions;
 
 use super::format::Format;
 use super::number::{Number, Scope};
-use crate::ops::all_ops;
-use crate::structured::Generic;
 use functions::Complex;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::F64;
@@ -18,31 +16,6 @@ const EXPANDED: [&str; 19] = [
     "abs", "add", "angle", "atan2", "cos", "div", "exp", "expm1", "log", "log1p", "pow", "powi",
     "rsqrt", "sign", "sin", "sqrt", "sub", "tan", "tanh",
 ];
-
-/// The verifier of a named op knows its body, which [`expand`] changes. MLIR's pass for this would fold.
-pub fn generalize_named_ops(module: &Builder) -> Result<()> {
-    let is_named = |op: &Op| op.name().starts_with("linalg.") && op.name() != "linalg.generic";
-    for named in all_ops(module)?
-        .into_iter()
-        .filter(is_named)
-        .filter_map(Generic::read)
-    {
-        if named
-            .scalar_ops()
-            .any(|op| op.name().starts_with("complex."))
-        {
-            let generic = Generic::build(
-                &module.at(named.op),
-                &named.reduces,
-                &named.inputs,
-                &named.outputs,
-                |inside, arguments| named.inline_body(inside, &[], arguments.iter().copied()),
-            )?;
-            module.replace(named.op, &Vec::from_iter(generic.op.results()))?;
-        }
-    }
-    Ok(())
-}
 
 pub fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let Some(name) = (op.name().strip_prefix("complex.")).filter(|name| EXPANDED.contains(name))

@@ -250,3 +250,14 @@ fn is_shared(generic: &Generic, output: usize) -> bool {
     let mut rivals = rivals(generic, output).into_iter();
     rivals.any(|other| root(other) == root(own) && !are_disjoint_slices(own, other))
 }
+
+/// Whether `op` is a call that may be the step of a reduction into a narrow float.
+pub fn hides_narrow_step(op: Op) -> bool {
+    let is_narrow = |result: Value| matches!(result.element(), Some(Element::F16 | Element::BF16));
+    op.name() == "func.call"
+        && op.results().any(is_narrow)
+        && op
+            .parent()
+            .and_then(Generic::read)
+            .is_some_and(|generic| generic.reduces.contains(&true))
+}

@@ -5,11 +5,11 @@
 
 use crate::lower::views::metadata;
 use crate::ops::{all_ops, base_address};
-use crate::overlap::{Origin, doubtful_pairs, origin};
+use crate::overlap::{Origin, doubtful_pairs, gaps, origin};
 use crate::slices::Slice;
 use crate::structured::Generic;
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::model::plan::IntegerPredicate::{Ne, Ule};
+use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sle, Ule};
 use opsmith_builder::{Builder, Op, Result, Value};
 
 /// Marks a generic that must run as plain loops.
@@ -83,7 +83,14 @@ fn branch<'f>(
             builder.compare_integers(Ule, left_end, right_start)?,
             builder.compare_integers(Ule, right_end, left_start)?,
         ];
-        let apart = builder.apply("arith.ori", &orders)?;
+        let mut apart = builder.apply("arith.ori", &orders)?;
+        // The spans of two blocks of a matrix interleave.
+        for [first, size, next] in gaps(left, right) {
+            let end =
+                builder.apply("arith.addi", &[first.value(builder)?, size.value(builder)?])?;
+            let precedes = builder.compare_integers(Sle, end, next.value(builder)?)?;
+            apart = builder.apply("arith.ori", &[apart, precedes])?;
+        }
         all_apart = builder.apply("arith.andi", &[all_apart, apart])?;
     }
     let types: Vec<_> = op.results().map(Value::type_ref).collect();

@@ -1,6 +1,6 @@
 //! Gives a tensor memory of its own wherever bufferization assumes that it has some.
 //!
-//! It writes in place the arguments of a block or of an `scf.while`, and the results of a call, without
+//! It writes in place the arguments of a block or of a loop, and the results of a call, without
 //! asking what shares their memory, or whether it is a constant's. A claim is an op that pretends to write a tensor just before it
 //! is passed. Bufferization answers with a copy if, and only if, the memory is shared or read-only.
 
@@ -31,9 +31,14 @@ pub fn claim_passed_tensors(module: &Builder) -> Result<()> {
     }
     for op in all_ops(module)? {
         let is_assumed_apart = match op.name() {
-            "scf.yield" => op
-                .parent()
-                .is_some_and(|parent| parent.name() == "scf.while"),
+            "scf.yield" | "scf.condition" => {
+                let tensors = op.operands().into_iter().filter(|&value| is_tensor(value));
+                match op.parent().map(Op::name) {
+                    Some("scf.while") => true,
+                    Some("scf.for") => tensors.count() > 1,
+                    _ => false,
+                }
+            }
             "func.return" => op.parent().is_some_and(is_called),
             _ => false,
         };

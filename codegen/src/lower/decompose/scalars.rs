@@ -68,11 +68,16 @@ pub fn classify<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     )?]))
 }
 
-/// The lowering of `index.ceildivs` negates the least value (llvm-project issue 215696).
-pub fn ceiling_quotient<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
-    Ok(Some(vec![
-        builder.apply("arith.ceildivsi", &op.operands())?,
-    ]))
+/// The ops of `index` that are not defined everywhere become those of `arith`, which have guards. The
+/// lowering of `index.ceildivs` also negates the least value (llvm-project issue 215696).
+pub fn index_arithmetic<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let twin = match op.name().trim_start_matches("index.") {
+        "shl" => "arith.shli".to_owned(),
+        name @ ("shrs" | "shru" | "divs" | "divu" | "rems" | "remu" | "ceildivs" | "ceildivu"
+        | "floordivs") => format!("arith.{name}i"),
+        _ => return Ok(None),
+    };
+    Ok(Some(vec![builder.apply(&twin, &op.operands())?]))
 }
 
 /// Some folders crash on `ub.poison` (llvm-project issue 183596), which may be any value.

@@ -85,11 +85,15 @@ fn require<'f>(checker: &Checker<'f>, tests: &[(usize, Value<'f>)]) -> Result<()
     })
 }
 
-/// The ops after `read` that only compute on its value, in order. None of them can fail.
+/// The ops after `read` that only compute on its value, in order. None fails on a value that is discarded.
 fn followers<'f>(read: Op<'f>, value: Value<'f>) -> Vec<Op<'f>> {
     let cannot_fail = |op: Op| {
         let is_checked = matches!(rule(op.name()), None | Some(Rule::Values(_)));
-        is_arithmetic(op) && (!is_checked || matches!(op.name(), "arith.fptosi" | "arith.fptoui"))
+        // A later read is guarded in the same way.
+        let is_read = matches!(op.name(), "tensor.extract" | "memref.load");
+        is_read
+            || is_arithmetic(op)
+                && (!is_checked || matches!(op.name(), "arith.fptosi" | "arith.fptoui"))
     };
     let is_scalar = |value: Value| {
         value.r#type().is_some() && value.type_ref() == value.type_ref().element_type()
