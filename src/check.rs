@@ -7,6 +7,7 @@ mod inputs;
 pub(crate) mod memory;
 mod plain;
 mod planting;
+mod promises;
 mod subject;
 mod survey;
 mod units;
@@ -119,7 +120,10 @@ impl ValueCheck {
     pub(crate) fn start<'c>(&self, module: &Module<'c>) -> Result<Checker<'c>> {
         let unchecked = |error: Error| error.prefixed("cannot check values");
         let mut subjects = Vec::new();
-        for (unit, module) in units::of(module)?.into_iter().enumerate() {
+        for (unit, mut module) in units::of(module)?.into_iter().enumerate() {
+            module
+                .edit(promises::assert_no_overflow)
+                .map_err(unchecked)?;
             let plain = Plain::new(module).map_err(unchecked)?;
             let original = Rc::new(Compiled::new(&plain).map_err(unchecked)?);
             let survey = Survey::of(&plain.module);

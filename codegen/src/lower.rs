@@ -16,6 +16,7 @@ pub mod memory;
 mod parts;
 pub mod runtime;
 mod screens;
+mod state;
 mod tosa;
 pub mod views;
 
@@ -54,7 +55,8 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     to_linalg(&mut module)?;
     numerics::make_native(&mut module)?;
     // Nothing that folds may come before the guards. `cse` removes what is unused.
-    module.run_passes("lower-affine, cse")?;
+    run_if_needed(&mut module, "lower-affine", &["affine."])?;
+    module.run_passes("cse")?;
     let signatures = module.edit(|builder| {
         memory::inline_scopes(builder)?;
         let signatures = entry::signatures(builder)?;
@@ -82,7 +84,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     module.edit(safety::initialize)?;
     if target.optimize {
         module.edit(|builder| {
-            memory::expand_copies(builder).and_then(|()| safety::order_overlaps(builder))
+            memory::expand_copies(builder).and_then(|()| safety::order_overlaps(builder, |_| true))
         })?;
     }
     let tensor_results = bufferize::bufferize(&mut module)?;
@@ -156,8 +158,11 @@ fn run_if_needed(module: &mut Module, pass: &str, starts: &[&str]) -> Result<()>
 fn to_linalg(module: &mut Module) -> Result<()> {
     module.edit(numerics::sums::widen_scans)?;
     opsmith_builder::dialect::lower_to_linalg(module)?;
-    module.edit(decompose::crop_all)?;
+    module.edit(|builder| {
+        decompose::crop_all(builder).and_then(|()| state::lower_globals(builder))
+    })?;
     tosa::lower_tosa(module)?;
+    run_if_needed(module, "convert-shape-to-std", &["shape."])?;
     module.edit(opsmith_builder::dialect::erase_signs)?;
     screens::convert_elementwise(module)?;
     numerics::make_accurate(module)?;

@@ -9,6 +9,7 @@ mod odd_integers;
 mod rounding;
 mod small_floats;
 pub mod sums;
+mod vectors;
 
 use crate::ops::{all_ops, has_any};
 use crate::simplify::INLINE;
@@ -41,6 +42,9 @@ pub fn make_accurate(module: &mut Module) -> Result<()> {
 pub fn make_native(module: &mut Module) -> Result<()> {
     small_floats::store_as_bytes(module)?;
     module.edit(|builder| {
+        all_ops(builder)?
+            .into_iter()
+            .try_for_each(|op| vectors::mend(&builder.at(op), op))?;
         all_ops(builder)?
             .into_iter()
             .try_for_each(|op| match op.name() {

@@ -1,6 +1,6 @@
 //! Finds and builds the plain ops that several passes need.
 
-use opsmith_builder::ir::{Mapping, TypeRef};
+use opsmith_builder::ir::{Block, Mapping, TypeRef};
 use opsmith_builder::model::Constant;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
@@ -139,4 +139,18 @@ pub fn tensor_copy<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value
 
 pub fn has_any(module: &Module, is_sought: impl Fn(Op) -> bool) -> bool {
     module.read(|body| body.ops().flat_map(Op::walk).any(is_sought))
+}
+
+/// Whether `value` is defined in none of the regions of `op`.
+pub fn is_outside<'f>(value: Value<'f>, op: Op<'f>) -> bool {
+    let holder = value.block().and_then(Block::parent);
+    holder.is_none_or(|holder| holder.ancestors().all(|each| each != op))
+}
+
+/// Has the users of the result of `op` take a [`tensor_copy`] of it.
+pub fn copy_result<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let uses = op.result()?.uses();
+    let copy = tensor_copy(&builder.after(op), op.result()?)?;
+    uses.into_iter()
+        .try_for_each(|(user, position)| builder.set_operand(user, position, copy))
 }

@@ -1,6 +1,6 @@
 //! Which memrefs may share elements, as far as the IR shows.
 
-use crate::ops::callee;
+use crate::ops::{callee, is_outside};
 use crate::slices::{Amount, Slice};
 use crate::structured::{Access, Generic};
 use crate::symbols::Symbols;
@@ -60,16 +60,16 @@ pub fn rivals<'f>(generic: &Generic<'f>, output: usize) -> Vec<Value<'f>> {
     let is_rival = |other: &&Access<'f>| {
         !(std::ptr::eq(*other, written) || is_one_to_one && *other == written)
     };
-    let is_outside = |value: &Value<'f>| {
-        let holder = value.block().and_then(|block| block.parent());
-        holder.is_none_or(|holder| holder.ancestors().all(|op| op != generic.op))
-    };
     let inside = generic
         .scalar_ops()
         .flat_map(Op::walk)
         .filter(|op| op.name() != "memref.dim");
     let operands = generic.accesses().filter(is_rival).map(|other| other.value);
-    let all = operands.chain(inside.flat_map(Op::operands).filter(is_outside));
+    let all = operands.chain(
+        inside
+            .flat_map(Op::operands)
+            .filter(|&value| is_outside(value, generic.op)),
+    );
     all.filter(|other| other.type_ref().is_memref() && written.value.type_ref().is_memref())
         .collect()
 }

@@ -207,3 +207,10 @@ pub fn collapse_empty<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Option<Va
         .value(of)
         .map(Some)
 }
+
+/// The row-major memref that can hold a tensor of the type `of`.
+pub fn buffer_type<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
+    let size = |size: Option<usize>| size.map_or("?x".into(), |size| format!("{size}x"));
+    let shape = String::from_iter(of.shape().into_iter().map(size));
+    builder.parse_type(&format!("memref<{shape}{}>", of.element_type()))
+}

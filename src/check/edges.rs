@@ -5,6 +5,9 @@ use crate::model::{Constant, Element};
 use crate::native::with_native;
 use rustc_hash::FxHashSet;
 
+/// So many integer constants are also added to and taken from one another.
+const MOST_COMBINED: usize = 3;
+
 /// How far from one the finite numbers of some inputs lie.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
@@ -76,6 +79,18 @@ fn integers(bits: u32, constants: &[Constant]) -> Vec<(Number, bool)> {
         Constant::Integer(integer) => integer as i64,
         Constant::Float(float) => float as i64,
     });
+    // A threshold often meets the argument after a step, as in `x + a <= b`.
+    let mut steps: Vec<_> = constants
+        .clone()
+        .filter(|constant| constant.unsigned_abs() > 1)
+        .collect();
+    steps.dedup();
+    steps.truncate(MOST_COMBINED);
+    let combined = steps.iter().enumerate().flat_map(|(position, &a)| {
+        steps[..position]
+            .iter()
+            .flat_map(move |&b| [a.wrapping_sub(b), a.wrapping_add(b)])
+    });
     let around = |integer: i64| {
         [
             integer,
@@ -100,6 +115,7 @@ fn integers(bits: u32, constants: &[Constant]) -> Vec<(Number, bool)> {
         .into_iter()
         .chain(constants)
         .chain(others)
+        .chain(combined)
         .flat_map(around);
     all.map(|integer| (Number::Integer(wrapped(integer, bits)), false))
         .collect()

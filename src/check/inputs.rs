@@ -7,7 +7,7 @@ use super::plain::Widths;
 use super::planting::Planter;
 use super::survey::{Contents, Survey};
 use super::values::{Data, Sample};
-use crate::model::Element;
+use crate::model::{Constant, Element};
 use crate::native::with_native;
 use crate::num_complex::Complex64;
 use crate::{Error, ErrorKind, Parameter, Result, Signature};
@@ -18,6 +18,10 @@ pub const TRIALS: usize = 12;
 
 /// What dynamic sizes are first tried at. Most are odd, so that tiles do not divide them.
 const SMALL_SIZES: [usize; 7] = [3, 5, 2, 9, 1, 4, 17];
+
+/// So many constants up to that size may be thresholds of a dynamic size.
+const MOST_EDGE_SIZES: usize = 3;
+const LARGEST_EDGE_SIZE: i128 = 128;
 
 /// The most elements of an input with dynamic sizes, unless its static ones need more.
 const MOST_ELEMENTS: usize = 1 << 16;
@@ -91,22 +95,51 @@ impl Inputs<'_> {
 
     /// The arguments for one attempt to call the function. No float is larger than 2.
     pub fn ordinary(&self, attempt: usize, random: &mut Rng) -> Result<Vec<Data>> {
-        let (signature, sizes) = (self.signature, &self.survey.sizes);
+        let sizes = &self.survey.sizes;
         let small = SMALL_SIZES[attempt % SMALL_SIZES.len()];
         let known = random.choice(sizes).copied().unwrap_or(small);
+        // Equal sizes suit most functions, and unequal ones show more.
+        self.sized(attempt, random, |random| match attempt % 5 {
+            0 | 1 => small,
+            2 => SMALL_SIZES[random.usize(..SMALL_SIZES.len())],
+            3 => known,
+            _ if random.bool() => small,
+            _ => random.choice(sizes).copied().unwrap_or(small),
+        })
+    }
+
+    /// The edges of dynamic sizes, if there are any: zero, and just past the first small constants.
+    pub fn edge_sizes(&self) -> Vec<usize> {
+        let past = |constant: &Constant| match *constant {
+            Constant::Integer(size @ 2..=LARGEST_EDGE_SIZE) => Some(size as usize + 1),
+            _ => None,
+        };
+        let is_dynamic = |parameter: &Parameter| parameter.r#type.shape.contains(&None);
+        let sizes = self
+            .own
+            .constants
+            .iter()
+            .filter_map(past)
+            .take(MOST_EDGE_SIZES)
+            .chain([0]);
+        sizes
+            .filter(|_| self.signature.arguments.iter().any(is_dynamic))
+            .collect()
+    }
+
+    /// Ordinary numbers, with each dynamic size from `dynamic`.
+    pub fn sized(
+        &self,
+        attempt: usize,
+        random: &mut Rng,
+        dynamic: impl Fn(&mut Rng) -> usize,
+    ) -> Result<Vec<Data>> {
+        let (signature, small) = (self.signature, SMALL_SIZES[attempt % SMALL_SIZES.len()]);
         let input = |(position, parameter): (usize, &Parameter)| {
-            // Equal sizes suit most functions, and unequal ones show more.
-            let mut dynamic = || match attempt % 5 {
-                0 | 1 => small,
-                2 => SMALL_SIZES[random.usize(..SMALL_SIZES.len())],
-                3 => known,
-                _ if random.bool() => small,
-                _ => random.choice(sizes).copied().unwrap_or(small),
-            };
             let declared = &parameter.r#type.shape;
             let mut shape: Vec<_> = declared
                 .iter()
-                .map(|size| size.unwrap_or_else(&mut dynamic))
+                .map(|size| size.unwrap_or_else(|| dynamic(random)))
                 .collect();
             if count(&shape) > MOST_ELEMENTS {
                 shape = declared

@@ -90,7 +90,10 @@ impl Subject {
             .map(scale)
             .collect::<Result<_>>()?;
         if takes_any {
-            subject.add_edge_trials(inputs, check.trials, random)?;
+            subject.add_edge_trials(inputs, check.trials, random.clone())?;
+            for size in inputs.edge_sizes() {
+                subject.add_trial(inputs.sized(0, &mut random, |_| size)?, None)?;
+            }
         }
         Ok(subject)
     }

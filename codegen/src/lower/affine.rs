@@ -16,7 +16,8 @@ const MANUAL: &str = "bufferization.manual_deallocation";
 ///
 /// Functions take and return row-major memrefs, and write no argument that was a tensor. What cannot
 /// be affine, such as a gather, stays in `scf` and `memref`. Each buffer is freed after its last use,
-/// and the caller of a public function frees each result that was a tensor.
+/// unless it goes to an external function. The caller of a public function frees each result that was
+/// a tensor.
 ///
 /// # Errors
 ///
@@ -101,7 +102,7 @@ fn mark_freed(builder: &Builder) -> Result<()> {
         .try_for_each(|op| builder.set_attribute(op, MANUAL, unit))
 }
 
-/// Marks the tensor arguments of public functions as read-only, or takes the marks off again.
+/// Marks the tensor arguments of functions as read-only, or takes the marks off again.
 fn mark_arguments<'f>(builder: &Builder<'f>, is_marked: bool) -> Result<()> {
     let read_only = builder.parse_attribute("false")?;
     let functions = all_ops(builder)?

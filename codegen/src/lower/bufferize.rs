@@ -5,8 +5,9 @@ mod pieces;
 
 use super::views::keeps_layout;
 use crate::control::drop_unchanged;
-use crate::ops::{all_ops, is_defined_function};
+use crate::ops::{all_ops, copy_result, is_defined_function};
 use crate::signature::function_type;
+use crate::slices::Slice;
 use crate::structured::assign;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 use rustc_hash::FxHashMap;
@@ -48,13 +49,18 @@ fn tensor_results(builder: &Builder) -> Result<TensorResults> {
 
 fn prepare(module: &Builder) -> Result<()> {
     for op in all_ops(module)? {
+        let builder = module.at(op);
         match op.name() {
-            "memref.cast" => module.set_attribute(op, OWN_CAST, module.parse_attribute("unit")?)?,
-            _ => {
-                pieces::copy_if_repeated(&module.at(op), op)?;
-                pieces::assemble(&module.at(op), op)?;
+            "memref.cast" => {
+                builder.set_attribute(op, OWN_CAST, builder.parse_attribute("unit")?)?
             }
+            // A write in place to one element of a slice with a step of zero would change the others.
+            "tensor.extract_slice" if Slice::read(op).is_some_and(|slice| slice.may_repeat()) => {
+                copy_result(&builder, op)?
+            }
+            _ => {}
         }
+        pieces::assemble(&builder, op)?;
     }
     claims::claim_passed_tensors(module)
 }

@@ -12,7 +12,7 @@ use crate::shapes::{asked_size, collapse, collapse_empty, expand, restate_expans
 use crate::structured::assign;
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::model::{Container, Element, Type};
-use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_builder::{Builder, ErrorKind, Op, Result, Size, Value};
 
 pub use padding::crop_all;
 
@@ -36,6 +36,10 @@ pub fn decompose(module: &Builder) -> Result<()> {
             "func.call_indirect" => {
                 control::call_directly(&module.at(op), op)?;
                 continue;
+            }
+            // MLIR folds a pair of them away, and its lowering does not round.
+            "quant.qcast" => {
+                return Err(op.error(ErrorKind::Compilation, "cannot be lowered to machine code"));
             }
             "scf.index_switch" => control::switch,
             "memref.dim" => view_size,

@@ -1,13 +1,30 @@
 //! Lowers TOSA to linalg with MLIR's own passes, and keeps them from changing values.
 
+use super::decompose::crop_all;
 use super::screens::{remove_screens, screen};
 use crate::ops::{all_ops, has_any};
 use opsmith_builder::model::Constant;
 use opsmith_builder::model::Element::{BF16, F16, F32, F64};
-use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, half};
+use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, Value, half};
 
 const PASSES: &str = "func.func(tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg), \
     tosa-to-arith{include-apply-rescale=true}, tosa-to-tensor";
+
+/// These only move their elements, or are told the sign by an attribute.
+const KNOW_NO_SIGN: [&str; 12] = [
+    "tosa.concat",
+    "tosa.const",
+    "tosa.gather",
+    "tosa.identity",
+    "tosa.pad",
+    "tosa.rescale",
+    "tosa.reshape",
+    "tosa.reverse",
+    "tosa.select",
+    "tosa.slice",
+    "tosa.tile",
+    "tosa.transpose",
+];
 
 /// Marks an op that the passes did not make.
 const EARLIER: &str = "opsmith.earlier";
@@ -32,6 +49,7 @@ pub fn lower_tosa(module: &mut Module) -> Result<()> {
         })
     })?;
     module.run_passes(PASSES)?;
+    module.edit(crop_all)?;
     module.edit(|builder| remove_screens(builder).and_then(|()| mend(builder)))
 }
 
@@ -43,6 +61,22 @@ fn is_tosa(op: Op) -> bool {
 /// wrongly. They run during conversion, where they see constants and the ops before.
 fn screen_operands(module: &Builder) -> Result<()> {
     for op in all_ops(module)?.into_iter().filter(|&op| is_tosa(op)) {
+        let is_unsigned = |value: Value| value.type_ref().is_signed() == Some(false);
+        if !KNOW_NO_SIGN.contains(&op.name())
+            && op
+                .operands()
+                .into_iter()
+                .chain(op.results())
+                .any(is_unsigned)
+        {
+            return Err(op.error(
+                ErrorKind::Compilation,
+                "would take unsigned integers for signed; use `tosa.rescale` to convert them",
+            ));
+        }
+        if op.name().starts_with("tosa.reduce_") {
+            state_reduced_size(module, op)?;
+        }
         let ignores_nan = op
             .attribute("nan_mode")
             .is_some_and(|mode| mode.to_string().contains("IGNORE"));
@@ -68,6 +102,28 @@ fn screen_operands(module: &Builder) -> Result<()> {
             .try_for_each(|&position| screen(module, op, position))?;
     }
     Ok(())
+}
+
+/// The lowering of a reduction crashes unless its type says that one element is left along the axis.
+fn state_reduced_size<'f>(module: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let (result, axis) = (
+        op.result()?,
+        op.attribute("axis").and_then(|axis| axis.as_integer()),
+    );
+    let (of, uses, mut shape) = (result.type_ref(), result.uses(), result.shape());
+    let Some(size @ None) = axis.and_then(|axis| shape.get_mut(axis as usize)) else {
+        return Ok(());
+    };
+    *size = Some(1);
+    module.set_type(result, module.tensor_type(shape, of.element_type(), None)?)?;
+    let cast = module
+        .at(op)
+        .after(op)
+        .op("tensor.cast")
+        .operands(&[result])
+        .value(of)?;
+    uses.into_iter()
+        .try_for_each(|(user, position)| module.set_operand(user, position, cast))
 }
 
 fn mend(module: &Builder) -> Result<()> {

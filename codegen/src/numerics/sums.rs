@@ -6,7 +6,8 @@ mod body;
 
 use super::format::Format;
 use crate::ops::all_ops;
-use crate::overlap::{are_disjoint_slices, rivals, root};
+use crate::overlap::rivals;
+use crate::safety::{IN_ORDER, order_overlaps};
 use crate::structured::{Access, Generic};
 use body::{convert, rounds, widen_body};
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
@@ -21,14 +22,15 @@ pub const LONGEST_SHORT_SUM: usize = 4096;
 
 /// Widens each reduction of floats that are narrower than `f32`, and each long sum of `complex<f32>`.
 pub fn widen_all(module: &Builder) -> Result<()> {
-    for op in all_ops(module)? {
-        let has_narrow_operand = || {
-            let mut types = op.operands().into_iter().map(Value::type_ref);
-            types.any(|of| is_narrow(of) || of.element() == Some(Complex32))
-        };
-        if !op.name().starts_with("linalg.") || !has_narrow_operand() {
-            continue;
-        }
+    let is_concerned = |op: &Op| {
+        let mut types = op.operands().into_iter().map(Value::type_ref);
+        op.name().starts_with("linalg.")
+            && types.any(|of| is_narrow(of) || of.element() == Some(Complex32))
+    };
+    order_overlaps(module, |generic| {
+        is_concerned(&generic.op) && generic.reduces.contains(&true)
+    })?;
+    for op in all_ops(module)?.into_iter().filter(is_concerned) {
         let builder = module.at(op);
         if op.name() == "linalg.softmax" {
             widen_softmax(&builder, op)?;
@@ -41,7 +43,12 @@ pub fn widen_all(module: &Builder) -> Result<()> {
 
 /// Widens one structured op, if it needs that. Returns the op that then reduces.
 pub fn widen_reduction<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<Op<'f>> {
+    // A body that says how it rounds means each step to round so.
+    let is_directed = generic
+        .scalar_ops()
+        .any(|op| op.attribute("roundingmode").is_some());
     let widened = widen(builder, generic, |output, of| match of.element() {
+        _ if is_directed => None,
         Some(Complex32) => is_long_sum(generic, output).then_some(Complex64),
         _ => (is_narrow(of) && rounds(generic, output)).then_some(F32),
     });
@@ -246,9 +253,8 @@ pub fn convert_into<'f>(
 
 /// A reduction that reads what it writes must keep its totals where they are.
 fn is_shared(generic: &Generic, output: usize) -> bool {
-    let own = generic.outputs[output].value;
-    let mut rivals = rivals(generic, output).into_iter();
-    rivals.any(|other| root(other) == root(own) && !are_disjoint_slices(own, other))
+    generic.op.attribute(IN_ORDER).is_some()
+        || rivals(generic, output).contains(&generic.outputs[output].value)
 }
 
 /// Whether `op` is a call that may be the step of a reduction into a narrow float.

@@ -15,15 +15,15 @@ use opsmith_builder::{Builder, Op, Result, Value};
 /// Marks a generic that must run as plain loops.
 pub const IN_ORDER: &str = "opsmith.in_order";
 
-/// Gives each generic that may overlap a twin in plain loops, which runs when it does.
-pub fn order_overlaps(module: &Builder) -> Result<()> {
+/// Gives each chosen generic that may overlap a twin in plain loops, which runs when it does.
+pub fn order_overlaps(module: &Builder, is_chosen: impl Fn(&Generic) -> bool) -> Result<()> {
     let ops = all_ops(module)?;
     let calls: Vec<_> = ops
         .iter()
         .copied()
         .filter(|op| op.name() == "func.call")
         .collect();
-    for generic in ops.into_iter().filter_map(Generic::read) {
+    for generic in ops.into_iter().filter_map(Generic::read).filter(is_chosen) {
         let mut pairs = doubtful_pairs(&generic, &calls);
         // The kernels can tell for themselves where an op takes one value twice.
         pairs.retain(|&[written, other]| written != other && has_span(written) && has_span(other));

@@ -35,9 +35,7 @@ pub fn rule(name: &str) -> Option<Rule> {
 
         ("cf", "assert" | "br" | "cond_br" | "switch") => Total,
         ("scf", "for") => Values(values::rounds),
-        ("scf", "while" | "condition" | "if" | "index_switch" | "execute_region" | "yield") => {
-            Total
-        }
+        ("scf", "while" | "condition" | "if" | "execute_region" | "yield") => Total,
 
         ("linalg", "generic") => Sizes(maps::generic),
         ("linalg", "index" | "yield") => Total,

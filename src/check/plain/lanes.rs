@@ -129,7 +129,12 @@ pub fn zeros<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
         if of.element().is_some() {
             return builder.constant(Constant::Integer(0), of);
         }
-        let zero = builder.parse_attribute(&format!("0 : {of}"))?;
+        let digits = if of.integer_bits().is_some() {
+            "0"
+        } else {
+            "0.0"
+        };
+        let zero = builder.parse_attribute(&format!("{digits} : {of}"))?;
         builder
             .op("arith.constant")
             .attribute("value", zero)

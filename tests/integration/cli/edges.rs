@@ -347,3 +347,51 @@ fn exported_models_may_be_raised_tiled_and_fused() {
         }
     }
 }
+
+#[test]
+fn dynamic_sizes_and_moved_thresholds_have_edges() {
+    let size = "%axis = arith.constant 0 : index %n = tensor.dim %x, %axis : tensor<?xi32>";
+    for (op, bound) in [("maxui", 1), ("minui", 64)] {
+        let old = format!(
+            "{size} %k = arith.constant {bound} : index %r = arith.{op} %n, %k : index return %r : index"
+        );
+        let new = format!("{size} return %n : index");
+        assert_refuted(exchange("(%x: tensor<?xi32>) -> index", &old, &new), op);
+    }
+    let [old, new] = ["sle", "slt"].map(|predicate| {
+        format!(
+            "%step = arith.constant 1000 : i32 %limit = arith.constant 77777 : i32
+            %sum = arith.addi %x, %step : i32 %r = arith.cmpi {predicate}, %sum, %limit : i32 return %r : i1"
+        )
+    });
+    assert_refuted(exchange("(%x: i32) -> i1", &old, &new), "<= to <");
+}
+
+#[test]
+fn a_promise_not_to_overflow_excuses_just_its_own_op() -> Result<()> {
+    let (signature, always) = (
+        "(%x: i32, %y: i32) -> i1",
+        "%r = arith.constant true return %r : i1",
+    );
+    // Each compares the op with the same in 64 bits.
+    for (op, flag, extend) in ["addi", "subi", "muli"]
+        .into_iter()
+        .flat_map(|op| [(op, "nsw", "extsi"), (op, "nuw", "extui")])
+    {
+        let exact = |flags: &str| {
+            format!(
+                "%narrow = arith.{op} %x, %y {flags} : i32
+                %a = arith.{extend} %x : i32 to i64 %b = arith.{extend} %y : i32 to i64
+                %wide = arith.{op} %a, %b : i64 %found = arith.{extend} %narrow : i32 to i64
+                %r = arith.cmpi eq, %wide, %found : i64 return %r : i1"
+            )
+        };
+        let other = if flag == "nsw" { "nuw" } else { "nsw" };
+        exchange(signature, &exact(&format!("overflow<{flag}>")), always)?;
+        assert_refuted(
+            exchange(signature, &exact(&format!("overflow<{other}>")), always),
+            op,
+        );
+    }
+    Ok(())
+}

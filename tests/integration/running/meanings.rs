@@ -145,6 +145,27 @@ fn a_read_out_of_range_is_an_error_unless_a_select_discards_it() {
 }
 
 #[test]
+fn no_fold_hides_a_mistake_from_its_check() {
+    let paths = Paths::new(
+        "
+        func.func @cast(%x: tensor<?xi32>) -> index {
+          %axis = arith.constant 0 : index
+          %fixed = tensor.cast %x : tensor<?xi32> to tensor<5xi32>
+          %size = tensor.dim %fixed, %axis : tensor<5xi32>
+          return %size : index
+        }
+        func.func @read(%v: i32, %i: index) -> i32 {
+          %x = tensor.splat %v : tensor<4xi32>
+          %y = tensor.extract %x[%i] : tensor<4xi32>
+          return %y : i32
+        }",
+    );
+    paths.fails("cast", &array![1, 2], "is not 5");
+    paths.gives("read", (7, 3usize), 7);
+    paths.fails("read", (7, 4usize), "out of range");
+}
+
+#[test]
 fn casts_remainders_and_resources_keep_their_values() {
     let paths = Paths::everywhere(
         r#"

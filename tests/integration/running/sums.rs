@@ -286,3 +286,41 @@ fn other_outputs_go_on_from_part_to_part() {
     let none = Array2::<f32>::zeros((0, 70));
     paths.gives("main", &none, (columns(2.0), columns(2.0), columns(2.0)));
 }
+
+#[test]
+fn halves_are_widened_just_where_the_output_is_apart() {
+    let paths = Paths::everywhere(
+        r#"
+        func.func private @sum(%x: memref<4xf16>, %o: memref<f16, strided<[], offset: 3>>) {
+          linalg.generic {indexing_maps=[affine_map<(i)->(i)>, affine_map<(i)->()>], iterator_types=["reduction"]} ins(%x: memref<4xf16>) outs(%o: memref<f16, strided<[], offset: 3>>) {
+          ^bb0(%a: f16, %b: f16):
+            %s = arith.addf %a, %b : f16
+            linalg.yield %s : f16 }
+          return }
+        func.func @half_overlap() -> f16 {
+          %x = memref.alloc() : memref<4xf16>
+          %one = arith.constant 1.0 : f16
+          linalg.fill ins(%one: f16) outs(%x: memref<4xf16>)
+          %o = memref.subview %x[3][1][1] : memref<4xf16> to memref<f16, strided<[], offset: 3>>
+          call @sum(%x, %o) : (memref<4xf16>, memref<f16, strided<[], offset: 3>>) -> ()
+          %v = memref.load %o[] : memref<f16, strided<[], offset: 3>>
+          return %v : f16 }
+        func.func @half_stall() -> bf16 {
+          %x = memref.alloc() : memref<4097xbf16>
+          %one = arith.constant 1.0 : bf16
+          %zero = arith.constant 0.0 : bf16
+          linalg.fill ins(%one: bf16) outs(%x: memref<4097xbf16>)
+          %f = memref.subview %x[0][4096][1] : memref<4097xbf16> to memref<4096xbf16, strided<[1]>>
+          %s = memref.expand_shape %f [[0, 1]] output_shape [64, 64] : memref<4096xbf16, strided<[1]>> into memref<64x64xbf16>
+          %o = memref.subview %x[4096][1][1] : memref<4097xbf16> to memref<bf16, strided<[], offset: 4096>>
+          memref.store %zero, %o[] : memref<bf16, strided<[], offset: 4096>>
+          linalg.generic {indexing_maps=[affine_map<(i,j)->(i,j)>, affine_map<(i,j)->()>], iterator_types=["reduction","reduction"]} ins(%s: memref<64x64xbf16>) outs(%o: memref<bf16, strided<[], offset: 4096>>) {
+          ^bb0(%a: bf16, %b: bf16):
+            %r = arith.addf %a, %b : bf16
+            linalg.yield %r : bf16 }
+          %v = memref.load %o[] : memref<bf16, strided<[], offset: 4096>>
+          return %v : bf16 }"#,
+    );
+    paths.gives("half_overlap", (), opsmith::half::f16::from_f32(8.));
+    paths.gives("half_stall", (), opsmith::half::bf16::from_f32(4096.));
+}

@@ -88,6 +88,20 @@ fn a_missing_symbol_or_lowering_is_named() {
             "`tensor.gather`",
         ),
         (
+            "func.func @f(%x: tensor<2xui8>) -> tensor<2xi32> { %y = tosa.cast %x : (tensor<2xui8>) -> tensor<2xi32> return %y : tensor<2xi32> }",
+            "unsigned integers for signed",
+        ),
+        (
+            "func.func @f(%x: memref<8xi1>, %i: index) -> i1 {
+              %v = vector.load %x[%i] : memref<8xi1>, vector<8xi1> %y = vector.extract %v[1] : i1 from vector<8xi1> return %y : i1 }",
+            "would pack elements",
+        ),
+        (
+            "func.func @f(%x: f32) -> f32 {
+              %q = quant.qcast %x : f32 to !quant.uniform<i8:f32, 1.0> %y = quant.dcast %q : !quant.uniform<i8:f32, 1.0> to f32 return %y : f32 }",
+            "`quant.qcast`",
+        ),
+        (
             "func.func @f() -> index { %y = gpu.thread_id x return %y : index }",
             "`gpu.thread_id`",
         ),

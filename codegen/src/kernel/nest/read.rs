@@ -2,6 +2,7 @@
 
 use super::{Buffer, Effects, Nest, Operand, offset};
 use crate::lower::views::metadata;
+use crate::ops::is_outside;
 use crate::structured::{Access, Generic, is_arithmetic};
 use crate::symbols::{Symbols, product};
 use opsmith_builder::ir::Block;
@@ -48,16 +49,10 @@ impl<'f> Nest<'f> {
     /// `None` if the op has no vector form.
     pub fn new(builder: &Builder<'f>, generic: Generic<'f>) -> Result<Option<Self>> {
         let ops: Vec<_> = generic.body.ops().flat_map(Op::walk).collect();
-        let is_outside = |value: &Value<'f>| {
-            value
-                .block()
-                .and_then(Block::parent)
-                .is_none_or(|op| op.ancestors().all(|op| op != generic.op))
-        };
         let read_inside: Vec<_> = ops
             .iter()
             .flat_map(|op| op.operands())
-            .filter(is_outside)
+            .filter(|&value| is_outside(value, generic.op))
             .collect();
         let is_known = generic
             .op

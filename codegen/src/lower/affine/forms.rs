@@ -10,7 +10,7 @@ use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
 
 /// A longer expression stays arithmetic.
-const MOST_VARIABLES: usize = 32;
+const MOST_STEPS: usize = 128;
 
 /// The forms of the indices of one function. A loop is a `Variable::Index`, and a value that no loop
 /// changes is a `Variable::Size`, of either sign.
@@ -237,5 +237,7 @@ fn is_pure(form: &Quantity) -> bool {
             _ => None,
         },
     });
-    whole.is_some() && form.variables().len() <= MOST_VARIABLES
+    let mut steps = 0;
+    form.fold(&mut |_| steps += 1);
+    whole.is_some() && steps <= MOST_STEPS
 }

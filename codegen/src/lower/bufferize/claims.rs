@@ -6,9 +6,10 @@
 
 use super::WRITABLE;
 use crate::control::blocks::{Stretch, pass_as_arguments};
-use crate::ops::{all_ops, callee, tensor_copy};
+use crate::ops::{all_ops, callee, is_outside, tensor_copy};
+use crate::shapes::buffer_type;
 use crate::structured::{Access, Generic};
-use opsmith_builder::ir::{Block, TypeRef};
+use opsmith_builder::ir::Block;
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -27,18 +28,14 @@ pub fn claim_passed_tensors(module: &Builder) -> Result<()> {
         if op.name() == "scf.execute_region" || is_called(op) {
             give_copies(&module.at(op), op)?;
         }
+        claim_captures(module, op)?;
         separate_blocks(module, op)?;
     }
     for op in all_ops(module)? {
         let is_assumed_apart = match op.name() {
-            "scf.yield" | "scf.condition" => {
-                let tensors = op.operands().into_iter().filter(|&value| is_tensor(value));
-                match op.parent().map(Op::name) {
-                    Some("scf.while") => true,
-                    Some("scf.for") => tensors.count() > 1,
-                    _ => false,
-                }
-            }
+            "scf.yield" | "scf.condition" => op
+                .parent()
+                .is_some_and(|parent| matches!(parent.name(), "scf.for" | "scf.while")),
             "func.return" => op.parent().is_some_and(is_called),
             _ => false,
         };
@@ -51,6 +48,27 @@ pub fn claim_passed_tensors(module: &Builder) -> Result<()> {
 
 fn is_tensor(value: Value) -> bool {
     value.type_ref().is_tensor()
+}
+
+/// Makes each tensor that a region takes from outside one of its first block.
+fn claim_captures<'f>(module: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let (Some(entry), mut claims) = (op.body(0), FxHashMap::default()) else {
+        return Ok(());
+    };
+    let start = module.at_start(entry).located(op.location());
+    for user in op.walk() {
+        for (position, value) in user.operands().into_iter().enumerate() {
+            if is_tensor(value) && is_outside(value, op) && !is_read_only(value) {
+                let own = match claims.get(&value) {
+                    Some(&own) => own,
+                    None => claim(&start, value)?,
+                };
+                claims.insert(value, own);
+                module.set_operand(user, position, own)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Bufferization sees no conflict between two blocks. So what it could write goes from one to the next
@@ -82,7 +100,7 @@ fn claimed_buffer<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<
     let buffer = builder
         .op("bufferization.to_buffer")
         .operands(&[claim(builder, tensor)?]);
-    buffer.value(buffer_type(builder, tensor)?)
+    buffer.value(buffer_type(builder, tensor.type_ref())?)
 }
 
 fn take_buffer<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
@@ -91,7 +109,7 @@ fn take_buffer<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
         argument.uses(),
         builder.parse_attribute("unit")?,
     );
-    builder.set_type(argument, buffer_type(builder, argument)?)?;
+    builder.set_type(argument, buffer_type(builder, of)?)?;
     let tensor = builder.op("bufferization.to_tensor").operands(&[argument]);
     let tensor = tensor
         .attribute("restrict", unit)
@@ -99,15 +117,6 @@ fn take_buffer<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
         .value(of)?;
     uses.into_iter()
         .try_for_each(|(user, position)| builder.set_operand(user, position, tensor))
-}
-
-fn buffer_type<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<TypeRef<'f>> {
-    let size = |size: Option<usize>| size.map_or("?x".into(), |size| format!("{size}x"));
-    let shape = String::from_iter(tensor.shape().into_iter().map(size));
-    builder.parse_type(&format!(
-        "memref<{shape}{}>",
-        tensor.type_ref().element_type()
-    ))
 }
 
 fn is_read_only(tensor: Value) -> bool {

@@ -3,7 +3,7 @@
 //! It makes a view for each part of a pad or a concat, and the verifier refuses one that is empty and
 //! at the end. It also crashes on some slices that drop one unit dimension and keep another.
 
-use crate::ops::{is_plain, tensor_copy};
+use crate::ops::is_plain;
 use crate::shapes::{collapse, collapse_empty, dynamic_sizes, expand};
 use crate::slices::{Amount, Slice, padding};
 use crate::symbols::Symbols;
@@ -35,19 +35,6 @@ pub fn assemble<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         _ => return Ok(()),
     };
     builder.replace(op, &[whole])
-}
-
-/// A write in place to one element of a slice with a step of zero would change the others.
-pub fn copy_if_repeated<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    if op.name() == "tensor.extract_slice"
-        && Slice::read(op).is_some_and(|slice| slice.may_repeat())
-    {
-        let (slice, uses) = (op.result()?, op.result()?.uses());
-        let copy = tensor_copy(&builder.after(op), slice)?;
-        uses.into_iter()
-            .try_for_each(|(user, position)| builder.set_operand(user, position, copy))?;
-    }
-    Ok(())
 }
 
 /// A slice whose `part` lacks some unit dimensions and has others, and the dimensions of the whole

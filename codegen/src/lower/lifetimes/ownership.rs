@@ -158,7 +158,9 @@ impl<'f> Lifetimes<'_, 'f> {
         let maker = buffer.definition();
         let builder = maker.map_or(*builder, |maker| builder.located(maker.location()));
         let mut free = |builder: &Builder<'f>| -> Result<()> {
-            let base = match maker.is_some_and(|maker| maker.name() == "memref.alloc") {
+            let is_whole = maker.is_some_and(|maker| maker.name() == "memref.alloc");
+            let of = buffer.type_ref();
+            let base = match is_whole || of.is_annotated() || of.strides().is_none() {
                 true => buffer,
                 false => metadata(builder, buffer)?[0],
             };

@@ -1,5 +1,6 @@
 //! Follows an accumulator through the body of a reduction, and widens what lies on its way.
 
+use crate::control::BOUNDS;
 use crate::numerics::format::Format;
 use crate::structured::{Generic, is_arithmetic};
 use opsmith_builder::ir::{Block, TypeRef};
@@ -48,7 +49,7 @@ fn sources(value: Value<'_>) -> Vec<Use<'_>> {
         ("scf.for", definition) => {
             let carried = value.position().checked_sub(definition.is_none().into());
             (carried.into_iter())
-                .flat_map(|carried| yielded(carried).chain([(op, 3 + carried)]))
+                .flat_map(|carried| yielded(carried).chain([(op, BOUNDS + carried)]))
                 .collect()
         }
         ("arith.select", _) => vec![(op, 1), (op, 2)],

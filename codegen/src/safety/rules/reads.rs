@@ -39,8 +39,11 @@ pub fn read(checker: &mut Checker) -> Result<()> {
         op.result()?,
         in_range(&builder, operands[0], &operands[1..])?,
     );
+    if tests.is_empty() {
+        return Ok(());
+    }
     let followers = followers(op, value);
-    if tests.is_empty() || value.r#type().is_none() || !may_be_discarded(value, &followers) {
+    if value.r#type().is_none() || !may_be_discarded(value, &followers) {
         return require(checker, &tests);
     }
     let mut inside = builder.truth(true)?;

@@ -1,0 +1,54 @@
+//! The ops of `vector` that stock MLIR gets wrong on narrow elements.
+
+use opsmith_builder::model::Element::{BF16, F16, F32};
+use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
+
+const ACCESSES: [&str; 8] = [
+    "transfer_read",
+    "transfer_write",
+    "load",
+    "store",
+    "maskedload",
+    "maskedstore",
+    "expandload",
+    "compressstore",
+];
+
+pub fn mend<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let Some(name) = op.name().strip_prefix("vector.") else {
+        return Ok(());
+    };
+    let operands = op.operands();
+    let is_half = |value: Value| matches!(value.element(), Some(F16 | BF16));
+    let is_masked = op
+        .parent()
+        .is_some_and(|parent| parent.name() == "vector.mask");
+    // A vector packs its lanes, while memory gives each element a power of two of bytes.
+    let is_packed = |value: &Value| {
+        let (of, bits) = (value.type_ref(), value.type_ref().integer_bits());
+        (of.is_tensor() || of.is_memref())
+            && bits.is_some_and(|bits| bits < 8 || !bits.is_power_of_two())
+    };
+    match name {
+        _ if ACCESSES.contains(&name) && operands.iter().any(is_packed) => Err(op.error(
+            ErrorKind::Compilation,
+            "would pack elements that memory keeps apart; access them one at a time",
+        )),
+        "fma" if is_half(operands[0]) => {
+            builder.replace(op, &[builder.apply("math.fma", &operands)?])
+        }
+        "reduction" if is_half(operands[0]) && !is_masked => {
+            let wide = operands
+                .iter()
+                .map(|&operand| builder.convert("arith.extf", operand, F32));
+            let total = builder
+                .remake(op)
+                .operands(&wide.collect::<Result<Vec<_>>>()?);
+            let rounded = builder
+                .op("arith.truncf")
+                .operands(&[total.value(builder.element_type(F32))?]);
+            builder.replace(op, &[rounded.value(op.result()?.type_ref())?])
+        }
+        _ => Ok(()),
+    }
+}
