@@ -39,6 +39,18 @@ ASSERTIONS = {
 # torch-mlir divides these towards zero, where the suite rounds another way.
 INTEGER_MEANS = ("scatter_elements_mean_integer", "scatter_reduce.mean")
 
+# Exports that do not say what the op does, and that IREE cannot run: the case, what its text then holds, and the fault.
+MISTRANSLATIONS = [
+    ("arange", "tensor<?xi64> to tensor<4xi64>", "it casts three elements to four"),
+    ("index_put", "%27 = arith.maxsi %26, %c1_i64", "it reads a position from an empty list"),
+    ("index_put", "arith.addi %arg4, %arg3 : i1\n", "it adds booleans modulo two"),
+    ("scatter_add", "arith.addi %arg4, %arg3 : i1\n", "it adds booleans modulo two"),
+    ("scatter_reduce.sum", "arith.addi %arg3, %arg4 : i1\n", "it adds booleans modulo two"),
+    ("scatter_reduce.amax", "arith.maxsi %arg3, %arg4 : i1\n", "it takes true for -1"),
+    ("scatter_reduce.amin", "arith.minsi %arg3, %arg4 : i1\n", "it takes true for -1"),
+    ("kthvalue", "arith.constant -1 : i8", "it starts a signed search at 255"),
+]
+
 # The arrays that a command wrote, or the first line of its error.
 Outcome = list[Any] | str
 
@@ -80,6 +92,18 @@ class Case:
         messages = [message for start, message in ASSERTIONS.items() if self.folder.name.startswith(start)]
         return isinstance(outcome, str) and any(outcome.endswith(f": error: {message}") for message in messages)
 
+    def mistranslation(self) -> str | None:
+        known = [(text, fault) for name, text, fault in MISTRANSLATIONS if name == self.folder.name]
+        return next((fault for text, fault in known if text in self.model.read_text()), None)
+
+    def picks_other_tie(self, outcome: Outcome) -> bool:
+        """PyTorch's `kthvalue` may give the position of any equal element, here along the last dimension."""
+        if self.folder.name != "kthvalue" or isinstance(outcome, str) or not is_close(outcome[0], self.expected[0]):
+            return False
+        source, positions = np.load(self.inputs[0]), outcome[1][..., None]
+        fits = positions.ndim == source.ndim and np.all((positions >= 0) & (positions < source.shape[-1]))
+        return bool(fits and np.array_equal(np.take_along_axis(source, positions, -1)[..., 0], outcome[0]))
+
     def truncates_mean(self, outcome: Outcome) -> bool:
         if self.folder.name not in INTEGER_MEANS or isinstance(outcome, str):
             return False
@@ -120,6 +144,10 @@ def judge(case: Case, opsmith: Path) -> tuple[Verdict, str]:
         return Verdict.EXPORTER, "its own assertion fails"
     if case.truncates_mean(ours):
         return Verdict.EXPORTER, "it truncates an integer mean"
+    if case.picks_other_tie(ours):
+        return Verdict.EXPORTER, "it picks another of equal elements"
+    if fault := case.mistranslation():
+        return Verdict.EXPORTER, fault
     theirs = case.through_iree()
     if agree(ours, theirs):
         return Verdict.EXPORTER, "IREE gives what opsmith gives"

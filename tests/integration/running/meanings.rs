@@ -145,6 +145,25 @@ fn a_read_out_of_range_is_an_error_unless_a_select_discards_it() {
 }
 
 #[test]
+fn a_sample_that_is_padded_with_zeros_is_zero_beyond_either_border() {
+    let paths = Paths::everywhere(
+        "
+        func.func @f(%image: tensor<2xf32>, %at: f32) -> f32 {
+          %zero = arith.constant 0.0 : f32
+          %whole = arith.fptosi %at : f32 to i64
+          %index = arith.index_cast %whole : i64 to index
+          %read = tensor.extract %image[%index] : tensor<2xf32>
+          %is_before = arith.cmpf olt, %at, %zero : f32
+          %y = arith.select %is_before, %zero, %read : f32
+          return %y : f32
+        }",
+    );
+    for (at, sample) in [(-9f32, 0f32), (0.5, 5.), (1.5, 6.), (9., 0.)] {
+        paths.gives("f", (&array![5f32, 6.], at), sample);
+    }
+}
+
+#[test]
 fn no_fold_hides_a_mistake_from_its_check() {
     let paths = Paths::new(
         "

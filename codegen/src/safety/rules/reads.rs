@@ -12,6 +12,9 @@ use rustc_hash::FxHashSet;
 /// How many ops the value of a read is followed through.
 const MOST_FOLLOWED: usize = 64;
 
+/// How many ops a position is followed back through.
+const LONGEST_POSITION: usize = 4;
+
 pub fn dimension(checker: &mut Checker) -> Result<()> {
     let (builder, operands) = (checker.builder, checker.op.operands());
     let rank = operands[0].shape().len() as i128;
@@ -57,7 +60,37 @@ pub fn read(checker: &mut Checker) -> Result<()> {
         }])
     })?[0];
     builder.replace(op, &[guarded])?;
-    require_if_observed(checker, guarded, inside, &followers)
+    match samples_with_zeros(guarded, &operands[1..]) {
+        true => Ok(()),
+        false => require_if_observed(checker, guarded, inside, &followers),
+    }
+}
+
+/// Whether a read is at a position that comes from a float, and only ever chosen against zero.
+///
+/// That is how torch-mlir spells `grid_sample` with zeros outside the image. It tests each corner against
+/// one border only, and counts on reading zero beyond the other.
+fn samples_with_zeros<'f>(value: Value<'f>, position: &[Value<'f>]) -> bool {
+    let pads_with_zero = |user: Op<'f>| {
+        let is_zero = |arm: &Value| arm.as_constant() == Some(Constant::Float(0.0));
+        user.name() == "arith.select" && user.operands()[1..].iter().any(is_zero)
+    };
+    value.all_users(pads_with_zero)
+        && position
+            .iter()
+            .any(|&index| comes_from_float(index, LONGEST_POSITION))
+}
+
+fn comes_from_float(index: Value, steps: usize) -> bool {
+    index.definition().is_some_and(|op| match op.name() {
+        // A conversion that has had its guard is frozen.
+        "arith.fptosi" | "llvm.freeze" => true,
+        "arith.index_cast" | "arith.select" | "arith.addi" | "arith.subi" if steps > 0 => op
+            .operands()
+            .into_iter()
+            .any(|operand| comes_from_float(operand, steps - 1)),
+        _ => false,
+    })
 }
 
 /// For each dimension that is not proved, whether the index is in range.
