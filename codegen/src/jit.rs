@@ -11,6 +11,7 @@ mod output;
 mod program;
 mod runtime;
 mod shares;
+mod stores;
 mod team;
 mod unit;
 

@@ -7,7 +7,7 @@ use crate::control::drop_unchanged;
 use crate::ops::{all_ops, has_any};
 use crate::shapes::restate_expansion;
 use crate::slices::Slice;
-use crate::structured::{Access, Generic};
+use crate::structured::{Generic, misleads_about_size};
 use opsmith_builder::ir::StockPattern;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 
@@ -101,19 +101,9 @@ pub fn simplify(module: &mut Module) -> Result<()> {
 
 /// Asks the operands of each op for the sizes of its result, so that the op itself may go.
 ///
-/// MLIR takes a generic's result to end at the last element that it writes. Where that could be wrong,
-/// [`simplify`] is left to ask the output.
+/// Where that could go wrong, [`simplify`] is left to ask the output of each generic.
 pub fn resolve_sizes(module: &mut Module) -> Result<()> {
-    let may_mislead = |output: &Access| {
-        let mut dimensions = output.subscripts.iter().zip(output.value.shape());
-        dimensions.any(|(subscript, size)| size.is_none() && subscript.as_index().is_none())
-    };
-    let is_dynamic = |op: Op| op.results().any(|result| result.shape().contains(&None));
-    let misleads = |op: Op| {
-        is_dynamic(op)
-            && Generic::read(op).is_some_and(|generic| generic.outputs.iter().any(may_mislead))
-    };
-    match has_any(module, misleads) {
+    match has_any(module, misleads_about_size) {
         true => Ok(()),
         false => module.run_passes("resolve-shaped-type-result-dims"),
     }

@@ -118,3 +118,14 @@ pub fn generalize_named_ops(module: &Builder) -> Result<()> {
     }
     Ok(())
 }
+
+/// Whether MLIR may get a size of a result of `op` wrong. It takes that of a generic to end at the last
+/// element that is written.
+pub fn misleads_about_size(op: Op) -> bool {
+    let may_mislead = |output: &Access| {
+        let mut dimensions = output.subscripts.iter().zip(output.value.shape());
+        dimensions.any(|(subscript, size)| size.is_none() && subscript.as_index().is_none())
+    };
+    op.results().any(|result| result.shape().contains(&None))
+        && Generic::read(op).is_some_and(|generic| generic.outputs.iter().any(may_mislead))
+}

@@ -1,8 +1,14 @@
-//! Ownership of what LLVM's C API hands over.
+//! Ownership of what LLVM's C API hands over, and walks of its lists.
 
+use llvm_sys::core::{
+    LLVMGetFirstBasicBlock, LLVMGetFirstInstruction, LLVMGetNextBasicBlock, LLVMGetNextInstruction,
+};
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::prelude::LLVMValueRef;
 use opsmith_builder::{Error, ErrorKind, Result};
 use std::ffi::{CStr, CString, c_char};
+use std::iter::successors;
+use std::ptr::NonNull;
 
 /// Calls a function of LLVM on a pointer when it goes out of scope.
 pub struct Owned<T>(pub *mut T, pub unsafe extern "C" fn(*mut T));
@@ -43,4 +49,29 @@ pub unsafe fn check(error: LLVMErrorRef) -> Result<()> {
 
 pub fn c_string(text: &str) -> Result<CString> {
     CString::new(text).map_err(|_| failure(format!("the name {text:?} holds a NUL")))
+}
+
+/// The members of one of LLVM's lists.
+///
+/// # Safety
+///
+/// `next` must be sound on `first` and on each member after it, for as long as the iterator is used.
+pub unsafe fn list<T>(
+    first: *mut T,
+    next: unsafe extern "C" fn(*mut T) -> *mut T,
+) -> impl Iterator<Item = *mut T> {
+    // SAFETY: The caller vouches for it.
+    let after = move |member: &NonNull<T>| NonNull::new(unsafe { next(member.as_ptr()) });
+    successors(NonNull::new(first), after).map(NonNull::as_ptr)
+}
+
+/// # Safety
+///
+/// `function` must be live, and must not change while the iterator is used.
+pub unsafe fn instructions(function: LLVMValueRef) -> impl Iterator<Item = LLVMValueRef> {
+    // SAFETY: The caller vouches for the function, and so for its blocks.
+    unsafe {
+        list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
+            .flat_map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
+    }
 }

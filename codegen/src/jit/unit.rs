@@ -1,7 +1,8 @@
 //! A module of LLVM IR, and its way to machine code.
 
-use super::llvm::{Owned, c_string, check, failure, take};
+use super::llvm::{Owned, c_string, check, failure, instructions, list, take};
 use super::machine::back_end;
+use super::stores::unmask_single_lanes;
 use crate::Target;
 use llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
@@ -14,7 +15,6 @@ use llvm_sys::{LLVMDiagnosticSeverity, LLVMLinkage, LLVMMemoryBuffer, LLVMVisibi
 use opsmith_builder::{Module, Result};
 use std::cell::OnceCell;
 use std::ffi::{CStr, c_void};
-use std::iter::successors;
 use std::ptr::{NonNull, null_mut};
 
 /// Kernels arrive tiled and vectorised, so only scalar clean-up is left to LLVM.
@@ -181,14 +181,9 @@ impl Unit {
     pub fn function_sizes(&self) -> Vec<(String, usize)> {
         // SAFETY: Only functions are asked for their blocks, and nothing changes during the walk.
         unsafe {
-            let size = |function| {
-                list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
-                    .flat_map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
-                    .count()
-            };
             self.exported()
                 .filter(|&(value, _)| !LLVMIsAFunction(value).is_null())
-                .map(|(function, name)| (name, size(function)))
+                .map(|(function, name)| (name, instructions(function).count()))
                 .collect()
         }
     }
@@ -246,6 +241,8 @@ impl Unit {
             self.run(PASSES)?;
         }
         let (module, machine) = (self.module.0, self.machine.0);
+        // SAFETY: The module is live, and this unit is its only user.
+        unsafe { unmask_single_lanes(module) };
         let (mut message, mut object) = (null_mut(), null_mut());
         // SAFETY: The module and the machine are live, and either a message or a buffer is handed over.
         unsafe {
@@ -259,18 +256,4 @@ impl Unit {
         let object = ObjectFile(Owned(object, LLVMDisposeMemoryBuffer));
         self.context.check().map(|()| object)
     }
-}
-
-/// The members of one of LLVM's lists.
-///
-/// # Safety
-///
-/// `next` must be sound on `first` and on each member after it, for as long as the iterator is used.
-unsafe fn list<T>(
-    first: *mut T,
-    next: unsafe extern "C" fn(*mut T) -> *mut T,
-) -> impl Iterator<Item = *mut T> {
-    // SAFETY: The caller vouches for it.
-    let after = move |member: &NonNull<T>| NonNull::new(unsafe { next(member.as_ptr()) });
-    successors(NonNull::new(first), after).map(NonNull::as_ptr)
 }

@@ -8,7 +8,7 @@ use crate::control::drop_unchanged;
 use crate::ops::{all_ops, copy_result, is_defined_function};
 use crate::signature::function_type;
 use crate::slices::Slice;
-use crate::structured::assign;
+use crate::structured::{assign, misleads_about_size};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 use rustc_hash::FxHashMap;
 
@@ -58,11 +58,23 @@ fn prepare(module: &Builder) -> Result<()> {
             "tensor.extract_slice" if Slice::read(op).is_some_and(|slice| slice.may_repeat()) => {
                 copy_result(&builder, op)?
             }
+            "linalg.generic" if misleads_about_size(op) => hide_results(&builder, op)?,
             _ => {}
         }
         pieces::assemble(&builder, op)?;
     }
     claims::claim_passed_tensors(module)
+}
+
+/// Behind a cast, the copy of a result gets its sizes from the buffer, and not from the op.
+fn hide_results<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    for result in op.results() {
+        let uses = result.uses();
+        let cast = builder.after(op).apply("tensor.cast", &[result])?;
+        uses.into_iter()
+            .try_for_each(|(user, position)| builder.set_operand(user, position, cast))?;
+    }
+    Ok(())
 }
 
 fn mend(module: &Builder) -> Result<()> {

@@ -93,7 +93,32 @@ fn separate_blocks<'f>(module: &Builder<'f>, op: Op<'f>) -> Result<()> {
             tensors.try_for_each(|tensor| take_buffer(&start, tensor))?;
         }
     }
-    Ok(())
+    let Some(entry) = op.body(0) else {
+        return Ok(());
+    };
+    let start = module.at_start(entry).located(op.location());
+    entry
+        .arguments()
+        .filter(|&argument| is_tensor(argument) && is_read_only(argument))
+        .try_for_each(|argument| redefine(&start, argument))
+}
+
+/// Makes a read-only argument the result of an op. Otherwise no conflict over a view of it is seen in a
+/// later block.
+fn redefine<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
+    let (of, uses, unit) = (
+        argument.type_ref(),
+        argument.uses(),
+        builder.parse_attribute("unit")?,
+    );
+    let buffer = builder.op("bufferization.to_buffer").operands(&[argument]);
+    let buffer = buffer
+        .attribute("read_only", unit)
+        .value(buffer_type(builder, of)?)?;
+    let tensor = builder.op("bufferization.to_tensor").operands(&[buffer]);
+    let tensor = tensor.attribute("restrict", unit).value(of)?;
+    uses.into_iter()
+        .try_for_each(|(user, position)| builder.set_operand(user, position, tensor))
 }
 
 fn claimed_buffer<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
