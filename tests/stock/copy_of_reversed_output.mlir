@@ -1,5 +1,5 @@
-// Bufferization sizes the copy of a generic's result by the last element that it writes.
-// Right: [51, 2, 1] [3, 2, 1]
+// Bufferization sizes new memory like a generic's result by the last element that the generic writes.
+// Right: [6, 4, 2] [3, 2, 1]
 func.func @main() -> (tensor<?xi32>, tensor<?xi32>) {
   %cell = memref.get_global @size : memref<index>
   %n = memref.load %cell[] : memref<index>
@@ -12,9 +12,7 @@ func.func @main() -> (tensor<?xi32>, tensor<?xi32>) {
     %sum = arith.addi %a, %b : i32
     linalg.yield %sum : i32
   } -> tensor<?xi32>
-  %first = arith.constant 0 : index
-  %big = arith.constant 51 : i32
-  %changed = tensor.insert %big into %reversed[%first] : tensor<?xi32>
+  %changed = arith.addi %reversed, %reversed : tensor<?xi32>
   return %changed, %reversed : tensor<?xi32>, tensor<?xi32>
 }
 memref.global @size : memref<index> = dense<3>
