@@ -15,10 +15,15 @@ pub fn is_update(op: Op) -> bool {
     UPDATES.contains(&op.name())
 }
 
+/// `false` only if the context of `value` holds no update.
+fn may_meet_update(value: Value) -> bool {
+    UPDATES.iter().any(|name| value.may_be_used_by(name))
+}
+
 /// The ops that write into `value`.
 fn writers(value: Value<'_>) -> impl Iterator<Item = Op<'_>> {
     // Each user of a value asks, so a look at all its uses would take quadratic time.
-    let may_be_cache = UPDATES.iter().any(|name| value.may_be_used_by(name)) && rank(value) == 4;
+    let may_be_cache = may_meet_update(value) && rank(value) == 4;
     let uses = may_be_cache.then(|| value.uses());
     let writer = |(user, position)| (position == 0 && is_update(user)).then_some(user);
     uses.into_iter().flatten().filter_map(writer)
@@ -35,6 +40,10 @@ fn is_written_after<'f>(value: Value<'f>, op: Op<'f>) -> bool {
 
 /// Whether `op` makes a cache, or reads one that does not stay as a rule or `cse` would assume.
 pub fn depends_on_order(op: Op) -> bool {
+    // Each match asks, and most models have no cache.
+    if op.operand(0).is_some_and(|x| !may_meet_update(x)) {
+        return false;
+    }
     let was_constant = |x: Value| is_written(x) && x.definition().is_some_and(Op::is::<literal>);
     let mut read = op.operands().into_iter().skip(is_update(op).into());
     op.results().any(is_written) || read.any(|x| is_written_after(x, op) || was_constant(x))
