@@ -180,13 +180,12 @@ pub fn count_rounds<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     }
     builder.set_attribute(op, "unsignedCmp", None)?;
     for round in body.arguments().take(1) {
-        let (uses, inside) = (round.uses(), builder.at_start(body));
+        let inside = builder.at_start(body);
         builder.set_type(round, word)?;
-        let distance = inside.apply("arith.muli", &[cast(&inside, round, of)?, step])?;
-        let index = inside.apply("arith.addi", &[start, distance])?;
-        for (user, position) in uses {
-            builder.set_operand(user, position, index)?;
-        }
+        builder.interpose(round, || {
+            let distance = inside.apply("arith.muli", &[cast(&inside, round, of)?, step])?;
+            inside.apply("arith.addi", &[start, distance])
+        })?;
     }
     Ok(())
 }

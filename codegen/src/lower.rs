@@ -20,7 +20,7 @@ mod state;
 mod tosa;
 pub mod views;
 
-use crate::ops::{all_ops, has_any};
+use crate::ops::all_ops;
 use crate::safety::Trust;
 use crate::simplify::{INLINE, resolve_sizes, simplify};
 use crate::{KernelProfile, Signature, Target, fuse, kernel, numerics, safety, tiling};
@@ -98,7 +98,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         lifetimes::free_buffers(builder, &tensor_results)
     })?;
     // Kernels use only the vector ops that have a direct form in LLVM.
-    let has_own_vectors = has_any(&module, |op| {
+    let has_own_vectors = module.has_any(|op| {
         op.name().starts_with("vector.") || op.results().any(|result| result.type_ref().is_vector())
     });
     let kernels = module.edit(|builder| {
@@ -146,9 +146,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
 
 /// Runs `pass` if the name of some op has one of `starts`. It would take most of its time either way.
 fn run_if_needed(module: &mut Module, pass: &str, starts: &[&str]) -> Result<()> {
-    if has_any(module, |op| {
-        starts.iter().any(|start| op.name().starts_with(start))
-    }) {
+    if module.has_any(|op| starts.iter().any(|start| op.name().starts_with(start))) {
         module.run_passes(pass)?;
     }
     Ok(())

@@ -11,7 +11,7 @@ mod small_floats;
 pub mod sums;
 mod vectors;
 
-use crate::ops::{all_ops, has_any};
+use crate::ops::all_ops;
 use crate::simplify::INLINE;
 use crate::structured::generalize_named_ops;
 use opsmith_builder::{Module, Result};
@@ -20,7 +20,7 @@ pub use small_floats::pass_small_floats_as_f32;
 
 /// For every pipeline. It changes no signature, and the output is stock IR that any tool can lower.
 pub fn make_accurate(module: &mut Module) -> Result<()> {
-    if has_any(module, sums::hides_narrow_step) {
+    if module.has_any(sums::hides_narrow_step) {
         module.run_passes(INLINE)?;
     }
     module.edit(|builder| {

@@ -3,7 +3,7 @@
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
 use opsmith_builder::model::Constant;
 use opsmith_builder::model::plan::IntegerPredicate;
-use opsmith_builder::{Builder, Module, Op, Result, Value};
+use opsmith_builder::{Builder, Op, Result, Value};
 use std::borrow::Cow;
 
 /// Every op in the module that `builder` appends to.
@@ -137,10 +137,6 @@ pub fn tensor_copy<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value
     copy.segments(&[0, 1, 0]).value(tensor.type_ref())
 }
 
-pub fn has_any(module: &Module, is_sought: impl Fn(Op) -> bool) -> bool {
-    module.read(|body| body.ops().flat_map(Op::walk).any(is_sought))
-}
-
 /// Whether `value` is defined in none of the regions of `op`.
 pub fn is_outside<'f>(value: Value<'f>, op: Op<'f>) -> bool {
     let holder = value.block().and_then(Block::parent);
@@ -149,8 +145,6 @@ pub fn is_outside<'f>(value: Value<'f>, op: Op<'f>) -> bool {
 
 /// Has the users of the result of `op` take a [`tensor_copy`] of it.
 pub fn copy_result<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let uses = op.result()?.uses();
-    let copy = tensor_copy(&builder.after(op), op.result()?)?;
-    uses.into_iter()
-        .try_for_each(|(user, position)| builder.set_operand(user, position, copy))
+    let result = op.result()?;
+    builder.interpose(result, || tensor_copy(&builder.after(op), result))
 }

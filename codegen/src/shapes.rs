@@ -214,3 +214,23 @@ pub fn buffer_type<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef
     let shape = String::from_iter(of.shape().into_iter().map(size));
     builder.parse_type(&format!("memref<{shape}{}>", of.element_type()))
 }
+
+/// The memory of `tensor`, which is only read.
+pub fn read_only_buffer<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
+    let buffer = builder.op("bufferization.to_buffer").operands(&[tensor]);
+    buffer
+        .attribute("read_only", builder.parse_attribute("unit")?)
+        .value(buffer_type(builder, tensor.type_ref())?)
+}
+
+/// The tensor in `buffer`, which bufferization may not write.
+pub fn read_only_tensor<'f>(
+    builder: &Builder<'f>,
+    buffer: Value<'f>,
+    of: TypeRef<'f>,
+) -> Result<Value<'f>> {
+    let tensor = builder.op("bufferization.to_tensor").operands(&[buffer]);
+    tensor
+        .attribute("restrict", builder.parse_attribute("unit")?)
+        .value(of)
+}

@@ -4,7 +4,7 @@
 //! listed only if fusion or the kernels need it.
 
 use crate::control::drop_unchanged;
-use crate::ops::{all_ops, has_any};
+use crate::ops::all_ops;
 use crate::shapes::restate_expansion;
 use crate::slices::Slice;
 use crate::structured::{Generic, misleads_about_size};
@@ -103,7 +103,7 @@ pub fn simplify(module: &mut Module) -> Result<()> {
 ///
 /// Where that could go wrong, [`simplify`] is left to ask the output of each generic.
 pub fn resolve_sizes(module: &mut Module) -> Result<()> {
-    match has_any(module, misleads_about_size) {
+    match module.has_any(misleads_about_size) {
         true => Ok(()),
         false => module.run_passes("resolve-shaped-type-result-dims"),
     }

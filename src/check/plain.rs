@@ -28,10 +28,6 @@ impl<'c> Plain<'c> {
     }
 }
 
-fn has_any(module: &Module, is_sought: impl Fn(Op) -> bool) -> bool {
-    module.read(|body| body.ops().flat_map(Op::walk).any(is_sought))
-}
-
 /// The values that `op` defines, in its regions too.
 fn defined(op: Op<'_>) -> impl Iterator<Item = crate::Value<'_>> {
     let arguments = op.blocks().flat_map(|block| block.arguments());

@@ -181,8 +181,6 @@ fn convert_value<'f>(builder: &Builder<'f>, value: Value<'f>) -> Result<()> {
     if old == new {
         return Ok(());
     }
-    let uses = value.uses();
     builder.set_type(value, new)?;
-    let cast = builder.bitcast(value, old)?;
-    (uses.into_iter()).try_for_each(|(user, position)| builder.set_operand(user, position, cast))
+    builder.interpose(value, || builder.bitcast(value, old))
 }

@@ -105,6 +105,19 @@ impl<'f> Builder<'f> {
         Ok(())
     }
 
+    /// Makes the users that `old` has now use what `make` builds, which may itself use `old`.
+    #[doc(hidden)]
+    pub fn interpose(
+        &self,
+        old: Value<'f>,
+        make: impl FnOnce() -> Result<Value<'f>>,
+    ) -> Result<()> {
+        let uses = old.uses();
+        let new = make()?;
+        uses.into_iter()
+            .try_for_each(|(user, position)| self.set_operand(user, position, new))
+    }
+
     /// Replaces the results of `op` with `values`, and erases it.
     ///
     /// # Errors

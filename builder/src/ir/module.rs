@@ -1,7 +1,7 @@
 //! Modules: the unit that is parsed, edited, lowered and compiled.
 
 use super::session::Session;
-use super::{Block, Builder, Context, Diagnostic, Manager, ffi, screen};
+use super::{Block, Builder, Context, Diagnostic, Manager, Op, ffi, screen};
 use crate::{Error, Result};
 use aligned_vec::{AVec, ConstAlign};
 use mlir_sys::*;
@@ -195,6 +195,12 @@ impl<'c> Module<'c> {
     /// Reads the module through its body.
     pub fn read<T>(&self, reader: impl for<'f> FnOnce(Block<'f>) -> T) -> T {
         reader(self.body())
+    }
+
+    /// Whether any op, at any depth, is one that is sought.
+    #[doc(hidden)]
+    pub fn has_any(&self, is_sought: impl Fn(Op) -> bool) -> bool {
+        self.read(|body| body.ops().flat_map(Op::walk).any(is_sought))
     }
 
     /// Changes the module, with a builder at the end of its body. The result is not verified.

@@ -133,6 +133,25 @@ impl<'f> Builder<'f> {
             .value(shaped.type_ref().element_type())
     }
 
+    /// Writes one element. Returns the new tensor, or the memref itself.
+    #[doc(hidden)]
+    pub fn store(
+        &self,
+        element: Value<'f>,
+        shaped: Value<'f>,
+        position: &[Value<'f>],
+    ) -> Result<Value<'f>> {
+        let write = |name| {
+            self.op(name)
+                .operands(&[element, shaped])
+                .operands(position)
+        };
+        match shaped.type_ref().is_tensor() {
+            true => write("tensor.insert").value(shaped.type_ref()),
+            false => write("memref.store").build().map(|_| shaped),
+        }
+    }
+
     /// The first `sizes` elements along each dimension of a tensor or a memref.
     pub(crate) fn corner(&self, shaped: Value<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
         let shape = shape_text(sizes);

@@ -7,7 +7,7 @@ use super::split::Split;
 use super::{erase_dead, for_each_generic, with_inputs};
 use crate::Target;
 use crate::lower::data::{Data, LEAST_BYTES, elements};
-use crate::shapes::expand;
+use crate::shapes::{expand, read_only_tensor};
 use crate::structured::{Access, Generic};
 use ndarray::{ArrayViewD, ArrayViewMutD};
 use opsmith_builder::ir::Attribute;
@@ -196,11 +196,7 @@ fn pack<'f>(
         .value(memref)?;
     let mut inputs = generic.inputs.clone();
     inputs[input] = Access {
-        value: builder
-            .op("bufferization.to_tensor")
-            .operands(&[buffer])
-            .attribute("restrict", builder.parse_attribute("unit")?)
-            .value(builder.type_ref(&tensor)?)?,
+        value: read_only_tensor(&builder, buffer, builder.type_ref(&tensor)?)?,
         subscripts: order
             .iter()
             .map(|&axis| weights.subscripts[axis].clone())

@@ -5,7 +5,7 @@ mod raise;
 
 use super::bufferize::{WRITABLE, bufferize};
 use super::{lifetimes, loops, memory, to_linalg};
-use crate::ops::{all_ops, copy_for_each_use, has_any};
+use crate::ops::{all_ops, copy_for_each_use};
 use crate::safety::keep_unwritten_elements;
 use crate::simplify::simplify;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
@@ -24,7 +24,7 @@ const MANUAL: &str = "bufferization.manual_deallocation";
 /// If the module does not verify, or has an op on tensors that cannot be bufferized.
 pub fn lower_to_affine(module: &mut Module) -> Result<()> {
     to_linalg(module)?;
-    if has_any(module, hides_buffers) {
+    if module.has_any(hides_buffers) {
         module.run_passes("lower-affine")?;
     }
     simplify(module)?;

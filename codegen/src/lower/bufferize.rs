@@ -69,10 +69,7 @@ fn prepare(module: &Builder) -> Result<()> {
 /// Behind a cast, the copy of a result gets its sizes from the buffer, and not from the op.
 fn hide_results<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     for result in op.results() {
-        let uses = result.uses();
-        let cast = builder.after(op).apply("tensor.cast", &[result])?;
-        uses.into_iter()
-            .try_for_each(|(user, position)| builder.set_operand(user, position, cast))?;
+        builder.interpose(result, || builder.after(op).apply("tensor.cast", &[result]))?;
     }
     Ok(())
 }

@@ -4,7 +4,7 @@
 //! and what is stored for unread.
 
 use crate::ops::{all_ops, tensor_copy};
-use crate::shapes::buffer_type;
+use crate::shapes::{buffer_type, read_only_buffer, read_only_tensor};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::{Builder, Op, Result, Value};
 
@@ -50,11 +50,7 @@ fn lower<'f>(builder: &Builder<'f>, op: Op<'f>, of: TypeRef<'f>) -> Result<()> {
         .attribute("name", name)
         .value(memref)?;
     let Some(stored) = op.operand(0) else {
-        let tensor = builder
-            .op("bufferization.to_tensor")
-            .operands(&[global])
-            .attribute("restrict", unit)
-            .value(of)?;
+        let tensor = read_only_tensor(builder, global, of)?;
         let is_constant = op.name() == "ml_program.global_load_const";
         return builder.replace(
             op,
@@ -65,13 +61,9 @@ fn lower<'f>(builder: &Builder<'f>, op: Op<'f>, of: TypeRef<'f>) -> Result<()> {
             }],
         );
     };
-    let source = builder
-        .op("bufferization.to_buffer")
-        .operands(&[stored])
-        .attribute("read_only", unit);
     builder
         .op("memref.copy")
-        .operands(&[source.value(memref)?, global])
+        .operands(&[read_only_buffer(builder, stored)?, global])
         .build()?;
     builder.erase(op)
 }

@@ -2,7 +2,7 @@
 
 use super::decompose::crop_all;
 use super::screens::{remove_screens, screen};
-use crate::ops::{all_ops, has_any};
+use crate::ops::all_ops;
 use opsmith_builder::model::Constant;
 use opsmith_builder::model::Element::{BF16, F16, F32, F64};
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, Value, half};
@@ -30,12 +30,12 @@ const KNOW_NO_SIGN: [&str; 12] = [
 const EARLIER: &str = "opsmith.earlier";
 
 pub fn lower_tosa(module: &mut Module) -> Result<()> {
-    if !has_any(module, is_tosa) {
+    if !module.has_any(is_tosa) {
         return Ok(());
     }
     module.edit(screen_operands)?;
     // Its other decomposition, of a depthwise convolution, gives invalid IR.
-    if has_any(module, |op| op.name() == "tosa.transpose_conv2d") {
+    if module.has_any(|op| op.name() == "tosa.transpose_conv2d") {
         module.run_passes("func.func(tosa-optional-decompositions)")?;
     }
     module.edit(|builder| {
@@ -110,20 +110,16 @@ fn state_reduced_size<'f>(module: &Builder<'f>, op: Op<'f>) -> Result<()> {
         op.result()?,
         op.attribute("axis").and_then(|axis| axis.as_integer()),
     );
-    let (of, uses, mut shape) = (result.type_ref(), result.uses(), result.shape());
+    let (of, mut shape) = (result.type_ref(), result.shape());
     let Some(size @ None) = axis.and_then(|axis| shape.get_mut(axis as usize)) else {
         return Ok(());
     };
     *size = Some(1);
     module.set_type(result, module.tensor_type(shape, of.element_type(), None)?)?;
-    let cast = module
-        .at(op)
-        .after(op)
-        .op("tensor.cast")
-        .operands(&[result])
-        .value(of)?;
-    uses.into_iter()
-        .try_for_each(|(user, position)| module.set_operand(user, position, cast))
+    let after = module.at(op).after(op);
+    module.interpose(result, || {
+        after.op("tensor.cast").operands(&[result]).value(of)
+    })
 }
 
 fn mend(module: &Builder) -> Result<()> {

@@ -262,7 +262,7 @@ impl<'f> Tile<'f> {
                 let mut written = Vec::new();
                 for ((target, position), next) in places.into_iter().zip(&yields) {
                     let next = *scalars.get(next).unwrap_or(next);
-                    written.push(window::store(&lane.builder, next, target, &position)?);
+                    written.push(lane.builder.store(next, target, &position)?);
                 }
                 written.truncate(tensors.len());
                 Ok(written)

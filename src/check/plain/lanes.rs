@@ -29,13 +29,9 @@ pub fn write<'f>(
     target: Value<'f>,
     at: &[Value<'f>],
 ) -> Result<Value<'f>> {
-    let (of, operands) = (target.type_ref(), [&[element, target], at].concat());
-    match () {
-        () if of.is_tensor() => builder.op("tensor.insert").operands(&operands).value(of),
-        () if of.is_memref() => {
-            (builder.op("memref.store").operands(&operands).build()).map(|_| target)
-        }
-        () => Ok(element),
+    match is_shaped(target.type_ref()) {
+        true => builder.store(element, target, at),
+        false => Ok(element),
     }
 }
 

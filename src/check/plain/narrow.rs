@@ -1,7 +1,7 @@
 //! Keeps integers of odd widths, such as `i4`, in the next width that has an element. Their sign
 //! fills the bits that are added.
 
-use super::{defined, has_any};
+use super::defined;
 use crate::ir::{Attribute, TypeRef};
 use crate::model::Constant;
 use crate::rewrite::{Dense, convert_types};
@@ -49,9 +49,7 @@ fn wide<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
 }
 
 pub fn widen(module: &mut Module) -> Result<Widths> {
-    if !has_any(module, |op| {
-        defined(op).any(|value| bits(value.type_ref()).is_some())
-    }) {
+    if !module.has_any(|op| defined(op).any(|value| bits(value.type_ref()).is_some())) {
         return Ok(Widths::new());
     }
     // All arithmetic is then on scalars, and in the open.

@@ -1,6 +1,5 @@
 //! Gives each call its own copy of the globals that can change, such as a model's random seed.
 
-use super::has_any;
 use super::lanes::{fold, generate, read, sizes, write};
 use crate::ir::{Attribute, Mapping};
 use crate::{Builder, ErrorKind, Module, Op, Result, Value};
@@ -16,7 +15,7 @@ type Cells<'f> = Vec<(Attribute<'f>, Value<'f>)>;
 
 /// A public function makes the memrefs. Whatever is called takes them as more arguments.
 pub fn make_local(module: &mut Module) -> Result<()> {
-    if !has_any(module, is_state) {
+    if !module.has_any(is_state) {
         return Ok(());
     }
     module.edit(|builder| {

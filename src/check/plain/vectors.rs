@@ -2,7 +2,7 @@
 
 use super::lanes::{self, fold, generate, read, shifted, sizes, write};
 use super::reductions::Reduction;
-use super::{defined, has_any, transfers};
+use super::{defined, transfers};
 use crate::ir::TypeRef;
 use crate::rewrite::convert_types;
 use crate::{Builder, ErrorKind, Module, Op, Result, Value};
@@ -11,7 +11,7 @@ use opsmith_builder::model::plan::IntegerPredicate::Slt;
 pub fn turn_into_tensors(module: &mut Module) -> Result<()> {
     let is_concerned =
         |op: Op| op.name() == "ub.poison" || defined(op).any(|value| value.type_ref().is_vector());
-    if !has_any(module, is_concerned) {
+    if !module.has_any(is_concerned) {
         return Ok(());
     }
     module.edit(|builder| {

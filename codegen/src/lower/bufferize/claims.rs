@@ -1,13 +1,14 @@
 //! Gives a tensor memory of its own wherever bufferization assumes that it has some.
 //!
 //! It writes in place the arguments of a block or of a loop, and the results of a call, without
-//! asking what shares their memory, or whether it is a constant's. A claim is an op that pretends to write a tensor just before it
-//! is passed. Bufferization answers with a copy if, and only if, the memory is shared or read-only.
+//! asking what shares their memory, or whether it is a constant's. A claim is an op that pretends to
+//! write a tensor just before it is passed. Bufferization answers with a copy if, and only if, the
+//! memory is shared or read-only.
 
 use super::WRITABLE;
 use crate::control::blocks::{Stretch, pass_as_arguments};
 use crate::ops::{all_ops, callee, is_outside, tensor_copy};
-use crate::shapes::buffer_type;
+use crate::shapes::{buffer_type, read_only_buffer, read_only_tensor};
 use crate::structured::{Access, Generic};
 use opsmith_builder::ir::Block;
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -106,19 +107,13 @@ fn separate_blocks<'f>(module: &Builder<'f>, op: Op<'f>) -> Result<()> {
 /// Makes a read-only argument the result of an op. Otherwise no conflict over a view of it is seen in a
 /// later block.
 fn redefine<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
-    let (of, uses, unit) = (
-        argument.type_ref(),
-        argument.uses(),
-        builder.parse_attribute("unit")?,
-    );
-    let buffer = builder.op("bufferization.to_buffer").operands(&[argument]);
-    let buffer = buffer
-        .attribute("read_only", unit)
-        .value(buffer_type(builder, of)?)?;
-    let tensor = builder.op("bufferization.to_tensor").operands(&[buffer]);
-    let tensor = tensor.attribute("restrict", unit).value(of)?;
-    uses.into_iter()
-        .try_for_each(|(user, position)| builder.set_operand(user, position, tensor))
+    builder.interpose(argument, || {
+        read_only_tensor(
+            builder,
+            read_only_buffer(builder, argument)?,
+            argument.type_ref(),
+        )
+    })
 }
 
 fn claimed_buffer<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
@@ -129,19 +124,15 @@ fn claimed_buffer<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<
 }
 
 fn take_buffer<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
-    let (of, uses, unit) = (
-        argument.type_ref(),
-        argument.uses(),
-        builder.parse_attribute("unit")?,
-    );
+    let (of, unit) = (argument.type_ref(), builder.parse_attribute("unit")?);
     builder.set_type(argument, buffer_type(builder, of)?)?;
-    let tensor = builder.op("bufferization.to_tensor").operands(&[argument]);
-    let tensor = tensor
-        .attribute("restrict", unit)
-        .attribute("writable", unit)
-        .value(of)?;
-    uses.into_iter()
-        .try_for_each(|(user, position)| builder.set_operand(user, position, tensor))
+    builder.interpose(argument, || {
+        let tensor = builder.op("bufferization.to_tensor").operands(&[argument]);
+        tensor
+            .attribute("restrict", unit)
+            .attribute("writable", unit)
+            .value(of)
+    })
 }
 
 fn is_read_only(tensor: Value) -> bool {

@@ -8,26 +8,6 @@ use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result, Value};
 
-/// Writes one element. Returns the new tensor, or the memref itself.
-pub fn store<'f>(
-    builder: &Builder<'f>,
-    scalar: Value<'f>,
-    target: Value<'f>,
-    position: &[Value<'f>],
-) -> Result<Value<'f>> {
-    let name = match target.type_ref().is_tensor() {
-        true => "tensor.insert",
-        false => "memref.store",
-    };
-    updated(
-        builder
-            .op(name)
-            .operands(&[scalar, target])
-            .operands(position),
-        target,
-    )
-}
-
 fn updated<'f>(write: NewOp<'_, 'f>, target: Value<'f>) -> Result<Value<'f>> {
     match target.type_ref().is_tensor() {
         true => write.value(target.type_ref()),
@@ -126,7 +106,7 @@ impl<'f> Window<'f> {
     pub fn write(&self, builder: &Builder<'f>, value: Value<'f>) -> Result<Value<'f>> {
         let position = self.position(builder)?;
         if self.loops.is_empty() {
-            return store(builder, value, self.operand, &position);
+            return builder.store(value, self.operand, &position);
         }
         let vector = transpose(builder, value, &self.loops, &self.order)?;
         let write = self
