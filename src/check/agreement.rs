@@ -10,8 +10,11 @@ use super::planting::Planted;
 use super::values::{Data, Number};
 use crate::Result;
 
-/// A result that should be zero is only rounding error, which says nothing of its scale.
-const LEAST_SCALE: f64 = 0.01;
+/// A result that should be zero is only rounding error. Its scale counts as this, at most.
+pub const NOISE_SCALE: f64 = 0.01;
+
+/// A few nudges do not find the worst that rounding can do.
+const MARGIN: f64 = 4.0;
 
 /// The error of a sum grows with the number of its terms. This many stay within the tolerance.
 const ORDINARY_TERMS: usize = 1 << 14;
@@ -39,7 +42,20 @@ pub fn scale<'a>(samples: impl Iterator<Item = &'a Data> + Clone) -> Result<f64>
     let middle = sizes.len() / 2;
     let median =
         (!sizes.is_empty()).then(|| *sizes.select_nth_unstable_by(middle, f64::total_cmp).1);
-    Ok(median.unwrap_or(0.0).max(LEAST_SCALE))
+    Ok(median.unwrap_or(NOISE_SCALE))
+}
+
+/// The scale that covers the step to `nudged`, which came of moving the inputs by `tolerance`.
+/// Rounding error then changes wholly, and a result that is truly small changes little.
+pub fn noise_scale(expected: &Data, nudged: &Data, tolerance: f64) -> f64 {
+    let steps = expected
+        .numbers()
+        .zip(nudged.numbers())
+        .map(|pair| match pair {
+            (Number::Float(expected), Number::Float(nudged)) => (expected - nudged).norm(),
+            _ => 0.0,
+        });
+    (MARGIN * steps.fold(0.0, f64::max) / tolerance).min(NOISE_SCALE)
 }
 
 /// What an output must do where either of its two values is infinite or NaN.
@@ -85,12 +101,16 @@ impl Agreement {
             return None;
         }
         let is_reduced = old.is_reduced() || new.is_reduced();
+        // Regrouping keeps a chain. A rule that cancels its steps must be right everywhere.
+        let may_be_regrouped = is_reduced || old.is_chained() && new.is_chained();
+        // Reordering a loop and distributing a product may turn a zero. Neither drops an added zero.
+        let may_turn_zeros = (is_reduced || may_be_regrouped && old.products != new.products)
+            && new.added_zeros >= old.added_zeros;
         let exact = Self {
-            tells_zeros_apart: !is_reduced && !old.has_loose_zeros,
+            tells_zeros_apart: !may_turn_zeros && !old.has_loose_zeros,
             ..Self::ordinary(tolerance, scale, old)
         };
-        // Regrouping keeps a chain. A rule that cancels its steps must be right everywhere.
-        if !(is_reduced || old.is_chained() && new.is_chained()) {
+        if !may_be_regrouped {
             return Some(exact);
         }
         // A product of matrices shows only in the inputs how long its sums may be.
@@ -102,7 +122,7 @@ impl Agreement {
                 Reach::Large => NonFinite::Nothing,
                 Reach::Extreme => return None,
             },
-            may_be_regrouped: true,
+            may_be_regrouped,
             ..exact
         })
     }
@@ -138,8 +158,6 @@ fn widened(tolerance: f64, terms: usize, usual: usize) -> f64 {
 
 /// Whether the step from `expected` to `nudged` is about as long as that to `found`, or longer.
 pub fn explains(expected: Number, nudged: Number, found: Number) -> bool {
-    /// A few nudges do not find the worst that rounding can do.
-    const MARGIN: f64 = 4.0;
     let (Number::Float(expected), Number::Float(nudged), Number::Float(found)) =
         (expected, nudged, found)
     else {

@@ -1,6 +1,7 @@
 //! What each output of a function is made of, as far as that decides how exactly it must be kept.
 
 use crate::ir::Block;
+use crate::model::Constant;
 use crate::{Module, Op, Value};
 use rustc_hash::FxHashMap;
 use std::collections::HashMap;
@@ -30,6 +31,12 @@ pub struct Flow {
     steps: u8,
     /// Roughly the most floats that a loop has added or multiplied into one accumulator.
     pub terms: usize,
+    /// The products and quotients of floats, if it were written out as one expression.
+    pub products: usize,
+    /// Likewise, the sums and differences with a constant zero, but for the start of an accumulator.
+    pub added_zeros: usize,
+    /// It is a constant zero, or is filled with one.
+    is_zero: bool,
     /// An op may have given either zero.
     pub has_loose_zeros: bool,
     /// An op promises that it meets no overflow, infinity or the like.
@@ -51,8 +58,20 @@ impl Flow {
             arguments: Arguments(self.arguments.0 | other.arguments.0),
             steps: self.steps.max(other.steps),
             terms: self.terms.max(other.terms),
+            products: self.products.max(other.products),
+            added_zeros: self.added_zeros.max(other.added_zeros),
+            is_zero: false,
             has_loose_zeros: self.has_loose_zeros || other.has_loose_zeros,
             has_promises: self.has_promises || other.has_promises,
+        }
+    }
+
+    /// It and `other`, as two parts of one expression.
+    fn plus(self, other: Self) -> Self {
+        Self {
+            products: self.products.saturating_add(other.products),
+            added_zeros: self.added_zeros.saturating_add(other.added_zeros),
+            ..self.join(other)
         }
     }
 
@@ -61,7 +80,8 @@ impl Flow {
         Self {
             arguments: self.arguments,
             steps: self.steps.saturating_add(next.steps),
-            ..self.join(next)
+            is_zero: next.is_zero,
+            ..self.plus(next)
         }
     }
 }
@@ -171,7 +191,8 @@ impl<'a, 'f> Tracer<'a, 'f> {
             callee(op).and_then(|name| self.callees.get(&name)),
         );
         self.summary.steering.0 |= self.steering(op, callee).0;
-        let mut flow = self.joined(operands.iter().copied());
+        let flows = Vec::from_iter(operands.iter().map(|&value| self.flow(value)));
+        let mut flow = flows.iter().copied().fold(Flow::default(), Flow::plus);
         for block in op.blocks() {
             self.enter(op, block);
             let last = block
@@ -180,7 +201,7 @@ impl<'a, 'f> Tracer<'a, 'f> {
             flow = flow.join(last);
         }
         flow = flow.then(callee.map_or_else(
-            || work_of(op),
+            || work_of(op, &flows),
             |callee| {
                 callee
                     .results
@@ -245,8 +266,8 @@ impl<'a, 'f> Tracer<'a, 'f> {
     }
 }
 
-/// What `op` itself adds to a flow.
-fn work_of(op: Op) -> Flow {
+/// What `op` itself adds to the flows of its `operands`.
+fn work_of(op: Op, operands: &[Flow]) -> Flow {
     let steps = match op.name() {
         "arith.addf" | "arith.subf" | "arith.mulf" | "arith.divf" | "complex.add"
         | "complex.sub" => 1,
@@ -265,9 +286,20 @@ fn work_of(op: Op) -> Flow {
             .into_iter()
             .any(|operand| accumulates(op, operand));
     let has_promises = has_flags("fastmath") || has_flags("overflowFlags");
+    let adds = steps > 0 && (op.name().contains(".add") || op.name().contains(".sub"));
+    let is_zero = match op.name() {
+        "linalg.fill" | "linalg.broadcast" | "tensor.splat" => operands[0].is_zero,
+        _ => {
+            op.attribute("value").and_then(|value| value.as_constant())
+                == Some(Constant::Float(0.0))
+        }
+    };
     Flow {
         arguments: Arguments::default(),
         steps,
+        products: usize::from(steps > 0 && !adds),
+        added_zeros: usize::from(adds && !is_sum && operands.iter().any(|flow| flow.is_zero)),
+        is_zero,
         terms: if is_opaque || is_sum { terms(op) } else { 0 },
         has_loose_zeros: has_promises || matches!(op.name(), "arith.maxnumf" | "arith.minnumf"),
         has_promises,

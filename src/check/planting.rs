@@ -8,6 +8,9 @@ use fastrand::Rng;
 /// The greatest constant that is too small to make a sum cancel badly.
 const GREATEST_PINNED: f64 = 16.0;
 
+/// The first trial that fills each argument with one edge.
+const FIRST_UNIFORM: usize = 11;
+
 /// What has been planted in the inputs of one trial.
 #[derive(Clone, Copy, Default)]
 pub struct Planted {
@@ -75,7 +78,7 @@ impl Planter {
             1 | 4 => self.single(inputs),
             2 => self.mixed(inputs, limit),
             _ if (number / 6).is_multiple_of(2) => self.equal(inputs),
-            _ => self.uniform(inputs, limit),
+            _ => self.uniform(inputs, limit, number == FIRST_UNIFORM),
         }
     }
 
@@ -143,12 +146,15 @@ impl Planter {
         planted
     }
 
-    /// One edge in every position of an argument.
-    fn uniform(&mut self, inputs: &mut [Data], limit: Reach) -> Planted {
+    /// One edge in every position of an argument. The first is -0.0, since no other terms sum to that.
+    fn uniform(&mut self, inputs: &mut [Data], limit: Reach, is_first: bool) -> Planted {
         let mut planted = Planted::default();
         for (input, edges) in inputs.iter_mut().zip(&self.edges) {
             let edges = Vec::from_iter(edges.iter().filter(|edge| edge.reach <= limit));
-            if let Some(&edge) = self.random.choice(edges) {
+            let is_due =
+                |edge: &&Edge| is_first && edge.number.real().to_bits() == (-0f64).to_bits();
+            let due = edges.iter().copied().find(is_due);
+            if let Some(&edge) = due.or(self.random.choice(edges)) {
                 (0..input.count()).for_each(|position| planted.plant(edge, input, position));
             }
         }

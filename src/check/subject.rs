@@ -8,7 +8,7 @@ use super::inputs::Inputs;
 use super::plain::Plain;
 use super::planting::Planted;
 use super::values::{self, Data, Number};
-use crate::model::Container;
+use crate::model::{Constant, Container};
 use crate::{Output, Place, Program, Result, Target};
 use fastrand::Rng;
 use std::collections::HashMap;
@@ -48,6 +48,8 @@ pub struct Subject {
     tolerance: f64,
     /// One for each output.
     scales: Vec<f64>,
+    /// The size of its least float constant. Results that small matter at edges.
+    least_constant: f64,
 }
 
 pub struct Trial {
@@ -68,6 +70,10 @@ impl Subject {
         let signature = inputs.signature;
         let is_buffer =
             |&position: &usize| signature.arguments[position].r#type.container == Container::MemRef;
+        let size = |constant: &Constant| match *constant {
+            Constant::Float(float) if float != 0.0 => float.abs(),
+            _ => f64::INFINITY,
+        };
         let mut subject = Self {
             unit,
             original: Rc::clone(original),
@@ -77,6 +83,12 @@ impl Subject {
             trials: Vec::new(),
             tolerance: check.tolerance.unwrap_or(inputs.survey.tolerance),
             scales: Vec::new(),
+            least_constant: inputs
+                .own
+                .constants
+                .iter()
+                .map(size)
+                .fold(f64::INFINITY, f64::min),
         };
         let (mut random, takes_any) = (Rng::with_seed(check.seed), !signature.arguments.is_empty());
         subject.add_ordinary_trials(
@@ -89,6 +101,13 @@ impl Subject {
         subject.scales = (0..subject.trials[0].expected.len())
             .map(scale)
             .collect::<Result<_>>()?;
+        if subject
+            .scales
+            .iter()
+            .any(|&scale| scale < agreement::NOISE_SCALE)
+        {
+            subject.allow_for_noise()?;
+        }
         if takes_any {
             subject.add_edge_trials(inputs, check.trials, random.clone())?;
             for size in inputs.edge_sizes() {
@@ -96,6 +115,18 @@ impl Subject {
             }
         }
         Ok(subject)
+    }
+
+    /// Raises the scales of the outputs that are small only by cancellation.
+    fn allow_for_noise(&mut self) -> Result<()> {
+        for (nudge, trial) in (0..).zip(&self.trials) {
+            let nudged = self.call(&self.original.program, self.nudged(trial, nudge)?);
+            let pairs = trial.expected.iter().zip(nudged.iter().flatten());
+            for (scale, (expected, nudged)) in self.scales.iter_mut().zip(pairs) {
+                *scale = scale.max(agreement::noise_scale(expected, nudged, self.tolerance));
+            }
+        }
+        Ok(())
     }
 
     /// Gives the error of the original, if that fails on `inputs`. They then prove nothing.
@@ -200,6 +231,13 @@ impl Subject {
         };
         let flows = [old, changed.summaries.get(&self.name)?].map(|each| self.flow(each, output));
         let length = trial.inputs.iter().map(|input| input.count()).max()?;
+        // Only where both are chains can nudges tell cancellation from a change.
+        let [old, new] = flows;
+        let scale =
+            match old.is_reduced() || new.is_reduced() || old.is_chained() != new.is_chained() {
+                true => scale,
+                false => scale.min(self.least_constant),
+            };
         Agreement::at_edges(self.tolerance, scale, flows, planted, length)
     }
 

@@ -226,6 +226,63 @@ fn regrouping_passes() {
     }
 }
 
+#[test]
+fn distributing_may_turn_a_zero_and_other_rules_on_chains_may_not() {
+    for element in ["f32", "f64"] {
+        assert_all_pass(
+            element,
+            &[
+                "x y mulf x z mulf addf => x y z addf mulf",
+                "x y z subf mulf => x y mulf x z mulf subf",
+                "x y addf y mulf x y addf z mulf addf => x y addf y z addf mulf",
+            ],
+        );
+        assert_all_refuted(
+            element,
+            &[
+                "x y mulf x z mulf addf => x y z subf mulf",
+                "x y mulf x z mulf addf 0.0 addf => x y z addf mulf",
+                "x y addf z addf 0.0 addf => x y addf z addf",
+                "x y subf negf z mulf => y x subf z mulf",
+            ],
+        );
+    }
+}
+
+#[test]
+fn small_results_are_held_to_their_own_size() {
+    for (element, tiny) in [
+        ("f32", "e-7"),
+        ("f32", "e-20"),
+        ("bf16", "e-7"),
+        ("f64", "e-15"),
+    ] {
+        for rule in [
+            "x erf 1.0? mulf => x erf 5.0? mulf",
+            "x sin y sin addf 1.0? mulf => x sin y sin addf 5.0? mulf",
+            "x 1.0? maximumf => x 5.0? maximumf",
+            "x 1.0? addf => x 5.0? addf",
+            "x x mulf 1.0? addf => x x mulf 5.0? addf",
+        ] {
+            assert_all_refuted(element, &[&rule.replace('?', tiny)]);
+        }
+        for rule in [
+            "x y addf z addf 1.0? mulf => x y z addf addf 1.0? mulf",
+            "x y mulf z addf 1.0? addf => x y z fma 1.0? addf",
+        ] {
+            assert_all_pass(element, &[&rule.replace('?', tiny)]);
+        }
+    }
+}
+
+#[test]
+fn a_result_that_is_mostly_rounding_error_may_be_regrouped() {
+    assert_all_pass(
+        "f32",
+        &["x sin y sin addf x sin subf y sin subf => x sin y sin addf y sin subf x sin subf"],
+    );
+}
+
 /// `@f` reduces each row of `%x` with `op`, from `start`, and then does `rest` to `%r`.
 fn rows(element: &str, op: &str, start: &str, order: &str, rest: &str) -> String {
     format!(
@@ -270,6 +327,55 @@ fn a_sum_does_not_hide_an_unsound_rule_after_it() {
         let verdict = exchange(&rows_signature("f32"), &old, &new);
         assert_refuted(verdict, op);
     }
+}
+
+#[test]
+fn a_zero_that_is_added_to_a_sum_matters_if_that_can_be_a_negative_zero() {
+    let of = "tensor<3xf32>";
+    let filled = format!(
+        "%c = arith.constant 0.0 : f32 %k = linalg.fill ins(%c : f32) outs(%r : {of}) -> {of}"
+    );
+    for (zero, add) in [
+        (
+            format!("%k = arith.constant dense<0.0> : {of}"),
+            format!("arith.addf %s, %k : {of}"),
+        ),
+        (
+            filled,
+            format!("linalg.add ins(%s, %k : {of}, {of}) outs(%r : {of}) -> {of}"),
+        ),
+    ] {
+        let verdict = |start, step| {
+            let [old, new] =
+                [format!("{zero} %y = {add} return %y"), "return %s".into()].map(|end| {
+                    rows(
+                        "f32",
+                        "addf",
+                        start,
+                        "k",
+                        &format!("%s = {step} %r : {of} {end}"),
+                    )
+                });
+            exchange(&rows_signature("f32"), &old, &new)
+        };
+        verdict("0.0", "math.sin").unwrap();
+        assert_refuted(verdict("-0.0", "math.sin"), "a sum from -0.0");
+        assert_refuted(verdict("0.0", "arith.negf"), "a negated sum");
+    }
+}
+
+#[test]
+fn a_small_sum_is_held_to_its_own_size() {
+    let scaled = |factor, order| {
+        let rest = format!(
+            "%k = arith.constant dense<{factor}> : tensor<3xf32> %s = math.erf %r : tensor<3xf32>
+            %y = arith.mulf %s, %k : tensor<3xf32> return %y"
+        );
+        rows("f32", "addf", "0.0", order, &rest)
+    };
+    let verdict = |new: String| exchange(&rows_signature("f32"), &scaled("1.0e-9", "k"), &new);
+    verdict(scaled("1.0e-9", "39 - k")).unwrap();
+    assert_refuted(verdict(scaled("5.0e-9", "k")), "five times");
 }
 
 #[test]
