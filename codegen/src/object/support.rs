@@ -88,6 +88,15 @@ fn spell(extent: Extent) -> String {
     }
 }
 
+/// An array that the caller passes.
+struct Array {
+    /// Names the address of its pointer, sizes and strides.
+    words: String,
+    rank: usize,
+    element: Element,
+    is_written: bool,
+}
+
 /// Builds the function that C calls. That checks pointers and sizes, and fills the entry's frame.
 struct Wrapper<'a> {
     function: &'a Function,
@@ -196,34 +205,42 @@ impl Wrapper<'_> {
         }
     }
 
-    /// Kernels take it that what they write overlaps nothing else. Arrays with strides may interleave,
-    /// so their spans tell nothing.
-    fn require_apart(&mut self) {
-        let (results, arguments) = (self.function.results(), self.function.arguments());
-        let lent = results.iter().filter(|result| !result.is_dynamic());
-        let dense = arguments
-            .iter()
-            .filter(|argument| !argument.is_by_value() && argument.strides().is_none());
-        let (written, read): (Vec<_>, Vec<_>) =
-            dense.partition(|argument| argument.parameter.written);
-        let written: Vec<_> = lent.chain(written).collect();
-        let count = written.len() + read.len();
-        let spans = self.value(format!("alloca [{} x i64]", 2 * count));
-        for (position, array) in written.iter().chain(&read).enumerate() {
-            let mut bytes = array.parameter.r#type.element.bytes().to_string();
-            for size in array.sizes() {
-                bytes = self.value(format!("mul i64 {bytes}, {}", spell(size)));
-            }
-            let [start, length] = [0, 1].map(|word| self.word(&spans, 2 * position + word));
-            self.push(format!("store ptr %{}, ptr {start}", array.name));
-            self.push(format!("store i64 {bytes}, ptr {length}"));
+    /// Describes a result as one row, in the form of an argument in the frame.
+    fn row(&mut self, result: &Operand) -> String {
+        let length: usize = result.parameter.r#type.shape.iter().flatten().product();
+        let words = self.value("alloca [3 x i64]".into());
+        self.push(format!(
+            "store [3 x i64] [i64 0, i64 {length}, i64 1], ptr {words}"
+        ));
+        self.push(format!("store ptr %{}, ptr {words}", result.name));
+        words
+    }
+
+    /// Kernels take it that what they write overlaps nothing else.
+    fn require_apart(&mut self, mut arrays: Vec<Array>) {
+        arrays.sort_by_key(|array| !array.is_written);
+        let count = arrays.len();
+        let written = arrays.iter().filter(|array| array.is_written).count();
+        let table = self.value(format!("alloca [{count} x %Array]"));
+        for (
+            position,
+            Array {
+                words,
+                rank,
+                element,
+                ..
+            },
+        ) in arrays.into_iter().enumerate()
+        {
+            let (entry, bytes) = (self.word(&table, 3 * position), element.bytes());
+            self.push(format!(
+                "store %Array {{ ptr null, i64 {rank}, i64 {bytes} }}, ptr {entry}"
+            ));
+            self.push(format!("store ptr {words}, ptr {entry}"));
         }
         self.require(
-            format!(
-                "call i1 @runtime.are_apart(ptr {spans}, i64 {}, i64 {count})",
-                written.len()
-            ),
-            "an array that is written overlaps another".into(),
+            format!("call i1 @runtime.are_apart(ptr {table}, i64 {written}, i64 {count})"),
+            "an array that is written overlaps another, or itself".into(),
         );
     }
 
@@ -234,14 +251,32 @@ impl Wrapper<'_> {
         for result in results.iter().filter(|result| result.is_dynamic()) {
             self.clear(result);
         }
+        let mut arrays = Vec::new();
         for (slot, result) in results.iter().enumerate() {
             self.prepare(result, slot);
+            if !result.is_dynamic() {
+                arrays.push(Array {
+                    words: self.row(result),
+                    rank: 1,
+                    element: result.parameter.r#type.element,
+                    is_written: true,
+                });
+            }
         }
         for argument in function.arguments() {
+            let (of, is_written) = (&argument.parameter.r#type, argument.parameter.written);
             self.pass(&argument, words);
-            words += 1 + 2 * argument.parameter.r#type.shape.len();
+            if !argument.is_by_value() {
+                arrays.push(Array {
+                    words: self.word("%frame", words),
+                    rank: of.shape.len(),
+                    element: of.element,
+                    is_written,
+                });
+            }
+            words += 1 + 2 * of.shape.len();
         }
-        self.require_apart();
+        self.require_apart(arrays);
         let status = self.value(format!(
             "call i32 @runtime.run(ptr @{entry}, ptr %frame, ptr %slots, ptr %threads)"
         ));

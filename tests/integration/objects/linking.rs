@@ -224,3 +224,22 @@ fn large_constants_are_inside_the_object() {
         format!("{} {}", weights[[127, 7]], weights.row(70).sum())
     );
 }
+
+#[test]
+fn strided_arguments_may_interleave_but_not_overlap() -> Result<()> {
+    let of = "memref<?x?xf32, strided<[?, ?], offset: ?>>";
+    let text = format!(
+        "func.func @copy(%from: {of}, %to: {of}) {{ linalg.copy ins(%from : {of}) outs(%to : {of}) return }}"
+    );
+    let (context, folder) = (Context::new(), tempfile::tempdir().unwrap());
+    let object = Object::compile(&Module::parse(&context, &text)?, &Target::host(), "views")?;
+    object.write(&folder).unwrap();
+    fs::write(folder.path().join("main.c"), include_str!("overlap.c")).unwrap();
+    run(&folder, "cc -O1 main.c views.o -lm -o main");
+    let printed = run(&folder, &format!("{:?}", folder.path().join("main")));
+    let overlap = "`views_copy`: an array that is written overlaps another, or itself";
+    let mut expected = vec!["missed 0, accepted some 1"];
+    expected.extend(["success"; 4].into_iter().chain([overlap; 2]));
+    assert_eq!(printed.lines().collect::<Vec<_>>(), expected);
+    Ok(())
+}
