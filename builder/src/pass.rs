@@ -186,12 +186,17 @@ impl Pass {
     fn run_verified(&self, module: &mut Module, threads: bool) -> Result<()> {
         let outcome = match &self.action {
             Action::Module(run) => guarded(|| run(module, &self.options)),
-            Action::Function(run) => module.each_function(threads, &|builder, op| {
-                guarded(|| run(&mut Func::new(builder, op), &self.options)).map_err(|error| {
-                    let note = format!("in the function `{}`", op.symbol().unwrap_or_default());
-                    error.at(op.location().place()).with_note(None, note)
+            Action::Function(run) => {
+                let callees = module.callees();
+                module.each_function(threads, &|builder, op| {
+                    let name = op.symbol().unwrap_or_default();
+                    let func = &mut Func::new(builder, op, callees.contains(&*name));
+                    guarded(|| run(func, &self.options)).map_err(|error| {
+                        let note = format!("in the function `{}`", op.symbol().unwrap_or_default());
+                        error.at(op.location().place()).with_note(None, note)
+                    })
                 })
-            }),
+            }
             Action::Rules(rules) => rules.apply(module).map(drop),
         };
         outcome.map_err(|error| blame(error, &self.name))?;

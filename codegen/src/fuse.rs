@@ -4,6 +4,7 @@
 //! which hold only a tile of it.
 
 mod cleanup;
+mod discarded;
 mod dynamic;
 mod layout;
 mod outputs;
@@ -13,6 +14,7 @@ mod split;
 mod unroll;
 mod weights;
 
+pub use discarded::join_gathers_to_selects;
 pub use dynamic::resolve_dynamic_shapes;
 
 use crate::lower::data::Data;
@@ -131,8 +133,12 @@ fn has_all_loops<'a, 'f: 'a>(
 
 /// Whether each element of its one result is plain arithmetic on its inputs.
 fn is_elementwise(generic: &Generic) -> bool {
+    fills_by_element(generic) && generic.scalar_ops().all(is_arithmetic)
+}
+
+/// Whether each round of its loops gives one element of its one result, whatever was there before.
+fn fills_by_element(generic: &Generic) -> bool {
     matches!(&generic.outputs[..], [written] if written.is_projection())
         && has_all_loops(generic.reduces.len(), generic.outputs.iter())
         && generic.accumulators()[0].is_unused()
-        && generic.scalar_ops().all(is_arithmetic)
 }

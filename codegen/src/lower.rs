@@ -60,14 +60,14 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     let signatures = module.edit(|builder| {
         memory::inline_scopes(builder)?;
         let signatures = entry::signatures(builder)?;
-        safety::guard(
-            builder,
-            if trusted {
-                Trust::Vouched
-            } else {
-                Trust::Checked
-            },
-        )?;
+        let trust = if trusted {
+            Trust::Vouched
+        } else {
+            Trust::Checked
+        };
+        safety::admit_all(builder, trust)?;
+        fuse::join_gathers_to_selects(builder, |op| safety::guard_shape(builder, op))?;
+        safety::guard(builder, trust)?;
         views::lower_slices(builder)?;
         entry::separate(builder).map(|()| signatures)
     })?;
@@ -87,7 +87,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
             memory::expand_copies(builder).and_then(|()| safety::order_overlaps(builder, |_| true))
         })?;
     }
-    let tensor_results = bufferize::bufferize(&mut module)?;
+    let boundaries = bufferize::bufferize(&mut module)?;
     module.edit(views::lower_slices)?;
     // This also folds casts and sizes into the ops that use them.
     module.run_passes("linalg-generalize-named-ops")?;
@@ -95,7 +95,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
         globals::legalize(builder, &mut data)?;
         memory::leave_stack(builder)?;
         entry::wrap(builder, &signatures)?;
-        lifetimes::free_buffers(builder, &tensor_results)
+        lifetimes::free_buffers(builder, &boundaries)
     })?;
     // Kernels use only the vector ops that have a direct form in LLVM.
     let has_own_vectors = module.has_any(|op| {

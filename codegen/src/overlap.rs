@@ -75,8 +75,8 @@ pub fn rivals<'f>(generic: &Generic<'f>, output: usize) -> Vec<Value<'f>> {
 }
 
 /// Each output with each of its [`rivals`] that may overlap it. Two arguments of a function are apart
-/// unless one of `calls` says otherwise.
-pub fn doubtful_pairs<'f>(generic: &Generic<'f>, calls: &[Op<'f>]) -> Vec<[Value<'f>; 2]> {
+/// unless one of `calls` says otherwise, or the calls are not known.
+pub fn doubtful_pairs<'f>(generic: &Generic<'f>, calls: Option<&[Op<'f>]>) -> Vec<[Value<'f>; 2]> {
     let pairs = generic
         .outputs
         .iter()
@@ -91,7 +91,7 @@ pub fn doubtful_pairs<'f>(generic: &Generic<'f>, calls: &[Op<'f>]) -> Vec<[Value
         .collect()
 }
 
-fn are_apart<'f>(pair: [Value<'f>; 2], calls: &[Op<'f>], depth: usize) -> bool {
+fn are_apart<'f>(pair: [Value<'f>; 2], calls: Option<&[Op<'f>]>, depth: usize) -> bool {
     let [Some(left), Some(right)] = pair.map(origin) else {
         return are_disjoint_slices(pair[0], pair[1]);
     };
@@ -103,7 +103,10 @@ fn are_apart<'f>(pair: [Value<'f>; 2], calls: &[Op<'f>], depth: usize) -> bool {
         }
         _ => return true,
     };
-    calls
+    let Some(known) = calls else {
+        return false;
+    };
+    known
         .iter()
         .filter(|&&call| callee(call) == function)
         .all(|call| {

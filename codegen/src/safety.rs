@@ -13,6 +13,6 @@ mod rules;
 
 pub use aliases::Aliases;
 pub use checker::Trust;
-pub use guard::{guard, guard_shapes};
+pub use guard::{admit_all, guard, guard_shape, guard_shapes};
 pub use initialize::{initialize, keep_unwritten_elements};
-pub use order::{IN_ORDER, order_overlaps};
+pub use order::{IN_ORDER, has_span, order_overlaps, twin_unless_apart};

@@ -14,6 +14,7 @@ pub use sequential::run_in_sequence;
 use crate::numerics::sums;
 use crate::ops::all_ops;
 use crate::overlap::doubtful_pairs;
+use crate::safety::{IN_ORDER, has_span, twin_unless_apart};
 use crate::structured::Generic;
 use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::pass::Func;
@@ -137,43 +138,66 @@ pub trait TileEach {
 
 impl TileEach for Func<'_> {
     fn tile_each(&mut self, mut choose: impl FnMut(&Structured) -> Option<Tiling>) -> Result<()> {
-        tile_all(&self.builder(), self.ops(), &mut choose)
+        tile_all(&self.builder(), self.ops(), self.is_called(), &mut choose)
     }
 }
 
 impl TileEach for Module<'_> {
     fn tile_each(&mut self, mut choose: impl FnMut(&Structured) -> Option<Tiling>) -> Result<()> {
-        self.edit(|builder| tile_all(builder, all_ops(builder)?, &mut choose))
+        self.edit(|builder| tile_all(builder, all_ops(builder)?, false, &mut choose))
     }
 }
 
 fn tile_all<'f>(
     builder: &Builder<'f>,
     ops: Vec<Op<'f>>,
+    has_unseen_calls: bool,
     choose: &mut dyn FnMut(&Structured) -> Option<Tiling>,
 ) -> Result<()> {
     let calls = Vec::from_iter(ops.iter().copied().filter(|op| op.name() == "func.call"));
-    let tiling_of = |op| {
-        let target = Structured::read(op)?;
-        let tiling = choose(&target)?;
-        let stays =
-            is_empty(&target.generic) || !doubtful_pairs(&target.generic, &calls).is_empty();
-        (!stays).then_some((op, tiling))
-    };
-    let chosen: Vec<_> = ops.into_iter().filter_map(tiling_of).collect();
-    for (op, tiling) in chosen.into_iter().rev() {
-        if let Some(target) = Some(op)
-            .filter(|&op| !builder.is_erased(op))
-            .and_then(Structured::read)
-        {
-            tile(&builder.at(op), &target, &tiling).map_err(|error| {
-                error
-                    .prefixed(&format!("`{}` cannot be tiled", op.name()))
-                    .at(op.location().place())
-            })?;
+    let mut chosen = Vec::new();
+    for target in ops.into_iter().filter_map(Structured::read) {
+        let Some(tiling) = choose(&target) else {
+            continue;
+        };
+        let generic = &target.generic;
+        let untested = doubtful_pairs(generic, (!has_unseen_calls).then_some(&calls));
+        let stays = is_empty(generic)
+            || target.attribute(IN_ORDER).is_some()
+            || !doubtful_pairs(generic, Some(&calls)).is_empty()
+            || !untested.iter().flatten().all(|&memref| has_span(memref));
+        if !stays {
+            chosen.push((generic.op, tiling, untested));
         }
     }
+    for (op, tiling, untested) in chosen.into_iter().rev() {
+        if builder.is_erased(op) {
+            continue;
+        }
+        let (name, place) = (op.name(), op.location().place());
+        tile_if_apart(&builder.at(op), op, &tiling, &untested).map_err(|error| {
+            error
+                .prefixed(&format!("`{name}` cannot be tiled"))
+                .at(place)
+        })?;
+    }
     Ok(())
+}
+
+/// Where only the running code can tell that the `untested` pairs are apart, it chooses between the tiles
+/// and the op as it was.
+fn tile_if_apart<'f>(
+    builder: &Builder<'f>,
+    mut op: Op<'f>,
+    tiling: &Tiling,
+    untested: &[[Value<'f>; 2]],
+) -> Result<()> {
+    if let Some(target) = Structured::read(op).filter(|_| !untested.is_empty()) {
+        // An error must leave the op as it was.
+        Plan::new(&target, tiling)?;
+        op = twin_unless_apart(builder, op, untested, &[])?;
+    }
+    Structured::read(op).map_or(Ok(()), |target| tile(&builder.at(op), &target, tiling))
 }
 
 fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> Result<()> {

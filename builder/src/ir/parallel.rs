@@ -8,6 +8,7 @@ use super::{Builder, Context, Module, Op};
 use crate::Result;
 use mlir_sys::*;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 unsafe extern "C" {
     fn opsmithIsThreaded(context: MlirContext) -> bool;
@@ -59,6 +60,18 @@ impl Context {
 type Work<'w> = dyn for<'f> Fn(&Builder<'f>, Op<'f>) -> Result<()> + Sync + 'w;
 
 impl Module<'_> {
+    /// The names of the functions that are called.
+    pub(crate) fn callees(&self) -> FxHashSet<String> {
+        let callee = |op: Op| op.attribute("callee")?.as_text().map(String::from);
+        self.read(|body| {
+            let calls = body
+                .ops()
+                .flat_map(Op::walk)
+                .filter(|op| op.name() == "func.call");
+            calls.filter_map(callee).collect()
+        })
+    }
+
     /// Runs `work` on each `func.func` with a body, in a module that verifies. The error is that of
     /// the first function that fails.
     pub(crate) fn each_function(&mut self, threads: bool, work: &Work) -> Result<()> {

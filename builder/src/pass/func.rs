@@ -9,13 +9,15 @@ use crate::{Error, Result};
 pub struct Func<'f> {
     builder: Builder<'f>,
     op: Op<'f>,
+    is_called: bool,
 }
 
 impl<'f> Func<'f> {
-    pub(super) fn new(builder: &Builder<'f>, op: Op<'f>) -> Self {
+    pub(super) fn new(builder: &Builder<'f>, op: Op<'f>, is_called: bool) -> Self {
         Self {
             builder: *builder,
             op,
+            is_called,
         }
     }
 
@@ -27,6 +29,11 @@ impl<'f> Func<'f> {
     /// Its `func.func`.
     pub fn op(&self) -> Op<'f> {
         self.op
+    }
+
+    /// Whether a `func.call` of the module named it when the pass began.
+    pub fn is_called(&self) -> bool {
+        self.is_called
     }
 
     /// Its first block.

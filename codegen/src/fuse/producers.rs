@@ -87,17 +87,21 @@ fn is_read_once(consumer: &Generic, read: &Access) -> bool {
 
 /// The producer of an input, if it can be fused.
 fn producer_for<'f>(consumer: &Generic<'f>, read: &Access<'f>) -> Option<Generic<'f>> {
-    let producer = Generic::read(read.value.definition()?).filter(|producer| {
-        is_elementwise(producer)
-            && producer.op.block() == consumer.op.block()
-            && producer
-                .accesses()
-                .chain(consumer.accesses())
-                .all(|access| !access.value.type_ref().shape().contains(&Some(0)))
-    })?;
-    let is_short = is_free(&producer)
+    Generic::read(read.value.definition()?)
+        .filter(|producer| is_elementwise(producer) && can_absorb(consumer, read, producer))
+}
+
+/// Whether the loops of `consumer` can compute, in place of `read`, what `producer` does.
+pub fn can_absorb<'f>(consumer: &Generic<'f>, read: &Access<'f>, producer: &Generic<'f>) -> bool {
+    let is_empty = |access: &Access| access.value.type_ref().shape().contains(&Some(0));
+    if producer.op.block() != consumer.op.block()
+        || producer.accesses().chain(consumer.accesses()).any(is_empty)
+    {
+        return false;
+    }
+    let is_short = is_free(producer)
         || producer.scalar_ops().count() + consumer.scalar_ops().count() <= LONGEST_BODY;
-    let (_, moved) = moved_inputs(&producer, read);
+    let (_, moved) = moved_inputs(producer, read);
     let others = consumer
         .accesses()
         .filter(|access| *access != read || consumer.outputs.contains(access));
@@ -105,8 +109,7 @@ fn producer_for<'f>(consumer: &Generic<'f>, read: &Access<'f>) -> Option<Generic
     let can_move = moved.iter().zip(&producer.inputs).all(|(moved, original)| {
         keeps_extents(moved, original) && moved.subscripts.iter().all(is_simple)
     });
-    (is_short && can_move && has_all_loops(consumer.reduces.len(), others.chain(&moved)))
-        .then_some(producer)
+    is_short && can_move && has_all_loops(consumer.reduces.len(), others.chain(&moved))
 }
 
 /// The loops and inputs of `producer` in terms of the loops of the op that does `read`.
@@ -121,7 +124,7 @@ fn moved_inputs<'f>(producer: &Generic<'f>, read: &Access<'f>) -> (Vec<Quantity>
 }
 
 /// With `keeps`, the fused op also gives the producer's result.
-fn absorb<'f>(
+pub fn absorb<'f>(
     builder: &Builder<'f>,
     consumer: &Generic<'f>,
     read: &Access<'f>,

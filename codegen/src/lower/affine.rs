@@ -5,6 +5,7 @@ mod raise;
 
 use super::bufferize::{WRITABLE, bufferize};
 use super::{lifetimes, loops, memory, to_linalg};
+use crate::fuse::join_gathers_to_selects;
 use crate::ops::{all_ops, copy_for_each_use};
 use crate::safety::keep_unwritten_elements;
 use crate::simplify::simplify;
@@ -16,8 +17,8 @@ const MANUAL: &str = "bufferization.manual_deallocation";
 ///
 /// Functions take and return row-major memrefs, and write no argument that was a tensor. What cannot
 /// be affine, such as a gather, stays in `scf` and `memref`. Each buffer is freed after its last use,
-/// unless it goes to an external function. The caller of a public function frees each result that was
-/// a tensor.
+/// unless it is a memref of the input that goes to an external function, which may keep it. The caller
+/// of a public function frees each result that was a tensor.
 ///
 /// # Errors
 ///
@@ -27,6 +28,7 @@ pub fn lower_to_affine(module: &mut Module) -> Result<()> {
     if module.has_any(hides_buffers) {
         module.run_passes("lower-affine")?;
     }
+    module.edit(|builder| join_gathers_to_selects(builder, |_| Ok(())))?;
     simplify(module)?;
     module.run_passes("cse")?;
     module.edit(|builder| {
@@ -34,13 +36,13 @@ pub fn lower_to_affine(module: &mut Module) -> Result<()> {
         unshare_starts(builder)?;
         mark_arguments(builder, true)
     })?;
-    let tensor_results = bufferize(module)?;
+    let boundaries = bufferize(module)?;
     // Equal views become one, which shows that a slice was computed in place.
     module.run_passes("cse")?;
     module.edit(|builder| {
         mark_arguments(builder, false)?;
         memory::expand_copies(builder)?;
-        lifetimes::free_buffers(builder, &tensor_results)
+        lifetimes::free_buffers(builder, &boundaries)
     })?;
     module.edit(loops::lower_to_loops)?;
     module.edit(|builder| raise::raise(builder).and_then(|()| mark_freed(builder)))?;

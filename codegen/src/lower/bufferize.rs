@@ -5,12 +5,13 @@ mod pieces;
 
 use super::views::keeps_layout;
 use crate::control::drop_unchanged;
-use crate::ops::{all_ops, copy_result, is_defined_function};
+use crate::ops::{all_ops, callee, copy_result, is_defined_function};
+use crate::overlap::root;
 use crate::signature::function_type;
 use crate::slices::Slice;
 use crate::structured::{assign, misleads_about_size};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const PASS: &str = "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops \
     allow-unknown-ops function-boundary-type-conversion=identity-layout-map}";
@@ -21,17 +22,49 @@ pub const WRITABLE: &str = "bufferization.writable";
 /// Marks a `memref.cast` that the module came with, whose layout is checked or vouched for.
 const OWN_CAST: &str = "opsmith.own_cast";
 
-/// For each function, which of its results were tensors.
-pub type TensorResults = FxHashMap<String, Vec<bool>>;
-
-pub fn bufferize(module: &mut Module) -> Result<TensorResults> {
-    let results = module.edit(|builder| prepare(builder).and_then(|()| tensor_results(builder)))?;
-    module.run_passes(PASS)?;
-    module.edit(mend)?;
-    Ok(results)
+/// Where functions took and gave tensors, which tells who frees their buffers.
+pub struct Boundaries {
+    /// For each function, which of its results were tensors.
+    pub tensor_results: FxHashMap<String, Vec<bool>>,
+    /// The external functions that get no memory but that of tensors, and so cannot keep it.
+    pub borrowers: FxHashSet<String>,
 }
 
-fn tensor_results(builder: &Builder) -> Result<TensorResults> {
+pub fn bufferize(module: &mut Module) -> Result<Boundaries> {
+    let boundaries = module.edit(|builder| -> Result<_> {
+        prepare(builder)?;
+        Ok(Boundaries {
+            tensor_results: tensor_results(builder)?,
+            borrowers: borrowers(builder)?,
+        })
+    })?;
+    module.run_passes(PASS)?;
+    module.edit(mend)?;
+    Ok(boundaries)
+}
+
+fn borrowers(builder: &Builder) -> Result<FxHashSet<String>> {
+    let is_external = |op: &Op| op.name() == "func.func" && !is_defined_function(op);
+    let externals = builder.block()?.ops().filter(is_external);
+    let mut names: FxHashSet<_> = externals
+        .filter_map(|op| op.symbol().map(String::from))
+        .collect();
+    let may_be_kept = |operand: Value| {
+        let maker = root(operand).definition().map(Op::name);
+        operand.type_ref().is_memref()
+            && !matches!(maker, Some("bufferization.to_buffer" | "memref.get_global"))
+    };
+    for call in all_ops(builder)? {
+        if let Some(name) = callee(call)
+            && call.operands().into_iter().any(may_be_kept)
+        {
+            names.remove(&*name);
+        }
+    }
+    Ok(names)
+}
+
+fn tensor_results(builder: &Builder) -> Result<FxHashMap<String, Vec<bool>>> {
     let entry = |function: Op| {
         let results = function_type(function)
             .1

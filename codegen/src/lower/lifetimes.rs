@@ -9,7 +9,7 @@
 mod ownership;
 mod reach;
 
-use super::bufferize::{TensorResults, row_major_copy};
+use super::bufferize::{Boundaries, row_major_copy};
 use crate::control::blocks::{Stretch, pass_as_arguments};
 use crate::control::{callees_first, extend};
 use crate::ops::{all_ops, callee, is_defined_function};
@@ -40,7 +40,7 @@ struct Lifetimes<'a, 'f> {
 }
 
 /// The caller of a public function owns each result that was a tensor.
-pub fn free_buffers(module: &Builder, tensor_results: &TensorResults) -> Result<()> {
+pub fn free_buffers(module: &Builder, boundaries: &Boundaries) -> Result<()> {
     let ops = all_ops(module)?.into_iter();
     let as_value = |op: Op| op.attribute("value")?.as_text().map(String::from);
     let values: FxHashSet<_> = ops
@@ -50,7 +50,7 @@ pub fn free_buffers(module: &Builder, tensor_results: &TensorResults) -> Result<
     let (ordered, recursive) = callees_first(module.block()?);
     let mut lifetimes = Lifetimes {
         module,
-        aliases: Aliases::new(module.block()?),
+        aliases: Aliases::with_borrowers(module.block()?, &boundaries.borrowers),
         functions: FxHashMap::default(),
         added: FxHashSet::default(),
     };
@@ -66,7 +66,7 @@ pub fn free_buffers(module: &Builder, tensor_results: &TensorResults) -> Result<
         let name = function.symbol().unwrap_or_default().into_owned();
         if function.is_public_function() || values.contains(&name) || recursive.contains(&function)
         {
-            let tensors = tensor_results.get(&name).into_iter().flatten();
+            let tensors = boundaries.tensor_results.get(&name).into_iter().flatten();
             let handing = |&was_tensor| {
                 if was_tensor {
                     Handing::Always

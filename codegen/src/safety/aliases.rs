@@ -17,6 +17,8 @@ pub struct Aliases<'f> {
     /// What each function does with each argument.
     functions: FxHashMap<Cow<'f, str>, Vec<Uses>>,
     calls: FxHashMap<Cow<'f, str>, Vec<Op<'f>>>,
+    /// The external functions that neither free nor keep what they are passed.
+    borrowers: FxHashSet<String>,
 }
 
 /// What may happen to a piece of memory within one function.
@@ -40,9 +42,14 @@ pub struct Use<'f> {
 
 impl<'f> Aliases<'f> {
     pub fn new(module: Block<'f>) -> Self {
+        Self::with_borrowers(module, &FxHashSet::default())
+    }
+
+    pub fn with_borrowers(module: Block<'f>, borrowers: &FxHashSet<String>) -> Self {
         let mut this = Self {
             functions: FxHashMap::default(),
             calls: FxHashMap::default(),
+            borrowers: borrowers.clone(),
         };
         for call in module.ops().flat_map(Op::walk) {
             if let Some(name) = callee(call).filter(|_| call.name() == "func.call") {
@@ -117,6 +124,20 @@ impl<'f> Aliases<'f> {
         uses
     }
 
+    /// An unranked result could be an argument again, and is not followed.
+    fn borrows(&self, call: Op<'f>) -> bool {
+        callee(call).is_some_and(|name| self.borrowers.contains(&*name))
+            && !call.results().any(|result| result.type_ref().is_unranked())
+    }
+
+    /// Whether `view` is unranked, so that it is not followed, but only goes to calls that end its use.
+    fn is_only_lent(&self, view: Value<'f>) -> bool {
+        let borrows = |call: Op<'f>| {
+            !call.results().any(|result| result.type_ref().is_memref()) && self.borrows(call)
+        };
+        view.type_ref().is_unranked() && view.all_users(borrows)
+    }
+
     pub fn use_by(&self, user: Op<'f>, position: usize) -> Use<'f> {
         let access = |writes| Use {
             writes,
@@ -150,6 +171,12 @@ impl<'f> Aliases<'f> {
             {
                 access(false)
             }
+            "memref.cast" if let Some(view) = first.filter(|&view| self.is_only_lent(view)) => {
+                Use {
+                    aliases: vec![view],
+                    ..access(true)
+                }
+            }
             _ if is_view(user) || may_be_operand(user) => {
                 match first.filter(|view| view.type_ref().is_memref()) {
                     Some(view) => passing(vec![view]),
@@ -170,6 +197,13 @@ impl<'f> Aliases<'f> {
                     aliases: results.collect(),
                 }
             }
+            "func.call" if self.borrows(user) => Use {
+                aliases: user
+                    .results()
+                    .filter(|result| result.type_ref().is_memref())
+                    .collect(),
+                ..access(true)
+            },
             _ if let Some(named) = Generic::read(user) => access(position >= named.inputs.len()),
             _ => destinations(user, position).map_or_else(|| escape(true), passing),
         }

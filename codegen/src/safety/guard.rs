@@ -8,8 +8,8 @@ use crate::ops::all_ops;
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::{Builder, Op, Result, Value};
 
-/// Refuses a module that could do harm, unless it is trusted, and adds the checks that it needs.
-pub fn guard(builder: &Builder, trust: Trust) -> Result<()> {
+/// Refuses a module that could do harm, unless it is trusted.
+pub fn admit_all(builder: &Builder, trust: Trust) -> Result<()> {
     let module = builder.block()?;
     let aliases = Aliases::new(module);
     let ops = all_ops(builder)?;
@@ -25,7 +25,12 @@ pub fn guard(builder: &Builder, trust: Trust) -> Result<()> {
             drop_steering(builder, op)?;
         }
     }
-    for op in ops {
+    Ok(())
+}
+
+/// Adds the checks that an admitted module needs.
+pub fn guard(builder: &Builder, trust: Trust) -> Result<()> {
+    for op in all_ops(builder)? {
         let mut checker = Checker::new(builder, op, trust);
         checker.drop_promises()?;
         if let Some(Rule::Values(check) | Rule::Sizes(check)) = rule(op.name())
@@ -41,13 +46,19 @@ pub fn guard(builder: &Builder, trust: Trust) -> Result<()> {
 /// ops that make its operands. Those run before its check does.
 pub fn guard_shapes(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)? {
-        if let Some(Rule::Sizes(check)) = rule(op.name())
-            && is_ranked(op)
-        {
-            check(&mut Checker::new(builder, op, Trust::Vouched))?;
-        }
+        guard_shape(builder, op)?;
     }
     Ok(())
+}
+
+/// Checks the sizes of one op.
+pub fn guard_shape<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    match rule(op.name()) {
+        Some(Rule::Sizes(check)) if is_ranked(op) => {
+            check(&mut Checker::new(builder, op, Trust::Vouched))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// What holds of the module as it came: the op has a rule, a place and types that can be checked.

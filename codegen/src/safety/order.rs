@@ -11,6 +11,7 @@ use crate::structured::Generic;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sle, Ule};
 use opsmith_builder::{Builder, Op, Result, Value};
+use std::cell::Cell;
 
 /// Marks a generic that must run as plain loops.
 pub const IN_ORDER: &str = "opsmith.in_order";
@@ -24,13 +25,13 @@ pub fn order_overlaps(module: &Builder, is_chosen: impl Fn(&Generic) -> bool) ->
         .filter(|op| op.name() == "func.call")
         .collect();
     for generic in ops.into_iter().filter_map(Generic::read).filter(is_chosen) {
-        let mut pairs = doubtful_pairs(&generic, &calls);
+        let mut pairs = doubtful_pairs(&generic, Some(&calls));
         // The kernels can tell for themselves where an op takes one value twice.
         pairs.retain(|&[written, other]| written != other && has_span(written) && has_span(other));
         let mut outputs: Vec<_> = generic.outputs.iter().map(|output| output.value).collect();
         outputs.retain(|&output| has_span(output) && may_repeat(output));
         if !pairs.is_empty() || !outputs.is_empty() {
-            branch(&module.at(generic.op), generic.op, &pairs, &outputs)?;
+            twin_unless_apart(&module.at(generic.op), generic.op, &pairs, &outputs)?;
         }
     }
     Ok(())
@@ -58,17 +59,19 @@ fn may_repeat(memref: Value) -> bool {
 }
 
 /// Any other memref has no kernel.
-fn has_span(value: Value) -> bool {
+pub fn has_span(value: Value) -> bool {
     let of = value.type_ref();
     of.strides().is_some() && of.to_type().is_some() && !of.is_annotated()
 }
 
-fn branch<'f>(
+/// Replaces `op` with a branch between two copies. Returns the one that runs if each of `pairs` is apart
+/// and no step of `outputs` is zero.
+pub fn twin_unless_apart<'f>(
     builder: &Builder<'f>,
     op: Op<'f>,
     pairs: &[[Value<'f>; 2]],
     outputs: &[Value<'f>],
-) -> Result<()> {
+) -> Result<Op<'f>> {
     let mut all_apart = builder.truth(true)?;
     for &output in outputs {
         for &step in &metadata(builder, output)?[2 + output.shape().len()..] {
@@ -94,14 +97,18 @@ fn branch<'f>(
         all_apart = builder.apply("arith.andi", &[all_apart, apart])?;
     }
     let types: Vec<_> = op.results().map(Value::type_ref).collect();
+    let unordered = Cell::new(op);
     let results = builder.if_else(all_apart, &types, |inside, are_apart| {
         let twin = inside.copy(op, &mut Mapping::default())?;
-        if !are_apart {
+        if are_apart {
+            unordered.set(twin);
+        } else {
             inside.set_attribute(twin, IN_ORDER, inside.parse_attribute("unit")?)?;
         }
         Ok(twin.results().collect())
     })?;
-    builder.replace(op, &results)
+    builder.replace(op, &results)?;
+    Ok(unordered.get())
 }
 
 /// The address of the lowest element, and that after the highest. If there is none, any will do.

@@ -394,6 +394,41 @@ fn only_an_op_whose_memrefs_may_overlap_is_left_as_it_is() -> Result<()> {
 }
 
 #[test]
+fn a_function_pass_keeps_the_order_of_an_op_whose_arguments_overlap() -> Result<()> {
+    let of = "memref<4x4xf32>";
+    let text = format!(
+        "func.func private @g(%x: {of}, %y: {of}) {{
+          linalg.transpose ins(%x : {of}) outs(%y : {of}) permutation = [1, 0]
+          return
+        }}
+        func.func @f(%a: {of}, %b: {of}) {{
+          call @g(%a, %b) : ({of}, {of}) -> ()
+          call @g(%a, %a) : ({of}, {of}) -> ()
+          return
+        }}"
+    );
+    let context = Context::new();
+    let mut module = Module::parse(&context, &text)?;
+    let tiling = Tiling::new([3, 2]).order([1, 0]);
+    Pass::function("tile", "", move |func, _| {
+        func.tile_each(|_| Some(tiling.clone()))
+    })
+    .run(&mut module)?;
+    assert_eq!(count(&module, "scf.for"), 2);
+    let start = Array::from_shape_fn([4, 4], |(i, j)| (4 * i + j) as f32);
+    let mut in_order = start.clone();
+    for (i, j) in opsmith::ndarray::indices((4, 4)) {
+        in_order[[i, j]] = in_order[[j, i]];
+    }
+    for program in both_paths(&module) {
+        let (mut a, mut b) = (start.clone(), Array2::<f32>::zeros([4, 4]));
+        program.call::<()>("f", (&mut a, &mut b))?;
+        assert_eq!((a, b), (in_order.clone(), start.t().to_owned()));
+    }
+    Ok(())
+}
+
+#[test]
 #[allow(unsafe_code)]
 fn a_tiled_sum_of_narrow_floats_does_not_stall() -> Result<()> {
     let context = Context::new();

@@ -172,3 +172,37 @@ fn only_the_result_outlives_a_call() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_tensor_is_freed_after_an_external_call_but_a_memref_may_be_kept() -> Result<()> {
+    let text = "
+        func.func private @show(tensor<*xf32>)
+        func.func private @show_buffer(memref<4xf32>)
+        func.func private @keep(memref<5xf32>)
+        func.func @f(%x: tensor<3xf32>, %y: tensor<4xf32>) {
+          %twice = arith.addf %x, %x : tensor<3xf32>
+          %unranked = tensor.cast %twice : tensor<3xf32> to tensor<*xf32>
+          call @show(%unranked) : (tensor<*xf32>) -> ()
+          %square = arith.mulf %y, %y : tensor<4xf32>
+          %buffer = bufferization.to_buffer %square : tensor<4xf32> to memref<4xf32>
+          call @show_buffer(%buffer) : (memref<4xf32>) -> ()
+          %own = memref.alloc() : memref<5xf32>
+          call @keep(%own) : (memref<5xf32>) -> ()
+          return
+        }";
+    let context = Context::new();
+    let mut module = Module::parse(&context, text)?;
+    lower_to_affine(&mut module)?;
+    let printed = module.to_string();
+    let lines = printed.lines().map(str::trim);
+    let order: Vec<_> = lines
+        .filter(|line| line.starts_with("call") || line.starts_with("memref.dealloc"))
+        .map(|line| line.split([' ', '(']).next().unwrap())
+        .collect();
+    assert_eq!(
+        order,
+        ["call", "memref.dealloc", "call", "memref.dealloc", "call"],
+        "{printed}"
+    );
+    Ok(())
+}

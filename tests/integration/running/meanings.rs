@@ -145,6 +145,50 @@ fn a_read_out_of_range_is_an_error_unless_a_select_discards_it() {
 }
 
 #[test]
+fn a_select_on_whole_tensors_discards_a_read_out_of_range() {
+    let mut paths = Paths::everywhere(
+        r#"
+        #same = affine_map<(i) -> (i)>
+        func.func @f(%table: tensor<?xf32>, %ids: tensor<?xi64>, %mask: tensor<?xi1>, %other: tensor<?xf32>) -> tensor<?xf32> {
+          %axis = arith.constant 0 : index
+          %n = tensor.dim %ids, %axis : tensor<?xi64>
+          %empty = tensor.empty(%n) : tensor<?xf32>
+          %gathered = linalg.generic {indexing_maps = [#same, #same], iterator_types = ["parallel"]}
+              ins(%ids : tensor<?xi64>) outs(%empty : tensor<?xf32>) {
+          ^bb0(%id: i64, %old: f32):
+            %at = arith.index_cast %id : i64 to index
+            %read = tensor.extract %table[%at] : tensor<?xf32>
+            linalg.yield %read : f32
+          } -> tensor<?xf32>
+          %sum = arith.addf %gathered, %other : tensor<?xf32>
+          %y = arith.select %mask, %sum, %other : tensor<?xi1>, tensor<?xf32>
+          return %y : tensor<?xf32>
+        }"#,
+    );
+    // Outlining puts the select in another function, from where it discards nothing.
+    paths.0.pop();
+    let (table, ids, other) = (
+        array![1f32, 2.],
+        array![-1i64, 1, 0, 2],
+        array![10f32, 20., 30., 40.],
+    );
+    let mask = array![false, true, true, false];
+    paths.gives(
+        "f",
+        (&table, &ids, &mask, &other),
+        array![10f32, 22., 31., 40.],
+    );
+    paths.fails(
+        "f",
+        (&table, &ids, &array![false, true, true, true], &other),
+        "out of range",
+    );
+    // Affine loops do not compare sizes.
+    paths.0.pop();
+    paths.fails("f", (&table, &array![0i64, 1], &mask, &other), "differs");
+}
+
+#[test]
 fn a_sample_that_is_padded_with_zeros_is_zero_beyond_either_border() {
     let paths = Paths::everywhere(
         "
