@@ -22,7 +22,7 @@ pub mod views;
 
 use crate::ops::all_ops;
 use crate::safety::Trust;
-use crate::simplify::{INLINE, resolve_sizes, simplify};
+use crate::simplify::{INLINE, lower_affine, resolve_sizes, simplify};
 use crate::{KernelProfile, Signature, Target, fuse, kernel, numerics, safety, tiling};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
 
@@ -55,7 +55,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trusted: bool) -> Resul
     to_linalg(&mut module)?;
     numerics::make_native(&mut module)?;
     // Nothing that folds may come before the guards. `cse` removes what is unused.
-    run_if_needed(&mut module, "lower-affine", &["affine."])?;
+    lower_affine(&mut module)?;
     module.run_passes("cse")?;
     let signatures = module.edit(|builder| {
         memory::inline_scopes(builder)?;

@@ -109,6 +109,47 @@ pub fn resolve_sizes(module: &mut Module) -> Result<()> {
     }
 }
 
+/// Runs `passes`, and then `mend` on each op that they made and that has one of `names`.
+pub fn run_and_mend(
+    module: &mut Module,
+    passes: &str,
+    names: &[&str],
+    mend: for<'f> fn(&Builder<'f>, Op<'f>) -> Result<()>,
+) -> Result<()> {
+    const EARLIER: &str = "opsmith.earlier";
+    let is_named = |op: &Op| names.contains(&op.name());
+    module.edit(|builder| {
+        let mark = builder.parse_attribute("unit")?;
+        let mut ops = all_ops(builder)?.into_iter().filter(is_named);
+        ops.try_for_each(|op| builder.set_attribute(op, EARLIER, mark))
+    })?;
+    module.run_passes(passes)?;
+    module.edit(|builder| {
+        let mut ops = all_ops(builder)?.into_iter().filter(is_named);
+        ops.try_for_each(|op| match op.attribute(EARLIER) {
+            Some(_) => builder.set_attribute(op, EARLIER, None),
+            None => mend(&builder.at(op), op),
+        })
+    })
+}
+
+/// For `ceildiv`, MLIR negates the dividend and divides that as signed, though the least index has
+/// no signed magnitude. For `floordiv` it inverts the bits, which is right.
+pub fn lower_affine(module: &mut Module) -> Result<()> {
+    if !module.has_any(|op| op.name().starts_with("affine.")) {
+        return Ok(());
+    }
+    run_and_mend(module, "lower-affine", &["arith.divsi"], |builder, op| {
+        let negation = (op.operands()[0].definition())
+            .filter(|choice| choice.name() == "arith.select")
+            .and_then(|choice| choice.operand(1)?.definition());
+        match negation.and_then(|negation| negation.operand(0)?.as_integer()) {
+            Some(0) => builder.replace(op, &[builder.apply("arith.divui", &op.operands())?]),
+            _ => Ok(()),
+        }
+    })
+}
+
 /// A size that has become static may put a slice where the verifier refuses it.
 fn keep_valid<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let Some(slice) = Slice::read(op).filter(|slice| slice.axes_out_of_range().next().is_some())

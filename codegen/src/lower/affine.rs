@@ -8,7 +8,7 @@ use super::{lifetimes, loops, memory, to_linalg};
 use crate::fuse::join_gathers_to_selects;
 use crate::ops::{all_ops, copy_for_each_use};
 use crate::safety::keep_unwritten_elements;
-use crate::simplify::simplify;
+use crate::simplify::{lower_affine, simplify};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 
 const MANUAL: &str = "bufferization.manual_deallocation";
@@ -26,7 +26,7 @@ const MANUAL: &str = "bufferization.manual_deallocation";
 pub fn lower_to_affine(module: &mut Module) -> Result<()> {
     to_linalg(module)?;
     if module.has_any(hides_buffers) {
-        module.run_passes("lower-affine")?;
+        lower_affine(module)?;
     }
     module.edit(|builder| join_gathers_to_selects(builder, |_| Ok(())))?;
     simplify(module)?;

@@ -1,7 +1,7 @@
 //! The ops of `complex` as real arithmetic.
 //!
-//! Stock MLIR's formulas cancel near zero and overflow early. It also folds `log(exp(z))` and
-//! `a + b - b`, which are no identities. Functions are computed in `f64` here, whatever their type.
+//! Stock MLIR's formulas cancel near zero and overflow early. It also folds `log(exp(z))`, `z * 1`
+//! and `a + b - b`, which are no identities. Functions are computed in `f64` here, whatever their type.
 
 mod functions;
 
@@ -12,9 +12,9 @@ use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::F64;
 use opsmith_builder::{Builder, Op, Result};
 
-const EXPANDED: [&str; 19] = [
-    "abs", "add", "angle", "atan2", "cos", "div", "exp", "expm1", "log", "log1p", "pow", "powi",
-    "rsqrt", "sign", "sin", "sqrt", "sub", "tan", "tanh",
+const EXPANDED: [&str; 20] = [
+    "abs", "add", "angle", "atan2", "cos", "div", "exp", "expm1", "log", "log1p", "mul", "pow",
+    "powi", "rsqrt", "sign", "sin", "sqrt", "sub", "tan", "tanh",
 ];
 
 pub fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
@@ -41,12 +41,12 @@ pub fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         let result = match name {
             "abs" => return narrow(wide(0).abs(), part),
             "angle" => return narrow(wide(0).angle(), part),
-            "add" | "sub" => {
+            "add" | "mul" | "sub" => {
                 let ([a, b], [c, d]) = (parts(0), parts(1));
-                let [re, im] = if name == "add" {
-                    [a + c, b + d]
-                } else {
-                    [a - c, b - d]
+                let [re, im] = match name {
+                    "add" => [a + c, b + d],
+                    "mul" => [a * c - b * d, a * d + b * c],
+                    _ => [a - c, b - d],
                 };
                 Complex { re, im }
             }

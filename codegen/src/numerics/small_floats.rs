@@ -112,19 +112,33 @@ fn codes<'f>(
     of: TypeRef<'f>,
 ) -> Result<Attribute<'f>> {
     let new = stored(builder, of)?;
-    if of == of.element_type() {
-        // Only a dense attribute shows its bytes.
+    // Only a dense attribute shows its bytes.
+    let code = |number: &str| -> Result<String> {
+        let dense = format!("dense<{number}> : tensor<{}>", of.element_type());
+        let bytes = builder.parse_attribute(&dense)?.as_bytes();
+        Ok(bytes.map_or(0, |bytes| bytes[0]).to_string())
+    };
+    if !value.is_dense() {
         let text = value.to_string();
-        let (number, _) = text.split_once(" : ").unwrap_or_default();
-        let dense = builder.parse_attribute(&format!("dense<{number}> : tensor<{of}>"))?;
-        let code = dense.as_bytes().map_or(0, |bytes| bytes[0]);
-        return builder.parse_attribute(&format!("{code} : i8"));
+        let (text, _) = text.split_once(" : ").unwrap_or_default();
+        if of == of.element_type() {
+            return builder.parse_attribute(&format!("{} : i8", code(text)?));
+        }
+        if !text.starts_with("sparse<") {
+            return Err(op.error(ErrorKind::Compilation, "needs dense or sparse contents"));
+        }
+        // The values come last: a list, one number, or a string of bytes that can stay.
+        let start = text.rfind(if text.ends_with("]>") { '[' } else { ' ' });
+        let Some(start) = start.filter(|_| !text.ends_with("\">")) else {
+            return builder.parse_attribute(&format!("{text} : {new}"));
+        };
+        let numbers = text[start + 1..].trim_end_matches([']', '>']);
+        let codes: Vec<_> = numbers.split(", ").map(code).collect::<Result<_>>()?;
+        let (head, tail) = (&text[..=start], &text[start + 1 + numbers.len()..]);
+        return builder.parse_attribute(&format!("{head}{}{tail} : {new}", codes.join(", ")));
     }
     let bytes = value.as_bytes().unwrap_or_default();
     let count = (of.shape().into_iter().flatten()).fold(1, usize::saturating_mul);
-    if !value.is_dense() {
-        return Err(op.error(ErrorKind::Compilation, "needs dense contents"));
-    }
     if value.is_resource() && bytes.len() != count {
         let found = bytes.len();
         let problem = format_args!("needs {count} bytes for `{value}`, but finds {found}");

@@ -9,13 +9,13 @@ use crate::ops::all_ops;
 use crate::overlap::rivals;
 use crate::safety::{IN_ORDER, order_overlaps};
 use crate::structured::{Access, Generic};
-use body::{convert, rounds, widen_body};
+use body::{rounds, widen_body};
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
 use opsmith_builder::model::Container;
 use opsmith_builder::model::Element::{self, Complex32, Complex64, F32, F64};
 use opsmith_builder::{Builder, Op, Result, Value};
 
-pub use body::is_sum;
+pub use body::{convert, is_sum};
 
 /// A sum of no more terms than this is left in `f32`.
 pub const LONGEST_SHORT_SUM: usize = 4096;

@@ -88,7 +88,7 @@ fn a_missing_symbol_or_lowering_is_named() {
             "`tensor.gather`",
         ),
         (
-            "func.func @f(%x: tensor<2xui8>) -> tensor<2xi32> { %y = tosa.cast %x : (tensor<2xui8>) -> tensor<2xi32> return %y : tensor<2xi32> }",
+            "func.func @f(%x: tensor<2xui8>) -> tensor<2xui8> { %y = tosa.abs %x : (tensor<2xui8>) -> tensor<2xui8> return %y : tensor<2xui8> }",
             "unsigned integers for signed",
         ),
         (

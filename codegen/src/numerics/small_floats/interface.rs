@@ -6,6 +6,7 @@ use crate::numerics::sums::convert_into;
 use crate::ops::all_ops;
 use crate::safety::Aliases;
 use crate::signature::function_type;
+use crate::simplify::lower_affine;
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
 
@@ -22,7 +23,7 @@ pub fn pass_small_floats_as_f32(module: &mut Module) -> Result<()> {
     if module.read(|body| body.ops().any(takes_memref)) {
         // A named or an affine op would count as writing what it only reads.
         module.edit(generalize_all)?;
-        module.run_passes("lower-affine")?;
+        lower_affine(module)?;
     }
     module.edit(|builder| {
         let is_wanted = |op: &Op| {
