@@ -73,10 +73,15 @@ pub fn transposed_convolution<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<V
     let sums = part(sums.op.result()?, [-top.min(0), -left.min(0)], &kept).extract(builder)?;
 
     let bias = operands[2];
+    let count = builder.size(builder.dimension(bias, 0)?)?;
+    let is_shared = builder.compare_integers(Eq, count, builder.index(1)?)?;
+    let is_whole = builder.compare_integers(Eq, count, builder.size(kernel[0])?)?;
+    builder.assert(
+        builder.apply("arith.ori", &[is_shared, is_whole])?,
+        "`tosa.transpose_conv2d`: the bias needs one element, or one for each channel",
+    )?;
     map(builder, sums, of, |inside, sum| {
-        let count = inside.size(inside.dimension(bias, 0)?)?;
         let channel = inside.loop_index(Variable::Index(3))?;
-        let is_shared = inside.compare_integers(Eq, count, inside.index(1)?)?;
         let position = inside.apply("arith.select", &[is_shared, inside.index(0)?, channel])?;
         let bias = convert(inside, inside.load(bias, &[position])?, wide)?;
         convert(inside, arithmetic(inside, "add", sum, bias)?, of)
