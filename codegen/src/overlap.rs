@@ -132,7 +132,9 @@ pub fn are_disjoint_slices<'f>(left: Value<'f>, right: Value<'f>) -> bool {
 pub fn gaps<'f>(left: Value<'f>, right: Value<'f>) -> Vec<[Amount<'f>; 3]> {
     let slice = |view: Value<'f>| Slice::read(view.definition()?);
     let pair = slice(left).zip(slice(right));
-    let Some((left, right)) = pair.filter(|(left, right)| left.whole == right.whole) else {
+    let Some((left, right)) =
+        pair.filter(|(left, right)| left.whole == right.whole && !may_repeat(left.whole))
+    else {
         return Vec::new();
     };
     let is_dense = |&axis: &usize| [left.steps[axis], right.steps[axis]] == [Amount::Static(1); 2];
@@ -144,4 +146,25 @@ pub fn gaps<'f>(left: Value<'f>, right: Value<'f>) -> Vec<[Amount<'f>; 3]> {
         .filter(is_dense)
         .flat_map(both_ways)
         .collect()
+}
+
+/// Whether `memref` may be a view with a step of zero, whose elements are then not all its own.
+pub fn may_repeat(memref: Value) -> bool {
+    let steps = memref
+        .type_ref()
+        .strides()
+        .map_or(Vec::new(), |layout| layout.steps);
+    let may_be_zero = !memref.type_ref().is_row_major()
+        && steps.iter().any(|step| step.is_none_or(|step| step == 0));
+    may_be_zero
+        && match memref.definition() {
+            Some(op) if let Some(slice) = Slice::read(op) => {
+                slice.may_repeat() || may_repeat(slice.whole)
+            }
+            // No caller can lend such a view to be written.
+            None => {
+                !matches!(origin(memref), Some(Origin::Argument(function, _)) if function.is_public_function())
+            }
+            Some(_) => true,
+        }
 }

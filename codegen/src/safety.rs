@@ -15,4 +15,4 @@ pub use aliases::Aliases;
 pub use checker::Trust;
 pub use guard::{admit_all, guard, guard_shape, guard_shapes};
 pub use initialize::{initialize, keep_unwritten_elements};
-pub use order::{IN_ORDER, has_span, order_overlaps, twin_unless_apart};
+pub use order::{IN_ORDER, doubtful_outputs, has_span, order_overlaps, twin_unless_apart};

@@ -14,7 +14,7 @@ pub use sequential::run_in_sequence;
 use crate::numerics::sums;
 use crate::ops::all_ops;
 use crate::overlap::doubtful_pairs;
-use crate::safety::{IN_ORDER, has_span, twin_unless_apart};
+use crate::safety::{IN_ORDER, doubtful_outputs, has_span, twin_unless_apart};
 use crate::structured::Generic;
 use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::pass::Func;
@@ -192,10 +192,13 @@ fn tile_if_apart<'f>(
     tiling: &Tiling,
     untested: &[[Value<'f>; 2]],
 ) -> Result<()> {
-    if let Some(target) = Structured::read(op).filter(|_| !untested.is_empty()) {
+    if let Some(target) = Structured::read(op)
+        && let outputs = doubtful_outputs(&target.generic)
+        && !(untested.is_empty() && outputs.is_empty())
+    {
         // An error must leave the op as it was.
         Plan::new(&target, tiling)?;
-        op = twin_unless_apart(builder, op, untested, &[])?;
+        op = twin_unless_apart(builder, op, untested, &outputs)?;
     }
     Structured::read(op).map_or(Ok(()), |target| tile(&builder.at(op), &target, tiling))
 }

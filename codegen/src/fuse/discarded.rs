@@ -51,16 +51,20 @@ fn reader_toward_select<'f>(
 ) -> Option<(Generic<'f>, Access<'f>)> {
     let mut uses = producer.op.result().ok()?.uses();
     uses.retain(|&(user, position)| !takes_only_sizes(user, position));
-    let [(user, position)] = uses[..] else {
-        return None;
-    };
+    let &(user, position) = uses.first()?;
     let reader = on_tensors(user)?;
     let read = reader.inputs.get(position)?.clone();
-    if !can_absorb(&reader, &read, producer) || !read.is_projection() {
-        return None;
-    }
-    let element = user.body(0)?.arguments().nth(position)?;
-    if !element.all_users(|op| !matches!(op.name(), "arith.cmpf" | "arith.cmpi")) {
+    // A comparison of its value may decide the `select`, which then discards nothing.
+    let is_only_computed_on = |&(other, position): &(Op<'f>, usize)| {
+        let element = reader.body.arguments().nth(position);
+        other == user
+            && reader.inputs.get(position) == Some(&read)
+            && element.is_some_and(|element| {
+                element.all_users(|op| !matches!(op.name(), "arith.cmpf" | "arith.cmpi"))
+            })
+    };
+    let is_cheap = read.is_projection() || !reader.reduces.contains(&true);
+    if !(uses.iter().all(is_only_computed_on) && is_cheap && can_absorb(&reader, &read, producer)) {
         return None;
     }
     let selects = reader.scalar_ops().any(|op| op.name() == "arith.select");

@@ -51,7 +51,7 @@ fn borrowers(builder: &Builder) -> Result<FxHashSet<String>> {
         .collect();
     let may_be_kept = |operand: Value| {
         let maker = root(operand).definition().map(Op::name);
-        operand.type_ref().is_memref()
+        root(operand).type_ref().is_memref()
             && !matches!(maker, Some("bufferization.to_buffer" | "memref.get_global"))
     };
     for call in all_ops(builder)? {

@@ -6,8 +6,8 @@ mod body;
 
 use super::format::Format;
 use crate::ops::all_ops;
-use crate::overlap::rivals;
-use crate::safety::{IN_ORDER, order_overlaps};
+use crate::overlap::{doubtful_pairs, rivals};
+use crate::safety::{IN_ORDER, has_span, order_overlaps};
 use crate::structured::{Access, Generic};
 use body::{rounds, widen_body};
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
@@ -43,16 +43,26 @@ pub fn widen_all(module: &Builder) -> Result<()> {
 
 /// Widens one structured op, if it needs that. Returns the op that then reduces.
 pub fn widen_reduction<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<Op<'f>> {
-    // A body that says how it rounds means each step to round so.
-    let is_directed = generic
-        .scalar_ops()
-        .any(|op| op.attribute("roundingmode").is_some());
     let widened = widen(builder, generic, |output, of| match of.element() {
-        _ if is_directed => None,
+        _ if names_rounding(generic, output) => None,
         Some(Complex32) => is_long_sum(generic, output).then_some(Complex64),
         _ => (is_narrow(of) && rounds(generic, output)).then_some(F32),
     });
     widened.map(|(op, _)| op)
+}
+
+/// A step that says how it rounds means each total to round so.
+fn names_rounding(generic: &Generic, output: usize) -> bool {
+    let mut totals = vec![generic.accumulators()[output]];
+    for op in generic.scalar_ops() {
+        if op.operands().iter().any(|operand| totals.contains(operand)) {
+            if op.attribute("roundingmode").is_some() {
+                return true;
+            }
+            totals.extend(op.results());
+        }
+    }
+    false
 }
 
 /// Widens each running sum or product of narrow floats, which would read back its rounded results.
@@ -252,9 +262,14 @@ pub fn convert_into<'f>(
 }
 
 /// A reduction that reads what it writes must keep its totals where they are.
-fn is_shared(generic: &Generic, output: usize) -> bool {
+fn is_shared<'f>(generic: &Generic<'f>, output: usize) -> bool {
+    let written = generic.outputs[output].value;
+    // No test of their addresses stands before the op.
+    let is_untested =
+        |&[left, right]: &[Value<'f>; 2]| left == written && !(has_span(left) && has_span(right));
     generic.op.attribute(IN_ORDER).is_some()
-        || rivals(generic, output).contains(&generic.outputs[output].value)
+        || rivals(generic, output).contains(&written)
+        || doubtful_pairs(generic, Some(&[])).iter().any(is_untested)
 }
 
 /// Whether `op` is a call that may be the step of a reduction into a narrow float.

@@ -5,8 +5,7 @@
 
 use crate::lower::views::metadata;
 use crate::ops::{all_ops, base_address};
-use crate::overlap::{Origin, doubtful_pairs, gaps, origin};
-use crate::slices::Slice;
+use crate::overlap::{doubtful_pairs, gaps, may_repeat};
 use crate::structured::Generic;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sle, Ule};
@@ -28,8 +27,7 @@ pub fn order_overlaps(module: &Builder, is_chosen: impl Fn(&Generic) -> bool) ->
         let mut pairs = doubtful_pairs(&generic, Some(&calls));
         // The kernels can tell for themselves where an op takes one value twice.
         pairs.retain(|&[written, other]| written != other && has_span(written) && has_span(other));
-        let mut outputs: Vec<_> = generic.outputs.iter().map(|output| output.value).collect();
-        outputs.retain(|&output| has_span(output) && may_repeat(output));
+        let outputs = doubtful_outputs(&generic);
         if !pairs.is_empty() || !outputs.is_empty() {
             twin_unless_apart(&module.at(generic.op), generic.op, &pairs, &outputs)?;
         }
@@ -37,25 +35,12 @@ pub fn order_overlaps(module: &Builder, is_chosen: impl Fn(&Generic) -> bool) ->
     Ok(())
 }
 
-/// Whether `memref` may be a view with a step of zero, whose elements are then not all its own.
-fn may_repeat(memref: Value) -> bool {
-    let steps = memref
-        .type_ref()
-        .strides()
-        .map_or(Vec::new(), |layout| layout.steps);
-    let may_be_zero = !memref.type_ref().is_row_major()
-        && steps.iter().any(|step| step.is_none_or(|step| step == 0));
-    may_be_zero
-        && match memref.definition() {
-            Some(op) if let Some(slice) = Slice::read(op) => {
-                slice.may_repeat() || may_repeat(slice.whole)
-            }
-            // No caller can lend such a view to be written.
-            None => {
-                !matches!(origin(memref), Some(Origin::Argument(function, _)) if function.is_public_function())
-            }
-            Some(_) => true,
-        }
+/// The outputs whose steps only the running code can tell from zero.
+pub fn doubtful_outputs<'f>(generic: &Generic<'f>) -> Vec<Value<'f>> {
+    let outputs = generic.outputs.iter().map(|output| output.value);
+    outputs
+        .filter(|&output| has_span(output) && may_repeat(output))
+        .collect()
 }
 
 /// Any other memref has no kernel.

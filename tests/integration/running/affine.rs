@@ -179,6 +179,7 @@ fn a_tensor_is_freed_after_an_external_call_but_a_memref_may_be_kept() -> Result
         func.func private @show(tensor<*xf32>)
         func.func private @show_buffer(memref<4xf32>)
         func.func private @keep(memref<5xf32>)
+        func.func private @keep_unranked(memref<*xf32>)
         func.func @f(%x: tensor<3xf32>, %y: tensor<4xf32>) {
           %twice = arith.addf %x, %x : tensor<3xf32>
           %unranked = tensor.cast %twice : tensor<3xf32> to tensor<*xf32>
@@ -188,6 +189,9 @@ fn a_tensor_is_freed_after_an_external_call_but_a_memref_may_be_kept() -> Result
           call @show_buffer(%buffer) : (memref<4xf32>) -> ()
           %own = memref.alloc() : memref<5xf32>
           call @keep(%own) : (memref<5xf32>) -> ()
+          %other = memref.alloc() : memref<6xf32>
+          %view = memref.cast %other : memref<6xf32> to memref<*xf32>
+          call @keep_unranked(%view) : (memref<*xf32>) -> ()
           return
         }";
     let context = Context::new();
@@ -201,7 +205,14 @@ fn a_tensor_is_freed_after_an_external_call_but_a_memref_may_be_kept() -> Result
         .collect();
     assert_eq!(
         order,
-        ["call", "memref.dealloc", "call", "memref.dealloc", "call"],
+        [
+            "call",
+            "memref.dealloc",
+            "call",
+            "memref.dealloc",
+            "call",
+            "call"
+        ],
         "{printed}"
     );
     Ok(())

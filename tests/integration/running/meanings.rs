@@ -160,7 +160,8 @@ fn a_select_on_whole_tensors_discards_a_read_out_of_range() {
             %read = tensor.extract %table[%at] : tensor<?xf32>
             linalg.yield %read : f32
           } -> tensor<?xf32>
-          %sum = arith.addf %gathered, %other : tensor<?xf32>
+          %same = arith.maximumf %gathered, %gathered : tensor<?xf32>
+          %sum = arith.addf %same, %other : tensor<?xf32>
           %y = arith.select %mask, %sum, %other : tensor<?xi1>, tensor<?xf32>
           return %y : tensor<?xf32>
         }"#,
@@ -189,22 +190,36 @@ fn a_select_on_whole_tensors_discards_a_read_out_of_range() {
 }
 
 #[test]
-fn a_sample_that_is_padded_with_zeros_is_zero_beyond_either_border() {
+fn only_a_sample_that_is_padded_with_zeros_is_zero_beyond_the_untested_border() {
     let paths = Paths::everywhere(
         "
-        func.func @f(%image: tensor<2xf32>, %at: f32) -> f32 {
+        func.func @sample(%image: tensor<1x1x2x2xf32>, %at: f32) -> f32 {
+          %zero = arith.constant 0.0 : f32
+          %first = arith.constant 0 : i64
+          %plane = arith.constant 0 : index
+          %whole = arith.fptosi %at : f32 to i64
+          %is_before = arith.cmpf olt, %at, %zero : f32
+          %clamped = arith.select %is_before, %first, %whole : i64
+          %index = arith.index_cast %clamped : i64 to index
+          %read = tensor.extract %image[%plane, %plane, %index, %index] : tensor<1x1x2x2xf32>
+          %y = arith.select %is_before, %zero, %read : f32
+          return %y : f32
+        }
+        func.func @look_up(%table: tensor<2xf32>, %at: f32) -> f32 {
           %zero = arith.constant 0.0 : f32
           %whole = arith.fptosi %at : f32 to i64
           %index = arith.index_cast %whole : i64 to index
-          %read = tensor.extract %image[%index] : tensor<2xf32>
+          %read = tensor.extract %table[%index] : tensor<2xf32>
           %is_before = arith.cmpf olt, %at, %zero : f32
           %y = arith.select %is_before, %zero, %read : f32
           return %y : f32
         }",
     );
     for (at, sample) in [(-9f32, 0f32), (0.5, 5.), (1.5, 6.), (9., 0.)] {
-        paths.gives("f", (&array![5f32, 6.], at), sample);
+        paths.gives("sample", (&array![[[[5f32, 1.], [2., 6.]]]], at), sample);
     }
+    paths.gives("look_up", (&array![5f32, 6.], -9f32), 0f32);
+    paths.fails("look_up", (&array![5f32, 6.], 9f32), "out of range");
 }
 
 #[test]

@@ -66,19 +66,27 @@ pub fn read(checker: &mut Checker) -> Result<()> {
     }
 }
 
-/// Whether a read is at a position that comes from a float, and only ever chosen against zero.
+/// Whether a read is one corner of a `grid_sample` with zeros outside the image, as torch-mlir spells it.
 ///
-/// That is how torch-mlir spells `grid_sample` with zeros outside the image. It tests each corner against
-/// one border only, and counts on reading zero beyond the other.
+/// That clamps each of two coordinates at one border, chooses zero by the same tests, and counts on
+/// reading zero beyond the other borders.
 fn samples_with_zeros<'f>(value: Value<'f>, position: &[Value<'f>]) -> bool {
+    let [_, _, row, column] = *position else {
+        return false;
+    };
+    let border_test = |index: Value<'f>| {
+        let clamp = index.definition()?.operand(0)?.definition()?;
+        (clamp.name() == "arith.select" && comes_from_float(index, LONGEST_POSITION))
+            .then(|| clamp.operands()[0])
+    };
+    let tests = [row, column].map(border_test);
     let pads_with_zero = |user: Op<'f>| {
         let is_zero = |arm: &Value| arm.as_constant() == Some(Constant::Float(0.0));
-        user.name() == "arith.select" && user.operands()[1..].iter().any(is_zero)
+        user.name() == "arith.select"
+            && tests.contains(&user.operand(0))
+            && user.operands()[1..].iter().any(is_zero)
     };
-    value.all_users(pads_with_zero)
-        && position
-            .iter()
-            .any(|&index| comes_from_float(index, LONGEST_POSITION))
+    !tests.contains(&None) && value.all_users(pads_with_zero)
 }
 
 fn comes_from_float(index: Value, steps: usize) -> bool {
