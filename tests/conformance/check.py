@@ -146,7 +146,7 @@ def judge(case: Case, opsmith: Path) -> tuple[Verdict, str]:
         return Verdict.EXPORTER, "it truncates an integer mean"
     if case.picks_other_tie(ours):
         return Verdict.EXPORTER, "it picks another of equal elements"
-    has_crashed = isinstance(ours, str) and ("error:" not in ours or "crash" in ours)
+    has_crashed = isinstance(ours, str) and ("error:" not in ours or "crashed" in ours)
     if not has_crashed and (fault := case.mistranslation()):
         return Verdict.EXPORTER, fault
     theirs = case.through_iree()
