@@ -33,41 +33,31 @@
 //!
 //! # Features
 //!
-//! Both are on by default. Without them, the crate only builds IR.
+//! Both are on by default. Without them, the crate builds and transforms IR, but runs none.
 //!
 //! | feature | what it adds |
 //! |---|---|
 //! | `codegen` | `Program`, `Object` and `Target`, which compile and run a module, and `ndarray` |
 //! | `cli` | `Tool`, which is the command line, and the `opsmith` binary. It needs `codegen` |
 
-// Macros name this crate as `::opsmith`, also when they are used inside it.
-extern crate self as opsmith;
-
-#[cfg(feature = "codegen")]
-mod check;
-pub mod inventory;
-#[cfg(feature = "codegen")]
-mod native;
-#[cfg(feature = "cli")]
-mod tool;
-
 // This file lists the whole public API. The other crates export more, for each other.
-pub use inventory::inventory;
 pub use opsmith_builder::{
     Access, BorrowedContext, Builder, Call, Context, DYNAMIC, Declared, Emit, Error, ErrorKind,
     Generic, IntoValues, Module, Native, Op, Operand, Operands, Place, Result, Size, Value, Values,
     half, melior, memref, num_complex, scalar, tensor,
 };
-pub use opsmith_macros::{dialect, op, pass, rewrite};
 #[cfg(feature = "cli")]
-pub use tool::Tool;
+pub use opsmith_cli::Tool;
+pub use opsmith_macros::{dialect, op, pass, rewrite};
+pub use opsmith_transforms::inventory::{self, inventory};
+pub use opsmith_transforms::{Structured, TileEach, Tiling, lower_to_affine};
 #[cfg(feature = "codegen")]
 pub use {
-    check::ValueCheck,
     ndarray,
+    opsmith_check::ValueCheck,
     opsmith_codegen::{
         Argument, Arguments, KernelProfile, Object, Output, Parameter, Program, Results, Signature,
-        Structured, Target, TileEach, Tiling, lower_to_affine,
+        Target,
     },
 };
 
@@ -87,8 +77,9 @@ pub mod dialect {
 pub mod dialects {
     pub use opsmith_dialects::{
         Einsum, affine, any, arith, bufferization, cf, complex, einsum, func, linalg, math, memref,
-        nn, raise, scf, tensor, tm_tensor, tosa, ttir, vector,
+        nn, raise, scf, tensor, tm_tensor, tosa, vector,
     };
+    pub use opsmith_ttir as ttir;
 }
 
 /// Handles on the parts of the IR, beside [`Op`] and [`Value`].
@@ -154,7 +145,8 @@ pub mod prelude {
         Builder, Context, DYNAMIC, Declared, Module, Op, Result, Value, memref, op, scalar, tensor,
     };
     #[cfg(feature = "codegen")]
-    pub use crate::{Object, Program, Target, TileEach, Tiling};
+    pub use crate::{Object, Program, Target};
+    pub use crate::{TileEach, Tiling};
     pub use opsmith_macros::{dialect, pass, rewrite};
 }
 

@@ -12,6 +12,7 @@ mod function;
 mod generic;
 #[allow(unsafe_code)]
 pub mod ir;
+mod native;
 mod ops;
 pub mod outline;
 pub mod pass;

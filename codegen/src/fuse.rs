@@ -4,26 +4,24 @@
 //! which hold only a tile of it.
 
 mod cleanup;
-mod discarded;
 mod dynamic;
 mod layout;
 mod outputs;
-mod producers;
 mod sizes;
 mod split;
 mod unroll;
 mod weights;
 
-pub use discarded::join_gathers_to_selects;
 pub use dynamic::resolve_dynamic_shapes;
 
-use crate::lower::data::Data;
-use crate::ops::all_ops;
-use crate::simplify::resolve_sizes;
-use crate::structured::{Access, Generic, is_arithmetic};
+use crate::abi::data::Data;
 use crate::{Target, safety};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
+use opsmith_transforms::fusion::{for_each_generic, is_elementwise, on_tensors, producers};
+use opsmith_transforms::shared::ops::all_ops;
+use opsmith_transforms::shared::structured::{Access, Generic};
+use opsmith_transforms::workarounds::simplify::resolve_sizes;
 
 pub fn optimize(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> Result<()> {
     let fuse_all = |module: &mut Module| {
@@ -95,21 +93,6 @@ fn erase_dead(builder: &Builder) -> Result<()> {
     .try_for_each(|op| builder.erase(op))
 }
 
-fn for_each_generic<'f>(
-    builder: &Builder<'f>,
-    visit: impl FnMut(Generic<'f>) -> Result<()>,
-) -> Result<()> {
-    all_ops(builder)?
-        .into_iter()
-        .filter(|&op| !builder.is_erased(op))
-        .filter_map(on_tensors)
-        .try_for_each(visit)
-}
-
-fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {
-    Generic::read(op).filter(|_| op.name() == "linalg.generic" && op.results().len() > 0)
-}
-
 /// Puts a fill just before each op that starts from it. Shared, it would be kept and copied for each.
 fn own_fills<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     for (position, output) in generic.outputs.iter().enumerate() {
@@ -122,23 +105,4 @@ fn own_fills<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn has_all_loops<'a, 'f: 'a>(
-    loops: usize,
-    accesses: impl Iterator<Item = &'a Access<'f>> + Clone,
-) -> bool {
-    (0..loops).all(|index| accesses.clone().any(|access| access.has_loop(index)))
-}
-
-/// Whether each element of its one result is plain arithmetic on its inputs.
-fn is_elementwise(generic: &Generic) -> bool {
-    fills_by_element(generic) && generic.scalar_ops().all(is_arithmetic)
-}
-
-/// Whether each round of its loops gives one element of its one result, whatever was there before.
-fn fills_by_element(generic: &Generic) -> bool {
-    matches!(&generic.outputs[..], [written] if written.is_projection())
-        && has_all_loops(generic.reduces.len(), generic.outputs.iter())
-        && generic.accumulators()[0].is_unused()
 }

@@ -2,33 +2,23 @@
 //!
 //! Depend on `opsmith`, which re-exports this crate.
 
-mod control;
+mod abi;
+#[allow(unsafe_code)]
+mod ffi;
 mod fuse;
 #[allow(unsafe_code)]
 mod jit;
 mod kernel;
+#[allow(unsafe_code)]
+mod llvm;
 mod lower;
-mod numerics;
 mod object;
-mod ops;
-mod overlap;
-mod profile;
+mod pipeline;
 mod safety;
-mod shapes;
-mod signature;
-mod simplify;
-mod slices;
-mod structured;
-mod symbols;
 mod target;
-mod tiling;
 
+pub use abi::profile::KernelProfile;
+pub use abi::signature::{Parameter, Signature};
 pub use jit::{Argument, Arguments, Output, Program, Results};
-pub use lower::lower_to_affine;
-#[doc(hidden)]
-pub use numerics::pass_small_floats_as_f32;
 pub use object::Object;
-pub use profile::KernelProfile;
-pub use signature::{Parameter, Signature};
 pub use target::Target;
-pub use tiling::{Structured, TileEach, Tiling};

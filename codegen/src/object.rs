@@ -6,8 +6,9 @@ mod support;
 mod wide;
 
 use crate::Target;
-use crate::jit::{Support, emit};
-use crate::lower::lower;
+use crate::llvm::emit::{Support, emit};
+use crate::pipeline::lower;
+use crate::safety::Trust;
 use interface::Interface;
 use opsmith_builder::{Module, Result};
 use std::path::{Path, PathBuf};
@@ -33,7 +34,7 @@ impl Object {
     /// If the module does not verify, is refused, cannot be lowered or has no public function, if
     /// `name` is no C identifier, or if the C name of a function is taken.
     pub fn compile(module: &Module, target: &Target, name: &str) -> Result<Self> {
-        Self::new(module, target, name, false)
+        Self::new(module, target, name, Trust::Checked)
     }
 
     /// [`compile`](Self::compile), with no allow-list. External functions are left to the linker.
@@ -45,12 +46,12 @@ impl Object {
     ///
     /// As `compile`, but nothing is refused.
     pub fn compile_trusted(module: &Module, target: &Target, name: &str) -> Result<Self> {
-        Self::new(module, target, name, true)
+        Self::new(module, target, name, Trust::Vouched)
     }
 
-    fn new(module: &Module, target: &Target, name: &str, trusted: bool) -> Result<Self> {
+    fn new(module: &Module, target: &Target, name: &str, trust: Trust) -> Result<Self> {
         interface::check_name(name)?;
-        let mut lowered = lower(module, target, trusted)?;
+        let mut lowered = lower(module, target, trust)?;
         let interface = Interface::new(name, module, &lowered)?;
         let helpers = lowered.module.edit(wide::call_helpers)?;
         let support = Support {

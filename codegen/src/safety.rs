@@ -1,18 +1,14 @@
 //! Makes a module safe to run on any arguments.
 //!
-//! [`guard`] applies to each op its rule from one table: it proves or checks every access, removes
-//! undefined behaviour, and refuses what it cannot decide. [`initialize`] sees that no memory is
-//! read before it is written, and [`order_overlaps`] that memrefs may overlap.
+//! [`admit_all`] and [`guard`] apply to each op its rule from one table: they refuse what they cannot
+//! decide, prove or check every access, and remove undefined behaviour. [`initialize`] sees that no
+//! memory is read before it is written.
 
-mod aliases;
 mod checker;
 mod guard;
 mod initialize;
-mod order;
 mod rules;
 
-pub use aliases::Aliases;
 pub use checker::Trust;
 pub use guard::{admit_all, guard, guard_shape, guard_shapes};
-pub use initialize::{initialize, keep_unwritten_elements};
-pub use order::{IN_ORDER, doubtful_outputs, has_span, order_overlaps, twin_unless_apart};
+pub use initialize::initialize;

@@ -1,8 +1,9 @@
 //! What to generate code for.
 
+#[allow(unsafe_code)]
+pub mod machine;
 mod platform;
 
-use crate::jit::machine;
 use opsmith_builder::pass::suggestion;
 use opsmith_builder::{Error, ErrorKind, Result};
 use platform::Platform;

@@ -8,12 +8,11 @@ mod classes;
 mod constant;
 mod einsum;
 pub mod linalg;
-mod networks;
+pub mod nn;
 mod stock;
 pub mod tm_tensor;
-pub mod ttir;
 
 pub use classes::any;
 pub use einsum::{Einsum, einsum};
-pub use networks::{nn, raise};
+pub use nn::raise;
 pub use stock::*;

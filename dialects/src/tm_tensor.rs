@@ -3,9 +3,12 @@
 //! Each op takes tensors and gives one for each of its `outputs`, or takes memrefs and writes them.
 
 mod best;
-pub(crate) mod loops;
-pub(crate) mod lower;
-pub(crate) mod merge;
+#[doc(hidden)]
+pub mod loops;
+#[doc(hidden)]
+pub mod lower;
+#[doc(hidden)]
+pub mod merge;
 mod verify;
 
 pub use ops::*;

@@ -112,6 +112,14 @@ impl<'f> Builder<'f> {
             .value(self.lanes_like(value.type_ref(), to)?)
     }
 
+    /// Casts between `index` and an integer type, unless `value` has that type already.
+    pub fn index_cast(&self, value: Value<'f>, to: Element) -> Result<Value<'f>> {
+        if value.type_ref() == self.lanes_like(value.type_ref(), to)? {
+            return Ok(value);
+        }
+        self.convert("arith.index_cast", value, to)
+    }
+
     /// `element`, in a vector of as many lanes as `like` has.
     #[doc(hidden)]
     pub fn lanes_like(&self, like: TypeRef<'f>, element: Element) -> Result<TypeRef<'f>> {

@@ -1,15 +1,16 @@
 //! Takes the reshapes of exported IR from between generics, where they would stop all fusion.
 
-use super::producers::is_free;
 use super::split::Split;
-use super::{has_all_loops, is_elementwise, on_tensors, with_inputs};
-use crate::shapes::{expanded_sizes, reassociation};
-use crate::simplify::{resolve_sizes, simplify};
-use crate::structured::{Access, Generic};
+use super::with_inputs;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
 use opsmith_dialects::{arith, math, tensor};
 use opsmith_macros::rewrite;
+use opsmith_transforms::fusion::producers::is_free;
+use opsmith_transforms::fusion::{has_all_loops, is_elementwise, on_tensors};
+use opsmith_transforms::shared::shapes::{expanded_sizes, reassociation};
+use opsmith_transforms::shared::structured::{Access, Generic};
+use opsmith_transforms::workarounds::simplify::{resolve_sizes, simplify};
 
 /// A round leaves reshapes of reshapes, which `simplify` joins for the next.
 const MOST_ROUNDS: usize = 4;

@@ -3,12 +3,7 @@
 //! A view becomes a `tensor.reshape`, and a possible broadcast a gather. Where the sizes show that
 //! they only regroup dimensions or copy, they become ops that fusion can see through.
 
-use super::on_tensors;
 use super::sizes::{Sizes, compared, listed_sizes};
-use crate::lower::frame::RawMemory;
-use crate::ops::is_plain;
-use crate::shapes::{collapse, expand};
-use crate::structured::{Access, Generic};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::Quantity;
@@ -16,6 +11,10 @@ use opsmith_builder::model::{Constant, Element, Type};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_dialects::tensor;
 use opsmith_macros::rewrite;
+use opsmith_transforms::fusion::on_tensors;
+use opsmith_transforms::shared::ops::is_plain;
+use opsmith_transforms::shared::shapes::{collapse, expand};
+use opsmith_transforms::shared::structured::{Access, Generic};
 
 /// Makes plain reshapes and copies of dynamic ones.
 #[rewrite]

@@ -1,11 +1,12 @@
 //! Leaves the transposing of an elementwise op to its readers, which do it for nothing.
 
-use super::producers::is_free;
-use super::{is_elementwise, on_tensors, with_accesses};
-use crate::structured::{Access, Generic, innermost_loop};
+use super::with_accesses;
 use opsmith_builder::model::Container;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
+use opsmith_transforms::fusion::producers::is_free;
+use opsmith_transforms::fusion::{is_elementwise, on_tensors};
+use opsmith_transforms::shared::structured::{Access, Generic, innermost_loop};
 
 pub fn postpone_transpose<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     if !is_elementwise(generic) || is_free(generic) {

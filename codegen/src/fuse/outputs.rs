@@ -1,9 +1,9 @@
 //! Drops the outputs that nothing needs, such as the positions that PyTorch computes with a maximum.
 
-use super::has_all_loops;
-use crate::structured::{Generic, is_arithmetic};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::fusion::has_all_loops;
+use opsmith_transforms::shared::structured::{Generic, is_arithmetic};
 use rustc_hash::FxHashSet;
 
 pub fn drop_unused_outputs<'f>(builder: &Builder<'f>, generic: Generic<'f>) -> Result<Generic<'f>> {

@@ -1,12 +1,12 @@
 //! Works out sizes as polynomials in the sizes of a function's arguments, to tell when two are equal.
 
-use crate::shapes::{expanded_sizes, reassociation, result_sizes};
-use crate::structured::Generic;
-use crate::symbols::product;
 use opsmith_builder::model::Element;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Op, Size, Value};
+use opsmith_transforms::shared::shapes::{expanded_sizes, reassociation, result_sizes};
+use opsmith_transforms::shared::structured::Generic;
+use opsmith_transforms::shared::symbols::product;
 
 /// How many definitions one question may look through. What is left then counts as unknown.
 const MOST_STEPS: usize = 150;

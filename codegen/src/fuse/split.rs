@@ -1,10 +1,10 @@
 //! Splits loops of a generic as a reshape splits the dimensions of one of its operands.
 
-use crate::ops::is_plain;
-use crate::shapes::{collapse, expand};
-use crate::structured::{Access, Generic};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result, Size, Value};
+use opsmith_transforms::shared::ops::is_plain;
+use opsmith_transforms::shared::shapes::{collapse, expand};
+use opsmith_transforms::shared::structured::{Access, Generic};
 use std::ops::Range;
 
 /// Dynamic sizes could be split again and again.

@@ -1,9 +1,9 @@
 //! Unrolls a reduction of a few points, such as a distance in space, so that its reader can absorb it.
 
-use super::on_tensors;
-use crate::structured::{Access, Generic, allow_multiply_adds, is_arithmetic};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
+use opsmith_transforms::fusion::on_tensors;
+use opsmith_transforms::shared::structured::{Access, Generic, allow_multiply_adds, is_arithmetic};
 
 const MOST_POINTS: usize = 4;
 const LONGEST_BODY: usize = 24;

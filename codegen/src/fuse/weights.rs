@@ -4,16 +4,17 @@
 //! each such strip are laid out together.
 
 use super::split::Split;
-use super::{erase_dead, for_each_generic, with_inputs};
+use super::{erase_dead, with_inputs};
 use crate::Target;
-use crate::lower::data::{Data, LEAST_BYTES, elements};
-use crate::shapes::{expand, read_only_tensor};
-use crate::structured::{Access, Generic};
+use crate::abi::data::{Data, LEAST_BYTES, elements};
 use ndarray::{ArrayViewD, ArrayViewMutD};
 use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Container, Type};
 use opsmith_builder::{Builder, Result, Size, Value};
+use opsmith_transforms::fusion::for_each_generic;
+use opsmith_transforms::shared::shapes::{expand, read_only_tensor};
+use opsmith_transforms::shared::structured::{Access, Generic};
 use rustc_hash::FxHashMap;
 
 /// The global that holds a constant, by its shape and the order of its dimensions.

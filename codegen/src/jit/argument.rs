@@ -1,10 +1,10 @@
 //! The arguments of a call: checked against a parameter, and written to a frame.
 
-use super::buffer::Buffer;
 use crate::Parameter;
 use ndarray::{Array, ArrayView, ArrayViewMut, Dimension};
 use opsmith_builder::Native;
 use opsmith_builder::model::Element;
+use opsmith_runtime::buffer::Buffer;
 use smallvec::SmallVec;
 use std::marker::PhantomData;
 

@@ -2,9 +2,10 @@
 //!
 //! MLIR's own engine fixes the optimiser's pipeline and reports link errors only on standard error.
 
-use super::llvm::{c_string, check};
-use super::{shares, unit::Unit};
 use crate::Target;
+use crate::ffi::{c_string, check};
+use crate::llvm::shares;
+use crate::llvm::unit::Unit;
 use llvm_sys::error::LLVMErrorRef;
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;

@@ -1,12 +1,12 @@
 //! The results of a call, and their conversion to arrays.
 
-use super::buffer::Buffer;
 use crate::Parameter;
 use ndarray::{Array, Dimension, IxDyn};
 use opsmith_builder::half::{bf16, f16};
 use opsmith_builder::model::Element;
 use opsmith_builder::num_complex::{Complex32, Complex64};
 use opsmith_builder::{Error, ErrorKind, Native, Result};
+use opsmith_runtime::buffer::Buffer;
 
 /// One result of a call, whose type is known only at run time.
 pub struct Output {

@@ -1,16 +1,18 @@
 //! A compiled module.
 
-use super::arena::Arena;
 use super::argument::List;
 use super::engine::Engine;
 use super::output::mismatch;
 use super::runtime::{self, Call, Slot};
-use super::team::Team;
 use super::{Arguments, Output, Results};
-use crate::lower::data::Data;
-use crate::lower::{Lowered, entry_name, lower};
+use crate::abi::data::Data;
+use crate::lower::entry::entry_name;
+use crate::pipeline::{Lowered, lower};
+use crate::safety::Trust;
 use crate::{KernelProfile, Parameter, Signature, Target};
 use opsmith_builder::{Error, Module, Result};
+use opsmith_runtime::arena::Arena;
+use opsmith_runtime::team::Team;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::num::NonZeroUsize;
@@ -44,7 +46,7 @@ impl Program {
     ///
     /// If the module does not verify, uses anything else, or cannot be lowered.
     pub fn compile(module: &Module, target: &Target) -> Result<Self> {
-        Self::link(lower(module, target, false)?, target, &[])
+        Self::link(lower(module, target, Trust::Checked)?, target, &[])
     }
 
     /// [`compile`](Self::compile), with no allow-list. The ops that are on it are still checked.
@@ -66,7 +68,7 @@ impl Program {
         target: &Target,
         symbols: &[(&str, *const ())],
     ) -> Result<Self> {
-        Self::link(lower(module, target, true)?, target, symbols)
+        Self::link(lower(module, target, Trust::Vouched)?, target, symbols)
     }
 
     fn link(mut lowered: Lowered, target: &Target, symbols: &[(&str, *const ())]) -> Result<Self> {

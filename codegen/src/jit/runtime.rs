@@ -2,13 +2,13 @@
 //!
 //! Nothing here may panic, since the caller is machine code that cannot unwind.
 
-use super::arena::Arena;
-use super::buffer::Buffer;
-use super::team::{Team, pool_size};
-use crate::lower::data::ALIGNMENT;
-use crate::lower::runtime::{LEAST_PARALLEL_WORK, Service};
+use crate::abi::data::ALIGNMENT;
+use crate::abi::services::{LEAST_PARALLEL_WORK, Service};
 use crate::{KernelProfile, Parameter};
 use opsmith_builder::half::bf16;
+use opsmith_runtime::arena::Arena;
+use opsmith_runtime::buffer::Buffer;
+use opsmith_runtime::team::{Team, pool_size};
 use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::ops::Range;

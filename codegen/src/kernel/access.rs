@@ -4,12 +4,12 @@ use super::Kernel;
 use super::lanes::{Lanes, Tail};
 use super::schedule::MOST_PICKED_STEP;
 use super::tile::{Position, Tile};
-use crate::lower::frame::RawMemory;
-use crate::ops::poison;
-use crate::symbols::Symbols;
+use crate::abi::frame::RawMemory;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Quantity, Step, Variable};
 use opsmith_builder::{Builder, Result, Value};
+use opsmith_transforms::shared::ops::poison;
+use opsmith_transforms::shared::symbols::Symbols;
 use rustc_hash::FxHashMap;
 
 /// Fewer rows than this are gathered rather than transposed.

@@ -4,10 +4,10 @@
 
 use super::nest::Nest;
 use crate::Target;
-use crate::ops::intrinsic;
-use crate::structured::combiner;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::shared::ops::intrinsic;
+use opsmith_transforms::shared::structured::combiner;
 
 /// The additions of `nest` that should run as multiply-adds.
 pub fn moved_additions<'f>(nest: &Nest<'f>, target: &Target) -> Vec<Op<'f>> {

@@ -7,8 +7,8 @@ use super::group::{Member, static_extent};
 use super::nest::Nest;
 use super::schedule::{RESIDENT_BYTES, Schedule};
 use crate::Target;
-use crate::lower::runtime::LEAST_PARALLEL_WORK;
-use crate::structured::{Access, innermost_loop};
+use crate::abi::services::LEAST_PARALLEL_WORK;
+use opsmith_transforms::shared::structured::{Access, innermost_loop};
 
 /// The largest operand of a block fits the first-level cache, or with a contraction, the second.
 const STREAMING_BYTES: f64 = 16.0 * 1024.0;

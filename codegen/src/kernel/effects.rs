@@ -1,11 +1,11 @@
 //! What memory an op reads and writes, which decides whether a generic may move past it.
 
-use crate::lower::frame::DISTINCT;
-use crate::lower::memory::is_allocation;
-use crate::lower::runtime::Service;
-use crate::overlap::root;
-use crate::structured::input_count;
+use crate::abi::frame::DISTINCT;
+use crate::abi::memory::is_allocation;
+use crate::abi::services::Service;
 use opsmith_builder::{Op, Value};
+use opsmith_transforms::shared::overlap::root;
+use opsmith_transforms::shared::structured::input_count;
 
 #[derive(Clone, Default)]
 pub struct Effects<'f> {

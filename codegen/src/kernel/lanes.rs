@@ -1,6 +1,6 @@
 //! Values across the lanes of a vector, and their loads and stores.
 
-use crate::lower::frame::{RawMemory, stored};
+use crate::abi::frame::{RawMemory, stored};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::{Constant, Element};

@@ -8,16 +8,16 @@ use super::balance::moved_additions;
 use super::nest::Nest;
 use super::plan::{Plan, Stage};
 use crate::Target;
-use crate::lower::data::ALIGNMENT;
-use crate::lower::frame::{Frame, RawMemory};
-use crate::lower::memory::bytes;
-use crate::lower::runtime::Service;
-use crate::ops::{function_of, literal};
-use crate::symbols::Symbols;
+use crate::abi::data::ALIGNMENT;
+use crate::abi::frame::{Frame, RawMemory};
+use crate::abi::memory::bytes;
+use crate::abi::services::Service;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::quantity::{Operator, Quantity};
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Result, Size, Value};
+use opsmith_transforms::shared::ops::{function_of, literal};
+use opsmith_transforms::shared::symbols::Symbols;
 
 /// No allocator grants a slot of this size, and the sum of many cannot wrap.
 const TOO_MANY_BYTES: i128 = 1 << 52;

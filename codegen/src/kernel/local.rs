@@ -2,11 +2,11 @@
 
 use super::group::Group;
 use super::nest::Buffer;
-use crate::lower::memory::is_allocation;
-use crate::shapes::result_sizes;
-use crate::symbols::product;
+use crate::abi::memory::is_allocation;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::shared::shapes::result_sizes;
+use opsmith_transforms::shared::symbols::product;
 
 /// A row this long starts at a multiple of `ROW_UNIT` elements, and so on a cache line.
 const LONG_ROW: usize = 128;

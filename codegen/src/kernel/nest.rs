@@ -5,13 +5,13 @@ mod measure;
 mod read;
 
 use super::effects::Effects;
-use crate::lower::frame::RawMemory;
-use crate::structured::{Access, Generic, combiner};
-use crate::symbols::Symbols;
+use crate::abi::frame::RawMemory;
 use opsmith_builder::model::Element;
 use opsmith_builder::model::plan::Loop;
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::shared::structured::{Access, Generic, combiner};
+use opsmith_transforms::shared::symbols::Symbols;
 use std::ops::Range;
 
 pub use read::lane_element;

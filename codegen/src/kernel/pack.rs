@@ -3,10 +3,10 @@
 use super::Kernel;
 use super::access::Loads;
 use super::tile::{Tile, positions};
-use crate::lower::frame::RawMemory;
-use crate::symbols::product;
+use crate::abi::frame::RawMemory;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
+use opsmith_transforms::shared::symbols::product;
 
 impl<'f> Kernel<'_, 'f> {
     /// Returns the tile that reads the panels.

@@ -11,14 +11,14 @@ use super::loops::Values;
 use super::nest::Nest;
 use super::schedule::Schedule;
 use super::tile::Tile;
-use crate::numerics::sums::{LONGEST_SHORT_SUM, is_sum};
-use crate::symbols::{parts, product};
 use opsmith_builder::model::Constant;
 use opsmith_builder::model::Element::{Bool, F32, F64};
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sge};
 use opsmith_builder::model::quantity::Operator::{FloorDiv, Max, Min};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result, Value};
+use opsmith_transforms::numerics::sums::{LONGEST_SHORT_SUM, is_sum};
+use opsmith_transforms::shared::symbols::{parts, product};
 
 /// The terms that an accumulator takes in one part. Even equal ones are then off by less than 1e-5.
 const PART_TERMS: i128 = 256;

@@ -5,11 +5,11 @@ use super::local::{Local, erase_allocation};
 use super::nest::Nest;
 use super::partial::Parts;
 use super::schedule::Schedule;
-use crate::symbols::{parts, product};
 use crate::{KernelProfile, Target};
 use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::shared::symbols::{parts, product};
 use std::fmt::Write;
 
 pub struct Stage<'f> {

@@ -2,11 +2,11 @@
 
 use super::Kernel;
 use super::tile::{Position, Tile};
-use crate::lower::data::{ALIGNMENT as LINE_BYTES, bytes_in};
-use crate::lower::frame::RawMemory;
-use crate::symbols::product;
+use crate::abi::data::{ALIGNMENT as LINE_BYTES, bytes_in};
+use crate::abi::frame::RawMemory;
 use opsmith_builder::model::quantity::{Operator, Quantity};
 use opsmith_builder::{Builder, Result};
+use opsmith_transforms::shared::symbols::product;
 use rustc_hash::FxHashSet;
 
 /// The CPU does not foresee steps of this many bytes, so the code asks for what is some steps ahead.

@@ -5,10 +5,10 @@ use super::access::Loads;
 use super::body::{Cell, Shared};
 use super::lanes::{Lanes, Tail};
 use super::loops::Values;
-use crate::structured::combiner;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::shared::structured::combiner;
 use rustc_hash::FxHashMap;
 
 /// The state of the loops that enclose some code.

@@ -4,17 +4,17 @@
 //! strides. After those, the entry writes the sizes of each result, whose memory it gets from
 //! [`Service::Result`].
 
-use super::frame::{Frame, RawMemory};
-use super::memory;
-use super::runtime::Service;
 use crate::Signature;
-use crate::ops::{all_ops, is_defined_function};
-use crate::safety::Aliases;
-use crate::signature::function_type;
-use crate::structured::assign;
+use crate::abi::frame::{Frame, RawMemory};
+use crate::abi::memory;
+use crate::abi::services::Service;
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
 use opsmith_builder::model::{Container, Type};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_transforms::shared::aliases::Aliases;
+use opsmith_transforms::shared::ops::function_type;
+use opsmith_transforms::shared::ops::{all_ops, is_defined_function};
+use opsmith_transforms::shared::structured::assign;
 use rustc_hash::FxHashMap;
 
 pub fn entry_name(position: usize) -> String {

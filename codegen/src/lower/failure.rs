@@ -1,10 +1,10 @@
 //! Lowers `cf.assert` to an early return, where stock MLIR would abort the process.
 
-use super::runtime::Service;
-use crate::ops::{callee, is_defined_function, poison};
-use crate::signature::function_type;
+use crate::abi::services::Service;
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Value};
+use opsmith_transforms::shared::ops::function_type;
+use opsmith_transforms::shared::ops::{callee, is_defined_function, poison};
 use rustc_hash::FxHashSet;
 
 /// Returns the error of each failure code.

@@ -1,10 +1,10 @@
 //! Keeps from LLVM the constants that are large, or that their translation would fail on.
 
-use super::data::{Data, LEAST_BYTES, bytes_in, elements};
-use crate::ops::all_ops;
+use crate::abi::data::{Data, LEAST_BYTES, bytes_in, elements};
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::rewrite::Dense;
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
+use opsmith_transforms::shared::ops::all_ops;
 
 /// Code reaches its constants through offsets of 32 bits.
 const MOST_BYTES: usize = i32::MAX as usize;

@@ -1,8 +1,8 @@
 //! Calls libm for the functions that stock MLIR lacks, or lowers to formulas that lose precision.
 
-use crate::ops::all_ops;
 use opsmith_builder::model::Element::F32;
 use opsmith_builder::{Builder, Result, Value};
+use opsmith_transforms::shared::ops::all_ops;
 use rustc_hash::FxHashSet;
 
 const IN_LIBM: [&str; 8] = [

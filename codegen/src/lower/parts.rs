@@ -1,10 +1,10 @@
 //! Cuts code into small functions, since LLVM takes quadratic time on a long one.
 
-use super::frame::UNCHANGING;
-use crate::ops::is_defined_function;
+use crate::abi::frame::UNCHANGING;
 use opsmith_builder::ir::Block;
 use opsmith_builder::outline::{Outliner, Outlining};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
+use opsmith_transforms::shared::ops::is_defined_function;
 use rustc_hash::FxHashSet;
 
 /// The ops of one part, without those inside them.

@@ -1,6 +1,6 @@
 //! The names and parameters that an object's functions have in C.
 
-use crate::lower::Lowered;
+use crate::pipeline::Lowered;
 use crate::{Parameter, Signature};
 use opsmith_builder::model::{Container, Element};
 use opsmith_builder::{Error, ErrorKind, Module, Result};

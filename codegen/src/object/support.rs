@@ -3,8 +3,8 @@
 
 use super::interface::{Extent, Function, Interface, Operand, Passed};
 use crate::Target;
-use crate::lower::entry_name;
-use crate::lower::runtime::{LEAST_PARALLEL_WORK, Service};
+use crate::abi::services::{LEAST_PARALLEL_WORK, Service};
+use crate::lower::entry::entry_name;
 use opsmith_builder::Error;
 use opsmith_builder::model::Element;
 use std::num::NonZeroUsize;

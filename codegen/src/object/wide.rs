@@ -2,10 +2,10 @@
 //!
 //! LLVM would call a compiler's runtime library, which is no part of libc. Wider ones it does in place.
 
-use crate::ops::all_ops;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::shared::ops::all_ops;
 use std::collections::BTreeSet;
 
 const DIVISIONS: [&str; 4] = ["sdiv", "udiv", "srem", "urem"];

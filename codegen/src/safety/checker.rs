@@ -1,11 +1,11 @@
 //! What a rule works with. It can require a relation between sizes, which is proved now if it can be
 //! and asserted if not, and it can give up.
 
-use crate::ops::{floor_quotient, integer};
-use crate::symbols::Symbols;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Operator, Quantity, Step};
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
+use opsmith_transforms::shared::ops::{floor_quotient, integer};
+use opsmith_transforms::shared::symbols::Symbols;
 
 /// Who answers for the ops that no rule can make safe.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,12 +1,12 @@
 //! Applies to each op of a module its rule.
 
-use super::Aliases;
 use super::checker::{Checker, Trust};
 use super::rules::{Rule, rule};
-use crate::control::callees_first;
-use crate::ops::all_ops;
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::shared::aliases::Aliases;
+use opsmith_transforms::shared::control::callees_first;
+use opsmith_transforms::shared::ops::all_ops;
 
 /// Refuses a module that could do harm, unless it is trusted.
 pub fn admit_all(builder: &Builder, trust: Trust) -> Result<()> {

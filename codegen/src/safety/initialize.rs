@@ -1,9 +1,10 @@
 //! Zeroes new memory, unless its first use overwrites all of it.
 
-use crate::ops::{all_ops, copy_for_each_use};
-use crate::structured::{Generic, assign};
 use opsmith_builder::model::Constant;
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::buffers::unwritten::keep_unwritten_elements;
+use opsmith_transforms::shared::ops::{all_ops, copy_for_each_use};
+use opsmith_transforms::shared::structured::{Generic, assign};
 
 pub fn initialize(builder: &Builder) -> Result<()> {
     keep_unwritten_elements(builder)?;
@@ -15,36 +16,6 @@ pub fn initialize(builder: &Builder) -> Result<()> {
                 op.result()?,
             )?),
             _ => {}
-        }
-    }
-    Ok(())
-}
-
-/// Bufferization takes an output that the body does not read to be overwritten whole, even if a
-/// loop is empty or the map skips elements. A use of the old element keeps its contents.
-pub fn keep_unwritten_elements(builder: &Builder) -> Result<()> {
-    let mut generics = all_ops(builder)?.into_iter().filter_map(Generic::read);
-    generics.try_for_each(|generic| read_old_elements(builder, &generic))
-}
-
-fn read_old_elements<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
-    let Some(terminator) = generic.body.last() else {
-        return Ok(());
-    };
-    for (output, (old, new)) in generic
-        .accumulators()
-        .into_iter()
-        .zip(generic.yields())
-        .enumerate()
-    {
-        if old.is_unused() && !generic.covers(output) {
-            let builder = builder.at(terminator);
-            let always = builder.truth(true)?;
-            builder.set_operand(
-                terminator,
-                output,
-                builder.apply("arith.select", &[always, new, old])?,
-            )?;
         }
     }
     Ok(())

@@ -10,9 +10,9 @@ mod reads;
 mod sizes;
 mod values;
 
-use super::Aliases;
 use super::checker::Checker;
 use opsmith_builder::{Op, Result};
+use opsmith_transforms::shared::aliases::Aliases;
 
 type Check = for<'f> fn(&mut Checker<'f>) -> Result<()>;
 

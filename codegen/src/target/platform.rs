@@ -4,7 +4,7 @@
 //! other triples too, but ends the process on many: PowerPC, for one, has no `bf16`.
 
 use super::unfit;
-use crate::jit::machine;
+use crate::target::machine;
 use opsmith_builder::Result;
 use opsmith_builder::pass::suggestion;
 

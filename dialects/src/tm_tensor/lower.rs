@@ -2,7 +2,7 @@
 
 use super::loops::{dimension, evaluate, moved, nest, previous, results, store, whole};
 use crate::arith;
-use crate::networks::attention::{Options, attend};
+use crate::nn::attend::{Options, attend};
 use opsmith_builder::model::Element;
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 

@@ -1,8 +1,8 @@
 //! Tells when two nests need the same code.
 
 use super::{Nest, lane_element};
-use crate::ops::literal;
 use opsmith_builder::{Op, Value};
+use opsmith_transforms::shared::ops::literal;
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
 

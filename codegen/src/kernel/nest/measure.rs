@@ -1,11 +1,11 @@
 //! The sizes and costs of a nest: exact as quantities, or as estimates to choose by.
 
 use super::{Effects, Nest};
-use crate::structured::instructions;
-use crate::symbols::product;
 use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::shared::structured::instructions;
+use opsmith_transforms::shared::symbols::product;
 
 /// What a dynamic size is taken to be.
 const TYPICAL_SIZE: i128 = 256;

@@ -1,15 +1,15 @@
 //! Reads a generic as a nest, if it has a vector form.
 
 use super::{Buffer, Effects, Nest, Operand, offset};
-use crate::lower::views::metadata;
-use crate::ops::is_outside;
-use crate::structured::{Access, Generic, is_arithmetic};
-use crate::symbols::{Symbols, product};
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::plan::Loop;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Container, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::shared::layouts::metadata;
+use opsmith_transforms::shared::ops::is_outside;
+use opsmith_transforms::shared::structured::{Access, Generic, is_arithmetic};
+use opsmith_transforms::shared::symbols::{Symbols, product};
 
 /// The element of a value, if it can fill the lanes of a vector.
 pub fn lane_element(value: Value) -> Option<Element> {

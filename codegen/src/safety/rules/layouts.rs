@@ -1,12 +1,12 @@
 //! Checks what ops assume of the layout and the lifetime of a memref.
 
 use super::sizes;
-use crate::lower::views::{keeps_layout, metadata};
-use crate::overlap::{Origin, origin};
 use crate::safety::checker::{Checker, Trust};
-use crate::shapes::reassociation;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Result, Value};
+use opsmith_transforms::shared::layouts::{keeps_layout, metadata};
+use opsmith_transforms::shared::overlap::{Origin, origin};
+use opsmith_transforms::shared::shapes::reassociation;
 
 pub fn allocate(checker: &mut Checker) -> Result<()> {
     if !checker.op.result()?.type_ref().is_row_major() {

@@ -1,10 +1,10 @@
 //! Checks that the maps of a generic stay inside its operands.
 
 use crate::safety::checker::Checker;
-use crate::structured::Generic;
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
 use opsmith_builder::model::quantity::{Operator, Quantity, Step, Variable};
 use opsmith_builder::{Builder, ErrorKind, Result, Value};
+use opsmith_transforms::shared::structured::Generic;
 
 /// MLIR's verifier tries a map at just two corners.
 pub fn generic(checker: &mut Checker) -> Result<()> {

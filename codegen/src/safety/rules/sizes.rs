@@ -1,14 +1,14 @@
 //! Checks the sizes of allocations, slices and reshapes.
 
-use crate::ops::literal;
 use crate::safety::checker::Checker;
-use crate::shapes::reassociation;
-use crate::slices::{Amount, Slice, amounts, padding};
-use crate::structured::assign;
-use crate::symbols::product;
 use opsmith_builder::model::Container;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Result, Value};
+use opsmith_transforms::shared::ops::literal;
+use opsmith_transforms::shared::shapes::reassociation;
+use opsmith_transforms::shared::slices::{Amount, Slice, amounts, padding};
+use opsmith_transforms::shared::structured::assign;
+use opsmith_transforms::shared::symbols::product;
 
 pub fn constant(checker: &mut Checker) -> Result<()> {
     let of = checker.op.result()?.type_ref();

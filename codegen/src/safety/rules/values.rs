@@ -1,11 +1,11 @@
 //! Checks steps and divisors, and leaves no scalar op a way to give poison.
 
-use crate::control::count_rounds;
-use crate::ops::{floor_quotient, integer};
 use crate::safety::checker::Checker;
-use crate::structured::is_arithmetic;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sge, Ult};
 use opsmith_builder::{Result, Value};
+use opsmith_transforms::shared::control::count_rounds;
+use opsmith_transforms::shared::ops::{floor_quotient, integer};
+use opsmith_transforms::shared::structured::is_arithmetic;
 
 /// The last step of a loop could take its index past the greatest value.
 pub fn rounds(checker: &mut Checker) -> Result<()> {

@@ -1,0 +1,268 @@
+//! Turns vectors into tensors, and the ops of the vector dialect into loops over their lanes.
+
+use super::lanes::{self, fold, generate, read, shifted, sizes, write};
+use super::reductions::Reduction;
+use super::{defined, transfers};
+use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::plan::IntegerPredicate::Slt;
+use opsmith_builder::rewrite::convert_types;
+use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, Value};
+
+pub fn turn_into_tensors(module: &mut Module) -> Result<()> {
+    let is_concerned =
+        |op: Op| op.name() == "ub.poison" || defined(op).any(|value| value.type_ref().is_vector());
+    if !module.has_any(is_concerned) {
+        return Ok(());
+    }
+    module.edit(|builder| {
+        for function in builder.block()?.ops() {
+            convert_types(builder, function, |op, of| as_tensor(builder, op, of))?;
+            let is_masked = |op: &Op| op.parent().is_some_and(|op| op.name() == "vector.mask");
+            for op in function
+                .walk()
+                .into_iter()
+                .filter(|op| !is_masked(op))
+                .collect::<Vec<_>>()
+            {
+                restate(&builder.at(op), op)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn as_tensor<'f>(builder: &Builder<'f>, op: Op<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
+    match of.is_vector() {
+        false => Ok(of),
+        true if of.to_string().contains('[') => {
+            Err(op.error(ErrorKind::Refused, format_args!("uses the scalable `{of}`")))
+        }
+        true => builder.tensor_type(of.shape(), of.element_type(), None),
+    }
+}
+
+fn restate<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let new = match op.name() {
+        "arith.constant" => return retype_constant(builder, op),
+        // Any value will do, and the vectoriser pads with it.
+        "ub.poison" => vec![lanes::zeros(builder, op.result()?.type_ref())?],
+        "vector.mask" => masked(builder, op)?,
+        "vector.to_elements" => {
+            let vector = op.operands()[0];
+            let element = |count| {
+                read(
+                    builder,
+                    vector,
+                    &unflattened(builder, builder.index(count)?, vector)?,
+                )
+            };
+            (0..op.results().len() as i128)
+                .map(element)
+                .collect::<Result<_>>()?
+        }
+        name if name.starts_with("vector.") => vec![computed(builder, op, None)?],
+        _ => return Ok(()),
+    };
+    // A write to a memref has no result.
+    builder.replace(op, &new[..op.results().len()])
+}
+
+fn retype_constant<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let of = op.result()?.type_ref();
+    let value = op
+        .attribute("value")
+        .filter(|value| value.tensor_type().is_none());
+    let Some(text) = value
+        .filter(|_| of.is_tensor())
+        .map(|value| value.to_string())
+    else {
+        return Ok(());
+    };
+    let contents = text.rsplit_once(" : ").unwrap_or_default().0;
+    builder.set_attribute(
+        op,
+        "value",
+        builder.parse_attribute(&format!("{contents} : {of}"))?,
+    )
+}
+
+fn masked<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
+    let (operands, inner) = (
+        op.operands(),
+        Vec::from_iter(op.blocks().flat_map(|block| block.ops())),
+    );
+    let mut results = match inner[..] {
+        [inner, _] => vec![computed(builder, inner, Some(operands[0]))?],
+        _ => inner[0].operands().to_vec(),
+    };
+    if let [mask, others] = operands[..] {
+        results[0] = builder.apply("arith.select", &[mask, results[0], others])?;
+    }
+    Ok(results)
+}
+
+fn computed<'f>(builder: &Builder<'f>, op: Op<'f>, mask: Option<Value<'f>>) -> Result<Value<'f>> {
+    if let Some(new) = transfers::restate(builder, op, mask)? {
+        return Ok(new);
+    }
+    let unknown = || {
+        op.error(
+            ErrorKind::Refused,
+            "is not an op whose values can be checked",
+        )
+    };
+    let (operands, of) = (
+        op.operands(),
+        op.results().next().ok_or_else(unknown)?.type_ref(),
+    );
+    let numbers = |name| {
+        op.attribute(name)
+            .and_then(|list| list.as_integers())
+            .unwrap_or_default()
+    };
+    let indices = |name| -> Result<Vec<_>> {
+        numbers(name)
+            .into_iter()
+            .map(|number| builder.index(number.into()))
+            .collect()
+    };
+    match (op.name().trim_start_matches("vector."), &operands[..]) {
+        ("fma", all) => builder.apply("math.fma", all),
+        ("from_elements", all) => builder.op("tensor.from_elements").operands(all).value(of),
+        ("step", []) => generate(builder, of, |_, lane| Ok(lane[0])),
+        ("create_mask", ends) => box_mask(builder, of, ends),
+        ("constant_mask", []) => box_mask(builder, of, &indices("mask_dim_sizes")?),
+        ("broadcast", &[source]) => generate(builder, of, |builder, lane| {
+            let own = lane[lane.len() - source.shape().len()..]
+                .iter()
+                .zip(sizes(source));
+            let at = own.map(|(&index, size)| {
+                if size == 1 {
+                    builder.index(0)
+                } else {
+                    Ok(index)
+                }
+            });
+            read(builder, source, &at.collect::<Result<Vec<_>>>()?)
+        }),
+        ("transpose", &[source]) => generate(builder, of, |builder, lane| {
+            let mut at = lane.to_vec();
+            for (axis, &index) in numbers("permutation").into_iter().zip(lane) {
+                at[axis as usize] = index;
+            }
+            read(builder, source, &at)
+        }),
+        ("shape_cast", &[source]) => generate(builder, of, |builder, lane| {
+            let mut count = builder.index(0)?;
+            for (&index, size) in lane.iter().zip(sizes(op.result()?)) {
+                let before = builder.apply_with("arith.muli", count, size as i128)?;
+                count = builder.apply("arith.addi", &[before, index])?;
+            }
+            read(builder, source, &unflattened(builder, count, source)?)
+        }),
+        ("extract", &[source, ref dynamic @ ..]) => {
+            let start = position(builder, &numbers("static_position"), dynamic)?;
+            generate(builder, of, |builder, lane| {
+                read(builder, source, &[&start, lane].concat())
+            })
+        }
+        ("insert", &[part, whole, ref dynamic @ ..]) => {
+            let mut start = position(builder, &numbers("static_position"), dynamic)?;
+            start.resize(whole.shape().len(), builder.index(0)?);
+            insert(builder, part, whole, &start)
+        }
+        ("extract_strided_slice", &[source]) => {
+            let mut start = indices("offsets")?;
+            start.resize(source.shape().len(), builder.index(0)?);
+            generate(builder, of, |builder, lane| {
+                read(builder, source, &shifted(builder, &start, lane)?)
+            })
+        }
+        ("insert_strided_slice", &[part, whole]) => {
+            insert(builder, part, whole, &indices("offsets")?)
+        }
+        ("shuffle", &[left, right]) if !left.shape().is_empty() => {
+            shuffle(builder, of, [left, right], &numbers("mask"))
+        }
+        _ => Reduction::of(op)
+            .ok_or_else(unknown)?
+            .build(builder, op, mask),
+    }
+}
+
+/// A mask that is set below `ends`.
+fn box_mask<'f>(builder: &Builder<'f>, of: TypeRef<'f>, ends: &[Value<'f>]) -> Result<Value<'f>> {
+    generate(builder, of, |builder, lane| {
+        let lane = lane.iter().copied().chain([builder.index(0)?]);
+        let tests = lane
+            .zip(ends)
+            .map(|(index, &end)| builder.compare_integers(Slt, index, end));
+        lanes::all(builder, &tests.collect::<Result<Vec<_>>>()?)
+    })
+}
+
+/// The position of the element of `vector` that has `count` before it.
+fn unflattened<'f>(
+    builder: &Builder<'f>,
+    mut count: Value<'f>,
+    vector: Value<'f>,
+) -> Result<Vec<Value<'f>>> {
+    let mut at = Vec::new();
+    for size in sizes(vector).into_iter().rev() {
+        at.insert(0, builder.apply_with("arith.remui", count, size as i128)?);
+        count = builder.apply_with("arith.divui", count, size as i128)?;
+    }
+    Ok(at)
+}
+
+/// MLIR marks with the least number where it takes the next of `dynamic`.
+fn position<'f>(
+    builder: &Builder<'f>,
+    fixed: &[i64],
+    dynamic: &[Value<'f>],
+) -> Result<Vec<Value<'f>>> {
+    let mut dynamic = dynamic.iter();
+    let index = |&number: &i64| match (number == i64::MIN).then(|| dynamic.next()).flatten() {
+        Some(&index) => Ok(index),
+        None => builder.index(number.into()),
+    };
+    fixed.iter().map(index).collect()
+}
+
+fn insert<'f>(
+    builder: &Builder<'f>,
+    part: Value<'f>,
+    whole: Value<'f>,
+    start: &[Value<'f>],
+) -> Result<Value<'f>> {
+    fold(builder, &sizes(part), whole, &|builder, lane, whole| {
+        write(
+            builder,
+            read(builder, part, lane)?,
+            whole,
+            &shifted(builder, start, lane)?,
+        )
+    })
+}
+
+fn shuffle<'f>(
+    builder: &Builder<'f>,
+    of: TypeRef<'f>,
+    [left, right]: [Value<'f>; 2],
+    rows: &[i64],
+) -> Result<Value<'f>> {
+    let (shape, mut result) = (sizes(left), builder.op("tensor.empty").value(of)?);
+    for (to, &from) in (0..).zip(rows) {
+        // A negative row may hold anything.
+        let (source, from) = match i128::from(from.max(0)) {
+            from if from < shape[0] as i128 => (left, from),
+            from => (right, from - shape[0] as i128),
+        };
+        let (from, to) = (builder.index(from)?, builder.index(to)?);
+        result = fold(builder, &shape[1..], result, &|builder, lane, result| {
+            let element = read(builder, source, &[&[from], lane].concat())?;
+            write(builder, element, result, &[&[to], lane].concat())
+        })?;
+    }
+    Ok(result)
+}

@@ -1,0 +1,46 @@
+//! The passes that every tool has.
+
+use opsmith_builder::pass::Pass;
+use opsmith_builder::{Error, ErrorKind, Module, Result};
+
+pub fn passes() -> Vec<Pass> {
+    vec![
+        lower_to_linalg(),
+        lower_to_affine(),
+        raise_from_linalg(),
+        opsmith_builder::outline::outline_ops(),
+    ]
+}
+
+/// Replaces declared ops with the linalg that computes them.
+#[opsmith_macros::pass]
+fn lower_to_linalg(module: &mut Module) -> Result<()> {
+    opsmith_builder::dialect::lower_to_linalg(module).map(drop)
+}
+
+/// Lowers declared ops, tensors and linalg to affine loops on memrefs.
+#[opsmith_macros::pass]
+fn lower_to_affine(module: &mut Module) -> Result<()> {
+    opsmith_transforms::lower_to_affine(module)
+}
+
+/// Replaces the linalg that computes any of `ops` with that op.
+#[opsmith_macros::pass]
+fn raise_from_linalg(
+    module: &mut Module,
+    /// The full names of the ops, between commas.
+    ops: Vec<String>,
+) -> Result<()> {
+    let mistake = |message: String| Error::new(ErrorKind::Argument, message);
+    if ops.is_empty() {
+        return Err(mistake(
+            "name the ops to raise, as `ops=DIALECT.OP,...`".into(),
+        ));
+    }
+    let find = |name: &String| {
+        let found = module.context().declared_op(name);
+        found.ok_or_else(|| mistake(format!("no dialect of this tool declares `{name}`")))
+    };
+    let ops = ops.iter().map(find).collect::<Result<Vec<_>>>()?;
+    opsmith_dialects::raise(module, &ops)
+}

@@ -1,0 +1,97 @@
+//! The `compile` command: writes a file's functions as an object file and a C header.
+
+use crate::Tool;
+use crate::input::Source;
+use crate::output::Outputs;
+use crate::report::Failure;
+use opsmith_codegen::{Object, Target};
+use std::path::{Path, PathBuf};
+
+/// Write an object file and a C header, which link with only libc and libm
+///
+/// The file is trusted, as any program is: it may call external functions and use raw memory.
+#[derive(clap::Args)]
+pub struct Compile {
+    /// MLIR text or bytecode, or `-` for standard input
+    file: PathBuf,
+    /// Where the object file goes
+    #[arg(short, long, value_name = "NAME.o")]
+    output: PathBuf,
+    /// Where the header goes [default: beside the object file, ending in `.h`]
+    #[arg(long, value_name = "NAME.h")]
+    header: Option<PathBuf>,
+    /// Also write the same declarations in Rust
+    #[arg(long, value_name = "NAME.rs")]
+    bindings: Option<PathBuf>,
+    /// What each exported symbol starts with [default: the object file's name]
+    #[arg(long)]
+    name: Option<String>,
+    /// `avx2`, `avx512`, `neon`, `generic`, or LLVM's name of a CPU [default: `native`, or with
+    /// --triple `generic`]
+    #[arg(long, value_name = "NAME")]
+    cpu: Option<String>,
+    /// The architecture and system, such as `aarch64-linux-gnu` [default: this machine's]
+    #[arg(long)]
+    triple: Option<String>,
+    /// Compile each op as plain loops, with no fusion, tiling or vectors
+    #[arg(long)]
+    plain_loops: bool,
+}
+
+impl Compile {
+    pub fn execute(&self, tool: &Tool) -> Result<(), Failure> {
+        let target = self.target().map_err(|error| tool.wrong_call(error))?;
+        if self.output == Path::new("-") && (self.name.is_none() || self.header.is_none()) {
+            return Err(tool.wrong_call("an object on standard output needs --name and --header"));
+        }
+        let stem = self
+            .output
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let name = self
+            .name
+            .clone()
+            .unwrap_or_else(|| stem.replace(['-', '.', ' '], "_"));
+
+        let mut source = Source::read(&self.file)?;
+        let context = tool.context()?;
+        let module = source.parse(&context)?;
+        source.forget_weights();
+        let object = source
+            .guarding("compiling", || {
+                Object::compile_trusted(&module, &target, &name)
+            })
+            .map_err(|error| Failure::in_source(&source, &error))?;
+
+        let header = self
+            .header
+            .clone()
+            .unwrap_or_else(|| self.output.with_extension("h"));
+        let files = [
+            (Some(&self.output), object.bytes()),
+            (Some(&header), object.header().as_bytes()),
+            (self.bindings.as_ref(), object.bindings().as_bytes()),
+        ];
+        let mut outputs = Outputs::default();
+        for (path, content) in files {
+            path.map_or(Ok(()), |path| {
+                outputs.write(path, |stream| stream.write_all(content))
+            })?;
+        }
+        outputs.commit()
+    }
+
+    fn target(&self) -> opsmith_builder::Result<Target> {
+        let target = match (&self.triple, self.cpu.as_deref()) {
+            (Some(triple), cpu) => Target::new(triple, cpu.unwrap_or("generic"))?,
+            (None, Some(cpu)) => Target::cpu(cpu)?,
+            (None, None) => Target::host(),
+        };
+        Ok(if self.plain_loops {
+            target.plain_loops()
+        } else {
+            target
+        })
+    }
+}

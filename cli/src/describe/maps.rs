@@ -1,0 +1,121 @@
+//! The indexing maps of a formula, at made-up operands.
+
+use super::section;
+use opsmith_builder::Result;
+use opsmith_builder::model::declaration::{Attribute, Operand, Role};
+use opsmith_builder::model::plan::{Axis, Given, Signature, Step};
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{
+    AttributeKind, AttributeValue, Constant, Definition, Element, Function,
+};
+
+/// The maps and loops of each `linalg.generic` that the op becomes. They depend on ranks and
+/// attributes, so those are made up where the declaration leaves them open.
+pub fn maps(definition: &Definition) -> Result<String> {
+    const SIZE: usize = 16;
+    let declaration = definition.declaration();
+    let signature = |axis: Axis, with_outputs: bool| {
+        let given = |(position, operand): (usize, &Operand)| {
+            if operand.role == Role::Output && !with_outputs && !definition.reads(position) {
+                return Given::default();
+            }
+            let port = declaration.port(operand);
+            let element = [Element::F32, Element::I32]
+                .into_iter()
+                .chain(port.elements.iter())
+                .find(|&each| port.elements.contains(each));
+            Given {
+                element,
+                signless: false,
+                shape: Some(vec![axis; port.rank + usize::from(port.batched)]),
+                passed: true,
+            }
+        };
+        Signature {
+            operands: declaration.operands.iter().enumerate().map(given).collect(),
+            attributes: declaration.attributes.iter().map(example).collect(),
+        }
+    };
+    let axis = if definition.needs_sizes() {
+        Axis::Static(SIZE)
+    } else {
+        Axis::Symbolic
+    };
+    let plan = definition
+        .plan(signature(axis, false))
+        .or_else(|_| definition.plan(signature(axis, true)))?;
+
+    let mut assumed = Vec::new();
+    if declaration
+        .operands
+        .iter()
+        .any(|operand| declaration.port(operand).batched)
+    {
+        assumed.push("one leading dimension".to_owned());
+    }
+    assumed.extend(definition.needs_sizes().then(|| format!("sizes of {SIZE}")));
+    assumed.extend(
+        declaration
+            .attributes
+            .iter()
+            .zip(&plan.attributes)
+            .filter_map(|(attribute, value)| match value {
+                AttributeValue::Scalar(Constant::Integer(number)) => {
+                    Some(format!("{} = {number}", attribute.name))
+                }
+                AttributeValue::Array(items) => Some(format!("{} = {items:?}", attribute.name)),
+                _ => None,
+            }),
+    );
+    let mut lines = Vec::new();
+    for step in &plan.steps {
+        let Step::Generic(generic) = step else {
+            continue;
+        };
+        let kinds: Vec<_> = generic
+            .loops
+            .iter()
+            .map(|each| {
+                if each.reduces {
+                    "reduction"
+                } else {
+                    "parallel"
+                }
+            })
+            .collect();
+        lines.push(format!("linalg.generic [{}]", kinds.join(", ")));
+        for (side, accesses) in [("in ", &generic.inputs), ("out", &generic.outputs)] {
+            lines.extend(accesses.iter().map(|access| {
+                let name = declaration
+                    .operands
+                    .get(access.array)
+                    .map_or("(temporary)", |operand| &operand.name.text);
+                format!(
+                    "  {side} {name}: {}",
+                    Quantity::affine_map(kinds.len(), &access.subscripts)
+                )
+            }));
+        }
+    }
+    let title = if assumed.is_empty() {
+        "Maps".to_owned()
+    } else {
+        format!("Maps, with {}", assumed.join(", "))
+    };
+    Ok(section(&title, lines))
+}
+
+/// A value for an attribute that has no default.
+fn example(attribute: &Attribute) -> Option<AttributeValue> {
+    let mut candidates = match attribute.kind {
+        _ if attribute.default.is_some() => return None,
+        AttributeKind::Array(_, length) => vec![AttributeValue::Array(vec![2; length])],
+        AttributeKind::Scalar(element) => vec![AttributeValue::Scalar(Constant::of(2, element))],
+        AttributeKind::Offset => vec![AttributeValue::Scalar(Constant::Integer(2))],
+        AttributeKind::Function(_) | AttributeKind::Cast => {
+            Function::all().map(AttributeValue::Function).collect()
+        }
+    }
+    .into_iter();
+    candidates.find(|value| attribute.kind.admits(value))
+}

@@ -1,0 +1,219 @@
+//! What the command line can do around each pass: time it, dump it, explain it and check it.
+
+use crate::npy;
+use crate::report::tell;
+use opsmith_builder::ir::{Diagnostic, Severity, Style, Verified};
+use opsmith_builder::pass::{Observer, Pipeline, Step};
+use opsmith_builder::rewrite::{Report, RuleSet};
+use opsmith_builder::{Error, ErrorKind, Module, Op, Result};
+use opsmith_check::Checker;
+use opsmith_check::ValueCheck;
+use std::fs;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+#[derive(clap::Args)]
+pub struct Watch {
+    /// Print the time of each pass, to standard error
+    #[arg(long)]
+    mlir_timing: bool,
+    /// Write the input and the IR after each pass into this folder
+    #[arg(long, value_name = "DIR")]
+    dump_passes: Option<PathBuf>,
+    /// Print how often each rule fired, to standard error
+    #[arg(long)]
+    rule_statistics: bool,
+    /// Say of each rule why it applies, or does not, to the ops on this line of the input
+    #[arg(long, value_name = "LINE")]
+    explain_rules: Option<u32>,
+    /// Run the public functions after each pass, and name the first pass and rule that changes a result
+    #[arg(long)]
+    check_values: bool,
+    /// The seed of the inputs of --check-values
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "check_values")]
+    check_seed: u64,
+    /// How many ordinary inputs each function gets, beside those with edge values [default: 12]
+    #[arg(long, value_name = "N", requires = "check_values")]
+    check_trials: Option<NonZeroUsize>,
+    /// The relative difference that floats may have [default: by the coarsest float type]
+    #[arg(long, value_name = "X", requires = "check_values", value_parser = tolerance)]
+    check_tolerance: Option<f64>,
+}
+
+fn tolerance(text: &str) -> Result<f64, &'static str> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|number| (0.0..f64::INFINITY).contains(number));
+    number.ok_or("expected a number that is not negative")
+}
+
+impl Watch {
+    /// Refuses what would silently do nothing with `pipeline`.
+    pub fn check(&self, pipeline: &Pipeline) -> Result<(), &'static str> {
+        let has_rules = pipeline.steps().iter().any(|step| step.rules().is_some());
+        match self.explain_rules.is_some() && !has_rules {
+            true => Err("--explain-rules needs a rule set among the passes"),
+            false => Ok(()),
+        }
+    }
+
+    fn value_check(&self) -> ValueCheck {
+        let trials = self
+            .check_trials
+            .map_or(ValueCheck::TRIALS, NonZeroUsize::get);
+        let check = ValueCheck::new().seed(self.check_seed).trials(trials);
+        self.check_tolerance
+            .into_iter()
+            .fold(check, ValueCheck::tolerance)
+    }
+}
+
+/// Watches one run of a pipeline.
+pub struct Watcher<'a, 'c> {
+    options: &'a Watch,
+    style: Style,
+    file: &'a str,
+    /// How many modules have been dumped, those of earlier parts of the file included.
+    dumped: &'a mut usize,
+    checker: Option<Checker<'c>>,
+    start: Instant,
+    times: Vec<(Duration, String)>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a, 'c> Watcher<'a, 'c> {
+    pub fn new(options: &'a Watch, style: Style, file: &'a str, dumped: &'a mut usize) -> Self {
+        Self {
+            options,
+            style,
+            file,
+            dumped,
+            checker: None,
+            start: Instant::now(),
+            times: Vec::new(),
+            diagnostics: Vec::new(),
+        }
+    }
+
+    pub fn run(&mut self, pipeline: &Pipeline, module: Verified<'c>) -> Result<Verified<'c>> {
+        self.dump("input", &module)?;
+        if self.options.check_values {
+            self.checker = Some(self.options.value_check().start(&module)?);
+        }
+        let outcome = pipeline.run_observed(module, self);
+        let total: Duration = self.times.iter().map(|(time, _)| time).sum();
+        for (time, name) in self.times.iter().filter(|_| self.options.mlir_timing) {
+            let share = 100.0 * time.div_duration_f64(total.max(Duration::from_nanos(1)));
+            tell(&format!("{:.6} ({share:.1}%) {name}\n", time.as_secs_f64()));
+        }
+        for (position, input) in self
+            .checker
+            .iter()
+            .flat_map(|checker| &checker.culprits)
+            .enumerate()
+        {
+            self.save(&format!("argument-{position}.npy"), |stream| {
+                npy::save(input, stream)
+            })?;
+        }
+        outcome
+    }
+
+    fn dump(&mut self, name: &str, module: &Module) -> Result<()> {
+        *self.dumped += 1;
+        self.save(&format!("{:03}-{name}.mlir", *self.dumped - 1), |stream| {
+            module.write(stream, self.style)
+        })
+    }
+
+    /// Writes a file into the folder of `--dump-passes`, if there is one.
+    fn save(
+        &self,
+        name: &str,
+        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let Some(folder) = &self.options.dump_passes else {
+            return Ok(());
+        };
+        let path = folder.join(name);
+        let written = fs::create_dir_all(folder).and_then(|()| crate::output::save(&path, content));
+        written.map_err(|error| {
+            Error::new(
+                ErrorKind::Argument,
+                format!("cannot write {}: {error}", path.display()),
+            )
+        })
+    }
+
+    fn explain(&mut self, rules: &RuleSet, module: &Module, line: u32) {
+        let is_chosen = |op: Op| {
+            op.location()
+                .place()
+                .is_some_and(|place| place.line == line && place.file == self.file)
+        };
+        let explanations = rules.explain(module, is_chosen);
+        let mut remarks: Vec<_> = explanations
+            .into_iter()
+            .map(|mut explanation| {
+                (
+                    Severity::Remark,
+                    explanation.place.take(),
+                    explanation.to_string(),
+                )
+            })
+            .collect();
+        if remarks.is_empty() {
+            remarks.push((
+                Severity::Warning,
+                None,
+                format!("no op is on line {line} when `{}` starts", rules.name()),
+            ));
+        }
+        let diagnostic = |(severity, place, message)| Diagnostic {
+            severity,
+            place,
+            message,
+            notes: Vec::new(),
+        };
+        self.diagnostics.extend(remarks.into_iter().map(diagnostic));
+    }
+}
+
+impl<'c> Observer<'c> for Watcher<'_, 'c> {
+    fn watches_stock_passes(&self) -> bool {
+        self.options.mlir_timing || self.options.check_values || self.options.dump_passes.is_some()
+    }
+
+    fn before(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+        if let Some((rules, line)) = step.rules().zip(self.options.explain_rules) {
+            self.explain(rules, module, line);
+        }
+        self.checker
+            .iter_mut()
+            .try_for_each(|checker| checker.before(step, module))?;
+        self.start = Instant::now();
+        Ok(())
+    }
+
+    fn after(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+        self.times
+            .push((self.start.elapsed(), step.name().to_owned()));
+        self.dump(step.name(), module)?;
+        self.checker
+            .iter_mut()
+            .try_for_each(|checker| checker.after(step, module))
+    }
+
+    fn rewrote(&mut self, report: Report) {
+        if self.options.rule_statistics {
+            tell(&report.to_string());
+        }
+    }
+
+    fn diagnostic(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+}

@@ -1,0 +1,95 @@
+//! Compiles the LLVM dialect to an object file that stands alone.
+
+use super::unit::{ObjectFile, Unit};
+use crate::Target;
+use crate::abi::data::{ALIGNMENT, Data};
+use crate::ffi::{Owned, c_string, failure, take};
+use llvm_sys::LLVMLinkage;
+use llvm_sys::core::*;
+use llvm_sys::ir_reader::LLVMParseIRInContext2;
+use llvm_sys::linker::LLVMLinkModules2;
+use llvm_sys::prelude::*;
+use opsmith_builder::{Module, Result};
+use std::ptr::{NonNull, null_mut};
+
+/// What makes a module stand alone.
+pub struct Support<'a> {
+    /// LLVM IR to link with it.
+    pub text: &'a str,
+    /// The only symbols that other objects see.
+    pub exports: &'a [&'a str],
+    pub data: &'a [Data],
+}
+
+/// One object file, which needs nothing of opsmith.
+pub fn emit(module: &mut Module, target: &Target, support: Support) -> Result<ObjectFile> {
+    let unit = Unit::translate(module, target)?;
+    // SAFETY: The unit's module is live.
+    unsafe {
+        for data in support.data {
+            embed(unit.module.0, data)?;
+        }
+        link(unit.module.0, support.text)?;
+    }
+    unit.context.check()?;
+    unit.hide_all_but(support.exports);
+    unit.compile()
+}
+
+/// Puts `data` in the place of the external global that stands for it.
+///
+/// # Safety
+///
+/// `module` must be live.
+unsafe fn embed(module: LLVMModuleRef, data: &Data) -> Result<()> {
+    let (name, bytes) = (c_string(&data.name)?, data.bytes());
+    // SAFETY: LLVM copies the bytes, and the declaration has no uses when it is deleted.
+    unsafe {
+        if let Some(declared) = NonNull::new(LLVMGetNamedGlobal(module, name.as_ptr())) {
+            let contents = LLVMConstStringInContext2(
+                LLVMGetModuleContext(module),
+                bytes.as_ptr().cast(),
+                bytes.len(),
+                1,
+            );
+            let defined = LLVMAddGlobal(module, LLVMTypeOf(contents), c"".as_ptr());
+            LLVMSetInitializer(defined, contents);
+            LLVMSetGlobalConstant(defined, 1);
+            LLVMSetLinkage(defined, LLVMLinkage::LLVMPrivateLinkage);
+            LLVMSetAlignment(defined, ALIGNMENT as u32);
+            LLVMReplaceAllUsesWith(declared.as_ptr(), defined);
+            LLVMDeleteGlobal(declared.as_ptr());
+        }
+    }
+    Ok(())
+}
+
+/// Adds the LLVM IR `text` to `module`. A clash of symbols goes to the context's handler.
+///
+/// # Safety
+///
+/// `module` must be live.
+unsafe fn link(module: LLVMModuleRef, text: &str) -> Result<()> {
+    // SAFETY: The parser only borrows the buffer, and the linker takes over what was parsed.
+    unsafe {
+        let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+            text.as_ptr().cast(),
+            text.len(),
+            c"support".as_ptr(),
+        );
+        let buffer = Owned(buffer, LLVMDisposeMemoryBuffer);
+        let (mut parsed, mut message) = (null_mut(), null_mut());
+        if LLVMParseIRInContext2(
+            LLVMGetModuleContext(module),
+            buffer.0,
+            &mut parsed,
+            &mut message,
+        ) != 0
+        {
+            return Err(failure(take(message, LLVMDisposeMessage)));
+        }
+        LLVMSetDataLayout(parsed, LLVMGetDataLayoutStr(module));
+        LLVMLinkModules2(module, parsed);
+    }
+    Ok(())
+}

@@ -1,0 +1,187 @@
+//! The pipeline from a user's module to the LLVM dialect.
+
+use crate::abi::data::Data;
+use crate::abi::memory;
+use crate::lower::{entry, failure, globals, halves, libm, parts};
+use crate::safety::Trust;
+use crate::{KernelProfile, Signature, Target, fuse, kernel, safety};
+use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
+use opsmith_transforms::buffers::copies::{expand_copies, inline_scopes};
+use opsmith_transforms::buffers::lifetimes::free_buffers;
+use opsmith_transforms::buffers::loops::lower_to_loops;
+use opsmith_transforms::fusion::join_gathers_to_selects;
+use opsmith_transforms::linalg::to_linalg;
+use opsmith_transforms::numerics::make_native;
+use opsmith_transforms::shared::ops::{all_ops, run_if_needed};
+use opsmith_transforms::shared::order::order_overlaps;
+use opsmith_transforms::workarounds::bufferize::bufferize;
+use opsmith_transforms::workarounds::simplify::{INLINE, lower_affine, resolve_sizes, simplify};
+use opsmith_transforms::workarounds::views;
+
+/// A module in the LLVM dialect, and what it takes to call it.
+pub struct Lowered<'c> {
+    pub module: Module<'c>,
+    /// The public functions. That at position `i` is entered through [`entry::entry_name`]`(i)`.
+    pub signatures: Vec<Signature>,
+    /// The error of each code that the module can fail with.
+    pub failures: Vec<Error>,
+    /// What each launch computes, by its number.
+    pub kernels: Vec<KernelProfile>,
+    pub data: Vec<Data>,
+}
+
+/// Unless it unrolls, `convert-vector-to-scf` takes more stack in each round of a loop.
+const FLATTEN_VECTORS: &str = "func.func(lower-vector-multi-reduction, lower-vector-mask), \
+    convert-vector-to-scf{full-unroll}";
+const TO_LLVM: &str = "convert-to-llvm, reconcile-unrealized-casts";
+
+/// Runs each stage in turn on a copy of `original`. Plain loops skip those that only make code faster.
+pub fn lower<'c>(original: &Module<'c>, target: &Target, trust: Trust) -> Result<Lowered<'c>> {
+    let (mut module, mut data) = (original.clone(), Vec::new());
+    normalize(&mut module, target)?;
+    let signatures = make_safe(&mut module, trust)?;
+    fuse_generics(&mut module, target, &mut data)?;
+    give_memory(&mut module, target, &signatures, &mut data)?;
+    let has_own_vectors = module.has_any(uses_vectors);
+    let kernels = generate_kernels(&mut module, target)?;
+    expand_to_scalars(&mut module, has_own_vectors)?;
+    let failures = convert_to_llvm(&mut module, has_own_vectors)?;
+    Ok(Lowered {
+        module,
+        signatures,
+        failures,
+        kernels,
+        data,
+    })
+}
+
+/// Leaves only linalg, and scalar types that a machine has. Nothing that folds may come before the guards.
+fn normalize(module: &mut Module, target: &Target) -> Result<()> {
+    if target.optimize {
+        fuse::resolve_dynamic_shapes().apply(module)?;
+    }
+    to_linalg(module)?;
+    make_native(module)?;
+    lower_affine(module)?;
+    // This removes what is unused.
+    module.run_passes("cse")
+}
+
+/// Refuses or guards each op, and gives each public function an entry. Returns what those take.
+fn make_safe(module: &mut Module, trust: Trust) -> Result<Vec<Signature>> {
+    let signatures = module.edit(|builder| -> Result<_> {
+        inline_scopes(builder)?;
+        let signatures = entry::signatures(builder)?;
+        safety::admit_all(builder, trust)?;
+        join_gathers_to_selects(builder, |op| safety::guard_shape(builder, op))?;
+        safety::guard(builder, trust)?;
+        views::lower_slices(builder)?;
+        entry::separate(builder)?;
+        Ok(signatures)
+    })?;
+    module.run_passes("symbol-dce")?;
+    module.edit(globals::check_resources)?;
+    Ok(signatures)
+}
+
+/// Joins generics on tensors, across calls, and packs constant weights into `data`.
+fn fuse_generics(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> Result<()> {
+    if !target.optimize {
+        return Ok(());
+    }
+    module.run_passes(INLINE)?;
+    resolve_sizes(module)?;
+    simplify(module)?;
+    module.run_passes("cse")?;
+    fuse::optimize(module, target, data)
+}
+
+/// Turns tensors into buffers, each of which is written before it is read, and freed after.
+fn give_memory(
+    module: &mut Module,
+    target: &Target,
+    signatures: &[Signature],
+    data: &mut Vec<Data>,
+) -> Result<()> {
+    module.edit(safety::initialize)?;
+    if target.optimize {
+        module.edit(expand_copies)?;
+        module.edit(|builder| order_overlaps(builder, |_| true))?;
+    }
+    let boundaries = bufferize(module)?;
+    module.edit(views::lower_slices)?;
+    // This also folds casts and sizes into the ops that use them.
+    module.run_passes("linalg-generalize-named-ops")?;
+    module.edit(|builder| {
+        globals::legalize(builder, data)?;
+        memory::leave_stack(builder)?;
+        entry::wrap(builder, signatures)?;
+        free_buffers(builder, &boundaries)
+    })
+}
+
+/// Kernels use only the vector ops that have a direct form in LLVM, but a module may come with any.
+fn uses_vectors(op: Op) -> bool {
+    op.name().starts_with("vector.") || op.results().any(|result| result.type_ref().is_vector())
+}
+
+/// Replaces generics with launches of vectorised functions, and allocations with calls of the runtime.
+fn generate_kernels(module: &mut Module, target: &Target) -> Result<Vec<KernelProfile>> {
+    module.edit(|builder| {
+        expand_copies(builder)?;
+        let mut kernels = Vec::new();
+        if target.optimize {
+            kernels = kernel::generate(builder, target)?;
+        }
+        memory::use_runtime(builder)?;
+        Ok(kernels)
+    })
+}
+
+/// Spells out the generics that are left, and each op that has no instruction.
+fn expand_to_scalars(module: &mut Module, has_own_vectors: bool) -> Result<()> {
+    if has_own_vectors {
+        module.run_passes(FLATTEN_VECTORS)?;
+    }
+    parts::outline_loops(module)?;
+    module.edit(lower_to_loops)?;
+    run_if_needed(module, "convert-complex-to-standard", &["complex."])?;
+    module.edit(halves::widen_all)?;
+    module.edit(libm::call_libm)?;
+    module.edit(views::lower_reshapes)?;
+    run_if_needed(
+        module,
+        "convert-math-to-funcs",
+        &["math.ipowi", "math.fpowi"],
+    )?;
+    // This also folds and removes what is unused, so that less passes between the parts.
+    module.run_passes("expand-strided-metadata")?;
+    module.edit(parts::outline_long_blocks)
+}
+
+/// Leaves only the LLVM dialect. Returns the error of each assertion.
+fn convert_to_llvm(module: &mut Module, has_own_vectors: bool) -> Result<Vec<Error>> {
+    module.run_passes("lower-affine, convert-scf-to-cf")?;
+    let failures = module.edit(failure::lower_assertions)?;
+    if has_own_vectors {
+        module.run_passes("convert-vector-to-llvm")?;
+    }
+    module.run_passes(TO_LLVM)?;
+    // The folder of `memref.extract_strided_metadata` makes constants behind the conversion's back.
+    run_if_needed(module, TO_LLVM, &["arith."])?;
+    module.edit(check_lowered)?;
+    Ok(failures)
+}
+
+/// MLIR's conversions leave what they do not know, and its translation then blames a cast.
+fn check_lowered(builder: &Builder) -> Result<()> {
+    let is_glue =
+        |op: &Op| op.name().starts_with("builtin.") || op.name().starts_with("bufferization.to_");
+    let left = all_ops(builder)?
+        .into_iter()
+        .filter(|op| !op.name().starts_with("llvm."));
+    match left.min_by_key(is_glue) {
+        Some(op) => Err(op.error(ErrorKind::Compilation, "cannot be lowered to machine code")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,34 @@
+//! Replaces the ops on memory that stock MLIR lowers poorly, or not at all.
+
+use crate::shared::control::move_body;
+use crate::shared::ops::all_ops;
+use crate::shared::structured::assign;
+use opsmith_builder::{Builder, Result};
+
+/// Stock lowering calls a library for a strided copy.
+pub fn expand_copies(builder: &Builder) -> Result<()> {
+    for op in all_ops(builder)? {
+        let operands = op.operands();
+        if op.name() == "memref.copy" && operands.iter().all(|side| side.type_ref().is_memref()) {
+            if operands[0] != operands[1] {
+                assign(&builder.at(op), operands[0], operands[1])?;
+            }
+            builder.erase(op)?;
+        }
+    }
+    Ok(())
+}
+
+/// MLIR lowers no `memref.alloca_scope` that holds a loop. Its memory will be freed after its last use.
+pub fn inline_scopes(builder: &Builder) -> Result<()> {
+    for op in all_ops(builder)?
+        .into_iter()
+        .filter(|op| op.name() == "memref.alloca_scope")
+    {
+        if let Some((body, end)) = op.body(0).and_then(|body| Some((body, body.last()?))) {
+            move_body(&builder.at(op), body, &[])?;
+            builder.replace(op, &end.operands())?;
+        }
+    }
+    Ok(())
+}

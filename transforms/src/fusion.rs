@@ -1,0 +1,44 @@
+//! Joins a generic on tensors to the one that reads its result, by composing their maps.
+
+mod discarded;
+pub mod producers;
+
+pub use discarded::join_gathers_to_selects;
+
+use crate::shared::ops::all_ops;
+use crate::shared::structured::{Access, Generic, is_arithmetic};
+use opsmith_builder::{Builder, Op, Result};
+
+pub fn for_each_generic<'f>(
+    builder: &Builder<'f>,
+    visit: impl FnMut(Generic<'f>) -> Result<()>,
+) -> Result<()> {
+    all_ops(builder)?
+        .into_iter()
+        .filter(|&op| !builder.is_erased(op))
+        .filter_map(on_tensors)
+        .try_for_each(visit)
+}
+
+pub fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {
+    Generic::read(op).filter(|_| op.name() == "linalg.generic" && op.results().len() > 0)
+}
+
+pub fn has_all_loops<'a, 'f: 'a>(
+    loops: usize,
+    accesses: impl Iterator<Item = &'a Access<'f>> + Clone,
+) -> bool {
+    (0..loops).all(|index| accesses.clone().any(|access| access.has_loop(index)))
+}
+
+/// Whether each element of its one result is plain arithmetic on its inputs.
+pub fn is_elementwise(generic: &Generic) -> bool {
+    fills_by_element(generic) && generic.scalar_ops().all(is_arithmetic)
+}
+
+/// Whether each round of its loops gives one element of its one result, whatever was there before.
+fn fills_by_element(generic: &Generic) -> bool {
+    matches!(&generic.outputs[..], [written] if written.is_projection())
+        && has_all_loops(generic.reduces.len(), generic.outputs.iter())
+        && generic.accumulators()[0].is_unused()
+}

@@ -1,0 +1,183 @@
+//! Fuses elementwise producers into the generics that read them.
+//!
+//! Maps are composed and nothing is tiled, so subscripts with `/` and `%` stay right.
+
+use super::{has_all_loops, is_elementwise};
+use crate::shared::structured::{Access, Generic, instructions, keeps_extents};
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::{Builder, Result};
+
+/// Each fusion copies both bodies, so a limit keeps a long chain from taking quadratic time.
+const LONGEST_BODY: usize = 200;
+
+/// A pattern that is computed again by each reader has no division and no function such as `exp`.
+const LONGEST_REPEATED_BODY: usize = 11;
+
+/// A subscript that divides a loop twice, as a shuffle does, doubles with each map that it goes through.
+const MOST_DIVISIONS: usize = 8;
+
+/// Absorbs each producer whose result then need not exist, or costs nothing to repeat.
+pub fn absorb_producers<'f>(
+    builder: &Builder<'f>,
+    mut consumer: Generic<'f>,
+) -> Result<Generic<'f>> {
+    while let Some((read, producer)) = consumer.inputs.iter().find_map(|read| {
+        let producer = producer_for(&consumer, read)?;
+        let is_only_reader = read.value.uses().iter().all(|&(user, position)| {
+            user == consumer.op && consumer.inputs.get(position) == Some(read)
+        });
+        let is_once = is_read_once(&consumer, read);
+        let is_repeatable =
+            is_cheap_pattern(&producer) && (is_once || !consumer.reduces.contains(&true));
+        (is_free(&producer) || is_repeatable || is_only_reader && is_once)
+            .then(|| (read.clone(), producer))
+    }) {
+        consumer = absorb(builder, &consumer, &read, &producer, false)?;
+    }
+    Ok(consumer)
+}
+
+/// Lets a reduction also write a result that later ops need, which saves a pass over it.
+pub fn share_pass<'f>(builder: &Builder<'f>, consumer: &Generic<'f>) -> Result<()> {
+    let comes_first = |read: &Access<'f>| {
+        read.value
+            .uses()
+            .iter()
+            .all(|&(user, position)| match user == consumer.op {
+                true => consumer.inputs.get(position) == Some(read),
+                false => user.ancestors().any(|user| consumer.op.is_before(user)),
+            })
+    };
+    consumer
+        .inputs
+        .iter()
+        .filter(|read| {
+            consumer.reduces.contains(&true) && is_read_once(consumer, read) && comes_first(read)
+        })
+        .find_map(|read| Some((read, producer_for(consumer, read)?)))
+        .map_or(Ok(()), |(read, producer)| {
+            absorb(builder, consumer, read, &producer, true).map(drop)
+        })
+}
+
+/// Whether it is a transpose, a broadcast or a fill.
+pub fn is_free(generic: &Generic) -> bool {
+    generic.scalar_ops().next().is_none()
+}
+
+/// Whether it makes many elements of a few with a little arithmetic, as a causal mask does. To compute
+/// those again costs less than to keep them.
+fn is_cheap_pattern(generic: &Generic) -> bool {
+    generic.inputs.iter().all(|input| {
+        (0..generic.reduces.len()).any(|index| {
+            generic.static_extent(index) != Some(1)
+                && input
+                    .subscripts
+                    .iter()
+                    .all(|subscript| !subscript.indices().contains(&index))
+        })
+    }) && generic.scalar_ops().map(instructions).sum::<usize>() <= LONGEST_REPEATED_BODY
+}
+
+fn is_read_once(consumer: &Generic, read: &Access) -> bool {
+    read.is_projection()
+        && (0..consumer.reduces.len())
+            .all(|index| read.has_loop(index) || consumer.static_extent(index) == Some(1))
+}
+
+/// The producer of an input, if it can be fused.
+fn producer_for<'f>(consumer: &Generic<'f>, read: &Access<'f>) -> Option<Generic<'f>> {
+    Generic::read(read.value.definition()?)
+        .filter(|producer| is_elementwise(producer) && can_absorb(consumer, read, producer))
+}
+
+/// Whether the loops of `consumer` can compute, in place of `read`, what `producer` does.
+pub fn can_absorb<'f>(consumer: &Generic<'f>, read: &Access<'f>, producer: &Generic<'f>) -> bool {
+    let is_empty = |access: &Access| access.value.type_ref().shape().contains(&Some(0));
+    if producer.op.block() != consumer.op.block()
+        || producer.accesses().chain(consumer.accesses()).any(is_empty)
+    {
+        return false;
+    }
+    let is_short = is_free(producer)
+        || producer.scalar_ops().count() + consumer.scalar_ops().count() <= LONGEST_BODY;
+    let (_, moved) = moved_inputs(producer, read);
+    let others = consumer
+        .accesses()
+        .filter(|access| *access != read || consumer.outputs.contains(access));
+    let is_simple = |subscript: &Quantity| subscript.divisors().len() <= MOST_DIVISIONS;
+    let can_move = moved.iter().zip(&producer.inputs).all(|(moved, original)| {
+        keeps_extents(moved, original) && moved.subscripts.iter().all(is_simple)
+    });
+    is_short && can_move && has_all_loops(consumer.reduces.len(), others.chain(&moved))
+}
+
+/// The loops and inputs of `producer` in terms of the loops of the op that does `read`.
+fn moved_inputs<'f>(producer: &Generic<'f>, read: &Access<'f>) -> (Vec<Quantity>, Vec<Access<'f>>) {
+    let indices = producer.loops_at(0, &read.subscripts);
+    let inputs = producer
+        .inputs
+        .iter()
+        .map(|input| input.at(&indices))
+        .collect();
+    (indices, inputs)
+}
+
+/// With `keeps`, the fused op also gives the producer's result.
+pub fn absorb<'f>(
+    builder: &Builder<'f>,
+    consumer: &Generic<'f>,
+    read: &Access<'f>,
+    producer: &Generic<'f>,
+    keeps: bool,
+) -> Result<Generic<'f>> {
+    let (indices, moved) = moved_inputs(producer, read);
+    let mut inputs: Vec<Access> = Vec::new();
+    for access in consumer
+        .inputs
+        .iter()
+        .filter(|access| *access != read)
+        .chain(&moved)
+    {
+        inputs.extend((!inputs.contains(access)).then(|| access.clone()));
+    }
+    let mut outputs = consumer.outputs.clone();
+    outputs.extend(keeps.then(|| producer.outputs[0].at(&indices)));
+    let fused = Generic::build(
+        &builder.at(consumer.op),
+        &consumer.reduces,
+        &inputs,
+        &outputs,
+        |inside, arguments| {
+            let argument = |access: &Access<'f>| {
+                inputs
+                    .iter()
+                    .position(|input| input == access)
+                    .map(|position| arguments[position])
+            };
+            let produced =
+                producer.inline_body(inside, &indices, moved.iter().filter_map(argument))?[0];
+            let values = consumer.inputs.iter().map(|access| {
+                argument(access)
+                    .filter(|_| access != read)
+                    .unwrap_or(produced)
+            });
+            let mut yields = consumer.inline_body(
+                inside,
+                &[],
+                values.chain(arguments[inputs.len()..].iter().copied()),
+            )?;
+            yields.extend(keeps.then_some(produced));
+            Ok(yields)
+        },
+    )?;
+    let results: Vec<_> = fused.op.results().collect();
+    let (own, kept) = results.split_at(consumer.outputs.len());
+    builder.replace(consumer.op, own)?;
+    if keeps {
+        builder.replace(producer.op, kept)?;
+    } else if read.value.is_unused() {
+        builder.erase(producer.op)?;
+    }
+    Ok(fused)
+}

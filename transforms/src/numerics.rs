@@ -1,0 +1,55 @@
+//! Spells out in plain `arith` and `math` what stock MLIR would compute wrongly, or not at all.
+//!
+//! It runs before any pass that folds, so constants get the values that arguments do.
+
+mod complex;
+mod format;
+mod number;
+mod odd_integers;
+mod rounding;
+mod small_floats;
+pub mod sums;
+mod vectors;
+
+use crate::shared::ops::all_ops;
+use crate::shared::structured::generalize_named_ops;
+use crate::workarounds::simplify::INLINE;
+use opsmith_builder::{Module, Result};
+
+pub use small_floats::pass_small_floats_as_f32;
+
+/// For every pipeline. It changes no signature, and the output is stock IR that any tool can lower.
+pub fn make_accurate(module: &mut Module) -> Result<()> {
+    if module.has_any(sums::hides_narrow_step) {
+        module.run_passes(INLINE)?;
+    }
+    module.edit(|builder| {
+        sums::widen_all(builder)?;
+        // The verifier of a named op knows its body, which may change below.
+        generalize_named_ops(builder)?;
+        all_ops(builder)?
+            .into_iter()
+            .try_for_each(|op| match op.name() {
+                "math.atan2" if op.result()?.type_ref().element().is_some() => {
+                    complex::avoid_origin(&builder.at(op), op)
+                }
+                _ => complex::expand(&builder.at(op), op),
+            })
+    })
+}
+
+/// For machine code, which has neither rounding modes nor floats of under 16 bits.
+pub fn make_native(module: &mut Module) -> Result<()> {
+    small_floats::store_as_bytes(module)?;
+    module.edit(|builder| {
+        all_ops(builder)?
+            .into_iter()
+            .try_for_each(|op| vectors::mend(&builder.at(op), op))?;
+        all_ops(builder)?
+            .into_iter()
+            .try_for_each(|op| match op.name() {
+                "arith.truncf" | "math.fma" => rounding::expand(&builder.at(op), op),
+                _ => odd_integers::widen(&builder.at(op), op),
+            })
+    })
+}

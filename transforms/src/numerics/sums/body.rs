@@ -1,0 +1,224 @@
+//! Follows an accumulator through the body of a reduction, and widens what lies on its way.
+
+use crate::numerics::format::Format;
+use crate::shared::control::BOUNDS;
+use crate::shared::structured::{Generic, is_arithmetic};
+use opsmith_builder::ir::{Block, TypeRef};
+use opsmith_builder::model::Element;
+use opsmith_builder::{Builder, Op, Result, Value};
+use rustc_hash::FxHashSet;
+
+/// The ops whose result is exactly one of their operands, but for its sign or its type.
+const EXACT: [&str; 11] = [
+    "arith.extf",
+    "arith.maximumf",
+    "arith.maxnumf",
+    "arith.minimumf",
+    "arith.minnumf",
+    "arith.negf",
+    "arith.select",
+    "math.absf",
+    "math.copysign",
+    "scf.for",
+    "scf.if",
+];
+
+/// The ops that a term is not rounded by, on its way into a sum.
+const OF_PRODUCTS: [&str; 4] = ["arith.mulf", "arith.negf", "arith.select", "scf.if"];
+
+/// An operand, by its op and position.
+type Use<'f> = (Op<'f>, usize);
+
+fn is_inside<'f>(value: Value<'f>, body: Block<'f>) -> bool {
+    let mut blocks = std::iter::successors(value.block(), |block| block.parent()?.block());
+    blocks.any(|block| block == body)
+}
+
+/// The operands that `value` is made from.
+fn sources(value: Value<'_>) -> Vec<Use<'_>> {
+    let holder = value.definition().or(value.block().and_then(Block::parent));
+    let Some(op) = holder else {
+        return Vec::new();
+    };
+    let yielded = |position| {
+        op.blocks()
+            .filter_map(move |block| Some((block.last()?, position)))
+    };
+    match (op.name(), value.definition()) {
+        ("scf.if", _) => yielded(value.position()).collect(),
+        ("scf.for", definition) => {
+            let carried = value.position().checked_sub(definition.is_none().into());
+            (carried.into_iter())
+                .flat_map(|carried| yielded(carried).chain([(op, BOUNDS + carried)]))
+                .collect()
+        }
+        ("arith.select", _) => vec![(op, 1), (op, 2)],
+        ("arith.bitcast", _) | (_, None) => Vec::new(),
+        _ if is_arithmetic(op) => (0..op.operand_count()).map(|at| (op, at)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn used<'f>((op, position): Use<'f>) -> Value<'f> {
+    op.operands()[position]
+}
+
+fn is_float(value: Value) -> bool {
+    let of = value.type_ref();
+    of == of.element_type()
+        && (Format::of(of).is_some() || of.element().is_some_and(Element::is_complex))
+}
+
+/// Every value of `body`, in order.
+fn values(body: Block<'_>) -> Vec<Value<'_>> {
+    let ops = body.ops().flat_map(Op::walk);
+    ops.flat_map(|op| op.blocks().flat_map(Block::arguments).chain(op.results()))
+        .collect()
+}
+
+/// The floats that are computed from `accumulators`, and those.
+fn downstream<'f>(body: Block<'f>, accumulators: &[Value<'f>]) -> FxHashSet<Value<'f>> {
+    let (mut found, all) = (FxHashSet::from_iter(accumulators.to_vec()), values(body));
+    loop {
+        let count = found.len();
+        for &value in all.iter().filter(|&&value| is_float(value)) {
+            if (sources(value).into_iter()).any(|source| found.contains(&used(source))) {
+                found.insert(value);
+            }
+        }
+        if found.len() == count {
+            return found;
+        }
+    }
+}
+
+/// `ends` and what they are made from, as far as `is_followed` holds.
+fn upstream<'f>(ends: Vec<Value<'f>>, is_followed: impl Fn(Value<'f>) -> bool) -> Vec<Value<'f>> {
+    let (mut pending, mut seen, mut found) = (ends, FxHashSet::default(), Vec::new());
+    while let Some(value) = pending.pop() {
+        if is_followed(value) && seen.insert(value) {
+            pending.extend(sources(value).into_iter().map(used));
+            found.push(value);
+        }
+    }
+    found
+}
+
+/// Whether the accumulator of `output` is rounded on its way to the next one. A maximum is not.
+pub fn rounds(generic: &Generic, output: usize) -> bool {
+    let reached = downstream(generic.body, &[generic.accumulators()[output]]);
+    let path = upstream(vec![generic.yields()[output]], |value| {
+        reached.contains(&value)
+    });
+    (path.into_iter().filter_map(Value::definition)).any(|op| !EXACT.contains(&op.name()))
+}
+
+/// Whether the body only adds to the accumulator of `output`, and nothing else depends on that.
+/// Parts of such a reduction can then start from zero, and be added up.
+pub fn is_sum<'f>(generic: &Generic<'f>, output: usize) -> bool {
+    let reached = downstream(generic.body, &[generic.accumulators()[output]]);
+    let adds_once = |value: Value<'f>| {
+        let carries = |source| reached.contains(&used(source));
+        let carries: Vec<_> = sources(value).into_iter().map(carries).collect();
+        match (value.definition().map(Op::name), &carries[..]) {
+            (Some("arith.addf" | "complex.add"), [left, right]) => left != right,
+            (Some("arith.subf" | "complex.sub"), [true, false])
+            | (Some("math.fma"), [false, false, true]) => true,
+            (Some("arith.select" | "scf.if" | "scf.for") | None, _) => !carries.contains(&false),
+            _ => false,
+        }
+    };
+    let mut passed: FxHashSet<_> = reached.iter().copied().flat_map(sources).collect();
+    passed.extend(generic.body.last().map(|end| (end, output)));
+    reached.contains(&generic.yields()[output])
+        && reached
+            .iter()
+            .all(|&value| adds_once(value) && value.uses().iter().all(|user| passed.contains(user)))
+}
+
+/// Gives the accumulator of each chosen output its wide element, and so too the values on its way
+/// and the products that are added to it. All else in the body sees rounded values, as before.
+pub fn widen_body<'f>(
+    builder: &Builder<'f>,
+    generic: &Generic<'f>,
+    chosen: &[(usize, Element)],
+) -> Result<()> {
+    for &(output, wide) in chosen {
+        let (accumulator, wide) = (generic.accumulators()[output], builder.element_type(wide));
+        let (narrow, reached) = (
+            accumulator.type_ref(),
+            downstream(generic.body, &[accumulator]),
+        );
+        let is_product = |value: Value<'f>| {
+            let op = value
+                .definition()
+                .filter(|_| is_inside(value, generic.body));
+            op.is_some_and(|op| OF_PRODUCTS.contains(&op.name()))
+        };
+        let path = upstream(vec![generic.yields()[output]], |value| {
+            reached.contains(&value) || value.type_ref() == narrow && is_product(value)
+        });
+        let widened =
+            Vec::from_iter((path.iter().copied()).filter(|value| value.type_ref() == narrow));
+        let mut takers: FxHashSet<_> = (widened.iter().copied().flat_map(sources))
+            .filter(|&source| used(source).type_ref() == narrow)
+            .collect();
+        takers.extend(generic.body.last().map(|end| (end, output)));
+        let is_conversion = |op: &Op| matches!(op.name(), "arith.extf" | "arith.truncf");
+        let conversions = path.iter().filter_map(|value| value.definition());
+        let conversions = Vec::from_iter(conversions.filter(is_conversion));
+
+        for &value in &widened {
+            builder.set_type(value, wide)?;
+        }
+        for (user, position) in widened
+            .iter()
+            .flat_map(|value| value.uses())
+            .collect::<Vec<_>>()
+        {
+            if !takers.contains(&(user, position)) && !conversions.contains(&user) {
+                convert_operand(builder, (user, position), narrow)?;
+            }
+        }
+        for taker in (generic.op.walk().into_iter())
+            .flat_map(|op| (0..op.operand_count()).map(move |position| (op, position)))
+            .filter(|taker| takers.contains(taker))
+        {
+            convert_operand(builder, taker, wide)?;
+        }
+        for op in conversions {
+            let new = convert(&builder.at(op), op.operands()[0], op.result()?.type_ref())?;
+            builder.replace(op, &[new])?;
+        }
+    }
+    Ok(())
+}
+
+fn convert_operand<'f>(builder: &Builder<'f>, operand: Use<'f>, to: TypeRef<'f>) -> Result<()> {
+    let converted = convert(&builder.at(operand.0), used(operand), to)?;
+    builder.set_operand(operand.0, operand.1, converted)
+}
+
+/// A float or a complex number, extended or rounded to the type `to`.
+pub fn convert<'f>(builder: &Builder<'f>, value: Value<'f>, to: TypeRef<'f>) -> Result<Value<'f>> {
+    let from = value.type_ref();
+    if from == to {
+        return Ok(value);
+    }
+    if let (Some(old), Some(new)) = (from.element(), to.element())
+        && new.is_complex()
+    {
+        let part = |name| {
+            let part = builder.convert(name, value, old.part())?;
+            convert(builder, part, builder.element_type(new.part()))
+        };
+        let parts = [part("complex.re")?, part("complex.im")?];
+        return builder.op("complex.create").operands(&parts).value(to);
+    }
+    let bits = |of| Format::of(of).map(Format::bits);
+    let name = match bits(from) < bits(to) {
+        true => "arith.extf",
+        false => "arith.truncf",
+    };
+    builder.op(name).operands(&[value]).value(to)
+}

@@ -1,0 +1,166 @@
+//! Finds and builds the plain ops that several passes need.
+
+use opsmith_builder::ir::{Block, Mapping, TypeRef};
+use opsmith_builder::model::Constant;
+use opsmith_builder::model::plan::IntegerPredicate;
+use opsmith_builder::{Builder, Module, Op, Result, Value};
+use std::borrow::Cow;
+
+/// Every op in the module that `builder` appends to.
+pub fn all_ops<'f>(builder: &Builder<'f>) -> Result<Vec<Op<'f>>> {
+    Ok(builder.block()?.ops().flat_map(Op::walk).collect())
+}
+
+/// The function that `op` is in.
+pub fn function_of(op: Op<'_>) -> Option<Op<'_>> {
+    op.ancestors().find(|op| op.name() == "func.func")
+}
+
+/// Whether `op` is a function that has a body.
+pub fn is_defined_function(op: &Op) -> bool {
+    op.name() == "func.func" && op.body(0).is_some()
+}
+
+/// The name of the function that `op` calls.
+pub fn callee(op: Op<'_>) -> Option<Cow<'_, str>> {
+    op.attribute("callee")?.as_text()
+}
+
+/// Whether `value` has one of opsmith's types, with no encoding or memory space.
+pub fn is_plain(value: Value) -> bool {
+    value.type_ref().to_type().is_some() && !value.type_ref().is_annotated()
+}
+
+/// The value of a constant or a splat, unless it is a NaN, whose bits a `Constant` may lose.
+pub fn literal(value: Value) -> Option<Constant> {
+    value
+        .as_constant()
+        .filter(|constant| !matches!(constant, Constant::Float(float) if float.is_nan()))
+}
+
+/// A value that must not matter.
+pub fn poison<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
+    builder
+        .op("ub.poison")
+        .attribute("value", builder.parse_attribute("#ub.poison")?)
+        .value(of)
+}
+
+/// Calls the intrinsic `name` of LLVM.
+pub fn intrinsic<'f>(
+    builder: &Builder<'f>,
+    name: &str,
+    operands: &[Value<'f>],
+    of: TypeRef<'f>,
+) -> Result<Value<'f>> {
+    builder
+        .op("llvm.call_intrinsic")
+        .attribute("intrin", builder.string_attribute(name))
+        .attribute("op_bundle_sizes", builder.i32_array_attribute(&[]))
+        .operands(operands)
+        .segments(&[operands.len(), 0])
+        .value(of)
+}
+
+/// Replaces `op` with a copy for each use of its result, which `finish` may build on.
+///
+/// Exports share one `tensor.empty` among many ops, which costs bufferization quadratic time, and copies.
+pub fn copy_for_each_use<'f>(
+    builder: &Builder<'f>,
+    op: Op<'f>,
+    finish: impl Fn(&Builder<'f>, Value<'f>, (Op<'f>, usize)) -> Result<Value<'f>>,
+) -> Result<()> {
+    for (user, position) in op.result()?.uses() {
+        // A use inside a linalg body keeps the tensor outside it.
+        let anchor = user
+            .ancestors()
+            .take_while(|holder| holder.block() != op.block())
+            .filter_map(Op::parent)
+            .filter(|holder| holder.name().starts_with("linalg."))
+            .last();
+        let builder = builder.at(anchor.unwrap_or(user));
+        let own = builder.copy(op, &mut Mapping::default())?.result()?;
+        builder.set_operand(user, position, finish(&builder, own, (user, position))?)?;
+    }
+    builder.erase(op)
+}
+
+/// A constant of any integer type, or a vector of it. It wraps.
+pub fn integer<'f>(builder: &Builder<'f>, value: i128, of: TypeRef<'f>) -> Result<Value<'f>> {
+    if of.element().is_some() {
+        return builder.constant(Constant::Integer(value), of);
+    }
+    let text = match of.is_vector() {
+        true => format!("dense<{value}> : {of}"),
+        false => format!("{value} : {of}"),
+    };
+    let value = builder.parse_attribute(&text)?;
+    builder
+        .op("arith.constant")
+        .attribute("value", value)
+        .value(of)
+}
+
+/// `arith.floordivsi`, for integers of any width. Above 64 bits, stock lowering gets its -1 wrong.
+pub fn floor_quotient<'f>(
+    builder: &Builder<'f>,
+    left: Value<'f>,
+    right: Value<'f>,
+) -> Result<Value<'f>> {
+    let (of, operands) = (left.type_ref(), [left, right]);
+    let (zero, one) = (integer(builder, 0, of)?, integer(builder, 1, of)?);
+    let (quotient, rest) = (
+        builder.apply("arith.divsi", &operands)?,
+        builder.apply("arith.remsi", &operands)?,
+    );
+    let signs = builder.apply("arith.xori", &operands)?;
+    let tests = [
+        builder.compare_integers(IntegerPredicate::Ne, rest, zero)?,
+        builder.compare_integers(IntegerPredicate::Slt, signs, zero)?,
+    ];
+    let is_above = builder.apply("arith.andi", &tests)?;
+    let lower = builder.apply("arith.subi", &[quotient, one])?;
+    builder.apply("arith.select", &[is_above, lower, quotient])
+}
+
+/// The address of the buffer that `memref` is a view of.
+pub fn base_address<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<Value<'f>> {
+    builder
+        .op("memref.extract_aligned_pointer_as_index")
+        .operands(&[memref])
+        .value(builder.parse_type("index")?)
+}
+
+/// The same tensor in new memory. No folder sees through it.
+pub fn tensor_copy<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
+    let copy = builder.op("bufferization.alloc_tensor").operands(&[tensor]);
+    copy.segments(&[0, 1, 0]).value(tensor.type_ref())
+}
+
+/// Whether `value` is defined in none of the regions of `op`.
+pub fn is_outside<'f>(value: Value<'f>, op: Op<'f>) -> bool {
+    let holder = value.block().and_then(Block::parent);
+    holder.is_none_or(|holder| holder.ancestors().all(|each| each != op))
+}
+
+/// Has the users of the result of `op` take a [`tensor_copy`] of it.
+pub fn copy_result<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let result = op.result()?;
+    builder.interpose(result, || tensor_copy(&builder.after(op), result))
+}
+
+/// The argument and result types of a `func.func`.
+pub fn function_type(function: Op<'_>) -> (Vec<TypeRef<'_>>, Vec<TypeRef<'_>>) {
+    function
+        .attribute("function_type")
+        .and_then(|of| of.as_type()?.signature())
+        .unwrap_or_default()
+}
+
+/// Runs `pass` if the name of some op has one of `starts`. It would take most of its time either way.
+pub fn run_if_needed(module: &mut Module, pass: &str, starts: &[&str]) -> Result<()> {
+    if module.has_any(|op| starts.iter().any(|start| op.name().starts_with(start))) {
+        module.run_passes(pass)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! Lets [`Quantity`] speak of values of the IR, so that static sizes fold and the rest become code.
+
+use crate::shared::slices::Amount;
+use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
+use opsmith_builder::{Builder, Error, ErrorKind, Result, Size, Value};
+
+/// The value of each `Variable::Size`.
+#[derive(Clone, Default)]
+pub struct Symbols<'f> {
+    pub values: Vec<Value<'f>>,
+}
+
+impl<'f> Symbols<'f> {
+    /// A value that is never negative.
+    pub fn size(&mut self, size: Size<'f>) -> Quantity {
+        match size {
+            Size::Static(size) => (size as i128).into(),
+            Size::Dynamic(value) => self.intern(value, Variable::Size),
+        }
+    }
+
+    /// A value of either sign.
+    pub fn signed(&mut self, value: Value<'f>) -> Quantity {
+        self.intern(value, |attribute| Variable::Attribute {
+            attribute,
+            item: 0,
+            signed: true,
+        })
+    }
+
+    pub fn amount(&mut self, amount: Amount<'f>) -> Quantity {
+        match amount {
+            Amount::Static(number) => i128::from(number).into(),
+            Amount::Dynamic(value) => self.signed(value),
+        }
+    }
+
+    pub fn amounts(&mut self, amounts: &[Amount<'f>]) -> Vec<Quantity> {
+        amounts.iter().map(|&amount| self.amount(amount)).collect()
+    }
+
+    fn intern(&mut self, value: Value<'f>, variable: impl Fn(usize) -> Variable) -> Quantity {
+        if let Some(constant) = value.as_integer() {
+            return constant.into();
+        }
+        let position = self
+            .values
+            .iter()
+            .position(|&known| known == value)
+            .unwrap_or_else(|| {
+                self.values.push(value);
+                self.values.len() - 1
+            });
+        variable(position).into()
+    }
+
+    /// The size of each dimension of `shaped`.
+    pub fn shape(&mut self, builder: &Builder<'f>, shaped: Value<'f>) -> Result<Vec<Quantity>> {
+        Ok(builder
+            .dimensions(shaped)?
+            .into_iter()
+            .map(|size| self.size(size))
+            .collect())
+    }
+
+    pub fn value(&self, variable: Variable) -> Result<Value<'f>> {
+        match variable {
+            Variable::Size(position)
+            | Variable::Attribute {
+                attribute: position,
+                ..
+            } => Ok(self.values[position]),
+            Variable::Index(_) => Err(Error::new(
+                ErrorKind::Compilation,
+                "a loop index is used outside its loop",
+            )),
+        }
+    }
+
+    /// Computes a quantity that holds no loop index.
+    pub fn compute(&self, builder: &Builder<'f>, quantity: &Quantity) -> Result<Value<'f>> {
+        builder.quantity(quantity, |variable| self.value(variable))
+    }
+}
+
+/// The product of `factors`.
+pub fn product(factors: impl IntoIterator<Item = Quantity>) -> Quantity {
+    factors
+        .into_iter()
+        .fold(1.into(), |product, factor| product * factor)
+}
+
+/// How many parts of a positive `size` it takes to cover `whole`.
+pub fn parts(whole: Quantity, size: Quantity) -> Quantity {
+    (whole - 1.into()).apply(Operator::FloorDiv, size) + 1.into()
+}

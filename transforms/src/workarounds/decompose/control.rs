@@ -1,0 +1,77 @@
+//! Loops and switches in the forms that stock MLIR gets right.
+
+use super::Rewritten;
+use crate::shared::control::{count_rounds, move_body};
+use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::Element;
+use opsmith_builder::model::plan::IntegerPredicate::{Eq, Ult};
+use opsmith_builder::{Builder, Op, Result, Value};
+use std::ops::Range;
+
+/// MLIR miscounts the rounds of any other loop than a signed one on `index` (llvm-project issue 179985).
+pub fn count_with_index<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    match (op.attribute("unsignedCmp"), op.operands()[0].element()) {
+        (None, Some(Element::Index)) => Ok(()),
+        _ => count_rounds(builder, op),
+    }
+}
+
+/// `scf.index_switch` as a tree of `scf.if`. Stock lowering compares only the low 32 bits, and
+/// bufferization does not know that a result is what a case yields.
+pub fn switch<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let cases = op.attribute("cases").and_then(|cases| cases.as_integers());
+    // The first region is the default.
+    let mut chosen = builder.index(0)?;
+    for (region, case) in (1..).zip(cases.unwrap_or_default()) {
+        let matches =
+            builder.compare_integers(Eq, op.operands()[0], builder.index(case.into())?)?;
+        chosen = builder.apply("arith.select", &[matches, builder.index(region)?, chosen])?;
+    }
+    let types: Vec<_> = op.results().map(Value::type_ref).collect();
+    choose(builder, op, chosen, 0..op.region_count(), &types).map(Some)
+}
+
+fn choose<'f>(
+    builder: &Builder<'f>,
+    switch: Op<'f>,
+    chosen: Value<'f>,
+    regions: Range<usize>,
+    types: &[TypeRef<'f>],
+) -> Result<Vec<Value<'f>>> {
+    if let (1, Some(body)) = (regions.len(), switch.body(regions.start)) {
+        move_body(builder, body, &[])?;
+        return Ok(body
+            .last()
+            .map_or(Vec::new(), |end| end.operands().to_vec()));
+    }
+    let middle = regions.start.midpoint(regions.end);
+    let is_early = builder.compare_integers(Ult, chosen, builder.index(middle as i128)?)?;
+    builder.if_else(is_early, types, |inside, is_early| {
+        let half = if is_early {
+            regions.start..middle
+        } else {
+            middle..regions.end
+        };
+        choose(inside, switch, chosen, half, types)
+    })
+}
+
+/// Bufferization changes the type of a function, and not that of a value that names it.
+pub fn call_directly<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let operands = op.operands();
+    let constant = operands[0]
+        .definition()
+        .filter(|op| op.name() == "func.constant");
+    let Some((constant, name)) =
+        constant.and_then(|op| Some((op, op.attribute("value")?.as_text()?)))
+    else {
+        return Ok(());
+    };
+    let types: Vec<_> = op.results().map(Value::type_ref).collect();
+    let call = builder.call(&name, &operands[1..], &types)?;
+    builder.replace(op, &Vec::from_iter(call.results()))?;
+    match constant.is_dead() {
+        true => builder.erase(constant),
+        false => Ok(()),
+    }
+}

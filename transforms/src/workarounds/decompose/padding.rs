@@ -1,0 +1,106 @@
+//! A `tensor.pad` with a negative amount, which crops, as a slice and a pad.
+//!
+//! This comes before any stock pass, since MLIR folds away every pad that keeps a static type.
+
+use super::Rewritten;
+use crate::shared::ops::all_ops;
+use crate::shared::slices::{Amount, Slice, padding};
+use crate::shared::symbols::Symbols;
+use opsmith_builder::model::plan::IntegerPredicate::{Sge, Ule};
+use opsmith_builder::model::quantity::Operator::{Max, Min};
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::{Builder, Op, Result};
+
+/// Sums of amounts up to this cannot wrap.
+const LIMIT: i128 = 1 << 61;
+
+pub fn crop_all(module: &Builder) -> Result<()> {
+    for op in all_ops(module)? {
+        if op.name() == "tensor.pad"
+            && !op.result()?.type_ref().is_annotated()
+            && let Some(results) = crop(&module.at(op), op)?
+        {
+            module.replace(op, &results)?;
+        }
+    }
+    Ok(())
+}
+
+fn crop<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let (source, of, mut symbols) = (
+        op.operands()[0],
+        op.result()?.type_ref(),
+        Symbols::default(),
+    );
+    let [low, high] = padding(op).map(|side| symbols.amounts(&side));
+    let zero = Quantity::default;
+    if low
+        .iter()
+        .chain(&high)
+        .all(|amount| zero().is_at_most(amount))
+    {
+        return Ok(None);
+    }
+    for amount in low.iter().chain(&high).filter(|amount| {
+        amount
+            .as_constant()
+            .is_none_or(|amount| amount.abs() > LIMIT)
+    }) {
+        let shifted = builder.apply_with("arith.addi", symbols.compute(builder, amount)?, LIMIT)?;
+        let fits = builder.compare_integers(Ule, shifted, builder.index(2 * LIMIT)?)?;
+        builder.assert(fits, "`tensor.pad`: the padding is too large")?;
+    }
+    let shape = symbols.shape(builder, source)?;
+    let amount = |quantity: Quantity| match quantity
+        .as_constant()
+        .and_then(|number| number.try_into().ok())
+    {
+        Some(number @ 0..) => Ok(Amount::Static(number)),
+        _ => symbols.compute(builder, &quantity).map(Amount::Dynamic),
+    };
+    let (mut offsets, mut sizes, mut before, mut after) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (axis, ((size, low), high)) in shape.into_iter().zip(low).zip(high).enumerate() {
+        let total = size.clone() + low.clone() + high.clone();
+        if !zero().is_at_most(&total) {
+            let is_size = builder.compare_integers(
+                Sge,
+                symbols.compute(builder, &total)?,
+                builder.index(0)?,
+            )?;
+            builder.assert(
+                is_size,
+                &format!("`tensor.pad`: dimension {axis} is cropped by more than its size"),
+            )?;
+        }
+        let first = (-low.clone()).apply(Max, zero()).apply(Min, size.clone());
+        let kept = (size + high.apply(Min, zero()) - first.clone()).apply(Max, zero());
+        let leading = low
+            .apply(Max, zero())
+            .apply(Min, total.clone().apply(Max, zero()));
+        after.push(amount(total - leading.clone() - kept.clone())?);
+        before.push(amount(leading)?);
+        offsets.push(amount(first)?);
+        sizes.push(amount(kept)?);
+    }
+    let cropped = Slice::dense(source, offsets, sizes).extract(builder)?;
+    let [(low, low_operands), (high, high_operands)] =
+        [before, after].map(|side| Amount::split(&side));
+    let static_size = |axis: usize| {
+        let sides = [low[axis], high[axis]].map(|amount| usize::try_from(amount).ok());
+        Some(cropped.shape()[axis]? + sides[0]? + sides[1]?)
+    };
+    let padded = builder.tensor_type((0..low.len()).map(static_size), of.element_type(), None)?;
+    let pad = (builder.op("tensor.pad").operands(&[cropped]))
+        .operands(&low_operands)
+        .operands(&high_operands)
+        .segments(&[1, low_operands.len(), high_operands.len()])
+        .attribute("static_low", builder.i64_array_attribute(&low))
+        .attribute("static_high", builder.i64_array_attribute(&high))
+        .results(&[padded])
+        .regions(1)
+        .build()?;
+    builder.move_blocks((op, 0), (pad, 0))?;
+    let cast = builder.op("tensor.cast").operands(&[pad.result()?]);
+    Ok(Some(vec![cast.value(of)?]))
+}

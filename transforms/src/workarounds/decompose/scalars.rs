@@ -1,0 +1,87 @@
+//! Scalar ops in terms of simpler ones.
+
+use super::Rewritten;
+use opsmith_builder::half::f16;
+use opsmith_builder::model::plan::FloatPredicate::{Oeq, Oge, Olt};
+use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::{Builder, Op, Value};
+
+pub fn sine_and_cosine<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let angle = op.operands();
+    Ok(Some(vec![
+        builder.apply("math.sin", &angle)?,
+        builder.apply("math.cos", &angle)?,
+    ]))
+}
+
+pub fn clamp<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let operands = op.operands();
+    let raised = builder.apply("arith.maximumf", &operands[..2])?;
+    Ok(Some(vec![
+        builder.apply("arith.minimumf", &[raised, operands[2]])?,
+    ]))
+}
+
+/// Stock lowering needs an exponent with a width. One of a single bit is signed, so `true` is -1.
+pub fn index_power<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let is_index = |value: Value<'f>| value.type_ref() == builder.element_type(Element::Index);
+    let (base, exponent) = (op.operands()[0], op.operands()[1]);
+    if op.name() == "math.fpowi" && exponent.type_ref() == builder.element_type(Element::Bool) {
+        let wide = builder.convert("arith.extsi", exponent, Element::I32)?;
+        return builder.set_operand(op, 1, wide).map(|()| None);
+    }
+    if !is_index(exponent) {
+        return Ok(None);
+    }
+    let exponent = builder.index_cast(exponent, Element::I64)?;
+    if !is_index(base) {
+        return builder.set_operand(op, 1, exponent).map(|()| None);
+    }
+    let power = builder.apply(
+        "math.ipowi",
+        &[builder.index_cast(base, Element::I64)?, exponent],
+    )?;
+    Ok(Some(vec![builder.index_cast(power, Element::Index)?]))
+}
+
+pub fn classify<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let size = builder.apply("math.absf", &op.operands())?;
+    let compare = |predicate, bound| {
+        builder.compare_floats(
+            predicate,
+            size,
+            builder.constant(Constant::Float(bound), size.type_ref())?,
+        )
+    };
+    if op.name() == "math.isinf" {
+        return Ok(Some(vec![compare(Oeq, f64::INFINITY)?]));
+    }
+    let least = match size.type_ref().element() {
+        Some(Element::F16) => f16::MIN_POSITIVE.into(),
+        Some(Element::F64) => f64::MIN_POSITIVE,
+        _ => f32::MIN_POSITIVE.into(),
+    };
+    Ok(Some(vec![builder.apply(
+        "arith.andi",
+        &[compare(Oge, least)?, compare(Olt, f64::INFINITY)?],
+    )?]))
+}
+
+/// The ops of `index` that are not defined everywhere become those of `arith`, which have guards. The
+/// lowering of `index.ceildivs` also negates the least value (llvm-project issue 215696).
+pub fn index_arithmetic<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let twin = match op.name().trim_start_matches("index.") {
+        "shl" => "arith.shli".to_owned(),
+        name @ ("shrs" | "shru" | "divs" | "divu" | "rems" | "remu" | "ceildivs" | "ceildivu"
+        | "floordivs") => format!("arith.{name}i"),
+        _ => return Ok(None),
+    };
+    Ok(Some(vec![builder.apply(&twin, &op.operands())?]))
+}
+
+/// Some folders crash on `ub.poison` (llvm-project issue 183596), which may be any value.
+pub fn zero<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let of = op.result()?.type_ref();
+    let zero = (of == of.element_type()).then(|| builder.constant(Constant::Integer(0), of));
+    Ok(zero.transpose()?.map(|zero| vec![zero]))
+}

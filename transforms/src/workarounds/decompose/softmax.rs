@@ -1,0 +1,73 @@
+//! `linalg.softmax` as four generics.
+
+use super::Rewritten;
+use crate::shared::structured::{Access, Generic, assign};
+use opsmith_builder::model::{Constant, Container};
+use opsmith_builder::{Builder, Op, Result, Value};
+
+pub fn softmax<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+    let [input, output] = [0, 1].map(|position| Access::whole(op.operands()[position]));
+    let (Some(axis), Some(of)) = (
+        op.attribute("dimension").and_then(|axis| axis.as_integer()),
+        input
+            .value
+            .type_ref()
+            .to_type()
+            .filter(|of| of.element.is_float()),
+    ) else {
+        return Ok(None);
+    };
+    let scalar = builder.element_type(of.element);
+    if output.value.type_ref().element_type() != scalar
+        || op.results().len() != usize::from(of.container == Container::Tensor)
+    {
+        return Ok(None);
+    }
+    let (mut sizes, mut subscripts) = (builder.dimensions(input.value)?, input.subscripts.clone());
+    sizes.remove(axis as usize);
+    subscripts.remove(axis as usize);
+    let row = |identity| -> Result<Access> {
+        let (identity, empty) = (
+            builder.constant(Constant::Float(identity), scalar)?,
+            builder.allocate(of.container, of.element, &sizes)?,
+        );
+        Ok(Access {
+            value: assign(builder, identity, empty)?,
+            subscripts: subscripts.clone(),
+        })
+    };
+    type Body<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[Value<'f>]) -> Result<Value<'f>>;
+    let stage = |inputs: &[Access<'f>], output: Access<'f>, body: Body<'_, 'f>| -> Result<Access> {
+        let reduces: Vec<_> = (0..of.shape.len())
+            .map(|index| !output.has_loop(index))
+            .collect();
+        let Generic { op, .. } = Generic::build(
+            builder,
+            &reduces,
+            inputs,
+            std::slice::from_ref(&output),
+            |inside, arguments| Ok(vec![body(inside, arguments)?]),
+        )?;
+        Ok(Access {
+            value: op.results().next().unwrap_or(output.value),
+            ..output
+        })
+    };
+    let top = stage(
+        std::slice::from_ref(&input),
+        row(f64::NEG_INFINITY)?,
+        &|inside, pair| inside.apply("arith.maximumf", pair),
+    )?;
+    let weights = stage(&[input, top], output, &|inside, values| {
+        inside.apply("math.exp", &[inside.apply("arith.subf", &values[..2])?])
+    })?;
+    let total = stage(
+        std::slice::from_ref(&weights),
+        row(0.0)?,
+        &|inside, pair| inside.apply("arith.addf", pair),
+    )?;
+    let result = stage(&[total], weights, &|inside, pair| {
+        inside.apply("arith.divf", &[pair[1], pair[0]])
+    })?;
+    Ok(Some(op.results().map(|_| result.value).collect()))
+}

@@ -1,0 +1,41 @@
+//! Builds the generics that work on one element at a time.
+
+use crate::numerics::sums;
+use crate::shared::structured::{Access, Generic};
+use opsmith_builder::ir::TypeRef;
+use opsmith_builder::{Builder, Result, Size, Value};
+use std::cmp::Ordering;
+
+pub fn empty<'f>(builder: &Builder<'f>, sizes: &[Size<'f>], of: TypeRef<'f>) -> Result<Value<'f>> {
+    let of = builder.tensor_type(sizes.iter().map(|size| size.known()), of, None)?;
+    let empty = builder.op("tensor.empty");
+    empty.operands(&Size::dynamic(sizes)).value(of)
+}
+
+/// A tensor of elements of the type `to`, which `body` makes from those of `source`.
+pub fn map<'f>(
+    builder: &Builder<'f>,
+    source: Value<'f>,
+    to: TypeRef<'f>,
+    body: impl FnOnce(&Builder<'f>, Value<'f>) -> Result<Value<'f>>,
+) -> Result<Value<'f>> {
+    let target = empty(builder, &builder.dimensions(source)?, to)?;
+    let generic = Generic::build(
+        builder,
+        &vec![false; source.shape().len()],
+        &[Access::whole(source)],
+        &[Access::whole(target)],
+        |inside, arguments| Ok(vec![body(inside, arguments[0])?]),
+    )?;
+    generic.op.result()
+}
+
+/// A float as another float, or a signed integer as another integer.
+pub fn convert<'f>(builder: &Builder<'f>, value: Value<'f>, to: TypeRef<'f>) -> Result<Value<'f>> {
+    let name = match value.type_ref().integer_bits().cmp(&to.integer_bits()) {
+        Ordering::Less => "arith.extsi",
+        Ordering::Greater => "arith.trunci",
+        Ordering::Equal => return sums::convert(builder, value, to),
+    };
+    builder.op(name).operands(&[value]).value(to)
+}

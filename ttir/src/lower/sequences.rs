@@ -1,0 +1,199 @@
+//! Scans, sorts and scatters, which are the loops of `tm_tensor`.
+
+use super::formula::{element, index, read};
+use super::site::{Site, element_of};
+use crate::precision::{common, holds, working};
+use crate::shape::{axis, others, pick, raised, shape};
+use opsmith_builder::ir::Attribute;
+use opsmith_builder::model::Element;
+use opsmith_builder::{Builder, Result, Value};
+use opsmith_dialects::arith::{self, CmpFPredicate, CmpIPredicate};
+use opsmith_dialects::tm_tensor::loops::{moved, nest, store, whole};
+use opsmith_dialects::tm_tensor::lower::scanned;
+use opsmith_dialects::tm_tensor::merge::{sorted, with_greatest_nan};
+
+/// `value` with elements of `of`, and with a dimension if it has none.
+pub fn as_array<'f>(site: &Site<'f>, value: Value<'f>, of: Element) -> Result<Value<'f>> {
+    site.reshape(
+        site.making(&[], of).convert(value)?,
+        &raised(&shape(value), 1),
+    )
+}
+
+/// The op of `arith` that combines two numbers as the reduction `kind` does.
+fn combiner(kind: &str, of: Element) -> Option<&'static str> {
+    let [float, signed, unsigned] = match kind {
+        "sum" => ["arith.addf", "arith.addi", "arith.addi"],
+        "prod" => ["arith.mulf", "arith.muli", "arith.muli"],
+        "max" => ["arith.maximumf", "arith.maxsi", "arith.maxui"],
+        "min" => ["arith.minimumf", "arith.minsi", "arith.minui"],
+        _ => return None,
+    };
+    Some(match of {
+        _ if of.is_float() => float,
+        _ if of.is_unsigned() => unsigned,
+        _ => signed,
+    })
+}
+
+/// `cumsum` and `cumprod`. Floats accumulate in `f64`, so that a long sum does not stall.
+pub fn running<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
+    let of = match site.working_type() {
+        float if float.is_float() => Element::F64,
+        integer => integer,
+    };
+    let input = as_array(site, site.operands[0], of)?;
+    let extents = shape(input);
+    let axis = axis(site.get("dim")?, extents.len());
+    let across = pick(&extents, &others(extents.len(), &[axis]));
+    let state = vec![
+        site.making(&extents, of).empty()?,
+        site.making(&across, of).empty()?,
+    ];
+    let step = combiner(&name["cum".len()..], of).ok_or_else(|| site.mistake("has no formula"))?;
+    let results = scanned(&site.f, input, state, axis, true, &|f, pair| {
+        f.apply(step, &pair)
+    })?;
+    Ok(results[0].with_sign(!of.is_unsigned()))
+}
+
+/// Fails unless the second result has the shape of the first, and can tell `count` positions apart.
+pub fn check_positions(site: &Site, count: usize) -> Result<()> {
+    let results = Vec::from_iter(site.op.results());
+    let of = element_of(site.op, results[1])?;
+    let fits = match of.is_float() {
+        true => [Element::U8, Element::U16, Element::U32]
+            .iter()
+            .any(|&small| holds(of, small) && count as i128 <= small.range().1 + 1),
+        false => count as i128 <= of.range().1 + 1,
+    };
+    if shape(results[0]) != shape(results[1]) {
+        return Err(site.mistake("needs one shape for its values and their positions"));
+    } else if !fits {
+        return Err(site.mistake(format_args!(
+            "has {count} positions, which `{of}` cannot hold"
+        )));
+    }
+    Ok(())
+}
+
+/// `sort` and `topk`. Equal elements keep their order, and a NaN is greater than any number.
+pub fn ordered<'f>(site: &Site<'f>, name: &str) -> Result<Vec<Value<'f>>> {
+    let (is_descending, implied): (_, &[_]) = match name {
+        "sort" => (site.get("descending")?, &["stable"]),
+        _ => (site.get::<bool>("largest")?, &["k", "sorted"]),
+    };
+    site.accept(implied);
+    let of = common([element(site.operands[0])]);
+    let values = as_array(site, site.operands[0], of)?;
+    let extents = shape(values);
+    let axis = axis(site.get("dim")?, extents.len());
+    check_positions(site, extents[axis])?;
+    let positions = site
+        .making(&extents, Element::I64)
+        .compute(&[], index(axis))?;
+    let overtakes = |f: &Builder<'f>, pairs: &[[Value<'f>; 2]]| {
+        let [left, right] = pairs[0];
+        is_less(
+            f,
+            if is_descending {
+                [left, right]
+            } else {
+                [right, left]
+            },
+            of,
+        )
+    };
+    let all = sorted(&site.f, vec![values, positions], axis, &overtakes)?;
+    let first = |(array, of): (Value<'f>, Element)| {
+        let kept = site.making(&raised(&site.shape, 1), of);
+        kept.compute(
+            &[array.with_sign(!of.is_unsigned())],
+            read(0, kept.indices()),
+        )
+    };
+    all.into_iter().zip([of, Element::I64]).map(first).collect()
+}
+
+fn is_less<'f>(f: &Builder<'f>, pair: [Value<'f>; 2], of: Element) -> Result<Value<'f>> {
+    if of.is_float() {
+        let [left, right] = with_greatest_nan(f, pair)?;
+        return f.emit(arith::cmpf(left, right, CmpFPredicate::Olt));
+    }
+    let predicate = if of.is_unsigned() {
+        CmpIPredicate::Ult
+    } else {
+        CmpIPredicate::Slt
+    };
+    f.emit(arith::cmpi(pair[0], pair[1], predicate))
+}
+
+/// The element of the `i64` tensor `indices` at `position`, as a subscript.
+pub fn subscript<'f>(
+    f: &Builder<'f>,
+    indices: Value<'f>,
+    position: &[Value<'f>],
+) -> Result<Value<'f>> {
+    f.convert(
+        "arith.index_cast",
+        f.load(indices, position)?,
+        Element::Index,
+    )
+}
+
+/// The word in `#ttcore.reduce_type<sum>`, unless it says that nothing is combined.
+fn reduce_type(site: &Site) -> Result<Option<String>> {
+    let text = site
+        .optional::<Attribute>("scatter_reduce_type")?
+        .map(|kind| kind.to_string());
+    let word = text
+        .as_deref()
+        .and_then(|text| text.trim_end_matches('>').rsplit(['<', ' ']).next());
+    Ok(word.filter(|&word| word != "invalid").map(str::to_owned))
+}
+
+/// PyTorch's `scatter` and `scatter_reduce`. The updates are made in row-major order.
+pub fn scatter<'f>(site: &Site<'f>) -> Result<Value<'f>> {
+    let [input, indices, source] = [0, 1, 2].map(|position| site.operands[position]);
+    let [all, taken, given] = [input, indices, source].map(|x| raised(&shape(x), 1));
+    let axis = axis(site.get("dim")?, all.len());
+    let of = working([input, source].map(element).into_iter(), site.element);
+    let unknown =
+        || site.mistake("needs `sum`, `prod`, `max`, `min` or `invalid` in `scatter_reduce_type`");
+    let step = reduce_type(site)?
+        .map(|kind| combiner(&kind, of).ok_or_else(unknown))
+        .transpose()?;
+    if taken.contains(&0) {
+        return Ok(input);
+    }
+    let fits =
+        |each: usize| taken[each] <= given[each] && (each == axis || taken[each] <= all[each]);
+    if axis >= all.len()
+        || [taken.len(), given.len()] != [all.len(); 2]
+        || !(0..all.len()).all(fits)
+    {
+        return Err(site.mistake(
+            "needs a `dim` of its input, and an index that fits its input and its source",
+        ));
+    }
+    let of = step.map_or(site.element, |_| of);
+    let (indices, source) = (
+        as_array(site, indices, Element::I64)?,
+        as_array(site, source, of)?,
+    );
+    let mut state = [as_array(site, input, of)?];
+    nest(
+        &site.f,
+        &whole(&site.f, indices)?,
+        &mut state,
+        &mut |f, position, state| {
+            let target = moved(position, axis, subscript(f, indices, position)?);
+            let mut value = f.load(source, position)?;
+            if let Some(step) = step {
+                value = f.apply(step, &[f.load(state[0], &target)?, value])?;
+            }
+            store(f, value, &mut state[0], &target)
+        },
+    )?;
+    Ok(state[0].with_sign(!of.is_unsigned()))
+}

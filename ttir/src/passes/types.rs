@@ -1,0 +1,169 @@
+//! Maps each element type to one that the device has.
+
+use super::opaque::also_converts;
+use super::tidy;
+use super::truth::{gives_truth, is_bitwise, is_boolean, is_shift, nonzero};
+use crate::attributes::has_unknown;
+use crate::build::{each, element, is_bit, number, reading};
+use crate::constants::{converted, float, listed, numbers, saturated};
+use crate::precision::common;
+use crate::shape::{shape, volume};
+use crate::*;
+use opsmith_builder::ir::{Attribute, TypeRef};
+use opsmith_builder::model::Element::*;
+use opsmith_builder::rewrite::{Strategy, convert_types, decline};
+use opsmith_builder::{Builder, Module, Op, Result, Value};
+use opsmith_macros::{pass, rewrite};
+
+/// Gives every tensor one of the element types `f32`, `bf16`, `ui8`, `ui16`, `si32` and `ui32`.
+#[pass]
+pub fn ttir_element_type_normalization(module: &mut Module) -> Result<()> {
+    let explicit = explicit_truth().sparing(has_unknown);
+    explicit.strategy(Strategy::Conversion).apply(module)?;
+    module.edit(|f| {
+        let Some(root) = f.block()?.parent() else {
+            return Ok(());
+        };
+        let literals = root.walk().into_iter().filter(|op| op.is::<literal>());
+        let values = literals.map(|op| Ok((op, normal_value(f, op)?)));
+        let values = values.collect::<Result<Vec<_>>>()?;
+        convert_types(f, root, |op, of| {
+            normal_type(f, of).ok_or_else(|| {
+                let note = format!("the device has nothing like `{}`", of.element_type());
+                op.unsupported("Unsupported type.").with_note(None, note)
+            })
+        })?;
+        let mut changed = values.into_iter().filter(|(_, value)| value.is_some());
+        changed.try_for_each(|(op, value)| f.set_attribute(op, "value", value))
+    })?;
+    tidy(module)
+}
+
+/// Writes each op that relies on `i1` to make its result 0 or 1 so that it does in any type.
+#[rewrite]
+fn explicit_truth(op: Op, f: &Builder) -> Value {
+    match op {
+        full { shape, fill_value }
+            if is_bit(op.result()?) && fill_value != 0 && fill_value != 1 =>
+        {
+            full(shape, converted(fill_value, Bool))
+        }
+        pad {
+            input,
+            padding,
+            value,
+        } if is_bit(input) && value != 0.0 && value != 1.0 => pad(input, padding, 1.0),
+        bitwise_not(x) if is_bit(x) => logical_not(x),
+        bitwise_and(a, b) if is_bit(a) && is_bit(b) => logical_and(a, b),
+        bitwise_or(a, b) if is_bit(a) && is_bit(b) => logical_or(a, b),
+        bitwise_xor(a, b) if is_bit(a) && is_bit(b) => logical_xor(a, b),
+        binary(a, b) if is_bit(a) || is_bit(b) => {
+            let to = integers_for_bits(f, op, [a, b]).map_or_else(decline, Ok)?;
+            let operands = each(&[a, b], |x| match is_bit(x) {
+                true => f.emit(typecast(x).result(f.tensor_type(
+                    x.shape(),
+                    to,
+                    x.type_ref().encoding(),
+                )?)),
+                false => Ok(x),
+            })?;
+            reading(f, op, &operands)
+        }
+        typecast(x) if is_bit(op.result()?) && !is_boolean(x) => {
+            nonzero(f, x, op.result()?.type_ref())
+        }
+        dot_general(..) | _ if relies_on_bit(op) => {
+            let (result, operands) = (op.result()?, op.operands());
+            let wide = common(operands.iter().copied().filter_map(number));
+            let of = f.with_element(result.type_ref(), wide)?;
+            nonzero(
+                f,
+                f.remake(op).operands(&operands).value(of)?,
+                result.type_ref(),
+            )
+        }
+    }
+}
+
+/// The type for the `i1` operands of a binary op that computes in integers, and would not once they are floats.
+fn integers_for_bits<'f>(
+    f: &Builder<'f>,
+    op: Op<'f>,
+    operands: [Value<'f>; 2],
+) -> Option<TypeRef<'f>> {
+    match operands.map(is_bit) {
+        [false, false] => None,
+        [true, true] => (is_bitwise(op) || is_shift(op)).then(|| f.element_type(I64)),
+        [true, false] if is_shift(op) => Some(f.element_type(I64)),
+        [is_first, _] => {
+            let other = operands[usize::from(is_first)];
+            (!number(other)?.is_float()).then(|| element(other))
+        }
+    }
+}
+
+/// Whether `op` gives `i1`, and could give other numbers than 0 and 1 in a wider type.
+fn relies_on_bit(op: Op) -> bool {
+    let gives_bit = op.results().len() == 1 && op.results().all(is_bit);
+    let Some(name) = op.name().strip_prefix("ttir.").filter(|_| gives_bit) else {
+        return false;
+    };
+    let chosen = match name {
+        "typecast" | "signbit" => return false,
+        "matmul" | "linear" | "dot_general" | "conv2d" | "cumsum" | "cumprod" | "arange" => {
+            return true;
+        }
+        "where" => &op.operands()[1..],
+        "multiply" | "maximum" | "minimum" | "prod" | "max" | "min" | "clamp_tensor" => {
+            &op.operands()[..]
+        }
+        _ if op.is::<elementwise>() || op.is::<reduction>() => return !gives_truth(op),
+        _ => return also_converts(op),
+    };
+    chosen
+        .iter()
+        .any(|&x| !is_boolean(x) || volume(&shape(x)) == 0)
+}
+
+fn normal_type<'f>(f: &Builder<'f>, of: TypeRef<'f>) -> Option<TypeRef<'f>> {
+    let is_tile = || of.element_type().to_string().starts_with("!ttcore.tile<");
+    let name = match of.number() {
+        _ if !of.is_tensor() => return Some(of),
+        Some(F32 | F64) => "f32",
+        Some(F16 | BF16 | Bool) => "bf16",
+        Some(I8 | U8) => "ui8",
+        Some(I16 | U16) => "ui16",
+        Some(I32 | I64) => "si32",
+        Some(U32 | U64 | Index) => "ui32",
+        _ => return (of.is_quantized() || is_tile()).then_some(of),
+    };
+    f.tensor_type(of.shape(), f.parse_type(name).ok()?, of.encoding())
+        .ok()
+}
+
+/// The new `value` of a constant op, if it needs one.
+fn normal_value<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Option<Attribute<'f>>> {
+    let result = op.result()?;
+    let new = normal_type(f, result.type_ref()).filter(|&new| new != result.type_ref());
+    let Some((new, (element, dense))) =
+        new.and_then(|new| Some((new, new.number().zip(numbers(result))?)))
+    else {
+        return Ok(None);
+    };
+    let negative = dense
+        .numbers()
+        .iter()
+        .map(|&it| float(it))
+        .find(|&it| it < 0.0);
+    if let Some(number) = negative.filter(|_| element.is_unsigned()) {
+        let problem = format!(
+            "has the value {number}, which `{}` cannot hold",
+            new.element_type()
+        );
+        return Err(op.unsupported(problem));
+    }
+    let value = listed(result).and(dense.map(|number| Some(saturated(number, element))));
+    value
+        .map(|dense| f.dense_attribute(&dense, new))
+        .transpose()
+}
