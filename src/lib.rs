@@ -88,8 +88,8 @@ pub mod dialects {
 /// change goes through a [`Builder`]. A change with an op that was erased gives an `Err`.
 pub mod ir {
     pub use opsmith_builder::ir::{
-        AffineMap, Attribute, Block, Fact, Location, Mapping, NewOp, Quantization, Strides, Style,
-        TypeRef,
+        AffineMap, Attribute, Block, Fact, Location, Mapping, NewOp, OpName, Quantization, Strides,
+        Style, TypeRef,
     };
 }
 
@@ -100,8 +100,8 @@ pub mod ir {
 pub mod model {
     pub use opsmith_builder::model::{
         AttributeKind, AttributeValue, BinaryFn, CastFn, Constant, Container, Declaration,
-        Definition, Element, Elements, Error, Function, Limit, Origin, Shape, TernaryFn, Type,
-        UnaryFn, declaration, quantity,
+        Definition, Element, Elements, Error, Function, Limit, Origin, ScalarOp, Shape, TernaryFn,
+        Type, UnaryFn, declaration, quantity,
     };
 }
 

@@ -277,6 +277,6 @@ impl<'f> Builder<'f> {
         };
         self.op("linalg.index")
             .attribute("dim", self.parse_attribute(&index.to_string())?)
-            .value(self.parse_type("index")?)
+            .value(self.index_type())
     }
 }

@@ -19,7 +19,7 @@ pub(crate) use table::{Table, enter_match, expected_sign, note_result};
 pub(crate) use tie::Tie;
 
 use crate::ir::{Value, matched};
-use opsmith_model::{Element, Type};
+use opsmith_model::{Element, ScalarOp, Type};
 
 /// How many values are looked at to trace one sign.
 const MOST_TRACED: usize = 64;
@@ -76,7 +76,7 @@ fn trace<'f>(value: Value<'f>) -> Option<bool> {
             Some(sign).filter(|&sign| !table::has_sign(element, !sign))?
         } else {
             let op = value.definition()?;
-            if op.name() == "arith.constant" {
+            if op.scalar() == Some(ScalarOp::Constant) {
                 continue;
             }
             let tie = Tie::of(op).filter(|tie| tie.values.contains(&value))?;

@@ -1,7 +1,7 @@
 //! What each output of a function is made of, as far as that decides how exactly it must be kept.
 
 use opsmith_builder::ir::Block;
-use opsmith_builder::model::Constant;
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Module, Op, Value};
 use rustc_hash::FxHashMap;
 use std::collections::HashMap;
@@ -301,7 +301,8 @@ fn work_of(op: Op, operands: &[Flow]) -> Flow {
         added_zeros: usize::from(adds && !is_sum && operands.iter().any(|flow| flow.is_zero)),
         is_zero,
         terms: if is_opaque || is_sum { terms(op) } else { 0 },
-        has_loose_zeros: has_promises || matches!(op.name(), "arith.maxnumf" | "arith.minnumf"),
+        has_loose_zeros: has_promises
+            || matches!(op.scalar(), Some(ScalarOp::MaxNumF | ScalarOp::MinNumF)),
         has_promises,
     }
 }

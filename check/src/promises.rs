@@ -1,5 +1,6 @@
 //! Makes the original fail where it breaks a promise not to overflow, so that such inputs are left out.
 
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Eq, Sge, Uge};
 use opsmith_builder::{Builder, Op, Result, Value};
 
@@ -8,8 +9,10 @@ pub fn assert_no_overflow(module: &Builder) -> Result<()> {
         let is_scalar = |value: Value| {
             value.element().is_some() && value.type_ref() == value.type_ref().element_type()
         };
-        let is_known = matches!(op.name(), "arith.addi" | "arith.subi" | "arith.muli")
-            && op.results().all(is_scalar);
+        let is_known = matches!(
+            op.scalar(),
+            Some(ScalarOp::AddI | ScalarOp::SubI | ScalarOp::MulI)
+        ) && op.results().all(is_scalar);
         let Some(flags) = op.attribute("overflowFlags").filter(|_| is_known) else {
             continue;
         };
@@ -35,9 +38,9 @@ fn fits<'f>(builder: &Builder<'f>, op: Op<'f>, signed: bool) -> Result<Value<'f>
     let (left, right, result) = (op.operands()[0], op.operands()[1], op.result()?);
     let (of, zero) = (
         result.type_ref(),
-        builder.apply_with("arith.andi", result, 0)?,
+        builder.apply_with(ScalarOp::AndI, result, 0)?,
     );
-    if op.name() == "arith.muli" {
+    if op.scalar() == Some(ScalarOp::MulI) {
         let name = if signed {
             "arith.mulsi_extended"
         } else {
@@ -50,14 +53,14 @@ fn fits<'f>(builder: &Builder<'f>, op: Op<'f>, signed: bool) -> Result<Value<'f>
             .build()?;
         let last = of.integer_bits().unwrap_or(1) - 1;
         let wanted = if signed {
-            builder.apply_with("arith.shrsi", result, last.into())?
+            builder.apply_with(ScalarOp::ShrSI, result, last.into())?
         } else {
             zero
         };
         return builder.compare_integers(Eq, Vec::from_iter(product.results())[1], wanted);
     }
     // A difference and the right operand add up to the left one.
-    let (sum, term) = if op.name() == "arith.addi" {
+    let (sum, term) = if op.scalar() == Some(ScalarOp::AddI) {
         (result, left)
     } else {
         (left, result)
@@ -67,8 +70,8 @@ fn fits<'f>(builder: &Builder<'f>, op: Op<'f>, signed: bool) -> Result<Value<'f>
     }
     // It overflows if the sign of the sum is that of neither term.
     let changes = [
-        builder.apply("arith.xori", &[sum, term])?,
-        builder.apply("arith.xori", &[sum, right])?,
+        builder.apply(ScalarOp::XorI, &[sum, term])?,
+        builder.apply(ScalarOp::XorI, &[sum, right])?,
     ];
-    builder.compare_integers(Sge, builder.apply("arith.andi", &changes)?, zero)
+    builder.compare_integers(Sge, builder.apply(ScalarOp::AndI, &changes)?, zero)
 }

@@ -31,5 +31,5 @@ pub use declaration::Declaration;
 pub use definition::Definition;
 pub use error::{Error, Origin};
 pub use implied::Implied;
-pub use scalar::{Constant, Element, Elements, Function, Limit};
+pub use scalar::{Constant, Element, Elements, Function, Limit, ScalarOp};
 pub use types::{Container, Shape, Type, shapes_can_be_equal, sizes_can_be_equal};

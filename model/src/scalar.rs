@@ -4,8 +4,10 @@ mod constant;
 mod element;
 mod elements;
 mod function;
+mod op;
 
 pub use constant::{Constant, Limit};
 pub use element::Element;
 pub use elements::Elements;
 pub use function::Function;
+pub use op::ScalarOp;

@@ -1,8 +1,10 @@
 //! The IR that ops emit.
 
+mod constructors;
 mod errors;
 mod form;
 mod melior;
+mod scalar_ops;
 mod stock;
 
 use opsmith::prelude::*;

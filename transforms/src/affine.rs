@@ -100,7 +100,7 @@ fn mark_freed(builder: &Builder) -> Result<()> {
     };
     let is_freed =
         |op: &Op| op.name() == "memref.dealloc" || op.name() == "memref.alloc" && !is_returned(op);
-    let unit = builder.parse_attribute("unit")?;
+    let unit = builder.unit_attribute();
     ops.into_iter()
         .filter(is_freed)
         .try_for_each(|op| builder.set_attribute(op, MANUAL, unit))

@@ -258,7 +258,7 @@ fn transform<'f>(
     fuses: bool,
 ) -> Result<Op<'f>> {
     let maps = subscripts::hide_untiled(builder, root, &|index| plan.is_tiled(index))?;
-    builder.set_attribute(root, script::ROOT, builder.parse_attribute("unit")?)?;
+    builder.set_attribute(root, script::ROOT, builder.unit_attribute())?;
     let tiled = builder.transformed(scratch, &plan.script(fuses))?;
     let is_root = |op: &Op| op.attribute(script::ROOT).is_some();
     for root in tiled.walk().into_iter().filter(is_root) {

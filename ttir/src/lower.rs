@@ -19,7 +19,7 @@ use crate::shape::{shape, volume};
 use crate::{binary, reduction as any_reduction, unary};
 use formula::index;
 use opsmith_builder::ir::Attribute;
-use opsmith_builder::model::Constant;
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use site::{Site, element_of};
 
@@ -124,7 +124,7 @@ fn constant<'f>(site: &Site<'f>) -> Result<Value<'f>> {
         let dense = dense.ok_or_else(|| site.mistake("has a resource of integers with a sign"))?;
         value = site.f.dense_attribute(&dense, of)?;
     }
-    let constant = site.f.op("arith.constant").attribute("value", value);
+    let constant = site.f.op(ScalarOp::Constant).attribute("value", value);
     Ok(constant.value(of)?.with_sign(!element.is_unsigned()))
 }
 

@@ -143,7 +143,7 @@ fn convert_function<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
         let signs: Vec<_> = types.iter().copied().map(sign).collect();
         if signs.iter().any(Option::is_some) {
             let old = function.attribute(list).and_then(Attribute::as_list);
-            let (old, unit) = (old.unwrap_or_default(), builder.parse_attribute("unit")?);
+            let (old, unit) = (old.unwrap_or_default(), builder.unit_attribute());
             let mark = |(position, sign): (usize, Option<bool>)| {
                 let mut entries = old.get(position).map_or(Vec::new(), |old| old.entries());
                 entries.extend(sign.map(|signed| (if signed { SIGNED } else { UNSIGNED }, unit)));

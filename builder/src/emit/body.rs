@@ -82,7 +82,7 @@ impl<'f> Emitter<'_, 'f> {
                     )
                 }
                 InstructionKind::Operation(name) => {
-                    Some(builder.op(name).operands(&operands).value(result())?)
+                    Some(builder.op(*name).operands(&operands).value(result())?)
                 }
                 InstructionKind::CompareIntegers(predicate) => {
                     Some(builder.compare_integers(*predicate, operands[0], operands[1])?)

@@ -3,6 +3,7 @@
 use super::{Emitter, mistake};
 use crate::ir::Value;
 use crate::{Result, Size};
+use opsmith_model::ScalarOp;
 use opsmith_model::plan::{Extent, IntegerPredicate, Plan, Relation, Requirement};
 use opsmith_model::quantity::{Operator, Quantity, Step, Variable};
 
@@ -119,7 +120,7 @@ impl<'f> Emitter<'_, 'f> {
             let is_empty = self
                 .builder
                 .compare_integers(IntegerPredicate::Eq, extent, zero)?;
-            holds = self.builder.apply("arith.ori", &[holds, is_empty])?;
+            holds = self.builder.apply(ScalarOp::OrI, &[holds, is_empty])?;
         }
         self.assert(holds, &requirement.explain())
     }

@@ -8,7 +8,7 @@ mod spelling;
 use super::{Emitter, mistake};
 use crate::Result;
 use crate::ir::{Module, NewOp, Op, Value};
-use opsmith_model::Function;
+use opsmith_model::ScalarOp;
 use opsmith_model::plan::{Generic, Plan, Step};
 use spelling::Spelling;
 
@@ -154,8 +154,7 @@ fn expression(op: Op) -> String {
             return format!("%{}", value.position());
         };
         let mut operands: Vec<_> = op.operands().into_iter().map(show).collect();
-        let element = value.type_ref().element();
-        if element.is_some_and(|element| Function::is_commutative_op(op.name(), element)) {
+        if op.scalar().is_some_and(ScalarOp::is_associative) {
             operands.sort();
         }
         operands.extend(

@@ -3,8 +3,26 @@
 use super::assumptions::check_attribute;
 use super::{Attribute, Block, Builder, Op, TypeRef, Value, ffi};
 use crate::{Error, Result};
-
+use opsmith_model::ScalarOp;
 use smallvec::SmallVec;
+
+/// What [`Builder::op`] takes to say which op to make.
+pub trait OpName<'a>: Copy {
+    /// The op's full name.
+    fn text(self) -> &'a str;
+}
+
+impl<'a, T: AsRef<str> + ?Sized> OpName<'a> for &'a T {
+    fn text(self) -> &'a str {
+        self.as_ref()
+    }
+}
+
+impl<'a> OpName<'a> for ScalarOp {
+    fn text(self) -> &'a str {
+        self.name()
+    }
+}
 
 /// The parts of an op that is about to be made. See [`Builder::op`].
 #[must_use = "nothing is made until `build`"]
@@ -21,12 +39,13 @@ pub struct NewOp<'a, 'f> {
 }
 
 impl<'f> Builder<'f> {
-    /// Starts the op `name`, such as `arith.addf`. It is not verified until its module is.
-    pub fn op<'a>(&'a self, name: &'a str) -> NewOp<'a, 'f> {
+    /// Starts the op `name`, which is a [`ScalarOp`] or a text such as `tensor.empty`. It is not verified
+    /// until its module is.
+    pub fn op<'a>(&'a self, name: impl OpName<'a>) -> NewOp<'a, 'f> {
         let (operands, results, attributes) = Default::default();
         NewOp {
             builder: self,
-            name,
+            name: name.text(),
             operands,
             results,
             attributes,

@@ -3,6 +3,7 @@
 use super::ffi::{self, handle};
 use super::{Attribute, Block, Location, Value};
 use mlir_sys::*;
+use opsmith_model::ScalarOp;
 
 handle! {
     /// An op. It can only be read; a [`Builder`](super::Builder) changes it.
@@ -21,6 +22,11 @@ impl<'f> Op<'f> {
         } else {
             str::from_utf8(name).unwrap_or_default()
         }
+    }
+
+    /// Which op of `arith`, `math` or `complex` it is, if any. It may work on vectors or tensors too.
+    pub fn scalar(self) -> Option<ScalarOp> {
+        ScalarOp::from_name(self.name())
     }
 
     /// Where it came from.

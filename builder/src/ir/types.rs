@@ -2,7 +2,7 @@
 
 use super::ffi::{self, DYNAMIC, handle};
 use super::{Attribute, Builder, screen};
-use crate::{Error, Result};
+use crate::Result;
 use mlir_sys::*;
 use opsmith_model::{Container, Element, Shape, Type};
 
@@ -35,12 +35,6 @@ impl std::fmt::Display for Strides {
 
 fn known(value: i64) -> Option<i64> {
     (value != DYNAMIC).then_some(value)
-}
-
-fn raw_shape(sizes: impl Iterator<Item = Option<usize>>) -> Option<smallvec::SmallVec<[i64; 6]>> {
-    sizes
-        .map(|size| size.map_or(Some(DYNAMIC), |size| size.try_into().ok()))
-        .collect()
 }
 
 impl<'f> TypeRef<'f> {
@@ -79,6 +73,15 @@ impl<'f> TypeRef<'f> {
                 true => Some(Element::Index.bits()),
                 false => mlirTypeIsAInteger(raw).then(|| mlirIntegerTypeGetWidth(raw)),
             }
+        }
+    }
+
+    /// The type of both parts of a complex scalar.
+    pub fn complex_part(self) -> Option<Self> {
+        // SAFETY: The type is live, and the accessor follows the test for its kind.
+        unsafe {
+            mlirTypeIsAComplex(self.raw)
+                .then(|| Self::wrap(mlirComplexTypeGetElementType(self.raw)))
         }
     }
 
@@ -250,110 +253,5 @@ impl<'f> Builder<'f> {
         let parsed = context.diagnose(|| format!("`{text}` is not a type"), parse)?;
         context.types.borrow_mut().insert(text.into(), parsed.raw);
         Ok(parsed)
-    }
-
-    /// The MLIR type of one `element`.
-    pub fn element_type(&self, element: Element) -> TypeRef<'f> {
-        self.parse_type(element.mlir_name())
-            .expect("each element is a builtin type")
-    }
-
-    /// The MLIR type of `plain`.
-    ///
-    /// # Errors
-    ///
-    /// If a size is past `i64::MAX`, or a scalar has sizes.
-    pub fn type_ref(&self, plain: &Type) -> Result<TypeRef<'f>> {
-        let shape = raw_shape(plain.shape.iter().copied())
-            .ok_or_else(|| Error::ir(format!("`{plain}` is too large")))?;
-        let (rank, element, none) = (
-            shape.len() as isize,
-            self.element_type(plain.element).raw,
-            MlirAttribute {
-                ptr: std::ptr::null(),
-            },
-        );
-        // SAFETY: Each size is dynamic or not negative, and both containers take every element.
-        Ok(TypeRef::wrap(unsafe {
-            match plain.container {
-                Container::Scalar if rank == 0 => element,
-                Container::Scalar => return Err(Error::ir("a scalar type cannot have sizes")),
-                Container::Tensor => mlirRankedTensorTypeGet(rank, shape.as_ptr(), element, none),
-                Container::MemRef => {
-                    mlirMemRefTypeContiguousGet(element, rank, shape.as_ptr(), none)
-                }
-            }
-        }))
-    }
-
-    /// A tensor of any type of element. `None` is a dynamic size.
-    ///
-    /// # Errors
-    ///
-    /// If a size is past `i64::MAX`, or MLIR has no such tensor.
-    pub fn tensor_type(
-        &self,
-        shape: impl IntoIterator<Item: Into<Option<usize>>>,
-        element: TypeRef<'f>,
-        encoding: Option<Attribute<'f>>,
-    ) -> Result<TypeRef<'f>> {
-        let shape = raw_shape(shape.into_iter().map(Into::into))
-            .ok_or_else(|| Error::ir(format!("a tensor of `{element}` is too large")))?;
-        let encoding = encoding.map_or(std::ptr::null(), |encoding| encoding.raw.ptr);
-        // SAFETY: The handles are live, the encoding may be null, and MLIR checks the parts.
-        let make = || unsafe {
-            TypeRef::optional(mlirRankedTensorTypeGetChecked(
-                self.location().raw,
-                shape.len() as isize,
-                shape.as_ptr(),
-                element.raw,
-                MlirAttribute { ptr: encoding },
-            ))
-        };
-        self.context()
-            .diagnose(|| format!("no tensor holds `{element}`"), make)
-    }
-
-    /// `like`, with `element` for its elements.
-    ///
-    /// # Errors
-    ///
-    /// If it is a memref, or a size is out of range.
-    pub fn with_element(&self, like: TypeRef<'f>, element: Element) -> Result<TypeRef<'f>> {
-        match like.shape() {
-            _ if like.is_memref() => Err(Error::ir(format!(
-                "`{like}` cannot change its element type"
-            ))),
-            shape if like.is_tensor() => self.type_ref(&Type {
-                container: Container::Tensor,
-                element,
-                shape,
-            }),
-            shape if like.is_vector() => self.parse_type(&format!(
-                "vector<{}{}>",
-                shape
-                    .iter()
-                    .flatten()
-                    .map(|size| format!("{size}x"))
-                    .collect::<String>(),
-                element.mlir_name()
-            )),
-            _ => Ok(self.element_type(element)),
-        }
-    }
-
-    /// The type of a function.
-    pub fn function_type(&self, inputs: &[TypeRef<'f>], results: &[TypeRef<'f>]) -> TypeRef<'f> {
-        let (input_count, result_count) = (inputs.len() as isize, results.len() as isize);
-        // SAFETY: A `TypeRef` is a transparent, live `MlirType`, and each count is its slice's length.
-        TypeRef::wrap(unsafe {
-            mlirFunctionTypeGet(
-                self.context().raw,
-                input_count,
-                inputs.as_ptr().cast(),
-                result_count,
-                results.as_ptr().cast(),
-            )
-        })
     }
 }

@@ -1,11 +1,11 @@
 //! Constants, comparisons and arithmetic.
 
 use super::Size;
-use crate::ir::{Builder, TypeRef, Value};
+use crate::ir::{Builder, OpName, TypeRef, Value};
 use crate::{Error, Result};
 use opsmith_model::plan::{FloatPredicate, IntegerPredicate};
 use opsmith_model::quantity::{Operator, Quantity, Step, Variable};
-use opsmith_model::{Constant, Element};
+use opsmith_model::{Constant, Element, ScalarOp};
 
 impl<'f> Value<'f> {
     /// The number that it is, if an `arith.constant` makes it a scalar or a splat.
@@ -30,7 +30,7 @@ impl<'f> Value<'f> {
     /// [`as_constant`](Self::as_constant), as if its sign were unknown.
     pub(crate) fn stored_constant(self) -> Option<Constant> {
         self.definition()
-            .filter(|op| op.name() == "arith.constant")?
+            .filter(|op| op.scalar() == Some(ScalarOp::Constant))?
             .attribute("value")?
             .as_constant()
     }
@@ -51,13 +51,13 @@ impl<'f> Builder<'f> {
             Some(element) if element.is_complex() => {
                 let part = |value| self.number_attribute(value, self.element_type(element.part()));
                 let parts = self.list_attribute(&[part(value)?, part(Constant::Integer(0))?]);
-                self.op("complex.constant")
+                self.op(ScalarOp::ComplexConstant)
                     .attribute("value", parts)
                     .value(of)
             }
             None => Err(Error::ir(format!("`{of}` has no constant {value:?}"))),
             _ => self
-                .op("arith.constant")
+                .op(ScalarOp::Constant)
                 .attribute("value", self.number_attribute(value, of)?)
                 .value(of),
         }
@@ -85,17 +85,18 @@ impl<'f> Builder<'f> {
         }
     }
 
-    /// An op with no attributes whose result has the type of its last operand.
-    pub fn apply(&self, name: &str, operands: &[Value<'f>]) -> Result<Value<'f>> {
+    /// Short for an [`op`](Self::op) with no attributes whose result has the type of its last operand.
+    pub fn apply<'a>(&self, name: impl OpName<'a>, operands: &[Value<'f>]) -> Result<Value<'f>> {
         let last = operands
             .last()
-            .ok_or_else(|| Error::ir(format!("`{name}` needs an operand")))?;
-        self.op(name).operands(operands).value(last.type_ref())
+            .ok_or_else(|| Error::ir(format!("`{}` needs an operand", name.text())))?;
+        self.op(name.text())
+            .operands(operands)
+            .value(last.type_ref())
     }
 
-    /// An op of `left` and a constant of its type.
-    #[doc(hidden)]
-    pub fn apply_with(&self, name: &str, left: Value<'f>, right: i128) -> Result<Value<'f>> {
+    /// Short for an [`op`](Self::op) of `left` and a constant of its type.
+    pub fn apply_with(&self, name: ScalarOp, left: Value<'f>, right: i128) -> Result<Value<'f>> {
         self.apply(
             name,
             &[
@@ -105,9 +106,14 @@ impl<'f> Builder<'f> {
         )
     }
 
-    /// An op that converts `value`, a scalar or a vector, to elements of `to`.
-    pub fn convert(&self, name: &str, value: Value<'f>, to: Element) -> Result<Value<'f>> {
-        self.op(name)
+    /// Short for an [`op`](Self::op) that converts `value`, a scalar or a vector, to elements of `to`.
+    pub fn convert<'a>(
+        &self,
+        name: impl OpName<'a>,
+        value: Value<'f>,
+        to: Element,
+    ) -> Result<Value<'f>> {
+        self.op(name.text())
             .operands(&[value])
             .value(self.lanes_like(value.type_ref(), to)?)
     }
@@ -117,7 +123,7 @@ impl<'f> Builder<'f> {
         if value.type_ref() == self.lanes_like(value.type_ref(), to)? {
             return Ok(value);
         }
-        self.convert("arith.index_cast", value, to)
+        self.convert(ScalarOp::IndexCast, value, to)
     }
 
     /// `element`, in a vector of as many lanes as `like` has.
@@ -129,7 +135,12 @@ impl<'f> Builder<'f> {
         }
     }
 
-    fn compare(&self, name: &str, predicate: i128, operands: [Value<'f>; 2]) -> Result<Value<'f>> {
+    fn compare(
+        &self,
+        name: ScalarOp,
+        predicate: i128,
+        operands: [Value<'f>; 2],
+    ) -> Result<Value<'f>> {
         let predicate = self.number_attribute(
             Constant::Integer(predicate),
             self.element_type(Element::I64),
@@ -148,7 +159,7 @@ impl<'f> Builder<'f> {
         left: Value<'f>,
         right: Value<'f>,
     ) -> Result<Value<'f>> {
-        self.compare("arith.cmpi", predicate as i128, [left, right])
+        self.compare(ScalarOp::CmpI, predicate as i128, [left, right])
     }
 
     /// `arith.cmpf`
@@ -159,7 +170,7 @@ impl<'f> Builder<'f> {
         left: Value<'f>,
         right: Value<'f>,
     ) -> Result<Value<'f>> {
-        self.compare("arith.cmpf", predicate as i128, [left, right])
+        self.compare(ScalarOp::CmpF, predicate as i128, [left, right])
     }
 
     /// Computes `quantity` on indices, with `value` for each unknown.
@@ -196,7 +207,7 @@ impl<'f> Builder<'f> {
                     self.operate(Operator::FloorDiv, left, right)?,
                     right,
                 )?;
-                return self.apply("arith.subi", &[left, whole]);
+                return self.apply(ScalarOp::SubI, &[left, whole]);
             }
         };
         self.apply(name, &[left, right])

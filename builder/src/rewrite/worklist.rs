@@ -6,6 +6,7 @@ use super::driver::{Driver, MOST_SWEEPS, SPARE_REWRITES};
 use super::{Attempt, Report, RuleSet, Strategy};
 use crate::Result;
 use crate::ir::{Attribute, Block, Builder, Op, Value};
+use opsmith_model::ScalarOp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// One rewrite may set off a wave through all ops, and each takes a few rules to cross.
@@ -167,7 +168,7 @@ fn constant<'f>(builder: &Builder<'f>, op: Op<'f>) -> Option<Attribute<'f>> {
         }
         None => op
             .attribute("value")
-            .filter(|_| op.name() == "arith.constant"),
+            .filter(|_| op.scalar() == Some(ScalarOp::Constant)),
     }
 }
 

@@ -5,6 +5,7 @@ use crate::dialect::Formula;
 use crate::ir::{Op, Value};
 use crate::{Generic, SIGNED, UNSIGNED};
 use itertools::Itertools;
+use opsmith_model::ScalarOp;
 use rustc_hash::FxHashSet;
 
 fn function_mark(function: Op, list: &str, position: usize) -> Option<bool> {
@@ -67,7 +68,7 @@ pub fn may_be_unsigned(value: Value) -> bool {
             None => {}
         }
         let sources = match value.definition() {
-            Some(op) if op.name() == "arith.fptoui" => return true,
+            Some(op) if op.scalar() == Some(ScalarOp::FPToUI) => return true,
             Some(op) => op.used_values(),
             None => match value.block().and_then(|block| block.parent()) {
                 Some(holder) if !holder.is_isolated() => holder.operands(),

@@ -1,7 +1,7 @@
 //! Loops over the elements of values that have a static shape. A scalar has one, and no dimensions.
 
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::Constant;
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Result, Value};
 
 /// What a loop does at one position with the value that it carries.
@@ -87,7 +87,9 @@ pub fn only_if<'f>(
 
 pub fn all<'f>(builder: &Builder<'f>, conditions: &[Value<'f>]) -> Result<Value<'f>> {
     let always = builder.constant(Constant::Integer(1), builder.parse_type("i1")?)?;
-    (conditions.iter()).try_fold(always, |all, &one| builder.apply("arith.andi", &[all, one]))
+    (conditions.iter()).try_fold(always, |all, &one| {
+        builder.apply(ScalarOp::AndI, &[all, one])
+    })
 }
 
 /// A tensor or a scalar of the type `of`, with what `element` gives for each position.
@@ -113,7 +115,7 @@ pub fn shifted<'f>(
 ) -> Result<Vec<Value<'f>>> {
     let mut at = at.to_vec();
     for (index, &offset) in at.iter_mut().rev().zip(offsets.iter().rev()) {
-        *index = builder.apply("arith.addi", &[*index, offset])?;
+        *index = builder.apply(ScalarOp::AddI, &[*index, offset])?;
     }
     Ok(at)
 }
@@ -132,7 +134,7 @@ pub fn zeros<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
         };
         let zero = builder.parse_attribute(&format!("{digits} : {of}"))?;
         builder
-            .op("arith.constant")
+            .op(ScalarOp::Constant)
             .attribute("value", zero)
             .value(of)
     })

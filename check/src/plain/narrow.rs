@@ -3,7 +3,7 @@
 
 use super::defined;
 use opsmith_builder::ir::{Attribute, TypeRef};
-use opsmith_builder::model::Constant;
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::rewrite::{Dense, convert_types};
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, Value};
 use std::collections::HashMap;
@@ -114,16 +114,19 @@ fn arithmetic<'f>(builder: &Builder<'f>, op: Op<'f>, from: Option<u32>) -> Resul
         .iter_mut()
         .filter(|_| from > 0 && UNSIGNED.contains(&op.name()))
     {
-        *operand = builder.apply_with("arith.andi", *operand, (1 << from) - 1)?;
+        *operand = builder.apply_with(ScalarOp::AndI, *operand, (1 << from) - 1)?;
     }
-    let is_cast = matches!(op.name(), "arith.extsi" | "arith.extui" | "arith.trunci");
+    let is_cast = matches!(
+        op.scalar(),
+        Some(ScalarOp::ExtSI | ScalarOp::ExtUI | ScalarOp::TruncI)
+    );
     if is_cast && operands[0].type_ref() == of {
         return Ok(operands[0]);
     }
     let new = builder.remake(op).operands(&operands).value(of)?;
     match op.name() {
-        "math.ctlz" => builder.apply_with("arith.subi", new, (wide_bits(from) - from).into()),
-        "math.cttz" => builder.apply_with("arith.minui", new, from.into()),
+        "math.ctlz" => builder.apply_with(ScalarOp::SubI, new, (wide_bits(from) - from).into()),
+        "math.cttz" => builder.apply_with(ScalarOp::MinUI, new, from.into()),
         _ => Ok(new),
     }
 }
@@ -131,8 +134,8 @@ fn arithmetic<'f>(builder: &Builder<'f>, op: Op<'f>, from: Option<u32>) -> Resul
 fn extend_sign<'f>(builder: &Builder<'f>, value: Value<'f>, bits: u32) -> Result<Value<'f>> {
     let spare = (wide_bits(bits) - bits).into();
     builder.apply_with(
-        "arith.shrsi",
-        builder.apply_with("arith.shli", value, spare)?,
+        ScalarOp::ShrSI,
+        builder.apply_with(ScalarOp::ShlI, value, spare)?,
         spare,
     )
 }

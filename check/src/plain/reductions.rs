@@ -1,6 +1,7 @@
 //! The vector ops that combine lanes, or products of lanes, into an accumulator.
 
 use super::lanes::{self, fold, only_if, read, sizes, write};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::Ne;
 use opsmith_builder::{Builder, Op, Result, Value};
 
@@ -95,7 +96,7 @@ impl<'f> Reduction<'f> {
                 let mut next = builder.apply(&combine, &[read(builder, result, &at)?, term])?;
                 if self.accumulator.is_none() {
                     let is_later = self.is_later(builder, point)?;
-                    next = builder.apply("arith.select", &[is_later, next, term])?;
+                    next = builder.apply(ScalarOp::Select, &[is_later, next, term])?;
                 }
                 write(builder, next, result, &at)
             })
@@ -114,7 +115,7 @@ impl<'f> Reduction<'f> {
         let zero = builder.index(0)?;
         let mut reduced = (0..point.len()).filter(|axis| !self.kept.contains(axis));
         let any = reduced.try_fold(zero, |any, axis| {
-            builder.apply("arith.ori", &[any, point[axis]])
+            builder.apply(ScalarOp::OrI, &[any, point[axis]])
         })?;
         builder.compare_integers(Ne, any, zero)
     }

@@ -2,6 +2,7 @@
 
 use super::lanes::{fold, generate, read, sizes, write};
 use opsmith_builder::ir::{Attribute, Mapping};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, Value};
 use rustc_hash::FxHashMap;
 
@@ -116,7 +117,7 @@ fn make_cells<'f>(
             store(
                 &builder,
                 builder
-                    .op("arith.constant")
+                    .op(ScalarOp::Constant)
                     .attribute("value", contents)
                     .value(of)?,
                 cell,

@@ -1,8 +1,8 @@
 //! The vector ops that read or write a tensor or a memref, one lane at a time.
 
 use super::lanes::{self, only_if, read, shifted, sizes, write};
-use opsmith_builder::model::Element;
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 
 /// How the lanes of a vector lie in a tensor or a memref.
@@ -61,7 +61,9 @@ pub fn restate<'f>(
             transfer(Layout::Adjacent, Some(mask)).write(builder, *vector)
         }
         ("gather", [distances, own, others]) => {
-            let own = mask.map_or(Ok(*own), |mask| builder.apply("arith.andi", &[mask, *own]))?;
+            let own = mask.map_or(Ok(*own), |mask| {
+                builder.apply(ScalarOp::AndI, &[mask, *own])
+            })?;
             transfer(Layout::Listed(*distances), Some(&own)).read(builder, op, *others)
         }
         ("scatter", [distances, mask, vector]) => {
@@ -133,7 +135,7 @@ impl<'f> Transfer<'f> {
                     let Some(own) = axes.iter().position(|each| each.0 == Some(axis)) else {
                         continue;
                     };
-                    *index = builder.apply("arith.addi", &[*index, lane[own]])?;
+                    *index = builder.apply(ScalarOp::AddI, &[*index, lane[own]])?;
                     in_mask.push(lane[own]);
                     if !axes[own].1 {
                         conditions.push(builder.compare_integers(
@@ -162,16 +164,16 @@ impl<'f> Transfer<'f> {
     fn advance(&self, builder: &Builder<'f>, distance: Value<'f>) -> Result<Vec<Value<'f>>> {
         let mut carry = match distance.element() {
             Some(Element::Index) => distance,
-            _ => builder.convert("arith.index_cast", distance, Element::Index)?,
+            _ => builder.convert(ScalarOp::IndexCast, distance, Element::Index)?,
         };
         let mut at = self.start.clone();
         for (axis, index) in at.iter_mut().enumerate().rev() {
-            *index = builder.apply("arith.addi", &[*index, carry])?;
+            *index = builder.apply(ScalarOp::AddI, &[*index, carry])?;
             if axis > 0 {
-                let size = builder.apply_with("arith.maxsi", self.size(builder, axis)?, 1)?;
-                carry = builder.apply("arith.floordivsi", &[*index, size])?;
-                let rows = builder.apply("arith.muli", &[carry, size])?;
-                *index = builder.apply("arith.subi", &[*index, rows])?;
+                let size = builder.apply_with(ScalarOp::MaxSI, self.size(builder, axis)?, 1)?;
+                carry = builder.apply(ScalarOp::FloorDivSI, &[*index, size])?;
+                let rows = builder.apply(ScalarOp::MulI, &[carry, size])?;
+                *index = builder.apply(ScalarOp::SubI, &[*index, rows])?;
             }
         }
         Ok(at)

@@ -4,6 +4,7 @@ use super::lanes::{self, fold, generate, read, shifted, sizes, write};
 use super::reductions::Reduction;
 use super::{defined, transfers};
 use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::Slt;
 use opsmith_builder::rewrite::convert_types;
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, Value};
@@ -96,7 +97,7 @@ fn masked<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
         _ => inner[0].operands().to_vec(),
     };
     if let [mask, others] = operands[..] {
-        results[0] = builder.apply("arith.select", &[mask, results[0], others])?;
+        results[0] = builder.apply(ScalarOp::Select, &[mask, results[0], others])?;
     }
     Ok(results)
 }
@@ -127,7 +128,7 @@ fn computed<'f>(builder: &Builder<'f>, op: Op<'f>, mask: Option<Value<'f>>) -> R
             .collect()
     };
     match (op.name().trim_start_matches("vector."), &operands[..]) {
-        ("fma", all) => builder.apply("math.fma", all),
+        ("fma", all) => builder.apply(ScalarOp::Fma, all),
         ("from_elements", all) => builder.op("tensor.from_elements").operands(all).value(of),
         ("step", []) => generate(builder, of, |_, lane| Ok(lane[0])),
         ("create_mask", ends) => box_mask(builder, of, ends),
@@ -155,8 +156,8 @@ fn computed<'f>(builder: &Builder<'f>, op: Op<'f>, mask: Option<Value<'f>>) -> R
         ("shape_cast", &[source]) => generate(builder, of, |builder, lane| {
             let mut count = builder.index(0)?;
             for (&index, size) in lane.iter().zip(sizes(op.result()?)) {
-                let before = builder.apply_with("arith.muli", count, size as i128)?;
-                count = builder.apply("arith.addi", &[before, index])?;
+                let before = builder.apply_with(ScalarOp::MulI, count, size as i128)?;
+                count = builder.apply(ScalarOp::AddI, &[before, index])?;
             }
             read(builder, source, &unflattened(builder, count, source)?)
         }),
@@ -209,8 +210,8 @@ fn unflattened<'f>(
 ) -> Result<Vec<Value<'f>>> {
     let mut at = Vec::new();
     for size in sizes(vector).into_iter().rev() {
-        at.insert(0, builder.apply_with("arith.remui", count, size as i128)?);
-        count = builder.apply_with("arith.divui", count, size as i128)?;
+        at.insert(0, builder.apply_with(ScalarOp::RemUI, count, size as i128)?);
+        count = builder.apply_with(ScalarOp::DivUI, count, size as i128)?;
     }
     Ok(at)
 }

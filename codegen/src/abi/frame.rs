@@ -4,7 +4,7 @@
 //! that all of them have one signature.
 
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Size, Value};
 
 /// Marks the op that makes a memref from a pointer. If such a memref is written, no other overlaps it.
@@ -107,9 +107,9 @@ impl<'f> RawMemory<'f> for Builder<'f> {
             row_major[axis - 1] = match [row_major[axis], sizes[axis]] {
                 // Only the steps of an empty array, or of one that is never allocated, can wrap.
                 [Size::Static(step), Size::Static(size)] => Size::Static(step.wrapping_mul(size)),
-                [step, size] => {
-                    Size::Dynamic(self.apply("arith.muli", &[self.size(step)?, self.size(size)?])?)
-                }
+                [step, size] => Size::Dynamic(
+                    self.apply(ScalarOp::MulI, &[self.size(step)?, self.size(size)?])?,
+                ),
             };
         }
         let steps = steps.map_or(row_major, |steps| {
@@ -161,7 +161,7 @@ impl<'f> RawMemory<'f> for Builder<'f> {
         }
         self.op("builtin.unrealized_conversion_cast")
             .operands(&[descriptor])
-            .attribute(DISTINCT, self.parse_attribute("unit")?)
+            .attribute(DISTINCT, self.unit_attribute())
             .value(of)
     }
 }
@@ -206,7 +206,7 @@ impl<'f> Frame<'f> {
         };
         let value = builder.read(self.advance(builder)?, stored)?;
         if let Some(load) = value.definition() {
-            builder.set_attribute(load, UNCHANGING, builder.parse_attribute("unit")?)?;
+            builder.set_attribute(load, UNCHANGING, builder.unit_attribute())?;
         }
         if is_index {
             builder.index_cast(value, Element::Index)

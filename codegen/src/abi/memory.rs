@@ -3,6 +3,7 @@
 use super::frame::RawMemory;
 use crate::abi::services::Service;
 use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_transforms::shared::ops::{all_ops, base_address};
@@ -91,13 +92,13 @@ pub fn bytes<'f>(builder: &Builder<'f>, element: usize, sizes: &[Size<'f>]) -> R
     )?;
     for size in Size::dynamic(sizes) {
         let product = builder
-            .op("arith.mului_extended")
+            .op(ScalarOp::MulUIExtended)
             .operands(&[bytes, size])
             .results(&[size.type_ref(); 2])
             .build()?;
         let halves: Vec<_> = product.results().collect();
         let fits = builder.compare_integers(IntegerPredicate::Eq, halves[1], builder.index(0)?)?;
-        bytes = builder.apply("arith.select", &[fits, halves[0], builder.index(-1)?])?;
+        bytes = builder.apply(ScalarOp::Select, &[fits, halves[0], builder.index(-1)?])?;
     }
     Ok(bytes)
 }

@@ -51,7 +51,7 @@ impl Service {
     }
 
     pub fn declare_all(module: &Builder) -> Result<()> {
-        let word = module.parse_type("index")?;
+        let word = module.index_type();
         Self::ALL
             .map(Self::declaration)
             .into_iter()
@@ -64,11 +64,7 @@ impl Service {
 
     pub fn call<'f>(self, builder: &Builder<'f>, arguments: &[Value<'f>]) -> Result<Op<'f>> {
         let (name, _, results) = self.declaration();
-        builder.call(
-            name,
-            arguments,
-            &vec![builder.parse_type("index")?; results],
-        )
+        builder.call(name, arguments, &vec![builder.index_type(); results])
     }
 
     /// Calls it, and fails with `message` if it returns zero.

@@ -7,7 +7,7 @@ use super::sizes::{Sizes, compared, listed_sizes};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::model::{Constant, Element, Type};
+use opsmith_builder::model::{Constant, Element, ScalarOp, Type};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_dialects::tensor;
 use opsmith_macros::rewrite;
@@ -205,7 +205,7 @@ impl<'f> Gather<'f> {
             let [found, wanted] = [source, generic.outputs[0].value]
                 .map(|shaped| builder.size(builder.dimension(shaped, axis)?));
             agrees = builder.apply(
-                "arith.andi",
+                ScalarOp::AndI,
                 &[
                     agrees,
                     builder.compare_integers(IntegerPredicate::Eq, found?, wanted?)?,

@@ -1,8 +1,8 @@
 //! Works out sizes as polynomials in the sizes of a function's arguments, to tell when two are equal.
 
-use opsmith_builder::model::Element;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Quantity, Variable};
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Op, Size, Value};
 use opsmith_transforms::shared::shapes::{expanded_sizes, reassociation, result_sizes};
 use opsmith_transforms::shared::structured::Generic;
@@ -20,8 +20,8 @@ pub struct Sizes<'f> {
 
 /// `op`'s operands, if it compares integers by `predicate`.
 pub fn compared(op: Op<'_>, predicate: IntegerPredicate) -> Option<[Value<'_>; 2]> {
-    let is_wanted =
-        op.name() == "arith.cmpi" && op.attribute("predicate")?.as_integer()? == predicate as i64;
+    let is_wanted = op.scalar() == Some(ScalarOp::CmpI)
+        && op.attribute("predicate")?.as_integer()? == predicate as i64;
     is_wanted.then_some([op.operand(0)?, op.operand(1)?])
 }
 

@@ -175,7 +175,7 @@ fn pack<'f>(
             .op("memref.global")
             .attribute("sym_name", builder.string_attribute(name))
             .attribute("type", builder.type_attribute(memref))
-            .attribute("constant", builder.parse_attribute("unit")?)
+            .attribute("constant", builder.unit_attribute())
             .build()?;
         let permute = match tensor.element.bytes() {
             1 => permute::<1>,

@@ -5,6 +5,7 @@ use super::lanes::{Lanes, Tail};
 use super::schedule::MOST_PICKED_STEP;
 use super::tile::{Position, Tile};
 use crate::abi::frame::RawMemory;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Quantity, Step, Variable};
 use opsmith_builder::{Builder, Result, Value};
@@ -85,7 +86,7 @@ impl<'f> Kernel<'_, 'f> {
                         ];
                         vectors.add(
                             vectors
-                                .map(&factors, |factors| builder.apply("arith.muli", factors))?,
+                                .map(&factors, |factors| builder.apply(ScalarOp::MulI, factors))?,
                             Lanes::Uniform(distance),
                         )?
                     }
@@ -163,7 +164,7 @@ impl<'f> Kernel<'_, 'f> {
                         builder.index(lane as i128)?,
                         tail.count,
                     )?;
-                    Some(builder.apply("arith.select", &[is_inside, length, builder.index(0)?])?)
+                    Some(builder.apply(ScalarOp::Select, &[is_inside, length, builder.index(0)?])?)
                 }
                 None => Some(length).filter(|_| tile.counts[across] < vectors.lanes),
             };

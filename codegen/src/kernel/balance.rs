@@ -4,7 +4,7 @@
 
 use super::nest::Nest;
 use crate::Target;
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::shared::ops::intrinsic;
 use opsmith_transforms::shared::structured::combiner;
@@ -21,19 +21,19 @@ pub fn moved_additions<'f>(nest: &Nest<'f>, target: &Target) -> Vec<Op<'f>> {
     let is_plain = nest
         .ops
         .iter()
-        .all(|op| op.name() == "math.absf" || !op.name().starts_with("math."));
+        .all(|op| op.scalar() == Some(ScalarOp::AbsF) || !op.name().starts_with("math."));
     if !fuses || !is_plain || !(0..nest.starts.len()).any(|output| nest.accumulates(output)) {
         return Vec::new();
     }
     let is_addition = |op: &Op| {
-        matches!(op.name(), "arith.addf" | "arith.subf")
+        matches!(op.scalar(), Some(ScalarOp::AddF | ScalarOp::SubF))
             && op
                 .results()
                 .all(|sum| matches!(sum.type_ref().element(), Some(Element::F32 | Element::F64)))
-            && op
-                .operands()
-                .iter()
-                .all(|side| side.definition().is_none_or(|op| op.name() != "arith.mulf"))
+            && op.operands().iter().all(|side| {
+                side.definition()
+                    .is_none_or(|op| op.scalar() != Some(ScalarOp::MulF))
+            })
     };
     let mut additions: Vec<_> = nest.ops.iter().copied().filter(is_addition).collect();
     // A multiply-add overwrites an operand, which only an accumulator can spare.
@@ -54,7 +54,11 @@ pub fn multiply_add<'f>(
 ) -> Result<Value<'f>> {
     let (of, sign) = (
         sides[0].type_ref(),
-        if op.name() == "arith.subf" { -1.0 } else { 1.0 },
+        if op.scalar() == Some(ScalarOp::SubF) {
+            -1.0
+        } else {
+            1.0
+        },
     );
     // LLVM would turn a product with a known one back into an addition.
     let factor = intrinsic(
@@ -69,5 +73,5 @@ pub fn multiply_add<'f>(
         [1, 0]
     }
     .map(|side| sides[side]);
-    builder.apply("math.fma", &[term, factor, addend])
+    builder.apply(ScalarOp::Fma, &[term, factor, addend])
 }

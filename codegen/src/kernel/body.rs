@@ -4,7 +4,7 @@ use super::lanes::{Lanes, Vectors, uniform};
 use super::nest::lane_element;
 use super::{Kernel, balance, math};
 use opsmith_builder::ir::Block;
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Op, Result, Value};
 use rustc_hash::FxHashMap;
 
@@ -152,7 +152,7 @@ impl<'f> Cell<'_, 'f> {
                     .unwrap_or_default();
                 return builder
                     .assert(
-                        builder.apply_with("arith.xori", vectors.any(fails)?, 1)?,
+                        builder.apply_with(ScalarOp::XorI, vectors.any(fails)?, 1)?,
                         &message,
                     )
                     .map(|()| Vec::new());
@@ -166,7 +166,7 @@ impl<'f> Cell<'_, 'f> {
             }
             ("arith.subi", &[Lanes::Consecutive(first), Lanes::Uniform(less)]) => {
                 return Ok(vec![Lanes::Consecutive(
-                    builder.apply("arith.subi", &[first, less])?,
+                    builder.apply(ScalarOp::SubI, &[first, less])?,
                 )]);
             }
             (name, &[_, divisor])
@@ -246,7 +246,7 @@ impl<'f> Cell<'_, 'f> {
                         index,
                         Lanes::Uniform(self.kernel.symbols.compute(builder, step)?),
                     ],
-                    |factors| builder.apply("arith.muli", factors),
+                    |factors| builder.apply(ScalarOp::MulI, factors),
                 )?,
             };
             offset = vectors.add(offset, scaled)?;

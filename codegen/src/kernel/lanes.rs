@@ -3,7 +3,7 @@
 use crate::abi::frame::{RawMemory, stored};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::plan::IntegerPredicate;
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Value};
 
 /// What the lanes hold. Knowing that they agree, or count up, saves a gather.
@@ -50,8 +50,10 @@ impl<'f> Vectors<'f> {
                 .value(self.of(scalar.type_ref())?),
             Lanes::Consecutive(first) => {
                 let steps = self.steps(first.type_ref())?;
-                self.builder
-                    .apply("arith.addi", &[self.vector(Lanes::Uniform(first))?, steps])
+                self.builder.apply(
+                    ScalarOp::AddI,
+                    &[self.vector(Lanes::Uniform(first))?, steps],
+                )
             }
         }
     }
@@ -63,7 +65,7 @@ impl<'f> Vectors<'f> {
 
     /// The sum of two indices.
     pub fn add(&self, left: Lanes<'f>, right: Lanes<'f>) -> Result<Lanes<'f>> {
-        let sum = |left, right| self.builder.apply("arith.addi", &[left, right]);
+        let sum = |left, right| self.builder.apply(ScalarOp::AddI, &[left, right]);
         match (left, right) {
             (Lanes::Uniform(left), Lanes::Uniform(right)) => sum(left, right).map(Lanes::Uniform),
             (Lanes::Uniform(left), Lanes::Consecutive(right))
@@ -99,7 +101,7 @@ impl<'f> Vectors<'f> {
         otherwise: Lanes<'f>,
     ) -> Result<Lanes<'f>> {
         self.map(&[condition, then, otherwise], |operands| {
-            self.builder.apply("arith.select", operands)
+            self.builder.apply(ScalarOp::Select, operands)
         })
     }
 
@@ -110,7 +112,7 @@ impl<'f> Vectors<'f> {
 
     pub fn tail(&self, count: Value<'f>) -> Result<Tail<'f>> {
         let builder = &self.builder;
-        let clamped = builder.apply_with("arith.minsi", count, i32::MAX.into())?;
+        let clamped = builder.apply_with(ScalarOp::MinSI, count, i32::MAX.into())?;
         let limit = self.vector(Lanes::Uniform(builder.index_cast(clamped, Element::I32)?))?;
         let steps = self.steps(builder.element_type(Element::I32))?;
         let mask = builder.compare_integers(IntegerPredicate::Slt, steps, limit)?;
@@ -124,7 +126,7 @@ impl<'f> Vectors<'f> {
             .builder
             .parse_attribute(&format!("dense<{numbers:?}> : {of}"))?;
         self.builder
-            .op("arith.constant")
+            .op(ScalarOp::Constant)
             .attribute("value", value)
             .value(of)
     }
@@ -164,8 +166,8 @@ impl<'f> Vectors<'f> {
         let count =
             tail.map_or_else(|| builder.index(self.lanes as i128), |tail| Ok(tail.count))?;
         let span = builder.apply_with(
-            "arith.addi",
-            builder.apply_with("arith.muli", count, step as i128)?,
+            ScalarOp::AddI,
+            builder.apply_with(ScalarOp::MulI, count, step as i128)?,
             1 - step as i128,
         )?;
         let all = wide.load(
@@ -241,7 +243,7 @@ impl<'f> Vectors<'f> {
             (Lanes::Varying(_), _) => Lanes::Varying(masked("llvm.intr.masked.gather")?),
         };
         self.map(&[loaded], |loaded| match element {
-            Element::Bool => builder.convert("arith.trunci", loaded[0], element),
+            Element::Bool => builder.convert(ScalarOp::TruncI, loaded[0], element),
             Element::Index => builder.index_cast(loaded[0], element),
             _ => Ok(loaded[0]),
         })
@@ -263,7 +265,7 @@ impl<'f> Vectors<'f> {
             _ => self.vector(value)?,
         };
         let value = match element {
-            Element::Bool => builder.convert("arith.extui", value, kept)?,
+            Element::Bool => builder.convert(ScalarOp::ExtUI, value, kept)?,
             Element::Index => builder.index_cast(value, kept)?,
             _ => value,
         };

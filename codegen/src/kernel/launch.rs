@@ -14,7 +14,7 @@ use crate::abi::memory::bytes;
 use crate::abi::services::Service;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::quantity::{Operator, Quantity};
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Size, Value};
 use opsmith_transforms::shared::ops::{function_of, literal};
 use opsmith_transforms::shared::symbols::Symbols;
@@ -109,11 +109,11 @@ impl<'f> Plan<'f> {
                     .map(|quantity| kernels[0].symbols.compute(builder, quantity));
                 let (blocks, width) = (blocks?, builder.index(cut.width as i128)?);
                 let start = builder.apply(
-                    "arith.muli",
-                    &[builder.apply("arith.remui", &[block, blocks])?, width],
+                    ScalarOp::MulI,
+                    &[builder.apply(ScalarOp::RemUI, &[block, blocks])?, width],
                 )?;
-                block = builder.apply("arith.divui", &[block, blocks])?;
-                let left = builder.apply("arith.subi", &[extent?, start])?;
+                block = builder.apply(ScalarOp::DivUI, &[block, blocks])?;
+                let left = builder.apply(ScalarOp::SubI, &[extent?, start])?;
                 bounds.splice(..0, [start, builder.operate(Operator::Min, left, width)?]);
             }
             for kernel in kernels {
@@ -140,15 +140,16 @@ impl<'f> Plan<'f> {
                         .map(Size::Dynamic)
                 };
                 let sizes = sizes.iter().map(size).collect::<Result<Vec<_>>>()?;
-                most = builder.apply("arith.maxui", &[most, bytes(builder, *element, &sizes)?])?;
+                most =
+                    builder.apply(ScalarOp::MaxUI, &[most, bytes(builder, *element, &sizes)?])?;
             }
-            most = builder.apply_with("arith.minui", most, TOO_MANY_BYTES)?;
+            most = builder.apply_with(ScalarOp::MinUI, most, TOO_MANY_BYTES)?;
             let end = builder.apply_with(
-                "arith.addi",
-                builder.apply("arith.addi", &[scratch, most])?,
+                ScalarOp::AddI,
+                builder.apply(ScalarOp::AddI, &[scratch, most])?,
                 CACHE_LINE - 1,
             )?;
-            scratch = builder.apply_with("arith.andi", end, -CACHE_LINE)?;
+            scratch = builder.apply_with(ScalarOp::AndI, end, -CACHE_LINE)?;
         }
         for Stage { nest, .. } in &self.stages {
             for buffer in nest
@@ -181,7 +182,7 @@ impl<'f> Plan<'f> {
             over_stages(Operator::Max, |stage| &stage.runs)?,
         )?;
         // The other sizes of an empty operand are not bounded by memory.
-        let is_needed = builder.apply_with("arith.minui", pieces, 1)?;
+        let is_needed = builder.apply_with(ScalarOp::MinUI, pieces, 1)?;
         let arguments = [
             function_address(builder, name)?,
             builder.address_of(self.frame(builder, &words)?)?,

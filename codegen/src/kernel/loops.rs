@@ -3,6 +3,7 @@
 use super::Kernel;
 use super::lanes::Vectors;
 use super::tile::Tile;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::Operator;
 use opsmith_builder::{Builder, Result, Value};
@@ -28,7 +29,7 @@ impl<'f> Kernel<'_, 'f> {
             .collect::<Result<Vec<_>>>()?;
         if let Some((shared, tiles)) = schedule.shared.zip(share) {
             let [first, last] = tiles.map(|tile| {
-                builder.apply_with("arith.muli", tile, schedule.widths[shared] as i128)
+                builder.apply_with(ScalarOp::MulI, tile, schedule.widths[shared] as i128)
             });
             ranges[shared] = [
                 first?,
@@ -122,11 +123,11 @@ impl<'f> Kernel<'_, 'f> {
         let last = builder.operate(Operator::Max, end, builder.index(1)?)?;
         builder.for_loop([first, last, length], &[], |builder, start, _| {
             let mut slice = tile.clone();
-            let stop = builder.apply("arith.addi", &[start, length])?;
+            let stop = builder.apply(ScalarOp::AddI, &[start, length])?;
             slice.ranges[index] = [start, builder.operate(Operator::Min, stop, end)?];
             let is_later = builder.compare_integers(IntegerPredicate::Ne, start, first)?;
             slice.resumes = Some(tile.resumes.map_or(Ok(is_later), |resumes| {
-                builder.apply("arith.ori", &[resumes, is_later])
+                builder.apply(ScalarOp::OrI, &[resumes, is_later])
             })?);
             body(builder, &slice)
         })
@@ -208,22 +209,22 @@ impl<'f> Kernel<'_, 'f> {
             let (step, before_last) = ((count * unit) as i128, ((count - 1) * unit) as i128);
             // A ragged tile needs only one lane of its last vector.
             let reach = builder.apply_with(
-                "arith.addi",
+                ScalarOp::AddI,
                 end,
                 if is_ragged { unit as i128 - 1 } else { 0 },
             )?;
             let left = builder.operate(
                 Operator::Max,
-                builder.apply("arith.subi", &[reach, start])?,
+                builder.apply(ScalarOp::SubI, &[reach, start])?,
                 builder.index(0)?,
             )?;
             let stop = builder.apply(
-                "arith.addi",
+                ScalarOp::AddI,
                 &[
                     start,
                     builder.apply_with(
-                        "arith.muli",
-                        builder.apply_with("arith.divui", left, step)?,
+                        ScalarOp::MulI,
+                        builder.apply_with(ScalarOp::DivUI, left, step)?,
                         step,
                     )?,
                 ],
@@ -239,11 +240,11 @@ impl<'f> Kernel<'_, 'f> {
                             Some(inside) => builder.index(inside)?,
                             None => {
                                 let left = builder.apply_with(
-                                    "arith.subi",
-                                    builder.apply("arith.subi", &[end, origin])?,
+                                    ScalarOp::SubI,
+                                    builder.apply(ScalarOp::SubI, &[end, origin])?,
                                     before_last,
                                 )?;
-                                builder.apply_with("arith.minsi", left, unit as i128)?
+                                builder.apply_with(ScalarOp::MinSI, left, unit as i128)?
                             }
                         };
                         tile.tail = Some(self.vectors(builder).tail(inside)?);

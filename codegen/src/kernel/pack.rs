@@ -4,6 +4,7 @@ use super::Kernel;
 use super::access::Loads;
 use super::tile::{Tile, positions};
 use crate::abi::frame::RawMemory;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
 use opsmith_transforms::shared::symbols::product;
@@ -62,7 +63,7 @@ impl<'f> Kernel<'_, 'f> {
             one
         };
         let whole = builder.apply_with(
-            "arith.addi",
+            ScalarOp::AddI,
             origin,
             (count - usize::from(tile.tail.is_some())) as i128 * lanes,
         )?;

@@ -11,11 +11,11 @@ use super::loops::Values;
 use super::nest::Nest;
 use super::schedule::Schedule;
 use super::tile::Tile;
-use opsmith_builder::model::Constant;
 use opsmith_builder::model::Element::{Bool, F32, F64};
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sge};
 use opsmith_builder::model::quantity::Operator::{FloorDiv, Max, Min};
 use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Result, Value};
 use opsmith_transforms::numerics::sums::{LONGEST_SHORT_SUM, is_sum};
 use opsmith_transforms::shared::symbols::{parts, product};
@@ -194,7 +194,7 @@ impl<'f> Kernel<'_, 'f> {
         let end = tile.ranges[index][1];
         self.slices(builder, tile, index, length, |builder, part| {
             let ends = builder.compare_integers(Sge, part.ranges[index][1], end)?;
-            let is_last = builder.apply("arith.andi", &[is_last, ends])?;
+            let is_last = builder.apply(ScalarOp::AndI, &[is_last, ends])?;
             self.cut(builder, part, totals, rest, is_last)
         })
     }
@@ -227,16 +227,16 @@ impl<'f> Kernel<'_, 'f> {
                 let resumes = Lanes::Uniform(tile.resumes.unwrap_or(is_last));
                 let sides = [vectors.select(resumes, before, zero(F64)?)?, part];
                 let total = vectors.map(&sides, |sides| {
-                    let part = builder.convert("arith.extf", sides[1], F64)?;
-                    builder.apply("arith.addf", &[sides[0], part])
+                    let part = builder.convert(ScalarOp::ExtF, sides[1], F64)?;
+                    builder.apply(ScalarOp::AddF, &[sides[0], part])
                 })?;
                 vectors.store(totals.memory, F64, offset, None, total)?;
                 let rounded = vectors.map(&[total], |total| {
-                    builder.convert("arith.truncf", total[0], F32)
+                    builder.convert(ScalarOp::TruncF, total[0], F32)
                 })?;
                 let left = vectors.select(Lanes::Uniform(is_last), rounded, zero(F32)?)?;
                 self.store(builder, cell, own, &[(position.clone(), left)])?;
-                place = builder.apply_with("arith.addi", place, count as i128)?;
+                place = builder.apply_with(ScalarOp::AddI, place, count as i128)?;
             }
             Ok(place)
         };
@@ -248,7 +248,7 @@ impl<'f> Kernel<'_, 'f> {
                 1
             };
             let (start, width) = (tile.origins[index], (tile.counts[index] * lanes) as i128);
-            let end = builder.apply_with("arith.addi", start, width)?;
+            let end = builder.apply_with(ScalarOp::AddI, start, width)?;
             region.ranges[index] = [start, builder.operate(Min, end, tile.ranges[index][1])?];
             region.counts[index] = 1;
         }
@@ -283,7 +283,7 @@ impl<'f> Kernel<'_, 'f> {
                 let mut cell = region.clone();
                 cell.origins[index] = origin;
                 if is_vector {
-                    let left = builder.apply("arith.subi", &[end, origin])?;
+                    let left = builder.apply(ScalarOp::SubI, &[end, origin])?;
                     cell.tail = Some(
                         self.vectors(builder)
                             .tail(builder.operate(Min, left, step)?)?,

@@ -178,7 +178,7 @@ fn read_argument<'f>(
 ) -> Result<Value<'f>> {
     let (pointer, word) = (
         words.take(builder, builder.parse_type("!llvm.ptr")?)?,
-        builder.parse_type("index")?,
+        builder.index_type(),
     );
     if !of.is_memref() {
         let cell = builder.parse_type(&format!("memref<{of}>"))?;

@@ -2,9 +2,9 @@
 //!
 //! LLVM's conversions to `bf16` flush subnormals on some CPUs, and on others call a helper that libgcc lacks.
 
-use opsmith_builder::model::Constant;
 use opsmith_builder::model::Element::{self, BF16, F16, F32, F64, I16, I32, I64};
 use opsmith_builder::model::plan::{FloatPredicate, IntegerPredicate};
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::shared::ops::all_ops;
 use opsmith_transforms::shared::structured::is_arithmetic;
@@ -72,16 +72,16 @@ fn widen<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 
 fn extend<'f>(builder: &Builder<'f>, half: Value<'f>) -> Result<Value<'f>> {
     if element(half) == Some(F16) {
-        return builder.convert("arith.extf", half, F32);
+        return builder.convert(ScalarOp::ExtF, half, F32);
     }
     let bits = builder.convert(
-        "arith.extui",
-        builder.convert("arith.bitcast", half, I16)?,
+        ScalarOp::ExtUI,
+        builder.convert(ScalarOp::Bitcast, half, I16)?,
         I32,
     )?;
     builder.convert(
-        "arith.bitcast",
-        builder.apply_with("arith.shli", bits, 16)?,
+        ScalarOp::Bitcast,
+        builder.apply_with(ScalarOp::ShlI, bits, 16)?,
         F32,
     )
 }
@@ -89,21 +89,21 @@ fn extend<'f>(builder: &Builder<'f>, half: Value<'f>) -> Result<Value<'f>> {
 /// Rounds an `f32` to the nearest half-precision float, ties to even.
 fn narrow<'f>(builder: &Builder<'f>, single: Value<'f>, to: Element) -> Result<Value<'f>> {
     if to == F16 {
-        return builder.convert("arith.truncf", single, F16);
+        return builder.convert(ScalarOp::TruncF, single, F16);
     }
-    let bits = builder.convert("arith.bitcast", single, I32)?;
+    let bits = builder.convert(ScalarOp::Bitcast, single, I32)?;
     let odd = builder.apply_with(
-        "arith.andi",
-        builder.apply_with("arith.shrui", bits, 16)?,
+        ScalarOp::AndI,
+        builder.apply_with(ScalarOp::ShrUI, bits, 16)?,
         1,
     )?;
     let rounded = builder.apply(
-        "arith.addi",
-        &[builder.apply_with("arith.addi", bits, 0x7fff)?, odd],
+        ScalarOp::AddI,
+        &[builder.apply_with(ScalarOp::AddI, bits, 0x7fff)?, odd],
     )?;
-    let quiet = builder.apply_with("arith.ori", bits, 0x40_0000)?;
+    let quiet = builder.apply_with(ScalarOp::OrI, bits, 0x40_0000)?;
     let bits = builder.apply(
-        "arith.select",
+        ScalarOp::Select,
         &[
             builder.compare_floats(FloatPredicate::Uno, single, single)?,
             quiet,
@@ -111,10 +111,10 @@ fn narrow<'f>(builder: &Builder<'f>, single: Value<'f>, to: Element) -> Result<V
         ],
     )?;
     builder.convert(
-        "arith.bitcast",
+        ScalarOp::Bitcast,
         builder.convert(
-            "arith.trunci",
-            builder.apply_with("arith.shrui", bits, 16)?,
+            ScalarOp::TruncI,
+            builder.apply_with(ScalarOp::ShrUI, bits, 16)?,
             I16,
         )?,
         BF16,
@@ -124,27 +124,27 @@ fn narrow<'f>(builder: &Builder<'f>, single: Value<'f>, to: Element) -> Result<V
 /// An `f64` as an `f32` whose last bit says whether any was lost, so that rounding that again gives
 /// what rounding once would.
 fn round_to_odd<'f>(builder: &Builder<'f>, double: Value<'f>) -> Result<Value<'f>> {
-    let nearest = builder.convert("arith.truncf", double, F32)?;
-    let [back, exact] = [builder.convert("arith.extf", nearest, F64)?, double]
-        .map(|value| builder.apply("math.absf", &[value]));
+    let nearest = builder.convert(ScalarOp::TruncF, double, F32)?;
+    let [back, exact] = [builder.convert(ScalarOp::ExtF, nearest, F64)?, double]
+        .map(|value| builder.apply(ScalarOp::AbsF, &[value]));
     let (back, exact) = (back?, exact?);
     let flag = |predicate| {
         builder.convert(
-            "arith.extui",
+            ScalarOp::ExtUI,
             builder.compare_floats(predicate, back, exact)?,
             I32,
         )
     };
     let towards_zero = builder.apply(
-        "arith.subi",
+        ScalarOp::SubI,
         &[
-            builder.convert("arith.bitcast", nearest, I32)?,
+            builder.convert(ScalarOp::Bitcast, nearest, I32)?,
             flag(FloatPredicate::Ogt)?,
         ],
     )?;
     builder.convert(
-        "arith.bitcast",
-        builder.apply("arith.ori", &[towards_zero, flag(FloatPredicate::One)?])?,
+        ScalarOp::Bitcast,
+        builder.apply(ScalarOp::OrI, &[towards_zero, flag(FloatPredicate::One)?])?,
         F32,
     )
 }
@@ -157,23 +157,23 @@ fn exact_double<'f>(
 ) -> Result<Value<'f>> {
     if element(integer) == Some(I64) {
         let sticky = builder.apply_with(
-            "arith.addi",
-            builder.apply_with("arith.andi", integer, 0x7ff)?,
+            ScalarOp::AddI,
+            builder.apply_with(ScalarOp::AndI, integer, 0x7ff)?,
             0x7ff,
         )?;
         let odd = builder.apply_with(
-            "arith.andi",
-            builder.apply("arith.ori", &[integer, sticky])?,
+            ScalarOp::AndI,
+            builder.apply(ScalarOp::OrI, &[integer, sticky])?,
             !0x7ff,
         )?;
         let shifted = if conversion == "arith.sitofp" {
-            builder.apply_with("arith.addi", integer, 1 << 52)?
+            builder.apply_with(ScalarOp::AddI, integer, 1 << 52)?
         } else {
             integer
         };
         let limit = builder.constant(Constant::Integer(1 << 53), integer.type_ref())?;
         integer = builder.apply(
-            "arith.select",
+            ScalarOp::Select,
             &[
                 builder.compare_integers(IntegerPredicate::Ult, shifted, limit)?,
                 integer,

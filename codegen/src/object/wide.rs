@@ -100,7 +100,7 @@ impl<'f> Helpers<'_, 'f> {
             true => Ok(value),
             false => builder.op(name).operands(&[value]).value(to),
         };
-        let wide = builder.parse_type("i128")?;
+        let wide = builder.integer_type(128)?;
         let widen = |&operand: &Value<'f>| match operand.type_ref().element() {
             Some(_) => cast("llvm.fpext", operand, builder.element_type(Element::F64)),
             None if is_signed(name) => cast("llvm.sext", operand, wide),

@@ -1,6 +1,7 @@
 //! What a rule works with. It can require a relation between sizes, which is proved now if it can be
 //! and asserted if not, and it can give up.
 
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Operator, Quantity, Step};
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
@@ -132,14 +133,14 @@ impl<'f> Checker<'f> {
                 self.wide(extent)?,
                 self.wide(&0.into())?,
             )?;
-            holds = self.builder.apply("arith.ori", &[holds, is_empty])?;
+            holds = self.builder.apply(ScalarOp::OrI, &[holds, is_empty])?;
         }
         self.assert(holds, fault)
     }
 
     /// Computes in 128 bits, where a product of two indices cannot wrap and so pass a check.
     fn wide(&self, quantity: &Quantity) -> Result<Value<'f>> {
-        let (builder, of) = (&self.builder, self.builder.parse_type("i128")?);
+        let (builder, of) = (&self.builder, self.builder.integer_type(128)?);
         quantity.fold(&mut |step: Step<Result<Value<'f>>>| match step {
             Step::Constant(value) if value.unsigned_abs() >> 126 > 0 => Err(self
                 .op
@@ -147,7 +148,7 @@ impl<'f> Checker<'f> {
             Step::Constant(value) => integer(builder, value, of),
             Step::Variable(variable) => {
                 let value = self.symbols.value(variable)?;
-                let is_index = value.type_ref() == builder.parse_type("index")?;
+                let is_index = value.type_ref() == builder.index_type();
                 builder
                     .op(if is_index {
                         "arith.index_cast"
@@ -161,10 +162,10 @@ impl<'f> Checker<'f> {
             Step::Apply(Operator::Mod, left, right) => {
                 let (left, right) = (left?, right?);
                 let whole = builder.apply(
-                    "arith.muli",
+                    ScalarOp::MulI,
                     &[floor_quotient(builder, left, right)?, right],
                 )?;
-                builder.apply("arith.subi", &[left, whole])
+                builder.apply(ScalarOp::SubI, &[left, whole])
             }
             Step::Apply(operator, left, right) => builder.operate(operator, left?, right?),
         })

@@ -3,7 +3,7 @@
 use super::verify::group_size;
 use crate::nn;
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::model::{Constant, Container, Element, Type};
+use opsmith_builder::model::{Constant, Container, Element, ScalarOp, Type};
 use opsmith_builder::{Access, Builder, ErrorKind, Generic, Op, Result, Value};
 use opsmith_macros::op;
 
@@ -99,20 +99,20 @@ fn apply_mask<'f>(
                         inside.constant(Constant::Float(f64::NEG_INFINITY), score.type_ref())?;
                     return Ok(vec![
                         inside
-                            .op("arith.select")
+                            .op(ScalarOp::Select)
                             .operands(&[mask, score, hidden])
                             .value(score.type_ref())?,
                     ]);
                 }
                 Some(element) if element.bits() < wide.bits() => {
-                    inside.convert("arith.extf", mask, wide)?
+                    inside.convert(ScalarOp::ExtF, mask, wide)?
                 }
                 Some(element) if element.bits() > wide.bits() => {
-                    inside.convert("arith.truncf", mask, wide)?
+                    inside.convert(ScalarOp::TruncF, mask, wide)?
                 }
                 _ => mask,
             };
-            Ok(vec![inside.apply("arith.addf", &[score, bias])?])
+            Ok(vec![inside.apply(ScalarOp::AddF, &[score, bias])?])
         },
     )?;
     Ok(masked.op.results().next().unwrap_or(empty))

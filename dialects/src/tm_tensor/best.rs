@@ -6,6 +6,7 @@ use super::loops::{
 use super::merge::sorted;
 use crate::affine;
 use crate::arith::{self, CmpIPredicate};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 /// Insertion takes a step for each kept element, and sorting a few for each doubling of the input.
@@ -43,11 +44,11 @@ fn displaces<'f>(f: &Builder<'f>, op: Op<'f>, new: Entry<'f>, old: Entry<'f>) ->
         // A NaN displaces no number, so it comes after all of them.
         let (new, old) = (is_nan(f, new[0])?, is_nan(f, old[0])?);
         is_earlier = f.apply(
-            "arith.select",
+            ScalarOp::Select,
             &[f.emit(arith::xori(new, old))?, old, is_earlier],
         )?;
     }
-    f.apply("arith.select", &[is_tied, is_earlier, wins])
+    f.apply(ScalarOp::Select, &[is_tied, is_earlier, wins])
 }
 
 /// Each element walks down the kept ones, and trades places with each that it beats.
@@ -61,7 +62,7 @@ fn insert<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f
             let old = [f.load(arrays[0], &place)?, f.load(arrays[1], &place)?];
             let trades = displaces(f, op, [new[0], new[1]], old)?;
             for ((array, new), old) in arrays.iter_mut().zip(new).zip(old) {
-                let select = |yes, no| f.apply("arith.select", &[trades, yes, no]);
+                let select = |yes, no| f.apply(ScalarOp::Select, &[trades, yes, no]);
                 store(f, select(*new, old)?, array, &place)?;
                 *new = select(old, *new)?;
             }

@@ -6,6 +6,7 @@
 use crate::arith::{self, CmpFPredicate};
 use crate::{affine, memref, tensor};
 use opsmith_builder::ir::Mapping;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Size, Value};
 
 /// The first index of a loop, and its end.
@@ -123,7 +124,7 @@ pub fn compared_floats(op: Op) -> Option<usize> {
             .position(|argument| argument == value)
             .map(|position| position / 2)
     };
-    pair(0).filter(|&first| comparison.name() == "arith.cmpf" && Some(first) == pair(1))
+    pair(0).filter(|&first| comparison.scalar() == Some(ScalarOp::CmpF) && Some(first) == pair(1))
 }
 
 pub fn is_nan<'f>(f: &Builder<'f>, value: Value<'f>) -> Result<Value<'f>> {

@@ -3,7 +3,7 @@
 use super::loops::{dimension, evaluate, moved, nest, previous, results, store, whole};
 use crate::arith;
 use crate::nn::attend::{Options, attend};
-use opsmith_builder::model::Element;
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 pub fn attention<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
@@ -82,7 +82,7 @@ pub fn scatter<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
             for (column, &axis) in axes.iter().enumerate() {
                 let mut offset = f.load(indices, &[row, f.index(column as i128)?])?;
                 if offset.element() != Some(Element::Index) {
-                    offset = f.convert("arith.index_cast", offset, Element::Index)?;
+                    offset = f.convert(ScalarOp::IndexCast, offset, Element::Index)?;
                 }
                 target[axis] = f.emit(arith::addi(target[axis], offset))?;
             }

@@ -4,7 +4,7 @@ use super::loops::{
     compared_floats, copy, dimension, evaluate, is_nan, moved, nest, results, store, whole,
 };
 use crate::arith::{self, CmpIPredicate};
-use opsmith_builder::model::{Container, Element};
+use opsmith_builder::model::{Container, Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 /// Takes a left and a right element of each array, and says whether the right one must go first.
@@ -37,7 +37,7 @@ pub fn with_greatest_nan<'f>(
     let has_nan = f.emit(arith::ori(flags[0], flags[1]))?;
     let ranked = |value: Value<'f>, flag| {
         let rank = f.emit(arith::uitofp(flag).result(value.type_ref()))?;
-        f.apply("arith.select", &[has_nan, rank, value])
+        f.apply(ScalarOp::Select, &[has_nan, rank, value])
     };
     Ok([ranked(left, flags[0])?, ranked(right, flags[1])?])
 }
@@ -104,7 +104,7 @@ fn passes<'f>(f: &Builder<'f>, length: Size<'f>) -> Result<Size<'f>> {
         Size::Static(length) => Size::Static(length.next_power_of_two().ilog2() as usize),
         Size::Dynamic(length) => {
             let last = f.emit(arith::subi(arith::maxui(length, 1), 1))?;
-            let zeros = f.apply("math.ctlz", &[last])?;
+            let zeros = f.apply(ScalarOp::CtLz, &[last])?;
             Size::Dynamic(f.emit(arith::subi(f.index(64)?, zeros))?)
         }
     })
@@ -129,7 +129,7 @@ impl<'f> Merge<'_, 'f> {
     ) -> Result<Vec<Value<'f>>> {
         let (axis, length, width) = (self.axis, self.length, self.width);
         let less = |left, right| f.emit(arith::cmpi(left, right, CmpIPredicate::Ult));
-        let select = |condition, yes, no| f.apply("arith.select", &[condition, yes, no]);
+        let select = |condition, yes, no| f.apply(ScalarOp::Select, &[condition, yes, no]);
         let index = position[axis];
         let within = arith::andi(index, arith::subi(arith::addi(width, width), 1));
         let start = f.emit(arith::subi(index, within))?;

@@ -1,6 +1,6 @@
 //! The scalar code inside a `linalg.generic`.
 
-use crate::{Constant, Element};
+use crate::{Constant, Element, ScalarOp};
 
 /// Scalar code in SSA form. An operand is the position of an earlier instruction.
 #[derive(Debug, Default)]
@@ -64,8 +64,8 @@ pub enum InstructionKind {
     Extent(usize),
     /// `linalg.index` of this loop.
     Loop(usize),
-    /// The MLIR op of this name, which needs no attributes.
-    Operation(&'static str),
+    /// An op that needs no attributes.
+    Operation(ScalarOp),
     /// `arith.cmpi`
     CompareIntegers(IntegerPredicate),
     /// `arith.cmpf`

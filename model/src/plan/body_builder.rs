@@ -2,7 +2,7 @@
 
 use super::body::{Block, Body, Instruction, InstructionKind};
 use crate::formula::NodeId;
-use crate::{Constant, Element, Function};
+use crate::{Constant, Element, Function, ScalarOp};
 use std::collections::HashMap;
 
 /// A value, with the sign that the formula gives it.
@@ -82,13 +82,8 @@ impl BodyBuilder {
         Scalar { slot, element }
     }
 
-    pub fn operation(
-        &mut self,
-        name: &'static str,
-        operands: &[Scalar],
-        element: Element,
-    ) -> Scalar {
-        self.push(InstructionKind::Operation(name), operands, element)
+    pub fn operation(&mut self, op: ScalarOp, operands: &[Scalar], element: Element) -> Scalar {
+        self.push(InstructionKind::Operation(op), operands, element)
     }
 
     pub fn constant(&mut self, value: Constant, element: Element) -> Scalar {

@@ -1,14 +1,14 @@
 //! Conversions between every pair of element types.
 
 use super::body_builder::{BodyBuilder, Scalar};
-use crate::{Constant, Element, Function};
+use crate::{Constant, Element, Function, ScalarOp};
 
 impl BodyBuilder {
     /// Applies one of the cast functions.
     pub fn convert(&mut self, function: Function, value: Scalar, to: Element) -> Scalar {
         let signed = match function {
             Function::Bitcast if value.element.mlir_name() != to.mlir_name() => {
-                return self.operation("arith.bitcast", &[value], to);
+                return self.operation(ScalarOp::Bitcast, &[value], to);
             }
             Function::RawCastSigned => true,
             Function::RawCastUnsigned => false,
@@ -19,11 +19,11 @@ impl BodyBuilder {
         let (from, whole) = (value.element, |element: Element| !element.part().is_float());
         let either = |signed_op, unsigned_op| if signed { signed_op } else { unsigned_op };
         let op = match (from, to) {
-            (Element::Bool, _) if signed && to.is_integer() => "arith.extsi",
-            (Element::Bool, _) if signed && to.is_float() => "arith.sitofp",
-            (_, Element::Bool) if from.is_integer() => "arith.trunci",
+            (Element::Bool, _) if signed && to.is_integer() => ScalarOp::ExtSI,
+            (Element::Bool, _) if signed && to.is_float() => ScalarOp::SIToFP,
+            (_, Element::Bool) if from.is_integer() => ScalarOp::TruncI,
             _ if from.is_float() && whole(to) && to != Element::Index => {
-                either("arith.fptosi", "arith.fptoui")
+                either(ScalarOp::FPToSI, ScalarOp::FPToUI)
             }
             _ => {
                 return self.cast(
@@ -71,7 +71,7 @@ impl BodyBuilder {
                     false => [value, self.integer(0, to.part())],
                 };
                 let parts = parts.map(|part| self.cast(part, to.part()));
-                return self.operation("complex.create", &parts, to);
+                return self.operation(ScalarOp::ComplexCreate, &parts, to);
             }
             _ if from.is_complex() => {
                 let real = self.apply(Function::Re, &[value]);
@@ -90,19 +90,19 @@ impl BodyBuilder {
                 return self.cast_through(value, Element::I64, to);
             }
             (Element::Index, _) | (_, Element::Index) => {
-                by_sign("arith.index_cast", "arith.index_castui")
+                by_sign(ScalarOp::IndexCast, ScalarOp::IndexCastUI)
             }
             _ if from.is_float() && to.is_float() => {
                 if from.bits() < to.bits() {
-                    "arith.extf"
+                    ScalarOp::ExtF
                 } else {
-                    "arith.truncf"
+                    ScalarOp::TruncF
                 }
             }
             _ if from.is_float() => return self.saturate(value, to),
-            _ if to.is_float() => by_sign("arith.sitofp", "arith.uitofp"),
-            _ if from.bits() < to.bits() => by_sign("arith.extsi", "arith.extui"),
-            _ => "arith.trunci",
+            _ if to.is_float() => by_sign(ScalarOp::SIToFP, ScalarOp::UIToFP),
+            _ if from.bits() < to.bits() => by_sign(ScalarOp::ExtSI, ScalarOp::ExtUI),
+            _ => ScalarOp::TruncI,
         };
         self.operation(op, &[value], to)
     }
@@ -127,9 +127,9 @@ impl BodyBuilder {
         let safe = self.apply(Select, &[inside, value, zero]);
         let mut result = self.operation(
             if to.is_unsigned() {
-                "arith.fptoui"
+                ScalarOp::FPToUI
             } else {
-                "arith.fptosi"
+                ScalarOp::FPToSI
             },
             &[safe],
             to,

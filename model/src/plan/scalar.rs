@@ -3,7 +3,7 @@
 use super::body::{FloatPredicate, InstructionKind, IntegerPredicate};
 use super::body_builder::{BodyBuilder, Scalar};
 use crate::error::{Result, fail};
-use crate::{Constant, Element, Function, Limit};
+use crate::{Constant, Element, Function, Limit, ScalarOp};
 
 impl BodyBuilder {
     /// Applies `function`, which an attribute may have picked, so its types are checked again.
@@ -36,7 +36,7 @@ impl BodyBuilder {
             }
             Function::Complex => {
                 let parts = [0, 1].map(|part| self.cast(arguments[part], result.part()));
-                Ok(self.operation("complex.create", &parts, result))
+                Ok(self.operation(ScalarOp::ComplexCreate, &parts, result))
             }
             _ if function.is_cast() => Ok(self.convert(function, arguments[0], result)),
             _ => Ok(self.apply(function, arguments)),

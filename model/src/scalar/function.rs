@@ -1,6 +1,6 @@
 //! The scalar functions: their spelling, their domain and the MLIR op that computes each.
 
-use super::{Constant, Element, Elements, Limit};
+use super::{Constant, Element, Elements, ScalarOp as Op};
 
 const FLOAT: Elements = Elements::FLOAT;
 const COMPLEX: Elements = Elements::COMPLEX;
@@ -13,13 +13,15 @@ const NUMBER: Elements = ORDERED.or(COMPLEX);
 const SIGNED: Elements = Elements::NUM.or(COMPLEX).or(Elements::INDEX);
 const ALL: Elements = NUMBER.or(Elements::BOOL);
 
+/// The op for floats, signed integers, unsigned integers and complex numbers. Where there is none,
+/// `plan::scalar` composes the function from others.
+type Ops = [Option<Op>; 4];
+
 struct Row {
     spelling: &'static str,
     arity: usize,
     domain: Elements,
-    /// The op for floats, signed integers, unsigned integers and complex numbers. Where there
-    /// is none, `plan::scalar` composes the function from others.
-    ops: [&'static str; 4],
+    ops: Ops,
 }
 
 macro_rules! functions {
@@ -37,103 +39,107 @@ macro_rules! functions {
     };
 }
 
-const COMPOSED: [&str; 4] = [""; 4];
+const COMPOSED: Ops = [None; 4];
 
-const fn float(op: &'static str) -> [&'static str; 4] {
-    [op, "", "", ""]
+const fn float(op: Op) -> Ops {
+    [Some(op), None, None, None]
 }
 
-const fn field(real: &'static str, complex: &'static str) -> [&'static str; 4] {
-    [real, "", "", complex]
+const fn complex(op: Op) -> Ops {
+    [None, None, None, Some(op)]
 }
 
-const fn integer(op: &'static str) -> [&'static str; 4] {
-    ["", op, op, ""]
+const fn field(real: Op, complex: Op) -> Ops {
+    [Some(real), None, None, Some(complex)]
+}
+
+const fn integer(op: Op) -> Ops {
+    [None, Some(op), Some(op), None]
 }
 
 functions! {
-    Add "+" 2 NUMBER, ["arith.addf", "arith.addi", "arith.addi", "complex.add"];
-    Sub "-" 2 NUMBER, ["arith.subf", "arith.subi", "arith.subi", "complex.sub"];
-    Mul "*" 2 NUMBER, ["arith.mulf", "arith.muli", "arith.muli", "complex.mul"];
-    Div "/" 2 NUMBER, ["arith.divf", "arith.divsi", "arith.divui", "complex.div"];
-    Rem "%" 2 ORDERED, ["arith.remf", "arith.remsi", "arith.remui", ""];
-    Neg "-" 1 SIGNED, field("arith.negf", "complex.neg");
+    Add "+" 2 NUMBER, [Some(Op::AddF), Some(Op::AddI), Some(Op::AddI), Some(Op::ComplexAdd)];
+    Sub "-" 2 NUMBER, [Some(Op::SubF), Some(Op::SubI), Some(Op::SubI), Some(Op::ComplexSub)];
+    Mul "*" 2 NUMBER, [Some(Op::MulF), Some(Op::MulI), Some(Op::MulI), Some(Op::ComplexMul)];
+    Div "/" 2 NUMBER, [Some(Op::DivF), Some(Op::DivSI), Some(Op::DivUI), Some(Op::ComplexDiv)];
+    Rem "%" 2 ORDERED, [Some(Op::RemF), Some(Op::RemSI), Some(Op::RemUI), None];
+    Neg "-" 1 SIGNED, field(Op::NegF, Op::ComplexNeg);
     Not "!" 1 BITS, COMPOSED;
-    And "&" 2 BITS, integer("arith.andi");
-    Or "|" 2 BITS, integer("arith.ori");
-    Xor "^" 2 BITS, integer("arith.xori");
-    Shl "<<" 2 WHOLE, integer("arith.shli");
-    Shr ">>" 2 WHOLE, ["", "arith.shrsi", "arith.shrui", ""];
-    Eq "==" 2 ALL, field("", "complex.eq");
-    Ne "!=" 2 ALL, field("", "complex.neq");
+    And "&" 2 BITS, integer(Op::AndI);
+    Or "|" 2 BITS, integer(Op::OrI);
+    Xor "^" 2 BITS, integer(Op::XorI);
+    Shl "<<" 2 WHOLE, integer(Op::ShlI);
+    Shr ">>" 2 WHOLE, [None, Some(Op::ShrSI), Some(Op::ShrUI), None];
+    Eq "==" 2 ALL, complex(Op::ComplexEq);
+    Ne "!=" 2 ALL, complex(Op::ComplexNeq);
     Lt "<" 2 ORDERED, COMPOSED;
     Le "<=" 2 ORDERED, COMPOSED;
     Gt ">" 2 ORDERED, COMPOSED;
     Ge ">=" 2 ORDERED, COMPOSED;
-    Max "max" 2 ORDERED, ["arith.maximumf", "arith.maxsi", "arith.maxui", ""];
-    Min "min" 2 ORDERED, ["arith.minimumf", "arith.minsi", "arith.minui", ""];
-    MaxNum "max_num" 2 FLOAT, float("arith.maxnumf");
-    MinNum "min_num" 2 FLOAT, float("arith.minnumf");
-    MaxUnsigned "max_unsigned" 2 Elements::REAL, ["arith.maximumf", "arith.maxui", "arith.maxui", ""];
-    MinUnsigned "min_unsigned" 2 Elements::REAL, ["arith.minimumf", "arith.minui", "arith.minui", ""];
-    DivUnsigned "div_unsigned" 2 INTEGER, integer("arith.divui");
-    DivFloor "div_floor" 2 WHOLE, ["", "arith.floordivsi", "arith.divui", ""];
-    DivCeil "div_ceil" 2 WHOLE, ["", "arith.ceildivsi", "arith.ceildivui", ""];
-    RemEuclid "rem_euclid" 2 ORDERED, ["", "", "arith.remui", ""];
+    Max "max" 2 ORDERED, [Some(Op::MaximumF), Some(Op::MaxSI), Some(Op::MaxUI), None];
+    Min "min" 2 ORDERED, [Some(Op::MinimumF), Some(Op::MinSI), Some(Op::MinUI), None];
+    MaxNum "max_num" 2 FLOAT, float(Op::MaxNumF);
+    MinNum "min_num" 2 FLOAT, float(Op::MinNumF);
+    MaxUnsigned "max_unsigned" 2 Elements::REAL, [Some(Op::MaximumF), Some(Op::MaxUI), Some(Op::MaxUI), None];
+    MinUnsigned "min_unsigned" 2 Elements::REAL, [Some(Op::MinimumF), Some(Op::MinUI), Some(Op::MinUI), None];
+    DivUnsigned "div_unsigned" 2 INTEGER, integer(Op::DivUI);
+    DivFloor "div_floor" 2 WHOLE, [None, Some(Op::FloorDivSI), Some(Op::DivUI), None];
+    DivCeil "div_ceil" 2 WHOLE, [None, Some(Op::CeilDivSI), Some(Op::CeilDivUI), None];
+    RemEuclid "rem_euclid" 2 ORDERED, [None, None, Some(Op::RemUI), None];
     Clamp "clamp" 3 ORDERED, COMPOSED;
-    Select "select" 3 ALL, ["arith.select"; 4];
-    Abs "abs" 1 Elements::NUM.or(Elements::INDEX), ["math.absf", "math.absi", "", ""];
+    Select "select" 3 ALL, [Some(Op::Select); 4];
+    Abs "abs" 1 Elements::NUM.or(Elements::INDEX), [Some(Op::AbsF), Some(Op::AbsI), None, None];
     Signum "signum" 1 Elements::NUM, COMPOSED;
-    Copysign "copysign" 2 FLOAT, float("math.copysign");
+    Copysign "copysign" 2 FLOAT, float(Op::CopySign);
     Square "square" 1 NUMBER, COMPOSED;
     Recip "recip" 1 FIELD, COMPOSED;
-    MulAdd "mul_add" 3 FLOAT, float("math.fma");
-    Floor "floor" 1 FLOAT, float("math.floor");
-    Ceil "ceil" 1 FLOAT, float("math.ceil");
-    Round "round" 1 FLOAT, float("math.round");
-    RoundTiesEven "round_ties_even" 1 FLOAT, float("math.roundeven");
-    Trunc "trunc" 1 FLOAT, float("math.trunc");
-    Sqrt "sqrt" 1 FIELD, field("math.sqrt", "complex.sqrt");
-    Rsqrt "rsqrt" 1 FIELD, field("math.rsqrt", "complex.rsqrt");
-    Cbrt "cbrt" 1 FLOAT, float("math.cbrt");
-    Exp "exp" 1 FIELD, field("math.exp", "complex.exp");
-    Exp2 "exp2" 1 FLOAT, float("math.exp2");
-    ExpM1 "exp_m1" 1 FIELD, field("math.expm1", "complex.expm1");
-    Ln "ln" 1 FIELD, field("math.log", "complex.log");
-    Ln1p "ln_1p" 1 FIELD, field("math.log1p", "complex.log1p");
-    Log2 "log2" 1 FLOAT, float("math.log2");
-    Log10 "log10" 1 FLOAT, float("math.log10");
-    Powf "powf" 2 FIELD, field("math.powf", "complex.pow");
-    Powi "powi" 2 FLOAT, float("math.fpowi");
-    Pow "pow" 2 Elements::INT, integer("math.ipowi");
-    Sin "sin" 1 FIELD, field("math.sin", "complex.sin");
-    Cos "cos" 1 FIELD, field("math.cos", "complex.cos");
-    Tan "tan" 1 FIELD, field("math.tan", "complex.tan");
-    Asin "asin" 1 FLOAT, float("math.asin");
-    Acos "acos" 1 FLOAT, float("math.acos");
-    Atan "atan" 1 FLOAT, float("math.atan");
-    Atan2 "atan2" 2 FLOAT, float("math.atan2");
-    Sinh "sinh" 1 FLOAT, float("math.sinh");
-    Cosh "cosh" 1 FLOAT, float("math.cosh");
-    Tanh "tanh" 1 FIELD, field("math.tanh", "complex.tanh");
-    Asinh "asinh" 1 FLOAT, float("math.asinh");
-    Acosh "acosh" 1 FLOAT, float("math.acosh");
-    Atanh "atanh" 1 FLOAT, float("math.atanh");
-    Erf "erf" 1 FLOAT, float("math.erf");
-    Erfc "erfc" 1 FLOAT, float("math.erfc");
+    MulAdd "mul_add" 3 FLOAT, float(Op::Fma);
+    Floor "floor" 1 FLOAT, float(Op::Floor);
+    Ceil "ceil" 1 FLOAT, float(Op::Ceil);
+    Round "round" 1 FLOAT, float(Op::Round);
+    RoundTiesEven "round_ties_even" 1 FLOAT, float(Op::RoundEven);
+    Trunc "trunc" 1 FLOAT, float(Op::Trunc);
+    Sqrt "sqrt" 1 FIELD, field(Op::Sqrt, Op::ComplexSqrt);
+    Rsqrt "rsqrt" 1 FIELD, field(Op::Rsqrt, Op::ComplexRsqrt);
+    Cbrt "cbrt" 1 FLOAT, float(Op::Cbrt);
+    Exp "exp" 1 FIELD, field(Op::Exp, Op::ComplexExp);
+    Exp2 "exp2" 1 FLOAT, float(Op::Exp2);
+    ExpM1 "exp_m1" 1 FIELD, field(Op::ExpM1, Op::ComplexExpM1);
+    Ln "ln" 1 FIELD, field(Op::Log, Op::ComplexLog);
+    Ln1p "ln_1p" 1 FIELD, field(Op::Log1p, Op::ComplexLog1p);
+    Log2 "log2" 1 FLOAT, float(Op::Log2);
+    Log10 "log10" 1 FLOAT, float(Op::Log10);
+    Powf "powf" 2 FIELD, field(Op::PowF, Op::ComplexPow);
+    Powi "powi" 2 FLOAT, float(Op::FPowI);
+    Pow "pow" 2 Elements::INT, integer(Op::IPowI);
+    Sin "sin" 1 FIELD, field(Op::Sin, Op::ComplexSin);
+    Cos "cos" 1 FIELD, field(Op::Cos, Op::ComplexCos);
+    Tan "tan" 1 FIELD, field(Op::Tan, Op::ComplexTan);
+    Asin "asin" 1 FLOAT, float(Op::Asin);
+    Acos "acos" 1 FLOAT, float(Op::Acos);
+    Atan "atan" 1 FLOAT, float(Op::Atan);
+    Atan2 "atan2" 2 FLOAT, float(Op::Atan2);
+    Sinh "sinh" 1 FLOAT, float(Op::Sinh);
+    Cosh "cosh" 1 FLOAT, float(Op::Cosh);
+    Tanh "tanh" 1 FIELD, field(Op::Tanh, Op::ComplexTanh);
+    Asinh "asinh" 1 FLOAT, float(Op::Asinh);
+    Acosh "acosh" 1 FLOAT, float(Op::Acosh);
+    Atanh "atanh" 1 FLOAT, float(Op::Atanh);
+    Erf "erf" 1 FLOAT, float(Op::Erf);
+    Erfc "erfc" 1 FLOAT, float(Op::Erfc);
     IsNan "is_nan" 1 FLOAT, COMPOSED;
     IsInfinite "is_infinite" 1 FLOAT, COMPOSED;
     IsFinite "is_finite" 1 FLOAT, COMPOSED;
     IsNormal "is_normal" 1 FLOAT, COMPOSED;
-    CountOnes "count_ones" 1 INTEGER, integer("math.ctpop");
-    LeadingZeros "leading_zeros" 1 INTEGER, integer("math.ctlz");
-    TrailingZeros "trailing_zeros" 1 INTEGER, integer("math.cttz");
+    CountOnes "count_ones" 1 INTEGER, integer(Op::CtPop);
+    LeadingZeros "leading_zeros" 1 INTEGER, integer(Op::CtLz);
+    TrailingZeros "trailing_zeros" 1 INTEGER, integer(Op::CtTz);
     Complex "complex" 2 FLOAT, COMPOSED;
-    Re "re" 1 COMPLEX, field("", "complex.re");
-    Im "im" 1 COMPLEX, field("", "complex.im");
-    Norm "norm" 1 COMPLEX, field("", "complex.abs");
-    Arg "arg" 1 COMPLEX, field("", "complex.angle");
-    Conj "conj" 1 COMPLEX, field("", "complex.conj");
+    Re "re" 1 COMPLEX, complex(Op::ComplexRe);
+    Im "im" 1 COMPLEX, complex(Op::ComplexIm);
+    Norm "norm" 1 COMPLEX, complex(Op::ComplexAbs);
+    Arg "arg" 1 COMPLEX, complex(Op::ComplexAngle);
+    Conj "conj" 1 COMPLEX, complex(Op::ComplexConj);
     Cast "as" 1 ALL, COMPOSED;
     RawCastSigned "raw_cast_signed" 1 ALL, COMPOSED;
     RawCastUnsigned "raw_cast_unsigned" 1 ALL, COMPOSED;
@@ -189,41 +195,28 @@ impl Function {
     }
 
     /// The one MLIR op that computes it on `element`, if there is one.
-    pub(crate) fn op(self, element: Element) -> Option<&'static str> {
+    pub fn op(self, element: Element) -> Option<Op> {
         let column = match element {
             _ if element.is_float() => 0,
             _ if element.is_unsigned() => 2,
             _ if element.is_complex() => 3,
             _ => 1,
         };
-        Some(self.row().ops[column]).filter(|op| !op.is_empty())
+        self.row().ops[column]
     }
 
     /// What a reduction with it starts from. Only associative, commutative functions have one.
     pub fn identity(self, element: Element) -> Option<Constant> {
-        let float = element.is_float();
-        Some(match self {
-            Self::Max | Self::MaxUnsigned if float => Limit::NegInfinity.value(element),
-            Self::Min | Self::MinUnsigned if float => Limit::Infinity.value(element),
-            Self::MaxNum | Self::MinNum => Constant::Float(f64::NAN),
-            Self::Max => Limit::Min.value(element),
-            Self::Min => Limit::Max.value(element),
-            Self::Add | Self::Or | Self::Xor | Self::MaxUnsigned => Constant::of(0, element),
-            Self::Mul => Constant::of(1, element),
-            Self::And | Self::MinUnsigned => Constant::of(-1, element),
-            _ => return None,
-        })
+        match (self, element) {
+            // An empty sum is the positive zero, and as a number `true` is the greater.
+            (Self::Add, _) | (Self::Max, Element::Bool) => Some(Constant::of(0, element)),
+            (Self::Min, Element::Bool) => Some(Constant::Integer(1)),
+            _ => self.op(element)?.identity(element),
+        }
     }
 
-    /// The function that the MLIR op `name` computes on `element`.
-    #[doc(hidden)]
-    pub fn from_op(name: &str, element: Element) -> Option<Self> {
-        Self::all().find(|function| function.op(element) == Some(name))
-    }
-
-    /// Whether the MLIR op `name` is associative and commutative on `element`.
-    #[doc(hidden)]
-    pub fn is_commutative_op(name: &str, element: Element) -> bool {
-        Self::from_op(name, element).is_some_and(|function| function.identity(element).is_some())
+    /// The function that `op` computes on `element`.
+    pub fn from_op(op: Op, element: Element) -> Option<Self> {
+        Self::all().find(|function| function.op(element) == Some(op))
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::shared::ops::all_ops;
 use crate::shared::structured::Generic;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Result};
 
 /// Bufferization takes an output that the body does not read to be overwritten whole, even if a
@@ -27,7 +28,7 @@ fn read_old_elements<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result
             builder.set_operand(
                 terminator,
                 output,
-                builder.apply("arith.select", &[always, new, old])?,
+                builder.apply(ScalarOp::Select, &[always, new, old])?,
             )?;
         }
     }

@@ -6,6 +6,7 @@
 use super::producers::{absorb, can_absorb};
 use super::{fills_by_element, for_each_generic, is_elementwise, on_tensors};
 use crate::shared::structured::{Access, Generic, is_arithmetic};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result};
 
 /// How many elementwise ops may stand between a gather and its `select`.
@@ -60,14 +61,17 @@ fn reader_toward_select<'f>(
         other == user
             && reader.inputs.get(position) == Some(&read)
             && element.is_some_and(|element| {
-                element.all_users(|op| !matches!(op.name(), "arith.cmpf" | "arith.cmpi"))
+                element
+                    .all_users(|op| !matches!(op.scalar(), Some(ScalarOp::CmpF | ScalarOp::CmpI)))
             })
     };
     let is_cheap = read.is_projection() || !reader.reduces.contains(&true);
     if !(uses.iter().all(is_only_computed_on) && is_cheap && can_absorb(&reader, &read, producer)) {
         return None;
     }
-    let selects = reader.scalar_ops().any(|op| op.name() == "arith.select");
+    let selects = reader
+        .scalar_ops()
+        .any(|op| op.scalar() == Some(ScalarOp::Select));
     let leads_on = || {
         steps > 0 && is_elementwise(&reader) && reader_toward_select(&reader, steps - 1).is_some()
     };

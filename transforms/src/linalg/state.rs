@@ -27,7 +27,7 @@ pub fn lower_globals(module: &Builder) -> Result<()> {
 }
 
 fn lower<'f>(builder: &Builder<'f>, op: Op<'f>, of: TypeRef<'f>) -> Result<()> {
-    let (memref, unit) = (buffer_type(builder, of)?, builder.parse_attribute("unit")?);
+    let (memref, unit) = (buffer_type(builder, of)?, builder.unit_attribute());
     let Some(name) = op.attribute("global") else {
         let global = builder.op("memref.global").build()?;
         for name in ["sym_name", "sym_visibility"] {

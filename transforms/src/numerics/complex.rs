@@ -10,6 +10,7 @@ use super::number::{Number, Scope};
 use functions::Complex;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::F64;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result};
 
 const EXPANDED: [&str; 20] = [
@@ -30,12 +31,12 @@ pub fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let new = Scope::build(builder, |scope| {
         let first = scope.number(operands[0]);
         let parts = |position: usize| {
-            ["complex.re", "complex.im"].map(|name| {
+            [ScalarOp::ComplexRe, ScalarOp::ComplexIm].map(|name| {
                 first.make(|builder| builder.op(name).operands(&[operands[position]]).value(part))
             })
         };
         let wide = |position| {
-            let [re, im] = parts(position).map(|part| part.convert("arith.extf", F64));
+            let [re, im] = parts(position).map(|part| part.convert(ScalarOp::ExtF, F64));
             Complex { re, im }
         };
         let result = match name {
@@ -59,7 +60,7 @@ pub fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
             "log1p" => wide(0).log1p(),
             "pow" => wide(0).pow(wide(1)),
             "powi" => {
-                let re = scope.number(operands[1]).convert("arith.sitofp", F64);
+                let re = scope.number(operands[1]).convert(ScalarOp::SIToFP, F64);
                 let im = re.like(0.0);
                 wide(0).pow(Complex { re, im })
             }
@@ -71,7 +72,12 @@ pub fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
             _ => wide(0).tanh(),
         };
         let parts = [result.re, result.im].map(|number| narrow(number, part).value);
-        first.make(|builder| builder.op("complex.create").operands(&parts).value(of))
+        first.make(|builder| {
+            builder
+                .op(ScalarOp::ComplexCreate)
+                .operands(&parts)
+                .value(of)
+        })
     })?;
     builder.replace(op, &[new])
 }
@@ -86,7 +92,7 @@ pub fn avoid_origin<'f>(builder: &Builder<'f>, atan2: Op<'f>) -> Result<()> {
 }
 
 fn narrow<'a, 'f>(number: Number<'a, 'f>, to: TypeRef<'f>) -> Number<'a, 'f> {
-    number.convert("arith.truncf", to.element().unwrap_or(F64))
+    number.convert(ScalarOp::TruncF, to.element().unwrap_or(F64))
 }
 
 fn part_type<'f>(builder: &Builder<'f>, complex: TypeRef<'f>) -> Result<TypeRef<'f>> {

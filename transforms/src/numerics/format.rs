@@ -3,6 +3,7 @@
 use super::number::Number;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::{self, F32, F64, I32, I64};
+use opsmith_builder::model::ScalarOp;
 
 /// The rounding modes of `arith.truncf`, in MLIR's order.
 #[derive(Clone, Copy, PartialEq)]
@@ -113,7 +114,7 @@ impl Format {
     /// The `f32` that the `i8` `code` stands for, in a small format.
     pub fn decode<'a, 'f>(self, code: Number<'a, 'f>) -> Number<'a, 'f> {
         let single = Self::SINGLE;
-        let code = code.convert("arith.extui", I32);
+        let code = code.convert(ScalarOp::ExtUI, I32);
         let magnitude = code & self.magnitude_mask();
         let normal = (magnitude << (single.fraction_bits - self.fraction_bits))
             + ((single.bias - self.bias) << single.fraction_bits);
@@ -122,10 +123,10 @@ impl Format {
             normal.max(LEAST_SCALE)
         } else {
             let unit = 2f64.powi((1 - self.bias - self.fraction_bits) as i32);
-            let subnormal = magnitude.convert("arith.sitofp", F32) * unit;
+            let subnormal = magnitude.convert(ScalarOp::SIToFP, F32) * unit;
             normal.unless(
                 magnitude.below(1 << self.fraction_bits),
-                subnormal.convert("arith.bitcast", I32),
+                subnormal.convert(ScalarOp::Bitcast, I32),
             )
         };
         bits = match self.specials {
@@ -136,7 +137,7 @@ impl Format {
             Specials::NegativeZeroIsNan => bits.unless(code.equals(self.greatest() + 1), nan),
             Specials::None => bits,
         };
-        (bits | (code >> self.magnitude_bits()) << 31).convert("arith.bitcast", F32)
+        (bits | (code >> self.magnitude_bits()) << 31).convert(ScalarOp::Bitcast, F32)
     }
 
     /// The code of `float`, which is of a wider format, as an integer of the element `to`.
@@ -151,14 +152,14 @@ impl Format {
     ) -> Number<'a, 'f> {
         // The least scales are subnormal in `f32`.
         let float = match self.is_scale() {
-            true => float.convert("arith.extf", F64),
+            true => float.convert(ScalarOp::ExtF, F64),
             false => float,
         };
         let (source, bits) = match float.element() {
-            Some(F64) => (Self::DOUBLE, float.convert("arith.bitcast", I64)),
+            Some(F64) => (Self::DOUBLE, float.convert(ScalarOp::Bitcast, I64)),
             _ => (
                 Self::SINGLE,
-                (float.convert("arith.extf", F32)).convert("arith.bitcast", I32),
+                (float.convert(ScalarOp::ExtF, F32)).convert(ScalarOp::Bitcast, I32),
             ),
         };
         let (magnitude, is_negative) = (bits & source.magnitude_mask(), bits.below(0));
@@ -184,7 +185,7 @@ impl Format {
             Specials::NegativeZeroIsNan => signed.unless(code.equals(0), 0),
             _ => signed,
         };
-        code.convert("arith.trunci", to)
+        code.convert(ScalarOp::TruncI, to)
     }
 
     /// The code of a `magnitude` of the format `source`, as if exponents had no upper limit.

@@ -1,7 +1,8 @@
 //! Rust's operators on scalars and vectors of the IR, so that a formula reads as one.
 
+use opsmith_builder::ir::OpName;
 use opsmith_builder::model::plan::{FloatPredicate, IntegerPredicate};
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Error, Result, Value};
 use std::cell::OnceCell;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Shl, Shr, Sub};
@@ -85,21 +86,21 @@ impl<'a, 'f> Number<'a, 'f> {
         self.element().is_some_and(Element::is_float)
     }
 
-    pub fn apply(self, name: &str) -> Self {
+    pub fn apply(self, name: impl OpName<'static>) -> Self {
         self.make(|builder| builder.apply(name, &[self.value]))
     }
 
-    pub fn apply_with(self, name: &str, other: impl Term<'a, 'f>) -> Self {
+    pub fn apply_with(self, name: ScalarOp, other: impl Term<'a, 'f>) -> Self {
         let other = self.like(other);
         self.make(|builder| builder.apply(name, &[self.value, other.value]))
     }
 
-    fn by_kind(self, [float, integer]: [&str; 2], other: impl Term<'a, 'f>) -> Self {
+    fn by_kind(self, [float, integer]: [ScalarOp; 2], other: impl Term<'a, 'f>) -> Self {
         self.apply_with(if self.is_float() { float } else { integer }, other)
     }
 
     /// The conversion `name`, unless the number has the element `to` already.
-    pub fn convert(self, name: &str, to: Element) -> Self {
+    pub fn convert(self, name: impl OpName<'f>, to: Element) -> Self {
         match self.element() == Some(to) {
             true => self,
             false => self.make(|builder| builder.convert(name, self.value, to)),
@@ -133,23 +134,23 @@ impl<'a, 'f> Number<'a, 'f> {
     /// This number, but `other` where `condition` holds.
     pub fn unless(self, condition: Self, other: impl Term<'a, 'f>) -> Self {
         let operands = [condition.value, self.like(other).value, self.value];
-        self.make(|builder| builder.apply("arith.select", &operands))
+        self.make(|builder| builder.apply(ScalarOp::Select, &operands))
     }
 
     pub fn max(self, other: impl Term<'a, 'f>) -> Self {
-        self.by_kind(["arith.maximumf", "arith.maxsi"], other)
+        self.by_kind([ScalarOp::MaximumF, ScalarOp::MaxSI], other)
     }
 
     pub fn min(self, other: impl Term<'a, 'f>) -> Self {
-        self.by_kind(["arith.minimumf", "arith.minsi"], other)
+        self.by_kind([ScalarOp::MinimumF, ScalarOp::MinSI], other)
     }
 
     pub fn abs(self) -> Self {
-        self.apply("math.absf")
+        self.apply(ScalarOp::AbsF)
     }
 
     pub fn with_sign_of(self, other: Self) -> Self {
-        self.apply_with("math.copysign", other)
+        self.apply_with(ScalarOp::CopySign, other)
     }
 
     pub fn is_infinite(self) -> Self {
@@ -174,22 +175,22 @@ macro_rules! operators {
 }
 
 operators! {
-    Add add ["arith.addf", "arith.addi"];
-    Sub sub ["arith.subf", "arith.subi"];
-    Mul mul ["arith.mulf", "arith.muli"];
-    Div div ["arith.divf", "arith.divsi"];
-    BitAnd bitand ["arith.andi"; 2];
-    BitOr bitor ["arith.ori"; 2];
-    BitXor bitxor ["arith.xori"; 2];
-    Shl shl ["arith.shli"; 2];
-    Shr shr ["arith.shrui"; 2];
+    Add add [ScalarOp::AddF, ScalarOp::AddI];
+    Sub sub [ScalarOp::SubF, ScalarOp::SubI];
+    Mul mul [ScalarOp::MulF, ScalarOp::MulI];
+    Div div [ScalarOp::DivF, ScalarOp::DivSI];
+    BitAnd bitand [ScalarOp::AndI; 2];
+    BitOr bitor [ScalarOp::OrI; 2];
+    BitXor bitxor [ScalarOp::XorI; 2];
+    Shl shl [ScalarOp::ShlI; 2];
+    Shr shr [ScalarOp::ShrUI; 2];
 }
 
 impl Neg for Number<'_, '_> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.apply("arith.negf")
+        self.apply(ScalarOp::NegF)
     }
 }
 

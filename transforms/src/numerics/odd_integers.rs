@@ -1,6 +1,7 @@
 //! Integers of odd widths, such as `i4`. Their shifts and divisions run in `i64`, where the checks know them.
 
 use opsmith_builder::model::Element::I64;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result};
 
 pub fn widen<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
@@ -24,6 +25,6 @@ pub fn widen<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let operands = (extensions.into_iter().zip(op.operands()))
         .map(|(extension, operand)| builder.convert(extension, operand, I64));
     let wide = builder.apply(op.name(), &operands.collect::<Result<Vec<_>>>()?)?;
-    let narrow = builder.op("arith.trunci").operands(&[wide]).value(of)?;
+    let narrow = builder.op(ScalarOp::TruncI).operands(&[wide]).value(of)?;
     builder.replace(op, &[narrow])
 }

@@ -3,6 +3,7 @@
 use super::format::{Format, Rounding};
 use super::number::{Number, Scope};
 use opsmith_builder::model::Element::{BF16, F16, F32, F64, I16, I32, I64};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, ErrorKind, Op, Result};
 
 const MODE: &str = "roundingmode";
@@ -38,12 +39,12 @@ pub fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
             };
             Scope::build(builder, |scope| {
                 let bits = if to == F32 { I32 } else { I16 };
-                (format.encode(scope.number(source), mode(op), bits)).convert("arith.bitcast", to)
+                (format.encode(scope.number(source), mode(op), bits)).convert(ScalarOp::Bitcast, to)
             })?
         }
         ("math.fma", Some(half @ (F16 | BF16))) => Scope::build(builder, |scope| {
             let operands = [0, 1, 2].map(|position| scope.number(op.operands()[position]));
-            multiply_add(operands).convert("arith.truncf", half)
+            multiply_add(operands).convert(ScalarOp::TruncF, half)
         })?,
         _ => return Ok(()),
     };
@@ -53,12 +54,12 @@ pub fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 /// `a * b + c` of floats no wider than `f32`, as an `f64` whose last bit says whether any was lost.
 /// Rounding that gives what rounding the exact value would.
 pub fn multiply_add<'a, 'f>(operands: [Number<'a, 'f>; 3]) -> Number<'a, 'f> {
-    let [a, b, c] = operands.map(|operand| operand.convert("arith.extf", F64));
+    let [a, b, c] = operands.map(|operand| operand.convert(ScalarOp::ExtF, F64));
     let product = a * b;
     let sum = product + c;
     let taken = sum - product;
     let lost = (product - (sum - taken)) + (c - taken);
-    let [bits, lost_bits] = [sum, lost].map(|float| float.convert("arith.bitcast", I64));
+    let [bits, lost_bits] = [sum, lost].map(|float| float.convert(ScalarOp::Bitcast, I64));
     let odd = (bits - ((bits ^ lost_bits) >> 63)) | 1;
-    (bits.unless(lost.abs().above(0.0), odd)).convert("arith.bitcast", F64)
+    (bits.unless(lost.abs().above(0.0), odd)).convert(ScalarOp::Bitcast, F64)
 }

@@ -161,7 +161,7 @@ fn mark_unsigned<'f>(
     if types.iter().all(|&of| Format::small(of).is_none()) {
         return Ok(());
     }
-    let (old, unit) = (function.attribute(list), builder.parse_attribute("unit")?);
+    let (old, unit) = (function.attribute(list), builder.unit_attribute());
     let mark = |(position, &of): (usize, &TypeRef)| {
         let old = old.and_then(|old| old.item(position));
         let mut entries = old.map(Attribute::entries).unwrap_or_default();

@@ -11,8 +11,8 @@ use crate::shared::overlap::{doubtful_pairs, rivals};
 use crate::shared::structured::{Access, Generic};
 use body::{rounds, widen_body};
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
-use opsmith_builder::model::Container;
 use opsmith_builder::model::Element::{self, Complex32, Complex64, F32, F64};
+use opsmith_builder::model::{Container, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 
 pub use body::{convert, is_sum};
@@ -73,7 +73,7 @@ pub fn widen_scans(module: &Builder) -> Result<()> {
     {
         let steps = Vec::from_iter(op.blocks().flat_map(Block::ops));
         if let [step, _] = steps[..]
-            && matches!(step.name(), "arith.addf" | "arith.mulf")
+            && matches!(step.scalar(), Some(ScalarOp::AddF | ScalarOp::MulF))
             && step
                 .operands()
                 .iter()

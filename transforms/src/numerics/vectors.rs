@@ -1,6 +1,7 @@
 //! The ops of `vector` that stock MLIR gets wrong on narrow elements.
 
 use opsmith_builder::model::Element::{BF16, F16, F32};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
 
 const ACCESSES: [&str; 8] = [
@@ -35,17 +36,17 @@ pub fn mend<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
             "would pack elements that memory keeps apart; access them one at a time",
         )),
         "fma" if is_half(operands[0]) => {
-            builder.replace(op, &[builder.apply("math.fma", &operands)?])
+            builder.replace(op, &[builder.apply(ScalarOp::Fma, &operands)?])
         }
         "reduction" if is_half(operands[0]) && !is_masked => {
             let wide = operands
                 .iter()
-                .map(|&operand| builder.convert("arith.extf", operand, F32));
+                .map(|&operand| builder.convert(ScalarOp::ExtF, operand, F32));
             let total = builder
                 .remake(op)
                 .operands(&wide.collect::<Result<Vec<_>>>()?);
             let rounded = builder
-                .op("arith.truncf")
+                .op(ScalarOp::TruncF)
                 .operands(&[total.value(builder.element_type(F32))?]);
             builder.replace(op, &[rounded.value(op.result()?.type_ref())?])
         }

@@ -4,8 +4,8 @@ pub mod blocks;
 
 use crate::shared::ops::{callee, integer};
 use opsmith_builder::ir::{Block, TypeRef};
-use opsmith_builder::model::Element;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sgt, Slt, Ult};
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -157,21 +157,24 @@ pub fn count_rounds<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     };
     let advances = builder.compare_integers(positive, step, zero)?;
     builder.assert(advances, "`scf.for`: the step is not positive")?;
-    let span = builder.apply("arith.subi", &[end, start])?;
-    let span = builder.apply("arith.subi", &[span, one])?;
-    let rounds = builder.apply("arith.divui", &[span, step])?;
-    let rounds = builder.apply("arith.addi", &[rounds, one])?;
+    let span = builder.apply(ScalarOp::SubI, &[end, start])?;
+    let span = builder.apply(ScalarOp::SubI, &[span, one])?;
+    let rounds = builder.apply(ScalarOp::DivUI, &[span, step])?;
+    let rounds = builder.apply(ScalarOp::AddI, &[rounds, one])?;
     let runs = builder.compare_integers(less, start, end)?;
-    let rounds = builder.apply("arith.select", &[runs, rounds, zero])?;
+    let rounds = builder.apply(ScalarOp::Select, &[runs, rounds, zero])?;
     let cast = |builder: &Builder<'f>, value: Value<'f>, to| match value.type_ref() == to {
         true => Ok(value),
         false => builder
-            .op("arith.index_castui")
+            .op(ScalarOp::IndexCastUI)
             .operands(&[value])
             .value(to),
     };
-    let rounds =
-        builder.apply_with("arith.minui", cast(builder, rounds, word)?, i64::MAX.into())?;
+    let rounds = builder.apply_with(
+        ScalarOp::MinUI,
+        cast(builder, rounds, word)?,
+        i64::MAX.into(),
+    )?;
     for (position, bound) in [builder.index(0)?, rounds, builder.index(1)?]
         .into_iter()
         .enumerate()
@@ -183,8 +186,8 @@ pub fn count_rounds<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         let inside = builder.at_start(body);
         builder.set_type(round, word)?;
         builder.interpose(round, || {
-            let distance = inside.apply("arith.muli", &[cast(&inside, round, of)?, step])?;
-            inside.apply("arith.addi", &[start, distance])
+            let distance = inside.apply(ScalarOp::MulI, &[cast(&inside, round, of)?, step])?;
+            inside.apply(ScalarOp::AddI, &[start, distance])
         })?;
     }
     Ok(())

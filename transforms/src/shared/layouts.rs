@@ -24,7 +24,7 @@ pub fn keeps_layout(from: TypeRef, to: TypeRef) -> bool {
 
 /// The base, the offset, each size and each stride of a memref.
 pub fn metadata<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<Vec<Value<'f>>> {
-    let (of, word) = (memref.type_ref(), builder.parse_type("index")?);
+    let (of, word) = (memref.type_ref(), builder.index_type());
     let op = builder
         .op("memref.extract_strided_metadata")
         .operands(&[memref])

@@ -1,8 +1,8 @@
 //! Finds and builds the plain ops that several passes need.
 
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
-use opsmith_builder::model::Constant;
 use opsmith_builder::model::plan::IntegerPredicate;
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 use std::borrow::Cow;
 
@@ -96,7 +96,7 @@ pub fn integer<'f>(builder: &Builder<'f>, value: i128, of: TypeRef<'f>) -> Resul
     };
     let value = builder.parse_attribute(&text)?;
     builder
-        .op("arith.constant")
+        .op(ScalarOp::Constant)
         .attribute("value", value)
         .value(of)
 }
@@ -110,17 +110,17 @@ pub fn floor_quotient<'f>(
     let (of, operands) = (left.type_ref(), [left, right]);
     let (zero, one) = (integer(builder, 0, of)?, integer(builder, 1, of)?);
     let (quotient, rest) = (
-        builder.apply("arith.divsi", &operands)?,
-        builder.apply("arith.remsi", &operands)?,
+        builder.apply(ScalarOp::DivSI, &operands)?,
+        builder.apply(ScalarOp::RemSI, &operands)?,
     );
-    let signs = builder.apply("arith.xori", &operands)?;
+    let signs = builder.apply(ScalarOp::XorI, &operands)?;
     let tests = [
         builder.compare_integers(IntegerPredicate::Ne, rest, zero)?,
         builder.compare_integers(IntegerPredicate::Slt, signs, zero)?,
     ];
-    let is_above = builder.apply("arith.andi", &tests)?;
-    let lower = builder.apply("arith.subi", &[quotient, one])?;
-    builder.apply("arith.select", &[is_above, lower, quotient])
+    let is_above = builder.apply(ScalarOp::AndI, &tests)?;
+    let lower = builder.apply(ScalarOp::SubI, &[quotient, one])?;
+    builder.apply(ScalarOp::Select, &[is_above, lower, quotient])
 }
 
 /// The address of the buffer that `memref` is a view of.
@@ -128,7 +128,7 @@ pub fn base_address<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<Valu
     builder
         .op("memref.extract_aligned_pointer_as_index")
         .operands(&[memref])
-        .value(builder.parse_type("index")?)
+        .value(builder.index_type())
 }
 
 /// The same tensor in new memory. No folder sees through it.

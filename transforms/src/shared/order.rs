@@ -8,6 +8,7 @@ use crate::shared::ops::{all_ops, base_address};
 use crate::shared::overlap::{doubtful_pairs, gaps, may_repeat};
 use crate::shared::structured::Generic;
 use opsmith_builder::ir::Mapping;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sle, Ule};
 use opsmith_builder::{Builder, Op, Result, Value};
 use std::cell::Cell;
@@ -61,7 +62,7 @@ pub fn twin_unless_apart<'f>(
     for &output in outputs {
         for &step in &metadata(builder, output)?[2 + output.shape().len()..] {
             let advances = builder.compare_integers(Ne, step, builder.index(0)?)?;
-            all_apart = builder.apply("arith.andi", &[all_apart, advances])?;
+            all_apart = builder.apply(ScalarOp::AndI, &[all_apart, advances])?;
         }
     }
     for &[left, right] in pairs {
@@ -71,15 +72,17 @@ pub fn twin_unless_apart<'f>(
             builder.compare_integers(Ule, left_end, right_start)?,
             builder.compare_integers(Ule, right_end, left_start)?,
         ];
-        let mut apart = builder.apply("arith.ori", &orders)?;
+        let mut apart = builder.apply(ScalarOp::OrI, &orders)?;
         // The spans of two blocks of a matrix interleave.
         for [first, size, next] in gaps(left, right) {
-            let end =
-                builder.apply("arith.addi", &[first.value(builder)?, size.value(builder)?])?;
+            let end = builder.apply(
+                ScalarOp::AddI,
+                &[first.value(builder)?, size.value(builder)?],
+            )?;
             let precedes = builder.compare_integers(Sle, end, next.value(builder)?)?;
-            apart = builder.apply("arith.ori", &[apart, precedes])?;
+            apart = builder.apply(ScalarOp::OrI, &[apart, precedes])?;
         }
-        all_apart = builder.apply("arith.andi", &[all_apart, apart])?;
+        all_apart = builder.apply(ScalarOp::AndI, &[all_apart, apart])?;
     }
     let types: Vec<_> = op.results().map(Value::type_ref).collect();
     let unordered = Cell::new(op);
@@ -88,7 +91,7 @@ pub fn twin_unless_apart<'f>(
         if are_apart {
             unordered.set(twin);
         } else {
-            inside.set_attribute(twin, IN_ORDER, inside.parse_attribute("unit")?)?;
+            inside.set_attribute(twin, IN_ORDER, inside.unit_attribute())?;
         }
         Ok(twin.results().collect())
     })?;
@@ -102,20 +105,20 @@ fn span<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<[Value<'f>; 2]> 
     let (sizes, steps) = metadata[2..].split_at(memref.shape().len());
     let mut ends = [
         metadata[1],
-        builder.apply_with("arith.addi", metadata[1], 1)?,
+        builder.apply_with(ScalarOp::AddI, metadata[1], 1)?,
     ];
     for (&size, &step) in sizes.iter().zip(steps) {
-        let last = builder.apply_with("arith.subi", size, 1)?;
-        let reach = builder.apply("arith.muli", &[last, step])?;
-        for (end, side) in ends.iter_mut().zip(["arith.minsi", "arith.maxsi"]) {
-            *end = builder.apply("arith.addi", &[*end, builder.apply_with(side, reach, 0)?])?;
+        let last = builder.apply_with(ScalarOp::SubI, size, 1)?;
+        let reach = builder.apply(ScalarOp::MulI, &[last, step])?;
+        for (end, side) in ends.iter_mut().zip([ScalarOp::MinSI, ScalarOp::MaxSI]) {
+            *end = builder.apply(ScalarOp::AddI, &[*end, builder.apply_with(side, reach, 0)?])?;
         }
     }
     let base = base_address(builder, memref)?;
     let width = memref.element().map_or(0, |element| element.bytes());
     for end in &mut ends {
-        let bytes = builder.apply_with("arith.muli", *end, width as i128)?;
-        *end = builder.apply("arith.addi", &[base, bytes])?;
+        let bytes = builder.apply_with(ScalarOp::MulI, *end, width as i128)?;
+        *end = builder.apply(ScalarOp::AddI, &[base, bytes])?;
     }
     Ok(ends)
 }

@@ -219,7 +219,7 @@ pub fn buffer_type<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef
 pub fn read_only_buffer<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
     let buffer = builder.op("bufferization.to_buffer").operands(&[tensor]);
     buffer
-        .attribute("read_only", builder.parse_attribute("unit")?)
+        .attribute("read_only", builder.unit_attribute())
         .value(buffer_type(builder, tensor.type_ref())?)
 }
 
@@ -231,6 +231,6 @@ pub fn read_only_tensor<'f>(
 ) -> Result<Value<'f>> {
     let tensor = builder.op("bufferization.to_tensor").operands(&[buffer]);
     tensor
-        .attribute("restrict", builder.parse_attribute("unit")?)
+        .attribute("restrict", builder.unit_attribute())
         .value(of)
 }

@@ -1,7 +1,7 @@
 //! What the passes over structured ops ask of their maps and bodies.
 
 use crate::shared::ops::all_ops;
-use opsmith_builder::model::{Constant, Element, Function};
+use opsmith_builder::model::{Constant, ScalarOp};
 pub use opsmith_builder::{Access, Generic};
 use opsmith_builder::{Builder, Op, Result, Value};
 
@@ -30,33 +30,19 @@ pub fn input_count(generic: Op) -> Option<usize> {
 
 /// Whether `op` computes a scalar from scalars, with no effect.
 pub fn is_arithmetic(op: Op) -> bool {
-    matches!(
-        op.name().split_once('.'),
-        Some(("arith" | "math" | "complex", _) | ("llvm", "freeze") | ("linalg", "index"))
-    )
+    op.scalar().is_some() || matches!(op.name(), "llvm.freeze" | "linalg.index")
 }
 
-/// Roughly the instructions that a scalar op takes.
+/// Roughly the instructions that an op of a body takes.
 pub fn instructions(op: Op) -> usize {
-    match op.name() {
-        "math.absf" | "math.fma" => 1,
-        name if name.starts_with("math.") || name.contains("div") || name.contains("rem") => 12,
-        _ => 1,
-    }
+    op.scalar().map_or(1, ScalarOp::cost)
 }
 
 /// The op that folds each value into an output, and its identity, if the order of folding is free.
 pub fn combiner<'f>(generic: &Generic<'f>, output: usize) -> Option<(Op<'f>, Constant)> {
     let (accumulator, next) = (generic.accumulators()[output], generic.yields()[output]);
     let (op, element) = (next.definition()?, next.type_ref().element()?);
-    let identity = match (Function::from_op(op.name(), element)?, element) {
-        // Only a negative zero leaves every float as it is.
-        (Function::Add, _) if element.is_float() => Constant::Float(-0.0),
-        // With a sign, `true` is -1.
-        (Function::Max, Element::Bool) => Constant::Integer(1),
-        (Function::Min, Element::Bool) => Constant::Integer(0),
-        (function, _) => function.identity(element)?,
-    };
+    let identity = op.scalar()?.identity(element)?;
     (accumulator.has_one_use() && next.has_one_use() && op.operands().contains(&accumulator))
         .then_some((op, identity))
 }
@@ -67,11 +53,11 @@ pub fn allow_multiply_adds<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> 
     for (position, output) in generic.outputs.iter().enumerate() {
         let is_reduced = (0..generic.reduces.len()).any(|index| !output.has_loop(index));
         if let Some((sum, _)) = combiner(generic, position).filter(|_| is_reduced)
-            && sum.name() == "arith.addf"
+            && sum.scalar() == Some(ScalarOp::AddF)
         {
             let terms = sum.operands().into_iter().filter_map(Value::definition);
             let products =
-                terms.filter(|op| op.name() == "arith.mulf" && op.block() == sum.block());
+                terms.filter(|op| op.scalar() == Some(ScalarOp::MulF) && op.block() == sum.block());
             for op in products.chain([sum]) {
                 builder.set_attribute(
                     op,

@@ -84,9 +84,7 @@ fn prepare(module: &Builder) -> Result<()> {
     for op in all_ops(module)? {
         let builder = module.at(op);
         match op.name() {
-            "memref.cast" => {
-                builder.set_attribute(op, OWN_CAST, builder.parse_attribute("unit")?)?
-            }
+            "memref.cast" => builder.set_attribute(op, OWN_CAST, builder.unit_attribute())?,
             // A write in place to one element of a slice with a step of zero would change the others.
             "tensor.extract_slice" if Slice::read(op).is_some_and(|slice| slice.may_repeat()) => {
                 copy_result(&builder, op)?

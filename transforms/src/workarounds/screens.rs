@@ -17,7 +17,7 @@ pub fn screen<'f>(module: &Builder<'f>, op: Op<'f>, position: usize) -> Result<(
     };
     let screened = tensor_copy(&module.at(op), operand)?;
     if let Some(copy) = screened.definition() {
-        module.set_attribute(copy, SCREEN, module.parse_attribute("unit")?)?;
+        module.set_attribute(copy, SCREEN, module.unit_attribute())?;
     }
     module.set_operand(op, position, screened)
 }

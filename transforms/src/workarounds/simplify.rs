@@ -9,6 +9,7 @@ use crate::shared::shapes::restate_expansion;
 use crate::shared::slices::Slice;
 use crate::shared::structured::{Generic, misleads_about_size};
 use opsmith_builder::ir::StockPattern;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 
 const fn always(root: &'static str, class: &'static str) -> StockPattern {
@@ -119,7 +120,7 @@ pub fn run_and_mend(
     const EARLIER: &str = "opsmith.earlier";
     let is_named = |op: &Op| names.contains(&op.name());
     module.edit(|builder| {
-        let mark = builder.parse_attribute("unit")?;
+        let mark = builder.unit_attribute();
         let mut ops = all_ops(builder)?.into_iter().filter(is_named);
         ops.try_for_each(|op| builder.set_attribute(op, EARLIER, mark))
     })?;
@@ -141,10 +142,10 @@ pub fn lower_affine(module: &mut Module) -> Result<()> {
     }
     run_and_mend(module, "lower-affine", &["arith.divsi"], |builder, op| {
         let negation = (op.operands()[0].definition())
-            .filter(|choice| choice.name() == "arith.select")
+            .filter(|choice| choice.scalar() == Some(ScalarOp::Select))
             .and_then(|choice| choice.operand(1)?.definition());
         match negation.and_then(|negation| negation.operand(0)?.as_integer()) {
-            Some(0) => builder.replace(op, &[builder.apply("arith.divui", &op.operands())?]),
+            Some(0) => builder.replace(op, &[builder.apply(ScalarOp::DivUI, &op.operands())?]),
             _ => Ok(()),
         }
     })

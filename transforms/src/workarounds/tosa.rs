@@ -10,7 +10,7 @@ use crate::shared::ops::all_ops;
 use crate::workarounds::simplify::run_and_mend;
 use opsmith_builder::model::Element::{BF16, F16, F32, F64, Index};
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
-use opsmith_builder::model::{Constant, Shape};
+use opsmith_builder::model::{Constant, ScalarOp, Shape};
 use opsmith_builder::{Builder, Module, Op, Result, Value, half};
 
 const PASSES: &str = "func.func(tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg), \
@@ -126,12 +126,12 @@ fn mend<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
                 .parent()
                 .is_some_and(|generic| generic.operand_count() == 1) =>
         {
-            builder.apply("arith.floordivsi", operands)?
+            builder.apply(ScalarOp::FloorDivSI, operands)?
         }
         // A broadcast takes the greater size, but one and zero give zero.
         ("arith.maxui", &[left, right]) if left.element() == Some(Index) => {
             let is_one = builder.compare_integers(Eq, left, builder.index(1)?)?;
-            builder.apply("arith.select", &[is_one, right, left])?
+            builder.apply(ScalarOp::Select, &[is_one, right, left])?
         }
         _ => return Ok(()),
     };

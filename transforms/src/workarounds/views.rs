@@ -9,6 +9,7 @@ use crate::shared::ops::all_ops;
 use crate::shared::shapes::{expanded_sizes, reassociation};
 use crate::shared::slices::{Amount, SLICE_LISTS, Slice};
 use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Value};
 
 /// This must come before any pass that folds sees such a slice with a `memref.dim`.
@@ -48,11 +49,11 @@ fn drop_dimensions<'f>(builder: &Builder<'f>, op: Op<'f>, slice: &Slice<'f>) -> 
     let source = metadata(builder, slice.whole)?;
     let strides = &source[2 + slice.sizes.len()..];
     let scaled = |amount: Amount<'f>, axis: usize| {
-        builder.apply("arith.muli", &[amount.value(builder)?, strides[axis]])
+        builder.apply(ScalarOp::MulI, &[amount.value(builder)?, strides[axis]])
     };
     let mut offset = source[1];
     for (axis, &first) in slice.offsets.iter().enumerate() {
-        offset = builder.apply("arith.addi", &[offset, scaled(first, axis)?])?;
+        offset = builder.apply(ScalarOp::AddI, &[offset, scaled(first, axis)?])?;
     }
     let (mut sizes, mut steps) = (Vec::new(), Vec::new());
     for axis in slice.kept_axes(op.result()?) {
@@ -76,7 +77,7 @@ fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         let mut step = innermost;
         for &axis in group.iter().rev() {
             steps[axis] = step;
-            step = builder.apply("arith.muli", &[step, sizes[axis]])?;
+            step = builder.apply(ScalarOp::MulI, &[step, sizes[axis]])?;
         }
     }
     reinterpret(builder, op, source[1], sizes, steps)
@@ -88,7 +89,7 @@ fn collapse<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let (old_sizes, old_steps) = source[2..].split_at(shape.len());
     let (mut sizes, mut steps) = (Vec::new(), Vec::new());
     for group in reassociation(op) {
-        let times = |size, &axis: &usize| builder.apply("arith.muli", &[size, old_sizes[axis]]);
+        let times = |size, &axis: &usize| builder.apply(ScalarOp::MulI, &[size, old_sizes[axis]]);
         sizes.push(group[1..].iter().try_fold(old_sizes[group[0]], times)?);
         let innermost = group.iter().rfind(|&&axis| shape[axis] != Some(1));
         steps.push(old_steps[*innermost.unwrap_or(&group[0])]);

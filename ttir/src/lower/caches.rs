@@ -6,7 +6,7 @@ use super::sequences::{as_array, subscript};
 use super::site::Site;
 use crate::caches::has_users_first;
 use crate::shape::{pick, rank, shape, volume};
-use opsmith_builder::model::Element;
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_dialects::arith::{self, CmpIPredicate};
 use opsmith_dialects::tm_tensor::loops::{nest, store};
@@ -148,9 +148,9 @@ fn paged<'f>(
     let page = subscript(
         f,
         table,
-        &[user, f.apply("arith.divui", &[position, rows])?],
+        &[user, f.apply(ScalarOp::DivUI, &[position, rows])?],
     )?;
-    Ok([page, f.apply("arith.remui", &[position, rows])?])
+    Ok([page, f.apply(ScalarOp::RemUI, &[position, rows])?])
 }
 
 /// Writes one position for each of `users`. `source` places a user and a head in the input, and

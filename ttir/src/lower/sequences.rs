@@ -5,7 +5,7 @@ use super::site::{Site, element_of};
 use crate::precision::{common, holds, working};
 use crate::shape::{axis, others, pick, raised, shape};
 use opsmith_builder::ir::Attribute;
-use opsmith_builder::model::Element;
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Value};
 use opsmith_dialects::arith::{self, CmpFPredicate, CmpIPredicate};
 use opsmith_dialects::tm_tensor::loops::{moved, nest, store, whole};
@@ -135,7 +135,7 @@ pub fn subscript<'f>(
     position: &[Value<'f>],
 ) -> Result<Value<'f>> {
     f.convert(
-        "arith.index_cast",
+        ScalarOp::IndexCast,
         f.load(indices, position)?,
         Element::Index,
     )

@@ -5,7 +5,7 @@ use crate::ir::{Op, Value};
 use crate::recognize::terms::{Point, Seen, Stage, Wanted, rounds_plainly};
 use opsmith_model::plan::{self, FloatPredicate, InstructionKind, IntegerPredicate};
 use opsmith_model::quantity::Quantity;
-use opsmith_model::{Constant, Function};
+use opsmith_model::{Constant, ScalarOp};
 use std::rc::Rc;
 
 impl<'p> Search<'p> {
@@ -20,7 +20,9 @@ impl<'p> Search<'p> {
         let instruction = &stage.generic.body.instructions[slot];
         (value.type_ref().element()? == instruction.element.with_sign(true)).then_some(())?;
         let seen = |value| Seen::scalar(value, point);
-        let is_alike = |op: Op| matches!(instruction.kind, InstructionKind::Operation(name) if name == op.name());
+        let is_alike = |op: Op| {
+            op.scalar().map(InstructionKind::Operation).as_ref() == Some(&instruction.kind)
+        };
         let is_folded = || {
             is_constant(&stage.generic.body, slot)
                 && is_invariant(value, point)
@@ -34,10 +36,11 @@ impl<'p> Search<'p> {
             return Some(vec![(state, Vec::new())]);
         }
         let (mut wanted, op) = (instruction.operands.clone(), value.definition());
-        let (name, mut found) = match op.filter(|&op| rounds_plainly(op))? {
-            op if is_alike(op) => (op.name(), op.operands().to_vec()),
+        let (scalar, mut found) = match op.filter(|&op| rounds_plainly(op))? {
+            op if is_alike(op) => (op.scalar(), op.operands().to_vec()),
             op => spelling(op, point),
         };
+        let name = op?.name();
         let predicate = || op?.attribute("predicate")?.as_integer();
         let (as_written, swapped) =
             match &instruction.kind {
@@ -52,14 +55,14 @@ impl<'p> Search<'p> {
                     )
                 }
                 InstructionKind::Operation(wanted) => (
-                    *wanted == name,
-                    *wanted == name && Function::is_commutative_op(name, instruction.element),
+                    Some(*wanted) == scalar,
+                    Some(*wanted) == scalar && wanted.is_associative(),
                 ),
-                InstructionKind::CompareIntegers(wanted) if name == "arith.cmpi" => (
+                InstructionKind::CompareIntegers(wanted) if scalar == Some(ScalarOp::CmpI) => (
                     predicate()? == *wanted as i64,
                     predicate()? == mirrored_integer(*wanted) as i64,
                 ),
-                InstructionKind::CompareFloats(wanted) if name == "arith.cmpf" => (
+                InstructionKind::CompareFloats(wanted) if scalar == Some(ScalarOp::CmpF) => (
                     predicate()? == *wanted as i64,
                     predicate()? == mirrored_float(*wanted) as i64,
                 ),
@@ -113,17 +116,21 @@ impl<'p> Search<'p> {
 }
 
 /// The op that a formula would have in the place of `op`, and its operands.
-fn spelling<'f>(op: Op<'f>, point: Option<&Rc<Point<'f>>>) -> (&'f str, Vec<Value<'f>>) {
+fn spelling<'f>(op: Op<'f>, point: Option<&Rc<Point<'f>>>) -> (Option<ScalarOp>, Vec<Value<'f>>) {
     let constant = |value| Seen::scalar(value, point).constant();
     let operands = op.operands().to_vec();
-    match (op.name(), &operands[..]) {
-        ("math.fpowi", &[base, exponent]) if constant(exponent) == Some(Constant::Integer(2)) => {
-            ("arith.mulf", vec![base, base])
+    match (op.scalar(), &operands[..]) {
+        (Some(ScalarOp::FPowI), &[base, exponent])
+            if constant(exponent) == Some(Constant::Integer(2)) =>
+        {
+            (Some(ScalarOp::MulF), vec![base, base])
         }
         // An unordered comparison with a number takes the NaN, as a maximum does. The two differ
         // only where the number is the zero that the maximum or minimum would not choose.
-        ("arith.select", &[test, x, limit])
-            if let Some(test) = test.definition().filter(|test| test.name() == "arith.cmpf")
+        (Some(ScalarOp::Select), &[test, x, limit])
+            if let Some(test) = test
+                .definition()
+                .filter(|test| test.scalar() == Some(ScalarOp::CmpF))
                 && let Some(Constant::Float(number)) = constant(limit) =>
         {
             let compares = test.operand(0) == Some(x)
@@ -138,9 +145,9 @@ fn spelling<'f>(op: Op<'f>, point: Option<&Rc<Point<'f>>>) -> (&'f str, Vec<Valu
                     && number.to_bits() != zero.to_bits()
             };
             match () {
-                () if is(FloatPredicate::Ugt, -0.0) => ("arith.maximumf", vec![x, limit]),
-                () if is(FloatPredicate::Ult, 0.0) => ("arith.minimumf", vec![x, limit]),
-                () => (op.name(), operands),
+                () if is(FloatPredicate::Ugt, -0.0) => (Some(ScalarOp::MaximumF), vec![x, limit]),
+                () if is(FloatPredicate::Ult, 0.0) => (Some(ScalarOp::MinimumF), vec![x, limit]),
+                () => (op.scalar(), operands),
             }
         }
         (name, _) => (name, operands),
@@ -217,6 +224,6 @@ pub(super) fn is_reorderable(body: &plan::Body, output: usize) -> bool {
     let combines = |own: usize, other| {
         body.instructions[own].kind == InstructionKind::Output(output) && is_free(body, other)
     };
-    matches!((&last.kind, &last.operands[..]), (InstructionKind::Operation(name), &[left, right])
-        if Function::is_commutative_op(name, last.element) && (combines(left, right) || combines(right, left)))
+    matches!((&last.kind, &last.operands[..]), (InstructionKind::Operation(op), &[left, right])
+        if op.is_associative() && (combines(left, right) || combines(right, left)))
 }

@@ -1,6 +1,7 @@
 //! Ops that give the same values as in plain loops, in fewer instructions.
 
 use super::real::{Real, Term};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::FloatPredicate::{Oge, Ogt, Ole, Olt, Ord};
 use opsmith_builder::{Result, Value};
 
@@ -46,15 +47,15 @@ impl<'f> Real<'_, 'f> {
         ];
         if is_maximum && self.suits_avx512() {
             let magnitude = self.bits((-0.0).value(self)?)?;
-            let magnitude = builder.apply_with("arith.xori", magnitude, -1)?;
+            let magnitude = builder.apply_with(ScalarOp::XorI, magnitude, -1)?;
             return self.float(self.majority([orders[0], orders[1], magnitude])?);
         }
-        let either = builder.apply("arith.ori", &orders)?;
+        let either = builder.apply(ScalarOp::OrI, &orders)?;
         if !is_maximum {
             return self.float(either);
         }
         // Where they differ, this is a NaN or `-0 - -0`. Elsewhere it takes nothing away.
-        let differing = builder.apply("arith.xori", &orders)?;
+        let differing = builder.apply(ScalarOp::XorI, &orders)?;
         self.subtract(self.float(either)?, self.float(differing)?)
     }
 }

@@ -1,6 +1,7 @@
 //! `exp` and its kin. Each writes its argument as `n ln 2 + r`, with `n` whole and `|r| <= ln 2 / 2`.
 
 use super::real::Real;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::FloatPredicate::{Ogt, Olt};
 use opsmith_builder::{Result, Value};
 use std::f64::consts::{LN_2, LOG2_E};
@@ -104,7 +105,7 @@ impl<'f> Real<'_, 'f> {
             // A huge `x` leaves nonsense in `r`. Without its top exponent bit that is below 2, so the
             // polynomial is positive and finite, and `n` alone makes zero, infinity or NaN.
             let r = self.bits(remainder(self, x, n)?)?;
-            let r = builder.apply_with("arith.andi", r, !(1 << self.pick(30, 62)))?;
+            let r = builder.apply_with(ScalarOp::AndI, r, !(1 << self.pick(30, 62)))?;
             return self.scale(self.polynomial(self.float(r)?, coefficients)?, n);
         }
         self.unless_far(x, (self.bias() - 2.0) / factor, |real, is_far| {
@@ -113,7 +114,7 @@ impl<'f> Real<'_, 'f> {
                 let Whole { n, carrier } = real.nearest(x, factor, 0.0)?;
                 let power = real.bits(real.polynomial(remainder(real, x, n)?, coefficients)?)?;
                 let exponent = real.bits(real.with_exponent(real.bits(carrier)?)?)?;
-                return real.float(builder.apply("arith.addi", &[power, exponent])?);
+                return real.float(builder.apply(ScalarOp::AddI, &[power, exponent])?);
             }
             let most = real.bias() + 2.0;
             let least = -most - f64::from(real.fraction_bits());
@@ -121,8 +122,8 @@ impl<'f> Real<'_, 'f> {
             let Whole { n, carrier } = real.nearest(x, factor, 2.0 * real.bias())?;
             // Two factors reach the subnormals and infinity, where one would leave the exponent's range.
             let both = real.bits(carrier)?;
-            let first = builder.apply_with("arith.shrui", both, 1)?;
-            let second = builder.apply("arith.subi", &[both, first])?;
+            let first = builder.apply_with(ScalarOp::ShrUI, both, 1)?;
+            let second = builder.apply(ScalarOp::SubI, &[both, first])?;
             let power = real.polynomial(remainder(real, x, n)?, coefficients)?;
             let power = real.multiply(power, real.with_exponent(first)?)?;
             real.multiply(power, real.with_exponent(second)?)

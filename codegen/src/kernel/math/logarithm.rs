@@ -1,8 +1,8 @@
 //! `log` and its kin. Each writes its argument as `m 2^n`, with `m` within a factor `sqrt 2` of 1.
 
 use super::real::{Real, Term};
-use opsmith_builder::model::Element;
 use opsmith_builder::model::plan::FloatPredicate::{Oeq, Olt};
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Result, Value};
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
@@ -29,17 +29,17 @@ impl<'f> Real<'_, 'f> {
         );
         let normal = self.choose(is_subnormal, self.multiply(x, 2f64.powi(width))?, x)?;
         let least = self.bits(FRAC_1_SQRT_2.value(self)?)?;
-        let above = builder.apply("arith.subi", &[self.bits(normal)?, least])?;
-        let fraction = builder.apply_with("arith.andi", above, (1 << width) - 1)?;
-        let m = self.float(builder.apply("arith.addi", &[fraction, least])?)?;
+        let above = builder.apply(ScalarOp::SubI, &[self.bits(normal)?, least])?;
+        let fraction = builder.apply_with(ScalarOp::AndI, above, (1 << width) - 1)?;
+        let m = self.float(builder.apply(ScalarOp::AddI, &[fraction, least])?)?;
 
-        let n = builder.apply_with("arith.shrsi", above, width.into())?;
+        let n = builder.apply_with(ScalarOp::ShrSI, above, width.into())?;
         // Only AVX-512 converts vectors of 64-bit integers.
         let n = match n.element() {
-            Some(Element::I64) => builder.convert("arith.trunci", n, Element::I32)?,
+            Some(Element::I64) => builder.convert(ScalarOp::TruncI, n, Element::I32)?,
             _ => n,
         };
-        let n = builder.op("arith.sitofp").operands(&[n]).value(self.of)?;
+        let n = builder.op(ScalarOp::SIToFP).operands(&[n]).value(self.of)?;
         let n = self.choose(is_subnormal, self.subtract(n, f64::from(width))?, n)?;
 
         // `2 s` is `f - s f`, in which the greater term is exact.
@@ -47,7 +47,7 @@ impl<'f> Real<'_, 'f> {
         let s = self.divide(f, self.add(m, 1.0)?)?;
         let square = self.multiply(s, s)?;
         let rest = self.polynomial(square, self.pick(LOG_SINGLE, LOG_DOUBLE))?;
-        let rest = self.multiply_add(square, rest, builder.apply("arith.negf", &[f])?)?;
+        let rest = self.multiply_add(square, rest, builder.apply(ScalarOp::NegF, &[f])?)?;
         Ok([n, self.multiply_add(s, rest, f)?])
     }
 

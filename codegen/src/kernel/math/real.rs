@@ -4,7 +4,7 @@ use crate::Target;
 use crate::kernel::lanes::any_lane;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::plan::FloatPredicate;
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Value};
 
 /// A builder for `f32` or `f64`, as a scalar or in a vector.
@@ -65,12 +65,12 @@ impl<'a, 'f> Real<'a, 'f> {
 
     pub fn bits(&self, x: Value<'f>) -> Result<Value<'f>> {
         self.builder
-            .convert("arith.bitcast", x, self.pick(Element::I32, Element::I64))
+            .convert(ScalarOp::Bitcast, x, self.pick(Element::I32, Element::I64))
     }
 
     pub fn float(&self, bits: Value<'f>) -> Result<Value<'f>> {
         self.builder
-            .op("arith.bitcast")
+            .op(ScalarOp::Bitcast)
             .operands(&[bits])
             .value(self.of)
     }
@@ -78,7 +78,7 @@ impl<'a, 'f> Real<'a, 'f> {
     /// The power of two whose exponent's field is the low bits of `bits`.
     pub fn with_exponent(&self, bits: Value<'f>) -> Result<Value<'f>> {
         let shift = self.fraction_bits().into();
-        self.float(self.builder.apply_with("arith.shli", bits, shift)?)
+        self.float(self.builder.apply_with(ScalarOp::ShlI, bits, shift)?)
     }
 
     fn binary(&self, name: &str, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
@@ -106,7 +106,7 @@ impl<'a, 'f> Real<'a, 'f> {
     }
 
     pub fn size(&self, x: Value<'f>) -> Result<Value<'f>> {
-        self.builder.apply("math.absf", &[x])
+        self.builder.apply(ScalarOp::AbsF, &[x])
     }
 
     /// `a * b + c`, fused only where the CPU can. Elsewhere `math.fma` would call libm for each lane.
@@ -138,7 +138,7 @@ impl<'a, 'f> Real<'a, 'f> {
             .builder
             .compare_floats(predicate, left, right.value(self)?)?;
         let operands = [holds, then.value(self)?, otherwise.value(self)?];
-        self.builder.apply("arith.select", &operands)
+        self.builder.apply(ScalarOp::Select, &operands)
     }
 
     /// Branches on whether any lane of `x` is NaN or further than `reach` from zero. If so, `compute`

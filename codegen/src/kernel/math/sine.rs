@@ -1,7 +1,7 @@
 //! `sin` and `cos` on `f32`. They work in `f64`, which has the bits to take away many half turns.
 
 use super::real::Real;
-use opsmith_builder::model::Element;
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Result, Value};
 use std::f64::consts::FRAC_1_PI;
 
@@ -30,22 +30,22 @@ impl<'f> Real<'_, 'f> {
     /// `sin(x + phase * pi)`
     fn wave(&self, x: Value<'f>, phase: f64) -> Result<Value<'f>> {
         let builder = self.builder;
-        let x = builder.convert("arith.extf", x, Element::F64)?;
+        let x = builder.convert(ScalarOp::ExtF, x, Element::F64)?;
         let wide = Self::new(builder, self.target, x.type_ref());
         let carrier = wide.add(wide.multiply_add(x, FRAC_1_PI, phase)?, wide.rounder())?;
         let turns = wide.subtract(wide.subtract(carrier, wide.rounder())?, phase)?;
         let r = wide.multiply_add(turns, -PI[1], wide.multiply_add(turns, -PI[0], x)?)?;
         let sine = wide.multiply(r, wide.polynomial(wide.multiply(r, r)?, SINE)?)?;
-        let odd = builder.apply_with("arith.shli", wide.bits(carrier)?, 63)?;
-        let sine = wide.float(builder.apply("arith.xori", &[wide.bits(sine)?, odd])?)?;
-        builder.convert("arith.truncf", sine, Element::F32)
+        let odd = builder.apply_with(ScalarOp::ShlI, wide.bits(carrier)?, 63)?;
+        let sine = wide.float(builder.apply(ScalarOp::XorI, &[wide.bits(sine)?, odd])?)?;
+        builder.convert(ScalarOp::TruncF, sine, Element::F32)
     }
 
     /// `near`, or the op `name` by libm in the rare lanes where `x` is out of reach.
     fn or_far(&self, name: &str, x: Value<'f>, near: Value<'f>) -> Result<Value<'f>> {
         self.unless_far(x, REACH, |real, is_far| match is_far {
             Some(is_far) => real.builder.apply(
-                "arith.select",
+                ScalarOp::Select,
                 &[is_far, real.builder.apply(name, &[x])?, near],
             ),
             None => Ok(near),

@@ -1,8 +1,8 @@
 //! The sizes and costs of a nest: exact as quantities, or as estimates to choose by.
 
 use super::{Effects, Nest};
-use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::shared::structured::instructions;
 use opsmith_transforms::shared::symbols::product;
@@ -119,7 +119,7 @@ impl<'f> Nest<'f> {
             .ops
             .iter()
             .filter(counts)
-            .map(|op| 1 + i128::from(op.name() == "math.fma"))
+            .map(|op| 1 + i128::from(op.scalar() == Some(ScalarOp::Fma)))
             .sum::<i128>();
         self.points() * count.into()
     }

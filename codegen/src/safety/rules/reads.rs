@@ -3,8 +3,8 @@
 use crate::safety::checker::Checker;
 use crate::safety::rules::{Rule, rule};
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::model::Constant;
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::shared::structured::is_arithmetic;
 use rustc_hash::FxHashSet;
@@ -51,7 +51,7 @@ pub fn read(checker: &mut Checker) -> Result<()> {
     }
     let mut inside = builder.truth(true)?;
     for &(_, test) in &tests {
-        inside = builder.apply("arith.andi", &[inside, test])?;
+        inside = builder.apply(ScalarOp::AndI, &[inside, test])?;
     }
     let guarded = builder.if_else(inside, &[value.type_ref()], |builder, is_inside| {
         Ok(vec![match is_inside {
@@ -76,13 +76,13 @@ fn samples_with_zeros<'f>(value: Value<'f>, position: &[Value<'f>]) -> bool {
     };
     let border_test = |index: Value<'f>| {
         let clamp = index.definition()?.operand(0)?.definition()?;
-        (clamp.name() == "arith.select" && comes_from_float(index, LONGEST_POSITION))
+        (clamp.scalar() == Some(ScalarOp::Select) && comes_from_float(index, LONGEST_POSITION))
             .then(|| clamp.operands()[0])
     };
     let tests = [row, column].map(border_test);
     let pads_with_zero = |user: Op<'f>| {
         let is_zero = |arm: &Value| arm.as_constant() == Some(Constant::Float(0.0));
-        user.name() == "arith.select"
+        user.scalar() == Some(ScalarOp::Select)
             && tests.contains(&user.operand(0))
             && user.operands()[1..].iter().any(is_zero)
     };
@@ -137,7 +137,7 @@ fn followers<'f>(read: Op<'f>, value: Value<'f>) -> Vec<Op<'f>> {
         let is_read = matches!(op.name(), "tensor.extract" | "memref.load");
         is_read
             || is_arithmetic(op)
-                && (!is_checked || matches!(op.name(), "arith.fptosi" | "arith.fptoui"))
+                && (!is_checked || matches!(op.scalar(), Some(ScalarOp::FPToSI | ScalarOp::FPToUI)))
     };
     let is_scalar = |value: Value| {
         value.r#type().is_some() && value.type_ref() == value.type_ref().element_type()
@@ -202,11 +202,12 @@ fn require_if_observed<'f>(
         let always = builder.truth(true)?;
         let of_operand = |operand: &Value<'f>| *sound.get(operand).unwrap_or(&always);
         let mut parts: Vec<_> = op.operands().iter().map(of_operand).collect();
-        if op.name() == "arith.select" {
-            let chosen = builder.apply("arith.select", &[op.operands()[0], parts[1], parts[2]])?;
+        if op.scalar() == Some(ScalarOp::Select) {
+            let chosen =
+                builder.apply(ScalarOp::Select, &[op.operands()[0], parts[1], parts[2]])?;
             parts = vec![parts[0], chosen];
         }
-        let join = |all, &part| builder.apply("arith.andi", &[all, part]);
+        let join = |all, &part| builder.apply(ScalarOp::AndI, &[all, part]);
         let all = parts[1..].iter().try_fold(parts[0], join)?;
         sound.extend(op.results().map(|result| (result, all)));
     }

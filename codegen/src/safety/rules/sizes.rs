@@ -1,8 +1,8 @@
 //! Checks the sizes of allocations, slices and reshapes.
 
 use crate::safety::checker::Checker;
-use opsmith_builder::model::Container;
 use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{Container, ScalarOp};
 use opsmith_builder::{Result, Value};
 use opsmith_transforms::shared::ops::literal;
 use opsmith_transforms::shared::shapes::reassociation;
@@ -231,7 +231,7 @@ impl<'f> Checker<'f> {
                 };
                 builder.load(
                     builder
-                        .op("arith.constant")
+                        .op(ScalarOp::Constant)
                         .attribute("value", value)
                         .value(single)?,
                     &[],

@@ -1,6 +1,7 @@
 //! Checks steps and divisors, and leaves no scalar op a way to give poison.
 
 use crate::safety::checker::Checker;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sge, Ult};
 use opsmith_builder::{Result, Value};
 use opsmith_transforms::shared::control::count_rounds;
@@ -45,13 +46,13 @@ pub fn signed_quotient(checker: &mut Checker) -> Result<()> {
             integer(&builder, 1, of)?,
             integer(&builder, (bits - 1).into(), of)?,
         ];
-        let least = builder.apply("arith.shli", &sign)?;
+        let least = builder.apply(ScalarOp::ShlI, &sign)?;
         let tests = [
             checker.differs(divisor, -1)?,
             builder.compare_integers(Ne, dividend, least)?,
         ];
         checker.assert(
-            builder.apply("arith.ori", &tests)?,
+            builder.apply(ScalarOp::OrI, &tests)?,
             "integer division overflows: the least value is divided by -1",
         )?;
     }
@@ -79,7 +80,7 @@ pub fn signed_remainder(checker: &mut Checker) -> Result<()> {
         divisor,
         integer(&builder, 1, of)?,
     ];
-    builder.set_operand(op, 1, builder.apply("arith.select", &choice)?)
+    builder.set_operand(op, 1, builder.apply(ScalarOp::Select, &choice)?)
 }
 
 pub fn power(checker: &mut Checker) -> Result<()> {
@@ -93,7 +94,7 @@ pub fn power(checker: &mut Checker) -> Result<()> {
         builder.compare_integers(Sge, operands[1], zero)?,
     ];
     checker.assert(
-        builder.apply("arith.ori", &tests)?,
+        builder.apply(ScalarOp::OrI, &tests)?,
         "zero is raised to a negative power",
     )
 }
@@ -111,17 +112,19 @@ pub fn shift(checker: &mut Checker) -> Result<()> {
             .as_integer()
             .is_some_and(|count| (0..bits).contains(&count))
     };
-    let mask = count.definition().filter(|op| op.name() == "arith.andi");
+    let mask = count
+        .definition()
+        .filter(|op| op.scalar() == Some(ScalarOp::AndI));
     if is_small(count) || mask.is_some_and(|mask| mask.operands().into_iter().any(is_small)) {
         return Ok(());
     }
     let last = integer(&builder, bits - 1, of)?;
-    let limited = builder.apply("arith.minui", &[count, last])?;
+    let limited = builder.apply(ScalarOp::MinUI, &[count, last])?;
     let mut shifted = builder.apply(op.name(), &[value, limited])?;
-    if op.name() != "arith.shrsi" {
+    if op.scalar() != Some(ScalarOp::ShrSI) {
         let is_past = builder.compare_integers(Ult, last, count)?;
         shifted = builder.apply(
-            "arith.select",
+            ScalarOp::Select,
             &[is_past, integer(&builder, 0, of)?, shifted],
         )?;
     }

@@ -124,7 +124,7 @@ impl<'f> Parts<'f> {
     /// The operands of the op that gives `value`, if that op computes `function`.
     fn arguments(value: Value<'f>, function: Function) -> Option<[Value<'f>; 2]> {
         let op = value.definition()?;
-        (Function::from_op(op.name(), value.type_ref().element()?)? == function)
+        (Function::from_op(op.scalar()?, value.type_ref().element()?)? == function)
             .then(|| op.operands()[..].try_into().ok())?
     }
 
@@ -233,7 +233,10 @@ impl<'f> Elementwise<'f> {
             .filter(|&of| of != Element::Index)?;
         let applied = parts.yielded.definition()?;
         let operands = applied.operands();
-        let (kind, arguments) = match (Function::from_op(applied.name(), element)?, &operands[..]) {
+        let (kind, arguments) = match (
+            Function::from_op(applied.scalar()?, element)?,
+            &operands[..],
+        ) {
             (Function::Mul, [x, y]) if x == y => (Function::Square, &operands[1..]),
             (Function::Div, [one, _]) if one.as_constant() == Some(Constant::Float(1.0)) => {
                 (Function::Recip, &operands[1..])

@@ -6,6 +6,7 @@ use crate::shared::control::extend;
 use crate::shared::layouts::metadata;
 use crate::shared::ops::base_address;
 use crate::shared::overlap::root;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::{Builder, Op, Result, Value};
 
@@ -42,7 +43,7 @@ impl<'f> Owned<'f> {
     fn or(self, builder: &Builder<'f>, other: Self) -> Result<Self> {
         Ok(match (self, other) {
             (Self::If(left), Self::If(right)) => {
-                Self::If(builder.apply("arith.ori", &[left, right])?)
+                Self::If(builder.apply(ScalarOp::OrI, &[left, right])?)
             }
             (Self::Never, either) | (either, Self::Never) => either,
             _ => Self::Always,
@@ -53,7 +54,7 @@ impl<'f> Owned<'f> {
         Ok(match self {
             Self::Never => Self::Never,
             Self::Always => Self::If(test),
-            Self::If(flag) => Self::If(builder.apply("arith.andi", &[flag, test])?),
+            Self::If(flag) => Self::If(builder.apply(ScalarOp::AndI, &[flag, test])?),
         })
     }
 }
@@ -139,7 +140,7 @@ impl<'f> Lifetimes<'_, 'f> {
                 owned[at] = owned[at].or(&builder, owner.owned.and(&builder, is_same)?)?;
                 owner.owned = owner
                     .owned
-                    .and(&builder, builder.apply_with("arith.xori", is_same, 1)?)?;
+                    .and(&builder, builder.apply_with(ScalarOp::XorI, is_same, 1)?)?;
             }
         }
         let mark = op.previous();

@@ -1,6 +1,7 @@
 //! Complex functions on pairs of `f64`. Zeros, infinities and branch cuts are those of C and NumPy.
 
 use crate::numerics::number::Number;
+use opsmith_builder::model::ScalarOp;
 use std::f64::consts::LN_2;
 
 /// Beyond this, `exp` and `cosh` overflow, though their product with a sine may not.
@@ -32,7 +33,7 @@ fn times_large_exp<'a, 'f>(
     exponent: Number<'a, 'f>,
     last: f64,
 ) -> Number<'a, 'f> {
-    let root = (exponent * 0.25).apply("math.exp");
+    let root = (exponent * 0.25).apply(ScalarOp::Exp);
     factor * root * root * root * (root * last)
 }
 
@@ -90,7 +91,7 @@ impl<'a, 'f> Complex<'a, 'f> {
     }
 
     pub fn angle(self) -> Number<'a, 'f> {
-        self.im.apply_with("math.atan2", self.off_origin())
+        self.im.apply_with(ScalarOp::Atan2, self.off_origin())
     }
 
     fn is_zero(self) -> Number<'a, 'f> {
@@ -104,7 +105,7 @@ impl<'a, 'f> Complex<'a, 'f> {
     /// A power of two, and the absolute value times that.
     fn scaled_abs(self) -> (Number<'a, 'f>, Number<'a, 'f>) {
         let scale = scale_for(self.size());
-        let abs = self.scaled(scale).norm().apply("math.sqrt");
+        let abs = self.scaled(scale).norm().apply(ScalarOp::Sqrt);
         (scale, abs.unless(self.is_infinite(), f64::INFINITY))
     }
 
@@ -149,7 +150,8 @@ impl<'a, 'f> Complex<'a, 'f> {
 
     pub fn sqrt(self) -> Self {
         let (Self { re: x, im: y }, (scale, abs)) = (self, self.scaled_abs());
-        let larger = ((x.abs() * scale + abs) * 0.5).apply("math.sqrt") / scale.apply("math.sqrt");
+        let larger =
+            ((x.abs() * scale + abs) * 0.5).apply(ScalarOp::Sqrt) / scale.apply(ScalarOp::Sqrt);
         let smaller = (y.abs() / (larger * 2.0)).unless(larger.equals(0.0), 0.0);
         Self::new(larger, smaller.with_sign_of(y))
             .unless(x.below(0.0), Self::new(smaller, larger.with_sign_of(y)))
@@ -166,13 +168,13 @@ impl<'a, 'f> Complex<'a, 'f> {
     }
 
     pub fn exp(self) -> Self {
-        self.exp_with(self.re.apply("math.exp"))
+        self.exp_with(self.re.apply(ScalarOp::Exp))
     }
 
     /// The exponential, given its absolute value.
     fn exp_with(self, abs: Number<'a, 'f>) -> Self {
         let Self { re: x, im: y } = self;
-        let [re, im] = ["math.cos", "math.sin"].map(|name| {
+        let [re, im] = [ScalarOp::Cos, ScalarOp::Sin].map(|name| {
             let factor = y.apply(name);
             (factor * abs).unless(x.above(GREATEST_EXPONENT), times_large_exp(factor, x, 1.0))
         });
@@ -183,8 +185,8 @@ impl<'a, 'f> Complex<'a, 'f> {
 
     pub fn expm1(self) -> Self {
         let (Self { re: x, im: y }, exp) = (self, self.exp());
-        let half_sine = (y * 0.5).apply("math.sin");
-        let near = x.apply("math.expm1") * y.apply("math.cos") - half_sine * half_sine * 2.0;
+        let half_sine = (y * 0.5).apply(ScalarOp::Sin);
+        let near = x.apply(ScalarOp::ExpM1) * y.apply(ScalarOp::Cos) - half_sine * half_sine * 2.0;
         Self::new((exp.re - 1.0).unless(x.abs().below(1.0), near), exp.im)
     }
 
@@ -194,10 +196,11 @@ impl<'a, 'f> Complex<'a, 'f> {
         let shift =
             (abs.like(0.0).unless(scale.below(1.0), shift)).unless(scale.above(1.0), -shift);
         let (larger, smaller) = (self.size(), self.re.abs().min(self.im.abs()));
-        let near = ((larger - 1.0) * (larger + 1.0) + smaller * smaller).apply("math.log1p") * 0.5;
+        let near =
+            ((larger - 1.0) * (larger + 1.0) + smaller * smaller).apply(ScalarOp::Log1p) * 0.5;
         let is_near = larger.above(0.5) & larger.below(2.0);
         Self::new(
-            (abs.apply("math.log") + shift).unless(is_near, near),
+            (abs.apply(ScalarOp::Log) + shift).unless(is_near, near),
             self.angle(),
         )
     }
@@ -205,7 +208,7 @@ impl<'a, 'f> Complex<'a, 'f> {
     pub fn log1p(self) -> Self {
         let Self { re: x, im: y } = self;
         let far = Self::new(x + 1.0, y).log();
-        let near = (x * (x + 2.0) + y * y).apply("math.log1p") * 0.5;
+        let near = (x * (x + 2.0) + y * y).apply(ScalarOp::Log1p) * 0.5;
         Self::new(far.re.unless(self.size().below(0.5), near), far.im)
     }
 
@@ -221,9 +224,9 @@ impl<'a, 'f> Complex<'a, 'f> {
                 )
                 .unless(factor.equals(0.0), signed)
         };
-        let odd_product = product(odd, "math.sinh", odd * x.like(1.0).with_sign_of(x));
+        let odd_product = product(odd, ScalarOp::Sinh, odd * x.like(1.0).with_sign_of(x));
         [
-            product(even, "math.cosh", even),
+            product(even, ScalarOp::Cosh, even),
             odd_product.unless(x.equals(0.0) & !self.im.is_finite(), 0.0),
         ]
     }
@@ -235,27 +238,27 @@ impl<'a, 'f> Complex<'a, 'f> {
 
     pub fn sin(self) -> Self {
         let z = self.times_i();
-        let [im, re] = z.hyperbolic([z.im.apply("math.sin"), z.im.apply("math.cos")]);
+        let [im, re] = z.hyperbolic([z.im.apply(ScalarOp::Sin), z.im.apply(ScalarOp::Cos)]);
         Self::new(re.unless(z.is_adrift(), z.re), im).over_i()
     }
 
     pub fn cos(self) -> Self {
         let z = self.times_i();
-        let [re, im] = z.hyperbolic([z.im.apply("math.cos"), z.im.apply("math.sin")]);
+        let [re, im] = z.hyperbolic([z.im.apply(ScalarOp::Cos), z.im.apply(ScalarOp::Sin)]);
         Self::new(re.unless(z.is_adrift(), f64::INFINITY), im)
     }
 
     /// Kahan's formula, which subtracts nothing.
     pub fn tanh(self) -> Self {
         let Self { re: x, im: y } = self;
-        let (tangent, sinh) = (y.apply("math.tan"), x.apply("math.sinh"));
+        let (tangent, sinh) = (y.apply(ScalarOp::Tan), x.apply(ScalarOp::Sinh));
         let secant_squared = tangent * tangent + 1.0;
         let divisor = secant_squared * sinh * sinh + 1.0;
-        let cosh = (sinh * sinh + 1.0).apply("math.sqrt");
+        let cosh = (sinh * sinh + 1.0).apply(ScalarOp::Sqrt);
         let one = x.like(1.0).with_sign_of(x);
         let flat = Self::new(
             one,
-            tangent / secant_squared * 4.0 * (x.abs() * -2.0).apply("math.exp"),
+            tangent / secant_squared * 4.0 * (x.abs() * -2.0).apply(ScalarOp::Exp),
         );
         let Self { re, im } = Self::new(secant_squared * cosh * sinh / divisor, tangent / divisor)
             .unless(x.abs().above(FLAT_TANH) & y.is_finite(), flat)
@@ -272,9 +275,9 @@ impl<'a, 'f> Complex<'a, 'f> {
         let is_real = exponent.im.equals(0.0);
         let product = log.times(exponent).unless(is_real, log.scaled(exponent.re));
         // The real `pow` is exact where it can be.
-        let size = (product.re.apply("math.exp")).unless(
+        let size = (product.re.apply(ScalarOp::Exp)).unless(
             is_real & abs.is_finite() & abs.above(f64::MIN_POSITIVE),
-            abs.apply_with("math.powf", exponent.re),
+            abs.apply_with(ScalarOp::PowF, exponent.re),
         );
         let of_zero = (self.constant(f64::NAN, f64::NAN))
             .unless(exponent.re.above(0.0), self.constant(0.0, 0.0));
@@ -295,7 +298,7 @@ impl<'a, 'f> Complex<'a, 'f> {
         let root = Self::new(x_squared.re + y_squared.re, x_squared.im + y_squared.im).sqrt();
         // By this much the norm of `minus` exceeds that of `plus`.
         let excess = (x.re * y.im - x.im * y.re) * 4.0;
-        let size = (excess.abs() / plus.norm().min(minus.norm())).apply("math.log1p") * 0.25;
+        let size = (excess.abs() / plus.norm().min(minus.norm())).apply(ScalarOp::Log1p) * 0.25;
         let general = Self::new(
             plus.times(root.conjugate()).angle(),
             size.with_sign_of(excess),

@@ -6,6 +6,7 @@ use crate::numerics::rounding::{mode, multiply_add};
 use crate::shared::structured::is_arithmetic;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::{F32, F64, I8};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
 
 /// The ops of `vector` that compute, and so would take the bytes for integers.
@@ -28,7 +29,8 @@ pub struct Computation<'f> {
 impl<'f> Computation<'f> {
     pub fn of(op: Op<'f>) -> Option<Self> {
         let small = |value: Value| Format::small(value.type_ref());
-        let computes = is_arithmetic(op) && !matches!(op.name(), "arith.constant" | "arith.select")
+        let computes = is_arithmetic(op)
+            && !matches!(op.scalar(), Some(ScalarOp::Constant | ScalarOp::Select))
             || FLOAT_VECTOR_OPS.contains(&op.name());
         let operands: Vec<_> = op.operands().into_iter().map(small).collect();
         let result = small(op.results().next()?);
@@ -95,7 +97,7 @@ impl<'f> Computation<'f> {
             }
             _ => cast(exact, "arith.extf"),
         };
-        let double = |position| operand(position).convert("arith.extf", F64);
+        let double = |position| operand(position).convert(ScalarOp::ExtF, F64);
         let first = scope.number(op.operands()[0]);
         match op.name() {
             "arith.bitcast" if self.result.is_some() => cast(first, "arith.extui"),

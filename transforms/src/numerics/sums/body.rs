@@ -4,7 +4,7 @@ use crate::numerics::format::Format;
 use crate::shared::control::BOUNDS;
 use crate::shared::structured::{Generic, is_arithmetic};
 use opsmith_builder::ir::{Block, TypeRef};
-use opsmith_builder::model::Element;
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashSet;
 
@@ -164,7 +164,8 @@ pub fn widen_body<'f>(
             .filter(|&source| used(source).type_ref() == narrow)
             .collect();
         takers.extend(generic.body.last().map(|end| (end, output)));
-        let is_conversion = |op: &Op| matches!(op.name(), "arith.extf" | "arith.truncf");
+        let is_conversion =
+            |op: &Op| matches!(op.scalar(), Some(ScalarOp::ExtF | ScalarOp::TruncF));
         let conversions = path.iter().filter_map(|value| value.definition());
         let conversions = Vec::from_iter(conversions.filter(is_conversion));
 
@@ -213,7 +214,10 @@ pub fn convert<'f>(builder: &Builder<'f>, value: Value<'f>, to: TypeRef<'f>) -> 
             convert(builder, part, builder.element_type(new.part()))
         };
         let parts = [part("complex.re")?, part("complex.im")?];
-        return builder.op("complex.create").operands(&parts).value(to);
+        return builder
+            .op(ScalarOp::ComplexCreate)
+            .operands(&parts)
+            .value(to);
     }
     let bits = |of| Format::of(of).map(Format::bits);
     let name = match bits(from) < bits(to) {

@@ -4,8 +4,8 @@ use super::unsuited;
 use crate::shared::ops::poison;
 use crate::shared::structured::{Access, Generic};
 use opsmith_builder::ir::{Mapping, TypeRef};
-use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::Variable;
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Size, Value};
 
 /// Whether a vector can hold it: an integer, an index or a float.
@@ -129,7 +129,7 @@ impl<'f> Lanes<'f> {
             builder.parse_attribute(&format!("dense<{:?}> : {of}", Vec::from_iter(0..count)))?;
         self.spread(
             builder
-                .op("arith.constant")
+                .op(ScalarOp::Constant)
                 .attribute("value", steps)
                 .value(of)?,
             &[index],
@@ -193,10 +193,11 @@ impl<'f> Lanes<'f> {
                 carried,
             );
         };
-        let first = builder.apply_with("arith.muli", number, self.shape[indices.len()] as i128)?;
+        let first =
+            builder.apply_with(ScalarOp::MulI, number, self.shape[indices.len()] as i128)?;
         let range = [builder.index(0)?, builder.size(extent)?, builder.index(1)?];
         builder.for_loop(range, carried, |inside, index, carried| {
-            let number = inside.apply("arith.addi", &[first, index])?;
+            let number = inside.apply(ScalarOp::AddI, &[first, index])?;
             self.nest(
                 inside,
                 &[indices, &[index]].concat(),

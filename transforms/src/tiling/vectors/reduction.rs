@@ -3,6 +3,7 @@
 use super::lanes::Lanes;
 use crate::shared::structured::Generic;
 use opsmith_builder::model::Constant::{self, Float, Integer};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Op, Result, Value};
 
 /// Each op of `arith`, its kind in `vector`, and its identity. One with none here gives the same
@@ -78,7 +79,7 @@ impl<'f> Combiner<'f> {
                     Some(identity) => builder.constant(identity, self.term.type_ref())?,
                     None => lanes.spread(old, kept)?,
                 };
-                builder.apply("arith.select", &[mask, terms, lanes.splat(harmless)?])?
+                builder.apply(ScalarOp::Select, &[mask, terms, lanes.splat(harmless)?])?
             }
         };
         let axes = Vec::from_iter(reduced.iter().map(|&index| index as i64));

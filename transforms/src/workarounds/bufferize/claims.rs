@@ -11,6 +11,7 @@ use crate::shared::ops::{all_ops, callee, is_outside, tensor_copy};
 use crate::shared::shapes::{buffer_type, read_only_buffer, read_only_tensor};
 use crate::shared::structured::{Access, Generic};
 use opsmith_builder::ir::Block;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -124,7 +125,7 @@ fn claimed_buffer<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<
 }
 
 fn take_buffer<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
-    let (of, unit) = (argument.type_ref(), builder.parse_attribute("unit")?);
+    let (of, unit) = (argument.type_ref(), builder.unit_attribute());
     builder.set_type(argument, buffer_type(builder, of)?)?;
     builder.interpose(argument, || {
         let tensor = builder.op("bufferization.to_tensor").operands(&[argument]);
@@ -137,7 +138,7 @@ fn take_buffer<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
 
 fn is_read_only(tensor: Value) -> bool {
     match (tensor.definition(), tensor.block().and_then(Block::parent)) {
-        (Some(maker), _) => maker.name() == "arith.constant",
+        (Some(maker), _) => maker.scalar() == Some(ScalarOp::Constant),
         (None, Some(function)) if function.body(0) == tensor.block() => {
             let marks = function
                 .attribute("arg_attrs")
@@ -181,7 +182,7 @@ fn claim<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
     let loops = vec![false; tensor.shape().len()];
     let keep = |_: &Builder<'f>, old: &[Value<'f>]| Ok(old.to_vec());
     let claim = Generic::build(builder, &loops, &[], &[Access::whole(tensor)], keep)?.op;
-    builder.set_attribute(claim, CLAIM, builder.parse_attribute("unit")?)?;
+    builder.set_attribute(claim, CLAIM, builder.unit_attribute())?;
     claim.result()
 }
 

@@ -7,6 +7,7 @@ use crate::shared::ops::is_plain;
 use crate::shared::shapes::{collapse, collapse_empty, dynamic_sizes, expand};
 use crate::shared::slices::{Amount, Slice, padding};
 use crate::shared::symbols::Symbols;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Value};
 
 pub fn assemble<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
@@ -85,7 +86,7 @@ fn concat<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> {
     let mut starts = vec![builder.index(0)?];
     for &part in &parts {
         let length = builder.size(builder.dimension(part, joined)?)?;
-        starts.push(builder.apply("arith.addi", &[starts[starts.len() - 1], length])?);
+        starts.push(builder.apply(ScalarOp::AddI, &[starts[starts.len() - 1], length])?);
     }
     let mut sizes = symbols.shape(builder, parts[0])?;
     sizes[joined] = symbols.signed(starts[parts.len()]);

@@ -3,8 +3,8 @@
 use super::Rewritten;
 use crate::shared::control::{count_rounds, move_body};
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::Element;
 use opsmith_builder::model::plan::IntegerPredicate::{Eq, Ult};
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ pub fn switch<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     for (region, case) in (1..).zip(cases.unwrap_or_default()) {
         let matches =
             builder.compare_integers(Eq, op.operands()[0], builder.index(case.into())?)?;
-        chosen = builder.apply("arith.select", &[matches, builder.index(region)?, chosen])?;
+        chosen = builder.apply(ScalarOp::Select, &[matches, builder.index(region)?, chosen])?;
     }
     let types: Vec<_> = op.results().map(Value::type_ref).collect();
     choose(builder, op, chosen, 0..op.region_count(), &types).map(Some)

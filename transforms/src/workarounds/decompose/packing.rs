@@ -4,7 +4,7 @@ use super::Rewritten;
 use crate::shared::structured::{Access, Generic};
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
 use opsmith_builder::model::quantity::Variable;
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 
 /// How the dimensions of a packed value stand for those of a plain one.
@@ -82,11 +82,14 @@ pub fn pack<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         let mut fits = inside.constant(Constant::Integer(1), inside.element_type(Element::Bool))?;
         for (&(axis, tile), &index) in packing.inner.iter().zip(&packed[packing.outer.len()..]) {
             position[axis] = inside.apply(
-                "arith.addi",
-                &[inside.apply("arith.muli", &[position[axis], tile])?, index],
+                ScalarOp::AddI,
+                &[
+                    inside.apply(ScalarOp::MulI, &[position[axis], tile])?,
+                    index,
+                ],
             )?;
             fits = inside.apply(
-                "arith.andi",
+                ScalarOp::AndI,
                 &[
                     fits,
                     inside.compare_integers(Ult, position[axis], inside.size(sizes[axis])?)?,
@@ -113,8 +116,8 @@ pub fn unpack<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     tabulate(builder, operands[1], |inside, mut plain| {
         let mut within = Vec::new();
         for &(axis, tile) in &packing.inner {
-            within.push(inside.apply("arith.remui", &[plain[axis], tile])?);
-            plain[axis] = inside.apply("arith.divui", &[plain[axis], tile])?;
+            within.push(inside.apply(ScalarOp::RemUI, &[plain[axis], tile])?);
+            plain[axis] = inside.apply(ScalarOp::DivUI, &[plain[axis], tile])?;
         }
         let position: Vec<_> = packing
             .outer

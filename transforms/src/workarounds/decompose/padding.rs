@@ -6,6 +6,7 @@ use super::Rewritten;
 use crate::shared::ops::all_ops;
 use crate::shared::slices::{Amount, Slice, padding};
 use crate::shared::symbols::Symbols;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Sge, Ule};
 use opsmith_builder::model::quantity::Operator::{Max, Min};
 use opsmith_builder::model::quantity::Quantity;
@@ -46,7 +47,8 @@ fn crop<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
             .as_constant()
             .is_none_or(|amount| amount.abs() > LIMIT)
     }) {
-        let shifted = builder.apply_with("arith.addi", symbols.compute(builder, amount)?, LIMIT)?;
+        let shifted =
+            builder.apply_with(ScalarOp::AddI, symbols.compute(builder, amount)?, LIMIT)?;
         let fits = builder.compare_integers(Ule, shifted, builder.index(2 * LIMIT)?)?;
         builder.assert(fits, "`tensor.pad`: the padding is too large")?;
     }

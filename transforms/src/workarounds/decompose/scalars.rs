@@ -3,22 +3,22 @@
 use super::Rewritten;
 use opsmith_builder::half::f16;
 use opsmith_builder::model::plan::FloatPredicate::{Oeq, Oge, Olt};
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Value};
 
 pub fn sine_and_cosine<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let angle = op.operands();
     Ok(Some(vec![
-        builder.apply("math.sin", &angle)?,
-        builder.apply("math.cos", &angle)?,
+        builder.apply(ScalarOp::Sin, &angle)?,
+        builder.apply(ScalarOp::Cos, &angle)?,
     ]))
 }
 
 pub fn clamp<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let operands = op.operands();
-    let raised = builder.apply("arith.maximumf", &operands[..2])?;
+    let raised = builder.apply(ScalarOp::MaximumF, &operands[..2])?;
     Ok(Some(vec![
-        builder.apply("arith.minimumf", &[raised, operands[2]])?,
+        builder.apply(ScalarOp::MinimumF, &[raised, operands[2]])?,
     ]))
 }
 
@@ -26,8 +26,10 @@ pub fn clamp<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
 pub fn index_power<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let is_index = |value: Value<'f>| value.type_ref() == builder.element_type(Element::Index);
     let (base, exponent) = (op.operands()[0], op.operands()[1]);
-    if op.name() == "math.fpowi" && exponent.type_ref() == builder.element_type(Element::Bool) {
-        let wide = builder.convert("arith.extsi", exponent, Element::I32)?;
+    if op.scalar() == Some(ScalarOp::FPowI)
+        && exponent.type_ref() == builder.element_type(Element::Bool)
+    {
+        let wide = builder.convert(ScalarOp::ExtSI, exponent, Element::I32)?;
         return builder.set_operand(op, 1, wide).map(|()| None);
     }
     if !is_index(exponent) {
@@ -38,14 +40,14 @@ pub fn index_power<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         return builder.set_operand(op, 1, exponent).map(|()| None);
     }
     let power = builder.apply(
-        "math.ipowi",
+        ScalarOp::IPowI,
         &[builder.index_cast(base, Element::I64)?, exponent],
     )?;
     Ok(Some(vec![builder.index_cast(power, Element::Index)?]))
 }
 
 pub fn classify<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
-    let size = builder.apply("math.absf", &op.operands())?;
+    let size = builder.apply(ScalarOp::AbsF, &op.operands())?;
     let compare = |predicate, bound| {
         builder.compare_floats(
             predicate,
@@ -53,7 +55,7 @@ pub fn classify<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
             builder.constant(Constant::Float(bound), size.type_ref())?,
         )
     };
-    if op.name() == "math.isinf" {
+    if op.scalar() == Some(ScalarOp::IsInf) {
         return Ok(Some(vec![compare(Oeq, f64::INFINITY)?]));
     }
     let least = match size.type_ref().element() {
@@ -62,7 +64,7 @@ pub fn classify<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         _ => f32::MIN_POSITIVE.into(),
     };
     Ok(Some(vec![builder.apply(
-        "arith.andi",
+        ScalarOp::AndI,
         &[compare(Oge, least)?, compare(Olt, f64::INFINITY)?],
     )?]))
 }

@@ -2,7 +2,7 @@
 
 use super::Rewritten;
 use crate::shared::structured::{Access, Generic, assign};
-use opsmith_builder::model::{Constant, Container};
+use opsmith_builder::model::{Constant, Container, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 
 pub fn softmax<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
@@ -56,18 +56,21 @@ pub fn softmax<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let top = stage(
         std::slice::from_ref(&input),
         row(f64::NEG_INFINITY)?,
-        &|inside, pair| inside.apply("arith.maximumf", pair),
+        &|inside, pair| inside.apply(ScalarOp::MaximumF, pair),
     )?;
     let weights = stage(&[input, top], output, &|inside, values| {
-        inside.apply("math.exp", &[inside.apply("arith.subf", &values[..2])?])
+        inside.apply(
+            ScalarOp::Exp,
+            &[inside.apply(ScalarOp::SubF, &values[..2])?],
+        )
     })?;
     let total = stage(
         std::slice::from_ref(&weights),
         row(0.0)?,
-        &|inside, pair| inside.apply("arith.addf", pair),
+        &|inside, pair| inside.apply(ScalarOp::AddF, pair),
     )?;
     let result = stage(&[total], weights, &|inside, pair| {
-        inside.apply("arith.divf", &[pair[1], pair[0]])
+        inside.apply(ScalarOp::DivF, &[pair[1], pair[0]])
     })?;
     Ok(Some(op.results().map(|_| result.value).collect()))
 }

@@ -3,8 +3,8 @@
 use super::elements::{convert, map};
 use crate::shared::ops::integer;
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::Constant;
 use opsmith_builder::model::Element::F64;
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
 
 fn is_unsigned(value: Value) -> bool {
@@ -113,7 +113,10 @@ fn top_bit(of: TypeRef) -> i128 {
 fn flip_top_bit<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
     let of = tensor.type_ref().element_type();
     map(builder, tensor, of, |inside, element| {
-        inside.apply("arith.xori", &[element, integer(inside, top_bit(of), of)?])
+        inside.apply(
+            ScalarOp::XorI,
+            &[element, integer(inside, top_bit(of), of)?],
+        )
     })
 }
 
@@ -126,9 +129,9 @@ fn saturate<'f>(
 ) -> Result<Value<'f>> {
     map(builder, floats, to, |inside, element| {
         let wide = convert(inside, element, inside.element_type(F64))?;
-        let whole = inside.apply("math.roundeven", &[wide])?;
-        let positive = inside.apply_with("arith.maxnumf", whole, 0)?;
-        let fitting = inside.apply_with("arith.minnumf", positive, (1 << bits) - 1)?;
-        inside.op("arith.fptoui").operands(&[fitting]).value(to)
+        let whole = inside.apply(ScalarOp::RoundEven, &[wide])?;
+        let positive = inside.apply_with(ScalarOp::MaxNumF, whole, 0)?;
+        let fitting = inside.apply_with(ScalarOp::MinNumF, positive, (1 << bits) - 1)?;
+        inside.op(ScalarOp::FPToUI).operands(&[fitting]).value(to)
     })
 }

@@ -6,11 +6,11 @@ use crate::shared::slices::{Amount, Slice};
 use crate::shared::structured::{Access, Generic};
 use crate::shared::symbols::Symbols;
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::Constant;
 use opsmith_builder::model::Element::{F32, F64, I64};
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::model::quantity::Operator::{FloorDiv, Max, Min};
 use opsmith_builder::model::quantity::{Quantity, Variable};
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 /// Adds each product to its own place. MLIR pads with zeros, which turn an infinity into NaN.
@@ -77,12 +77,12 @@ pub fn transposed_convolution<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<V
     let is_shared = builder.compare_integers(Eq, count, builder.index(1)?)?;
     let is_whole = builder.compare_integers(Eq, count, builder.size(kernel[0])?)?;
     builder.assert(
-        builder.apply("arith.ori", &[is_shared, is_whole])?,
+        builder.apply(ScalarOp::OrI, &[is_shared, is_whole])?,
         "`tosa.transpose_conv2d`: the bias needs one element, or one for each channel",
     )?;
     map(builder, sums, of, |inside, sum| {
         let channel = inside.loop_index(Variable::Index(3))?;
-        let position = inside.apply("arith.select", &[is_shared, inside.index(0)?, channel])?;
+        let position = inside.apply(ScalarOp::Select, &[is_shared, inside.index(0)?, channel])?;
         let bias = convert(inside, inside.load(bias, &[position])?, wide)?;
         convert(inside, arithmetic(inside, "add", sum, bias)?, of)
     })
@@ -121,18 +121,18 @@ pub fn average_pool<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> 
             Variable::Index(_) => inside.loop_index(variable),
             _ => symbols.value(variable),
         })?;
-        let count = inside.convert("arith.index_cast", count, I64)?;
+        let count = inside.convert(ScalarOp::IndexCast, count, I64)?;
         let Some(bits) = of.integer_bits() else {
-            let count = inside.op("arith.sitofp").operands(&[count]).value(wide)?;
+            let count = inside.op(ScalarOp::SIToFP).operands(&[count]).value(wide)?;
             return convert(inside, arithmetic(inside, "div", sum, count)?, of);
         };
         let zero_point = zero_point(inside, operands[2], wide)?;
         let mean = arithmetic(inside, "add", scaled_mean(inside, sum, count)?, zero_point)?;
         let limit = 1 << (bits.min(64) - 1);
-        let mean = inside.apply_with("arith.maxsi", mean, -limit)?;
+        let mean = inside.apply_with(ScalarOp::MaxSI, mean, -limit)?;
         convert(
             inside,
-            inside.apply_with("arith.minsi", mean, limit - 1)?,
+            inside.apply_with(ScalarOp::MinSI, mean, limit - 1)?,
             of,
         )
     })
@@ -142,7 +142,7 @@ pub fn average_pool<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> 
 fn scaled_mean<'f>(builder: &Builder<'f>, sum: Value<'f>, count: Value<'f>) -> Result<Value<'f>> {
     let constant = |value| integer(builder, value, sum.type_ref());
     let apply = |name, left, right| arithmetic(builder, name, left, right);
-    let zeros = builder.apply("math.ctlz", &[apply("sub", count, constant(1)?)?])?;
+    let zeros = builder.apply(ScalarOp::CtLz, &[apply("sub", count, constant(1)?)?])?;
     let bits = apply("sub", constant(64)?, zeros)?;
     let reciprocal = apply("divs", apply("shl", constant((1 << 30) + 1)?, bits)?, count)?;
     let half = apply("shl", constant(1 << 29)?, bits)?;
