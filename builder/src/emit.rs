@@ -22,7 +22,7 @@ use arguments::{Argument, container, expect, gather, given};
 use call::Form;
 use opsmith_model::declaration::Role;
 use opsmith_model::plan::{Plan, Signature};
-use opsmith_model::{Constant, Container, Declaration, Definition, Element};
+use opsmith_model::{Constant, Container, Declaration, Definition, Element, Planning};
 use smallvec::SmallVec;
 
 /// An op with its operands, ready for [`Builder::emit`].

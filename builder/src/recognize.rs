@@ -18,6 +18,7 @@ use crate::sign::Readings;
 use compare::{Search, State};
 use loose::{harvest, loose_signatures};
 use opsmith_model::Definition;
+use opsmith_model::Planning;
 use opsmith_model::declaration::Role;
 use opsmith_model::plan::{Axis, Given, Signature};
 

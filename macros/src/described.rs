@@ -4,11 +4,13 @@
 
 mod attribute;
 mod names;
+mod options;
 mod port;
 
 pub use attribute::{Attribute, Presence};
 pub use names::{field_name, identifier};
-pub use port::Port;
+pub use options::{OpOptions, is_name};
+pub use port::DescribedPort;
 
 use crate::syntax::{documentation, optional};
 use opsmith_model::format::{self, Count, Named, Part};
@@ -29,9 +31,9 @@ pub struct Described {
     pub name: String,
     pub doc: String,
     pub is_registered: bool,
-    pub operands: Vec<Port>,
-    pub results: Vec<Port>,
-    pub regions: Vec<Port>,
+    pub operands: Vec<DescribedPort>,
+    pub results: Vec<DescribedPort>,
+    pub regions: Vec<DescribedPort>,
     pub attributes: Vec<Attribute>,
     /// Names of the constants of `Traits`.
     pub traits: Vec<&'static str>,
@@ -115,7 +117,8 @@ impl Described {
         let Some(text) = &self.format else {
             return Ok(());
         };
-        format::parse(text, &names).map(drop)
+        format::parse(text, &names)?;
+        Ok(())
     }
 
     /// The `static DESCRIPTION`.
@@ -124,7 +127,7 @@ impl Described {
             name, doc, classes, ..
         } = self;
         let [operands, results, regions] = [&self.operands, &self.results, &self.regions]
-            .map(|ports| ports.iter().map(Port::code).collect::<Vec<_>>());
+            .map(|ports| ports.iter().map(DescribedPort::code).collect::<Vec<_>>());
         // MLIR verifies, parses and prints a stock op itself.
         let slots = self
             .attributes
@@ -180,7 +183,7 @@ impl Described {
     /// name, a type, and code that reads it from `found`.
     pub fn pattern(
         &self,
-        operands: &[Port],
+        operands: &[DescribedPort],
         attributes: Vec<(&str, (TokenStream, TokenStream))>,
     ) -> TokenStream {
         let (ident, fields) = (

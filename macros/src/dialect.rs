@@ -6,9 +6,7 @@ mod parametric;
 mod records;
 mod signature;
 
-pub use signature::Options;
-
-use crate::described::{Home, scope};
+use crate::described::{Home, is_name, scope};
 use crate::syntax::{expand_item, optional, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -133,14 +131,6 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
     })
 }
 
-/// Whether MLIR can write `name` with no quotes.
-fn is_name(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && name
-            .chars()
-            .all(|each| each.is_ascii_alphanumeric() || each == '_' || each == '.')
-}
-
 /// Removes the attribute `name`, and returns its arguments.
 fn take(attributes: &mut Vec<syn::Attribute>, name: &str) -> Option<TokenStream> {
     let position = attributes.iter().position(|attribute| {
@@ -181,10 +171,9 @@ impl Contents {
                     return Ok(function.into_token_stream());
                 };
                 publish(&mut function.vis);
-                self.ops.extend(
-                    matches!(function.sig.output, syn::ReturnType::Default)
-                        .then(|| function.sig.ident.clone()),
-                );
+                if matches!(function.sig.output, syn::ReturnType::Default) {
+                    self.ops.push(function.sig.ident.clone());
+                }
                 Ok(crate::op::expand_function(arguments, function, Some(home)))
             }
             syn::Item::Verbatim(tokens)
@@ -205,8 +194,9 @@ impl Contents {
                 };
                 publish(&mut function.vis);
                 self.names.push(function.sig.ident.clone());
-                self.ops
-                    .extend((!is_class).then(|| function.sig.ident.clone()));
+                if !is_class {
+                    self.ops.push(function.sig.ident.clone());
+                }
                 // The op is expanded even with a mistake, so that its uses add no more errors.
                 let (described, outcome) = signature::parse(&function, arguments, home, is_class);
                 let code = constructor::expand(&described, &function.vis, &function.attrs, support);
@@ -221,9 +211,9 @@ impl Contents {
                 let is_type = take(&mut item.attrs, "mlir_type").is_some();
                 take(&mut item.attrs, "mlir_attribute");
                 publish(&mut item.vis);
-                item.fields
-                    .iter_mut()
-                    .for_each(|field| publish(&mut field.vis));
+                for field in &mut item.fields {
+                    publish(&mut field.vis);
+                }
                 let code = parametric::structure(&item, is_type, home)?;
                 Ok(self.parametric(&item.ident, item.to_token_stream(), code, support))
             }

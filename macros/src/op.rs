@@ -10,8 +10,7 @@ mod source;
 mod statement;
 mod wrapper;
 
-use crate::described::{Described, Home};
-use crate::dialect::Options;
+use crate::described::{Described, Home, OpOptions};
 use crate::syntax::expand_item;
 use opsmith_model::{Declaration, Definition};
 use proc_macro2::TokenStream;
@@ -40,16 +39,14 @@ pub fn expand_function(
         declaration: Declaration::default(),
         source: Source::default(),
     };
-    let mut options = home.map(|_| Options::default());
+    let mut options = home.map(|_| OpOptions::default());
     let checked = op.check(arguments, options.as_mut());
     let mut described: Described = named::describe(&op, home, checked.is_ok());
     let checked = checked.and_then(|definition| {
-        options
-            .zip(home)
-            .map_or(Ok(()), |(options, home)| {
-                options.apply(&mut described, home)
-            })
-            .map(|()| definition)
+        if let Some((options, home)) = options.zip(home) {
+            options.apply(&mut described, home)?;
+        }
+        Ok(definition)
     });
     // The wrapper is made even for an op with a mistake, so that its uses add no more errors.
     let wrapper = wrapper::expand(&op, checked.as_ref().ok(), &described);
@@ -65,7 +62,7 @@ impl Op {
     fn check(
         &mut self,
         arguments: TokenStream,
-        options: Option<&mut Options>,
+        options: Option<&mut OpOptions>,
     ) -> syn::Result<Definition> {
         self.source
             .signature(&self.item.sig, &mut self.declaration)?;

@@ -48,8 +48,12 @@ fn expand_function(arguments: TokenStream, function: syn::ItemFn) -> TokenStream
         refuse(arguments, "`#[rewrite]` takes no options")
     };
     // The function is made even for rules with a mistake, so that its uses add no more errors.
-    let (rules, error) = match parsed.and_then(|set| cover::check(&set.rules).map(|()| set)) {
-        Ok(set) => (expand::rules(&set), None),
+    let expanded = parsed.and_then(|set| {
+        cover::check(&set.rules)?;
+        Ok(expand::rules(&set))
+    });
+    let (rules, error) = match expanded {
+        Ok(rules) => (rules, None),
         Err(error) => (stub(&function.block), Some(error.into_compile_error())),
     };
     let syn::ItemFn {

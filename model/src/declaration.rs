@@ -1,13 +1,10 @@
 //! The syntax of an op, as data. `#[op]` parses into this, and programs can build it directly.
 
 mod expression;
-mod in_scope;
 
-pub use expression::{Call, Expression, Reducer, Reduction, Syntax};
-#[doc(hidden)]
-pub use in_scope::{InScope, NoSize, fixed_sizes};
+pub use expression::{CallSyntax, Expression, Reducer, Reduction, Syntax};
 
-use crate::{AttributeKind, AttributeValue, Definition, Elements, Error, Function, Origin};
+use crate::{AttributeKind, AttributeValue, Element, Elements, Function, Origin};
 
 /// An identifier.
 #[derive(Clone, Debug, Default)]
@@ -54,7 +51,7 @@ pub enum Role {
 
 /// A parameter that takes a value of the IR.
 #[derive(Clone, Debug)]
-pub struct Operand {
+pub struct DeclaredOperand {
     /// Its name.
     pub name: Name,
     /// What it is for.
@@ -65,9 +62,8 @@ pub struct Operand {
     pub shape: Vec<Expression>,
 }
 
-impl Operand {
+impl DeclaredOperand {
     /// Whether it is a `Tensor<T, [B]>`, which also takes one value for all of its elements.
-    #[doc(hidden)]
     pub fn broadcasts(&self) -> bool {
         self.role == Role::Input
             && matches!(&self.shape[..], [only] if matches!(*only.syntax, Syntax::Batch(_)))
@@ -128,7 +124,7 @@ pub struct Declaration {
     /// Its type variables and their bounds.
     pub generics: Vec<(Name, Elements)>,
     /// Its inputs and outputs.
-    pub operands: Vec<Operand>,
+    pub operands: Vec<DeclaredOperand>,
     /// Its attributes.
     pub attributes: Vec<Attribute>,
     /// The sizes that are not free, by name. `#[op]` lists those that are Rust constants.
@@ -170,7 +166,7 @@ impl Declaration {
         element: Option<&str>,
         shape: Vec<Expression>,
     ) -> Self {
-        self.operands.push(Operand {
+        self.operands.push(DeclaredOperand {
             name: name.into(),
             role,
             element: element.map(Name::from),
@@ -235,24 +231,28 @@ impl Declaration {
         })
     }
 
-    /// Checks the op and resolves its names, types and ranges.
-    ///
-    /// # Errors
-    ///
-    /// The first mistake, as `#[op]` would report it.
-    pub fn resolve(self) -> Result<Definition, Error> {
-        Definition::new(self)
+    /// The types that `name`, a type variable or an element type, can stand for.
+    pub fn elements(&self, name: &str) -> Elements {
+        let generic = self
+            .generics
+            .iter()
+            .find(|(generic, _)| generic.text == name);
+        let fixed = Element::from_name(name).map(Elements::only);
+        generic
+            .map(|(_, bound)| *bound)
+            .or(fixed)
+            .unwrap_or(Elements::ANY)
     }
 
     /// The operands that a call gives by position.
-    pub fn inputs(&self) -> impl Iterator<Item = &Operand> {
+    pub fn inputs(&self) -> impl Iterator<Item = &DeclaredOperand> {
         self.operands
             .iter()
             .filter(|operand| operand.role != Role::Output)
     }
 
     /// The operands that it writes.
-    pub fn outputs(&self) -> impl Iterator<Item = &Operand> {
+    pub fn outputs(&self) -> impl Iterator<Item = &DeclaredOperand> {
         self.operands
             .iter()
             .filter(|operand| operand.role == Role::Output)

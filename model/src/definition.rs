@@ -1,11 +1,12 @@
-//! A checked op.
+//! A formula is checked once and then emitted at many types. A [`Definition`] holds what the check found,
+//! and keeps the plans that are made from it.
 
-use crate::declaration::{Operand, Syntax};
+use crate::declaration::{CallSyntax, Expression, Role, Syntax};
 use crate::error::Result;
-use crate::formula::Formula;
-use crate::interface::{Assumption, Port};
+use crate::formula::{Contents, Formula};
+use crate::interface::Assumption;
 use crate::plan::{Plan, Signature};
-use crate::{Declaration, Element, Elements, Origin, resolve};
+use crate::{Declaration, Error, Origin, resolve};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,28 +15,34 @@ const MOST_PLANS: usize = 256;
 
 /// An op whose names, types and ranges are resolved. It is cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Definition(Arc<Shared>);
+pub struct Definition(Arc<Resolved>);
 
 #[derive(Debug)]
-struct Shared {
-    declaration: Declaration,
+struct Resolved {
+    declaration: Arc<Declaration>,
     formula: Formula,
     needs_sizes: bool,
     plans: Mutex<FxHashMap<Signature, Arc<Plan>>>,
 }
 
-impl Definition {
-    pub(crate) fn new(declaration: Declaration) -> Result<Self> {
-        let formula = resolve::resolve(&declaration)?;
-        let needs_sizes = Plan::needs_sizes(&formula);
-        Ok(Self(Arc::new(Shared {
-            declaration,
+impl Declaration {
+    /// Checks the op and resolves its names, types and ranges.
+    ///
+    /// # Errors
+    ///
+    /// The first mistake, as `#[op]` would report it.
+    pub fn resolve(self) -> std::result::Result<Definition, Error> {
+        let formula = resolve::resolve(&self)?;
+        Ok(Definition(Arc::new(Resolved {
+            declaration: Arc::new(self),
+            needs_sizes: Plan::needs_sizes(&formula),
             formula,
-            needs_sizes,
             plans: Mutex::default(),
         })))
     }
+}
 
+impl Definition {
     /// The op's name.
     pub fn name(&self) -> &str {
         &self.declaration().name.text
@@ -46,31 +53,59 @@ impl Definition {
         &self.0.declaration
     }
 
-    /// Whether static sizes change its maps or bodies. If not, a [`Signature`] can leave them
-    /// out, and one plan serves every size.
-    #[doc(hidden)]
-    pub fn needs_sizes(&self) -> bool {
-        self.0.needs_sizes
-    }
-
     /// Whether the formula needs what the operand at `position` holds: it is an input, or an
     /// output that is accumulated into.
-    #[doc(hidden)]
     pub fn reads(&self, position: usize) -> bool {
         let tensor = self.0.formula.tensors.get(position);
         tensor.is_some_and(|tensor| {
-            tensor.role != Some(crate::declaration::Role::Output)
-                || tensor.contents != crate::formula::Contents::Ignored
+            tensor.role != Some(Role::Output) || tensor.contents != Contents::Ignored
         })
     }
+}
+
+/// The op as the callee of a [`CallSyntax`].
+impl From<&Definition> for Arc<Declaration> {
+    fn from(definition: &Definition) -> Self {
+        definition.0.declaration.clone()
+    }
+}
+
+impl Expression {
+    /// `callee(arguments)`
+    pub fn call(callee: &Definition, arguments: impl IntoIterator<Item: Into<Self>>) -> Self {
+        Self::from(Syntax::Call(CallSyntax {
+            name: callee.name().into(),
+            callee: Some(callee.into()),
+            arguments: arguments.into_iter().map(Into::into).collect(),
+            options: Vec::new(),
+            output: None,
+        }))
+    }
+}
+
+/// What the emitter, the matcher and the macros ask of a [`Definition`]. `opsmith` does not export it.
+pub trait Planning {
+    /// Whether static sizes change its maps or bodies. If not, a [`Signature`] can leave them
+    /// out, and one plan serves every size.
+    fn needs_sizes(&self) -> bool;
 
     /// The op at the given types, ranks and attributes. Plans are cached.
     ///
     /// # Errors
     ///
     /// If the signature does not fit the declaration.
-    #[doc(hidden)]
-    pub fn plan(&self, signature: Signature) -> Result<Arc<Plan>> {
+    fn plan(&self, signature: Signature) -> Result<Arc<Plan>>;
+
+    /// What its calls with no callee assume: the call, the token to blame, and the claim.
+    fn assumptions(&self) -> &[(Origin, Origin, Assumption<String>)];
+}
+
+impl Planning for Definition {
+    fn needs_sizes(&self) -> bool {
+        self.0.needs_sizes
+    }
+
+    fn plan(&self, signature: Signature) -> Result<Arc<Plan>> {
         let mut plans = self.0.plans.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(plan) = plans.get(&signature) {
             return Ok(plan.clone());
@@ -83,56 +118,7 @@ impl Definition {
         Ok(plan)
     }
 
-    /// What its calls with no callee assume: the call, the token to blame, and the claim.
-    #[doc(hidden)]
-    pub fn assumptions(&self) -> &[(Origin, Origin, Assumption<String>)] {
+    fn assumptions(&self) -> &[(Origin, Origin, Assumption<String>)] {
         &self.0.formula.assumptions
-    }
-}
-
-impl Declaration {
-    /// The types that `name`, a type variable or an element type, can stand for.
-    #[doc(hidden)]
-    pub fn elements(&self, name: &str) -> Elements {
-        let generic = self
-            .generics
-            .iter()
-            .find(|(generic, _)| generic.text == name);
-        let fixed = Element::from_name(name).map(Elements::only);
-        generic
-            .map(|(_, bound)| *bound)
-            .or(fixed)
-            .unwrap_or(Elements::ANY)
-    }
-
-    /// What `operand` takes the signless `element` for: signed, unless it is marked `unsigned` or
-    /// the declaration has no signed reading.
-    #[doc(hidden)]
-    pub fn reading(&self, operand: &Operand, element: Element, unsigned: bool) -> Element {
-        element.with_sign(
-            !unsigned
-                && self
-                    .port(operand)
-                    .elements
-                    .contains(element.with_sign(true)),
-        )
-    }
-
-    /// The types and ranks that `operand` takes.
-    #[doc(hidden)]
-    pub fn port(&self, operand: &Operand) -> Port {
-        let batched = operand
-            .shape
-            .iter()
-            .any(|size| matches!(*size.syntax, Syntax::Batch(_)));
-        let elements = operand
-            .element
-            .as_ref()
-            .map(|name| self.elements(&name.text));
-        Port {
-            elements: elements.unwrap_or(Elements::ANY.or(Elements::INDEX)),
-            rank: operand.shape.len() - usize::from(batched),
-            batched,
-        }
     }
 }

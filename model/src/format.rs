@@ -195,14 +195,17 @@ impl<'a> Reader<'a> {
             "qualified" if self.eat("(") && !self.rest.starts_with("qualified") => self.piece()?,
             "type" if self.eat("(") => Piece::Types(self.parts()?),
             "functional-type" if self.eat("(") => {
-                Piece::FunctionType(self.parts()?, self.expect(",").and_then(|()| self.parts())?)
+                let inputs = self.parts()?;
+                self.expect(",")?;
+                Piece::FunctionType(inputs, self.parts()?)
             }
             _ => {
                 self.rest = before;
                 return self.parts().map(Piece::Parts);
             }
         };
-        self.expect(")").map(|()| piece)
+        self.expect(")")?;
+        Ok(piece)
     }
 
     fn group(&mut self) -> Result<Piece> {
@@ -234,3 +237,6 @@ impl<'a> Reader<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -3,11 +3,12 @@
 //! A macro sees only its own item. So each op publishes an [`Interface`] as a constant, and each
 //! call in a formula becomes `const` assertions against it, which rustc checks.
 
-use crate::Elements;
+use crate::declaration::{DeclaredOperand, Syntax};
+use crate::{Declaration, Element, Elements};
 
 /// What is known of one operand.
 #[derive(Clone, Copy, Debug)]
-pub struct Port {
+pub struct OperandType {
     /// The element types that it can have.
     pub elements: Elements,
     /// Its rank, not counting `[B]`.
@@ -16,7 +17,28 @@ pub struct Port {
     pub batched: bool,
 }
 
-impl Port {
+impl OperandType {
+    /// The types and ranks that `operand` of `declaration` takes.
+    pub fn of(declaration: &Declaration, operand: &DeclaredOperand) -> Self {
+        let mut sizes = operand.shape.iter();
+        let batched = sizes.any(|size| matches!(*size.syntax, Syntax::Batch(_)));
+        let elements = match &operand.element {
+            Some(name) => declaration.elements(&name.text),
+            None => Elements::ANY.or(Elements::INDEX),
+        };
+        Self {
+            elements,
+            rank: operand.shape.len() - usize::from(batched),
+            batched,
+        }
+    }
+
+    /// What it takes the signless `element` for: signed, unless it is marked `unsigned` or has no
+    /// signed reading.
+    pub fn reading(self, element: Element, unsigned: bool) -> Element {
+        element.with_sign(!unsigned && self.elements.contains(element.with_sign(true)))
+    }
+
     /// Whether a tensor can have the rank of both.
     pub(crate) const fn shares_rank(&self, other: &Self) -> bool {
         (self.rank >= other.rank || self.batched) && (other.rank >= self.rank || other.batched)
@@ -27,9 +49,9 @@ impl Port {
 #[derive(Clone, Copy, Debug)]
 pub struct Interface {
     /// Its operands.
-    pub inputs: &'static [Port],
+    pub inputs: &'static [OperandType],
     /// Its outputs, or what a helper returns.
-    pub outputs: &'static [Port],
+    pub outputs: &'static [OperandType],
     /// Each attribute's name and, for an array, its length. Those with no default come first.
     pub attributes: &'static [(&'static str, Option<usize>)],
     /// How many arguments a call gives.
@@ -44,15 +66,15 @@ pub enum Assumption<Text = &'static str> {
     /// This argument may have any of these types.
     Elements(usize, Elements),
     /// This argument may have this rank.
-    Rank(usize, Port),
+    Rank(usize, OperandType),
     /// This argument may be an array of this length.
     Length(usize, usize),
     /// It has an attribute of this name, which takes an array of this length if one is given.
-    Option(Text, Option<usize>),
+    Chained(Text, Option<usize>),
     /// It has this output, or just one.
     Output(Option<usize>),
     /// This output may have this rank.
-    OutputRank(usize, Port),
+    OutputRank(usize, OperandType),
 }
 
 impl Interface {
@@ -80,7 +102,7 @@ impl Interface {
                     || position >= inputs
                         && has_length(self.attributes[position - inputs].1, length)
             }
-            Assumption::Option(name, length) => {
+            Assumption::Chained(name, length) => {
                 let mut position = self.arity - inputs;
                 while position < self.attributes.len() {
                     let (candidate, declared) = self.attributes[position];

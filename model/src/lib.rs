@@ -12,13 +12,12 @@ mod attribute;
 pub mod declaration;
 mod definition;
 mod error;
-// Were the variants `Result` and `Option` of these two visible, rustc would spell out the paths of
-// std's in users' errors.
+// Were its variant `Part::Result` visible, rustc would spell out the path of std's in users' errors.
 #[doc(hidden)]
 pub mod format;
 mod formula;
 mod implied;
-#[doc(hidden)]
+pub mod in_scope;
 pub mod interface;
 pub mod plan;
 pub mod quantity;
@@ -28,7 +27,7 @@ mod types;
 
 pub use attribute::{AttributeKind, AttributeValue, BinaryFn, CastFn, TernaryFn, UnaryFn};
 pub use declaration::Declaration;
-pub use definition::Definition;
+pub use definition::{Definition, Planning};
 pub use error::{Error, Origin};
 pub use implied::Implied;
 pub use scalar::{Constant, Element, Elements, Function, Limit, ScalarOp};

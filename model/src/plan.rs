@@ -63,7 +63,7 @@ pub struct Plan {
     /// The operands in declared order, then the temporaries.
     pub arrays: Vec<Array>,
     /// The ops.
-    pub steps: Vec<Step>,
+    pub steps: Vec<PlannedOp>,
     /// The value of each attribute.
     pub attributes: Vec<AttributeValue>,
     /// Why the stock op differs from the formula, or nothing, once the two have been compared.
@@ -90,7 +90,7 @@ pub struct Array {
 
 /// One op of a plan.
 #[derive(Debug)]
-pub enum Step {
+pub enum PlannedOp {
     /// `linalg.fill` of an array.
     Fill(usize, Constant),
     /// `linalg.generic`
@@ -160,12 +160,12 @@ impl Plan {
 
     /// Whether `other`, a plan of the same call at other signs, gives the same IR.
     pub fn has_same_code(&self, other: &Self) -> bool {
-        let is_same = |steps: (&Step, &Step)| match steps {
-            (Step::Fill(array, left), Step::Fill(other, right)) => {
+        let is_same = |steps: (&PlannedOp, &PlannedOp)| match steps {
+            (PlannedOp::Fill(array, left), PlannedOp::Fill(other, right)) => {
                 let element = self.arrays[*array].element;
                 array == other && left.signless(element) == right.signless(element)
             }
-            (Step::Generic(left), Step::Generic(right)) => {
+            (PlannedOp::Generic(left), PlannedOp::Generic(right)) => {
                 (&left.inputs, &left.outputs) == (&right.inputs, &right.outputs)
                     && left.body.has_same_code(&right.body)
             }
@@ -184,7 +184,7 @@ impl Plan {
             })
         };
         for step in &self.steps {
-            if let Step::Generic(generic) = step
+            if let PlannedOp::Generic(generic) = step
                 && let subscripts = generic.inputs.iter().flat_map(|input| &input.subscripts)
                 && let Some(number) = subscripts.map(largest).max()
                 && i64::try_from(number).is_err()
@@ -240,3 +240,6 @@ pub fn generic_attributes<'a>(
         format!("array<i32: {inputs}, {}>", maps.len() - inputs),
     ]
 }
+
+#[cfg(test)]
+mod tests;

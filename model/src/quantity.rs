@@ -4,7 +4,10 @@
 //! compare equal. Division rounds down, as it does in MLIR's affine maps.
 
 mod range;
+mod solve;
 mod text;
+
+pub(crate) use solve::solve;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Add, Mul, Neg, Sub};
@@ -83,10 +86,11 @@ impl Operator {
 
 impl Quantity {
     fn term(factors: Vec<Factor>, coefficient: i128) -> Self {
-        let terms = (coefficient != 0).then_some((factors, coefficient));
-        Self {
-            terms: terms.into_iter().collect(),
+        if coefficient == 0 {
+            return Self::default();
         }
+        let terms = BTreeMap::from([(factors, coefficient)]);
+        Self { terms }
     }
 
     /// The loop index `position`.
@@ -140,7 +144,9 @@ impl Quantity {
                     .terms
                     .into_iter()
                     .partition(|(_, times)| times % divisor == 0);
-                whole.values_mut().for_each(|times| *times /= divisor);
+                for times in whole.values_mut() {
+                    *times /= divisor;
+                }
                 let rest = Self { terms: rest };
                 let rest = match rest.as_constant() {
                     Some(_) => rest.apply(operator, other),
@@ -153,10 +159,12 @@ impl Quantity {
                 }
             }
             (Operator::Min | Operator::Max, _) => {
-                let (least, greatest) = match () {
-                    () if self.is_at_most(&other) => (self, other),
-                    () if other.is_at_most(&self) => (other, self),
-                    () => return opaque(self, other),
+                let (least, greatest) = if self.is_at_most(&other) {
+                    (self, other)
+                } else if other.is_at_most(&self) {
+                    (other, self)
+                } else {
+                    return opaque(self, other);
                 };
                 if operator == Operator::Min {
                     least
@@ -169,7 +177,6 @@ impl Quantity {
     }
 
     /// Computes it in any domain, from the leaves up. The constant term comes last.
-    #[doc(hidden)]
     pub fn fold<T>(&self, step: &mut impl FnMut(Step<T>) -> T) -> T {
         let constant = self.terms.get(&[][..]);
         let terms = self.terms.iter().skip(constant.is_some().into());
@@ -217,7 +224,6 @@ impl Quantity {
     }
 
     /// Replaces each unknown for which `replacement` has a value.
-    #[doc(hidden)]
     pub fn substitute(&self, mut replacement: impl FnMut(Variable) -> Option<Self>) -> Self {
         self.fold(&mut |step: Step<Self>| match step {
             Step::Constant(value) => value.into(),
@@ -232,7 +238,6 @@ impl Quantity {
     }
 
     /// Each unknown, once for each time that it occurs.
-    #[doc(hidden)]
     pub fn variables(&self) -> Vec<Variable> {
         let mut variables = Vec::new();
         self.fold(&mut |step| {
@@ -250,16 +255,15 @@ impl Quantity {
     }
 
     /// Everything that it divides by, inner divisions first.
-    #[doc(hidden)]
     pub fn divisors(&self) -> Vec<&Self> {
         let mut divisors = Vec::new();
         for factor in self.terms.keys().flatten() {
             if let Factor::Apply(operator, left, right) = factor {
                 divisors.extend(left.divisors());
                 divisors.extend(right.divisors());
-                divisors.extend(
-                    matches!(operator, Operator::FloorDiv | Operator::Mod).then_some(right),
-                );
+                if matches!(operator, Operator::FloorDiv | Operator::Mod) {
+                    divisors.push(right);
+                }
             }
         }
         divisors
@@ -280,7 +284,6 @@ impl Quantity {
     }
 
     /// Splits it into `coefficient * variable + rest`, if `variable` occurs in no other way.
-    #[doc(hidden)]
     pub fn split(&self, variable: Variable) -> Option<(Self, Self)> {
         let (mut coefficient, mut rest) = (Self::default(), Self::default());
         for (factors, &times) in &self.terms {
@@ -359,3 +362,6 @@ impl Sub for Quantity {
         self.add(-other)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -13,8 +13,6 @@ mod statement;
 mod types;
 mod unseen;
 
-pub(crate) use signature::solve;
-
 use crate::declaration::{Expression, Name};
 use crate::error::{Result, fail};
 use crate::formula::*;

@@ -7,6 +7,7 @@ use crate::ir::{Attribute, Builder, Op, Value};
 use crate::sign::Readings;
 use crate::{Call, Error, ErrorKind, Result};
 use opsmith_model::declaration::Role;
+use opsmith_model::interface::OperandType;
 use opsmith_model::plan::Plan;
 use opsmith_model::{
     AttributeKind, AttributeValue, Constant, Declaration, Definition, Element, Function, Type,
@@ -59,11 +60,9 @@ impl Formula {
             ));
         }
         let is_marked = |&operand: &usize| {
-            declaration.reading(
-                &declaration.operands[operand],
-                plan.arrays[operand].element,
-                false,
-            ) != plan.arrays[operand].element
+            let element = plan.arrays[operand].element;
+            OperandType::of(declaration, &declaration.operands[operand]).reading(element, false)
+                != element
         };
         let unsigned: Vec<usize> = (0..declaration.operands.len()).filter(is_marked).collect();
         if !unsigned.is_empty() {
@@ -163,12 +162,17 @@ impl Formula {
         // A type that fits with neither sign is left as it is written, for the message.
         let reading = |operand: usize, element| {
             let declared = &declaration.operands[operand];
-            Some(declaration.reading(declared, element, unsigned.contains(&operand)))
-                .filter(|&read| {
-                    unsigned.contains(&operand)
-                        || declaration.port(declared).elements.contains(read)
-                })
-                .unwrap_or(element)
+            Some(
+                OperandType::of(declaration, declared)
+                    .reading(element, unsigned.contains(&operand)),
+            )
+            .filter(|&read| {
+                unsigned.contains(&operand)
+                    || OperandType::of(declaration, declared)
+                        .elements
+                        .contains(read)
+            })
+            .unwrap_or(element)
         };
         let mut operands = vec![None; declaration.operands.len()];
         for (&operand, value) in inputs.iter().chain(passed).zip(op.operands()) {

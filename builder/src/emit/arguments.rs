@@ -7,8 +7,9 @@ use crate::Result;
 use crate::ir::{Builder, TypeRef, Value};
 use crate::sign::expected_sign;
 use opsmith_model::declaration::Role;
+use opsmith_model::interface::OperandType;
 use opsmith_model::plan::{Axis, Given};
-use opsmith_model::{Constant, Container, Declaration, Definition, Element, Type};
+use opsmith_model::{Constant, Container, Declaration, Definition, Element, Planning, Type};
 
 /// What a call gives for one operand.
 #[derive(Default)]
@@ -118,7 +119,7 @@ pub fn container<'f>(declaration: &Declaration, arguments: &[Argument<'f>]) -> R
             }
             let overlaps = |&(other, (operand, candidate)): &(
                 usize,
-                (&opsmith_model::declaration::Operand, &Argument<'f>),
+                (&opsmith_model::declaration::DeclaredOperand, &Argument<'f>),
             )| {
                 other != position
                     && operand.role != Role::Shape
@@ -150,7 +151,7 @@ pub fn expect(
         };
         let has_sign =
             |other: usize| arguments[other].r#type.is_some() && !arguments[other].signless;
-        let allowed = declaration.port(&declared[output]).elements;
+        let allowed = OperandType::of(declaration, &declared[output]).elements;
         let sign = (of.element.is_integer()
             && !siblings(declaration, output).into_iter().any(has_sign))
         .then(|| expected_sign(of.element, builder.builds_operand))

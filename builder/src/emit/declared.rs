@@ -4,7 +4,7 @@ use super::Emitter;
 use crate::Result;
 use crate::dialect::{Description, Formula};
 use opsmith_model::declaration::Role;
-use opsmith_model::plan::{Plan, Step};
+use opsmith_model::plan::{Plan, PlannedOp};
 use opsmith_model::{Container, Definition, Type};
 
 impl Emitter<'_, '_> {
@@ -35,7 +35,7 @@ impl Emitter<'_, '_> {
                 .filter(|&&output| passes_all || definition.reads(output)),
         ) {
             let start = plan.steps.iter().find_map(|step| match step {
-                Step::Fill(array, identity)
+                PlannedOp::Fill(array, identity)
                     if *array == operand
                         && self.arrays[operand].is_none()
                         && definition.reads(operand) =>

@@ -5,8 +5,9 @@ use crate::ir::Builder;
 use crate::sign::may_be_unsigned;
 use crate::{Error, ErrorKind, Result};
 use itertools::Itertools;
+use opsmith_model::interface::OperandType;
 use opsmith_model::plan::{Plan, Signature};
-use opsmith_model::{Declaration, Definition};
+use opsmith_model::{Declaration, Definition, Planning};
 
 /// The operands of one type variable.
 type Variable = Vec<usize>;
@@ -29,7 +30,7 @@ pub fn open_variables(
         signature.operands[operand].signless
             && declared.element.is_some()
             && element.with_sign(false) != element
-            && (declaration.port(declared).elements).contains(element.with_sign(false))
+            && (OperandType::of(declaration, declared).elements).contains(element.with_sign(false))
     };
     let is_silent = |&operand: &usize| {
         let given = &signature.operands[operand];

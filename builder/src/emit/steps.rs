@@ -4,7 +4,7 @@ use super::Emitter;
 use crate::ir::{Op, Value};
 use crate::{Result, Size};
 use opsmith_model::Container;
-use opsmith_model::plan::{Access, Generic, Plan, Step};
+use opsmith_model::plan::{Access, Generic, Plan, PlannedOp};
 use smallvec::SmallVec;
 
 impl<'f> Emitter<'_, 'f> {
@@ -12,18 +12,18 @@ impl<'f> Emitter<'_, 'f> {
         let stock = named.then(|| self.stock_op(plan)).transpose()?;
         for step in &plan.steps {
             match step {
-                Step::Fill(array, value) => {
+                PlannedOp::Fill(array, value) => {
                     let value = self.constant(*value, plan.arrays[*array].element)?;
                     let target = self.array(plan, *array)?;
                     self.arrays[*array] = Some(self.builder.fill(value, target)?);
                 }
                 // MLIR's verifier refuses some maps over a loop that is statically empty.
-                Step::Generic(generic)
+                PlannedOp::Generic(generic)
                     if generic
                         .loops
                         .iter()
                         .any(|each| self.evaluate(&each.extent) == Some(0)) => {}
-                Step::Generic(generic) => {
+                PlannedOp::Generic(generic) => {
                     let op = self.emit_generic(plan, generic, stock)?;
                     if stock.is_some() {
                         self.compare_with_stock(plan, generic, op)?;

@@ -9,7 +9,7 @@ use super::{Emitter, mistake};
 use crate::Result;
 use crate::ir::{Module, NewOp, Op, Value};
 use opsmith_model::ScalarOp;
-use opsmith_model::plan::{Generic, Plan, Step};
+use opsmith_model::plan::{Generic, Plan, PlannedOp};
 use spelling::Spelling;
 
 impl<'a, 'f> Emitter<'a, 'f> {
@@ -22,7 +22,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         match plan
             .steps
             .iter()
-            .filter(|step| matches!(step, Step::Generic(_)))
+            .filter(|step| matches!(step, PlannedOp::Generic(_)))
             .count()
         {
             0 | 1 => Ok(name),

@@ -4,7 +4,8 @@ use super::terms::rounded;
 use crate::Generic;
 use crate::ir::{Op, Value};
 use itertools::Itertools;
-use opsmith_model::declaration::{Attribute, Operand, Syntax};
+use opsmith_model::declaration::{Attribute, DeclaredOperand, Syntax};
+use opsmith_model::interface::OperandType;
 use opsmith_model::plan::{Axis, Given, Signature};
 use opsmith_model::{AttributeKind, AttributeValue, Constant, Definition, Element, Function};
 
@@ -107,7 +108,7 @@ pub fn loose_signatures<'f>(
         definition.declaration(),
         &definition.declaration().operands[array],
     );
-    let batch = |operand: &Operand| {
+    let batch = |operand: &DeclaredOperand| {
         operand.shape.iter().find_map(|size| {
             if let Syntax::Batch(name) = &*size.syntax {
                 Some(name.clone())
@@ -116,7 +117,7 @@ pub fn loose_signatures<'f>(
             }
         })
     };
-    let port = declaration.port(output);
+    let port = OperandType::of(declaration, output);
     let Some(extra) = target
         .shape()
         .len()
@@ -187,7 +188,7 @@ pub fn loose_signatures<'f>(
         .multi_cartesian_product()
         .cartesian_product(ranks.multi_cartesian_product())
     {
-        let given = |(position, operand): (usize, &Operand)| {
+        let given = |(position, operand): (usize, &DeclaredOperand)| {
             let generic = |name: &str| {
                 declaration
                     .generics
@@ -201,7 +202,7 @@ pub fn loose_signatures<'f>(
                 .map_or(0, |batch| ranks[batch]);
             let shape = Some(vec![
                 Axis::Static(SOME_SIZE);
-                declaration.port(operand).rank + extra
+                OperandType::of(declaration, operand).rank + extra
             ]);
             Given {
                 element: operand

@@ -4,7 +4,7 @@
 
 use crate::ir::{Op, Value};
 use crate::{Access, Generic};
-use opsmith_model::plan::{self, InstructionKind, Plan, Step};
+use opsmith_model::plan::{self, InstructionKind, Plan, PlannedOp};
 use opsmith_model::quantity::Quantity;
 use opsmith_model::{Constant, Element};
 use std::rc::Rc;
@@ -69,10 +69,10 @@ impl<'p> Wanted<'p> {
     pub fn element(plan: &'p Plan, array: usize, before: usize, subscripts: Vec<Quantity>) -> Self {
         for (step, each) in plan.steps[..before].iter().enumerate().rev() {
             match each {
-                Step::Fill(filled, value) if *filled == array => {
+                PlannedOp::Fill(filled, value) if *filled == array => {
                     return Self::Constant(*value, plan.arrays[array].element);
                 }
-                Step::Generic(generic)
+                PlannedOp::Generic(generic)
                     if let Some(output) = generic
                         .outputs
                         .iter()

@@ -3,10 +3,11 @@
 use super::section;
 use opsmith_builder::Result;
 use opsmith_builder::model::declaration::{Attribute, Operand, Role};
-use opsmith_builder::model::plan::{Axis, Given, Signature, Step};
+use opsmith_builder::model::interface::OperandType;
+use opsmith_builder::model::plan::{Axis, Given, PlannedOp, Signature};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{
-    AttributeKind, AttributeValue, Constant, Definition, Element, Function,
+    AttributeKind, AttributeValue, Constant, Definition, Element, Function, Planning,
 };
 
 /// The maps and loops of each `linalg.generic` that the op becomes. They depend on ranks and
@@ -19,7 +20,7 @@ pub fn maps(definition: &Definition) -> Result<String> {
             if operand.role == Role::Output && !with_outputs && !definition.reads(position) {
                 return Given::default();
             }
-            let port = declaration.port(operand);
+            let port = OperandType::of(declaration, operand);
             let element = [Element::F32, Element::I32]
                 .into_iter()
                 .chain(port.elements.iter())
@@ -49,7 +50,7 @@ pub fn maps(definition: &Definition) -> Result<String> {
     if declaration
         .operands
         .iter()
-        .any(|operand| declaration.port(operand).batched)
+        .any(|operand| OperandType::of(declaration, operand).batched)
     {
         assumed.push("one leading dimension".to_owned());
     }
@@ -69,7 +70,7 @@ pub fn maps(definition: &Definition) -> Result<String> {
     );
     let mut lines = Vec::new();
     for step in &plan.steps {
-        let Step::Generic(generic) = step else {
+        let PlannedOp::Generic(generic) = step else {
             continue;
         };
         let kinds: Vec<_> = generic

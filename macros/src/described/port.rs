@@ -7,14 +7,14 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 #[derive(Clone)]
-pub struct Port {
+pub struct DescribedPort {
     pub name: String,
     pub count: Count,
     pub constraints: Vec<TokenStream>,
     pub implied: Implied,
 }
 
-impl Port {
+impl DescribedPort {
     pub fn new(name: impl Into<String>, count: Count) -> Self {
         Self {
             name: name.into(),

@@ -24,16 +24,13 @@ pub fn expand(
                 .collect(),
         ),
     );
-    let is_class = op.has_hook("has_member");
-    let (constructor, methods) = (!is_class)
-        .then(|| {
-            (
-                constructor(op, visibility, attributes, support),
-                methods(op, support),
-            )
-        })
-        .unzip();
-    let scope = scope(support, quote!(#description #pattern #methods));
+    let (mut function, mut members) = (quote!(), quote!());
+    // A class only matches.
+    if !op.has_hook("has_member") {
+        function = constructor(op, visibility, attributes, support);
+        members = methods(op, support);
+    }
+    let scope = scope(support, quote!(#description #pattern #members));
     quote! {
         #(#attributes)*
         #[allow(non_camel_case_types, dead_code)]
@@ -41,7 +38,7 @@ pub fn expand(
         #visibility struct #ident<'f> {
             draft: #support::dialect::Draft<'f>,
         }
-        #constructor
+        #function
         #scope
     }
 }

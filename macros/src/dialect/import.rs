@@ -2,7 +2,7 @@
 
 use super::records::{Record, Records};
 use super::{Contents, constructor};
-use crate::described::{Attribute, Described, Home, Port, Presence, identifier, scope};
+use crate::described::{Attribute, Described, DescribedPort, Home, Presence, identifier, scope};
 use crate::syntax::refuse;
 use heck::ToUpperCamelCase;
 use opsmith_model::format::Count;
@@ -59,7 +59,9 @@ pub fn import(
             const _: &[u8] = ::std::include_bytes!(#path);
         ),
     };
-    ops.into_iter().for_each(|op| importer.op(op));
+    for op in ops {
+        importer.op(op);
+    }
     Ok(importer.code)
 }
 
@@ -84,14 +86,10 @@ impl Importer<'_> {
         for (position, (constraint, name)) in record.arguments("arguments").into_iter().enumerate()
         {
             let name = name.map_or_else(|| format!("argument{position}"), str::to_owned);
-            match () {
-                () if constraint.is("TypeConstraint") => {
-                    op.operands.push(self.port(name, constraint))
-                }
-                () if constraint.is("AttrConstraint") => {
-                    op.attributes.push(self.attribute(name, constraint))
-                }
-                () => {}
+            if constraint.is("TypeConstraint") {
+                op.operands.push(self.port(name, constraint));
+            } else if constraint.is("AttrConstraint") {
+                op.attributes.push(self.attribute(name, constraint));
             }
         }
         for (ports, field) in [(&mut op.results, "results"), (&mut op.regions, "regions")] {
@@ -120,21 +118,27 @@ impl Importer<'_> {
         self.contents.ops.push(ident);
     }
 
-    fn port(&self, name: String, constraint: Record) -> Port {
-        let count = match () {
-            () if constraint.is("Variadic") || constraint.is("VariadicRegion") => Count::Variadic,
-            () if constraint.is("Optional") => Count::Optional,
-            () => Count::One,
+    fn port(&self, name: String, constraint: Record) -> DescribedPort {
+        let count = if constraint.is("Variadic") || constraint.is("VariadicRegion") {
+            Count::Variadic
+        } else if constraint.is("Optional") {
+            Count::Optional
+        } else {
+            Count::One
         };
         let (mut port, base) = (
-            Port::new(name, count),
+            DescribedPort::new(name, count),
             constraint.layers("baseType").last().unwrap_or(constraint),
         );
         port.implied = element(base).map_or(Implied::No, Implied::Fixed);
-        let container = match () {
-            () if element(base).is_some() => Some(Container::Scalar),
-            () if base.is("TensorOf") || base.is("RankedTensorOf") => Some(Container::Tensor),
-            () => base.is("MemRefOf").then_some(Container::MemRef),
+        let container = if element(base).is_some() {
+            Some(Container::Scalar)
+        } else if base.is("TensorOf") || base.is("RankedTensorOf") {
+            Some(Container::Tensor)
+        } else if base.is("MemRefOf") {
+            Some(Container::MemRef)
+        } else {
+            None
         };
         let elements = match base.name() {
             "AnyFloat" | "FloatLike" => Some(Elements::FLOAT),
@@ -355,9 +359,10 @@ fn add_traits(op: &mut Described, record: Record) {
             .enumerate()
             .filter(|(position, _)| !is_circular(*position))
             .map(|(_, port)| port);
-        operands
-            .chain(&mut op.results)
-            .filter(|port| port.name == name && port.implied == Implied::No)
-            .for_each(|port| port.implied = implied);
+        for port in operands.chain(&mut op.results) {
+            if port.name == name && port.implied == Implied::No {
+                port.implied = implied;
+            }
+        }
     }
 }

@@ -21,7 +21,7 @@ fn common(
     home: &Home,
 ) -> syn::Result<TokenStream> {
     let name = ident.to_string().to_snake_case();
-    if home.is_stock || !super::is_name(&name) {
+    if home.is_stock || !crate::described::is_name(&name) {
         return refuse(
             ident,
             "a type or attribute needs an ASCII name, and a dialect that is not `stock`",

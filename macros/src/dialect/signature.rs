@@ -1,13 +1,12 @@
 //! Parses an op or a class that has no formula.
 
-use crate::described::{Attribute, Described, Home, Port, Presence};
+use crate::described::{Attribute, Described, DescribedPort, Home, OpOptions, Presence};
 use crate::syntax::{refuse, type_parts};
 use opsmith_model::format::Count;
 use opsmith_model::{Container, Element, Elements, Implied};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::meta::ParseNestedMeta;
 use syn::parse::Parser;
 use syn::visit_mut::VisitMut;
 use syn::{GenericArgument, Type};
@@ -22,58 +21,6 @@ const TRAITS: [(&str, &str); 8] = [
     ("symbol_table", "SYMBOL_TABLE"),
     ("allocates", "ALLOCATES"),
 ];
-
-/// The options that an op of a dialect takes, with a formula or without.
-#[derive(Default)]
-pub struct Options {
-    name: Option<syn::LitStr>,
-    format: Option<syn::LitStr>,
-    classes: Vec<syn::Path>,
-    hooks: Vec<(&'static str, TokenStream)>,
-}
-
-impl Options {
-    /// Returns whether `option` is one of these.
-    pub fn parse(&mut self, option: &ParseNestedMeta, hooks: &[&'static str]) -> syn::Result<bool> {
-        match option.path.require_ident()?.to_string().as_str() {
-            "name" => self.name = Some(option.value()?.parse()?),
-            "format" => self.format = Some(option.value()?.parse()?),
-            "class" => option.parse_nested_meta(|class| {
-                self.classes.push(class.path);
-                Ok(())
-            })?,
-            name if let Some(hook) = hooks.iter().find(|hook| **hook == name) => self.hooks.push((
-                hook,
-                option.value()?.parse::<syn::Expr>()?.into_token_stream(),
-            )),
-            _ => return Ok(false),
-        }
-        Ok(true)
-    }
-
-    /// Gives them to an op that has all its parts.
-    pub fn apply(self, described: &mut Described, home: &Home) -> syn::Result<()> {
-        described.name = self.name.as_ref().map_or(described.name.clone(), |name| {
-            format!("{}.{}", home.name, name.value())
-        });
-        (described.format, described.classes) =
-            (self.format.as_ref().map(syn::LitStr::value), self.classes);
-        described.hooks.extend(self.hooks);
-        if !super::is_name(&described.name) {
-            return refuse(
-                self.name.map_or(
-                    described.ident.to_token_stream(),
-                    ToTokens::into_token_stream,
-                ),
-                "an op's name has only ASCII letters, digits, `_` and `.`",
-            );
-        }
-        described.check_format().or_else(|error| {
-            described.format = None;
-            refuse(self.format, error)
-        })
-    }
-}
 
 pub fn parse(
     function: &syn::ForeignItemFn,
@@ -116,7 +63,7 @@ fn options(
     home: &Home,
     is_class: bool,
 ) -> syn::Result<()> {
-    let mut options = Options::default();
+    let mut options = OpOptions::default();
     let hooks: &[_] = if is_class {
         &["has_member", "verify", "lower"]
     } else {
@@ -203,7 +150,7 @@ fn inside<'t>(of: &'t Type, wrapper: &str) -> Option<&'t Type> {
 }
 
 /// The group that `of` declares, if it is one of values.
-fn port(name: String, of: &Type) -> syn::Result<Option<Port>> {
+fn port(name: String, of: &Type) -> syn::Result<Option<DescribedPort>> {
     let (count, of) = inside(of, "Vec")
         .map(|item| (Count::Variadic, item))
         .or(inside(of, "Option").map(|item| (Count::Optional, item)))
@@ -211,7 +158,7 @@ fn port(name: String, of: &Type) -> syn::Result<Option<Port>> {
     let Some((_, arguments)) = type_parts(of).filter(|(head, _)| *head == "Value") else {
         return Ok(None);
     };
-    let mut port = Port::new(name, count);
+    let mut port = DescribedPort::new(name, count);
     for argument in arguments
         .iter()
         .filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)))
@@ -290,7 +237,7 @@ fn parameter(input: &syn::FnArg, described: &mut Described) -> syn::Result<()> {
         .unwrap_or_default();
     match (head.as_str(), port(name.clone(), of)?) {
         (_, Some(port)) => described.operands.push(port),
-        ("Region", _) => described.regions.push(Port::new(name, Count::One)),
+        ("Region", _) => described.regions.push(DescribedPort::new(name, Count::One)),
         ("Tensor" | "Out" | "Scalar" | "Shape", _) => {
             return refuse(
                 of,
@@ -302,9 +249,10 @@ fn parameter(input: &syn::FnArg, described: &mut Described) -> syn::Result<()> {
                 .map(|attribute| described.attributes.push(attribute));
         }
     }
-    attrs.first().map_or(Ok(()), |attribute| {
-        refuse(attribute, "only an attribute can have a default")
-    })
+    if let Some(attribute) = attrs.first() {
+        return refuse(attribute, "only an attribute can have a default");
+    }
+    Ok(())
 }
 
 fn attribute(name: String, markers: &[syn::Attribute], of: &Type) -> syn::Result<Attribute> {

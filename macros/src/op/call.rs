@@ -3,7 +3,7 @@
 use super::source::Source;
 use crate::syntax::{arguments, bare, identifier, refuse};
 use opsmith_model::Function;
-use opsmith_model::declaration::{Call, Expression, Name, Reducer, Reduction, Syntax};
+use opsmith_model::declaration::{CallSyntax, Expression, Name, Reducer, Reduction, Syntax};
 use syn::{Expr, Pat};
 
 impl Source {
@@ -81,7 +81,7 @@ impl Source {
             _ => {
                 let name = self.name(name);
                 self.callees.insert(name.origin.0, path.clone());
-                Syntax::Call(Call {
+                Syntax::Call(CallSyntax {
                     name,
                     callee: None,
                     arguments: values,

@@ -4,7 +4,7 @@ use super::Op;
 use super::source::{self, Source};
 use crate::syntax::{optional, variant};
 use opsmith_model::declaration::*;
-use opsmith_model::interface::{Assumption, Port};
+use opsmith_model::interface::{Assumption, OperandType};
 use opsmith_model::{AttributeKind, Element, Elements, Function, Limit};
 use proc_macro2::{Literal, TokenStream};
 use quote::{quote, quote_spanned};
@@ -48,9 +48,9 @@ macro_rules! structs {
 }
 
 structs! {
-    Operand in __model::declaration { name, role, element, shape }
+    DeclaredOperand in __model::declaration { name, role, element, shape }
     Reduction in __model::declaration { reducer, ranges, indices, body }
-    Port in __model::interface { elements, rank, batched }
+    OperandType in __model::interface { elements, rank, batched }
 }
 
 /// A `match` that writes each listed tuple variant, and then has the given arms.
@@ -141,9 +141,9 @@ impl Data for Assumption<String> {
     fn code(&self, source: &Source) -> TokenStream {
         variants!(self, source, Assumption in __model::interface;
             Arity(arity), Elements(position, elements), Rank(position, port), Length(position, length), Output(output), OutputRank(output, port);
-            Assumption::Option(name, length) => {
+            Assumption::Chained(name, length) => {
                 let length = length.code(source);
-                quote!(__model::interface::Assumption::Option(#name, #length))
+                quote!(__model::interface::Assumption::Chained(#name, #length))
             }
         )
     }
@@ -167,7 +167,7 @@ impl Data for Expression {
     }
 }
 
-impl Data for Call {
+impl Data for CallSyntax {
     fn code(&self, source: &Source) -> TokenStream {
         let Self {
             name,
@@ -183,8 +183,10 @@ impl Data for Call {
             options.code(source),
             output.code(source),
         ];
-        let callee = optional(Some(quote!(#callee::definition()?)));
-        quote!(__model::declaration::Call { name: #name, callee: #callee, arguments: #arguments, options: #options, output: #output })
+        let callee = optional(Some(
+            quote!(::std::convert::From::from(&#callee::definition()?)),
+        ));
+        quote!(__model::declaration::CallSyntax { name: #name, callee: #callee, arguments: #arguments, options: #options, output: #output })
     }
 }
 
@@ -206,10 +208,10 @@ impl Data for Statement {
 
 /// `value`, which has the attribute's Rust type, as something that converts to an `AttributeValue`.
 pub fn attribute_value(attribute: &source::Attribute, value: TokenStream) -> TokenStream {
-    match attribute.is_enum {
-        true => quote_spanned!(attribute.r#type.span()=> #value as i64),
-        false => value,
+    if attribute.is_enum {
+        return quote_spanned!(attribute.r#type.span()=> #value as i64);
     }
+    value
 }
 
 pub fn declaration(op: &Op) -> TokenStream {

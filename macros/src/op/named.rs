@@ -1,7 +1,7 @@
 //! The description of a structured op: what patterns match, and its named form in a dialect.
 
 use super::Op;
-use crate::described::{Attribute, Described, Home, Port, Presence};
+use crate::described::{Attribute, Described, DescribedPort, Home, Presence};
 use opsmith_model::declaration::Role;
 use opsmith_model::format::Count;
 use opsmith_model::{AttributeKind, Definition};
@@ -15,10 +15,10 @@ pub fn describe(op: &Op, home: Option<&Home>, is_sound: bool) -> Described {
     described.name = declaration.stock.clone().unwrap_or(described.name);
     described.operands = declaration
         .inputs()
-        .map(|input| Port::new(&input.name.text, Count::One))
-        .chain([Port::new("outs", Count::Variadic)])
+        .map(|input| DescribedPort::new(&input.name.text, Count::One))
+        .chain([DescribedPort::new("outs", Count::Variadic)])
         .collect();
-    described.results = vec![Port::new("result", Count::Variadic)];
+    described.results = vec![DescribedPort::new("result", Count::Variadic)];
     let formula =
         quote!(__dialect::Formula { definition: <#ident as __opsmith::Declared>::definition });
     for (position, (declared, written)) in declaration
@@ -91,7 +91,7 @@ pub fn pattern(op: &Op, described: &Described, definition: Option<&Definition>) 
         .declaration
         .inputs()
         .chain(accumulated.map(|(_, operand)| operand))
-        .map(|operand| Port::new(&operand.name.text, Count::One))
+        .map(|operand| DescribedPort::new(&operand.name.text, Count::One))
         .collect();
     let attributes = described
         .attributes

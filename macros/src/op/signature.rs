@@ -2,7 +2,7 @@
 
 use super::source::{self, Source};
 use crate::syntax::{bare, refuse, type_parts};
-use opsmith_model::declaration::{Attribute, Expression, Name, Operand, Role, Syntax};
+use opsmith_model::declaration::{Attribute, DeclaredOperand, Expression, Name, Role, Syntax};
 use opsmith_model::{
     AttributeKind, AttributeValue, Constant, Declaration, Element, Elements, Function,
 };
@@ -60,7 +60,7 @@ impl Source {
         &mut self,
         arguments: TokenStream,
         declaration: &mut Declaration,
-        mut in_dialect: Option<&mut crate::dialect::Options>,
+        mut in_dialect: Option<&mut crate::described::OpOptions>,
     ) -> syn::Result<()> {
         let option = syn::meta::parser(|option| {
             if option.path.is_ident("stock") {
@@ -74,13 +74,10 @@ impl Source {
                         .map(|name| declaration.loops.push(self.name(name)))
                 })
             } else if let Some(options) = &mut in_dialect {
-                let unknown = || {
-                    option.error("unknown option; an op with a formula takes `loops(..)`, `stock`, `name`, `format`, `class(..)`, `verify`, `fold` and `lower`")
-                };
-                options
-                    .parse(&option, &["verify", "fold", "lower"])?
-                    .then_some(())
-                    .ok_or_else(unknown)
+                if options.parse(&option, &["verify", "fold", "lower"])? {
+                    return Ok(());
+                }
+                Err(option.error("unknown option; an op with a formula takes `loops(..)`, `stock`, `name`, `format`, `class(..)`, `verify`, `fold` and `lower`"))
             } else {
                 Err(option.error("unknown option; an op takes `loops(..)` and `stock = \"..\"`"))
             }
@@ -161,7 +158,7 @@ impl Source {
             _ => Role::Input,
         };
         self.operands.push(ident.clone());
-        declaration.operands.push(Operand {
+        declaration.operands.push(DeclaredOperand {
             name: self.name(ident),
             role,
             element: None,

@@ -31,7 +31,7 @@ pub fn fixed_sizes(op: &Op) -> TokenStream {
         let value = probe(name, span);
         quote!((#name, #value))
     });
-    quote!(__model::declaration::fixed_sizes::<#count>([#(#probes),*]))
+    quote!(__model::in_scope::fixed_sizes::<#count>([#(#probes),*]))
 }
 
 /// An `Option<i128>` with the value of the integer `name`, if there is one in scope.
@@ -46,12 +46,12 @@ fn probe(name: &str, span: Span) -> TokenStream {
     let import = quote_spanned!(span=> #name as __SIZE);
     quote!({
         #![allow(dead_code, non_camel_case_types, unused_imports, clippy::all, clippy::pedantic)]
-        use __model::declaration::NoSize as _;
+        use __model::in_scope::NoSize as _;
         enum #name {}
         const __SIZE: () = ();
         {
             use #import;
-            __model::declaration::InScope(&__SIZE).size()
+            __model::in_scope::InScope(&__SIZE).size()
         }
     })
 }

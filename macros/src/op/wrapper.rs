@@ -6,8 +6,8 @@ use super::source::Attribute;
 use crate::described::{Described, conversions, scope};
 use crate::syntax::optional;
 use opsmith_model::declaration::Role;
-use opsmith_model::interface::{Assumption, Port};
-use opsmith_model::{AttributeKind, Definition};
+use opsmith_model::interface::{Assumption, OperandType};
+use opsmith_model::{AttributeKind, Definition, Planning};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -17,25 +17,20 @@ use syn::spanned::Spanned;
 pub fn expand(op: &Op, definition: Option<&Definition>, described: &Described) -> TokenStream {
     let support = crate::support::path();
     let (name, visibility, attributes) = (&op.item.sig.ident, &op.item.vis, &op.item.attrs);
-    let is_helper = matches!(op.item.sig.output, syn::ReturnType::Type(..));
-    let constructor = (!is_helper)
-        .then(|| constructor(op, &support, definition.is_some(), described.is_registered));
-    let methods = (!is_helper).then(|| methods(op, definition.is_some(), described.is_registered));
-    let pattern = (!is_helper)
-        .then(|| {
-            [
-                described.description(),
-                super::named::pattern(op, described, definition),
-            ]
-        })
-        .into_iter()
-        .flatten();
+    let (is_sound, is_registered) = (definition.is_some(), described.is_registered);
+    let (mut function, mut members) = (quote!(), quote!());
+    // A scalar helper, which has a return type, can be used only in formulas.
+    if matches!(op.item.sig.output, syn::ReturnType::Default) {
+        function = constructor(op, &support, is_sound, is_registered);
+        members.extend([
+            methods(op, is_sound, is_registered),
+            described.description(),
+            super::named::pattern(op, described, definition),
+        ]);
+    }
     let declared = declared(op, definition);
     let assumptions = definition.map(|definition| assumptions(op, definition));
-    let scope = scope(
-        &support,
-        quote!(#declared #methods #assumptions #(#pattern)*),
-    );
+    let scope = scope(&support, quote!(#declared #assumptions #members));
     quote! {
         #(#attributes)*
         #[allow(non_camel_case_types, dead_code)]
@@ -44,7 +39,7 @@ pub fn expand(op: &Op, definition: Option<&Definition>, described: &Described) -
             call: #support::Call<'f>,
         }
 
-        #constructor
+        #function
 
         #scope
     }
@@ -225,16 +220,16 @@ fn interface(op: &Op) -> TokenStream {
     let (declaration, source) = (&op.declaration, &op.source);
     let inputs: Vec<_> = declaration
         .inputs()
-        .map(|input| declaration.port(input).code(source))
+        .map(|input| OperandType::of(declaration, input).code(source))
         .collect();
-    let returned = declaration.returns.iter().map(|(element, _)| Port {
+    let returned = declaration.returns.iter().map(|(element, _)| OperandType {
         elements: declaration.elements(&element.text),
         rank: 0,
         batched: false,
     });
     let outputs = declaration
         .outputs()
-        .map(|output| declaration.port(output))
+        .map(|output| OperandType::of(declaration, output))
         .chain(returned)
         .map(|port| port.code(source));
     let (required, optional): (Vec<_>, Vec<_>) = declaration
@@ -279,12 +274,12 @@ fn assumptions(op: &Op, definition: &Definition) -> TokenStream {
                     "`{name}` does not take an array of length {length} here; give as many items as it declares"
                 )
             }
-            Assumption::Option(option, None) => {
+            Assumption::Chained(option, None) => {
                 format!(
                     "`{name}` has no attribute `{option}` with a default; check the name, or pass it as an argument"
                 )
             }
-            Assumption::Option(option, Some(length)) => {
+            Assumption::Chained(option, Some(length)) => {
                 format!(
                     "`{name}` does not take an array of length {length} for `{option}`; give as many items as it declares"
                 )

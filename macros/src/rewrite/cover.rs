@@ -40,10 +40,9 @@ pub fn check(rules: &[Rule]) -> syn::Result<()> {
             ));
             return Err(error);
         }
-        certain.extend(
-            (rule.guard.is_none() && rule.conditions.is_empty() && !may_decline(rule))
-                .then_some(rule),
-        );
+        if rule.guard.is_none() && rule.conditions.is_empty() && !may_decline(rule) {
+            certain.push(rule);
+        }
     }
     Ok(())
 }

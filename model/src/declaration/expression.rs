@@ -1,7 +1,8 @@
 //! Expressions. One tree serves for sizes, subscripts and scalar values.
 
-use super::{Name, list};
-use crate::{AttributeValue, Definition, Function, Limit, Origin};
+use super::{Declaration, Name, list};
+use crate::{AttributeValue, Function, Limit, Origin};
+use std::sync::Arc;
 
 /// An expression and its place in the source.
 #[derive(Clone, Debug)]
@@ -50,7 +51,7 @@ pub enum Syntax {
     /// `sum(|k| ..)` and its kin.
     Reduce(Reduction),
     /// Another op, or a scalar helper.
-    Call(Call),
+    Call(CallSyntax),
 }
 
 /// A reduction over new indices.
@@ -87,11 +88,11 @@ pub enum Reducer {
 
 /// A use of another op or of a scalar helper.
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct CallSyntax {
     /// Its name, for messages.
     pub name: Name,
     /// What it calls. A macro cannot see other items, so it checks the formula with `None`.
-    pub callee: Option<Definition>,
+    pub callee: Option<Arc<Declaration>>,
     /// The operands, then the required attributes.
     pub arguments: Vec<Expression>,
     /// The attributes that are chained on.
@@ -134,19 +135,6 @@ impl Expression {
     /// `sum(|indices| body)`
     pub fn sum(indices: impl IntoIterator<Item: Into<Name>>, body: Self) -> Self {
         Self::reduce(Reducer::With(Function::Add), indices, body)
-    }
-
-    /// `callee(arguments)`
-    pub fn call(callee: &Definition, arguments: impl IntoIterator<Item: Into<Self>>) -> Self {
-        let (name, callee) = (callee.name().into(), Some(callee.clone()));
-        Syntax::Call(Call {
-            name,
-            callee,
-            arguments: list(arguments),
-            options: Vec::new(),
-            output: None,
-        })
-        .into()
     }
 }
 

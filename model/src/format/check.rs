@@ -73,9 +73,10 @@ impl Seen {
                 Piece::Dictionary { .. } => self.dictionaries += 1,
                 Piece::Parts(parts) => self.list(parts, false, names, anchor)?,
                 Piece::Types(parts) => self.list(parts, true, names, anchor)?,
-                Piece::FunctionType(inputs, results) => [inputs, results]
-                    .into_iter()
-                    .try_for_each(|parts| self.list(parts, true, names, anchor))?,
+                Piece::FunctionType(inputs, results) => {
+                    self.list(inputs, true, names, anchor)?;
+                    self.list(results, true, names, anchor)?;
+                }
                 Piece::Group {
                     anchor,
                     then,

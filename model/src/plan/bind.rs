@@ -4,8 +4,9 @@ use super::{Array, Axis, Extent, Given, Plan, Signature};
 use crate::declaration::{Attribute, Role};
 use crate::error::{Result, count, fail};
 use crate::formula::*;
+use crate::interface::OperandType;
+use crate::quantity::solve;
 use crate::quantity::{Quantity, Variable};
-use crate::resolve::solve;
 use crate::{AttributeKind, AttributeValue, Declaration, Element};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -171,7 +172,7 @@ impl Planner<'_> {
             let Some(axes) = &given.shape else { continue };
             let (name, port) = (
                 &tensor.name,
-                self.declaration.port(&self.declaration.operands[operand]),
+                OperandType::of(self.declaration, &self.declaration.operands[operand]),
             );
             if axes.len() < port.rank || axes.len() > port.rank && !port.batched {
                 let least = if port.batched { "at least " } else { "" };
@@ -216,10 +217,9 @@ impl Planner<'_> {
                                 "dimension {axis} of `{name}` is not its declared size `{text}`"
                             );
                             owners.push(new_extent(text, &mut extents));
-                            equations.extend(
-                                (axes[axis] != Axis::Inferred)
-                                    .then(|| (self.lower(size), owners[axis], message)),
-                            );
+                            if axes[axis] != Axis::Inferred {
+                                equations.push((self.lower(size), owners[axis], message));
+                            }
                         }
                     },
                 }

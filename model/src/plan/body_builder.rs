@@ -218,16 +218,17 @@ impl BodyBuilder {
 }
 
 fn prune(block: &mut Block, instructions: &mut [Instruction], live: &mut [bool]) {
-    block.yields.iter().for_each(|&slot| live[slot] = true);
+    for &slot in &block.yields {
+        live[slot] = true;
+    }
     for &slot in block.order.iter().rev() {
         live[slot] |= matches!(instructions[slot].kind, InstructionKind::Assert(_));
         if !live[slot] {
             continue;
         }
-        instructions[slot]
-            .operands
-            .iter()
-            .for_each(|&operand| live[operand] = true);
+        for &operand in &instructions[slot].operands {
+            live[operand] = true;
+        }
         if let InstructionKind::If(mut then, mut otherwise) = instructions[slot].kind.clone() {
             prune(&mut then, instructions, live);
             prune(&mut otherwise, instructions, live);

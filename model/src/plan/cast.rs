@@ -66,9 +66,10 @@ impl BodyBuilder {
         let by_sign = |signed_op, unsigned_op| if zero_extends { unsigned_op } else { signed_op };
         let op = match (from, to) {
             _ if to.is_complex() => {
-                let parts = match from.is_complex() {
-                    true => [Function::Re, Function::Im].map(|part| self.apply(part, &[value])),
-                    false => [value, self.integer(0, to.part())],
+                let parts = if from.is_complex() {
+                    [Function::Re, Function::Im].map(|part| self.apply(part, &[value]))
+                } else {
+                    [value, self.integer(0, to.part())]
                 };
                 let parts = parts.map(|part| self.cast(part, to.part()));
                 return self.operation(ScalarOp::ComplexCreate, &parts, to);

@@ -3,7 +3,7 @@
 use super::bind::Planner;
 use super::body::{InstructionKind, IntegerPredicate};
 use super::body_builder::{BodyBuilder, Scalar};
-use super::{Access, Array, Generic, Loop, Step, generic_attributes};
+use super::{Access, Array, Generic, Loop, PlannedOp, generic_attributes};
 use crate::declaration::Role;
 use crate::error::{Result, fail};
 use crate::formula::*;
@@ -408,10 +408,9 @@ impl<'p, 'a> Stage<'p, 'a> {
         let mut inputs: Vec<_> = self.inputs.into_iter().enumerate().collect();
         inputs.sort_by_key(|(_, input)| input.array);
         let mut input_position = vec![0; inputs.len()];
-        inputs
-            .iter()
-            .enumerate()
-            .for_each(|(position, (original, _))| input_position[*original] = position);
+        for (position, (original, _)) in inputs.iter().enumerate() {
+            input_position[*original] = position;
+        }
         let inputs: Vec<_> = inputs.into_iter().map(|(_, input)| input).collect();
 
         let subscripts = inputs
@@ -424,7 +423,7 @@ impl<'p, 'a> Stage<'p, 'a> {
             inputs.len(),
         );
         let body = self.body.finish(yields, &input_position);
-        self.planner.plan.steps.push(Step::Generic(Generic {
+        self.planner.plan.steps.push(PlannedOp::Generic(Generic {
             loops: self.loops,
             inputs,
             outputs,

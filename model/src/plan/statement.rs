@@ -4,7 +4,7 @@ use super::bind::Planner;
 use super::body::FloatPredicate;
 use super::body_builder::Scalar;
 use super::stage::{Condition, Stage};
-use super::{Array, Signature, Step};
+use super::{Array, PlannedOp, Signature};
 use crate::declaration::Role;
 use crate::error::{Result, fail};
 use crate::formula::*;
@@ -66,7 +66,7 @@ impl Planner<'_> {
 
     fn fill_with_identity(&mut self, array: usize, function: Function) -> Result<()> {
         let identity = identity(function, self.plan.arrays[array].element)?;
-        self.plan.steps.push(Step::Fill(array, identity));
+        self.plan.steps.push(PlannedOp::Fill(array, identity));
         Ok(())
     }
 
@@ -124,7 +124,7 @@ impl Planner<'_> {
         let unused = stage.body.integer(0, stage.planner.element_of(value));
         let value = stage.guarded(conditions, value, unused)?;
         match stage.body.known(value) {
-            Some(constant) => self.plan.steps.push(Step::Fill(place.0, constant)),
+            Some(constant) => self.plan.steps.push(PlannedOp::Fill(place.0, constant)),
             None => stage.finish(&[value]),
         }
         Ok(())
@@ -198,7 +198,7 @@ impl Planner<'_> {
         )?;
         self.plan
             .steps
-            .push(Step::Fill(place.0, Constant::Integer(0)));
+            .push(PlannedOp::Fill(place.0, Constant::Integer(0)));
         let mut stage = Stage::new(self, place.1, &reduce.indices, vec![values, place.0]);
         let (best, position) = (stage.output(0), stage.output(1));
         let value = stage.guarded(conditions, reduce.body, best)?;

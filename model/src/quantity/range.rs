@@ -33,7 +33,6 @@ impl Quantity {
     }
 
     /// Whether their form proves `self <= other`.
-    #[doc(hidden)]
     pub fn is_at_most(&self, other: &Self) -> bool {
         let gap = other.clone() - self.clone();
         // `min(a, b)` is at most either, which is how the bound of a remainder is proved.
@@ -55,7 +54,6 @@ impl Quantity {
 
     /// The least and greatest value of an affine quantity, while each index `i` runs over
     /// `0..extent(i)`. They are reached if [`has_exact_bounds`](Self::has_exact_bounds).
-    #[doc(hidden)]
     pub fn bounds(&self, extent: impl Fn(usize) -> Self) -> (Self, Self) {
         self.fold(&mut |step: Step<(Self, Self)>| match step {
             Step::Constant(value) => (value.into(), value.into()),
@@ -96,7 +94,6 @@ impl Quantity {
     }
 
     /// Whether [`bounds`](Self::bounds) are values that it takes, and not only limits.
-    #[doc(hidden)]
     pub fn has_exact_bounds(&self) -> bool {
         let mentions = self
             .variables()

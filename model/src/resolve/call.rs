@@ -1,16 +1,16 @@
 //! Calls of other ops and of scalar helpers, which are inlined.
 
 use super::read::have_one_rank;
-use super::{Binding, Frame, Resolver, Unseen, solve};
-use crate::declaration::{Attribute, Call, Expression, Operand, Role, Syntax};
+use super::{Binding, Frame, Resolver, Unseen};
+use crate::declaration::{Attribute, CallSyntax, DeclaredOperand, Expression, Role, Syntax};
 use crate::error::{Result, count, fail};
 use crate::formula::*;
-use crate::quantity::{Quantity, Variable};
+use crate::quantity::{Quantity, Variable, solve};
 use crate::{AttributeKind, AttributeValue, Constant, Declaration, Element, Error, Origin};
 use std::collections::BTreeMap;
 
 impl Resolver<'_> {
-    pub(super) fn call(&mut self, call: &Call, origin: Origin) -> Result<Binding> {
+    pub(super) fn call(&mut self, call: &CallSyntax, origin: Origin) -> Result<Binding> {
         let arguments: Result<Vec<_>> = call
             .arguments
             .iter()
@@ -26,7 +26,6 @@ impl Resolver<'_> {
         let Some(callee) = &call.callee else {
             return self.unseen_call(call, &arguments, &options);
         };
-        let callee = callee.declaration();
         let name = &call.name;
 
         let inputs = callee.inputs().count();
@@ -55,18 +54,17 @@ impl Resolver<'_> {
         let mut required = arguments.split_off(inputs).into_iter();
         let mut attributes = Vec::new();
         for attribute in &callee.attributes {
-            let given = attribute
-                .default
-                .is_none()
-                .then(|| required.next())
-                .flatten();
+            let given = match attribute.default {
+                None => required.next(),
+                Some(_) => None,
+            };
             let chained = call
                 .options
                 .iter()
                 .rposition(|(option, _)| option.text == attribute.name.text);
             attributes.push(chained.map(|position| options[position].clone()).or(given));
         }
-        let is_scalar = |(operand, argument): (&Operand, &Binding)| {
+        let is_scalar = |(operand, argument): (&DeclaredOperand, &Binding)| {
             operand.role == Role::Input && matches!(argument, Binding::Value(_))
         };
         let on_scalars = callee.returns.is_some() || callee.inputs().zip(&arguments).any(is_scalar);
@@ -87,7 +85,12 @@ impl Resolver<'_> {
     }
 
     /// Where a name is both an index and a tensor, the callee decides which is meant.
-    fn argument(&mut self, call: &Call, position: usize, argument: &Expression) -> Result<Binding> {
+    fn argument(
+        &mut self,
+        call: &CallSyntax,
+        position: usize,
+        argument: &Expression,
+    ) -> Result<Binding> {
         let binding = self.binding(argument)?;
         let (Syntax::Name(name), &Binding::Value(node)) = (&*argument.syntax, &binding) else {
             return Ok(binding);
@@ -107,7 +110,7 @@ impl Resolver<'_> {
                 scalars: vec![node],
             }));
         };
-        match callee.declaration().inputs().nth(position) {
+        match callee.inputs().nth(position) {
             Some(operand) if operand.role != Role::Scalar => Ok(tensor),
             _ => Ok(binding),
         }
@@ -184,7 +187,7 @@ impl Resolver<'_> {
         Ok(result)
     }
 
-    fn pass_operand(&mut self, operand: &Operand, argument: Binding) -> Result<Binding> {
+    fn pass_operand(&mut self, operand: &DeclaredOperand, argument: Binding) -> Result<Binding> {
         let name = &operand.name;
         let (found, binding) = match (
             argument,
@@ -263,9 +266,9 @@ impl Resolver<'_> {
                     value.clone(),
                     format!("the attribute `{name}` is negative"),
                 );
-                self.formula
-                    .requirements
-                    .extend(value.indices().is_empty().then_some(requirement));
+                if value.indices().is_empty() {
+                    self.formula.requirements.push(requirement);
+                }
             }
             Ok(node)
         };
@@ -295,7 +298,7 @@ impl Resolver<'_> {
     /// Solves the callee's `[B]` and `open` sizes from its arguments, and requires them to agree.
     fn match_shapes(
         &mut self,
-        tensors: &[(&Operand, TensorId)],
+        tensors: &[(&DeclaredOperand, TensorId)],
         open: std::collections::BTreeSet<usize>,
         callee: &Declaration,
     ) -> Result<Solution> {

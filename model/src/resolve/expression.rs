@@ -4,7 +4,7 @@ use super::{Binding, Resolver, Unseen};
 use crate::declaration::{Expression, Name, Syntax};
 use crate::error::{Result, count, fail};
 use crate::formula::*;
-use crate::interface::{Assumption, Port};
+use crate::interface::{Assumption, OperandType};
 use crate::quantity::{self, Quantity};
 use crate::{AttributeKind, AttributeValue, Constant, Element, Elements, Function, Limit, Origin};
 
@@ -86,7 +86,7 @@ impl Resolver<'_> {
                 output,
                 scalars,
             }) => {
-                let scalar = Port {
+                let scalar = OperandType {
                     elements: Elements::ANY,
                     rank: 0,
                     batched: false,

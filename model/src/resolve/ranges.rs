@@ -368,11 +368,14 @@ impl Resolver<'_> {
         upper: bool,
     ) -> Option<Quantity> {
         let (subscript, size) = (constraint.subscript.clone(), constraint.size.clone());
-        let (growing, limit) = match upper {
-            // A size is never negative, even where its form does not show it.
-            true if subscript.as_index() == Some(index) => return Some(size),
-            true => (subscript, size - 1.into()),
-            false => (-subscript, 0.into()),
+        // A size is never negative, even where its form does not show it.
+        if upper && subscript.as_index() == Some(index) {
+            return Some(size);
+        }
+        let (growing, limit) = if upper {
+            (subscript, size - 1.into())
+        } else {
+            (-subscript, 0.into())
         };
         growing.largest_extent(index, limit, &|index| self.extent(index))
     }

@@ -1,52 +1,12 @@
 //! The parameters of an op: type variables, attributes, operands and their sizes.
 
 use super::{Binding, Resolver};
-use crate::declaration::{Expression, Name, Operand, Role, Syntax};
+use crate::declaration::{DeclaredOperand, Expression, Name, Role, Syntax};
 use crate::error::{Result, count, fail};
 use crate::formula::*;
-use crate::quantity::{self, Quantity, Variable};
+use crate::quantity::{Quantity, Variable, solve};
 use crate::{AttributeKind, AttributeValue, Declaration, Element};
 use std::collections::{BTreeMap, BTreeSet};
-
-/// Solves each `declared == actual` for the `open` sizes that it can. A plain name is preferred,
-/// and then an expression that is linear in the one size left.
-pub(crate) fn solve(
-    equations: &[(Quantity, Quantity)],
-    open: &BTreeSet<usize>,
-) -> BTreeMap<usize, Quantity> {
-    let mut solved = BTreeMap::new();
-    loop {
-        let solution = |(declared, actual): &(Quantity, Quantity)| {
-            let declared = declared.substitute(|variable| match variable {
-                Variable::Size(size) => solved.get(&size).cloned(),
-                _ => None,
-            });
-            let mut unknowns =
-                declared
-                    .variables()
-                    .into_iter()
-                    .filter_map(|variable| match variable {
-                        Variable::Size(size) if open.contains(&size) => Some(size),
-                        _ => None,
-                    });
-            let size = unknowns
-                .next()
-                .filter(|&size| unknowns.all(|other| other == size))?;
-            let (scale, rest) = declared.split(Variable::Size(size))?;
-            Some((
-                size,
-                (actual.clone() - rest).apply(quantity::Operator::FloorDiv, scale),
-            ))
-        };
-        let plain = equations
-            .iter()
-            .filter(|(declared, _)| declared.as_variable().is_some());
-        match plain.chain(equations).find_map(solution) {
-            Some((size, value)) => solved.insert(size, value),
-            None => return solved,
-        };
-    }
-}
 
 impl Resolver<'_> {
     pub(super) fn signature(&mut self, declaration: &Declaration) -> Result<()> {
@@ -231,7 +191,7 @@ impl Resolver<'_> {
     /// The declared shape of `operand`. A `[B]` that is not in `batches` is added to it.
     pub(super) fn shape(
         &mut self,
-        operand: &Operand,
+        operand: &DeclaredOperand,
         batches: &mut BTreeMap<String, Vec<Dimension>>,
     ) -> Result<Vec<Dimension>> {
         let (mut shape, mut batched) = (Vec::new(), false);
@@ -326,7 +286,7 @@ fn check_names(declaration: &Declaration) -> Result<()> {
         .iter()
         .find(|operand| operand.role != Role::Scalar);
     match (&declaration.returns, tensor) {
-        (Some(_), Some(Operand { name, .. })) => {
+        (Some(_), Some(DeclaredOperand { name, .. })) => {
             fail!(
                 name.origin,
                 "a helper that returns a value takes only scalars; an op writes to an `Out<..>` instead"

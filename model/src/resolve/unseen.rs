@@ -2,10 +2,10 @@
 
 use super::statement::is_rest;
 use super::{Binding, Resolver, Rest, Unseen};
-use crate::declaration::{Call, Expression};
+use crate::declaration::{CallSyntax, Expression};
 use crate::error::Result;
 use crate::formula::*;
-use crate::interface::{Assumption, Port};
+use crate::interface::{Assumption, OperandType};
 use crate::quantity::Quantity;
 use crate::{Elements, Origin};
 
@@ -13,7 +13,7 @@ impl Resolver<'_> {
     /// Notes what a call assumes of a callee that cannot be seen.
     pub(super) fn unseen_call(
         &mut self,
-        call: &Call,
+        call: &CallSyntax,
         arguments: &[Binding],
         options: &[Binding],
     ) -> Result<Binding> {
@@ -51,7 +51,7 @@ impl Resolver<'_> {
             let batched = shape
                 .iter()
                 .any(|dimension| matches!(dimension, Dimension::Batch(_)));
-            let port = Port {
+            let port = OperandType {
                 elements: Elements::ANY,
                 rank: shape.len() - usize::from(batched),
                 batched,
@@ -75,7 +75,7 @@ impl Resolver<'_> {
             for length in [None].into_iter().chain(length.map(Some)) {
                 assumptions.push((
                     option.origin,
-                    Assumption::Option(option.text.clone(), length),
+                    Assumption::Chained(option.text.clone(), length),
                 ));
             }
         }
@@ -119,7 +119,7 @@ impl Resolver<'_> {
             }
         }
         let batched = subscripts.iter().any(is_rest);
-        let port = Port {
+        let port = OperandType {
             elements: Elements::ANY,
             rank: subscripts.len() - usize::from(batched),
             batched,

@@ -68,7 +68,6 @@ pub enum Limit {
 
 impl Limit {
     /// Each limit by its name in Rust.
-    #[doc(hidden)]
     pub const NAMES: [(&'static str, Self); 7] = [
         ("MIN", Self::Min),
         ("MAX", Self::Max),

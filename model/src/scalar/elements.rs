@@ -32,7 +32,6 @@ impl Elements {
     pub const ANY: Self = Self::NUMBER.or(Self::BOOL);
 
     /// Each bound that a type variable can have, by name.
-    #[doc(hidden)]
     pub const BOUNDS: [(&'static str, Self); 8] = [
         ("Float", Self::FLOAT),
         ("Int", Self::INT),
@@ -54,13 +53,11 @@ impl Elements {
     }
 
     /// The set whose [`bits`](Self::bits) are these.
-    #[doc(hidden)]
     pub const fn from_bits(bits: u16) -> Self {
         Self(bits)
     }
 
     /// One bit for each element, so that a macro can write the set down.
-    #[doc(hidden)]
     pub const fn bits(self) -> u16 {
         self.0
     }

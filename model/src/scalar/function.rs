@@ -164,7 +164,6 @@ impl Function {
     }
 
     /// Its operator or method name.
-    #[doc(hidden)]
     pub fn spelling(self) -> &'static str {
         self.row().spelling
     }
@@ -175,7 +174,6 @@ impl Function {
     }
 
     /// Whether it converts to a type that the formula names.
-    #[doc(hidden)]
     pub fn is_cast(self) -> bool {
         matches!(
             self,

@@ -1,0 +1,67 @@
+//! Both kinds of op in a dialect take `name`, `format`, `class` and hooks, so those are read here.
+
+use super::{Described, Home};
+use crate::syntax::refuse;
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::meta::ParseNestedMeta;
+
+/// The options that an op of a dialect takes, with a formula or without.
+#[derive(Default)]
+pub struct OpOptions {
+    name: Option<syn::LitStr>,
+    format: Option<syn::LitStr>,
+    classes: Vec<syn::Path>,
+    hooks: Vec<(&'static str, TokenStream)>,
+}
+
+impl OpOptions {
+    /// Returns whether `option` is one of these.
+    pub fn parse(&mut self, option: &ParseNestedMeta, hooks: &[&'static str]) -> syn::Result<bool> {
+        match option.path.require_ident()?.to_string().as_str() {
+            "name" => self.name = Some(option.value()?.parse()?),
+            "format" => self.format = Some(option.value()?.parse()?),
+            "class" => option.parse_nested_meta(|class| {
+                self.classes.push(class.path);
+                Ok(())
+            })?,
+            name if let Some(hook) = hooks.iter().find(|hook| **hook == name) => self.hooks.push((
+                hook,
+                option.value()?.parse::<syn::Expr>()?.into_token_stream(),
+            )),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Gives them to an op that has all its parts.
+    pub fn apply(self, described: &mut Described, home: &Home) -> syn::Result<()> {
+        described.name = self.name.as_ref().map_or(described.name.clone(), |name| {
+            format!("{}.{}", home.name, name.value())
+        });
+        (described.format, described.classes) =
+            (self.format.as_ref().map(syn::LitStr::value), self.classes);
+        described.hooks.extend(self.hooks);
+        if !is_name(&described.name) {
+            return refuse(
+                self.name.map_or(
+                    described.ident.to_token_stream(),
+                    ToTokens::into_token_stream,
+                ),
+                "an op's name has only ASCII letters, digits, `_` and `.`",
+            );
+        }
+        described.check_format().or_else(|error| {
+            described.format = None;
+            refuse(self.format, error)
+        })
+    }
+}
+
+/// Whether MLIR can write `name` with no quotes.
+pub fn is_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name
+            .chars()
+            .all(|each| each.is_ascii_alphanumeric() || each == '_' || each == '.')
+}
