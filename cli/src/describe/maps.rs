@@ -2,7 +2,7 @@
 
 use super::section;
 use opsmith_builder::Result;
-use opsmith_builder::model::declaration::{Attribute, Operand, Role};
+use opsmith_builder::model::declaration::{Attribute, DeclaredOperand, Role};
 use opsmith_builder::model::interface::OperandType;
 use opsmith_builder::model::plan::{Axis, Given, PlannedOp, Signature};
 use opsmith_builder::model::quantity::Quantity;
@@ -16,7 +16,7 @@ pub fn maps(definition: &Definition) -> Result<String> {
     const SIZE: usize = 16;
     let declaration = definition.declaration();
     let signature = |axis: Axis, with_outputs: bool| {
-        let given = |(position, operand): (usize, &Operand)| {
+        let given = |(position, operand): (usize, &DeclaredOperand)| {
             if operand.role == Role::Output && !with_outputs && !definition.reads(position) {
                 return Given::default();
             }
