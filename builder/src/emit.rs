@@ -109,17 +109,19 @@ impl<'f> Call<'f> {
             )?
             .run(self.form, &definition)
         });
-        // An error of an op that is an operand already has its own name and place.
-        emitted.map_err(|error| match error.place() {
-            Some(_) => error,
-            None => Error::new(
-                match error.kind() {
-                    ErrorKind::Declined => ErrorKind::Declined,
-                    _ => ErrorKind::Emission,
-                },
-                format!("`{}`: {}", definition.name(), error.message()),
-            )
-            .at(place()),
+        emitted.map_err(|error| {
+            // An error of an op that is an operand already has its own name and place.
+            if error.place().is_some() {
+                return error;
+            }
+            let is_declining = error.is_declining();
+            let name = format!("`{}`", definition.name());
+            let error = error.wrapped(ErrorKind::Emission, &name).at(place());
+            if is_declining {
+                error.declining()
+            } else {
+                error
+            }
         })
     }
 }

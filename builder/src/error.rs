@@ -1,13 +1,17 @@
-//! The one error type of opsmith.
+//! The one error type of opsmith. It says what kind of thing went wrong, where, and because of what.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
 
 /// A result whose error is opsmith's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Something that went wrong, with its cause and place.
-#[derive(Clone, thiserror::Error)]
-#[error("{}{}{}", prefix(&.0.place), .0.message, notes(&.0.notes))]
+///
+/// Its message is complete. Where it wraps another error, such as that of a pass or a rule of yours,
+/// [`source`](std::error::Error::source) gives that one too, for code that needs its kind or its type.
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone)]
@@ -16,9 +20,11 @@ struct Details {
     message: String,
     place: Option<Place>,
     notes: Vec<(Option<Place>, String)>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+    is_declining: bool,
 }
 
-/// The stage at which an [`Error`] arose.
+/// What an [`Error`] blames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -26,14 +32,14 @@ pub enum ErrorKind {
     Declaration,
     /// An op does not fit its operands or attributes.
     Emission,
-    /// IR does not parse or verify, a pass failed, or a handle is stale.
+    /// IR does not parse or verify, a stock pass failed, or a handle is stale.
     Ir,
-    /// A rule chose not to apply, or asked for a constant that its type cannot have.
-    Declined,
     /// A rule or a pass failed or panicked, or rules did not reach a fixed point.
     Rewrite,
-    /// The input has an op that a pass cannot handle. That is no fault of the pass or its rules.
+    /// The input has something that a pass or a check cannot handle. That is no fault of theirs.
     Unsupported,
+    /// A setting is wrong: a pipeline, an option of a pass, a tiling, a target or an object's name.
+    Setting,
     /// The safe entry cannot vouch for a module.
     Refused,
     /// A module cannot be turned into machine code.
@@ -42,6 +48,8 @@ pub enum ErrorKind {
     Argument,
     /// A check failed while compiled code ran.
     Runtime,
+    /// A file cannot be read or written.
+    Io,
 }
 
 /// A position in a Rust or MLIR file. Lines and columns count from one.
@@ -63,6 +71,8 @@ impl Error {
             message: message.into(),
             place: None,
             notes: Vec::new(),
+            source: None,
+            is_declining: false,
         }))
     }
 
@@ -72,11 +82,36 @@ impl Error {
         self
     }
 
-    /// Puts `context` in front of its message.
-    #[doc(hidden)]
-    pub fn prefixed(mut self, context: &str) -> Self {
-        self.0.message = format!("{context}: {}", self.0.message);
+    /// Records the error that it is the consequence of.
+    pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
         self
+    }
+
+    /// An error of the same kind and place, which has `context` in front of the message, and this one
+    /// as its source.
+    pub fn prefixed(self, context: &str) -> Self {
+        let (kind, place) = (self.kind(), self.0.place.clone());
+        self.wrapped(kind, context).at(place)
+    }
+
+    /// [`prefixed`](Self::prefixed), with another kind and no place.
+    pub(crate) fn wrapped(self, kind: ErrorKind, context: &str) -> Self {
+        let mut outer = Self::new(kind, format!("{context}: {}", self.message()));
+        outer.0.notes.clone_from(&self.0.notes);
+        outer.with_source(self)
+    }
+
+    /// Lets the right side of a rule give up with this error. The rule then declines, and
+    /// [`explain`](crate::rewrite::RuleSet::explain) gives the message as the reason. Anywhere else
+    /// it is an error like any other.
+    pub fn declining(mut self) -> Self {
+        self.0.is_declining = true;
+        self
+    }
+
+    pub(crate) fn is_declining(&self) -> bool {
+        self.0.is_declining
     }
 
     /// Adds a line of explanation.
@@ -85,7 +120,7 @@ impl Error {
         self
     }
 
-    /// The stage at which it arose.
+    /// What it blames.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
@@ -118,12 +153,25 @@ pub(crate) fn prefix(place: &Option<Place>) -> String {
         .unwrap_or_default()
 }
 
-fn notes(notes: &[(Option<Place>, String)]) -> String {
-    notes
-        .iter()
-        .map(|(place, note)| format!("\n{}note: {note}", prefix(place)))
-        .collect()
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}{}", prefix(&self.0.place), self.message())?;
+        for (place, note) in self.notes() {
+            write!(formatter, "\n{}note: {note}", prefix(place))?;
+        }
+        Ok(())
+    }
 }
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
+
+// The source is only ever read, so a panic cannot leave it half changed.
+impl UnwindSafe for Error {}
+impl RefUnwindSafe for Error {}
 
 /// Reads as the message does, since `unwrap` and `main` print errors this way.
 impl fmt::Debug for Error {
@@ -134,7 +182,7 @@ impl fmt::Debug for Error {
 
 impl From<opsmith_model::Error> for Error {
     fn from(error: opsmith_model::Error) -> Self {
-        Self::new(ErrorKind::Declaration, error.message)
+        Self::new(ErrorKind::Declaration, &error.message).with_source(error)
     }
 }
 

@@ -10,7 +10,7 @@ mod syntax;
 
 pub use func::Func;
 pub use options::{OptionValue, Options, PassOption};
-pub use pipeline::{Pipeline, Step};
+pub use pipeline::{Pipeline, PipelineStep};
 pub use run::Observer;
 pub use stock::{StockPass, stock_passes};
 
@@ -138,7 +138,7 @@ impl Pass {
         match self.options.set(name, value.to_string()) {
             Ok(()) => Ok(self),
             Err(problem) => Err(Error::new(
-                ErrorKind::Argument,
+                ErrorKind::Setting,
                 format!("`{}`: {problem}", self.name),
             )),
         }

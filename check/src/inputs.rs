@@ -153,7 +153,7 @@ impl Inputs<'_> {
                     "the `{}` that `{}` takes is too large",
                     parameter.r#type, signature.name
                 );
-                return Err(Error::new(ErrorKind::Argument, message));
+                return Err(Error::new(ErrorKind::Unsupported, message));
             }
             with_native!(parameter.r#type.element, T => self.array::<T>(position, &shape, attempt, random))
         };

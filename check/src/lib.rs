@@ -16,7 +16,7 @@ pub mod values;
 
 use inputs::Inputs;
 use opsmith_builder::ir::Verified;
-use opsmith_builder::pass::{Observer, Pipeline, Step};
+use opsmith_builder::pass::{Observer, Pipeline, PipelineStep};
 use opsmith_builder::rewrite::{Rule, RuleSet};
 use opsmith_builder::{Error, ErrorKind, Module, Result};
 use plain::Plain;
@@ -142,7 +142,7 @@ impl ValueCheck {
         }
         if subjects.is_empty() {
             return Err(unchecked(Error::new(
-                ErrorKind::Compilation,
+                ErrorKind::Unsupported,
                 "there is no public function to run",
             )));
         }
@@ -208,12 +208,12 @@ impl Checker<'_> {
 }
 
 impl<'c> Observer<'c> for Checker<'c> {
-    fn before(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+    fn before(&mut self, step: &PipelineStep, module: &Module<'c>) -> Result<()> {
         self.earlier = step.rules().map(|_| module.clone());
         Ok(())
     }
 
-    fn after(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+    fn after(&mut self, step: &PipelineStep, module: &Module<'c>) -> Result<()> {
         let name = step.name();
         let unchecked =
             |error: Error| error.prefixed(&format!("cannot check values after the pass `{name}`"));

@@ -31,7 +31,7 @@ fn raise_from_linalg(
     /// The full names of the ops, between commas.
     ops: Vec<String>,
 ) -> Result<()> {
-    let mistake = |message: String| Error::new(ErrorKind::Argument, message);
+    let mistake = |message: String| Error::new(ErrorKind::Setting, message);
     if ops.is_empty() {
         return Err(mistake(
             "name the ops to raise, as `ops=DIALECT.OP,...`".into(),

@@ -8,7 +8,7 @@ use crate::watch::{Watch, Watcher};
 use crate::{Tool, describe, output};
 use opsmith_builder::Context;
 use opsmith_builder::ir::{Diagnostic, Severity, Style, Verified};
-use opsmith_builder::pass::{Pipeline, Step};
+use opsmith_builder::pass::{Pipeline, PipelineStep};
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
@@ -134,7 +134,7 @@ impl Optimize {
         let mut record = |each| watcher.diagnostics.push(each);
         let parsed =
             source.reading(|| Verified::parse(context, &source.bytes, &source.name, &mut record));
-        let names: Vec<_> = pipeline.steps().iter().map(Step::name).collect();
+        let names: Vec<_> = pipeline.steps().iter().map(PipelineStep::name).collect();
         let crash = format!(
             "a pass crashed on this file, or ran out of memory, in `{}`",
             names.join(",")

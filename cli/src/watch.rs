@@ -3,7 +3,7 @@
 use crate::npy;
 use crate::report::tell;
 use opsmith_builder::ir::{Diagnostic, Severity, Style, Verified};
-use opsmith_builder::pass::{Observer, Pipeline, Step};
+use opsmith_builder::pass::{Observer, Pipeline, PipelineStep};
 use opsmith_builder::rewrite::{Report, RuleSet};
 use opsmith_builder::{Error, ErrorKind, Module, Op, Result};
 use opsmith_check::Checker;
@@ -141,10 +141,8 @@ impl<'a, 'c> Watcher<'a, 'c> {
         let path = folder.join(name);
         let written = fs::create_dir_all(folder).and_then(|()| crate::output::save(&path, content));
         written.map_err(|error| {
-            Error::new(
-                ErrorKind::Argument,
-                format!("cannot write {}: {error}", path.display()),
-            )
+            let message = format!("cannot write {}: {error}", path.display());
+            Error::new(ErrorKind::Io, message).with_source(error)
         })
     }
 
@@ -187,7 +185,7 @@ impl<'c> Observer<'c> for Watcher<'_, 'c> {
         self.options.mlir_timing || self.options.check_values || self.options.dump_passes.is_some()
     }
 
-    fn before(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+    fn before(&mut self, step: &PipelineStep, module: &Module<'c>) -> Result<()> {
         if let Some((rules, line)) = step.rules().zip(self.options.explain_rules) {
             self.explain(rules, module, line);
         }
@@ -198,7 +196,7 @@ impl<'c> Observer<'c> for Watcher<'_, 'c> {
         Ok(())
     }
 
-    fn after(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+    fn after(&mut self, step: &PipelineStep, module: &Module<'c>) -> Result<()> {
         self.times
             .push((self.start.elapsed(), step.name().to_owned()));
         self.dump(step.name(), module)?;

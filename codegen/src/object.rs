@@ -10,7 +10,7 @@ use crate::llvm::emit::{Support, emit};
 use crate::pipeline::lower;
 use crate::safety::Trust;
 use interface::Interface;
-use opsmith_builder::{Module, Result};
+use opsmith_builder::{Error, ErrorKind, Module, Result};
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, io};
 
@@ -92,10 +92,16 @@ impl Object {
             let path = folder.as_ref().join(&self.name).with_extension(extension);
             match fs::write(&path, content) {
                 Ok(()) => Ok(path),
-                Err(error) => Err(io::Error::new(
-                    error.kind(),
-                    format!("cannot write {}: {error}", path.display()),
-                )),
+                Err(error) => {
+                    let (kind, message) = (
+                        error.kind(),
+                        format!("cannot write {}: {error}", path.display()),
+                    );
+                    Err(io::Error::new(
+                        kind,
+                        Error::new(ErrorKind::Io, message).with_source(error),
+                    ))
+                }
             }
         };
         write("h", self.header.as_bytes())?;

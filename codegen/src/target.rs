@@ -41,7 +41,7 @@ static HOST: LazyLock<Target> = LazyLock::new(|| {
 });
 
 fn unfit(message: String) -> Error {
-    Error::new(ErrorKind::Compilation, message)
+    Error::new(ErrorKind::Setting, message)
 }
 
 impl Target {

@@ -15,15 +15,10 @@ pub fn einsum<'f>(
     operands: impl IntoIterator<Item: Into<Operand<'f>>>,
 ) -> Einsum<'f> {
     let definition = declare(equation)
-        .and_then(|declaration| declaration.resolve().map_err(|error| error.message));
-    let mistake = |problem| {
-        let equation = format!("{equation:.100}");
-        Error::new(
-            ErrorKind::Declaration,
-            format!("einsum {equation:?}: {problem}"),
-        )
-    };
-    Einsum(Call::try_new(definition.map_err(mistake), operands))
+        .map_err(|problem| Error::new(ErrorKind::Declaration, problem))
+        .and_then(|declaration| Ok(declaration.resolve()?))
+        .map_err(|error| error.prefixed(&format!("einsum {:?}", format!("{equation:.100}"))));
+    Einsum(Call::try_new(definition, operands))
 }
 
 /// What [`einsum`] returns.

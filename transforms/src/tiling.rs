@@ -311,5 +311,5 @@ fn inline<'f>(
 }
 
 fn unsuited(reason: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Argument, reason)
+    Error::new(ErrorKind::Setting, reason)
 }

@@ -14,24 +14,16 @@ pub fn like<'f>(model: Op<'f>, given: impl Operands<'f>) -> Operand<'f> {
     Operand::Op(Box::new(move |builder, expected| {
         if matched::is_disguised(model) {
             let problem = "does not compute the matched formula from its own operands";
-            return Err(model.error(ErrorKind::Declined, problem));
+            return Err(model.error(ErrorKind::Emission, problem).declining());
         }
         if operands.len() != model.operand_count() {
             // The pattern of a formula binds fewer operands than the linalg that it also matches has.
             let is_formula =
                 model.name().starts_with("linalg.") && operands.len() < model.operand_count();
-            return Err(model.error(
-                if is_formula {
-                    ErrorKind::Declined
-                } else {
-                    ErrorKind::Emission
-                },
-                format_args!(
-                    "has {} operand(s), but its like is given {}",
-                    model.operand_count(),
-                    operands.len()
-                ),
-            ));
+            let (own, given) = (model.operand_count(), operands.len());
+            let problem = format_args!("has {own} operand(s), but its like is given {given}");
+            let error = model.error(ErrorKind::Emission, problem);
+            return Err(if is_formula { error.declining() } else { error });
         }
         let operands = operands
             .into_iter()
@@ -76,7 +68,7 @@ fn check_signs<'f>(model: Op<'f>, operands: &[Value<'f>]) -> Result<()> {
         {
             let problem =
                 format_args!("reads operand {position} with another sign than the new one has");
-            return Err(model.error(ErrorKind::Declined, problem));
+            return Err(model.error(ErrorKind::Emission, problem).declining());
         }
     }
     Ok(())

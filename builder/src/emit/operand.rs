@@ -52,11 +52,10 @@ impl<'f> Operand<'f> {
                     .filter(|&element| fits(element))
                     .and_then(|_| builder.constant(number, of).ok());
                 made.ok_or_else(|| {
-                    Error::new(
-                        ErrorKind::Declined,
-                        format!("`{of}` has no constant for this `{native}`"),
-                    )
-                    .at(builder.location().place())
+                    let problem = format!("`{of}` has no constant for this `{native}`");
+                    Error::new(ErrorKind::Emission, problem)
+                        .at(builder.location().place())
+                        .declining()
                 })
             }
             Self::Op(build) => match build(&builder.for_operand(), implied.as_slice())?[..] {

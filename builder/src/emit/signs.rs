@@ -73,10 +73,7 @@ pub fn check_default(
 ) -> Result<()> {
     let mut operands = open.iter().flatten().copied();
     let is_doubtful = |&operand: &usize| arguments[operand].value.is_some_and(may_be_unsigned);
-    let (kind, unknown) = match builder.is_in_rule() {
-        true => (ErrorKind::Declined, operands.next()),
-        false => (ErrorKind::Emission, operands.find(is_doubtful)),
-    };
+    let unknown = operands.find(|operand| builder.is_in_rule() || is_doubtful(operand));
     let Some(operand) = unknown else {
         return Ok(());
     };
@@ -86,5 +83,5 @@ pub fn check_default(
     };
     let name = &declaration.operands[operand].name;
     let problem = format!("the sign of `{name}` is not known; give it with `.{remedy}(..)`");
-    Err(Error::new(kind, problem))
+    Err(Error::new(ErrorKind::Emission, problem).declining())
 }

@@ -246,10 +246,8 @@ impl<'f> Builder<'f> {
             return Err(op.error(ErrorKind::Ir, "has been erased"));
         }
         if self.is_in_rule() && !op.is_effect_free() {
-            return Err(op.error(
-                ErrorKind::Declined,
-                "has effects, which a copy would repeat",
-            ));
+            let problem = "has effects, which a copy would repeat";
+            return Err(op.error(ErrorKind::Rewrite, problem).declining());
         }
         let block = self.block_for(op.successors())?;
         // SAFETY: The op is live, and its clone is in no block.

@@ -82,6 +82,6 @@ fn check_name(module: &Module, name: &str) -> Result<()> {
             return Ok(());
         }
         let message = format!("there is no op `{name}`{}", suggestion(name, present));
-        Err(Error::new(ErrorKind::Argument, message))
+        Err(Error::new(ErrorKind::Setting, message))
     })
 }

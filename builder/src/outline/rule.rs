@@ -6,7 +6,7 @@
 use super::function::{is_constant, module_of};
 use super::{Group, Outlining, Symbols};
 use crate::ir::{Builder, Op};
-use crate::{Error, ErrorKind, Operand, Result};
+use crate::{Error, Operand, Result};
 
 const REQUEST: &str = "opsmith.outline";
 
@@ -57,7 +57,7 @@ impl<'f> Request<'f> {
         ops.retain(|&op| op == root || op.block() == root.block() && !is_constant(op));
         match Group::new(builder, &ops) {
             Ok(group) => Ok(Some(Box::new(Self(group, options)))),
-            Err(refusal) => Err(Error::new(ErrorKind::Declined, refusal.message())),
+            Err(refusal) => Err(refusal.declining()),
         }
     }
 

@@ -1,13 +1,15 @@
 //! The share of declared dialects in `canonicalize`.
 
-use super::{Step, syntax};
+use super::{PipelineStep, syntax};
 use crate::ir::{Module, Op};
 use crate::rewrite::{RuleSet, Strategy};
 use crate::{Result, dialect::Dialect};
 
 /// The ops that `step` is nested under, if it is `canonicalize`.
-pub fn anchors(step: &Step) -> Option<Vec<&str>> {
-    let Step::Stock(text) = step else { return None };
+pub fn anchors(step: &PipelineStep) -> Option<Vec<&str>> {
+    let PipelineStep::Stock(text) = step else {
+        return None;
+    };
     let [only] = syntax::parse(text).ok()?.try_into().ok()?;
     (only.name == "canonicalize").then_some(only.anchors)
 }

@@ -151,7 +151,7 @@ impl Options {
         };
         value.map_err(|problem| {
             Error::new(
-                ErrorKind::Argument,
+                ErrorKind::Setting,
                 format!("the option `{name}`: {problem}"),
             )
         })

@@ -8,7 +8,7 @@ use crate::rewrite::RuleSet;
 
 /// One pass of a pipeline.
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum PipelineStep {
     /// A pass that is written in Rust.
     Rust(Pass),
     /// A rule set that stands in `func.func(..)`, and so is applied only inside functions.
@@ -17,7 +17,7 @@ pub enum Step {
     Stock(String),
 }
 
-impl Step {
+impl PipelineStep {
     /// The name of its pass.
     pub fn name(&self) -> &str {
         match self {
@@ -64,7 +64,7 @@ impl Step {
 /// Passes in order. The IR is verified before the first and after each.
 #[derive(Clone, Debug)]
 pub struct Pipeline {
-    steps: Vec<Step>,
+    steps: Vec<PipelineStep>,
     pub(super) threads: bool,
     pub(super) prints_before: bool,
     pub(super) prints_after: bool,
@@ -99,7 +99,9 @@ impl Pipeline {
     /// stock passes need a context, and are left to [`check`](Self::check).
     pub fn parse(text: &str, passes: &[Pass]) -> Result<Self> {
         let mentions = syntax::parse_whole(text)?;
-        let steps = mentions.iter().map(|mention| Step::parse(mention, passes));
+        let steps = mentions
+            .iter()
+            .map(|mention| PipelineStep::parse(mention, passes));
         Ok(Self {
             steps: steps.collect::<Result<_>>()?,
             ..Self::new()
@@ -109,7 +111,7 @@ impl Pipeline {
     /// Adds a pass or a rule set.
     #[must_use]
     pub fn pass(mut self, pass: impl IntoPass) -> Self {
-        self.steps.push(Step::Rust(pass.into_pass()));
+        self.steps.push(PipelineStep::Rust(pass.into_pass()));
         self
     }
 
@@ -118,7 +120,7 @@ impl Pipeline {
     pub fn stock(self, passes: &str) -> Self {
         // A mistake is reported when the pipeline runs.
         let unparsed = |_| Self {
-            steps: vec![Step::Stock(passes.to_owned())],
+            steps: vec![PipelineStep::Stock(passes.to_owned())],
             ..Self::new()
         };
         self.then(Self::parse(passes, &[]).unwrap_or_else(unparsed))
@@ -151,7 +153,7 @@ impl Pipeline {
 
     /// Its passes.
     #[doc(hidden)]
-    pub fn steps(&self) -> &[Step] {
+    pub fn steps(&self) -> &[PipelineStep] {
         &self.steps
     }
 }

@@ -1,6 +1,6 @@
 //! Runs a pipeline.
 
-use super::{Pass, Pipeline, Step, blame, canonical, stock};
+use super::{Pass, Pipeline, PipelineStep, blame, canonical, stock};
 use crate::ir::{Diagnostic, Manager, Severity, Verified};
 use crate::rewrite::Report;
 use crate::{Context, Module, Result};
@@ -24,7 +24,7 @@ pub trait Observer<'c> {
     /// # Errors
     ///
     /// To end the run.
-    fn before(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+    fn before(&mut self, step: &PipelineStep, module: &Module<'c>) -> Result<()> {
         Ok(())
     }
 
@@ -33,7 +33,7 @@ pub trait Observer<'c> {
     /// # Errors
     ///
     /// To end the run.
-    fn after(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+    fn after(&mut self, step: &PipelineStep, module: &Module<'c>) -> Result<()> {
         Ok(())
     }
 
@@ -59,7 +59,7 @@ impl Pipeline {
     ///
     /// If a name, an option or an anchor is wrong.
     pub fn check(&self, context: &Context) -> Result<()> {
-        let is_stock = |step: &Step| matches!(step, Step::Stock(_));
+        let is_stock = |step: &PipelineStep| matches!(step, PipelineStep::Stock(_));
         // Registering the stock passes takes a while.
         match self.steps().iter().any(is_stock) {
             true => manager(context, self.steps()).map(drop),
@@ -98,19 +98,23 @@ impl Pipeline {
     ) -> Result<()> {
         self.check(module.context())?;
         let is_watched = observer.watches_stock_passes();
-        let together = |left: &Step, right: &Step| {
-            !is_watched && matches!((left, right), (Step::Stock(_), Step::Stock(_)))
+        let together = |left: &PipelineStep, right: &PipelineStep| {
+            !is_watched
+                && matches!(
+                    (left, right),
+                    (PipelineStep::Stock(_), PipelineStep::Stock(_))
+                )
         };
         for steps in self.steps().chunk_by(together) {
             let step = &steps[0];
-            let is_shown = is_watched || !matches!(step, Step::Stock(_));
+            let is_shown = is_watched || !matches!(step, PipelineStep::Stock(_));
             if is_shown {
                 observer.before(step, module)?;
             }
             match step {
-                Step::Rust(pass) => self.run_rust(pass, false, module, observer)?,
-                Step::InFunctions(pass) => self.run_rust(pass, true, module, observer)?,
-                Step::Stock(_) => self.run_stock(steps, module, observer)?,
+                PipelineStep::Rust(pass) => self.run_rust(pass, false, module, observer)?,
+                PipelineStep::InFunctions(pass) => self.run_rust(pass, true, module, observer)?,
+                PipelineStep::Stock(_) => self.run_stock(steps, module, observer)?,
             }
             if is_shown {
                 observer.after(step, module)?;
@@ -122,7 +126,7 @@ impl Pipeline {
     /// Runs stock passes. In `canonicalize`, MLIR and the rules of declared dialects take turns.
     fn run_stock<'c>(
         &self,
-        steps: &[Step],
+        steps: &[PipelineStep],
         module: &mut Module<'c>,
         observer: &mut dyn Observer<'c>,
     ) -> Result<()> {
@@ -146,7 +150,7 @@ impl Pipeline {
 
     fn run_manager<'c>(
         &self,
-        steps: &[Step],
+        steps: &[PipelineStep],
         module: &mut Module<'c>,
         observer: &mut dyn Observer<'c>,
     ) -> Result<()> {
@@ -158,7 +162,7 @@ impl Pipeline {
         let (outcome, mut diagnostics) =
             context.capture(|| context.with_threading(self.threads, || manager.run(module)));
         let outcome = outcome.map_err(|name| {
-            let names: Vec<_> = steps.iter().map(Step::name).collect();
+            let names: Vec<_> = steps.iter().map(PipelineStep::name).collect();
             let blame = format!(
                 "the pass `{}` failed",
                 name.unwrap_or_else(|| names.join(","))
@@ -225,10 +229,10 @@ impl Pipeline {
 }
 
 /// A manager with the stock passes among `steps`.
-fn manager<'c>(context: &'c Context, steps: &[Step]) -> Result<Manager<'c>> {
+fn manager<'c>(context: &'c Context, steps: &[PipelineStep]) -> Result<Manager<'c>> {
     let mut manager = Manager::new(context);
     for step in steps {
-        if let Step::Stock(text) = step {
+        if let PipelineStep::Stock(text) = step {
             stock::add(&mut manager, context, text)?;
         }
     }

@@ -28,7 +28,7 @@ impl fmt::Display for Mention<'_> {
 }
 
 pub fn mistake(message: String) -> Error {
-    Error::new(ErrorKind::Argument, message)
+    Error::new(ErrorKind::Setting, message)
 }
 
 /// [`parse`], for text that may be wrapped in the anchor of the module itself.

@@ -77,18 +77,10 @@ impl<'f> Attempt<'f> {
             if error.kind() == ErrorKind::Unsupported {
                 return error;
             }
-            let blamed = Error::new(
-                ErrorKind::Rewrite,
-                format!("the rule {rule} failed: {}", error.message()),
-            )
-            .at(op.location().place());
+            let context = format!("the rule {rule} failed");
             error
-                .notes()
-                .iter()
-                .cloned()
-                .fold(blamed, |blamed, (place, note)| {
-                    blamed.with_note(place, note)
-                })
+                .wrapped(ErrorKind::Rewrite, &context)
+                .at(op.location().place())
         })
     }
 
@@ -151,7 +143,7 @@ impl<'f> Attempt<'f> {
         let mut ops = matched.iter().flat_map(|found| &found.ops);
         if ops.any(|&op| self.spared.iter().any(|test| test(op))) {
             let why = "it matches an op that its set spares";
-            self.declined = Some(Error::new(ErrorKind::Declined, why));
+            self.declined = Some(Error::new(ErrorKind::Rewrite, why));
             return Ok(false);
         }
 
@@ -177,7 +169,7 @@ impl<'f> Attempt<'f> {
             _ => {
                 added.iter().try_for_each(|&op| self.builder.erase(op))?;
                 return match outcome {
-                    Err(error) if error.kind() == ErrorKind::Declined => {
+                    Err(error) if error.is_declining() => {
                         self.declined = Some(error);
                         Ok(false)
                     }
@@ -241,10 +233,8 @@ fn check<'f>(
     // In a graph region an op can use its own result, and nothing can then take its place.
     let is_own = |value: &Value<'f>| value.definition() == Some(root);
     if values.iter().any(is_own) || added.iter().any(|op| op.operands().iter().any(is_own)) {
-        return Err(Error::new(
-            ErrorKind::Declined,
-            "its right side uses the result that it would replace",
-        ));
+        let problem = "its right side uses the result that it would replace";
+        return Err(Error::new(ErrorKind::Rewrite, problem).declining());
     }
     let misplaced = || Error::ir("a terminator, and only a terminator, must be replaced by one");
     if ends_block && !added.first().is_some_and(|last| last.is_terminator()) {
@@ -262,5 +252,5 @@ fn check<'f>(
 
 fn verify(op: Op) -> Result<()> {
     op.verify()
-        .map_err(|error| Error::ir(format!("it built invalid IR: {}", error.message())))
+        .map_err(|error| error.prefixed("it built invalid IR"))
 }

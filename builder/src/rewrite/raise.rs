@@ -20,7 +20,7 @@ pub fn raise_from_linalg(module: &mut Module, ops: &[&'static Description]) -> R
     {
         Some(formula) => Ok((description, (formula.definition)()?)),
         None => Err(Error::new(
-            ErrorKind::Rewrite,
+            ErrorKind::Setting,
             format!(
                 "`{}` is not a structured op of a dialect, so it cannot be raised",
                 description.name

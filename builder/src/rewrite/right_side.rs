@@ -43,9 +43,9 @@ impl Rewriter<'_> {
 ///
 /// # Errors
 ///
-/// Always, with the kind that the driver takes for this.
+/// Always, with a [`declining`](Error::declining) error of the kind `Rewrite`.
 pub fn decline<T>() -> Result<T> {
-    Err(Error::new(ErrorKind::Declined, "its right side declined"))
+    Err(Error::new(ErrorKind::Rewrite, "its right side declined").declining())
 }
 
 /// The right side of a rule that removes its op. The op's results, if it has any, must be unused.
@@ -116,7 +116,7 @@ pub fn fit<'f>(builder: &Builder<'f>, root: Op<'f>, values: Values<'f>) -> Resul
         _ if is_unused() => return Ok(values),
         _ => "it erases the op, whose results are still used",
     };
-    Err(Error::new(ErrorKind::Declined, problem))
+    Err(Error::new(ErrorKind::Rewrite, problem).declining())
 }
 
 /// `values`, with a cast where a tensor differs from the result of `op` only in what is static.

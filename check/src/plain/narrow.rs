@@ -95,7 +95,7 @@ fn mend<'f>(builder: &Builder<'f>, op: Op<'f>, from: Option<u32>, to: Option<u32
         _ if from.or(to).is_none() => Ok(()),
         "arith.constant" => widen_contents(builder, op, "value", to.unwrap_or_default()),
         name if name.ends_with("_extended") => Err(op.error(
-            ErrorKind::Refused,
+            ErrorKind::Unsupported,
             "cannot be checked on integers of this width",
         )),
         name if name.starts_with("arith.") || name.starts_with("math.") => {
@@ -170,7 +170,7 @@ fn widen_contents<'f>(builder: &Builder<'f>, op: Op<'f>, name: &str, bits: u32) 
         [only] => Some(Dense::splat(&shape, only)),
         _ => Dense::new(&shape, numbers),
     };
-    let dense = dense.ok_or_else(|| op.error(ErrorKind::Refused, "needs dense contents"))?;
+    let dense = dense.ok_or_else(|| op.error(ErrorKind::Unsupported, "needs dense contents"))?;
     builder.set_attribute(
         op,
         name,

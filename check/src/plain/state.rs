@@ -64,7 +64,7 @@ fn describe<'f>(
     let of = global.attribute("type").and_then(Attribute::as_type);
     let (of, sizes) = of.and_then(|of| Some((of, of.sizes()?))).ok_or_else(|| {
         global.error(
-            ErrorKind::Refused,
+            ErrorKind::Unsupported,
             "needs a static shape for its values to be checked",
         )
     })?;

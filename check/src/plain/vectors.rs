@@ -35,9 +35,10 @@ pub fn turn_into_tensors(module: &mut Module) -> Result<()> {
 fn as_tensor<'f>(builder: &Builder<'f>, op: Op<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
     match of.is_vector() {
         false => Ok(of),
-        true if of.to_string().contains('[') => {
-            Err(op.error(ErrorKind::Refused, format_args!("uses the scalable `{of}`")))
-        }
+        true if of.to_string().contains('[') => Err(op.error(
+            ErrorKind::Unsupported,
+            format_args!("uses the scalable `{of}`"),
+        )),
         true => builder.tensor_type(of.shape(), of.element_type(), None),
     }
 }
@@ -108,7 +109,7 @@ fn computed<'f>(builder: &Builder<'f>, op: Op<'f>, mask: Option<Value<'f>>) -> R
     }
     let unknown = || {
         op.error(
-            ErrorKind::Refused,
+            ErrorKind::Unsupported,
             "is not an op whose values can be checked",
         )
     };

@@ -3,7 +3,7 @@
 use crate::output::Outputs;
 use crate::report::Failure;
 use opsmith_builder::ir::Style;
-use opsmith_builder::pass::{Observer, Step};
+use opsmith_builder::pass::{Observer, PipelineStep};
 use opsmith_builder::{Module, Result};
 use std::fs;
 use std::io::{self, Write};
@@ -66,7 +66,7 @@ pub struct Dumps {
 }
 
 impl<'c> Observer<'c> for Dumps {
-    fn after(&mut self, step: &Step, module: &Module<'c>) -> Result<()> {
+    fn after(&mut self, step: &PipelineStep, module: &Module<'c>) -> Result<()> {
         if let (Some(folder), Ok(())) = (&mut self.folder, &self.written) {
             let short = match step.name() {
                 "ttir-to-ttir-decomposition" => "decomposition",

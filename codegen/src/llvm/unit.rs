@@ -97,7 +97,11 @@ impl Unit {
                 || "the module cannot be translated to LLVM".into(),
                 translate,
             )
-            .map_err(|error| failure(error.message()).at(error.place().cloned()))?;
+            .map_err(|error| {
+                failure(error.message())
+                    .at(error.place().cloned())
+                    .with_source(error)
+            })?;
         let translated = Owned(translated.as_ptr().cast(), LLVMDisposeModule);
         Self::new(context, translated, target)
     }

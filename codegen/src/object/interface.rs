@@ -43,15 +43,16 @@ fn error(message: String) -> Error {
 pub fn check_name(name: &str) -> Result<()> {
     let is_identifier =
         name.starts_with(|first: char| first.is_ascii_alphabetic()) && identifier(name) == name;
-    match is_identifier {
-        false => Err(error(format!(
+    let problem = if !is_identifier {
+        format!(
             "the name {name:?} cannot start a C identifier; use a letter, and then letters, digits and `_`"
-        ))),
-        true if name.to_lowercase().split('_').next() == Some("opsmith") => Err(error(format!(
-            "the name `{name}` is kept for opsmith's own symbols"
-        ))),
-        true => Ok(()),
-    }
+        )
+    } else if name.to_lowercase().split('_').next() == Some("opsmith") {
+        format!("the name `{name}` is kept for opsmith's own symbols")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(ErrorKind::Setting, problem))
 }
 
 fn identifier(text: &str) -> String {

@@ -293,14 +293,15 @@ fn call<'f>(
     declaration: Result<Declaration, String>,
     inputs: Vec<Operand<'f>>,
 ) -> Call<'f> {
+    let declaration = declaration.map_err(|problem| Error::new(ErrorKind::Declaration, problem));
     let definition = declaration.and_then(|declaration| {
         let named = Declaration {
             name: name.into(),
             stock: Some(format!("linalg.{name}")),
             ..declaration
         };
-        named.resolve().map_err(|error| error.message)
+        Ok(named.resolve()?)
     });
-    let mistake = |problem| Error::new(ErrorKind::Declaration, format!("`{name}`: {problem}"));
+    let mistake = |error: Error| error.prefixed(&format!("`{name}`"));
     Call::try_new(definition.map_err(mistake), inputs)
 }

@@ -192,7 +192,7 @@ fn declared(op: &Op, definition: Option<&Definition>) -> TokenStream {
             quote!(__model::Declaration::default()),
         ),
     };
-    let (interface, text) = (optional(interface), name.unraw().to_string());
+    let (interface, quoted) = (optional(interface), format!("`{}`", name.unraw()));
     // rustc reports formulas that call each other as a cycle through this constant.
     let callees =
         quote_spanned!(name.span()=> const CALLEES: () = { #(let () = #callees::CALLEES;)* };);
@@ -204,9 +204,7 @@ fn declared(op: &Op, definition: Option<&Definition>) -> TokenStream {
             fn definition() -> __opsmith::Result<__model::Definition> {
                 static __DEFINITION: ::std::sync::LazyLock<__opsmith::Result<__model::Definition>> = ::std::sync::LazyLock::new(|| {
                     #(#checks)*
-                    #declaration.resolve().map_err(|error| {
-                        __opsmith::Error::new(__opsmith::ErrorKind::Declaration, ::std::format!("`{}`: {}", #text, error))
-                    })
+                    #declaration.resolve().map_err(|error| __opsmith::Error::from(error).prefixed(#quoted))
                 });
                 ::std::clone::Clone::clone(&*__DEFINITION)
             }

@@ -5,7 +5,7 @@ use super::folder::assert_contains;
 use crate::demo_opt::simplify;
 use opsmith::melior;
 use opsmith::prelude::*;
-use opsmith_builder::pass::{IntoPass, Step, stock_passes};
+use opsmith_builder::pass::{IntoPass, PipelineStep, stock_passes};
 use proptest::prelude::*;
 
 #[test]
@@ -13,7 +13,7 @@ fn text_gives_one_step_for_each_pass() {
     let text =
         " builtin.module ( cse , func.func(mark{text='})'}, canonicalize{top-down}, simplify) ) ";
     let pipeline = Pipeline::parse(text, &[mark(), simplify.into_pass()]).unwrap();
-    let names: Vec<_> = pipeline.steps().iter().map(Step::name).collect();
+    let names: Vec<_> = pipeline.steps().iter().map(PipelineStep::name).collect();
     assert_eq!(names, ["cse", "mark", "canonicalize", "simplify"]);
 }
 
@@ -69,7 +69,7 @@ fn any_text_parses_or_is_an_error() {
                 pipeline.steps().iter().all(|step| step.name() == "cse"),
                 "{text}"
             ),
-            Err(error) => prop_assert_eq!(error.kind(), opsmith::ErrorKind::Argument),
+            Err(error) => prop_assert_eq!(error.kind(), opsmith::ErrorKind::Setting),
         }
         Ok(())
     };

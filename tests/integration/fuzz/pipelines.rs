@@ -85,7 +85,7 @@ fn any_pipeline_runs_or_is_refused() {
                 has_run
             }
             Err(error) => {
-                assert_eq!(error.kind(), ErrorKind::Argument, "{error}");
+                assert_eq!(error.kind(), ErrorKind::Setting, "{error}");
                 false
             }
         }

@@ -127,7 +127,7 @@ fn raise_access<'f>(
 
 /// The index of a loop that has become affine can no longer be a symbol, so the map becomes arithmetic.
 fn expand_map<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let unreadable = || op.error(ErrorKind::Compilation, "has a map that cannot be read");
+    let unreadable = || op.error(ErrorKind::Ir, "has a map that cannot be read");
     let map = op
         .attribute("map")
         .and_then(|map| map.as_affine_map())

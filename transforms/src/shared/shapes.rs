@@ -59,7 +59,7 @@ pub fn expand<'f>(
     }
     let short = value
         .r#type()
-        .ok_or_else(|| Error::new(ErrorKind::Compilation, "only a tensor is reshaped"))?;
+        .ok_or_else(|| Error::new(ErrorKind::Ir, "only a tensor is reshaped"))?;
     let of = builder.type_ref(&Type {
         shape: sizes.iter().map(|size| size.known()).collect(),
         ..short

@@ -71,7 +71,7 @@ impl<'f> Symbols<'f> {
                 ..
             } => Ok(self.values[position]),
             Variable::Index(_) => Err(Error::new(
-                ErrorKind::Compilation,
+                ErrorKind::Ir,
                 "a loop index is used outside its loop",
             )),
         }

@@ -114,7 +114,8 @@ pub fn unrolled<'f>(
     }
     let new = new.results(&[op.result()?.type_ref()]).build()?;
     // Only the new op checks the types, so its complaint is about the input.
-    let blame = |error: Error| Error::new(ErrorKind::Unsupported, error.message());
+    let blame =
+        |error: Error| Error::new(ErrorKind::Unsupported, error.message()).with_source(error);
     new.verify()
         .map_err(|error| blame(error).at(op.location().place()))?;
     new.result()
