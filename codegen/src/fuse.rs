@@ -19,9 +19,9 @@ use crate::{Target, safety};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 use opsmith_transforms::fusion::{for_each_generic, is_elementwise, on_tensors, producers};
-use opsmith_transforms::shared::ops::all_ops;
-use opsmith_transforms::shared::structured::{Access, Generic};
-use opsmith_transforms::workarounds::simplify::resolve_sizes;
+use opsmith_transforms::stock::ops::all_ops;
+use opsmith_transforms::stock::structured::{Access, Generic};
+use opsmith_transforms::workarounds::resolve_sizes;
 
 pub fn optimize(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> Result<()> {
     let fuse_all = |module: &mut Module| {

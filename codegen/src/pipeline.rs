@@ -6,17 +6,17 @@ use crate::lower::{entry, failure, globals, halves, libm, parts};
 use crate::safety::Trust;
 use crate::{KernelProfile, Signature, Target, fuse, kernel, safety};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
+use opsmith_transforms::aliasing::order::order_overlaps;
 use opsmith_transforms::buffers::copies::{expand_copies, inline_scopes};
 use opsmith_transforms::buffers::lifetimes::free_buffers;
 use opsmith_transforms::buffers::loops::lower_to_loops;
 use opsmith_transforms::fusion::join_gathers_to_selects;
 use opsmith_transforms::linalg::to_linalg;
 use opsmith_transforms::numerics::make_native;
-use opsmith_transforms::shared::ops::{all_ops, run_if_needed};
-use opsmith_transforms::shared::order::order_overlaps;
-use opsmith_transforms::workarounds::bufferize::bufferize;
-use opsmith_transforms::workarounds::simplify::{INLINE, lower_affine, resolve_sizes, simplify};
+use opsmith_transforms::stock::ops::{all_ops, run_if_needed};
+use opsmith_transforms::workarounds::bufferize;
 use opsmith_transforms::workarounds::views;
+use opsmith_transforms::workarounds::{INLINE, lower_affine, resolve_sizes, simplify};
 
 /// A module in the LLVM dialect, and what it takes to call it.
 pub struct Lowered<'c> {

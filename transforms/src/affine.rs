@@ -4,13 +4,13 @@ mod forms;
 mod raise;
 
 use crate::buffers::copies::expand_copies;
-use crate::buffers::unwritten::keep_unwritten_elements;
 use crate::buffers::{lifetimes, loops};
 use crate::fusion::join_gathers_to_selects;
 use crate::linalg::to_linalg;
-use crate::shared::ops::{all_ops, copy_for_each_use};
-use crate::workarounds::bufferize::{WRITABLE, bufferize};
-use crate::workarounds::simplify::{lower_affine, simplify};
+use crate::stock::ops::{all_ops, copy_for_each_use};
+use crate::workarounds::keep_unwritten_elements;
+use crate::workarounds::{WRITABLE, bufferize};
+use crate::workarounds::{lower_affine, simplify};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 
 const MANUAL: &str = "bufferization.manual_deallocation";

@@ -3,4 +3,3 @@
 pub mod copies;
 pub mod lifetimes;
 pub mod loops;
-pub mod unwritten;

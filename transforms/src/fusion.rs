@@ -5,8 +5,8 @@ pub mod producers;
 
 pub use discarded::join_gathers_to_selects;
 
-use crate::shared::ops::all_ops;
-use crate::shared::structured::{Access, Generic, is_arithmetic};
+use crate::stock::ops::all_ops;
+use crate::stock::structured::{Access, Generic, is_arithmetic};
 use opsmith_builder::{Builder, Op, Result};
 
 pub fn for_each_generic<'f>(

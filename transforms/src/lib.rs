@@ -6,6 +6,9 @@
 
 mod affine;
 #[allow(missing_docs)]
+pub mod aliasing;
+mod arithmetic;
+#[allow(missing_docs)]
 pub mod buffers;
 #[allow(missing_docs)]
 pub mod fusion;
@@ -14,7 +17,7 @@ pub mod linalg;
 #[allow(missing_docs)]
 pub mod numerics;
 #[allow(missing_docs)]
-pub mod shared;
+pub mod stock;
 mod tiling;
 #[allow(missing_docs)]
 pub mod workarounds;

@@ -2,18 +2,14 @@
 //!
 //! It runs before any pass that folds, so constants get the values that arguments do.
 
-mod complex;
-mod format;
-mod number;
 mod odd_integers;
 mod rounding;
 mod small_floats;
 pub mod sums;
-mod vectors;
 
-use crate::shared::ops::all_ops;
-use crate::shared::structured::generalize_named_ops;
-use crate::workarounds::simplify::INLINE;
+use crate::stock::ops::all_ops;
+use crate::stock::structured::generalize_named_ops;
+use crate::workarounds::{INLINE, complex, vectors};
 use opsmith_builder::{Module, Result};
 
 pub use small_floats::pass_small_floats_as_f32;

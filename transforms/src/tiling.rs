@@ -5,17 +5,14 @@
 
 mod producers;
 mod script;
-mod sequential;
-mod subscripts;
 mod vectors;
 
-pub use sequential::run_in_sequence;
-
+use crate::aliasing::order::{IN_ORDER, doubtful_outputs, has_span, twin_unless_apart};
+use crate::aliasing::overlap::doubtful_pairs;
 use crate::numerics::sums;
-use crate::shared::ops::all_ops;
-use crate::shared::order::{IN_ORDER, doubtful_outputs, has_span, twin_unless_apart};
-use crate::shared::overlap::doubtful_pairs;
-use crate::shared::structured::Generic;
+use crate::stock::ops::all_ops;
+use crate::stock::structured::Generic;
+use crate::workarounds::subscripts;
 use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::pass::Func;
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result, Value};

@@ -1,8 +1,30 @@
 //! Keeps the stock passes of MLIR 22 from giving wrong results.
 
-pub mod bufferize;
-pub mod decompose;
-pub mod screens;
-pub mod simplify;
-pub mod tosa;
+mod barriers;
+mod bufferize;
+mod canonicalize;
+pub(crate) mod complex;
+mod control;
+mod conversions;
+mod globals;
+mod integers;
+mod padding;
+mod restate;
+mod sizes;
+pub(crate) mod subscripts;
+mod tosa;
+pub(crate) mod vectors;
 pub mod views;
+
+pub use bufferize::unwritten::keep_unwritten_elements;
+pub use bufferize::{Boundaries, bufferize};
+pub use canonicalize::{INLINE, resolve_sizes, simplify};
+pub use conversions::lower_affine;
+pub use integers::floor_quotient;
+
+pub(crate) use barriers::convert_elementwise;
+pub(crate) use bufferize::WRITABLE;
+pub(crate) use globals::lower_globals;
+pub(crate) use padding::crop_all;
+pub(crate) use restate::restate_all;
+pub(crate) use tosa::lower_tosa;

@@ -6,8 +6,8 @@ use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::{Builder, Op, Result, Size, Value};
-use opsmith_transforms::shared::ops::{all_ops, base_address};
-use opsmith_transforms::shared::shapes::result_sizes;
+use opsmith_transforms::stock::ops::{all_ops, base_address};
+use opsmith_transforms::stock::shapes::result_sizes;
 
 pub fn is_allocation(op: Op) -> bool {
     let is_plain =

@@ -2,7 +2,7 @@
 
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::ops::callee;
+use opsmith_transforms::stock::ops::callee;
 
 /// Below about this many vector instructions, waking a thread costs more than it saves.
 pub const LEAST_PARALLEL_WORK: usize = 60_000;

@@ -3,7 +3,7 @@
 use opsmith_builder::ir::{Op, Strides, TypeRef};
 use opsmith_builder::model::{Element, Type};
 use opsmith_builder::{ErrorKind, Result, SIGNED, UNSIGNED};
-use opsmith_transforms::shared::ops::function_type;
+use opsmith_transforms::stock::ops::function_type;
 
 /// The arguments and results of a function of a [`Program`](crate::Program).
 #[derive(Clone, Debug)]

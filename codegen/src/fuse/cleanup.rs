@@ -8,9 +8,9 @@ use opsmith_dialects::{arith, math, tensor};
 use opsmith_macros::rewrite;
 use opsmith_transforms::fusion::producers::is_free;
 use opsmith_transforms::fusion::{has_all_loops, is_elementwise, on_tensors};
-use opsmith_transforms::shared::shapes::{expanded_sizes, reassociation};
-use opsmith_transforms::shared::structured::{Access, Generic};
-use opsmith_transforms::workarounds::simplify::{resolve_sizes, simplify};
+use opsmith_transforms::stock::shapes::{expanded_sizes, reassociation};
+use opsmith_transforms::stock::structured::{Access, Generic};
+use opsmith_transforms::workarounds::{resolve_sizes, simplify};
 
 /// A round leaves reshapes of reshapes, which `simplify` joins for the next.
 const MOST_ROUNDS: usize = 4;

@@ -12,9 +12,9 @@ use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_dialects::tensor;
 use opsmith_macros::rewrite;
 use opsmith_transforms::fusion::on_tensors;
-use opsmith_transforms::shared::ops::is_plain;
-use opsmith_transforms::shared::shapes::{collapse, expand};
-use opsmith_transforms::shared::structured::{Access, Generic};
+use opsmith_transforms::stock::ops::is_plain;
+use opsmith_transforms::stock::shapes::{collapse, expand};
+use opsmith_transforms::stock::structured::{Access, Generic};
 
 /// Makes plain reshapes and copies of dynamic ones.
 #[rewrite]

@@ -6,7 +6,7 @@ use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
 use opsmith_transforms::fusion::producers::is_free;
 use opsmith_transforms::fusion::{is_elementwise, on_tensors};
-use opsmith_transforms::shared::structured::{Access, Generic, innermost_loop};
+use opsmith_transforms::stock::structured::{Access, Generic, innermost_loop};
 
 pub fn postpone_transpose<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     if !is_elementwise(generic) || is_free(generic) {

@@ -3,7 +3,7 @@
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::fusion::has_all_loops;
-use opsmith_transforms::shared::structured::{Generic, is_arithmetic};
+use opsmith_transforms::stock::structured::{Generic, is_arithmetic};
 use rustc_hash::FxHashSet;
 
 pub fn drop_unused_outputs<'f>(builder: &Builder<'f>, generic: Generic<'f>) -> Result<Generic<'f>> {

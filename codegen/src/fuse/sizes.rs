@@ -4,9 +4,9 @@ use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Op, Size, Value};
-use opsmith_transforms::shared::shapes::{expanded_sizes, reassociation, result_sizes};
-use opsmith_transforms::shared::structured::Generic;
-use opsmith_transforms::shared::symbols::product;
+use opsmith_transforms::stock::shapes::{expanded_sizes, reassociation, result_sizes};
+use opsmith_transforms::stock::structured::Generic;
+use opsmith_transforms::stock::symbols::product;
 
 /// How many definitions one question may look through. What is left then counts as unknown.
 const MOST_STEPS: usize = 150;

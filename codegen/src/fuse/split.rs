@@ -2,9 +2,9 @@
 
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result, Size, Value};
-use opsmith_transforms::shared::ops::is_plain;
-use opsmith_transforms::shared::shapes::{collapse, expand};
-use opsmith_transforms::shared::structured::{Access, Generic};
+use opsmith_transforms::stock::ops::is_plain;
+use opsmith_transforms::stock::shapes::{collapse, expand};
+use opsmith_transforms::stock::structured::{Access, Generic};
 use std::ops::Range;
 
 /// Dynamic sizes could be split again and again.

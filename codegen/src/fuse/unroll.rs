@@ -3,7 +3,7 @@
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
 use opsmith_transforms::fusion::on_tensors;
-use opsmith_transforms::shared::structured::{Access, Generic, allow_multiply_adds, is_arithmetic};
+use opsmith_transforms::stock::structured::{Access, Generic, allow_multiply_adds, is_arithmetic};
 
 const MOST_POINTS: usize = 4;
 const LONGEST_BODY: usize = 24;

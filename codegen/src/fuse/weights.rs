@@ -13,8 +13,8 @@ use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Container, Type};
 use opsmith_builder::{Builder, Result, Size, Value};
 use opsmith_transforms::fusion::for_each_generic;
-use opsmith_transforms::shared::shapes::{expand, read_only_tensor};
-use opsmith_transforms::shared::structured::{Access, Generic};
+use opsmith_transforms::stock::shapes::{expand, read_only_tensor};
+use opsmith_transforms::stock::structured::{Access, Generic};
 use rustc_hash::FxHashMap;
 
 /// The global that holds a constant, by its shape and the order of its dimensions.

@@ -9,8 +9,8 @@ use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Quantity, Step, Variable};
 use opsmith_builder::{Builder, Result, Value};
-use opsmith_transforms::shared::ops::poison;
-use opsmith_transforms::shared::symbols::Symbols;
+use opsmith_transforms::stock::ops::poison;
+use opsmith_transforms::stock::symbols::Symbols;
 use rustc_hash::FxHashMap;
 
 /// Fewer rows than this are gathered rather than transposed.

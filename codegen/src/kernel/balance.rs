@@ -6,8 +6,8 @@ use super::nest::Nest;
 use crate::Target;
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::ops::intrinsic;
-use opsmith_transforms::shared::structured::combiner;
+use opsmith_transforms::stock::ops::intrinsic;
+use opsmith_transforms::stock::structured::combiner;
 
 /// The additions of `nest` that should run as multiply-adds.
 pub fn moved_additions<'f>(nest: &Nest<'f>, target: &Target) -> Vec<Op<'f>> {

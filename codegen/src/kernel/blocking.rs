@@ -8,7 +8,7 @@ use super::nest::Nest;
 use super::schedule::{RESIDENT_BYTES, Schedule};
 use crate::Target;
 use crate::abi::services::LEAST_PARALLEL_WORK;
-use opsmith_transforms::shared::structured::{Access, innermost_loop};
+use opsmith_transforms::stock::structured::{Access, innermost_loop};
 
 /// The largest operand of a block fits the first-level cache, or with a contraction, the second.
 const STREAMING_BYTES: f64 = 16.0 * 1024.0;

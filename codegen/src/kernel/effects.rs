@@ -4,8 +4,8 @@ use crate::abi::frame::DISTINCT;
 use crate::abi::memory::is_allocation;
 use crate::abi::services::Service;
 use opsmith_builder::{Op, Value};
-use opsmith_transforms::shared::overlap::root;
-use opsmith_transforms::shared::structured::input_count;
+use opsmith_transforms::aliasing::overlap::root;
+use opsmith_transforms::stock::structured::input_count;
 
 #[derive(Clone, Default)]
 pub struct Effects<'f> {

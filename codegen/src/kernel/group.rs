@@ -6,7 +6,7 @@ use super::effects::{Effects, may_overlap};
 use super::nest::Nest;
 use crate::Target;
 use opsmith_builder::{Builder, Result};
-use opsmith_transforms::shared::structured::Access;
+use opsmith_transforms::stock::structured::Access;
 
 /// How many ops a generic may move past. A limit keeps a long block from taking quadratic time.
 pub const FARTHEST: usize = 200;

@@ -16,8 +16,8 @@ use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::quantity::{Operator, Quantity};
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Size, Value};
-use opsmith_transforms::shared::ops::{function_of, literal};
-use opsmith_transforms::shared::symbols::Symbols;
+use opsmith_transforms::stock::ops::{function_of, literal};
+use opsmith_transforms::stock::symbols::Symbols;
 
 /// No allocator grants a slot of this size, and the sum of many cannot wrap.
 const TOO_MANY_BYTES: i128 = 1 << 52;

@@ -5,8 +5,8 @@ use super::nest::Buffer;
 use crate::abi::memory::is_allocation;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::shapes::result_sizes;
-use opsmith_transforms::shared::symbols::product;
+use opsmith_transforms::stock::shapes::result_sizes;
+use opsmith_transforms::stock::symbols::product;
 
 /// A row this long starts at a multiple of `ROW_UNIT` elements, and so on a cache line.
 const LONG_ROW: usize = 128;

@@ -10,8 +10,8 @@ use opsmith_builder::model::Element;
 use opsmith_builder::model::plan::Loop;
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::structured::{Access, Generic, combiner};
-use opsmith_transforms::shared::symbols::Symbols;
+use opsmith_transforms::stock::structured::{Access, Generic, combiner};
+use opsmith_transforms::stock::symbols::Symbols;
 use std::ops::Range;
 
 pub use read::lane_element;

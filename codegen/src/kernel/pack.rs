@@ -7,7 +7,7 @@ use crate::abi::frame::RawMemory;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
-use opsmith_transforms::shared::symbols::product;
+use opsmith_transforms::stock::symbols::product;
 
 impl<'f> Kernel<'_, 'f> {
     /// Returns the tile that reads the panels.

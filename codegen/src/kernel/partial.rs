@@ -18,7 +18,7 @@ use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Result, Value};
 use opsmith_transforms::numerics::sums::{LONGEST_SHORT_SUM, is_sum};
-use opsmith_transforms::shared::symbols::{parts, product};
+use opsmith_transforms::stock::symbols::{parts, product};
 
 /// The terms that an accumulator takes in one part. Even equal ones are then off by less than 1e-5.
 const PART_TERMS: i128 = 256;

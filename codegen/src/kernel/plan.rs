@@ -9,7 +9,7 @@ use crate::{KernelProfile, Target};
 use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::symbols::{parts, product};
+use opsmith_transforms::stock::symbols::{parts, product};
 use std::fmt::Write;
 
 pub struct Stage<'f> {

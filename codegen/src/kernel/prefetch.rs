@@ -6,7 +6,7 @@ use crate::abi::data::{ALIGNMENT as LINE_BYTES, bytes_in};
 use crate::abi::frame::RawMemory;
 use opsmith_builder::model::quantity::{Operator, Quantity};
 use opsmith_builder::{Builder, Result};
-use opsmith_transforms::shared::symbols::product;
+use opsmith_transforms::stock::symbols::product;
 use rustc_hash::FxHashSet;
 
 /// The CPU does not foresee steps of this many bytes, so the code asks for what is some steps ahead.

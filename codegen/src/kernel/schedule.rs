@@ -5,7 +5,7 @@ mod survey;
 use super::nest::Nest;
 use crate::Target;
 use opsmith_builder::model::quantity::{Operator, Quantity};
-use opsmith_transforms::shared::symbols::{parts, product};
+use opsmith_transforms::stock::symbols::{parts, product};
 use survey::Survey;
 
 /// A packed panel stays in the second-level cache.

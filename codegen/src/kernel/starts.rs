@@ -5,7 +5,7 @@ use super::effects::{Effects, may_overlap};
 use super::group::FARTHEST;
 use super::nest::Nest;
 use opsmith_builder::{Builder, Op, Result};
-use opsmith_transforms::shared::structured::{Access, Generic, keeps_extents};
+use opsmith_transforms::stock::structured::{Access, Generic, keeps_extents};
 
 /// Each start becomes an input that the body ignores, so that the IR shows who reads it.
 pub fn absorb_starts<'f>(

@@ -8,7 +8,7 @@ use super::loops::Values;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::structured::combiner;
+use opsmith_transforms::stock::structured::combiner;
 use rustc_hash::FxHashMap;
 
 /// The state of the loops that enclose some code.

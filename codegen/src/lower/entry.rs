@@ -11,10 +11,10 @@ use crate::abi::services::Service;
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
 use opsmith_builder::model::{Container, Type};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
-use opsmith_transforms::shared::aliases::Aliases;
-use opsmith_transforms::shared::ops::function_type;
-use opsmith_transforms::shared::ops::{all_ops, is_defined_function};
-use opsmith_transforms::shared::structured::assign;
+use opsmith_transforms::aliasing::aliases::Aliases;
+use opsmith_transforms::stock::ops::function_type;
+use opsmith_transforms::stock::ops::{all_ops, is_defined_function};
+use opsmith_transforms::stock::structured::assign;
 use rustc_hash::FxHashMap;
 
 pub fn entry_name(position: usize) -> String {

@@ -3,8 +3,8 @@
 use crate::abi::services::Service;
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Value};
-use opsmith_transforms::shared::ops::function_type;
-use opsmith_transforms::shared::ops::{callee, is_defined_function, poison};
+use opsmith_transforms::stock::ops::function_type;
+use opsmith_transforms::stock::ops::{callee, is_defined_function, poison};
 use rustc_hash::FxHashSet;
 
 /// Returns the error of each failure code.

@@ -4,7 +4,7 @@ use crate::abi::data::{Data, LEAST_BYTES, bytes_in, elements};
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::rewrite::Dense;
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
-use opsmith_transforms::shared::ops::all_ops;
+use opsmith_transforms::stock::ops::all_ops;
 
 /// Code reaches its constants through offsets of 32 bits.
 const MOST_BYTES: usize = i32::MAX as usize;

@@ -6,8 +6,8 @@ use opsmith_builder::model::Element::{self, BF16, F16, F32, F64, I16, I32, I64};
 use opsmith_builder::model::plan::{FloatPredicate, IntegerPredicate};
 use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::ops::all_ops;
-use opsmith_transforms::shared::structured::is_arithmetic;
+use opsmith_transforms::stock::ops::all_ops;
+use opsmith_transforms::stock::structured::is_arithmetic;
 
 pub fn widen_all(module: &Builder) -> Result<()> {
     for op in all_ops(module)?.into_iter().filter(|&op| is_arithmetic(op)) {

@@ -2,7 +2,7 @@
 
 use opsmith_builder::model::Element::F32;
 use opsmith_builder::{Builder, Result, Value};
-use opsmith_transforms::shared::ops::all_ops;
+use opsmith_transforms::stock::ops::all_ops;
 use rustc_hash::FxHashSet;
 
 const IN_LIBM: [&str; 8] = [

@@ -4,7 +4,7 @@ use crate::abi::frame::UNCHANGING;
 use opsmith_builder::ir::Block;
 use opsmith_builder::outline::{Outliner, Outlining};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
-use opsmith_transforms::shared::ops::is_defined_function;
+use opsmith_transforms::stock::ops::is_defined_function;
 use rustc_hash::FxHashSet;
 
 /// The ops of one part, without those inside them.

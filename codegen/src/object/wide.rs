@@ -5,7 +5,7 @@
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::ops::all_ops;
+use opsmith_transforms::stock::ops::all_ops;
 use std::collections::BTreeSet;
 
 const DIVISIONS: [&str; 4] = ["sdiv", "udiv", "srem", "urem"];

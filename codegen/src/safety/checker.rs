@@ -5,8 +5,9 @@ use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Operator, Quantity, Step};
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
-use opsmith_transforms::shared::ops::{floor_quotient, integer};
-use opsmith_transforms::shared::symbols::Symbols;
+use opsmith_transforms::stock::ops::integer;
+use opsmith_transforms::stock::symbols::Symbols;
+use opsmith_transforms::workarounds::floor_quotient;
 
 /// Who answers for the ops that no rule can make safe.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,9 +4,9 @@ use super::checker::{Checker, Trust};
 use super::rules::{Rule, rule};
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::aliases::Aliases;
-use opsmith_transforms::shared::control::callees_first;
-use opsmith_transforms::shared::ops::all_ops;
+use opsmith_transforms::aliasing::aliases::Aliases;
+use opsmith_transforms::stock::control::callees_first;
+use opsmith_transforms::stock::ops::all_ops;
 
 /// Refuses a module that could do harm, unless it is trusted.
 pub fn admit_all(builder: &Builder, trust: Trust) -> Result<()> {

@@ -2,9 +2,9 @@
 
 use opsmith_builder::model::Constant;
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::buffers::unwritten::keep_unwritten_elements;
-use opsmith_transforms::shared::ops::{all_ops, copy_for_each_use};
-use opsmith_transforms::shared::structured::{Generic, assign};
+use opsmith_transforms::stock::ops::{all_ops, copy_for_each_use};
+use opsmith_transforms::stock::structured::{Generic, assign};
+use opsmith_transforms::workarounds::keep_unwritten_elements;
 
 pub fn initialize(builder: &Builder) -> Result<()> {
     keep_unwritten_elements(builder)?;

@@ -12,7 +12,7 @@ mod values;
 
 use super::checker::Checker;
 use opsmith_builder::{Op, Result};
-use opsmith_transforms::shared::aliases::Aliases;
+use opsmith_transforms::aliasing::aliases::Aliases;
 
 type Check = for<'f> fn(&mut Checker<'f>) -> Result<()>;
 

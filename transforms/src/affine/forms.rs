@@ -1,8 +1,8 @@
 //! Reads indices as affine expressions of loops and symbols, and views as subscripts of their buffers.
 
-use crate::shared::overlap::is_view;
-use crate::shared::shapes::{expanded_sizes, reassociation};
-use crate::shared::slices::{Amount, Slice};
+use crate::aliasing::overlap::is_view;
+use crate::stock::shapes::{expanded_sizes, reassociation};
+use crate::stock::slices::{Amount, Slice};
 use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::{Operator, Quantity, Step, Variable};

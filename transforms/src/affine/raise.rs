@@ -1,9 +1,9 @@
 //! Makes affine ops of the loops, loads and stores whose indices allow it.
 
 use super::forms::{Forms, operand_position};
-use crate::shared::control::move_body;
-use crate::shared::ops::is_defined_function;
-use crate::shared::shapes::asked_size;
+use crate::stock::control::move_body;
+use crate::stock::ops::is_defined_function;
+use crate::stock::shapes::asked_size;
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::quantity::Operator;
 use opsmith_builder::{Builder, ErrorKind, Op, Result};

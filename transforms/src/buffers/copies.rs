@@ -1,8 +1,8 @@
 //! Replaces the ops on memory that stock MLIR lowers poorly, or not at all.
 
-use crate::shared::control::move_body;
-use crate::shared::ops::all_ops;
-use crate::shared::structured::assign;
+use crate::stock::control::move_body;
+use crate::stock::ops::all_ops;
+use crate::stock::structured::assign;
 use opsmith_builder::{Builder, Result};
 
 /// Stock lowering calls a library for a strided copy.

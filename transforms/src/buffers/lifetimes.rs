@@ -9,13 +9,14 @@
 mod ownership;
 mod reach;
 
-use crate::shared::aliases::Aliases;
-use crate::shared::control::blocks::{Stretch, pass_as_arguments};
-use crate::shared::control::{callees_first, extend};
-use crate::shared::ops::function_type;
-use crate::shared::ops::{all_ops, callee, is_defined_function};
-use crate::shared::overlap::root;
-use crate::workarounds::bufferize::{Boundaries, row_major_copy};
+use crate::aliasing::aliases::Aliases;
+use crate::aliasing::overlap::root;
+use crate::stock::control::blocks::{Stretch, pass_as_arguments};
+use crate::stock::control::{callees_first, extend};
+use crate::stock::layouts::row_major_copy;
+use crate::stock::ops::function_type;
+use crate::stock::ops::{all_ops, callee, is_defined_function};
+use crate::workarounds::Boundaries;
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::Element;
 use opsmith_builder::{Builder, Op, Result, Value};

@@ -2,10 +2,10 @@
 //!
 //! MLIR's pass also folds the whole module, and crashes on the sizes of some views.
 
-use crate::shared::control::move_body;
-use crate::shared::ops::all_ops;
-use crate::shared::shapes::stated_size;
-use crate::shared::structured::{Access, Generic};
+use crate::stock::control::move_body;
+use crate::stock::ops::all_ops;
+use crate::stock::shapes::stated_size;
+use crate::stock::structured::{Access, Generic};
 use opsmith_builder::model::quantity::Variable;
 use opsmith_builder::{Builder, ErrorKind, Result, Value};
 

@@ -5,7 +5,7 @@
 
 use super::producers::{absorb, can_absorb};
 use super::{fills_by_element, for_each_generic, is_elementwise, on_tensors};
-use crate::shared::structured::{Access, Generic, is_arithmetic};
+use crate::stock::structured::{Access, Generic, is_arithmetic};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result};
 

@@ -3,7 +3,7 @@
 //! Maps are composed and nothing is tiled, so subscripts with `/` and `%` stay right.
 
 use super::{has_all_loops, is_elementwise};
-use crate::shared::structured::{Access, Generic, instructions, keeps_extents};
+use crate::stock::structured::{Access, Generic, instructions, keeps_extents};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
 

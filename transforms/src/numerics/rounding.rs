@@ -1,7 +1,7 @@
 //! Ops that must round just once, or in a given direction. LLVM would take the nearest value, or round twice.
 
-use super::format::{Format, Rounding};
-use super::number::{Number, Scope};
+use crate::arithmetic::format::{Format, Rounding};
+use crate::arithmetic::number::{Number, Scope};
 use opsmith_builder::model::Element::{BF16, F16, F32, F64, I16, I32, I64};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, ErrorKind, Op, Result};

@@ -3,10 +3,10 @@
 mod computation;
 mod interface;
 
-use super::format::Format;
-use crate::shared::ops::all_ops;
-use crate::shared::ops::function_type;
-use crate::shared::structured::Generic;
+use crate::arithmetic::format::Format;
+use crate::stock::ops::all_ops;
+use crate::stock::ops::function_type;
+use crate::stock::structured::Generic;
 use computation::Computation;
 use opsmith_builder::ir::{Attribute, Block, TypeRef};
 use opsmith_builder::rewrite::convert_types;

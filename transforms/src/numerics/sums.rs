@@ -4,18 +4,19 @@
 
 mod body;
 
-use super::format::Format;
-use crate::shared::ops::all_ops;
-use crate::shared::order::{IN_ORDER, has_span, order_overlaps};
-use crate::shared::overlap::{doubtful_pairs, rivals};
-use crate::shared::structured::{Access, Generic};
+use crate::aliasing::order::{IN_ORDER, has_span, order_overlaps};
+use crate::aliasing::overlap::{doubtful_pairs, rivals};
+use crate::arithmetic::convert;
+use crate::arithmetic::format::Format;
+use crate::stock::ops::all_ops;
+use crate::stock::structured::{Access, Generic};
 use body::{rounds, widen_body};
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
 use opsmith_builder::model::Element::{self, Complex32, Complex64, F32, F64};
 use opsmith_builder::model::{Container, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 
-pub use body::{convert, is_sum};
+pub use body::is_sum;
 
 /// A sum of no more terms than this is left in `f32`.
 pub const LONGEST_SHORT_SUM: usize = 4096;

@@ -1,7 +1,7 @@
 //! Picks the producers that can be computed tile by tile.
 
-use super::subscripts::{IsTiled, can_slice};
-use crate::shared::structured::Generic;
+use crate::stock::structured::Generic;
+use crate::workarounds::subscripts::{IsTiled, can_slice};
 use opsmith_builder::{Builder, Op, Result, Value};
 
 /// MLIR copies a producer once for each path to it, so the code can double with each.

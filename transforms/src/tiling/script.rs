@@ -1,7 +1,7 @@
 //! Checks a tiling against its op, and writes it in the transform dialect.
 
 use super::{Structured, Tiling, unsuited, vectors};
-use crate::shared::structured::Generic;
+use crate::stock::structured::Generic;
 use opsmith_builder::Result;
 
 /// Marks the op that a script tiles.

@@ -9,7 +9,7 @@ mod reduction;
 mod window;
 
 use super::unsuited;
-use crate::shared::structured::{Access, Generic};
+use crate::stock::structured::{Access, Generic};
 use lanes::{Lane, Lanes};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::Element;

@@ -2,14 +2,15 @@
 
 mod claims;
 mod pieces;
+pub mod unwritten;
 
-use crate::shared::control::drop_unchanged;
-use crate::shared::layouts::keeps_layout;
-use crate::shared::ops::function_type;
-use crate::shared::ops::{all_ops, callee, copy_result, is_defined_function};
-use crate::shared::overlap::root;
-use crate::shared::slices::Slice;
-use crate::shared::structured::{assign, misleads_about_size};
+use super::sizes::misleads_about_size;
+use crate::aliasing::overlap::root;
+use crate::stock::control::drop_unchanged;
+use crate::stock::layouts::{keeps_layout, row_major_copy};
+use crate::stock::ops::function_type;
+use crate::stock::ops::{all_ops, callee, copy_result, is_defined_function};
+use crate::stock::slices::Slice;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -128,12 +129,4 @@ fn copy_unless_laid_out<'f>(builder: &Builder<'f>, cast: Op<'f>) -> Result<()> {
         return Ok(());
     }
     builder.set_operand(cast, 0, row_major_copy(builder, view)?)
-}
-
-pub fn row_major_copy<'f>(builder: &Builder<'f>, view: Value<'f>) -> Result<Value<'f>> {
-    assign(
-        builder,
-        view,
-        builder.allocate_like(view, &builder.dimensions(view)?)?,
-    )
 }

@@ -4,10 +4,10 @@ mod elements;
 mod unsigned;
 mod windows;
 
-use super::decompose::crop_all;
-use super::screens::{remove_screens, screen};
-use crate::shared::ops::all_ops;
-use crate::workarounds::simplify::run_and_mend;
+use super::barriers::{hide_operand, remove_barriers};
+use super::conversions::run_and_mend;
+use super::crop_all;
+use crate::stock::ops::all_ops;
 use opsmith_builder::model::Element::{BF16, F16, F32, F64, Index};
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::model::{Constant, ScalarOp, Shape};
@@ -20,15 +20,16 @@ pub fn lower_tosa(module: &mut Module) -> Result<()> {
     if !module.has_any(is_tosa) {
         return Ok(());
     }
-    for step in [unsigned::remove_signs, prepare, screen_operands] {
+    for step in [unsigned::remove_signs, prepare, hide_operands] {
         module.edit(|builder| {
             let mut ops = all_ops(builder)?.into_iter().filter(|&op| is_tosa(op));
             ops.try_for_each(|op| step(&builder.at(op), op))
         })?;
     }
-    let mended = ["arith.constant", "arith.divsi", "arith.maxui"];
+    let mended = [ScalarOp::Constant, ScalarOp::DivSI, ScalarOp::MaxUI];
     run_and_mend(module, PASSES, &mended, mend)?;
-    module.edit(|builder| crop_all(builder).and_then(|()| remove_screens(builder)))
+    module.edit(crop_all)?;
+    module.edit(remove_barriers)
 }
 
 fn is_tosa(op: Op) -> bool {
@@ -74,14 +75,17 @@ fn prepare<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 
 /// The folders take `x * 0` for zero, drop a broadcast with `x + 0`, and cast and multiply constants
 /// wrongly. They run during conversion, where they see constants and the ops before.
-fn screen_operands<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+fn hide_operands<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let data: &[_] = match op.name() {
         "tosa.add" | "tosa.sub" | "tosa.mul" | "tosa.intdiv" | "tosa.equal" | "tosa.greater"
         | "tosa.greater_equal" => &[0, 1],
         "tosa.pad" => &[0, 2],
         _ => &[0],
     };
-    (data.iter()).try_for_each(|&position| screen(builder, op, position))
+    for &position in data {
+        hide_operand(builder, op, position)?;
+    }
+    Ok(())
 }
 
 fn sliced_sizes(slice: Op) -> Option<Shape> {

@@ -4,10 +4,10 @@
 //! a unit dimension (llvm-project issue 61158), and loses track of the dimensions that a slice drops if
 //! it may keep one of size one (issue 183995).
 
-use crate::shared::layouts::metadata;
-use crate::shared::ops::all_ops;
-use crate::shared::shapes::{expanded_sizes, reassociation};
-use crate::shared::slices::{Amount, SLICE_LISTS, Slice};
+use crate::stock::layouts::metadata;
+use crate::stock::ops::all_ops;
+use crate::stock::shapes::{expanded_sizes, reassociation};
+use crate::stock::slices::{Amount, SLICE_LISTS, Slice};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Value};

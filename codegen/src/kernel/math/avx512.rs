@@ -4,7 +4,7 @@ use super::real::Real;
 use crate::kernel::lanes::shuffle;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Result, Value};
-use opsmith_transforms::shared::ops::intrinsic;
+use opsmith_transforms::stock::ops::intrinsic;
 use std::ops::Range;
 
 impl<'f> Real<'_, 'f> {

@@ -2,7 +2,7 @@
 
 use super::{Nest, lane_element};
 use opsmith_builder::{Op, Value};
-use opsmith_transforms::shared::ops::literal;
+use opsmith_transforms::stock::ops::literal;
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
 

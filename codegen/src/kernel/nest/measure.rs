@@ -4,8 +4,8 @@ use super::{Effects, Nest};
 use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::structured::instructions;
-use opsmith_transforms::shared::symbols::product;
+use opsmith_transforms::stock::structured::instructions;
+use opsmith_transforms::stock::symbols::product;
 
 /// What a dynamic size is taken to be.
 const TYPICAL_SIZE: i128 = 256;

@@ -6,10 +6,10 @@ use opsmith_builder::model::plan::Loop;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Container, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::layouts::metadata;
-use opsmith_transforms::shared::ops::is_outside;
-use opsmith_transforms::shared::structured::{Access, Generic, is_arithmetic};
-use opsmith_transforms::shared::symbols::{Symbols, product};
+use opsmith_transforms::stock::layouts::metadata;
+use opsmith_transforms::stock::ops::is_outside;
+use opsmith_transforms::stock::structured::{Access, Generic, is_arithmetic};
+use opsmith_transforms::stock::symbols::{Symbols, product};
 
 /// The element of a value, if it can fill the lanes of a vector.
 pub fn lane_element(value: Value) -> Option<Element> {

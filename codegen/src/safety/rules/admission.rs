@@ -1,7 +1,7 @@
 //! The reasons to refuse an op that needs no check while it runs.
 
 use opsmith_builder::Op;
-use opsmith_transforms::shared::aliases::Aliases;
+use opsmith_transforms::aliasing::aliases::Aliases;
 
 type Objection = Option<&'static str>;
 

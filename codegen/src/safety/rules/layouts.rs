@@ -4,9 +4,9 @@ use super::sizes;
 use crate::safety::checker::{Checker, Trust};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Result, Value};
-use opsmith_transforms::shared::layouts::{keeps_layout, metadata};
-use opsmith_transforms::shared::overlap::{Origin, origin};
-use opsmith_transforms::shared::shapes::reassociation;
+use opsmith_transforms::aliasing::overlap::{Origin, origin};
+use opsmith_transforms::stock::layouts::{keeps_layout, metadata};
+use opsmith_transforms::stock::shapes::reassociation;
 
 pub fn allocate(checker: &mut Checker) -> Result<()> {
     if !checker.op.result()?.type_ref().is_row_major() {

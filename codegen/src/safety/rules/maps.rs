@@ -4,7 +4,7 @@ use crate::safety::checker::Checker;
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
 use opsmith_builder::model::quantity::{Operator, Quantity, Step, Variable};
 use opsmith_builder::{Builder, ErrorKind, Result, Value};
-use opsmith_transforms::shared::structured::Generic;
+use opsmith_transforms::stock::structured::Generic;
 
 /// MLIR's verifier tries a map at just two corners.
 pub fn generic(checker: &mut Checker) -> Result<()> {

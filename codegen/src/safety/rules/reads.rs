@@ -6,7 +6,7 @@ use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
 use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::shared::structured::is_arithmetic;
+use opsmith_transforms::stock::structured::is_arithmetic;
 use rustc_hash::FxHashSet;
 
 /// How many ops the value of a read is followed through.

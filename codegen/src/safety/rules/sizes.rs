@@ -4,11 +4,11 @@ use crate::safety::checker::Checker;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Container, ScalarOp};
 use opsmith_builder::{Result, Value};
-use opsmith_transforms::shared::ops::literal;
-use opsmith_transforms::shared::shapes::reassociation;
-use opsmith_transforms::shared::slices::{Amount, Slice, amounts, padding};
-use opsmith_transforms::shared::structured::assign;
-use opsmith_transforms::shared::symbols::product;
+use opsmith_transforms::stock::ops::literal;
+use opsmith_transforms::stock::shapes::reassociation;
+use opsmith_transforms::stock::slices::{Amount, Slice, amounts, padding};
+use opsmith_transforms::stock::structured::assign;
+use opsmith_transforms::stock::symbols::product;
 
 pub fn constant(checker: &mut Checker) -> Result<()> {
     let of = checker.op.result()?.type_ref();

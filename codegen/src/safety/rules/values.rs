@@ -4,9 +4,10 @@ use crate::safety::checker::Checker;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sge, Ult};
 use opsmith_builder::{Result, Value};
-use opsmith_transforms::shared::control::count_rounds;
-use opsmith_transforms::shared::ops::{floor_quotient, integer};
-use opsmith_transforms::shared::structured::is_arithmetic;
+use opsmith_transforms::stock::control::count_rounds;
+use opsmith_transforms::stock::ops::integer;
+use opsmith_transforms::stock::structured::is_arithmetic;
+use opsmith_transforms::workarounds::floor_quotient;
 
 /// The last step of a loop could take its index past the greatest value.
 pub fn rounds(checker: &mut Checker) -> Result<()> {

@@ -1,11 +1,11 @@
 //! Frees what one block owns, or hands it to the operands of its exits.
 
 use super::Lifetimes;
-use crate::shared::control::blocks::Stretch;
-use crate::shared::control::extend;
-use crate::shared::layouts::metadata;
-use crate::shared::ops::base_address;
-use crate::shared::overlap::root;
+use crate::aliasing::overlap::root;
+use crate::stock::control::blocks::Stretch;
+use crate::stock::control::extend;
+use crate::stock::layouts::metadata;
+use crate::stock::ops::base_address;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::{Builder, Op, Result, Value};

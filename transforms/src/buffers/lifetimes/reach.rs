@@ -2,7 +2,7 @@
 
 use super::Lifetimes;
 use super::ownership::{Owned, Owner};
-use crate::shared::control::blocks::Stretch;
+use crate::stock::control::blocks::Stretch;
 use opsmith_builder::{Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;

@@ -1,9 +1,9 @@
 //! Each op on small floats computes in a wider type, and rounds once.
 
-use crate::numerics::format::Format;
-use crate::numerics::number::{Number, Scope};
+use crate::arithmetic::format::Format;
+use crate::arithmetic::number::{Number, Scope};
 use crate::numerics::rounding::{mode, multiply_add};
-use crate::shared::structured::is_arithmetic;
+use crate::stock::structured::is_arithmetic;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::{F32, F64, I8};
 use opsmith_builder::model::ScalarOp;

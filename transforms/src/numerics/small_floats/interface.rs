@@ -1,12 +1,12 @@
 //! An interface in `f32`, for callers that have no type for small floats.
 
 use super::{generalize_all, with_element};
-use crate::numerics::format::Format;
+use crate::aliasing::aliases::Aliases;
+use crate::arithmetic::format::Format;
 use crate::numerics::sums::convert_into;
-use crate::shared::aliases::Aliases;
-use crate::shared::ops::all_ops;
-use crate::shared::ops::function_type;
-use crate::workarounds::simplify::lower_affine;
+use crate::stock::ops::all_ops;
+use crate::stock::ops::function_type;
+use crate::workarounds::lower_affine;
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
 

@@ -1,8 +1,9 @@
 //! Follows an accumulator through the body of a reduction, and widens what lies on its way.
 
-use crate::numerics::format::Format;
-use crate::shared::control::BOUNDS;
-use crate::shared::structured::{Generic, is_arithmetic};
+use crate::arithmetic::convert;
+use crate::arithmetic::format::Format;
+use crate::stock::control::BOUNDS;
+use crate::stock::structured::{Generic, is_arithmetic};
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -198,31 +199,4 @@ pub fn widen_body<'f>(
 fn convert_operand<'f>(builder: &Builder<'f>, operand: Use<'f>, to: TypeRef<'f>) -> Result<()> {
     let converted = convert(&builder.at(operand.0), used(operand), to)?;
     builder.set_operand(operand.0, operand.1, converted)
-}
-
-/// A float or a complex number, extended or rounded to the type `to`.
-pub fn convert<'f>(builder: &Builder<'f>, value: Value<'f>, to: TypeRef<'f>) -> Result<Value<'f>> {
-    let from = value.type_ref();
-    if from == to {
-        return Ok(value);
-    }
-    if let (Some(old), Some(new)) = (from.element(), to.element())
-        && new.is_complex()
-    {
-        let part = |name| {
-            let part = builder.convert(name, value, old.part())?;
-            convert(builder, part, builder.element_type(new.part()))
-        };
-        let parts = [part("complex.re")?, part("complex.im")?];
-        return builder
-            .op(ScalarOp::ComplexCreate)
-            .operands(&parts)
-            .value(to);
-    }
-    let bits = |of| Format::of(of).map(Format::bits);
-    let name = match bits(from) < bits(to) {
-        true => "arith.extf",
-        false => "arith.truncf",
-    };
-    builder.op(name).operands(&[value]).value(to)
 }

@@ -1,8 +1,8 @@
 //! The lanes of a tile's vectors, all at once or one by one.
 
 use super::unsuited;
-use crate::shared::ops::poison;
-use crate::shared::structured::{Access, Generic};
+use crate::stock::ops::poison;
+use crate::stock::structured::{Access, Generic};
 use opsmith_builder::ir::{Mapping, TypeRef};
 use opsmith_builder::model::quantity::Variable;
 use opsmith_builder::model::{Element, ScalarOp};

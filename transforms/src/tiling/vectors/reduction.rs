@@ -1,7 +1,7 @@
 //! Reduces the lanes of a tile, where their order is free.
 
 use super::lanes::Lanes;
-use crate::shared::structured::Generic;
+use crate::stock::structured::Generic;
 use opsmith_builder::model::Constant::{self, Float, Integer};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Op, Result, Value};

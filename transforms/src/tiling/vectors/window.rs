@@ -1,8 +1,8 @@
 //! Reads and writes the tile of an operand as one vector.
 
 use super::lanes::{reshape, transpose, vector_type};
-use crate::shared::ops::poison;
-use crate::shared::structured::Access;
+use crate::stock::ops::poison;
+use crate::stock::structured::Access;
 use opsmith_builder::ir::NewOp;
 use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::Quantity;

@@ -6,10 +6,10 @@
 //! memory is shared or read-only.
 
 use super::WRITABLE;
-use crate::shared::control::blocks::{Stretch, pass_as_arguments};
-use crate::shared::ops::{all_ops, callee, is_outside, tensor_copy};
-use crate::shared::shapes::{buffer_type, read_only_buffer, read_only_tensor};
-use crate::shared::structured::{Access, Generic};
+use crate::stock::control::blocks::{Stretch, pass_as_arguments};
+use crate::stock::ops::{all_ops, callee, is_outside, tensor_copy};
+use crate::stock::shapes::{buffer_type, read_only_buffer, read_only_tensor};
+use crate::stock::structured::{Access, Generic};
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Value};

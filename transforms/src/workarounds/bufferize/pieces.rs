@@ -3,10 +3,11 @@
 //! It makes a view for each part of a pad or a concat, and the verifier refuses one that is empty and
 //! at the end. It also crashes on some slices that drop one unit dimension and keep another.
 
-use crate::shared::ops::is_plain;
-use crate::shared::shapes::{collapse, collapse_empty, dynamic_sizes, expand};
-use crate::shared::slices::{Amount, Slice, padding};
-use crate::shared::symbols::Symbols;
+use crate::stock::ops::is_plain;
+use crate::stock::shapes::{collapse, dynamic_sizes, expand};
+use crate::stock::slices::{Amount, Slice, padding};
+use crate::stock::symbols::Symbols;
+use crate::workarounds::sizes::collapse_empty;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Value};
 

@@ -1,7 +1,7 @@
 //! Builds the generics that work on one element at a time.
 
-use crate::numerics::sums;
-use crate::shared::structured::{Access, Generic};
+use crate::arithmetic;
+use crate::stock::structured::{Access, Generic};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::{Builder, Result, Size, Value};
 use std::cmp::Ordering;
@@ -35,7 +35,7 @@ pub fn convert<'f>(builder: &Builder<'f>, value: Value<'f>, to: TypeRef<'f>) -> 
     let name = match value.type_ref().integer_bits().cmp(&to.integer_bits()) {
         Ordering::Less => "arith.extsi",
         Ordering::Greater => "arith.trunci",
-        Ordering::Equal => return sums::convert(builder, value, to),
+        Ordering::Equal => return arithmetic::convert(builder, value, to),
     };
     builder.op(name).operands(&[value]).value(to)
 }

@@ -1,7 +1,7 @@
 //! Restates ops on unsigned integers, which MLIR would take for signed, as ops on signless ones.
 
 use super::elements::{convert, map};
-use crate::shared::ops::integer;
+use crate::stock::ops::integer;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::F64;
 use opsmith_builder::model::{Constant, ScalarOp};

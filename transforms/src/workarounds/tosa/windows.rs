@@ -1,10 +1,10 @@
 //! The pools and the transposed convolution, where MLIR's lowering is wrong or missing.
 
 use super::elements::{convert, empty, map};
-use crate::shared::ops::integer;
-use crate::shared::slices::{Amount, Slice};
-use crate::shared::structured::{Access, Generic};
-use crate::shared::symbols::Symbols;
+use crate::stock::ops::integer;
+use crate::stock::slices::{Amount, Slice};
+use crate::stock::structured::{Access, Generic};
+use crate::stock::symbols::Symbols;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::{F32, F64, I64};
 use opsmith_builder::model::plan::IntegerPredicate::Eq;

@@ -1,6 +1,6 @@
 //! Complex functions on pairs of `f64`. Zeros, infinities and branch cuts are those of C and NumPy.
 
-use crate::numerics::number::Number;
+use crate::arithmetic::number::Number;
 use opsmith_builder::model::ScalarOp;
 use std::f64::consts::LN_2;
 

@@ -2,7 +2,7 @@
 //!
 //! MLIR's `scf-forall-to-for` does not take one that yields tensors.
 
-use crate::shared::ops::all_ops;
+use crate::stock::ops::all_ops;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
 

@@ -1,9 +1,9 @@
 //! Follows a memref through views, loops, branches and calls, to find what may be done with its memory.
 
-use crate::shared::control::{callees_first, destinations};
-use crate::shared::ops::{callee, function_of, is_defined_function};
-use crate::shared::overlap::is_view;
-use crate::shared::structured::{Generic, input_count};
+use crate::aliasing::overlap::is_view;
+use crate::stock::control::{callees_first, destinations};
+use crate::stock::ops::{callee, function_of, is_defined_function};
+use crate::stock::structured::{Generic, input_count};
 use opsmith_builder::ir::Block;
 use opsmith_builder::{Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};

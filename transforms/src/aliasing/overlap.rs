@@ -1,9 +1,9 @@
 //! Which memrefs may share elements, as far as the IR shows.
 
-use crate::shared::ops::{callee, is_outside};
-use crate::shared::slices::{Amount, Slice};
-use crate::shared::structured::{Access, Generic};
-use crate::shared::symbols::Symbols;
+use crate::stock::ops::{callee, is_outside};
+use crate::stock::slices::{Amount, Slice};
+use crate::stock::structured::{Access, Generic};
+use crate::stock::symbols::Symbols;
 use opsmith_builder::{Op, Value};
 
 /// How many callers deep an argument is followed.

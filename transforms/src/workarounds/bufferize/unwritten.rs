@@ -1,7 +1,7 @@
 //! Keeps the elements of an output that a generic does not write.
 
-use crate::shared::ops::all_ops;
-use crate::shared::structured::Generic;
+use crate::stock::ops::all_ops;
+use crate::stock::structured::Generic;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Result};
 

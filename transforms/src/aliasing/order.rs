@@ -3,10 +3,10 @@
 //! A kernel takes the points of an op in any order. Bufferization makes no overlap that this could
 //! harm, so only the memrefs that a module came with need a test.
 
-use crate::shared::layouts::metadata;
-use crate::shared::ops::{all_ops, base_address};
-use crate::shared::overlap::{doubtful_pairs, gaps, may_repeat};
-use crate::shared::structured::Generic;
+use crate::aliasing::overlap::{doubtful_pairs, gaps, may_repeat};
+use crate::stock::layouts::metadata;
+use crate::stock::ops::{all_ops, base_address};
+use crate::stock::structured::Generic;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sle, Ule};

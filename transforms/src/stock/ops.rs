@@ -1,7 +1,6 @@
 //! Finds and builds the plain ops that several passes need.
 
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
-use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 use std::borrow::Cow;
@@ -99,28 +98,6 @@ pub fn integer<'f>(builder: &Builder<'f>, value: i128, of: TypeRef<'f>) -> Resul
         .op(ScalarOp::Constant)
         .attribute("value", value)
         .value(of)
-}
-
-/// `arith.floordivsi`, for integers of any width. Above 64 bits, stock lowering gets its -1 wrong.
-pub fn floor_quotient<'f>(
-    builder: &Builder<'f>,
-    left: Value<'f>,
-    right: Value<'f>,
-) -> Result<Value<'f>> {
-    let (of, operands) = (left.type_ref(), [left, right]);
-    let (zero, one) = (integer(builder, 0, of)?, integer(builder, 1, of)?);
-    let (quotient, rest) = (
-        builder.apply(ScalarOp::DivSI, &operands)?,
-        builder.apply(ScalarOp::RemSI, &operands)?,
-    );
-    let signs = builder.apply(ScalarOp::XorI, &operands)?;
-    let tests = [
-        builder.compare_integers(IntegerPredicate::Ne, rest, zero)?,
-        builder.compare_integers(IntegerPredicate::Slt, signs, zero)?,
-    ];
-    let is_above = builder.apply(ScalarOp::AndI, &tests)?;
-    let lower = builder.apply(ScalarOp::SubI, &[quotient, one])?;
-    builder.apply(ScalarOp::Select, &[is_above, lower, quotient])
 }
 
 /// The address of the buffer that `memref` is a view of.

@@ -4,11 +4,10 @@
 //! the slice with the same subscript. That is right only for a sum of loops with positive factors,
 //! even where no loop of the sum is tiled.
 
-use super::unsuited;
-use crate::shared::structured::{Access, Generic};
+use crate::stock::structured::{Access, Generic};
 use opsmith_builder::ir::{Attribute, Mapping};
 use opsmith_builder::model::quantity::{Quantity, Variable};
-use opsmith_builder::{Builder, Op, Result};
+use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
 
 pub const MAPS: &str = "indexing_maps";
 
@@ -43,9 +42,12 @@ pub fn copy_for_tiling<'f>(
         .iter()
         .position(|output| !can_slice(output, is_tiled))
     {
-        return Err(unsuited(format!(
-            "a subscript of output {output} divides or reverses a tiled loop; give that loop the size 0"
-        )));
+        return Err(Error::new(
+            ErrorKind::Argument,
+            format!(
+                "a subscript of output {output} divides or reverses a tiled loop; give that loop the size 0"
+            ),
+        ));
     }
     let copy = builder.copy(generic.op, mapping)?;
     if generic
@@ -55,7 +57,8 @@ pub fn copy_for_tiling<'f>(
     {
         return Ok(copy);
     }
-    let old = Generic::read(copy).ok_or_else(|| unsuited("it does not verify"))?;
+    let old =
+        Generic::read(copy).ok_or_else(|| Error::new(ErrorKind::Argument, "it does not verify"))?;
     // Such an input stays, unread, since its other dimensions may be all that sizes a loop.
     let mut inputs = old.inputs.clone();
     for subscript in inputs.iter_mut().flat_map(|input| &mut input.subscripts) {

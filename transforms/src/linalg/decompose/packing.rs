@@ -1,7 +1,7 @@
 //! `linalg.pack` and `linalg.unpack` as gathers.
 
 use super::Rewritten;
-use crate::shared::structured::{Access, Generic};
+use crate::stock::structured::{Access, Generic};
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
 use opsmith_builder::model::quantity::Variable;
 use opsmith_builder::model::{Constant, Element, ScalarOp};

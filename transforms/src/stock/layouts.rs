@@ -1,5 +1,6 @@
 //! The strides and offsets of memrefs.
 
+use super::structured::assign;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::{Builder, Result, Value};
 
@@ -32,4 +33,13 @@ pub fn metadata<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<Vec<Valu
         .results(&vec![word; 1 + 2 * of.shape().len()])
         .build()?;
     Ok(op.results().collect())
+}
+
+/// A new row-major memref with the elements of `view`.
+pub fn row_major_copy<'f>(builder: &Builder<'f>, view: Value<'f>) -> Result<Value<'f>> {
+    assign(
+        builder,
+        view,
+        builder.allocate_like(view, &builder.dimensions(view)?)?,
+    )
 }

@@ -1,6 +1,6 @@
 //! Lets [`Quantity`] speak of values of the IR, so that static sizes fold and the rest become code.
 
-use crate::shared::slices::Amount;
+use crate::stock::slices::Amount;
 use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
 use opsmith_builder::{Builder, Error, ErrorKind, Result, Size, Value};
 

@@ -1,6 +1,6 @@
 //! What the passes over structured ops ask of their maps and bodies.
 
-use crate::shared::ops::all_ops;
+use crate::stock::ops::all_ops;
 use opsmith_builder::model::{Constant, ScalarOp};
 pub use opsmith_builder::{Access, Generic};
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -103,15 +103,4 @@ pub fn generalize_named_ops(module: &Builder) -> Result<()> {
         module.replace(named.op, &Vec::from_iter(generic.op.results()))?;
     }
     Ok(())
-}
-
-/// Whether MLIR may get a size of a result of `op` wrong. It takes that of a generic to end at the last
-/// element that is written.
-pub fn misleads_about_size(op: Op) -> bool {
-    let may_mislead = |output: &Access| {
-        let mut dimensions = output.subscripts.iter().zip(output.value.shape());
-        dimensions.any(|(subscript, size)| size.is_none() && subscript.as_index().is_none())
-    };
-    op.results().any(|result| result.shape().contains(&None))
-        && Generic::read(op).is_some_and(|generic| generic.outputs.iter().any(may_mislead))
 }

@@ -2,10 +2,9 @@
 //!
 //! This comes before any stock pass, since MLIR folds away every pad that keeps a static type.
 
-use super::Rewritten;
-use crate::shared::ops::all_ops;
-use crate::shared::slices::{Amount, Slice, padding};
-use crate::shared::symbols::Symbols;
+use crate::stock::ops::all_ops;
+use crate::stock::slices::{Amount, Slice, padding};
+use crate::stock::symbols::Symbols;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Sge, Ule};
 use opsmith_builder::model::quantity::Operator::{Max, Min};
@@ -17,17 +16,14 @@ const LIMIT: i128 = 1 << 61;
 
 pub fn crop_all(module: &Builder) -> Result<()> {
     for op in all_ops(module)? {
-        if op.name() == "tensor.pad"
-            && !op.result()?.type_ref().is_annotated()
-            && let Some(results) = crop(&module.at(op), op)?
-        {
-            module.replace(op, &results)?;
+        if op.name() == "tensor.pad" && !op.result()?.type_ref().is_annotated() {
+            crop(&module.at(op), op)?;
         }
     }
     Ok(())
 }
 
-fn crop<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+fn crop<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let (source, of, mut symbols) = (
         op.operands()[0],
         op.result()?.type_ref(),
@@ -40,7 +36,7 @@ fn crop<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         .chain(&high)
         .all(|amount| zero().is_at_most(amount))
     {
-        return Ok(None);
+        return Ok(());
     }
     for amount in low.iter().chain(&high).filter(|amount| {
         amount
@@ -104,5 +100,5 @@ fn crop<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         .build()?;
     builder.move_blocks((op, 0), (pad, 0))?;
     let cast = builder.op("tensor.cast").operands(&[pad.result()?]);
-    Ok(Some(vec![cast.value(of)?]))
+    builder.replace(op, &[cast.value(of)?])
 }

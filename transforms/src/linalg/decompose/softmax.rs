@@ -1,7 +1,7 @@
 //! `linalg.softmax` as four generics.
 
 use super::Rewritten;
-use crate::shared::structured::{Access, Generic, assign};
+use crate::stock::structured::{Access, Generic, assign};
 use opsmith_builder::model::{Constant, Container, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 

@@ -2,7 +2,7 @@
 
 pub mod blocks;
 
-use crate::shared::ops::{callee, integer};
+use crate::stock::ops::{callee, integer};
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sgt, Slt, Ult};
 use opsmith_builder::model::{Element, ScalarOp};

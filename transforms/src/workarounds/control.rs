@@ -1,14 +1,13 @@
 //! Loops and switches in the forms that stock MLIR gets right.
 
-use super::Rewritten;
-use crate::shared::control::{count_rounds, move_body};
+use crate::stock::control::{count_rounds, move_body};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::plan::IntegerPredicate::{Eq, Ult};
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use std::ops::Range;
 
-/// MLIR miscounts the rounds of any other loop than a signed one on `index` (llvm-project issue 179985).
+/// MLIR miscounts the rounds of any other loop than a signed one on `index`.
 pub fn count_with_index<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     match (op.attribute("unsignedCmp"), op.operands()[0].element()) {
         (None, Some(Element::Index)) => Ok(()),
@@ -18,7 +17,7 @@ pub fn count_with_index<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 
 /// `scf.index_switch` as a tree of `scf.if`. Stock lowering compares only the low 32 bits, and
 /// bufferization does not know that a result is what a case yields.
-pub fn switch<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
+pub fn switch_as_branches<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let cases = op.attribute("cases").and_then(|cases| cases.as_integers());
     // The first region is the default.
     let mut chosen = builder.index(0)?;
@@ -28,7 +27,8 @@ pub fn switch<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         chosen = builder.apply(ScalarOp::Select, &[matches, builder.index(region)?, chosen])?;
     }
     let types: Vec<_> = op.results().map(Value::type_ref).collect();
-    choose(builder, op, chosen, 0..op.region_count(), &types).map(Some)
+    let results = choose(builder, op, chosen, 0..op.region_count(), &types)?;
+    builder.replace(op, &results)
 }
 
 fn choose<'f>(

@@ -1,7 +1,7 @@
 //! Reads the sizes and groups of reshapes, and builds them.
 
-use crate::shared::slices::{Amount, Slice};
-use crate::shared::symbols::{Symbols, product};
+use crate::stock::slices::Slice;
+use crate::stock::symbols::Symbols;
 use opsmith_builder::ir::{Attribute, TypeRef};
 use opsmith_builder::model::Type;
 use opsmith_builder::model::quantity::Quantity;
@@ -119,30 +119,6 @@ pub fn collapse<'f>(
         .value(of)
 }
 
-/// Makes an operand of each size that an expansion states and its type leaves open. MLIR verifies
-/// such an op, but crashes on it.
-pub fn restate_expansion<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let (of, sizes) = (
-        op.result()?.type_ref(),
-        expanded_sizes(op).unwrap_or_default(),
-    );
-    if sizes.iter().map(|size| size.known()).eq(of.shape()) {
-        return Ok(());
-    }
-    let amount = |(size, stated): (Size<'f>, Option<usize>)| match stated {
-        Some(_) => Ok(size.into()),
-        None => builder.size(size).map(Amount::Dynamic),
-    };
-    let amounts = sizes.into_iter().zip(of.shape()).map(amount);
-    let (listed, operands) = Amount::split(&amounts.collect::<Result<Vec<_>>>()?);
-    let new = (builder
-        .remake(op)
-        .operands(&op.operands()[..1])
-        .operands(&operands))
-    .attribute("static_output_shape", builder.i64_array_attribute(&listed));
-    builder.replace(op, &[new.value(of)?])
-}
-
 /// The size of a dimension of a memref, if its type or the op that makes it states that.
 pub fn stated_size(memref: Value<'_>, axis: usize) -> Option<Size<'_>> {
     if let Some(size) = *memref.shape().get(axis)? {
@@ -187,25 +163,6 @@ pub fn dynamic_sizes<'f>(
         .filter(|(_, size)| size.is_none());
     open.map(|(size, _)| symbols.compute(builder, size))
         .collect()
-}
-
-/// A new tensor for the collapse of one that has a static size of zero. Bufferization takes zero times a
-/// dynamic size to be static, and a folder takes an expansion of that to have the old sizes.
-pub fn collapse_empty<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Option<Value<'f>>> {
-    let (source, of) = (op.operands()[0], op.result()?.type_ref());
-    if !source.shape().contains(&Some(0)) {
-        return Ok(None);
-    }
-    let mut symbols = Symbols::default();
-    let long = symbols.shape(builder, source)?;
-    let joined = |group: Vec<usize>| product(group.into_iter().map(|axis| long[axis].clone()));
-    let sizes: Vec<_> = reassociation(op).into_iter().map(joined).collect();
-    let sizes = dynamic_sizes(builder, &symbols, of, &sizes)?;
-    builder
-        .op("tensor.empty")
-        .operands(&sizes)
-        .value(of)
-        .map(Some)
 }
 
 /// The row-major memref that can hold a tensor of the type `of`.

@@ -5,8 +5,8 @@
 
 mod functions;
 
-use super::format::Format;
-use super::number::{Number, Scope};
+use crate::arithmetic::format::Format;
+use crate::arithmetic::number::{Number, Scope};
 use functions::Complex;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::F64;

@@ -68,22 +68,3 @@ pub fn classify<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         &[compare(Oge, least)?, compare(Olt, f64::INFINITY)?],
     )?]))
 }
-
-/// The ops of `index` that are not defined everywhere become those of `arith`, which have guards. The
-/// lowering of `index.ceildivs` also negates the least value (llvm-project issue 215696).
-pub fn index_arithmetic<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
-    let twin = match op.name().trim_start_matches("index.") {
-        "shl" => "arith.shli".to_owned(),
-        name @ ("shrs" | "shru" | "divs" | "divu" | "rems" | "remu" | "ceildivs" | "ceildivu"
-        | "floordivs") => format!("arith.{name}i"),
-        _ => return Ok(None),
-    };
-    Ok(Some(vec![builder.apply(&twin, &op.operands())?]))
-}
-
-/// Some folders crash on `ub.poison` (llvm-project issue 183596), which may be any value.
-pub fn zero<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
-    let of = op.result()?.type_ref();
-    let zero = (of == of.element_type()).then(|| builder.constant(Constant::Integer(0), of));
-    Ok(zero.transpose()?.map(|zero| vec![zero]))
-}

@@ -3,13 +3,12 @@
 //! `canonicalize` itself is not run: several of its patterns change values in MLIR 22. A pattern is
 //! listed only if fusion or the kernels need it.
 
-use crate::shared::control::drop_unchanged;
-use crate::shared::ops::all_ops;
-use crate::shared::shapes::restate_expansion;
-use crate::shared::slices::Slice;
-use crate::shared::structured::{Generic, misleads_about_size};
+use super::sizes::{misleads_about_size, restate_expansion};
+use crate::stock::control::drop_unchanged;
+use crate::stock::ops::all_ops;
+use crate::stock::slices::Slice;
+use crate::stock::structured::Generic;
 use opsmith_builder::ir::StockPattern;
-use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 
 const fn always(root: &'static str, class: &'static str) -> StockPattern {
@@ -108,47 +107,6 @@ pub fn resolve_sizes(module: &mut Module) -> Result<()> {
         true => Ok(()),
         false => module.run_passes("resolve-shaped-type-result-dims"),
     }
-}
-
-/// Runs `passes`, and then `mend` on each op that they made and that has one of `names`.
-pub fn run_and_mend(
-    module: &mut Module,
-    passes: &str,
-    names: &[&str],
-    mend: for<'f> fn(&Builder<'f>, Op<'f>) -> Result<()>,
-) -> Result<()> {
-    const EARLIER: &str = "opsmith.earlier";
-    let is_named = |op: &Op| names.contains(&op.name());
-    module.edit(|builder| {
-        let mark = builder.unit_attribute();
-        let mut ops = all_ops(builder)?.into_iter().filter(is_named);
-        ops.try_for_each(|op| builder.set_attribute(op, EARLIER, mark))
-    })?;
-    module.run_passes(passes)?;
-    module.edit(|builder| {
-        let mut ops = all_ops(builder)?.into_iter().filter(is_named);
-        ops.try_for_each(|op| match op.attribute(EARLIER) {
-            Some(_) => builder.set_attribute(op, EARLIER, None),
-            None => mend(&builder.at(op), op),
-        })
-    })
-}
-
-/// For `ceildiv`, MLIR negates the dividend and divides that as signed, though the least index has
-/// no signed magnitude. For `floordiv` it inverts the bits, which is right.
-pub fn lower_affine(module: &mut Module) -> Result<()> {
-    if !module.has_any(|op| op.name().starts_with("affine.")) {
-        return Ok(());
-    }
-    run_and_mend(module, "lower-affine", &["arith.divsi"], |builder, op| {
-        let negation = (op.operands()[0].definition())
-            .filter(|choice| choice.scalar() == Some(ScalarOp::Select))
-            .and_then(|choice| choice.operand(1)?.definition());
-        match negation.and_then(|negation| negation.operand(0)?.as_integer()) {
-            Some(0) => builder.replace(op, &[builder.apply(ScalarOp::DivUI, &op.operands())?]),
-            _ => Ok(()),
-        }
-    })
 }
 
 /// A size that has become static may put a slice where the verifier refuses it.

@@ -3,8 +3,8 @@
 //! `cse` merges their loads across a store. Bufferization takes what is loaded for the global itself,
 //! and what is stored for unread.
 
-use crate::shared::ops::{all_ops, tensor_copy};
-use crate::shared::shapes::{buffer_type, read_only_buffer, read_only_tensor};
+use crate::stock::ops::{all_ops, tensor_copy};
+use crate::stock::shapes::{buffer_type, read_only_buffer, read_only_tensor};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::{Builder, Op, Result, Value};
 

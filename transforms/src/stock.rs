@@ -1,0 +1,10 @@
+//! MLIR's C API shows a stock op as bare operands and attributes. These modules read and build
+//! such ops by their meaning.
+
+pub mod control;
+pub mod layouts;
+pub mod ops;
+pub mod shapes;
+pub mod slices;
+pub mod structured;
+pub mod symbols;

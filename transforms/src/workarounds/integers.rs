@@ -1,0 +1,47 @@
+//! The integer ops whose stock lowering is wrong for some values.
+
+use crate::stock::ops::integer;
+use opsmith_builder::model::ScalarOp;
+use opsmith_builder::model::plan::IntegerPredicate::{Ne, Slt};
+use opsmith_builder::{Builder, Op, Result, Value};
+
+/// The ops of `index` that are not defined everywhere become those of `arith`, which have guards. The
+/// lowering of `index.ceildivs` also negates the least value.
+pub fn index_as_arith<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let twin = match op.name() {
+        "index.shl" => ScalarOp::ShlI,
+        "index.shrs" => ScalarOp::ShrSI,
+        "index.shru" => ScalarOp::ShrUI,
+        "index.divs" => ScalarOp::DivSI,
+        "index.divu" => ScalarOp::DivUI,
+        "index.rems" => ScalarOp::RemSI,
+        "index.remu" => ScalarOp::RemUI,
+        "index.ceildivs" => ScalarOp::CeilDivSI,
+        "index.ceildivu" => ScalarOp::CeilDivUI,
+        "index.floordivs" => ScalarOp::FloorDivSI,
+        _ => return Ok(()),
+    };
+    builder.replace(op, &[builder.apply(twin, &op.operands())?])
+}
+
+/// `arith.floordivsi`, for integers of any width. Above 64 bits, stock lowering gets its -1 wrong.
+pub fn floor_quotient<'f>(
+    builder: &Builder<'f>,
+    left: Value<'f>,
+    right: Value<'f>,
+) -> Result<Value<'f>> {
+    let (of, operands) = (left.type_ref(), [left, right]);
+    let (zero, one) = (integer(builder, 0, of)?, integer(builder, 1, of)?);
+    let (quotient, rest) = (
+        builder.apply(ScalarOp::DivSI, &operands)?,
+        builder.apply(ScalarOp::RemSI, &operands)?,
+    );
+    let signs = builder.apply(ScalarOp::XorI, &operands)?;
+    let tests = [
+        builder.compare_integers(Ne, rest, zero)?,
+        builder.compare_integers(Slt, signs, zero)?,
+    ];
+    let is_above = builder.apply(ScalarOp::AndI, &tests)?;
+    let lower = builder.apply(ScalarOp::SubI, &[quotient, one])?;
+    builder.apply(ScalarOp::Select, &[is_above, lower, quotient])
+}
