@@ -155,6 +155,8 @@ pub mod prelude {
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/builder.md")]
+    struct Builder;
     #[doc = include_str!("../docs/command-line.md")]
     struct CommandLine;
     #[doc = include_str!("../docs/compiling.md")]
