@@ -60,6 +60,7 @@ pub(crate) use dialect::{Parser, Printer, Reported};
 pub use facts::Fact;
 pub use leftovers::{Leftover, change_leftovers};
 pub use location::Location;
+pub use manager::{IrPrinting, Selection, stock_dialects};
 pub(crate) use manager::{Manager, stock_passes};
 pub use module::Module;
 pub use numbers::Quantization;

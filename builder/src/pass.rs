@@ -4,6 +4,7 @@ mod canonical;
 mod func;
 mod options;
 mod pipeline;
+mod printing;
 mod run;
 mod stock;
 mod syntax;

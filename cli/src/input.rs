@@ -7,7 +7,7 @@ use std::convert::Infallible;
 use std::path::Path;
 use std::{fs, io, io::Read};
 
-/// What `--split-input-file` splits at.
+/// What `--split-input-file` splits at by default.
 pub const MARKER: &str = "// -----";
 
 /// The name of a symbol, given with or without its `@`.
@@ -61,10 +61,12 @@ impl Source {
     }
 
     /// The parts between the markers. Each starts with blank lines, to keep its line numbers.
-    pub fn split(&self) -> impl Iterator<Item = Self> {
-        let parts: Vec<Vec<u8>> = match Module::is_bytecode(&self.bytes) {
-            true => vec![self.bytes.clone()],
-            false => self.text().split(MARKER).map(Into::into).collect(),
+    pub fn split(&self, marker: &str) -> impl Iterator<Item = Self> {
+        let marker = if marker.is_empty() { MARKER } else { marker };
+        let parts: Vec<Vec<u8>> = if Module::is_bytecode(&self.bytes) {
+            vec![self.bytes.clone()]
+        } else {
+            self.text().split(marker).map(Into::into).collect()
         };
         let mut padding = Vec::new();
         parts.into_iter().map(move |part| {

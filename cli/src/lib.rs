@@ -1,4 +1,5 @@
-//! The command line.
+//! The command line of opsmith, as a library, so that a tool with dialects and passes of its own
+//! has all of it. Depend on `opsmith`, which re-exports [`Tool`].
 
 mod arguments;
 mod bench;
@@ -12,6 +13,7 @@ mod inventory;
 mod npy;
 mod optimize;
 mod output;
+mod printing;
 mod report;
 mod run;
 mod temporary;
@@ -21,7 +23,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 use opsmith_builder::Context;
 use opsmith_builder::dialect::Dialect;
-use opsmith_builder::pass::{IntoPass, Pass};
+use opsmith_builder::pass::{IntoPass, Pass, stock_passes};
 use report::Failure;
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -120,12 +122,11 @@ impl Tool {
     #[must_use = "return it from `main`"]
     pub fn main_with(self, arguments: impl IntoIterator<Item: Into<OsString>>) -> ExitCode {
         let execute = || self.execute(arguments.into_iter().map(Into::into));
-        report::exit_on_crash(
-            self.name,
-            "the command crashed, or ran out of memory",
-            execute,
-        )
-        .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+        let crash = "the command crashed, or ran out of memory";
+        match report::exit_on_crash(self.name, crash, execute) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(failure) => failure.report(),
+        }
     }
 
     fn execute(&self, arguments: impl Iterator<Item = OsString>) -> Result<(), Failure> {
@@ -160,13 +161,19 @@ impl Tool {
     /// A new context with its dialects.
     fn context(&self) -> Result<Context, Failure> {
         let context = Context::new();
-        let registered = self
-            .dialects
-            .iter()
-            .try_for_each(|dialect| context.register(dialect));
-        registered
-            .map(|()| context)
-            .map_err(|error| Failure::new(self.name, error))
+        for dialect in &self.dialects {
+            let registered = context.register(dialect);
+            registered.map_err(|error| Failure::new(self.name, error))?;
+        }
+        Ok(context)
+    }
+
+    /// The names of its own passes, and then those of the stock ones.
+    fn pass_names(&self) -> impl Iterator<Item = &str> {
+        // Listing the stock passes takes a while, so it waits until they are reached.
+        let stock = std::iter::once_with(stock_passes).flatten();
+        let own = self.passes.iter().map(Pass::name);
+        own.chain(stock.map(|pass| -> &str { pass.name }))
     }
 
     fn wrong_call(&self, problem: impl std::fmt::Display) -> Failure {

@@ -3,12 +3,13 @@
 use crate::expectations::{self, Strictness};
 use crate::input::{MARKER, Source};
 use crate::output::Outputs;
+use crate::printing::Printing;
 use crate::report::{self, Failure};
 use crate::watch::{Watch, Watcher};
 use crate::{Tool, describe, output};
-use opsmith_builder::Context;
-use opsmith_builder::ir::{Diagnostic, Severity, Style, Verified};
+use opsmith_builder::ir::{Diagnostic, Severity, Style, Verified, stock_dialects};
 use opsmith_builder::pass::{Pipeline, PipelineStep};
+use opsmith_builder::{Context, Error, ErrorKind, Module};
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
@@ -28,9 +29,18 @@ pub struct Optimize {
     /// List every pass. Each stock pass is a flag too, as `--cse` or `--canonicalize="top-down=false"`
     #[arg(long)]
     list_passes: bool,
-    /// Treat the parts between `// -----` lines as files of their own
+    /// List every dialect
     #[arg(long)]
-    split_input_file: bool,
+    show_dialects: bool,
+    /// Treat the parts between the markers as files of their own [default: `// -----`]
+    #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = MARKER)]
+    split_input_file: Option<String>,
+    /// The line between the results of those parts
+    #[arg(long, value_name = "MARKER", default_value = MARKER)]
+    output_split_marker: String,
+    /// Check that the input stays the same when it is written and read again
+    #[arg(long)]
+    verify_roundtrip: bool,
     /// Check the diagnostics against the file's `expected-error` comments and their kin
     #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
     verify_diagnostics: Option<Strictness>,
@@ -40,24 +50,11 @@ pub struct Optimize {
     /// Write bytecode, and not text
     #[arg(long)]
     emit_bytecode: bool,
-    /// Print ops in the generic form
-    #[arg(long)]
-    mlir_print_op_generic: bool,
-    /// Print the location of each op
-    #[arg(long)]
-    mlir_print_debuginfo: bool,
-    /// Print maps and locations in place, with no aliases
-    #[arg(long)]
-    mlir_print_local_scope: bool,
-    /// Print the IR before each pass, to standard error
-    #[arg(long)]
-    mlir_print_ir_before_all: bool,
-    /// Print the IR after each pass, to standard error
-    #[arg(long)]
-    mlir_print_ir_after_all: bool,
     /// Run passes on one thread
     #[arg(long)]
     mlir_disable_threading: bool,
+    #[command(flatten)]
+    printing: Printing,
     #[command(flatten)]
     watch: Watch,
 }
@@ -67,11 +64,16 @@ impl Optimize {
         if self.list_passes {
             return output::print(|stream| stream.write_all(describe::all_passes(tool).as_bytes()));
         }
-        let pipeline = pipeline.threads(!self.mlir_disable_threading).print_ir(
-            self.mlir_print_ir_before_all,
-            self.mlir_print_ir_after_all,
-            self.style(),
-        );
+        if self.show_dialects {
+            let mut names = stock_dialects();
+            names.extend(tool.dialects.iter().map(|dialect| dialect.name.to_owned()));
+            names.sort();
+            return output::print(|stream| {
+                writeln!(stream, "Available Dialects: {}", names.join(","))
+            });
+        }
+        self.printing.check(tool)?;
+        let pipeline = pipeline.threads(!self.mlir_disable_threading);
         // The process is about to end, so nothing is gained by freeing the IR.
         let context = ManuallyDrop::new(self.context(tool)?);
         pipeline
@@ -82,25 +84,26 @@ impl Optimize {
             .map_err(|problem| tool.wrong_call(problem))?;
         let source = Source::read(&self.file)?;
         let (mut outputs, mut dumped) = (Outputs::default(), 0);
-        if self.split_input_file {
+        if let Some(marker) = &self.split_input_file {
             // A crash in a later part must not find a file half written.
             let (mut outcome, mut parts) = (Ok(()), Vec::new());
-            for part in source.split() {
+            for part in source.split(marker) {
                 let mut text = Vec::new();
-                let written = self.context(tool).and_then(|context| {
-                    let module = self.process(&context, &pipeline, &part, &mut dumped)?;
-                    self.write(module.as_ref(), &mut text)
-                        .map_err(|error| Failure::new(&part.name, error))
-                });
-                outcome = outcome.and(written);
+                let context = self.context(tool)?;
+                match self.process(tool, &context, &pipeline, &part, &mut dumped) {
+                    Ok(module) => self
+                        .write(module.as_ref(), &mut text)
+                        .map_err(|error| Failure::new(&part.name, error))?,
+                    Err(failure) => outcome = Err(failure),
+                }
                 parts.push(text);
             }
-            let whole = parts.join(format!("{MARKER}\n").as_bytes());
+            let whole = parts.join(format!("{}\n", self.output_split_marker).as_bytes());
             outputs.write(&self.output, |stream| stream.write_all(&whole))?;
             outcome?;
         } else {
             let module =
-                ManuallyDrop::new(self.process(&context, &pipeline, &source, &mut dumped)?);
+                ManuallyDrop::new(self.process(tool, &context, &pipeline, &source, &mut dumped)?);
             outputs.write(&self.output, |stream| self.write(module.as_ref(), stream))?;
         }
         outputs.commit()
@@ -114,26 +117,33 @@ impl Optimize {
         Ok(context)
     }
 
-    fn style(&self) -> Style {
-        Style {
-            generic: self.mlir_print_op_generic,
-            locations: self.mlir_print_debuginfo,
-            local_scope: self.mlir_print_local_scope,
-        }
-    }
-
     /// The module after the passes, or nothing if it failed as the file expects.
     fn process<'c>(
         &self,
+        tool: &Tool,
         context: &'c Context,
         pipeline: &Pipeline,
         source: &Source,
         dumped: &mut usize,
     ) -> Result<Option<Verified<'c>>, Failure> {
-        let mut watcher = Watcher::new(&self.watch, self.style(), &source.name, dumped);
+        let mut watcher = Watcher::new(
+            &self.watch,
+            self.printing.around_passes(),
+            &source.name,
+            dumped,
+        );
         let mut record = |each| watcher.diagnostics.push(each);
-        let parsed =
+        let mut parsed =
             source.reading(|| Verified::parse(context, &source.bytes, &source.name, &mut record));
+        if self.verify_roundtrip
+            && let Ok(module) = &parsed
+        {
+            let contexts = [self.context(tool)?, self.context(tool)?];
+            let checked = source.guarding("writing and reading", || {
+                check_round_trips(module, &contexts)
+            });
+            parsed = checked.and(parsed);
+        }
         let names: Vec<_> = pipeline.steps().iter().map(PipelineStep::name).collect();
         let crash = format!(
             "a pass crashed on this file, or ran out of memory, in `{}`",
@@ -174,9 +184,38 @@ impl Optimize {
         match module {
             None => Ok(()),
             Some(module) if self.emit_bytecode => module.write_bytecode(stream),
-            Some(module) => module
-                .write(stream, self.style())
-                .and_then(|()| writeln!(stream)),
+            Some(module) => {
+                module.write(stream, self.printing.style())?;
+                writeln!(stream)
+            }
         }
     }
+}
+
+/// Fails unless the generic text and the bytecode of `module` both read back as the same IR. Each is
+/// read in a new context, since a context renames a resource whose name it knows.
+fn check_round_trips(module: &Verified, contexts: &[Context; 2]) -> Result<(), Error> {
+    let style = Style {
+        generic: true,
+        locations: true,
+        ..Style::default()
+    };
+    let (mut text, mut bytecode) = (Vec::new(), Vec::new());
+    let unwritable = |error: io::Error| Error::new(ErrorKind::Ir, error.to_string());
+    module.write(&mut text, style).map_err(unwritable)?;
+    module.write_bytecode(&mut bytecode).map_err(unwritable)?;
+    for ((form, written), context) in [("text", &text), ("bytecode", &bytecode)]
+        .iter()
+        .zip(contexts)
+    {
+        let failure = format!("the module does not survive a round trip as {form}");
+        let copy = Module::parse_bytes(context, written, form)
+            .map_err(|error| error.prefixed(&failure))?;
+        let mut again = Vec::new();
+        copy.write(&mut again, style).map_err(unwritable)?;
+        if again != text {
+            return Err(Error::new(ErrorKind::Ir, failure));
+        }
+    }
+    Ok(())
 }

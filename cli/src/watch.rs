@@ -1,8 +1,8 @@
 //! What the command line can do around each pass: time it, dump it, explain it and check it.
 
-use crate::npy;
 use crate::report::tell;
-use opsmith_builder::ir::{Diagnostic, Severity, Style, Verified};
+use crate::{arguments, npy};
+use opsmith_builder::ir::{Diagnostic, IrPrinting, Severity, Verified};
 use opsmith_builder::pass::{Observer, Pipeline, PipelineStep};
 use opsmith_builder::rewrite::{Report, RuleSet};
 use opsmith_builder::{Error, ErrorKind, Module, Op, Result};
@@ -16,6 +16,10 @@ use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
 pub struct Watch {
+    /// Verify the IR between stock passes. It is always verified around a Rust pass, and at the end
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(default_value = "true", value_parser = arguments::boolean, action = clap::ArgAction::Set)]
+    verify_each: bool,
     /// Print the time of each pass, to standard error
     #[arg(long)]
     mlir_timing: bool,
@@ -74,7 +78,7 @@ impl Watch {
 /// Watches one run of a pipeline.
 pub struct Watcher<'a, 'c> {
     options: &'a Watch,
-    style: Style,
+    printing: IrPrinting,
     file: &'a str,
     /// How many modules have been dumped, those of earlier parts of the file included.
     dumped: &'a mut usize,
@@ -85,10 +89,15 @@ pub struct Watcher<'a, 'c> {
 }
 
 impl<'a, 'c> Watcher<'a, 'c> {
-    pub fn new(options: &'a Watch, style: Style, file: &'a str, dumped: &'a mut usize) -> Self {
+    pub fn new(
+        options: &'a Watch,
+        printing: IrPrinting,
+        file: &'a str,
+        dumped: &'a mut usize,
+    ) -> Self {
         Self {
             options,
-            style,
+            printing,
             file,
             dumped,
             checker: None,
@@ -125,7 +134,7 @@ impl<'a, 'c> Watcher<'a, 'c> {
     fn dump(&mut self, name: &str, module: &Module) -> Result<()> {
         *self.dumped += 1;
         self.save(&format!("{:03}-{name}.mlir", *self.dumped - 1), |stream| {
-            module.write(stream, self.style)
+            module.write(stream, self.printing.style)
         })
     }
 
@@ -183,6 +192,14 @@ impl<'a, 'c> Watcher<'a, 'c> {
 impl<'c> Observer<'c> for Watcher<'_, 'c> {
     fn watches_stock_passes(&self) -> bool {
         self.options.mlir_timing || self.options.check_values || self.options.dump_passes.is_some()
+    }
+
+    fn verifies_each_stock_pass(&self) -> bool {
+        self.options.verify_each
+    }
+
+    fn printing(&self) -> Option<&IrPrinting> {
+        Some(&self.printing)
     }
 
     fn before(&mut self, step: &PipelineStep, module: &Module<'c>) -> Result<()> {

@@ -15,6 +15,17 @@ unsafe extern "C" {
         write: MlirStringCallback,
         data: *mut c_void,
     ) -> bool;
+    fn opsmithPrintIR(
+        manager: MlirPassManager,
+        includes: unsafe extern "C" fn(*const c_void, MlirStringRef) -> bool,
+        before: *const c_void,
+        after: *const c_void,
+        whole_module: bool,
+        only_on_change: bool,
+        only_on_failure: bool,
+        flags: MlirOpPrintingFlags,
+    );
+    fn opsmithListDialects(context: MlirContext, write: MlirStringCallback, data: *mut c_void);
     fn opsmithWatchFailures(manager: MlirPassManager, write: MlirStringCallback, data: *mut c_void);
 }
 
@@ -32,6 +43,49 @@ pub fn stock_passes() -> impl Iterator<Item = (&'static str, &'static str)> {
         ffi::print(|write, data| unsafe { opsmithListPasses(write, data) })
     });
     list.split('\0').filter_map(|entry| entry.split_once(' '))
+}
+
+/// The name of each stock dialect.
+pub fn stock_dialects() -> Vec<String> {
+    let context = Context::new();
+    // SAFETY: The context is live.
+    let names = ffi::print(|write, data| unsafe { opsmithListDialects(context.raw, write, data) });
+    names.split_whitespace().map(str::to_owned).collect()
+}
+
+/// Some of the passes of a pipeline.
+#[derive(Debug)]
+pub enum Selection {
+    /// Every pass.
+    All,
+    /// The passes that have these names.
+    Named(Vec<String>),
+}
+
+impl Selection {
+    pub(crate) fn includes(&self, pass: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Named(names) => names.iter().any(|name| name == pass),
+        }
+    }
+}
+
+/// When and how a pipeline prints the IR to standard error.
+#[derive(Debug)]
+pub struct IrPrinting {
+    /// The passes before which it prints.
+    pub before: Selection,
+    /// The passes after which it prints.
+    pub after: Selection,
+    /// Whether it prints after a pass only if that changed the IR, or failed.
+    pub only_on_change: bool,
+    /// Whether it prints after a pass only if that failed.
+    pub only_on_failure: bool,
+    /// Whether a nested pass prints the whole module. The context's threading must then be off.
+    pub whole_module: bool,
+    /// How the IR looks.
+    pub style: Style,
 }
 
 /// Stock passes that run on a module.
@@ -87,20 +141,32 @@ impl<'c> Manager<'c> {
     }
 
     /// Has it print the IR around each pass, to standard error.
-    pub fn print_ir(&mut self, before: bool, after: bool, style: Style) {
-        // SAFETY: The manager is live, and MLIR copies the flags.
-        style.with_flags(|flags| unsafe {
-            mlirPassManagerEnableIRPrinting(
+    pub fn print_ir(&mut self, printing: &'c IrPrinting) {
+        unsafe extern "C" fn includes(passes: *const c_void, name: MlirStringRef) -> bool {
+            // SAFETY: `passes` is a selection of `printing`, and `name` lives for this call.
+            let (passes, name) = unsafe { (&*passes.cast::<Selection>(), ffi::bytes(name)) };
+            passes.includes(&String::from_utf8_lossy(name))
+        }
+
+        // SAFETY: The manager is live, `printing` outlives it, and MLIR copies the flags.
+        printing.style.with_flags(|flags| unsafe {
+            opsmithPrintIR(
                 self.raw,
-                before,
-                after,
-                false,
-                false,
-                false,
+                includes,
+                (&raw const printing.before).cast(),
+                (&raw const printing.after).cast(),
+                printing.whole_module,
+                printing.only_on_change,
+                printing.only_on_failure,
                 flags,
-                ffi::string(""),
             );
         });
+    }
+
+    /// Says whether it verifies the IR after each pass, as it does by default.
+    pub fn verify_each(&mut self, is_wanted: bool) {
+        // SAFETY: The manager is live.
+        unsafe { mlirPassManagerEnableVerifier(self.raw, is_wanted) }
     }
 
     /// Runs the passes on a module that verifies, in the same context. The error is the name of

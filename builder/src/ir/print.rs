@@ -14,6 +14,10 @@ pub struct Style {
     pub locations: bool,
     /// Whether maps and locations stand where they are used, with no aliases.
     pub local_scope: bool,
+    /// A constant with more elements than this is printed as `dense_resource<__elided__>`.
+    pub most_elements: Option<u32>,
+    /// A resource whose text has more characters than this is left out.
+    pub longest_resource: Option<u32>,
 }
 
 impl Style {
@@ -28,6 +32,12 @@ impl Style {
             }
             if self.local_scope {
                 mlirOpPrintingFlagsUseLocalScope(flags);
+            }
+            if let Some(limit) = self.most_elements {
+                mlirOpPrintingFlagsElideLargeElementsAttrs(flags, limit as isize);
+            }
+            if let Some(limit) = self.longest_resource {
+                mlirOpPrintingFlagsElideLargeResourceString(flags, limit as isize);
             }
             work(flags);
             mlirOpPrintingFlagsDestroy(flags);

@@ -336,6 +336,18 @@ bool opsmithAddPass(MlirPassManager manager, MlirStringRef name, MlirStringRef o
   return stockPass(name) && succeeded(stockPass(name)->addToPipeline(*unwrap(manager), unwrap(options), complain));
 }
 
+// The C API prints around every pass or none.
+void opsmithPrintIR(MlirPassManager manager, bool (*includes)(const void *, MlirStringRef), const void *before, const void *after,
+                    bool wholeModule, bool onlyOnChange, bool onlyOnFailure, MlirOpPrintingFlags flags) {
+  auto among = [=](const void *passes) { return [=](Pass *pass, Operation *) { return includes(passes, wrap(pass->getArgument())); }; };
+  unwrap(manager)->enableIRPrinting(among(before), among(after), wholeModule, onlyOnChange, onlyOnFailure, llvm::errs(), *unwrap(flags));
+}
+
+void opsmithListDialects(MlirContext context, MlirStringCallback write, void *data) {
+  for (StringRef name : unwrap(context)->getAvailableDialects())
+    detail::CallbackOstream(write, data) << name << " ";
+}
+
 void opsmithWatchFailures(MlirPassManager manager, MlirStringCallback write, void *data) {
   unwrap(manager)->addInstrumentation(std::make_unique<FailureWatcher>(write, data));
 }

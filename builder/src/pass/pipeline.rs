@@ -3,7 +3,6 @@
 use super::syntax::{self, Mention, mistake};
 use super::{IntoPass, Pass, stock};
 use crate::Result;
-use crate::ir::Style;
 use crate::rewrite::RuleSet;
 
 /// One pass of a pipeline.
@@ -66,9 +65,6 @@ impl PipelineStep {
 pub struct Pipeline {
     steps: Vec<PipelineStep>,
     pub(super) threads: bool,
-    pub(super) prints_before: bool,
-    pub(super) prints_after: bool,
-    pub(super) style: Style,
 }
 
 impl Default for Pipeline {
@@ -83,9 +79,6 @@ impl Pipeline {
         Self {
             steps: Vec::new(),
             threads: true,
-            prints_before: false,
-            prints_after: false,
-            style: Style::default(),
         }
     }
 
@@ -137,18 +130,6 @@ impl Pipeline {
     #[must_use]
     pub fn threads(self, threads: bool) -> Self {
         Self { threads, ..self }
-    }
-
-    /// Says whether to print the IR before and after each pass, to standard error.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn print_ir(self, before: bool, after: bool, style: Style) -> Self {
-        Self {
-            prints_before: before,
-            prints_after: after,
-            style,
-            ..self
-        }
     }
 
     /// Its passes.

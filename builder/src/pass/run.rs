@@ -1,10 +1,9 @@
 //! Runs a pipeline.
 
 use super::{Pass, Pipeline, PipelineStep, blame, canonical, stock};
-use crate::ir::{Diagnostic, Manager, Severity, Verified};
+use crate::ir::{Diagnostic, IrPrinting, Manager, Severity, Verified};
 use crate::rewrite::Report;
-use crate::{Context, Module, Result};
-use std::io::{self, Write};
+use crate::{Context, Error, Module, Result};
 use std::sync::mpsc;
 
 /// How often `canonicalize` goes from MLIR's patterns to declared rules. MLIR gives up as soon.
@@ -17,6 +16,16 @@ pub trait Observer<'c> {
     /// Otherwise those that follow one another run together, which is faster.
     fn watches_stock_passes(&self) -> bool {
         true
+    }
+
+    /// Whether the IR is verified between stock passes that run together, and not only after them.
+    fn verifies_each_stock_pass(&self) -> bool {
+        true
+    }
+
+    /// Around which passes the IR is printed.
+    fn printing(&self) -> Option<&IrPrinting> {
+        None
     }
 
     /// `step` is about to run.
@@ -143,6 +152,10 @@ impl Pipeline {
                 if !has_fired.map_err(|error| blame(error, step.name()))? {
                     break;
                 }
+                // The next turn of MLIR's does not know of this change.
+                if let Some(printing) = observer.printing().filter(|it| it.only_on_change) {
+                    printing.after_success(step.name(), module);
+                }
             }
         }
         Ok(())
@@ -156,17 +169,19 @@ impl Pipeline {
     ) -> Result<()> {
         let context = module.context();
         let mut manager = manager(context, steps)?;
-        if self.prints_before || self.prints_after {
-            manager.print_ir(self.prints_before, self.prints_after, self.style);
+        let verifies_each = observer.verifies_each_stock_pass();
+        manager.verify_each(verifies_each);
+        let mut threads = self.threads;
+        if let Some(printing) = observer.printing() {
+            manager.print_ir(printing);
+            // Another thread would change the module while it is printed.
+            threads &= !printing.whole_module;
         }
         let (outcome, mut diagnostics) =
-            context.capture(|| context.with_threading(self.threads, || manager.run(module)));
+            context.capture(|| context.with_threading(threads, || manager.run(module)));
+        let names = || Vec::from_iter(steps.iter().map(PipelineStep::name)).join(",");
         let outcome = outcome.map_err(|name| {
-            let names: Vec<_> = steps.iter().map(PipelineStep::name).collect();
-            let blame = format!(
-                "the pass `{}` failed",
-                name.unwrap_or_else(|| names.join(","))
-            );
+            let blame = format!("the pass `{}` failed", name.unwrap_or_else(names));
             if let Some(first) = diagnostics
                 .iter_mut()
                 .find(|each| each.severity == Severity::Error)
@@ -178,7 +193,12 @@ impl Pipeline {
         diagnostics
             .into_iter()
             .for_each(|each| observer.diagnostic(each));
-        outcome
+        outcome?;
+        if !verifies_each {
+            let blame = |error: Error| error.prefixed(&format!("`{}` left invalid IR", names()));
+            module.verify().map_err(blame)?;
+        }
+        Ok(())
     }
 
     fn run_rust<'c>(
@@ -195,13 +215,12 @@ impl Pipeline {
             true => Pass::function(name, doc, move |func, _| func.apply(&rules).map(&send)),
             false => Pass::module(name, doc, move |module, _| rules.apply(module).map(&send)),
         });
-        if self.prints_before {
-            self.print("Before", name, module);
-        }
         let pass = reporting.as_ref().unwrap_or(pass);
-        let (outcome, diagnostics) = module
-            .context()
-            .capture(|| pass.run_verified(module, self.threads));
+        let run = |module: &mut Module<'c>| pass.run_verified(module, self.threads);
+        let (outcome, diagnostics) = module.context().capture(|| match observer.printing() {
+            Some(printing) => printing.around(name, module, run),
+            None => run(module),
+        });
         diagnostics
             .into_iter()
             .for_each(|each| observer.diagnostic(each));
@@ -209,22 +228,7 @@ impl Pipeline {
         if let Some(report) = reports.try_iter().reduce(merge) {
             observer.rewrote(report);
         }
-        if self.prints_after {
-            self.print("After", name, module);
-        }
         Ok(())
-    }
-
-    /// Prints as MLIR does for a stock pass. Nobody can be told that standard error has failed.
-    fn print(&self, when: &str, name: &str, module: &Module) {
-        let stream = &mut io::stderr();
-        writeln!(
-            stream,
-            "// -----// IR Dump {when} {name} ({name}) //----- //"
-        )
-        .and_then(|()| module.write(stream, self.style))
-        .and_then(|()| writeln!(stream, "\n"))
-        .ok();
     }
 }
 

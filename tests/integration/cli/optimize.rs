@@ -76,6 +76,16 @@ fn stock_passes_give_the_bytes_of_mlir_opt() {
         &["-mlir-print-debuginfo", "--inline"],
         &["--mlir-print-debuginfo", "--mlir-print-local-scope"],
         &["--emit-bytecode"],
+        &[
+            "--emit-bytecode=1",
+            "-mlir-print-op-generic=TRUE",
+            "-emit-bytecode=false",
+        ],
+        &["--mlir-print-debuginfo", "--mlir-print-debuginfo=0"],
+        &["--verify-each", "--verify-roundtrip", "--cse"],
+        &["--verify-each=false", "--cse", "--inline"],
+        &["--mlir-elide-resource-strings-if-larger=8"],
+        &["--mlir-elide-resource-strings-if-larger", "100"],
     ] {
         let [ours, _] = as_mlir_opt(arguments, MODEL);
         assert!(ours.status.success(), "{arguments:?}");
@@ -95,6 +105,12 @@ fn unusual_inputs_go_as_in_mlir_opt() {
         &["--split-input-file", "--cse"],
         &format!("{MODEL}// -----\n// -----\nbroken\n// -----\n{MODEL}"),
     );
+    let parts = "module @a {}\n// =====\nmodule @b {}\n// -----\nmodule @c {}\n";
+    as_mlir_opt(&["--split-input-file=// ====="], parts);
+    as_mlir_opt(
+        &["--split-input-file=", "--output-split-marker=// next"],
+        parts,
+    );
     for file in ["expected_diagnostics", "unexpected_diagnostics"] {
         let path = format!("{}/tests/lit/{file}.mlir", env!("CARGO_MANIFEST_DIR"));
         as_mlir_opt(
@@ -111,17 +127,140 @@ fn unusual_inputs_go_as_in_mlir_opt() {
 
 #[test]
 fn dumps_of_stock_passes_are_those_of_mlir_opt() {
-    let arguments = [
-        "--cse",
-        "--affine-loop-normalize",
-        "--mlir-print-ir-before-all",
-        "--mlir-print-ir-after-all",
-        "--mlir-disable-threading",
-    ];
-    let [ours, theirs] =
-        as_mlir_opt(&arguments, MODEL).map(|output| String::from_utf8(output.stderr).unwrap());
-    assert_contains(&ours, "IR Dump After");
-    assert_eq!(ours, theirs);
+    let pipeline = "--pass-pipeline=builtin.module(func.func(cse,affine-loop-normalize),inline)";
+    for flags in [
+        "--mlir-print-ir-before-all --mlir-print-ir-after-all",
+        "--mlir-print-ir-before=inline --mlir-print-ir-after=cse",
+        "--mlir-print-ir-after=cse,inline --mlir-print-ir-after=affine-loop-normalize",
+        "--mlir-print-ir-after-all --mlir-print-ir-after-change",
+        "--mlir-print-ir-after=cse --mlir-print-ir-module-scope --mlir-elide-resource-strings-if-larger=1",
+        "--mlir-print-ir-before=cse --mlir-print-ir-after-all --mlir-print-ir-after-failure",
+    ] {
+        let mut arguments = vec![pipeline, "--mlir-disable-threading"];
+        arguments.extend(flags.split(' '));
+        let [ours, theirs] =
+            as_mlir_opt(&arguments, MODEL).map(|output| String::from_utf8(output.stderr).unwrap());
+        assert_contains(&ours, "IR Dump");
+        assert_eq!(ours, theirs, "{flags}");
+    }
+}
+
+#[test]
+fn dumps_go_around_the_chosen_passes_of_either_kind() {
+    let folder = Folder::new(MODEL);
+    let headings = |flags: &str| {
+        let mut arguments = vec!["f.mlir", "-p", "func.func(mark,mark),symbol-dce"];
+        arguments.extend(flags.split(' '));
+        let errors = String::from_utf8(tool(&folder, &arguments).stderr).unwrap();
+        let heading = |line: &str| {
+            let rest = line.strip_prefix("// -----// IR Dump ")?;
+            Some(rest.trim_end_matches(" //----- //").to_owned())
+        };
+        Vec::from_iter(errors.lines().filter_map(heading))
+    };
+    assert_eq!(
+        headings("--mlir-print-ir-before=mark --mlir-print-ir-after=symbol-dce"),
+        [
+            "Before mark (mark)",
+            "Before mark (mark)",
+            "After SymbolDCE (symbol-dce)"
+        ]
+    );
+    assert_eq!(
+        headings("--mlir-print-ir-after=mark --mlir-print-ir-after-change"),
+        ["After mark (mark)"]
+    );
+    assert_eq!(
+        headings("--mlir-print-ir-after-failure --raise-from-linalg"),
+        ["After raise-from-linalg Failed (raise-from-linalg)"]
+    );
+    assert_eq!(
+        headings("--mlir-print-ir-after-failure --transform-interpreter"),
+        ["After InterpreterPass Failed (transform-interpreter)"]
+    );
+    // MLIR ends the process if it is asked for this with threads.
+    assert_eq!(
+        headings("--mlir-print-ir-module-scope --mlir-print-ir-after=symbol-dce"),
+        ["After SymbolDCE (symbol-dce) ('builtin.module' operation)"]
+    );
+    assert_contains(
+        &failure(2, tool(&folder, &["f.mlir", "--mlir-print-ir-after=marc"])),
+        "there is no pass `marc`; did you mean `mark`?",
+    );
+}
+
+#[test]
+fn an_elided_module_is_that_of_mlir_opt_and_does_not_run() {
+    let constant = |value| {
+        format!(
+            "func.func @main() -> tensor<2xf32> {{
+               %w = arith.constant {value} : tensor<2xf32>
+               return %w : tensor<2xf32>
+             }}
+             {{-# dialect_resources: {{ builtin: {{ w: \"0x040000000000803F00000040\" }} }} #-}}"
+        )
+    };
+    for (value, flag, fault) in [
+        (
+            "dense<[1.0, 2.0]>",
+            "--mlir-elide-elementsattrs-if-larger=1",
+            "was elided",
+        ),
+        (
+            "dense_resource<w>",
+            "--mlir-elide-resource-strings-if-larger=1",
+            "is missing",
+        ),
+    ] {
+        assert_eq!(Folder::new(constant(value)).succeeds(""), "[1, 2]\n");
+        let [elided, _] = as_mlir_opt(&[flag], &constant(value));
+        assert_contains(&Folder::new(elided.stdout).fails(1, ""), fault);
+    }
+}
+
+#[test]
+fn the_dialects_are_those_of_mlir_opt_and_the_tool() {
+    let names = |output: Output| {
+        let line = success(output);
+        let list = line
+            .trim_end()
+            .strip_prefix("Available Dialects: ")
+            .unwrap();
+        Vec::from_iter(list.split(',').map(str::to_owned))
+    };
+    let stock = crate::support::stock_tool("mlir-opt");
+    let mut expected = names(pipe(&stock, &["--show-dialects"], ""));
+    expected.retain(|name| !name.starts_with("test"));
+    expected.push("demo".into());
+    expected.sort();
+    assert_eq!(
+        names(tool(&Folder::empty(), &["--show-dialects"])),
+        expected
+    );
+}
+
+#[test]
+fn a_switch_of_any_command_takes_a_value() {
+    let folder = Folder::new(DOUBLE_AND_SQUARE);
+    let results = "[6, 8]\n[9, 16]\n";
+    assert_eq!(
+        folder.succeeds("--input x.npy --bench --bench=false"),
+        results
+    );
+    assert_contains(&folder.succeeds("--input x.npy --bench=1"), "median_ms");
+    assert_contains(
+        &folder.fails(2, "--bench=yes"),
+        "--bench=yes: expected `true`",
+    );
+}
+
+#[test]
+fn declared_ops_survive_a_round_trip() {
+    let folder = Folder::new(DECLARED);
+    assert_eq!(
+        success(tool(&folder, &["f.mlir", "--verify-roundtrip"])),
+        success(tool(&folder, &["f.mlir"]))
+    );
 }
 
 #[test]
