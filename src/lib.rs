@@ -68,7 +68,8 @@ pub use opsmith_builder as __private;
 /// What goes with [`#[dialect]`](macro@dialect): attributes, types, folding and lowering.
 pub mod dialect {
     pub use opsmith_builder::dialect::{
-        AttributeSource, Description, Dialect, DialectType, Folded, IntoType, Property, like,
+        AttributeSlot, AttributeSource, Constraint, Count, Description, Dialect, DialectType,
+        Folded, Format, Formula, Implied, IntoType, Parametric, Port, Property, Traits, like,
         lower_to_linalg, wire,
     };
 }
@@ -77,8 +78,9 @@ pub mod dialect {
 pub mod dialects {
     pub use opsmith_dialects::{
         Einsum, affine, any, arith, bufferization, cf, complex, einsum, func, linalg, math, memref,
-        nn, raise, scf, tensor, tm_tensor, tosa, vector,
+        nn, scf, tensor, tm_tensor, tosa, vector,
     };
+    pub use opsmith_transforms::raise::raise;
     pub use opsmith_ttir as ttir;
 }
 
@@ -107,13 +109,14 @@ pub mod model {
 
 /// Moves ops into functions of their own.
 pub mod outline {
-    pub use opsmith_builder::outline::{Outliner, Outlining, outline, outline_ops};
+    pub use opsmith_builder::outline::{Outlining, outline};
+    pub use opsmith_transforms::outline::{OutlineEach, Outliner, outline_ops};
 }
 
 /// Passes that are written in Rust, and pipelines that mix them with stock ones.
 pub mod pass {
     pub use opsmith_builder::pass::{
-        Func, IntoPass, OptionValue, Options, Pass, PassOption, Pipeline,
+        Canonicalization, Func, IntoPass, OptionValue, Options, Pass, PassOption, Pipeline,
     };
 }
 
@@ -121,8 +124,9 @@ pub mod pass {
 pub mod rewrite {
     pub use opsmith_builder::rewrite::{
         Dense, Explanation, Pattern, Report, Rule, RuleSet, Strategy, convert_types, decline,
-        erase, keep_attributes, raise_from_linalg, replace_users, retyped, rounded,
+        erase, keep_attributes, replace_users, retyped, rounded,
     };
+    pub use opsmith_transforms::raise::raise_from_linalg;
 }
 
 /// What most programs need.
@@ -138,7 +142,7 @@ pub mod prelude {
     pub use crate::model::Constant;
     pub use crate::model::{BinaryFn, CastFn, TernaryFn, Type, UnaryFn};
     pub use crate::num_complex::{Complex32, Complex64};
-    pub use crate::outline::{Outliner, Outlining, outline};
+    pub use crate::outline::{OutlineEach, Outliner, Outlining, outline};
     pub use crate::pass::{Func, Pass, Pipeline};
     pub use crate::rewrite::{RuleSet, decline, erase, keep_attributes, replace_users, retyped};
     pub use crate::{

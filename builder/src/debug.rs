@@ -1,7 +1,6 @@
 //! `Debug` for the public types that hold closures or MLIR's state, so that users' types can derive it.
 
 use crate::ir::NewOp;
-use crate::outline::Outliner;
 use crate::pass::Func;
 use crate::rewrite::RuleSet;
 use crate::{BorrowedContext, Builder, Call, Context, Operand};
@@ -26,6 +25,5 @@ shows! {
     Func<'_> { name }
     NewOp<'_, '_> {}
     Operand<'_> {}
-    Outliner<'_> {}
     RuleSet { name }
 }

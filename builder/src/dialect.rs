@@ -13,12 +13,14 @@ mod parse;
 mod port;
 mod print;
 mod property;
+mod registration;
 mod signs;
 mod traits;
 mod verify;
 pub mod wire;
 
-pub use description::{AttributeSlot, Description, Folded};
+pub use crate::ir::{Folded, Parametric};
+pub use description::{AttributeSlot, Description, Dialect, Format};
 pub use draft::Draft;
 pub use formula::Formula;
 pub use into_type::IntoType;
@@ -29,45 +31,4 @@ pub use port::{Constraint, Port};
 pub use property::{AttributeSource, DialectType, Property};
 pub use signs::erase_signs;
 pub use traits::Traits;
-pub(crate) use {formula::Binding, parse::parse, port::Ranges, print::print, verify::verify};
-
-use crate::ir::Attribute;
-
-/// A dialect, as `#[dialect]` declares it. Register it with [`Context::register`](crate::Context::register).
-#[derive(Debug)]
-pub struct Dialect {
-    /// The prefix of its ops, types and attributes.
-    pub name: &'static str,
-    /// Whether it keeps the ops, types and attributes that it does not declare.
-    #[doc(hidden)]
-    pub open: bool,
-    /// Its ops.
-    pub ops: &'static [&'static Description],
-    /// Its own types and attributes.
-    #[doc(hidden)]
-    pub parametrics: &'static [&'static Parametric],
-    /// The names of attributes that it keeps undeclared, each with the alias that they are printed as.
-    #[doc(hidden)]
-    pub aliases: &'static [(&'static str, &'static str)],
-    /// Its rules for `canonicalize`.
-    #[doc(hidden)]
-    pub canonicalize: Option<fn() -> crate::rewrite::RuleSet>,
-    /// Whether one of its ops counts as `allocates` where it stands.
-    #[doc(hidden)]
-    pub allocates: Option<fn(crate::ir::Op) -> bool>,
-}
-
-/// A type or an attribute of a dialect. It has a list of attributes as its parameters.
-#[derive(Debug)]
-pub struct Parametric {
-    /// Its dialect.
-    pub dialect: fn() -> &'static Dialect,
-    /// Its name within the dialect.
-    pub name: &'static str,
-    /// Whether it is a type, and not an attribute.
-    pub is_type: bool,
-    /// Whether its one parameter is a keyword.
-    pub is_enum: bool,
-    /// Whether it takes these parameters.
-    pub admits: for<'f> fn(&[Attribute<'f>]) -> bool,
-}
+pub(crate) use {formula::Binding, port::Ranges};

@@ -13,8 +13,10 @@ mod stock;
 mod values;
 
 pub use call::Call;
+pub use declared::NamedOp;
 pub use operand::{Operand, Operands};
-pub use values::IntoValues;
+pub(crate) use values::fit_results;
+pub use values::{Group, IntoValues, decline};
 
 use crate::ir::{Builder, Value};
 use crate::{Error, ErrorKind, Result};
@@ -205,7 +207,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         self.emit_numbers(&plan)?;
         match form {
             Form::Unbuilt => return Ok(Vec::new()),
-            Form::Declared(description) => self.emit_declared(&plan, definition, description)?,
+            Form::Declared(named) => self.emit_declared(&plan, definition, named)?,
             Form::Generic | Form::Stock => self.emit_steps(&plan, matches!(form, Form::Stock))?,
         }
         let outputs = self

@@ -1,14 +1,9 @@
 //! Building functions.
 
 use crate::ir::{Builder, Module, Op, Value};
+use crate::sign::{SIGNED, UNSIGNED};
 use crate::{Error, Result};
 use opsmith_model::Type;
-
-/// Marks an integer argument or result as signed, since its MLIR type does not say.
-pub const SIGNED: &str = "opsmith.signed";
-
-/// Marks an integer argument or result as unsigned.
-pub const UNSIGNED: &str = "opsmith.unsigned";
 
 impl Module<'_> {
     /// Adds a public function. `body` gets a builder and the arguments, and returns the results.

@@ -3,6 +3,8 @@
 //! Depend on `opsmith`, which re-exports what users need. The rest is for its other crates and its
 //! macros, and may change in any release.
 
+mod append;
+mod convert;
 mod debug;
 pub mod dialect;
 mod element;
@@ -16,18 +18,15 @@ mod native;
 mod ops;
 pub mod outline;
 pub mod pass;
-mod recognize;
+pub mod recognize;
 pub mod rewrite;
 mod sign;
 
 pub use element::{DYNAMIC, Native, memref, scalar, tensor};
 pub use emit::{Call, Declared, Emit, IntoValues, Operand, Operands};
 pub use error::{Error, ErrorKind, Place, Result};
-pub use function::{SIGNED, UNSIGNED};
 pub use generic::{Access, Generic};
-pub use ir::{BorrowedContext, Builder, Context, Module, Op, Value};
+pub use ir::{BorrowedContext, Builder, Context, Module, Op, Value, Values};
 pub use ops::Size;
+pub use sign::{SIGNED, UNSIGNED};
 pub use {half, melior, num_complex, opsmith_model as model};
-
-/// A short list of values.
-pub type Values<'f> = smallvec::SmallVec<[Value<'f>; 4]>;

@@ -9,6 +9,7 @@ mod run;
 mod stock;
 mod syntax;
 
+pub use canonical::Canonicalization;
 pub use func::Func;
 pub use options::{OptionValue, Options, PassOption};
 pub use pipeline::{Pipeline, PipelineStep};
@@ -16,6 +17,7 @@ pub use run::Observer;
 pub use stock::{StockPass, stock_passes};
 
 use crate::error::guarded;
+use crate::ir::{Context, ExternalPass};
 use crate::rewrite::RuleSet;
 use crate::{Error, ErrorKind, Module, Result};
 use std::sync::Arc;
@@ -181,6 +183,15 @@ impl Pass {
     /// If the module does not verify, or the pass fails or panics. The error names the pass.
     pub fn run(&self, module: &mut Module) -> Result<()> {
         Pipeline::new().pass(self.clone()).run(module)
+    }
+
+    /// Adds it to the end of a melior pass manager that runs on modules of `context`.
+    ///
+    /// Its error goes to the context's diagnostic handlers, and leaves the module as it was.
+    pub fn add_to(&self, context: &Context, manager: &melior::pass::PassManager) {
+        let (name, doc, pass) = (self.name.clone(), self.doc, self.clone());
+        let run = Arc::new(move |module: &mut Module| pass.run(module));
+        ExternalPass { name, doc, run }.add_to(context, manager);
     }
 
     /// Runs it on a module that verifies, and verifies the result.

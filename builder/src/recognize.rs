@@ -12,8 +12,8 @@ mod terms;
 mod ties;
 
 use crate::Generic;
-use crate::dialect::Binding;
-use crate::ir::{Op, Value};
+use crate::dialect::{Binding, Description};
+use crate::ir::{Builder, Op, Value};
 use crate::sign::Readings;
 use compare::{Search, State};
 use loose::{harvest, loose_signatures};
@@ -74,6 +74,45 @@ pub(crate) fn recognize<'f>(
         }
     }
     ways
+}
+
+/// If `op` computes `definition`, emits its named form before it. Returns the output that stands for
+/// `result`, and the ops that took part. Without `result`, `op` as a whole must be the one output.
+pub fn emit_named<'f>(
+    builder: &Builder<'f>,
+    op: Op<'f>,
+    result: Option<Value<'f>>,
+    description: &'static Description,
+    definition: &Definition,
+) -> Option<(Value<'f>, Vec<Op<'f>>)> {
+    let outputs = definition.declaration().outputs().count();
+    let (output, mut way) = (0..outputs).find_map(|output| {
+        let ways = recognize(definition, op, result.map(|result| (result, output)));
+        Some((output, ways.into_iter().next()?))
+    })?;
+    way.readings.settle();
+    way.readings.label(definition, &mut way.binding.operands);
+    let locations = Vec::from_iter(way.ops.iter().map(|op| op.location()));
+    let builder = builder.located(builder.fused_location(&locations));
+    let expected = result.filter(|_| outputs == 1).map(Value::type_ref);
+    // Only a type that is asked for can say that an output is unsigned.
+    let is_unsigned = |&result: &Value<'f>| {
+        way.readings
+            .signs()
+            .any(|found| found == (result, Some(false)))
+    };
+    let asked = |position| {
+        let result = result.filter(|result| position == output && is_unsigned(result));
+        result?.with_sign(false).r#type()
+    };
+    let call = way.binding.call(definition, (0..outputs).map(asked));
+    // It can fail, since the other outputs may need what this one does not show.
+    let emit = |builder: &_| {
+        call.declared(description)
+            .emit_as(builder, expected.as_slice(), false)
+    };
+    let values = builder.before(op).transaction(emit).ok()?;
+    Some((values[output], way.ops))
 }
 
 /// Adds `way` with these `signs`, unless its operands are found with them already.

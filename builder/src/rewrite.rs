@@ -5,25 +5,22 @@
 //! shapes, so that an op is tried only against the rules that can match it.
 
 mod attempt;
-mod convert;
-mod dense;
 mod driver;
 mod pattern;
-mod raise;
 mod report;
 mod right_side;
 mod tree;
 mod worklist;
 
 pub use attempt::Attempt;
-pub use convert::convert_types;
-pub use dense::{Dense, rounded};
-pub use pattern::{Found, Group, Pattern};
-pub use raise::raise_from_linalg;
+pub use pattern::{Found, Pattern};
 pub use report::{Explanation, Report};
-pub(crate) use right_side::fit_results;
-pub use right_side::{Rewriter, decline, erase, keep_attributes, replace_users, retyped};
+pub use right_side::{Rewriter, erase, keep_attributes, replace_users, retyped};
 pub use tree::{Shape, Slot};
+
+pub use crate::convert::convert_types;
+pub use crate::emit::{Group, decline};
+pub use crate::ir::{Dense, rounded};
 
 use crate::ir::{Builder, Module, Op};
 use crate::{Place, Result};

@@ -13,9 +13,10 @@ mod readings;
 mod table;
 mod tie;
 
+pub use marks::{SIGNED, UNSIGNED};
 pub(crate) use marks::{may_be_unsigned, sign_of_use};
 pub(crate) use readings::Readings;
-pub(crate) use table::{Table, enter_match, expected_sign, note_result};
+pub(crate) use table::{enter_match, expected_sign, note_result};
 pub(crate) use tie::Tie;
 
 use crate::ir::{Value, matched};
@@ -47,11 +48,6 @@ impl Value<'_> {
     /// Whether its elements are signless integers of more than one bit.
     pub(crate) fn holds_integers(self) -> bool {
         self.type_ref().element().is_some_and(Element::is_integer)
-    }
-
-    /// It with `sign`, if that is known.
-    pub(crate) fn with_known_sign(self, sign: Option<bool>) -> Self {
-        sign.map_or(self, |signed| self.with_sign(signed))
     }
 }
 

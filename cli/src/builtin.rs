@@ -8,7 +8,7 @@ pub fn passes() -> Vec<Pass> {
         lower_to_linalg(),
         lower_to_affine(),
         raise_from_linalg(),
-        opsmith_builder::outline::outline_ops(),
+        opsmith_transforms::outline::outline_ops(),
     ]
 }
 
@@ -42,5 +42,5 @@ fn raise_from_linalg(
         found.ok_or_else(|| mistake(format!("no dialect of this tool declares `{name}`")))
     };
     let ops = ops.iter().map(find).collect::<Result<Vec<_>>>()?;
-    opsmith_dialects::raise(module, &ops)
+    opsmith_transforms::raise::raise(module, &ops)
 }

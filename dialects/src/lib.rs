@@ -14,5 +14,5 @@ pub mod tm_tensor;
 
 pub use classes::any;
 pub use einsum::{Einsum, einsum};
-pub use nn::raise;
+pub use nn::raise::exported_ops;
 pub use stock::*;

@@ -1,11 +1,10 @@
 //! The layers of neural networks, with PyTorch's meanings. `f16` and `bf16` are computed in `f32`.
 
 pub(crate) mod attend;
-mod raise;
+pub(crate) mod raise;
 mod verify;
 
 pub use ops::*;
-pub use raise::raise;
 
 #[opsmith_macros::dialect(name = "nn")]
 mod ops {

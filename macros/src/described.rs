@@ -172,8 +172,7 @@ impl Described {
                 regions: &[#(#regions),*],
                 traits: __dialect::Traits(0 #(| __dialect::Traits::#traits.0)*),
                 classes: &[#(<#classes as __opsmith::rewrite::Pattern>::DESCRIPTION),*],
-                format: #format,
-                pieces: ::std::sync::OnceLock::new(),
+                format: __dialect::Format::new(#format),
                 #(#hooks),*
             };
         }

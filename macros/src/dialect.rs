@@ -97,7 +97,7 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
         },
         name,
     ) = (contents, &home.name);
-    let [canonicalize, allocates] = [canonicalize, allocates].map(optional);
+    let (canonicalize, allocates) = (canonicalize.iter(), optional(allocates));
     let dialect = (!home.is_stock).then(|| {
         quote! {
             /// The dialect, for `Context::register` and `Tool::dialect`.
@@ -109,8 +109,8 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
                     ops: &[#(<#ops as #support::rewrite::Pattern>::DESCRIPTION),*],
                     parametrics: &[#(#parametrics),*],
                     aliases: &[#(#aliases),*],
-                    canonicalize: #canonicalize,
                     allocates: #allocates,
+                    interfaces: &[#(&#support::pass::Canonicalization(#canonicalize)),*],
                 };
                 &DIALECT
             }

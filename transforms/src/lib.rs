@@ -1,7 +1,7 @@
-//! Transforms that need no machine code: tiling, lowering to linalg and to affine loops, and the inventory.
+//! Transforms that need no machine code: outlining, tiling, raising, lowering, and the inventory.
 //!
-//! Depend on `opsmith`, which re-exports what users need. The public modules but `inventory` are the
-//! stages that the code generator shares.
+//! Depend on `opsmith`, which re-exports what users need. The public modules but `inventory`,
+//! `outline` and `raise` are the stages that the code generator shares.
 #![forbid(unsafe_code)]
 
 mod affine;
@@ -16,6 +16,8 @@ pub mod inventory;
 pub mod linalg;
 #[allow(missing_docs)]
 pub mod numerics;
+pub mod outline;
+pub mod raise;
 #[allow(missing_docs)]
 pub mod stock;
 mod tiling;

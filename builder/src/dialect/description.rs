@@ -1,11 +1,12 @@
-//! What is known of an op: its signature, traits and hooks.
+//! What is known of a dialect and of an op: its signature, traits and hooks.
 
 use super::port::{divide, element_of, ranges};
-use super::{Count, Dialect, Formula, Implied, Port, Property, Ranges, Traits};
+use super::{Count, Folded, Formula, Implied, Parametric, Port, Property, Ranges, Traits};
 use crate::Result;
 use crate::ir::{Attribute, Builder, Op, TypeRef, Value};
+use opsmith_model::Element;
 use opsmith_model::format::{self, Named, Part, Piece};
-use opsmith_model::{Constant, Element};
+use std::any::Any;
 use std::sync::OnceLock;
 
 /// Gives the result types of an op from its operands' types and its attributes. The builder can
@@ -16,6 +17,48 @@ pub type ResultTypes =
 /// Builds what an op means from other ops, and returns the values that replace its results.
 pub type Lowering = for<'f> fn(&Builder<'f>, Op<'f>) -> Result<Vec<Value<'f>>>;
 
+/// A dialect, as `#[dialect]` declares it. Register it with [`Context::register`](crate::Context::register).
+#[derive(Debug)]
+pub struct Dialect {
+    /// The prefix of its ops, types and attributes.
+    pub name: &'static str,
+    /// Whether it keeps the ops, types and attributes that it does not declare.
+    pub open: bool,
+    /// Its ops.
+    pub ops: &'static [&'static Description],
+    /// Its own types and attributes.
+    pub parametrics: &'static [&'static Parametric],
+    /// The names of attributes that it keeps undeclared, each with the alias that they are printed as.
+    pub aliases: &'static [(&'static str, &'static str)],
+    /// Whether one of its ops counts as `allocates` where it stands.
+    pub allocates: Option<fn(Op) -> bool>,
+    /// What it offers to passes, such as its rules for `canonicalize`. As with MLIR's dialect
+    /// interfaces, a pass defines the type that it needs, and asks for that.
+    pub interfaces: &'static [&'static (dyn Any + Send + Sync)],
+}
+
+impl Dialect {
+    /// Its interface of the type `T`.
+    pub fn interface<T: Any>(&self) -> Option<&'static T> {
+        self.interfaces.iter().find_map(|each| each.downcast_ref())
+    }
+
+    /// Its attribute `parametric`, or an attribute that holds that type.
+    ///
+    /// # Errors
+    ///
+    /// If that does not take these parameters, or the dialect cannot be registered.
+    pub fn attribute<'f>(
+        &'static self,
+        builder: &Builder<'f>,
+        parametric: &Parametric,
+        parameters: &[Attribute<'f>],
+    ) -> Result<Attribute<'f>> {
+        builder.context().ensure(self)?;
+        parametric.make(builder, parameters)
+    }
+}
+
 /// What is known of an op: a stock one from its `.td` file, or a declared one.
 #[derive(Debug)]
 pub struct Description {
@@ -24,65 +67,55 @@ pub struct Description {
     /// Its documentation.
     pub doc: &'static str,
     /// The dialect to register before it is built, unless it is a stock op.
-    #[doc(hidden)]
     pub dialect: Option<fn() -> &'static Dialect>,
     /// Its groups of operands.
-    #[doc(hidden)]
     pub operands: &'static [Port],
     /// Its groups of results.
-    #[doc(hidden)]
     pub results: &'static [Port],
     /// Its attributes.
-    #[doc(hidden)]
     pub attributes: &'static [AttributeSlot],
     /// Its regions.
-    #[doc(hidden)]
     pub regions: &'static [Port],
     /// Its traits.
-    #[doc(hidden)]
     pub traits: Traits,
     /// The classes that it is in.
-    #[doc(hidden)]
     pub classes: &'static [&'static Description],
     /// If it is a class and not an op, whether an op is in it.
-    #[doc(hidden)]
     pub has_member: Option<for<'f> fn(Op<'f>) -> bool>,
     /// Its custom syntax.
-    #[doc(hidden)]
-    pub format: Option<&'static str>,
-    /// [`format`](Self::format), parsed on first use.
-    #[doc(hidden)]
-    pub pieces: OnceLock<Option<Vec<Piece>>>,
+    pub format: Format,
     /// Its formula, if it is a structured op.
-    #[doc(hidden)]
     pub formula: Option<Formula>,
     /// The text of that formula, with its signature.
-    #[doc(hidden)]
     pub source: Option<&'static str>,
     /// Checks what its signature cannot say.
-    #[doc(hidden)]
     pub verify: Option<for<'f> fn(Op<'f>) -> Result<(), String>>,
     /// Gives its result types.
-    #[doc(hidden)]
     pub result_types: Option<ResultTypes>,
     /// Simplifies its one result.
-    #[doc(hidden)]
     pub fold: Option<for<'f> fn(Op<'f>) -> Option<Folded<'f>>>,
     /// Gives its value, if it is a constant. Greedy rule sets merge those whose values are equal.
-    #[doc(hidden)]
     pub constant: Option<for<'f> fn(&Builder<'f>, Op<'f>) -> Option<Attribute<'f>>>,
     /// Replaces it with ops that can be run.
-    #[doc(hidden)]
     pub lower: Option<Lowering>,
 }
 
-/// What an op folds to.
-#[derive(Clone, Copy, Debug)]
-pub enum Folded<'f> {
-    /// An earlier value of the same type.
-    Value(Value<'f>),
-    /// A number, or a splat of it.
-    Constant(Constant),
+/// The custom syntax of an op, in the notation of ODS. It is parsed on first use.
+#[derive(Debug)]
+pub struct Format {
+    /// Its text. An op that has none is written in the generic form.
+    pub text: Option<&'static str>,
+    pieces: OnceLock<Option<Vec<Piece>>>,
+}
+
+impl Format {
+    /// The syntax that `text` describes.
+    pub const fn new(text: Option<&'static str>) -> Self {
+        Self {
+            text,
+            pieces: OnceLock::new(),
+        }
+    }
 }
 
 /// An attribute of an op.
@@ -107,6 +140,14 @@ pub struct AttributeSlot {
 }
 
 impl Description {
+    /// Registers its dialect, unless that has been done or it is a stock op.
+    pub(super) fn ensure_registered(&self, builder: &Builder) -> Result<()> {
+        match self.dialect {
+            Some(dialect) => builder.context().ensure(dialect()),
+            None => Ok(()),
+        }
+    }
+
     /// The operands of `op` in each group, if their number fits.
     pub(crate) fn operand_ranges(&self, op: Op) -> Option<Ranges> {
         if !self.traits.has(Traits::OPERAND_SEGMENTS) {
@@ -187,11 +228,8 @@ impl Description {
     ) -> Option<Result<Vec<TypeRef<'f>>>> {
         let result_types = self.result_types?;
         let infer = || {
-            result_types(
-                builder,
-                operands,
-                self.with_defaults(builder, attributes())?,
-            )
+            let attributes = self.with_defaults(builder, attributes())?;
+            result_types(builder, operands, builder.dictionary_attribute(&attributes))
         };
         Some(crate::error::catch_panic(infer).unwrap_or_else(|panic| {
             Err(crate::Error::ir(format!(
@@ -201,12 +239,12 @@ impl Description {
         }))
     }
 
-    /// The dictionary of `attributes` and of the defaults that they leave out.
+    /// `attributes`, and the defaults that they leave out.
     pub(crate) fn with_defaults<'f>(
         &self,
         builder: &Builder<'f>,
         mut attributes: Vec<(&'f str, Attribute<'f>)>,
-    ) -> Result<Attribute<'f>> {
+    ) -> Result<Vec<(&'f str, Attribute<'f>)>> {
         for slot in self.attributes {
             if let Some(default) = slot
                 .default
@@ -215,7 +253,7 @@ impl Description {
                 attributes.push((slot.name, default(builder)?));
             }
         }
-        Ok(builder.dictionary_attribute(&attributes))
+        Ok(attributes)
     }
 
     /// Its custom syntax. The macro has checked that it parses.
@@ -245,26 +283,13 @@ impl Description {
             let names = named(self.operands, Part::Operand)
                 .chain(named(self.results, Part::Result))
                 .chain(named(self.regions, Part::Region));
-            format::parse(self.format?, &names.chain(attributes).collect::<Vec<_>>()).ok()
+            format::parse(
+                self.format.text?,
+                &names.chain(attributes).collect::<Vec<_>>(),
+            )
+            .ok()
         };
-        self.pieces.get_or_init(parse).as_deref()
-    }
-
-    /// Whether each result of `op`, a declared op, is a new thing. A test that panics says that it is.
-    pub(crate) fn allocates(&self, op: Op) -> bool {
-        let test = self.dialect.and_then(|dialect| dialect().allocates);
-        self.traits.has(Traits::ALLOCATES)
-            || test.is_some_and(|test| crate::error::catch_panic(|| test(op)).unwrap_or(true))
-    }
-
-    /// Whether `op`, a declared op, does more than compute its results.
-    pub(crate) fn has_effects(&self, op: Op) -> bool {
-        self.traits.has(Traits::EFFECTS)
-            || !op.is_terminator()
-                && op
-                    .operands()
-                    .iter()
-                    .any(|operand| operand.type_ref().is_memref())
+        self.format.pieces.get_or_init(parse).as_deref()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::port::element_of;
 use super::{Count, Description, Implied, IntoType, Property, Traits};
+use crate::emit::Group;
 use crate::ir::{Attribute, Block, Builder, Op, TypeRef, Value, is_arithmetic};
 use crate::sign::Tie;
 use crate::{Error, ErrorKind, IntoValues, Operand, Operands, Result, Values};
@@ -14,7 +15,6 @@ type Body<'f> = Box<dyn FnOnce(&Builder<'f>, Op<'f>, usize) -> Result<()> + 'f>;
 
 /// The parts of an op that is still to be emitted.
 #[must_use = "an op does nothing until it is emitted"]
-#[doc(hidden)]
 pub struct Draft<'f> {
     description: &'static Description,
     /// Each with its group.
@@ -94,7 +94,7 @@ impl<'f> Draft<'f> {
     /// # Errors
     ///
     /// If it does not verify, or a result's type is neither given nor implied.
-    pub fn emit<T: crate::rewrite::Group<'f>>(self, builder: &Builder<'f>) -> Result<T> {
+    pub fn emit<T: Group<'f>>(self, builder: &Builder<'f>) -> Result<T> {
         let name = self.description.name;
         T::from_values(&self.into_values(builder, &[])?).ok_or_else(|| {
             Error::new(
@@ -258,9 +258,7 @@ impl<'f> Draft<'f> {
 
     fn build(mut self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
         let description = self.description;
-        description
-            .dialect
-            .map_or(Ok(()), |dialect| builder.context().ensure(dialect()))?;
+        description.ensure_registered(builder)?;
         let given = self
             .results
             .drain(..)

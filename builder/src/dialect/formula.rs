@@ -2,10 +2,12 @@
 //!
 //! Its operands are the inputs, then the outputs that it accumulates into, or else all outputs.
 
-use super::Property;
-use crate::ir::{Attribute, Builder, Op, Value};
+use super::{Description, Property};
+use crate::emit::NamedOp;
+use crate::ir::{Attribute, Builder, NewOp, Op, Value};
 use crate::sign::Readings;
 use crate::{Call, Error, ErrorKind, Result};
+use itertools::Itertools;
 use opsmith_model::declaration::Role;
 use opsmith_model::interface::OperandType;
 use opsmith_model::plan::Plan;
@@ -45,19 +47,18 @@ fn malformed<T>(problem: String) -> Result<T> {
     Err(Error::new(ErrorKind::Ir, problem))
 }
 
-impl Formula {
-    /// The attributes of the named form.
-    pub(crate) fn attributes<'d, 'f>(
-        builder: &Builder<'f>,
-        declaration: &'d Declaration,
+impl NamedOp for Description {
+    fn start<'a, 'f>(
+        &self,
+        builder: &'a Builder<'f>,
+        declaration: &'a Declaration,
         plan: &Plan,
-    ) -> Result<Vec<(&'d str, Attribute<'f>)>> {
-        let mut attributes = Vec::new();
+    ) -> Result<NewOp<'a, 'f>> {
+        self.ensure_registered(builder)?;
+        let mut op = builder.op(self.name);
         for (declared, value) in declaration.attributes.iter().zip(&plan.attributes) {
-            attributes.push((
-                declared.name.text.as_str(),
-                Self::attribute(builder, declared.kind, value)?,
-            ));
+            let value = Formula::attribute(builder, declared.kind, value)?;
+            op = op.attribute(&declared.name.text, value);
         }
         let is_marked = |&operand: &usize| {
             let element = plan.arrays[operand].element;
@@ -66,11 +67,13 @@ impl Formula {
         };
         let unsigned: Vec<usize> = (0..declaration.operands.len()).filter(is_marked).collect();
         if !unsigned.is_empty() {
-            attributes.push((UNSIGNED, unsigned.write(builder)?));
+            op = op.attribute(UNSIGNED, unsigned.write(builder)?);
         }
-        Ok(attributes)
+        Ok(op)
     }
+}
 
+impl Formula {
     fn attribute<'f>(
         builder: &Builder<'f>,
         kind: AttributeKind,
@@ -262,6 +265,17 @@ impl Formula {
         let mut readings = Readings::new(definition, &binding.operands, op.results().zip(outputs));
         readings.add(signs);
         Ok((binding, readings))
+    }
+
+    /// The sign that the named op `op` records for `value`, which is its result or its operand.
+    pub(super) fn sign<'f>(self, op: Op<'f>, value: Value<'f>) -> Option<bool> {
+        let (binding, results) = Self::read(&(self.definition)().ok()?, op).ok()?;
+        if value.definition() == Some(op) {
+            return Some(!results.get(value.position())?.element.is_unsigned());
+        }
+        let operands = binding.operands.into_iter().flatten();
+        let uses = operands.filter(|&operand| operand == value);
+        uses.filter_map(Value::given_sign).all_equal_value().ok()
     }
 
     /// The call that the named op `op` stands for.

@@ -1,8 +1,8 @@
 //! Replaces declared ops with what they mean.
 
 use super::Description;
+use crate::emit::fit_results;
 use crate::error::catch_panic;
-use crate::rewrite::fit_results;
 use crate::{Builder, ErrorKind, Module, Op, Result, Value};
 
 /// How many ops may be nested in one another's lowerings, so that one that gives itself ends.

@@ -38,7 +38,7 @@ impl Constraint {
             Self::Elements(elements) => of.element().is_some_and(|element| {
                 elements.contains(element) || elements.contains(element.with_sign(false))
             }),
-            Self::Declared(parametric) => of.as_attribute().parameters(parametric).is_some(),
+            Self::Declared(parametric) => parametric.parameters(of.as_attribute()).is_some(),
         }
     }
 }
@@ -50,12 +50,9 @@ impl std::fmt::Display for Constraint {
                 write!(formatter, "a {}", format!("{container:?}").to_lowercase())
             }
             Self::Elements(elements) => elements.fmt(formatter),
-            Self::Declared(parametric) => write!(
-                formatter,
-                "a `!{}.{}`",
-                (parametric.dialect)().name,
-                parametric.name
-            ),
+            Self::Declared(Parametric { dialect, name, .. }) => {
+                write!(formatter, "a `!{dialect}.{name}`")
+            }
         }
     }
 }

@@ -10,7 +10,9 @@ pub fn print<'f>(
     op: Op<'f>,
     printer: &mut Printer<'f>,
 ) {
-    let pieces = description.pieces().unwrap_or_default();
+    let Some(pieces) = description.pieces() else {
+        return printer.generic(op);
+    };
     printer.text(description.name);
     let mut writer = Writer {
         builder,

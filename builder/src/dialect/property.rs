@@ -32,7 +32,6 @@ pub trait Property<'f>: Sized {
 /// A type that a dialect declares. As a [`Property`] it is an attribute that holds the type.
 pub trait DialectType<'f>: Property<'f> {
     /// How it is registered.
-    #[doc(hidden)]
     const PARAMETRIC: &'static Parametric;
 
     /// Its parameters, if `of` is this type.

@@ -4,8 +4,8 @@
 //! and cancel, and those that are left stand around the ops that have no lowering. Before a module
 //! is bufferized, [`erase_signs`] does away with those too.
 
+use crate::convert::convert_types;
 use crate::ir::{Attribute, Builder, Op, TypeRef, Value};
-use crate::rewrite::convert_types;
 use crate::{ErrorKind, Result, SIGNED, UNSIGNED};
 use opsmith_model::Element;
 

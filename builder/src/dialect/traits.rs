@@ -1,4 +1,4 @@
-//! The traits of an op. `shim.cpp` reads the same bits.
+//! The traits of an op, and which of them MLIR knows too.
 
 /// A set of traits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,19 @@ impl Traits {
     pub const ALLOCATES: Self = Self(1 << 9);
     /// It is a class of structured linalg ops, named or generic.
     pub const LINALG_FORM: Self = Self(1 << 10);
+
+    /// The trait that has this name in C++'s `mlir::OpTrait`.
+    pub(super) fn from_mlir(name: &str) -> Option<Self> {
+        Some(match name {
+            "IsTerminator" => Self::TERMINATOR,
+            "IsCommutative" => Self::COMMUTATIVE,
+            "IsIsolatedFromAbove" => Self::ISOLATED,
+            "NoTerminator" => Self::NO_TERMINATOR,
+            "HasRecursiveMemoryEffects" => Self::RECURSIVE_EFFECTS,
+            "SymbolTable" => Self::SYMBOL_TABLE,
+            _ => return None,
+        })
+    }
 
     /// Whether it has `other`.
     pub const fn has(self, other: Self) -> bool {

@@ -1,7 +1,7 @@
 //! Checks a declared op against its description.
 
 use super::{Description, Implied, Port, Traits};
-use crate::ir::{Builder, Op, TypeRef, Value};
+use crate::ir::{Builder, Op, OpHooks, TypeRef, Value};
 
 /// The error follows the op's name.
 pub fn verify<'f>(
@@ -165,26 +165,11 @@ fn check_attributes<'f>(
     if description.dialect.is_some_and(|dialect| dialect().open) {
         return Ok(());
     }
-    let discardable = op.discardable_attributes();
-    match op.attributes().into_iter().find(|entry| {
-        !discardable.contains(entry) && !description.property_names().any(|name| name == entry.0)
-    }) {
-        Some((name, _)) => Err(format!("has no property `{name}`")),
-        None => Ok(()),
+    let (discardable, known) = (op.discardable_attributes(), description.property_names());
+    for entry @ (name, _) in op.attributes() {
+        if !discardable.contains(&entry) && !known.contains(&name) {
+            return Err(format!("has no property `{name}`"));
+        }
     }
-}
-
-impl Description {
-    /// The names of all that it keeps in its properties.
-    pub(crate) fn property_names(&self) -> impl Iterator<Item = &'static str> {
-        let segments = self
-            .traits
-            .has(Traits::OPERAND_SEGMENTS)
-            .then_some("operandSegmentSizes");
-        self.attributes
-            .iter()
-            .map(|slot| slot.name)
-            .chain(segments)
-            .chain(self.formula.as_ref().map(|_| super::formula::UNSIGNED))
-    }
+    Ok(())
 }

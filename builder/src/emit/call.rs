@@ -1,7 +1,6 @@
 //! An op with its operands and attributes, before it is emitted.
 
-use super::Operand;
-use crate::dialect::Description;
+use super::{NamedOp, Operand};
 use crate::ir::Value;
 use crate::{Error, ErrorKind, Result};
 use opsmith_model::{AttributeValue, Definition, Type};
@@ -20,7 +19,7 @@ pub(super) enum Form {
     Generic,
     Stock,
     /// The op of its dialect.
-    Declared(&'static Description),
+    Declared(&'static dyn NamedOp),
     /// Nothing: it is only checked.
     Unbuilt,
 }
@@ -175,11 +174,11 @@ impl<'f> Call<'f> {
         }
     }
 
-    /// Emits the op of a dialect that `description` describes.
+    /// Emits it as the op `named` of a dialect.
     #[doc(hidden)]
-    pub fn declared(self, description: &'static Description) -> Self {
+    pub fn declared(self, named: &'static dyn NamedOp) -> Self {
         Self {
-            form: Form::Declared(description),
+            form: Form::Declared(named),
             ..self
         }
     }

@@ -2,22 +2,35 @@
 
 use super::Emitter;
 use crate::Result;
-use crate::dialect::{Description, Formula};
+use crate::ir::{Builder, NewOp};
 use opsmith_model::declaration::Role;
 use opsmith_model::plan::{Plan, PlannedOp};
-use opsmith_model::{Container, Definition, Type};
+use opsmith_model::{Container, Declaration, Definition, Type};
+
+/// The op of a dialect that stands for a formula.
+pub trait NamedOp {
+    /// Starts that op, with the attributes that `plan` has.
+    ///
+    /// # Errors
+    ///
+    /// If its dialect cannot be registered.
+    fn start<'a, 'f>(
+        &self,
+        builder: &'a Builder<'f>,
+        declaration: &'a Declaration,
+        plan: &Plan,
+    ) -> Result<NewOp<'a, 'f>>;
+}
 
 impl Emitter<'_, '_> {
     pub(super) fn emit_declared(
         &mut self,
         plan: &Plan,
         definition: &Definition,
-        description: &'static Description,
+        named: &dyn NamedOp,
     ) -> Result<()> {
         let (builder, declaration) = (self.builder, self.declaration);
-        description
-            .dialect
-            .map_or(Ok(()), |dialect| builder.context().ensure(dialect()))?;
+        let op = named.start(&builder, declaration, plan)?;
         let (outputs, inputs): (Vec<_>, Vec<_>) = (0..declaration.operands.len())
             .partition(|&operand| declaration.operands[operand].role == Role::Output);
         // A destination with a dynamic size may be all that gives that size, so the op keeps it.
@@ -77,11 +90,6 @@ impl Emitter<'_, '_> {
             .filter(|_| self.container == Container::Tensor)
             .map(result_type)
             .collect::<Result<Vec<_>>>()?;
-        let op = Formula::attributes(&builder, declaration, plan)?
-            .into_iter()
-            .fold(builder.op(description.name), |op, (name, value)| {
-                op.attribute(name, value)
-            });
         for (output, result) in outputs
             .into_iter()
             .zip(op.operands(&operands).results(&results).build()?.results())

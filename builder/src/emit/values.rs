@@ -1,8 +1,9 @@
 //! What a rule can give as a replacement.
 
 use super::{Call, Operand};
-use crate::ir::{Builder, TypeRef, Value};
-use crate::{Result, Values};
+use crate::ir::{Builder, Op, TypeRef, Value};
+use crate::{Error, ErrorKind, Result, Values};
+use opsmith_model::shapes_can_be_equal;
 
 /// Values, or ops that give them. A rule's right side is one of these.
 #[diagnostic::on_unimplemented(
@@ -46,7 +47,7 @@ impl<'f> IntoValues<'f> for Call<'f> {
 }
 
 /// The results of an op that has been built.
-impl<'f> IntoValues<'f> for crate::Op<'f> {
+impl<'f> IntoValues<'f> for Op<'f> {
     fn into_values(self, _: &Builder<'f>, _: &[TypeRef<'f>]) -> Result<Values<'f>> {
         Ok(self.results().collect())
     }
@@ -55,9 +56,7 @@ impl<'f> IntoValues<'f> for crate::Op<'f> {
 /// `None` declines.
 impl<'f, T: IntoValues<'f>> IntoValues<'f> for Option<T> {
     fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
-        self.map_or_else(crate::rewrite::decline, |some| {
-            some.into_values(builder, expected)
-        })
+        self.map_or_else(decline, |some| some.into_values(builder, expected))
     }
 }
 
@@ -105,3 +104,81 @@ macro_rules! tuples {
     )*};
 }
 tuples!(() (A B) (A B C) (A B C D));
+
+/// On the right side of a rule, leaves the op as it is and goes on to the next rule.
+///
+/// # Errors
+///
+/// Always, with a [`declining`](Error::declining) error of the kind `Rewrite`.
+pub fn decline<T>() -> Result<T> {
+    Err(Error::new(ErrorKind::Rewrite, "its right side declined").declining())
+}
+
+/// What a group of operands or results is in Rust.
+pub trait Group<'f>: Sized {
+    /// It, if there is the right number of `values`.
+    fn from_values(values: &[Value<'f>]) -> Option<Self>;
+}
+
+impl<'f> Group<'f> for () {
+    fn from_values(values: &[Value<'f>]) -> Option<Self> {
+        values.is_empty().then_some(())
+    }
+}
+
+impl<'f> Group<'f> for Value<'f> {
+    #[inline]
+    fn from_values(values: &[Self]) -> Option<Self> {
+        Group::from_values(values).map(|[only]: [Self; 1]| only)
+    }
+}
+
+impl<'f> Group<'f> for Option<Value<'f>> {
+    fn from_values(values: &[Value<'f>]) -> Option<Self> {
+        (values.len() <= 1).then(|| values.first().copied())
+    }
+}
+
+impl<'f> Group<'f> for Vec<Value<'f>> {
+    fn from_values(values: &[Value<'f>]) -> Option<Self> {
+        Some(values.to_vec())
+    }
+}
+
+impl<'f, const N: usize> Group<'f> for [Value<'f>; N] {
+    fn from_values(values: &[Value<'f>]) -> Option<Self> {
+        values.try_into().ok()
+    }
+}
+
+/// `values`, with a cast where a tensor differs from the result of `op` only in what is static.
+pub(crate) fn fit_results<'f>(
+    builder: &Builder<'f>,
+    op: Op<'f>,
+    mut values: Values<'f>,
+) -> Result<Values<'f>> {
+    op.check_replaced_by(values.len())?;
+    for (value, result) in values
+        .iter_mut()
+        .zip(op.results())
+        .filter(|(value, result)| value.type_ref() != result.type_ref())
+    {
+        let (found, wanted) = (value.type_ref(), result.type_ref());
+        let sizes_agree = shapes_can_be_equal(&found.shape(), &wanted.shape());
+        if !(found.is_tensor()
+            && wanted.is_tensor()
+            && found.element_type() == wanted.element_type()
+            && sizes_agree)
+        {
+            return Err(op.error(
+                ErrorKind::Ir,
+                format_args!("gives `{wanted}`, but a `{found}` would replace it"),
+            ));
+        }
+        *value = builder
+            .op("tensor.cast")
+            .operands(&[*value])
+            .value(wanted)?;
+    }
+    Ok(values)
+}

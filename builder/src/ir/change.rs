@@ -173,12 +173,7 @@ impl<'f> Builder<'f> {
         }
         let (name, value) = (
             ffi::string(name),
-            value.map_or(
-                MlirAttribute {
-                    ptr: std::ptr::null(),
-                },
-                |value| value.raw,
-            ),
+            value.map_or(ffi::NO_ATTRIBUTE, |value| value.raw),
         );
         // SAFETY: The op and the value are live, and a property may be null.
         unsafe {

@@ -1,6 +1,6 @@
 //! Makes types and affine maps from their parts, so that nobody formats text for MLIR to parse.
 
-use super::ffi::DYNAMIC;
+use super::ffi::{DYNAMIC, NO_ATTRIBUTE};
 use super::{AffineMap, Attribute, Builder, Strides, TypeRef};
 use crate::{Error, Result};
 use mlir_sys::*;
@@ -10,10 +10,6 @@ use smallvec::SmallVec;
 
 /// MLIR keeps the width of an integer type in 24 bits.
 const WIDEST_INTEGER: u32 = (1 << 24) - 1;
-
-const NO_ATTRIBUTE: MlirAttribute = MlirAttribute {
-    ptr: std::ptr::null(),
-};
 
 fn raw_shape(sizes: impl IntoIterator<Item: Into<Option<usize>>>) -> Option<SmallVec<[i64; 6]>> {
     let raw = |size: Option<usize>| size.map_or(Some(DYNAMIC), |size| size.try_into().ok());

@@ -85,7 +85,7 @@ impl Context {
     }
 
     /// Whether some dialect has the op `name`.
-    pub(crate) fn has_op(&self, name: &str) -> bool {
+    pub fn has_op(&self, name: &str) -> bool {
         self.op_name(name).is_some()
     }
 

@@ -1,15 +1,23 @@
 //! Runs a Rust pass from a melior user's own pass manager.
 
-use super::{Context, Module, Op, ffi};
-use crate::pass::Pass;
+use super::{Context, Location, Module, Op, ffi};
 use crate::{Error, Result};
 use mlir_sys::*;
-use std::ffi::{CString, c_void};
+use std::ffi::c_void;
+use std::sync::Arc;
 
-impl Pass {
-    /// Adds it to the end of a melior pass manager that runs on modules of `context`.
-    ///
-    /// Its error goes to the context's diagnostic handlers, and leaves the module as it was.
+type Run = dyn Fn(&mut Module) -> Result<()> + Send + Sync;
+
+/// A pass as MLIR holds it.
+#[derive(Clone)]
+pub struct ExternalPass {
+    pub name: String,
+    pub doc: &'static str,
+    pub run: Arc<Run>,
+}
+
+impl ExternalPass {
+    /// Adds it to the end of `manager`, which runs on modules of `context`.
     pub fn add_to(&self, context: &Context, manager: &melior::pass::PassManager) {
         /// Its address is the id. A static of no size would share its address with others.
         static ID: u64 = 0;
@@ -20,9 +28,9 @@ impl Pass {
             clone: Some(clone),
             run: Some(run),
         };
-        let name = ffi::string(self.name());
+        let name = ffi::string(&self.name);
         // SAFETY: The context is live. MLIR copies the names, except that of the op, which is
-        // static. The data is a boxed `Pass`, which is `Send + Sync`, and `destruct` frees it.
+        // static. The data is a boxed copy, which is `Send + Sync`, and `destruct` frees it.
         let pass = unsafe {
             if !context.is_shared {
                 // A pass must not load a dialect.
@@ -32,7 +40,7 @@ impl Pass {
                 mlirTypeIDCreate((&raw const ID).cast()),
                 name,
                 name,
-                ffi::string(self.doc()),
+                ffi::string(self.doc),
                 ffi::string(""),
                 0,
                 std::ptr::null_mut(),
@@ -48,18 +56,18 @@ unsafe extern "C" fn construct(_: *mut c_void) {}
 
 unsafe extern "C" fn destruct(pass: *mut c_void) {
     // SAFETY: It is the box of `add_to` or `clone`, and MLIR is done with it.
-    drop(unsafe { Box::from_raw(pass.cast::<Pass>()) });
+    drop(unsafe { Box::from_raw(pass.cast::<ExternalPass>()) });
 }
 
 unsafe extern "C" fn clone(pass: *mut c_void) -> *mut c_void {
     // SAFETY: It is the box of `add_to` or `clone`.
-    Box::into_raw(Box::new(unsafe { &*pass.cast::<Pass>() }.clone())).cast()
+    Box::into_raw(Box::new(unsafe { &*pass.cast::<ExternalPass>() }.clone())).cast()
 }
 
 unsafe extern "C" fn run(op: MlirOperation, external: MlirExternalPass, pass: *mut c_void) {
     // SAFETY: The data is the box of `add_to` or `clone`, and MLIR lends the op for this call.
     unsafe {
-        if let Err(error) = run_on(&*pass.cast::<Pass>(), op) {
+        if let Err(error) = run_on(&*pass.cast::<ExternalPass>(), op) {
             let location = error.place().map_or(mlirOperationGetLocation(op), |place| {
                 mlirLocationFileLineColGet(
                     mlirOperationGetContext(op),
@@ -73,8 +81,7 @@ unsafe extern "C" fn run(op: MlirOperation, external: MlirExternalPass, pass: *m
                 .iter()
                 .map(|(_, note)| format!("\nnote: {note}"))
                 .collect();
-            let message = CString::new(format!("{}{notes}", error.message()).replace('\0', " "));
-            mlirEmitError(location, message.unwrap_or_default().as_ptr());
+            Location::wrap(location).report(&format!("{}{notes}", error.message()));
             mlirExternalPassSignalFailure(external);
         }
     }
@@ -85,12 +92,12 @@ unsafe extern "C" fn run(op: MlirOperation, external: MlirExternalPass, pass: *m
 /// # Safety
 ///
 /// `op` must be live, and no other thread may be in its context.
-unsafe fn run_on(pass: &Pass, op: MlirOperation) -> Result<()> {
+unsafe fn run_on(pass: &ExternalPass, op: MlirOperation) -> Result<()> {
     let original = Op::wrap(op);
     if original.name() != "builtin.module" {
         return Err(Error::ir(format!(
             "the pass `{}` runs on a module",
-            pass.name()
+            pass.name
         )));
     }
     // SAFETY: The caller vouches for the op, which is a module and so has one region.
@@ -98,11 +105,11 @@ unsafe fn run_on(pass: &Pass, op: MlirOperation) -> Result<()> {
         let mut context = Context::shared(mlirOperationGetContext(op));
         context.is_shared = false;
         let mut module = Module::own(&context, mlirModuleFromOperation(mlirOperationClone(op)));
-        pass.run(&mut module)?;
+        (pass.run)(&mut module)?;
         if module.context.raw.ptr != context.raw.ptr || !module.is_in_its_context() {
             return Err(Error::ir(format!(
                 "the pass `{}` left a module of another context",
-                pass.name()
+                pass.name
             )));
         }
         mlirRegionTakeBody(

@@ -4,6 +4,7 @@ use mlir_sys::*;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
+use std::ptr::{null, null_mut};
 
 unsafe extern "C" {
     pub fn opsmithParseModule(
@@ -21,7 +22,7 @@ unsafe extern "C" {
     pub fn opsmithIsIsolated(op: MlirOperation) -> bool;
     pub fn opsmithIsEffectFree(op: MlirOperation) -> bool;
     pub fn opsmithWouldBeDead(op: MlirOperation) -> bool;
-    pub fn opsmithVerifyOp(op: MlirOperation) -> bool;
+    pub fn opsmithVerifyInvariants(op: MlirOperation) -> bool;
     pub fn opsmithOutermostBlock(block: MlirBlock) -> MlirBlock;
     pub fn opsmithLookUpOp(context: MlirContext, name: MlirStringRef) -> *const c_void;
     pub fn opsmithSetAttribute(op: MlirOperation, name: MlirAttribute, value: MlirAttribute);
@@ -45,6 +46,11 @@ pub type Brand<'f> = PhantomData<(Cell<&'f ()>, *const ())>;
 
 /// MLIR's value for a dynamic size, stride or offset.
 pub const DYNAMIC: i64 = i64::MIN;
+
+/// The null pointers, which the C API takes and gives where there is nothing.
+pub const NO_OP: MlirOperation = MlirOperation { ptr: null_mut() };
+pub const NO_TYPE: MlirType = MlirType { ptr: null() };
+pub const NO_ATTRIBUTE: MlirAttribute = MlirAttribute { ptr: null() };
 
 /// Lends `text` to a call.
 pub fn string(text: &str) -> MlirStringRef {

@@ -1,7 +1,7 @@
 //! What MLIR knows of linalg's structured ops, named and generic alike.
 
 use super::screen::{Class, survives};
-use super::{Attribute, Block, Builder, Op, TypeRef, Value};
+use super::{Attribute, Block, Builder, Op, TypeRef, Value, ffi};
 use crate::{ErrorKind, Result};
 use mlir_sys::*;
 
@@ -33,12 +33,7 @@ impl<'f> Op<'f> {
         {
             return None;
         }
-        let (mut reduces, mut inputs) = (
-            MlirAttribute {
-                ptr: std::ptr::null(),
-            },
-            0,
-        );
+        let (mut reduces, mut inputs) = (ffi::NO_ATTRIBUTE, 0);
         // SAFETY: The op is live, and it verifies.
         let maps = Attribute::optional(unsafe {
             opsmithLinalgStructure(self.raw, &mut reduces, &mut inputs)

@@ -38,6 +38,13 @@ impl Location<'_> {
             }
         }
     }
+
+    /// Gives an error to the diagnostic handlers of its context.
+    pub(super) fn report(self, message: &str) {
+        let message = message.replace('\0', " ") + "\0";
+        // SAFETY: The location is live, and the message ends with a NUL.
+        unsafe { mlirEmitError(self.raw, message.as_ptr().cast()) }
+    }
 }
 
 impl Builder<'_> {
@@ -76,9 +83,7 @@ impl Location<'_> {
 impl<'f> Builder<'f> {
     /// One location for all of `parts`.
     pub fn fused_location(&self, parts: &[Location<'f>]) -> Location<'f> {
-        let no_metadata = MlirAttribute {
-            ptr: std::ptr::null(),
-        };
+        let no_metadata = ffi::NO_ATTRIBUTE;
         // SAFETY: A `Location` is a transparent, live `MlirLocation`, and the count is the slice's.
         Location::wrap(unsafe {
             mlirLocationFusedGet(

@@ -2,10 +2,28 @@
 //! rest on that match.
 
 use super::Op;
-use crate::sign::Table;
 use mlir_sys::MlirOperation;
+use opsmith_model::Element;
 use smallvec::SmallVec;
 use std::cell::RefCell;
+
+/// The integer values of a match, and the results that its right side has built since.
+#[derive(Default)]
+pub struct Table(pub Vec<Entry>);
+
+pub struct Entry {
+    pub address: usize,
+    pub element: Element,
+    pub sign: Option<bool>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Root,
+    Matched,
+    Built,
+}
 
 struct Match {
     /// The ops to work `signs` out from. They are live, since no op is freed while a rule runs.

@@ -84,24 +84,13 @@ impl Drop for Workshop {
 }
 
 impl Context {
-    /// Emits ops at the end of a melior block, or before its terminator if it has one.
-    ///
-    /// `build` sees stand-ins for `inputs`, and none of the IR around them. Its ops reach the block
-    /// when it returns.
-    ///
-    /// # Errors
-    ///
-    /// The block is as it was after any of these:
-    ///
-    /// - The block or a value belongs to another context.
-    /// - The block has no argument, op or parent op, so that nothing ties it to the context.
-    /// - An input is not from the region of the block, or from one around it.
-    /// - `build` fails, or changes anything but its own ops.
+    /// [`append_to`](Self::append_to). `label` gives the stand-in of an input what is known of that input.
     #[track_caller]
-    pub fn append_to<'c: 'a, 'a, const N: usize, const M: usize>(
+    pub(crate) fn append_labelled<'c: 'a, 'a, const N: usize, const M: usize>(
         &self,
         block: &'a melior::ir::Block<'c>,
         inputs: [melior::ir::Value<'c, '_>; N],
+        label: impl for<'f> Fn(Value<'f>, Value<'f>) -> Value<'f>,
         build: impl for<'f> FnOnce(&Builder<'f>, [Value<'f>; N]) -> Result<[Value<'f>; M]>,
     ) -> Result<[melior::ir::Value<'c, 'a>; M]> {
         let site = std::panic::Location::caller();
@@ -114,7 +103,13 @@ impl Context {
             .map_err(|error| error.at(crate::Place::from(site)))?;
 
         let outside = Builder::new(&session, Block::wrap(workshop.0)).called_from(site);
-        let (_, bench) = outside.define_function("append_to", &[], &[])?;
+        let signature = outside.function_type(&[], &[]).as_attribute();
+        let function = outside
+            .op("func.func")
+            .regions(1)
+            .attribute("sym_name", outside.string_attribute("append_to"))
+            .attribute("function_type", signature);
+        let bench = outside.add_block(function.build()?, 0, &[])?;
         let builder = outside.at_end(bench);
         let types = inputs.map(Value::type_ref);
         let source = builder.op("builtin.unrealized_conversion_cast");
@@ -122,7 +117,7 @@ impl Context {
         let stand_ins: Vec<_> = source.results().collect();
         let arguments = inputs.map(|input| {
             let first = inputs.iter().take_while(|&&other| other != input).count();
-            stand_ins[first].with_known_sign(input.is_signed())
+            label(stand_ins[first], input)
         });
 
         let results = build(&builder, arguments)?;

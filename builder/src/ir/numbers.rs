@@ -1,7 +1,6 @@
 //! Number types of any signedness, and the attributes that list such numbers.
 
-use super::{Attribute, Builder, TypeRef};
-use crate::rewrite::{Dense, rounded};
+use super::{Attribute, Builder, Dense, TypeRef, rounded};
 use crate::{Error, Result};
 use half::{bf16, f16};
 use mlir_sys::*;

@@ -1,7 +1,7 @@
 //! Reading ops.
 
 use super::ffi::{self, handle};
-use super::{Attribute, Block, Location, Value};
+use super::{Attribute, Block, Location, Value, Values};
 use mlir_sys::*;
 use opsmith_model::ScalarOp;
 
@@ -38,8 +38,8 @@ impl<'f> Op<'f> {
 
     /// Its operands as they are now. An erased op has none.
     #[inline]
-    pub fn operands(self) -> crate::Values<'f> {
-        let mut operands = crate::Values::new();
+    pub fn operands(self) -> Values<'f> {
+        let mut operands = Values::new();
         for position in 0..self.operand_count() {
             // SAFETY: The op is live, and the position is below the count.
             operands.push(Value::wrap(unsafe {
@@ -52,7 +52,7 @@ impl<'f> Op<'f> {
     /// Its operands, and those of the ops inside it.
     #[inline]
     #[doc(hidden)]
-    pub fn used_values(self) -> crate::Values<'f> {
+    pub fn used_values(self) -> Values<'f> {
         if self.region_count() == 0 {
             self.operands()
         } else {
@@ -250,7 +250,7 @@ impl<'f> Op<'f> {
 
     /// Whether MLIR's interfaces can be asked about it. They trust an op to verify.
     pub(super) fn is_well_formed(self) -> bool {
-        self.description().is_some() && self.region_count() == 0 || self.verify().is_ok()
+        self.hooks().is_some() && self.region_count() == 0 || self.verify().is_ok()
     }
 
     /// Runs MLIR's verifier on it alone.
@@ -259,17 +259,19 @@ impl<'f> Op<'f> {
     ///
     /// MLIR's message and its place.
     pub fn verify(self) -> crate::Result<()> {
-        // SAFETY: The op and its context are live.
-        let (context, verify) = unsafe {
-            (mlirOperationGetContext(self.raw), || {
-                ffi::opsmithVerifyOp(self.raw).then_some(())
-            })
+        // SAFETY: The op is live.
+        let context = unsafe { mlirOperationGetContext(self.raw) };
+        // SAFETY: As above.
+        let verifies = || unsafe {
+            // The whole verifier sets up a dominance analysis, which only regions need.
+            if self.region_count() == 0 {
+                ffi::opsmithVerifyInvariants(self.raw)
+            } else {
+                mlirOperationVerify(self.raw)
+            }
         };
-        super::diagnostics::diagnose(
-            context,
-            || format!("`{}` does not verify", self.name()),
-            verify,
-        )
+        let fallback = || format!("`{}` does not verify", self.name());
+        super::diagnostics::diagnose(context, fallback, || verifies().then_some(()))
     }
 
     /// Itself and every op inside it, each before those that it holds.

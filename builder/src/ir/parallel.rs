@@ -4,7 +4,7 @@
 //! another thread is changing.
 
 use super::session::Session;
-use super::{Builder, Context, Module, Op};
+use super::{Builder, Context, Module, Op, ffi};
 use crate::Result;
 use mlir_sys::*;
 use rayon::prelude::*;
@@ -86,12 +86,7 @@ impl Module<'_> {
             pending.reverse();
             while let Some(op) = pending.pop() {
                 if let (Some(block), "func.func", Some(_)) = (op.block(), op.name(), op.body(0)) {
-                    let next = op.next().map_or(
-                        MlirOperation {
-                            ptr: std::ptr::null_mut(),
-                        },
-                        |next| next.raw,
-                    );
+                    let next = op.next().map_or(ffi::NO_OP, |next| next.raw);
                     // SAFETY: The op is in a block, and `taken` owns it from now on.
                     unsafe { mlirOperationRemoveFromParent(op.raw) };
                     taken.0.push(Taken {

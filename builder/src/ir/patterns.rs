@@ -6,12 +6,12 @@ use mlir_sys::*;
 use std::ffi::c_void;
 
 unsafe extern "C" {
-    fn opsmithApplyPatterns(
-        op: MlirOperation,
+    fn opsmithChoosePatterns(
+        context: MlirContext,
         choose: unsafe extern "C" fn(*mut c_void, MlirStringRef, MlirStringRef) -> *const c_void,
         chooser: *mut c_void,
         holds: unsafe extern "C" fn(*const c_void, MlirOperation) -> bool,
-    );
+    ) -> MlirFrozenRewritePatternSet;
 }
 
 /// One of MLIR's canonicalization patterns, and where it may apply.
@@ -81,7 +81,16 @@ impl Module<'_> {
         // SAFETY: The module is live and verifies, and `&mut` shows that no handle on it exists.
         // The callbacks run on this thread, during the call.
         let apply = || unsafe {
-            opsmithApplyPatterns(self.op(), choose, (&raw mut chooser).cast(), holds);
+            let set =
+                opsmithChoosePatterns(self.context.raw, choose, (&raw mut chooser).cast(), holds);
+            // These are the settings of `canonicalize`.
+            let settings = mlirGreedyRewriteDriverConfigCreate();
+            let level = MlirGreedySimplifyRegionLevel_MLIR_GREEDY_SIMPLIFY_REGION_LEVEL_NORMAL;
+            mlirGreedyRewriteDriverConfigSetUseTopDownTraversal(settings, true);
+            mlirGreedyRewriteDriverConfigSetRegionSimplificationLevel(settings, level);
+            mlirApplyPatternsAndFoldGreedilyWithOp(self.op(), set, settings);
+            mlirGreedyRewriteDriverConfigDestroy(settings);
+            mlirFrozenRewritePatternSetDestroy(set);
         };
         // Some folders report what they decline to fold.
         self.context.capture(apply);

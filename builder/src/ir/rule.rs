@@ -1,8 +1,7 @@
 //! The builder on the right side of a rule: what it may add, and which of its ops are known to verify.
 
 use super::session::{Replacing, Rights};
-use super::{Builder, Op, TypeRef};
-use mlir_sys::*;
+use super::{Builder, Op, TypeRef, ffi};
 use std::cell::Cell;
 
 impl<'f> Builder<'f> {
@@ -14,12 +13,7 @@ impl<'f> Builder<'f> {
         build: impl FnOnce(&Self) -> T,
     ) -> (T, smallvec::SmallVec<[Op<'f>; 4]>) {
         let mark = root.previous();
-        let raw = mark.map_or(
-            MlirOperation {
-                ptr: std::ptr::null_mut(),
-            },
-            |mark| mark.raw,
-        );
+        let raw = mark.map_or(ffi::NO_OP, |mark| mark.raw);
         let rights = self.session.rights.replace(Rights::Add {
             root: root.raw,
             mark: raw,

@@ -3,18 +3,16 @@
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
+#include "mlir/CAPI/Rewrite.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/CAPI/Utils.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/ExtensibleDialect.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassInstrumentation.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -31,27 +29,26 @@ struct Parse {
   SmallVector<OpAsmParser::UnresolvedOperand> operands;
 };
 
-// In the order of `Traits` in description.rs.
-static bool isAmong(TypeID id, unsigned traits) {
-  using namespace OpTrait;
-  const TypeID known[] = {TypeID::get<IsTerminator>(), TypeID::get<IsCommutative>(), TypeID::get<IsIsolatedFromAbove>(),
-                          TypeID::get<NoTerminator>(), TypeID::get<HasRecursiveMemoryEffects>()};
-  for (auto [bit, trait] : llvm::enumerate(known))
-    if (trait == id)
-      return traits >> bit & 1;
-  return id == TypeID::get<OpTrait::SymbolTable>() && traits >> 8 & 1;
-}
+// A reference to a Rust trait object, which only Rust can read.
+struct Hooks {
+  const void *words[2];
+};
 
-// Implemented in dialect/hooks.rs. The first argument is what Rust gave at registration.
+using EffectList = SmallVectorImpl<MemoryEffects::EffectInstance>;
+
+// Implemented in dialect/callbacks.rs.
 extern "C" {
-bool opsmithVerifyHook(const void *, MlirOperation);
-bool opsmithEffectsHook(const void *, MlirOperation);
-bool opsmithAllocatesHook(const void *, MlirOperation);
-bool opsmithFoldHook(const void *, MlirOperation, MlirValue *, MlirAttribute *);
-bool opsmithParseHook(const void *, MlirContext, Parse *);
-void opsmithPrintHook(const void *, MlirOperation, OpAsmPrinter *);
+bool opsmithTraitHook(const Hooks *, MlirStringRef);
+bool opsmithVerifyHook(const Hooks *, MlirOperation);
+void opsmithEffectsHook(const Hooks *, MlirOperation, EffectList *);
+bool opsmithInlineOpHook(MlirOperation);
+bool opsmithInlineRegionHook();
+bool opsmithFoldHook(const Hooks *, MlirOperation, MlirValue *, MlirAttribute *);
+MlirOperation opsmithConstantHook(MlirAttribute, MlirType, MlirLocation);
+bool opsmithParseHook(const Hooks *, MlirContext, Parse *);
+void opsmithPrintHook(const Hooks *, MlirOperation, OpAsmPrinter *);
 bool opsmithParametersHook(const void *, MlirAttribute);
-MlirStringRef opsmithAliasHook(const void *, MlirStringRef);
+MlirStringRef opsmithAliasHook(const Hooks *, MlirAttribute);
 }
 
 namespace {
@@ -65,43 +62,43 @@ void store(DictionaryAttr &properties, NamedAttrList list, MLIRContext *context)
 }
 
 struct DeclaredOp final : SelfOwningTypeID, OperationName::Impl {
-  const void *description;
-  unsigned traits;
-  bool hasFormat;
+  Hooks hooks;
+  SmallVector<TypeID> traits;
   DictionaryAttr defaults;
   std::atomic<bool> hasBeenMade{false};
 
-  DeclaredOp(StringRef name, Dialect *dialect, const void *description, unsigned traits, bool hasFormat)
-      : Impl(StringAttr::get(dialect->getContext(), name), dialect, SelfOwningTypeID::getTypeID(), {}),
-        description(description), traits(traits), hasFormat(hasFormat) {}
+  DeclaredOp(StringRef name, Dialect *dialect, Hooks hooks)
+      : Impl(StringAttr::get(dialect->getContext(), name), dialect, SelfOwningTypeID::getTypeID(), {}), hooks(hooks) {
+    // MLIR knows a trait only by its address, so Rust is asked by name, once.
+#define ASK(Trait) traits.append(opsmithTraitHook(&hooks, wrap(StringRef(#Trait))), TypeID::get<OpTrait::Trait>())
+    ASK(IsTerminator), ASK(IsCommutative), ASK(IsIsolatedFromAbove);
+    ASK(NoTerminator), ASK(HasRecursiveMemoryEffects), ASK(SymbolTable);
+#undef ASK
+  }
 
   LogicalResult foldHook(Operation *op, ArrayRef<Attribute>, SmallVectorImpl<OpFoldResult> &results) final {
     MlirValue value{};
     MlirAttribute constant{};
-    if (!opsmithFoldHook(description, wrap(op), &value, &constant))
+    if (!opsmithFoldHook(&hooks, wrap(op), &value, &constant))
       return failure();
     results.push_back(value.ptr ? OpFoldResult(unwrap(value)) : OpFoldResult(unwrap(constant)));
     return success();
   }
   void getCanonicalizationPatterns(RewritePatternSet &, MLIRContext *) final {}
-  bool hasTrait(TypeID id) final { return isAmong(id, traits); }
+  bool hasTrait(TypeID id) final { return llvm::is_contained(traits, id); }
   OperationName::ParseAssemblyFn getParseAssemblyFn() final {
     return [this](OpAsmParser &parser, OperationState &state) {
       Parse parse{parser, state, {}};
-      return success(opsmithParseHook(description, wrap(parser.getContext()), &parse));
+      return success(opsmithParseHook(&hooks, wrap(parser.getContext()), &parse));
     };
   }
-  void printAssembly(Operation *op, OpAsmPrinter &printer, StringRef) final {
-    if (hasFormat)
-      return opsmithPrintHook(description, wrap(op), &printer);
-    printer.printGenericOp(op);
-  }
+  void printAssembly(Operation *op, OpAsmPrinter &printer, StringRef) final { opsmithPrintHook(&hooks, wrap(op), &printer); }
   LogicalResult verifyInvariants(Operation *) final { return success(); }
   // After the ops inside it, so that Rust's verifiers can rely on those.
   LogicalResult verifyRegionInvariants(Operation *op) final {
     bool isolated = !hasTrait(TypeID::get<OpTrait::IsIsolatedFromAbove>()) || succeeded(OpTrait::impl::verifyIsIsolatedFromAbove(op));
     bool symbols = !hasTrait(TypeID::get<OpTrait::SymbolTable>()) || succeeded(detail::verifySymbolTable(op));
-    return success(isolated && symbols && opsmithVerifyHook(description, wrap(op)));
+    return success(isolated && symbols && opsmithVerifyHook(&hooks, wrap(op)));
   }
 
   std::optional<Attribute> getInherentAttr(Operation *op, StringRef name) final {
@@ -145,13 +142,7 @@ const DeclaredOp &declared(OperationName name) {
 const DeclaredOp &declared(Operation *op) { return declared(op->getName()); }
 
 struct Effects : MemoryEffectOpInterface::FallbackModel<Effects> {
-  void getEffects(Operation *op, SmallVectorImpl<MemoryEffects::EffectInstance> &effects) const {
-    if (opsmithEffectsHook(declared(op).description, wrap(op)))
-      effects.append({MemoryEffects::Read::get(), MemoryEffects::Write::get()});
-    if (opsmithAllocatesHook(declared(op).description, wrap(op)))
-      for (OpResult result : op->getResults())
-        effects.emplace_back(MemoryEffects::Allocate::get(), result);
-  }
+  void getEffects(Operation *op, EffectList &effects) const { opsmithEffectsHook(&declared(op).hooks, wrap(op), &effects); }
 };
 
 struct Bytecode : BytecodeOpInterface::FallbackModel<Bytecode> {
@@ -163,27 +154,22 @@ struct Bytecode : BytecodeOpInterface::FallbackModel<Bytecode> {
 
 struct Inliner : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
-  // The inliner would ask how to turn such a terminator into a return, which nothing declares.
-  bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const final {
-    return op->getNextNode() || !isa<CallableOpInterface>(op->getParentOp());
-  }
-  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final { return true; }
+  bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const final { return opsmithInlineOpHook(wrap(op)); }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final { return opsmithInlineRegionHook(); }
 };
 
 // Tells a declared dialect from the others, and holds what Rust registered it with.
 struct Declaration : DialectInterface::Base<Declaration> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Declaration)
-  Declaration(Dialect *dialect, const void *data) : Base(dialect), data(data) {}
-  const void *data;
+  Declaration(Dialect *dialect, Hooks hooks) : Base(dialect), hooks(hooks) {}
+  Hooks hooks;
 };
 
 struct Aliases : OpAsmDialectInterface {
-  Aliases(Dialect *dialect, const void *data) : OpAsmDialectInterface(dialect), data(data) {}
-  const void *data;
+  Aliases(Dialect *dialect, Hooks hooks) : OpAsmDialectInterface(dialect), hooks(hooks) {}
+  Hooks hooks;
   AliasResult getAlias(Attribute attribute, raw_ostream &stream) const final {
-    auto opaque = dyn_cast<OpaqueAttr>(attribute);
-    bool isOwn = opaque && opaque.getDialectNamespace() == getDialect()->getNamespace();
-    StringRef alias = isOwn ? unwrap(opsmithAliasHook(data, wrap(opaque.getAttrData()))) : "";
+    StringRef alias = unwrap(opsmithAliasHook(&hooks, wrap(attribute)));
     stream << alias;
     return alias.empty() ? AliasResult::NoAlias : AliasResult::FinalAlias;
   }
@@ -192,13 +178,13 @@ struct Aliases : OpAsmDialectInterface {
 struct DeclaredDialect final : ExtensibleDialect {
   std::unique_ptr<SelfOwningTypeID> id;
 
-  DeclaredDialect(StringRef name, MLIRContext *context, std::unique_ptr<SelfOwningTypeID> &id, const void *data, bool open)
+  DeclaredDialect(StringRef name, MLIRContext *context, std::unique_ptr<SelfOwningTypeID> &id, Hooks hooks, bool open)
       : ExtensibleDialect(name, context, *id), id(std::move(id)) {
     allowUnknownOperations(open);
     allowUnknownTypes(open);
     addInterface<Inliner>();
-    addInterface<Aliases>(data);
-    addInterface<Declaration>(data);
+    addInterface<Aliases>(hooks);
+    addInterface<Declaration>(hooks);
   }
 
   template <typename Opaque, typename Result, typename Known, typename... Rest>
@@ -221,7 +207,8 @@ struct DeclaredDialect final : ExtensibleDialect {
   void printType(Type type, DialectAsmPrinter &printer) const final { (void)printIfDynamicType(type, printer); }
   void printAttribute(Attribute attribute, DialectAsmPrinter &printer) const final { (void)printIfDynamicAttr(attribute, printer); }
   Operation *materializeConstant(OpBuilder &builder, Attribute value, Type type, Location location) final {
-    return arith::ConstantOp::materialize(builder, value, type, location);
+    Operation *op = unwrap(opsmithConstantHook(wrap(value), wrap(type), wrap(location)));
+    return op ? builder.insert(op) : nullptr;
   }
 };
 
@@ -352,10 +339,10 @@ void opsmithWatchFailures(MlirPassManager manager, MlirStringCallback write, voi
   unwrap(manager)->addInstrumentation(std::make_unique<FailureWatcher>(write, data));
 }
 
-// Folds, and applies each canonicalization for whose root and name `choose` gives data.
-void opsmithApplyPatterns(MlirOperation wrapped, const void *(*choose)(void *, MlirStringRef, MlirStringRef), void *chooser,
-                          Condition holds) {
-  MLIRContext *context = unwrap(wrapped)->getContext();
+// The canonicalizations for whose root and name `choose` gives data. The caller owns the set.
+MlirFrozenRewritePatternSet opsmithChoosePatterns(MlirContext wrapped, const void *(*choose)(void *, MlirStringRef, MlirStringRef),
+                                                  void *chooser, Condition holds) {
+  MLIRContext *context = unwrap(wrapped);
   RewritePatternSet all(context), chosen(context);
   for (Dialect *dialect : context->getLoadedDialects())
     dialect->getCanonicalizationPatterns(all);
@@ -366,8 +353,7 @@ void opsmithApplyPatterns(MlirOperation wrapped, const void *(*choose)(void *, M
     if (const void *data = choose(chooser, wrap(root), wrap(pattern->getDebugName())))
       chosen.add(std::make_unique<Conditional>(pattern, holds, data));
   }
-  auto config = GreedyRewriteConfig().setUseTopDownTraversal().setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
-  (void)applyPatternsGreedily(unwrap(wrapped), std::move(chosen), config);
+  return wrap(new FrozenRewritePatternSet(std::move(chosen)));
 }
 
 //===-- Ops --===//
@@ -404,14 +390,12 @@ bool opsmithHasDialect(MlirOperation op) { return unwrap(op)->getDialect(); }
 bool opsmithIsTerminator(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsTerminator>(); }
 bool opsmithIsElementwise(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::Elementwise>(); }
 bool opsmithIsIsolated(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>(); }
+bool opsmithIsCallable(MlirOperation op) { return isa<CallableOpInterface>(unwrap(op)); }
 bool opsmithIsEffectFree(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
 bool opsmithWouldBeDead(MlirOperation op) { return wouldOpBeTriviallyDead(unwrap(op)); }
 
-// `mlir::verify` sets up a dominance analysis, which an op with no regions does not need.
-bool opsmithVerifyOp(MlirOperation wrapped) {
+bool opsmithVerifyInvariants(MlirOperation wrapped) {
   Operation *op = unwrap(wrapped);
-  if (op->getNumRegions() > 0)
-    return succeeded(verify(op));
   return succeeded(op->getName().verifyInvariants(op)) && succeeded(op->getName().verifyRegionInvariants(op));
 }
 
@@ -452,34 +436,39 @@ bool opsmithLinalgBuildBody(MlirOperation op, MlirBlock block) {
 //===-- Declared dialects --===//
 
 // `name` must last as long as the context.
-MlirDialect opsmithAddDialect(MlirContext wrapped, MlirStringRef name, const void *data, bool open) {
-  MLIRContext *context = unwrap(wrapped);
-  context->loadDialect<arith::ArithDialect>();
+MlirDialect opsmithAddDialect(MlirContext context, MlirStringRef name, const Hooks *hooks, bool open) {
   auto id = std::make_unique<SelfOwningTypeID>();
-  return wrap(context->getOrLoadDialect(unwrap(name), *id, [&] {
-    return std::make_unique<DeclaredDialect>(unwrap(name), context, id, data, open);
+  return wrap(unwrap(context)->getOrLoadDialect(unwrap(name), *id, [&] {
+    return std::make_unique<DeclaredDialect>(unwrap(name), unwrap(context), id, *hooks, open);
   }));
 }
 
-const void *opsmithDialectData(MlirDialect dialect) {
+const Hooks *opsmithDialectHooks(MlirDialect dialect) {
   auto *found = unwrap(dialect)->getRegisteredInterface<Declaration>();
-  return found ? found->data : nullptr;
+  return found ? &found->hooks : nullptr;
 }
 
-const void *opsmithOpDescription(MlirOperation op) {
-  bool isDeclared = unwrap(op)->isRegistered() && opsmithDialectData(wrap(unwrap(op)->getDialect()));
-  return isDeclared ? declared(unwrap(op)).description : nullptr;
+const Hooks *opsmithOpHooks(MlirOperation op) {
+  bool isDeclared = unwrap(op)->isRegistered() && opsmithDialectHooks(wrap(unwrap(op)->getDialect()));
+  return isDeclared ? &declared(unwrap(op)).hooks : nullptr;
+}
+
+void opsmithAddRead(EffectList *effects) { effects->emplace_back(MemoryEffects::Read::get()); }
+void opsmithAddWrite(EffectList *effects) { effects->emplace_back(MemoryEffects::Write::get()); }
+
+void opsmithAddAllocation(EffectList *effects, MlirValue result) {
+  effects->emplace_back(MemoryEffects::Allocate::get(), cast<OpResult>(unwrap(result)));
 }
 
 // False only for a declared op of which the context has made none.
 bool opsmithMayHaveOp(MlirContext context, MlirStringRef name) {
   auto found = RegisteredOperationName::lookup(unwrap(name), unwrap(context));
-  return !found || !opsmithDialectData(wrap(&found->getDialect())) || declared(*found).hasBeenMade.load(std::memory_order_relaxed);
+  return !found || !opsmithDialectHooks(wrap(&found->getDialect())) || declared(*found).hasBeenMade.load(std::memory_order_relaxed);
 }
 
-void opsmithAddOp(MlirDialect dialect, MlirStringRef name, const void *description, unsigned traits, bool hasFormat,
-                  const MlirStringRef *attributes, size_t attributeCount, MlirAttribute defaults) {
-  auto op = std::make_unique<DeclaredOp>(unwrap(name), unwrap(dialect), description, traits, hasFormat);
+void opsmithAddOp(MlirDialect dialect, MlirStringRef name, const Hooks *hooks, const MlirStringRef *attributes,
+                  size_t attributeCount, MlirAttribute defaults) {
+  auto op = std::make_unique<DeclaredOp>(unwrap(name), unwrap(dialect), *hooks);
   store(op->defaults, cast<DictionaryAttr>(unwrap(defaults)), unwrap(dialect)->getContext());
   op->getInterfaceMap().insertModels<Effects, Bytecode>();
   RegisteredOperationName::insert(std::move(op), list<StringRef>(attributes, attributeCount));
@@ -585,6 +574,7 @@ void opsmithParseError(Parse *parse, MlirStringRef message, bool atName) {
 }
 
 void opsmithPrintText(OpAsmPrinter *printer, MlirStringRef text) { *printer << unwrap(text); }
+void opsmithPrintGeneric(OpAsmPrinter *printer, MlirOperation op) { printer->printGenericOp(unwrap(op)); }
 void opsmithPrintNewline(OpAsmPrinter *printer) { printer->printNewline(); }
 void opsmithPrintOperand(OpAsmPrinter *printer, MlirValue value) { printer->printOperand(unwrap(value)); }
 void opsmithPrintType(OpAsmPrinter *printer, MlirType type) { printer->printType(unwrap(type)); }

@@ -18,6 +18,9 @@ pub struct Value<'f> {
 
 identity!(Value, mlirValuePrint);
 
+/// A short list of values.
+pub type Values<'f> = smallvec::SmallVec<[Value<'f>; 4]>;
+
 impl<'f> Value<'f> {
     /// Wraps `raw`, which must be live for the lifetime that the caller picks.
     #[inline]
@@ -62,6 +65,11 @@ impl<'f> Value<'f> {
             signed: Some(signed),
             ..self
         }
+    }
+
+    /// It with `sign`, if that is known.
+    pub(crate) fn with_known_sign(self, sign: Option<bool>) -> Self {
+        sign.map_or(self, |signed| self.with_sign(signed))
     }
 
     /// The op that it is a result of.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use std::hash::{Hash, Hasher};
 
 /// All the bytes that a hash would be made of, so that two cannot collide.
-#[derive(Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Fingerprint(smallvec::SmallVec<[u8; 8]>);
 
 impl Hasher for Fingerprint {

@@ -14,12 +14,12 @@ const CONSTANTS: [&str; 6] = [
     "ub.poison",
 ];
 
-pub fn is_constant(op: Op) -> bool {
+pub(super) fn is_constant(op: Op) -> bool {
     CONSTANTS.contains(&op.name())
 }
 
 /// The nearest module around `op`. In a function pass there is none.
-pub fn module_of(op: Op) -> Result<Op> {
+pub(super) fn module_of(op: Op) -> Result<Op> {
     let is_module = |op: &Op| matches!(op.name(), "builtin.module" | "gpu.module");
     let reason = "a function pass cannot add functions to the module; use a module pass";
     op.ancestors()
@@ -127,6 +127,7 @@ impl<'f> Captures<'f> {
     }
 }
 
+/// The type of each value.
 pub fn types<'f>(values: &[Value<'f>]) -> Vec<TypeRef<'f>> {
     values.iter().map(|value| value.type_ref()).collect()
 }

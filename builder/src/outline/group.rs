@@ -3,15 +3,15 @@
 use super::function::{Captures, check_contents, module_around, types};
 use super::{Outlining, Symbols, refusal};
 use crate::ir::{Block, Builder, Op, Value};
-use crate::model::Element;
 use crate::{Error, Result, Values};
+use opsmith_model::Element;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 type Ops<'f> = SmallVec<[Op<'f>; 1]>;
 
 /// A group that has passed every check.
-pub struct Group<'f> {
+pub struct OpGroup<'f> {
     /// In the order of their block. There is at least one.
     ops: Ops<'f>,
     /// The other ops between them that must come after the call.
@@ -20,7 +20,8 @@ pub struct Group<'f> {
     module: Block<'f>,
 }
 
-impl<'f> Group<'f> {
+impl<'f> OpGroup<'f> {
+    /// Checks that one call can take the place of `given`, which may be in any order.
     pub fn new(builder: &Builder<'f>, given: &[Op<'f>]) -> Result<Self> {
         let Some(&first) = given.first() else {
             return Err(Error::ir("there is no op to outline"));
@@ -70,6 +71,7 @@ impl<'f> Group<'f> {
         })
     }
 
+    /// Its last op, where the call will stand.
     pub fn last(&self) -> Op<'f> {
         self.ops[self.ops.len() - 1]
     }

@@ -4,7 +4,7 @@
 //! attempt takes that back and checks the group, and the driver, which keeps the names, moves it.
 
 use super::function::{is_constant, module_of};
-use super::{Group, Outlining, Symbols};
+use super::{OpGroup, Outlining, Symbols};
 use crate::ir::{Builder, Op};
 use crate::{Error, Operand, Result};
 
@@ -25,7 +25,7 @@ pub fn outline<'f>(options: impl Into<Outlining>) -> Operand<'f> {
 }
 
 /// An outlining that a rule has asked for, and that can be done.
-pub struct Request<'f>(Group<'f>, Outlining);
+pub struct Request<'f>(OpGroup<'f>, Outlining);
 
 impl<'f> Request<'f> {
     /// The request among the ops that a right side `added`, if there is one. The root is the first
@@ -55,7 +55,7 @@ impl<'f> Request<'f> {
         };
         module_of(root)?;
         ops.retain(|&op| op == root || op.block() == root.block() && !is_constant(op));
-        match Group::new(builder, &ops) {
+        match OpGroup::new(builder, &ops) {
             Ok(group) => Ok(Some(Box::new(Self(group, options)))),
             Err(refusal) => Err(refusal.declining()),
         }

@@ -7,13 +7,13 @@ use crate::ir::{Block, Builder, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What is known of each module. It holds no handles, so it can last over several sweeps.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Symbols {
     tables: FxHashMap<Fingerprint, Table>,
     made: FxHashSet<Fingerprint>,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct Table {
     taken: FxHashSet<String>,
     /// The last symbol of the module when it was last read.

@@ -5,6 +5,9 @@ use crate::ir::{Module, Op};
 use crate::rewrite::{RuleSet, Strategy};
 use crate::{Result, dialect::Dialect};
 
+/// The interface of a [`Dialect`] that gives its rules for `canonicalize`.
+pub struct Canonicalization(pub fn() -> RuleSet);
+
 /// The ops that `step` is nested under, if it is `canonicalize`.
 pub fn anchors(step: &PipelineStep) -> Option<Vec<&str>> {
     let PipelineStep::Stock(text) = step else {
@@ -27,7 +30,7 @@ pub fn rules(module: &Module) -> Option<RuleSet> {
     });
     let sets = dialects
         .iter()
-        .filter_map(|each| Some(each.canonicalize?()));
+        .filter_map(|each| Some(each.interface::<Canonicalization>()?.0()));
     Some(sets.reduce(RuleSet::and)?.strategy(Strategy::TopDown))
 }
 

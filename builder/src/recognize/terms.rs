@@ -307,5 +307,5 @@ pub fn reshaped_groups(op: Op, expanded: Value) -> Option<Vec<Vec<usize>>> {
 
 /// `value` as the IR would hold it in an `element`.
 pub fn rounded(value: Constant, element: Element) -> Constant {
-    crate::rewrite::rounded(value, element.with_sign(true))
+    crate::ir::rounded(value, element.with_sign(true))
 }

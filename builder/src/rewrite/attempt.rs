@@ -1,7 +1,8 @@
 //! One rule at one op: its right side, and the checks before that takes the op's place.
 
-use super::right_side::{Rewriter, decline, fit, users};
+use super::right_side::{Rewriter, fit, users};
 use super::{Found, Rule, Spared};
+use crate::emit::decline;
 use crate::error::guarded;
 use crate::ir::{Builder, Op, Replacing, TypeRef, Value, matched};
 use crate::outline::Request;

@@ -2,6 +2,7 @@
 
 use crate::Values;
 use crate::dialect::{Description, Formula, Property, Ranges, Traits};
+use crate::emit::Group;
 use crate::ir::{Op, Value, matched};
 use crate::recognize::{Recognized, recognize};
 use crate::sign::{Readings, Tie};
@@ -301,44 +302,6 @@ impl<'f> Found<'f> {
     /// The attribute at `position` of a structured op.
     pub fn value<T: FromAttributeValue>(&self, position: usize) -> Option<T> {
         T::from_value(self.values.get(position)?)
-    }
-}
-
-/// What a group of operands or results is in Rust.
-#[doc(hidden)]
-pub trait Group<'f>: Sized {
-    /// It, if there is the right number of `values`.
-    fn from_values(values: &[Value<'f>]) -> Option<Self>;
-}
-
-impl<'f> Group<'f> for () {
-    fn from_values(values: &[Value<'f>]) -> Option<Self> {
-        values.is_empty().then_some(())
-    }
-}
-
-impl<'f> Group<'f> for Value<'f> {
-    #[inline]
-    fn from_values(values: &[Self]) -> Option<Self> {
-        Group::from_values(values).map(|[only]: [Self; 1]| only)
-    }
-}
-
-impl<'f> Group<'f> for Option<Value<'f>> {
-    fn from_values(values: &[Value<'f>]) -> Option<Self> {
-        (values.len() <= 1).then(|| values.first().copied())
-    }
-}
-
-impl<'f> Group<'f> for Vec<Value<'f>> {
-    fn from_values(values: &[Value<'f>]) -> Option<Self> {
-        Some(values.to_vec())
-    }
-}
-
-impl<'f, const N: usize> Group<'f> for [Value<'f>; N] {
-    fn from_values(values: &[Value<'f>]) -> Option<Self> {
-        values.try_into().ok()
     }
 }
 

@@ -1,9 +1,9 @@
 //! What the right side of a rule can say, and how its values are fitted to the op that they replace.
 
+use crate::emit::{decline, fit_results};
 use crate::ir::{Builder, Op, Replacing, Value};
 use crate::sign::sign_of_use;
 use crate::{Error, ErrorKind, IntoValues, Operand, Result, Values};
-use opsmith_model::shapes_can_be_equal;
 
 /// The builder on the right side of a rule. It adds ops, and changes nothing else.
 pub struct Rewriter<'f>(pub(super) Builder<'f>);
@@ -37,15 +37,6 @@ impl Rewriter<'_> {
     pub fn replace_uses<T>(&self, _: impl OutsideRule, _: T) -> Result<()> {
         decline()
     }
-}
-
-/// On the right side of a rule, leaves the op as it is and goes on to the next rule.
-///
-/// # Errors
-///
-/// Always, with a [`declining`](Error::declining) error of the kind `Rewrite`.
-pub fn decline<T>() -> Result<T> {
-    Err(Error::new(ErrorKind::Rewrite, "its right side declined").declining())
 }
 
 /// The right side of a rule that removes its op. The op's results, if it has any, must be unused.
@@ -117,36 +108,4 @@ pub fn fit<'f>(builder: &Builder<'f>, root: Op<'f>, values: Values<'f>) -> Resul
         _ => "it erases the op, whose results are still used",
     };
     Err(Error::new(ErrorKind::Rewrite, problem).declining())
-}
-
-/// `values`, with a cast where a tensor differs from the result of `op` only in what is static.
-pub(crate) fn fit_results<'f>(
-    builder: &Builder<'f>,
-    op: Op<'f>,
-    mut values: Values<'f>,
-) -> Result<Values<'f>> {
-    op.check_replaced_by(values.len())?;
-    for (value, result) in values
-        .iter_mut()
-        .zip(op.results())
-        .filter(|(value, result)| value.type_ref() != result.type_ref())
-    {
-        let (found, wanted) = (value.type_ref(), result.type_ref());
-        let sizes_agree = shapes_can_be_equal(&found.shape(), &wanted.shape());
-        if !(found.is_tensor()
-            && wanted.is_tensor()
-            && found.element_type() == wanted.element_type()
-            && sizes_agree)
-        {
-            return Err(op.error(
-                ErrorKind::Ir,
-                format_args!("gives `{wanted}`, but a `{found}` would replace it"),
-            ));
-        }
-        *value = builder
-            .op("tensor.cast")
-            .operands(&[*value])
-            .value(wanted)?;
-    }
-    Ok(values)
 }

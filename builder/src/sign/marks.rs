@@ -1,12 +1,17 @@
 //! The signs that the IR records: in the attributes of functions, and in named structured ops.
 
 use super::{Tie, signless_element};
-use crate::dialect::Formula;
+use crate::Generic;
 use crate::ir::{Op, Value};
-use crate::{Generic, SIGNED, UNSIGNED};
 use itertools::Itertools;
 use opsmith_model::ScalarOp;
 use rustc_hash::FxHashSet;
+
+/// Marks an integer argument or result as signed, since its MLIR type does not say.
+pub const SIGNED: &str = "opsmith.signed";
+
+/// Marks an integer argument or result as unsigned.
+pub const UNSIGNED: &str = "opsmith.unsigned";
 
 fn function_mark(function: Op, list: &str, position: usize) -> Option<bool> {
     let marks = function.attribute(list)?.item(position)?;
@@ -23,9 +28,7 @@ pub fn marked_sign<'f>(value: Value<'f>) -> Option<bool> {
         let function = block.parent().filter(is_entry)?;
         return function_mark(function, "arg_attrs", value.position());
     };
-    let definition = (op.description()?.formula?.definition)().ok()?;
-    let (_, results) = Formula::read(&definition, op).ok()?;
-    Some(!results.get(value.position())?.element.is_unsigned())
+    op.hooks()?.sign(op, value)
 }
 
 /// The sign with which `user` reads its operand at `position`, if it says.
@@ -33,13 +36,8 @@ pub fn sign_of_use(user: Op, position: usize) -> Option<bool> {
     let value = user.operand(position)?;
     if user.name() == "func.return" {
         function_mark(user.parent()?, "res_attrs", position)
-    } else if let Some(formula) = user.description().and_then(|found| found.formula) {
-        let (binding, _) = Formula::read(&(formula.definition)().ok()?, user).ok()?;
-        let uses = binding.operands.into_iter().flatten();
-        let signs = uses
-            .filter(|&operand| operand == value)
-            .filter_map(Value::given_sign);
-        signs.unique().exactly_one().ok()
+    } else if let Some(hooks) = user.hooks() {
+        hooks.sign(user, value)
     } else if let Some(generic) = Generic::read(user) {
         sign_of_uses(generic.body.arguments().nth(position)?)
     } else {

@@ -5,27 +5,10 @@
 
 use super::marks::sign_of_uses;
 use super::{Readings, Tie, signless_element};
-use crate::ir::{Op, Value, matched};
+use crate::ir::matched::{self, Entry, Origin, Table};
+use crate::ir::{Op, Value};
 use itertools::Itertools;
 use opsmith_model::Element;
-
-/// The integer values of a match, and the results that its right side has built since.
-#[derive(Default)]
-pub struct Table(Vec<Entry>);
-
-struct Entry {
-    address: usize,
-    element: Element,
-    sign: Option<bool>,
-    origin: Origin,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Origin {
-    Root,
-    Matched,
-    Built,
-}
 
 /// Narrows `ops` until they agree on each value. Returns whether they can.
 fn agree(ops: &mut [Readings]) -> bool {

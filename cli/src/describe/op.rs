@@ -56,7 +56,7 @@ pub fn describe(op: &Description, context: &Context) -> String {
             "Classes",
             op.classes.iter().map(|class| class.name.to_owned()),
         )
-        + &section("Syntax", op.format.map(str::to_owned))
+        + &section("Syntax", op.format.text.map(str::to_owned))
 }
 
 fn port(port: &Port) -> String {

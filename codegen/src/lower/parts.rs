@@ -2,8 +2,9 @@
 
 use crate::abi::frame::UNCHANGING;
 use opsmith_builder::ir::Block;
-use opsmith_builder::outline::{Outliner, Outlining};
+use opsmith_builder::outline::Outlining;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
+use opsmith_transforms::outline::{OutlineEach, Outliner};
 use opsmith_transforms::stock::ops::is_defined_function;
 use rustc_hash::FxHashSet;
 

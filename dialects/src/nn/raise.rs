@@ -7,30 +7,16 @@ use crate::nn;
 use crate::tensor;
 use opsmith_builder::dialect::Description;
 use opsmith_builder::model::{Constant, Container, Type};
-use opsmith_builder::rewrite::{Pattern, decline, raise_from_linalg};
-use opsmith_builder::{Access, Builder, Generic, Module, Op, Result, Size, Value};
+use opsmith_builder::rewrite::{Pattern, RuleSet, decline};
+use opsmith_builder::{Access, Builder, Generic, Op, Result, Size, Value};
 use opsmith_macros::{op, rewrite};
 
-/// Replaces the linalg that computes any of `ops` with that op.
-///
-/// A structured op is found by its formula, as in [`raise_from_linalg`]. `nn.attention` and
-/// `nn.layer_norm` are found as torch-mlir expands them.
-///
-/// # Errors
-///
-/// If one of `ops` is neither a structured op of a dialect nor `nn.attention`.
-pub fn raise(module: &mut Module, ops: &[&'static Description]) -> Result<()> {
-    let mut by_formula = ops.to_vec();
-    for (raised, rules) in [
+/// The ops that the exporter expands in a way of its own, each with the rules that find it.
+pub fn exported_ops() -> [(&'static Description, RuleSet); 2] {
+    [
         (nn::attention::DESCRIPTION, raise_attention()),
         (nn::layer_norm::DESCRIPTION, raise_layer_norm()),
-    ] {
-        if ops.iter().any(|op| op.name == raised.name) {
-            rules.apply(module)?;
-            by_formula.retain(|op| op.name != raised.name || op.formula.is_some());
-        }
-    }
-    raise_from_linalg(module, &by_formula).map(drop)
+    ]
 }
 
 /// Raises layer normalisation.

@@ -20,7 +20,7 @@ fn common(
     read: &TokenStream,
     home: &Home,
 ) -> syn::Result<TokenStream> {
-    let name = ident.to_string().to_snake_case();
+    let (dialect, name) = (&home.name, ident.to_string().to_snake_case());
     if home.is_stock || !crate::described::is_name(&name) {
         return refuse(
             ident,
@@ -31,7 +31,7 @@ fn common(
         fn from_parameters<'f>(parameters: &[__opsmith::ir::Attribute<'f>]) -> ::std::option::Option<#of> { #read }
 
         static PARAMETRIC: __dialect::Parametric =
-            __dialect::Parametric { dialect: self::dialect, name: #name, is_type: #is_type, is_enum: #is_enum, admits: |parameters| from_parameters(parameters).is_some() };
+            __dialect::Parametric { dialect: #dialect, name: #name, is_type: #is_type, is_enum: #is_enum, admits: |parameters| from_parameters(parameters).is_some() };
 
         impl<'f> #of {
             const __PARAMETRIC: &'static __dialect::Parametric = &PARAMETRIC;
@@ -67,11 +67,11 @@ pub fn structure(item: &syn::ItemStruct, is_type: bool, home: &Home) -> syn::Res
 
         impl<'f> __dialect::Property<'f> for #of {
             fn read(attribute: __opsmith::ir::Attribute<'f>) -> ::std::option::Option<Self> {
-                from_parameters(&attribute.parameters(&PARAMETRIC)?)
+                from_parameters(&PARAMETRIC.parameters(attribute)?)
             }
 
             fn write(self, builder: &__opsmith::Builder<'f>) -> __opsmith::Result<__opsmith::ir::Attribute<'f>> {
-                builder.parametric(&PARAMETRIC, &[#(__dialect::Property::write(self.#members, builder)?),*])
+                self::dialect().attribute(builder, &PARAMETRIC, &[#(__dialect::Property::write(self.#members, builder)?),*])
             }
         }
     })
@@ -107,11 +107,11 @@ pub fn enumeration(item: &syn::ItemEnum, home: &Home) -> syn::Result<TokenStream
 
             // Custom syntax has the keyword alone, which arrives as a string.
             fn read(attribute: __opsmith::ir::Attribute<'f>) -> ::std::option::Option<Self> {
-                from_parameters(&attribute.parameters(&PARAMETRIC).unwrap_or_else(|| ::std::vec![attribute]))
+                from_parameters(&PARAMETRIC.parameters(attribute).unwrap_or_else(|| ::std::vec![attribute]))
             }
 
             fn write(self, builder: &__opsmith::Builder<'f>) -> __opsmith::Result<__opsmith::ir::Attribute<'f>> {
-                builder.parametric(&PARAMETRIC, &[builder.string_attribute(&__dialect::Property::short_text(&self).unwrap_or_default())])
+                self::dialect().attribute(builder, &PARAMETRIC, &[builder.string_attribute(&__dialect::Property::short_text(&self).unwrap_or_default())])
             }
 
             fn short_text(&self) -> ::std::option::Option<::std::string::String> {

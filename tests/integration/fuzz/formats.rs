@@ -1,7 +1,7 @@
 //! Each format that the check lets through must read back what it prints.
 
 use super::fuzz;
-use opsmith::dialect::{Description, Dialect};
+use opsmith::dialect::{Description, Dialect, Format};
 use opsmith::ir::Style;
 use opsmith::prelude::*;
 use opsmith_builder::model::format::{self, Count, Named, Part};
@@ -92,8 +92,7 @@ const LITERALS: [&str; 24] = [
 fn with_format(format: &str) -> &'static Dialect {
     let changed = |op: &&'static Description| match op.name {
         "parts.all" => Box::leak(Box::new(Description {
-            format: Some(format.to_owned().leak()),
-            pieces: Default::default(),
+            format: Format::new(Some(format.to_owned().leak())),
             formula: None,
             ..**op
         })),

@@ -5,7 +5,6 @@ use crate::ir::{Attribute, Op, TypeRef, Value};
 use mlir_sys::*;
 use std::ffi::{c_int, c_void};
 use std::marker::PhantomData;
-use std::ptr::null;
 
 type Raw = *mut c_void;
 
@@ -23,6 +22,7 @@ unsafe extern "C" {
     fn opsmithParseAddOperand(parse: Raw, operand: usize, of: MlirType) -> bool;
     fn opsmithParseError(parse: Raw, message: MlirStringRef, at_name: bool);
     fn opsmithPrintText(printer: Raw, text: MlirStringRef);
+    fn opsmithPrintGeneric(printer: Raw, op: MlirOperation);
     fn opsmithPrintNewline(printer: Raw);
     fn opsmithPrintOperand(printer: Raw, value: MlirValue);
     fn opsmithPrintType(printer: Raw, of: MlirType);
@@ -80,7 +80,7 @@ impl<'f> Parser<'f> {
     }
 
     pub fn r#type(&mut self) -> Result<Option<TypeRef<'f>>, Reported> {
-        let mut raw = MlirType { ptr: null() };
+        let mut raw = ffi::NO_TYPE;
         found(call!(self.opsmithParseType(&mut raw))).map(|_| TypeRef::optional(raw))
     }
 
@@ -89,10 +89,7 @@ impl<'f> Parser<'f> {
         &mut self,
         of: Option<TypeRef<'f>>,
     ) -> Result<Option<Attribute<'f>>, Reported> {
-        let (of, mut raw) = (
-            of.map_or(MlirType { ptr: null() }, |of| of.raw),
-            MlirAttribute { ptr: null() },
-        );
+        let (of, mut raw) = (of.map_or(ffi::NO_TYPE, |of| of.raw), ffi::NO_ATTRIBUTE);
         found(call!(self.opsmithParseAttribute(of, &mut raw))).map(|_| Attribute::optional(raw))
     }
 
@@ -157,6 +154,11 @@ impl<'f> Printer<'f> {
 
     pub fn text(&mut self, text: &str) {
         call!(self.opsmithPrintText(ffi::string(text)));
+    }
+
+    /// Writes all of `op`, in the generic form.
+    pub fn generic(&mut self, op: Op<'f>) {
+        call!(self.opsmithPrintGeneric(op.raw));
     }
 
     pub fn newline(&mut self) {

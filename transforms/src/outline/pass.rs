@@ -1,8 +1,8 @@
 //! Outlining as a pass.
 
-use super::Outlining;
-use crate::pass::{OptionValue, Options, Pass, PassOption, suggestion};
-use crate::{Error, ErrorKind, Module, Op, Result};
+use super::{OutlineEach, Outlining};
+use opsmith_builder::pass::{OptionValue, Options, Pass, PassOption, suggestion};
+use opsmith_builder::{Error, ErrorKind, Module, Op, Result};
 use std::collections::BTreeSet;
 
 const fn option<T: OptionValue>(

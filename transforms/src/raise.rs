@@ -1,10 +1,29 @@
 //! Finds structured ops in linalg, and gives them their named form back.
 
-use crate::dialect::Description;
-use crate::ir::{Builder, Op};
-use crate::recognize::Recognized;
-use crate::{Error, ErrorKind, Module, Result, Value, recognize};
-use opsmith_model::Definition;
+use opsmith_builder::dialect::Description;
+use opsmith_builder::model::Definition;
+use opsmith_builder::recognize::emit_named;
+use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result, Value};
+
+/// Replaces the linalg that computes any of `ops` with that op.
+///
+/// A structured op is found by its formula, as in [`raise_from_linalg`]. `nn.attention` and
+/// `nn.layer_norm` are found as torch-mlir expands them.
+///
+/// # Errors
+///
+/// If one of `ops` is neither a structured op of a dialect nor `nn.attention`.
+pub fn raise(module: &mut Module, ops: &[&'static Description]) -> Result<()> {
+    let mut by_formula = ops.to_vec();
+    for (raised, rules) in opsmith_dialects::exported_ops() {
+        if ops.iter().any(|op| op.name == raised.name) {
+            rules.apply(module)?;
+            by_formula.retain(|op| op.name != raised.name || op.formula.is_some());
+        }
+    }
+    raise_from_linalg(module, &by_formula)?;
+    Ok(())
+}
 
 /// Replaces the linalg that computes any of `ops` with that op. Returns how many it replaced.
 ///
@@ -42,91 +61,49 @@ pub fn raise_from_linalg(module: &mut Module, ops: &[&'static Description]) -> R
                 .filter(|result| !result.is_unused())
                 .map(Some)
                 .collect();
-            results.extend((op.results().len() == 0).then_some(None));
+            if op.results().len() == 0 {
+                results.push(None);
+            }
             for (result, (description, definition)) in results
                 .into_iter()
                 .flat_map(|result| formulas.iter().map(move |formula| (result, formula)))
             {
                 let is_left =
                     !builder.is_erased(op) && result.is_none_or(|result| !result.is_unused());
-                raised +=
-                    usize::from(is_left && raise(builder, op, result, description, definition)?);
+                raised += usize::from(
+                    is_left && raise_result(builder, op, result, description, definition)?,
+                );
             }
         }
         Ok(raised)
     })
 }
 
-fn raise<'f>(
+fn raise_result<'f>(
     builder: &Builder<'f>,
     op: Op<'f>,
     result: Option<Value<'f>>,
     description: &'static Description,
     definition: &Definition,
 ) -> Result<bool> {
-    let outputs = definition.declaration().outputs().count();
-    let found = (0..outputs).find_map(|output| {
-        Some((
-            output,
-            recognize::recognize(definition, op, result.map(|result| (result, output)))
-                .into_iter()
-                .next()?,
-        ))
-    });
-    let Some((
-        output,
-        Recognized {
-            mut binding,
-            ops: chain,
-            mut readings,
-        },
-    )) = found
-    else {
+    let Some((output, chain)) = emit_named(builder, op, result, description, definition) else {
         return Ok(false);
     };
-    readings.settle();
-    readings.label(definition, &mut binding.operands);
-    let builder = builder
-        .before(op)
-        .located(builder.fused_location(&chain.iter().map(|op| op.location()).collect::<Vec<_>>()));
-    let expected: Vec<_> = result
-        .iter()
-        .filter(|_| outputs == 1)
-        .map(|result| result.type_ref())
-        .collect();
-    // Only a type that is asked for can say that an output is unsigned.
-    let unsigned = |position| {
-        let result = result.filter(|_| position == output)?;
-        let is_unsigned = readings.signs().any(|found| found == (result, Some(false)));
-        is_unsigned.then(|| result.with_sign(false).r#type())?
-    };
-    let call = binding
-        .call(definition, (0..outputs).map(unsigned))
-        .declared(description);
-    // The other outputs may need what this one does not show.
-    let Ok(values) = builder.transaction(|builder| call.emit_as(builder, &expected, false)) else {
-        return Ok(false);
-    };
-    let mut unused = chain.clone();
     if let Some(result) = result {
-        let new = values[output];
-        let cast = || {
-            builder
+        let mut new = output;
+        if new.type_ref() != result.type_ref() {
+            let place = builder.at(output.definition().unwrap_or(op)).before(op);
+            new = place
                 .op("tensor.cast")
                 .operands(&[new])
-                .value(result.type_ref())
-        };
-        builder.replace_uses(
-            result,
-            if new.type_ref() == result.type_ref() {
-                new
-            } else {
-                cast()?
-            },
-        )?;
-        new.definition()
-            .map_or(Ok(()), |named| merge_with_twin(&builder, named))?;
+                .value(result.type_ref())?;
+        }
+        builder.replace_uses(result, new)?;
+        if let Some(named) = output.definition() {
+            merge_with_twin(builder, named)?;
+        }
     }
+    let mut unused = chain.clone();
     while let Some(op) = unused.pop() {
         if !builder.is_erased(op)
             && (op.is_dead() || chain.contains(&op) && op.results().all(Value::is_unused))
@@ -148,16 +125,11 @@ fn merge_with_twin<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
             && other.attributes() == op.attributes()
             && types(*other) == types(op)
     };
-    let users = op
-        .operand(0)
-        .filter(|_| op.results().len() > 1)
-        .map(Value::uses)
-        .unwrap_or_default();
-    users
-        .into_iter()
-        .map(|(user, _)| user)
-        .find(is_twin)
-        .map_or(Ok(()), |twin| {
-            builder.replace(twin, &op.results().collect::<Vec<_>>())
-        })
+    let Some(first) = op.operand(0).filter(|_| op.results().len() > 1) else {
+        return Ok(());
+    };
+    match first.uses().into_iter().map(|(user, _)| user).find(is_twin) {
+        Some(twin) => builder.replace(twin, &Vec::from_iter(op.results())),
+        None => Ok(()),
+    }
 }

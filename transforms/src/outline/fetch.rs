@@ -2,7 +2,7 @@
 //!
 //! A large module is not in the cache. These misses overlap, where a walk of one op waits for each.
 
-use crate::ir::Op;
+use opsmith_builder::Op;
 
 /// How many ops are fetched together.
 pub const BATCH: usize = 32;

@@ -1,9 +1,9 @@
 //! Makes a region the body of a function. Each op that leaves the region becomes a return.
 
-use super::function::{Captures, check_contents, module_around, types};
-use super::{Outlining, Symbols, refusal};
-use crate::Result;
-use crate::ir::{Block, Builder, Op};
+use opsmith_builder::ir::Block;
+use opsmith_builder::outline::function::{Captures, check_contents, module_around, types};
+use opsmith_builder::outline::{Outlining, Symbols, refusal};
+use opsmith_builder::{Builder, Op, Result};
 
 pub fn outline<'f>(
     builder: &Builder<'f>,

@@ -27,7 +27,10 @@ pub fn convert_types<'f>(
     };
     let (mut values, mut signatures) = (Vec::new(), Vec::new());
     for op in root.walk() {
-        if let Some((inputs, results)) = op.property(SIGNATURE).and_then(TypeRef::signature) {
+        if let Some((inputs, results)) = op
+            .attribute(SIGNATURE)
+            .and_then(|of| of.as_type()?.signature())
+        {
             let [inputs, results] = [inputs, results].map(|types| {
                 let types = types.into_iter().map(|old| converted(op, old));
                 types.collect::<Result<Vec<_>>>()
