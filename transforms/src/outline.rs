@@ -99,7 +99,9 @@ impl OutlineEach for Module<'_> {
         self.edit(|builder| {
             let (mut ops, mut pending) = (Vec::new(), Vec::from_iter(builder.block()?.first()));
             while let Some(op) = pending.pop() {
-                pending.extend(op.next());
+                if let Some(next) = op.next() {
+                    pending.push(next);
+                }
                 if chosen(op) {
                     ops.push(op);
                 } else if !has_implicit_body(op) {
@@ -125,7 +127,7 @@ impl OutlineEach for Module<'_> {
                 if !builder.is_erased(group.last()) {
                     let call = group.outline(builder, &options, &mut symbols)?;
                     let callee = call.attribute("callee").and_then(|name| name.as_text());
-                    names.extend(callee.map(String::from));
+                    names.push(callee.unwrap_or_default().into_owned());
                 }
             }
             Ok(names)

@@ -2,10 +2,12 @@
 
 use super::port::{divide, element_of, ranges};
 use super::{Count, Folded, Formula, Implied, Parametric, Port, Property, Ranges, Traits};
-use crate::Result;
+use crate::error::catch_panic;
 use crate::ir::{Attribute, Builder, Op, TypeRef, Value};
-use opsmith_model::Element;
+use crate::{Error, Result};
 use opsmith_model::format::{self, Named, Part, Piece};
+use opsmith_model::plan::{FloatPredicate, IntegerPredicate};
+use opsmith_model::{Element, ScalarOp};
 use std::any::Any;
 use std::sync::OnceLock;
 
@@ -153,16 +155,12 @@ impl Description {
         if !self.traits.has(Traits::OPERAND_SEGMENTS) {
             return divide(self.operands.iter(), op.operand_count());
         }
-        let sizes = op
-            .attribute("operandSegmentSizes")?
-            .as_integers()
-            .filter(|sizes| sizes.len() == self.operands.len())?;
-        ranges(
-            self.operands
-                .iter()
-                .zip(sizes.into_iter().map(|size| size as usize)),
-            op.operand_count(),
-        )
+        let sizes = op.attribute("operandSegmentSizes")?.as_integers()?;
+        if sizes.len() != self.operands.len() {
+            return None;
+        }
+        let sizes = sizes.into_iter().map(|size| size as usize);
+        ranges(self.operands.iter().zip(sizes), op.operand_count())
     }
 
     /// The results of `op` in each group, if their number fits.
@@ -178,39 +176,34 @@ impl Description {
 
     /// Whether two operands of `op` may trade places.
     pub(crate) fn commutes(&self, op: Option<Op>) -> bool {
-        let is_among = |symmetric: &[i64]| {
-            op.is_none_or(|op| {
-                op.attribute("predicate")
-                    .and_then(i64::read)
-                    .is_some_and(|found| symmetric.contains(&found))
-            })
+        let symmetric: &[i64] = if self.traits.has(Traits::COMMUTATIVE) {
+            return true;
+        } else if self.name == ScalarOp::CmpI.name() {
+            &[IntegerPredicate::Eq, IntegerPredicate::Ne].map(|each| each as i64)
+        } else if self.name == ScalarOp::CmpF.name() {
+            use FloatPredicate::*;
+            &[Oeq, One, Ord, Ueq, Une, Uno].map(|each| each as i64)
+        } else {
+            return false;
         };
-        match self.name {
-            "arith.cmpi" => is_among(&[0, 1]),
-            "arith.cmpf" => is_among(&[1, 6, 7, 8, 13, 14]),
-            _ => self.traits.has(Traits::COMMUTATIVE),
-        }
+        let predicate = |op: Op| op.property::<i64>("predicate");
+        op.is_none_or(|op| predicate(op).is_some_and(|found| symmetric.contains(&found)))
     }
 
     /// The types that `port` has where none is given, from the types in each group of operands.
     pub(super) fn implied<'f>(
         builder: &Builder<'f>,
         port: &Port,
-        operands: &[Vec<TypeRef<'f>>],
+        operands: &[impl AsRef<[TypeRef<'f>]>],
     ) -> Option<Vec<TypeRef<'f>>> {
-        let first = |group: usize| operands.get(group)?.first().copied();
+        let types = |group: usize| operands.get(group).map(AsRef::as_ref);
+        let first = |group| types(group)?.first().copied();
         Some(vec![match port.implied {
             Implied::No => return None,
-            Implied::Each(group) => return operands.get(group).cloned(),
+            Implied::Each(group) => return types(group).map(Vec::from),
             Implied::Tensors(group) => {
-                return Some(
-                    operands
-                        .get(group)?
-                        .iter()
-                        .copied()
-                        .filter(|of| of.is_tensor())
-                        .collect(),
-                );
+                let types = types(group)?.iter().copied();
+                return Some(types.filter(|of| of.is_tensor()).collect());
             }
             Implied::SameAs(group) => first(group)?,
             Implied::BoolLike(group) => builder.with_element(first(group)?, Element::Bool).ok()?,
@@ -231,11 +224,9 @@ impl Description {
             let attributes = self.with_defaults(builder, attributes())?;
             result_types(builder, operands, builder.dictionary_attribute(&attributes))
         };
-        Some(crate::error::catch_panic(infer).unwrap_or_else(|panic| {
-            Err(crate::Error::ir(format!(
-                "the `result_types` of `{}` panicked: {panic}",
-                self.name
-            )))
+        Some(catch_panic(infer).unwrap_or_else(|panic| {
+            let problem = format!("the `result_types` of `{}` panicked: {panic}", self.name);
+            Err(Error::ir(problem))
         }))
     }
 
@@ -246,9 +237,8 @@ impl Description {
         mut attributes: Vec<(&'f str, Attribute<'f>)>,
     ) -> Result<Vec<(&'f str, Attribute<'f>)>> {
         for slot in self.attributes {
-            if let Some(default) = slot
-                .default
-                .filter(|_| attributes.iter().all(|(name, _)| *name != slot.name))
+            if let Some(default) = slot.default
+                && attributes.iter().all(|(name, _)| *name != slot.name)
             {
                 attributes.push((slot.name, default(builder)?));
             }
@@ -259,35 +249,34 @@ impl Description {
     /// Its custom syntax. The macro has checked that it parses.
     pub(crate) fn pieces(&self) -> Option<&[Piece]> {
         let parse = || {
-            let named = |ports: &'static [Port], part: fn(usize) -> Part| {
-                ports.iter().enumerate().map(move |(position, port)| Named {
-                    name: port.name,
-                    part: part(position),
-                    count: port.count,
+            let mut names = Vec::new();
+            let mut add = |name, part, count| {
+                names.push(Named {
+                    name,
+                    part,
+                    count,
                     is_implied: true,
                 })
             };
-            let attributes = self.attributes.iter().enumerate().map(|(position, slot)| {
-                let count = if slot.required && slot.default.is_none() {
+            let groups = [self.operands, self.results, self.regions];
+            for (ports, part) in groups
+                .iter()
+                .zip([Part::Operand, Part::Result, Part::Region])
+            {
+                for (position, port) in ports.iter().enumerate() {
+                    add(port.name, part(position), port.count);
+                }
+            }
+            for (position, slot) in self.attributes.iter().enumerate() {
+                let is_needed = slot.required && slot.default.is_none();
+                let count = if is_needed {
                     Count::One
                 } else {
                     Count::Optional
                 };
-                Named {
-                    name: slot.name,
-                    part: Part::Attribute(position),
-                    count,
-                    is_implied: true,
-                }
-            });
-            let names = named(self.operands, Part::Operand)
-                .chain(named(self.results, Part::Result))
-                .chain(named(self.regions, Part::Region));
-            format::parse(
-                self.format.text?,
-                &names.chain(attributes).collect::<Vec<_>>(),
-            )
-            .ok()
+                add(slot.name, Part::Attribute(position), count);
+            }
+            format::parse(self.format.text?, &names).ok()
         };
         self.format.pieces.get_or_init(parse).as_deref()
     }
@@ -297,10 +286,8 @@ impl<'f> Op<'f> {
     /// The operands that a declared op has for its parameter `name`. Any other op has none.
     pub fn operand_group(self, name: &str) -> Vec<Value<'f>> {
         let find = |description: &Description| {
-            let group = description
-                .operands
-                .iter()
-                .position(|port| port.name == name)?;
+            let mut ports = description.operands.iter();
+            let group = ports.position(|port| port.name == name)?;
             Some(self.operands()[description.operand_ranges(self)?[group].clone()].to_vec())
         };
         self.description().and_then(find).unwrap_or_default()

@@ -51,12 +51,10 @@ impl<'f> Draft<'f> {
     /// Sets an attribute, or with `None` leaves it out.
     pub fn attribute(mut self, name: &'static str, value: Option<impl Property<'f> + 'f>) -> Self {
         self.attributes.retain(|(earlier, _)| *earlier != name);
-        self.attributes.extend(value.map(|value| {
-            (
-                name,
-                Box::new(move |builder: &Builder<'f>| value.write(builder)) as Later<'f, _>,
-            )
-        }));
+        if let Some(value) = value {
+            let write = move |builder: &Builder<'f>| value.write(builder);
+            self.attributes.push((name, Box::new(write)));
+        }
         self
     }
 
@@ -75,10 +73,7 @@ impl<'f> Draft<'f> {
         let types = arguments.to_vec();
         self.bodies.push(Box::new(move |builder, op, region| {
             let block = builder.add_block(op, region, &types)?;
-            build(
-                &builder.at_end(block),
-                &block.arguments().collect::<Vec<_>>(),
-            )
+            build(&builder.at_end(block), &Vec::from_iter(block.arguments()))
         }));
         self
     }
@@ -97,10 +92,8 @@ impl<'f> Draft<'f> {
     pub fn emit<T: Group<'f>>(self, builder: &Builder<'f>) -> Result<T> {
         let name = self.description.name;
         T::from_values(&self.into_values(builder, &[])?).ok_or_else(|| {
-            Error::new(
-                ErrorKind::Emission,
-                format!("`{name}` is given too many or too few result types"),
-            )
+            let problem = format!("`{name}` is given too many or too few result types");
+            Error::new(ErrorKind::Emission, problem)
         })
     }
 
@@ -110,54 +103,44 @@ impl<'f> Draft<'f> {
         builder: &Builder<'f>,
         expected: &[TypeRef<'f>],
     ) -> Result<(Values<'f>, SmallVec<[usize; 4]>)> {
-        let description = self.description;
-        let is_uniform = description.traits.has(Traits::SAME_TYPE);
-        let class = |group: usize| match description.operands.get(group).map(|port| port.implied) {
+        let ports = self.description.operands;
+        let is_uniform = self.description.traits.has(Traits::SAME_TYPE);
+        let implied = |group: usize| ports.get(group).map(|port| port.implied);
+        let class = |group: usize| match implied(group) {
             _ if is_uniform => 0,
             Some(Implied::SameAs(other)) => other,
             _ => group,
         };
-        let mut operands: SmallVec<[_; 3]> = std::mem::take(&mut self.operands)
-            .into_iter()
-            .enumerate()
-            .collect();
-        operands.sort_by_key(|(_, (_, operand))| {
-            [
-                matches!(operand, Operand::Number(..)),
-                matches!(operand, Operand::Op(_)),
-            ]
+        let mut operands: SmallVec<[_; 3]> = self.operands.drain(..).enumerate().collect();
+        operands.sort_by_key(|(_, (_, operand))| match operand {
+            Operand::Value(_) => 0,
+            Operand::Op(_) => 1,
+            Operand::Number(..) => 2,
         });
         let mut emitted = SmallVec::<[(usize, usize, Value<'f>); 4]>::new();
         for (position, (group, operand)) in operands {
-            let implied = || match description.operands.get(group).map(|port| port.implied) {
+            let mut earlier = emitted
+                .iter()
+                .map(|&(other, _, value)| (other, value.type_ref()));
+            let of = match implied(group) {
+                _ if matches!(operand, Operand::Value(_)) => None,
                 Some(Implied::Fixed(element)) => Some(builder.element_type(element)),
-                Some(Implied::ElementOf(whole)) => emitted
-                    .iter()
-                    .find(|(other, ..)| *other == whole)
-                    .map(|(.., value)| element_of(builder, value.type_ref())),
-                _ => {
-                    let sibling = emitted.iter().find(|(other, ..)| {
-                        class(*other) == class(group) && (*other != group || is_uniform)
-                    });
-                    sibling
-                        .map(|(.., value)| value.type_ref())
-                        .or(expected.first().copied().filter(|_| is_uniform))
-                }
+                Some(Implied::ElementOf(whole)) => earlier
+                    .find(|&(other, _)| other == whole)
+                    .map(|(_, of)| element_of(builder, of)),
+                _ => earlier
+                    .find(|&(other, _)| {
+                        class(other) == class(group) && (other != group || is_uniform)
+                    })
+                    .map(|(_, of)| of)
+                    .or(expected.first().copied().filter(|_| is_uniform)),
             };
-            let implied = if matches!(operand, Operand::Value(_)) {
-                None
-            } else {
-                implied()
-            };
-            emitted.push((group, position, operand.emit(builder, implied)?));
+            emitted.push((group, position, operand.emit(builder, of)?));
         }
         emitted.sort_by_key(|&(group, position, _)| (group, position));
-        let sizes = (0..description.operands.len())
-            .map(|group| emitted.iter().filter(|(other, ..)| *other == group).count());
-        Ok((
-            emitted.iter().map(|(.., value)| *value).collect(),
-            sizes.collect(),
-        ))
+        let size = |group| emitted.iter().filter(|(other, ..)| *other == group).count();
+        let values = emitted.iter().map(|(.., value)| *value).collect();
+        Ok((values, (0..ports.len()).map(size).collect()))
     }
 
     fn result_types(
@@ -168,90 +151,61 @@ impl<'f> Draft<'f> {
         attributes: &[(&'f str, Attribute<'f>)],
         expected: &[TypeRef<'f>],
     ) -> Result<SmallVec<[TypeRef<'f>; 2]>> {
-        let (description, mut types) = (
-            self.description,
-            operands.iter().map(|operand| operand.type_ref()),
-        );
+        let (description, ports) = (self.description, self.description.results);
+        let mut types = operands.iter().map(|operand| operand.type_ref());
         if description.result_types.is_some()
             && let Some(inferred) =
-                description.infer(builder, &types.clone().collect::<Vec<_>>(), || {
+                description.infer(builder, &Vec::from_iter(types.clone()), || {
                     attributes.to_vec()
                 })
         {
             return inferred.map(Into::into);
         }
-        if let ([only], Some(first), true) = (
-            description.results,
-            operands.first(),
-            description.traits.has(Traits::SAME_TYPE),
-        ) && only.count == Count::One
+        let has_fixed_count = ports.iter().all(|port| port.count == Count::One);
+        if let ([_], Some(first)) = (ports, operands.first())
+            && has_fixed_count
+            && description.traits.has(Traits::SAME_TYPE)
         {
             return Ok(smallvec::smallvec![first.type_ref()]);
         }
-        let groups: Vec<Vec<_>> = sizes
-            .iter()
-            .map(|&size| types.by_ref().take(size).collect())
-            .collect();
-        match description
-            .results
-            .iter()
-            .map(|port| Description::implied(builder, port, &groups))
-            .collect::<Option<Vec<_>>>()
-        {
-            Some(implied) => Ok(implied.concat().into()),
-            None if description
-                .results
-                .iter()
-                .any(|port| port.count != Count::One) =>
-            {
-                Ok(expected.into())
-            }
-            None => expected
-                .get(..description.results.len())
-                .map(Into::into)
-                .ok_or_else(|| {
-                    Error::new(
-                        ErrorKind::Emission,
-                        format!(
-                            "nothing implies the result type of `{}`; give it with `.result(..)`",
-                            description.name
-                        ),
-                    )
-                }),
+        let group = |&size: &usize| Vec::from_iter(types.by_ref().take(size));
+        let groups = Vec::from_iter(sizes.iter().map(group));
+        let implied = |port| Description::implied(builder, port, &groups);
+        if let Some(implied) = ports.iter().map(implied).collect::<Option<Vec<_>>>() {
+            Ok(implied.concat().into())
+        } else if !has_fixed_count {
+            Ok(expected.into())
+        } else if let Some(types) = expected.get(..ports.len()) {
+            Ok(types.into())
+        } else {
+            let name = description.name;
+            let problem =
+                format!("nothing implies the result type of `{name}`; give it with `.result(..)`");
+            Err(Error::new(ErrorKind::Emission, problem))
         }
     }
 
     /// Its operands, if it is arithmetic on values of one type with nothing else given. Most
     /// right sides of rules are, and they need none of the general steps.
     fn plain_operands(&self) -> Option<Values<'f>> {
-        let Description {
-            name,
-            traits,
-            results,
-            ..
-        } = self.description;
-        let is_plain = traits.0 & !Traits::COMMUTATIVE.0 == Traits::SAME_TYPE.0
-            && is_arithmetic(name)
-            && results.len() == 1
-            && self.attributes.len()
-                + self.results.len()
-                + self.bodies.len()
-                + self.successors.len()
-                == 0;
+        let description = self.description;
+        let is_plain = description.traits.0 & !Traits::COMMUTATIVE.0 == Traits::SAME_TYPE.0
+            && is_arithmetic(description.name)
+            && description.results.len() == 1
+            && self.attributes.is_empty()
+            && self.results.is_empty()
+            && self.bodies.is_empty()
+            && self.successors.is_empty();
         let mut values = Values::new();
         for (position, (group, operand)) in self.operands.iter().enumerate() {
-            match *operand {
-                Operand::Value(value)
-                    if is_plain
-                        && *group == position
-                        && values
-                            .first()
-                            .is_none_or(|first| first.type_ref() == value.type_ref()) =>
-                {
-                    values.push(value)
-                }
-                _ => return None,
+            let &Operand::Value(value) = operand else {
+                return None;
+            };
+            let differs = |first: &Value<'f>| first.type_ref() != value.type_ref();
+            if !is_plain || *group != position || values.first().is_some_and(differs) {
+                return None;
             }
+            values.push(value);
         }
         (!values.is_empty()).then_some(values)
     }
@@ -259,29 +213,21 @@ impl<'f> Draft<'f> {
     fn build(mut self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
         let description = self.description;
         description.ensure_registered(builder)?;
-        let given = self
-            .results
-            .drain(..)
-            .map(|of| of(builder))
-            .collect::<Result<SmallVec<[_; 2]>>>()?;
+        let given = self.results.drain(..).map(|of| of(builder));
+        let given: SmallVec<[_; 2]> = given.collect::<Result<_>>()?;
         let (operands, sizes) =
             self.emit_operands(builder, if given.is_empty() { expected } else { &given })?;
-        let attributes = self
-            .attributes
-            .drain(..)
-            .map(|(name, value)| Ok((name, value(builder)?)))
-            .collect::<Result<Vec<_>>>()?;
+        let mut attributes = Vec::new();
+        for (name, value) in self.attributes.drain(..) {
+            attributes.push((name, value(builder)?));
+        }
         let results = if given.is_empty() {
             self.result_types(builder, &operands, &sizes, &attributes, expected)?
         } else {
             given
         };
-        let regions = description
-            .regions
-            .iter()
-            .filter(|port| port.count == Count::One)
-            .count()
-            .max(self.bodies.len());
+        let needed = (description.regions.iter()).filter(|port| port.count == Count::One);
+        let regions = needed.count().max(self.bodies.len());
         let mut op = builder
             .op(description.name)
             .operands(&operands)
@@ -291,17 +237,16 @@ impl<'f> Draft<'f> {
         if description.traits.has(Traits::OPERAND_SEGMENTS) {
             op = op.segments(&sizes);
         }
-        let op = attributes
-            .into_iter()
-            .fold(op, |op, (name, value)| op.attribute(name, value))
-            .build()?;
+        for (name, value) in attributes {
+            op = op.attribute(name, value);
+        }
+        let op = op.build()?;
         if regions == 1 && self.bodies.is_empty() && description.name.starts_with("linalg.") {
             builder.build_named_body(op, sizes.last().copied().unwrap_or(0))?;
         }
-        self.bodies
-            .into_iter()
-            .enumerate()
-            .try_for_each(|(region, body)| body(builder, op, region))?;
+        for (region, body) in self.bodies.into_iter().enumerate() {
+            body(builder, op, region)?;
+        }
         // The driver verifies a rule's ops, and a terminator's checks need its finished parent.
         if !builder.is_in_rule() && !op.is_terminator() {
             op.verify()?;
@@ -313,20 +258,18 @@ impl<'f> Draft<'f> {
 /// The results of `op`. They are unsigned if it only moves or sums `operands` that are.
 fn results_of<'f>(op: Op<'f>, operands: &[Value<'f>]) -> Values<'f> {
     let is_unsigned = |value: &Value| value.given_sign() == Some(false);
-    let tie = operands.iter().any(is_unsigned).then(|| Tie::of(op));
-    let Some(tie) = tie.flatten().filter(|tie| tie.sign != Some(true)) else {
-        return op.results().collect();
-    };
-    let tied = operands
-        .iter()
-        .filter(|operand| tie.values.contains(operand));
-    let mut signs = tied.filter_map(|operand| operand.is_signed()).dedup();
-    let stays_unsigned = signs.next() == Some(false) && signs.next().is_none();
-    let label = |result: Value<'f>| match stays_unsigned && tie.values.contains(&result) {
-        true => result.with_sign(false),
-        false => result,
-    };
-    op.results().map(label).collect()
+    let mut results: Values = op.results().collect();
+    if operands.iter().any(is_unsigned)
+        && let Some(tie) = Tie::of(op).filter(|tie| tie.sign != Some(true))
+    {
+        let tied = operands.iter().filter(|each| tie.values.contains(each));
+        if tied.filter_map(|each| each.is_signed()).all_equal_value() == Ok(false) {
+            for result in results.iter_mut().filter(|each| tie.values.contains(each)) {
+                *result = result.with_sign(false);
+            }
+        }
+    }
+    results
 }
 
 impl<'f> IntoValues<'f> for Draft<'f> {
@@ -335,11 +278,8 @@ impl<'f> IntoValues<'f> for Draft<'f> {
             && let Some(operands) = self.plain_operands()
         {
             let (name, of) = (self.description.name, operands[0].type_ref());
-            let op = builder
-                .op(name)
-                .operands(&operands)
-                .results(&[of])
-                .build()?;
+            let op = builder.op(name).operands(&operands).results(&[of]);
+            let op = op.build()?;
             builder.verify_kind(op, name, of);
             return Ok(Values::from_slice(&[op.result()?]));
         }

@@ -6,9 +6,9 @@ use super::{Description, Property};
 use crate::emit::NamedOp;
 use crate::ir::{Attribute, Builder, NewOp, Op, Value};
 use crate::sign::Readings;
-use crate::{Call, Error, ErrorKind, Result};
+use crate::{Call, Error, Result};
 use itertools::Itertools;
-use opsmith_model::declaration::Role;
+use opsmith_model::declaration::{self, Role};
 use opsmith_model::interface::OperandType;
 use opsmith_model::plan::Plan;
 use opsmith_model::{
@@ -44,7 +44,28 @@ impl<'f> Property<'f> for Function {
 }
 
 fn malformed<T>(problem: String) -> Result<T> {
-    Err(Error::new(ErrorKind::Ir, problem))
+    Err(Error::ir(problem))
+}
+
+/// The value that `op` has for the attribute `declared`, or else its default.
+fn read_attribute(declared: &declaration::Attribute, op: Op) -> Option<AttributeValue> {
+    let Some(found) = op.attribute(&declared.name.text) else {
+        return declared.default.clone();
+    };
+    Some(match (declared.kind, found.as_constant()) {
+        (AttributeKind::Array(..), _) => {
+            AttributeValue::Array(found.as_integers()?.into_iter().map(i128::from).collect())
+        }
+        (AttributeKind::Function(_) | AttributeKind::Cast, _) => {
+            AttributeValue::Function(Function::read(found)?)
+        }
+        (AttributeKind::Scalar(element), Some(Constant::Integer(whole)))
+            if element.is_unsigned() =>
+        {
+            AttributeValue::Scalar(Constant::of(whole, element))
+        }
+        (_, number) => AttributeValue::Scalar(number?),
+    })
 }
 
 impl NamedOp for Description {
@@ -79,21 +100,18 @@ impl Formula {
         kind: AttributeKind,
         value: &AttributeValue,
     ) -> Result<Attribute<'f>> {
-        match (value, kind) {
-            (AttributeValue::Scalar(number), AttributeKind::Scalar(element))
-                if element != Element::Index =>
-            {
+        match value {
+            AttributeValue::Scalar(number) => {
+                let element = match kind {
+                    AttributeKind::Scalar(element) if element != Element::Index => element,
+                    _ => Element::I64,
+                };
                 builder.number_attribute(*number, builder.element_type(element))
             }
-            (AttributeValue::Scalar(number), _) => {
-                builder.number_attribute(*number, builder.element_type(Element::I64))
+            AttributeValue::Array(items) => {
+                Vec::from_iter(items.iter().map(|&item| item as i64)).write(builder)
             }
-            (AttributeValue::Array(items), _) => items
-                .iter()
-                .map(|&item| item as i64)
-                .collect::<Vec<_>>()
-                .write(builder),
-            (AttributeValue::Function(function), _) => function.write(builder),
+            AttributeValue::Function(function) => function.write(builder),
         }
     }
 
@@ -104,18 +122,13 @@ impl Formula {
     /// If it has none.
     pub fn default<'f>(self, builder: &Builder<'f>, position: usize) -> Result<Attribute<'f>> {
         let definition = (self.definition)()?;
-        match definition
-            .declaration()
-            .attributes
-            .get(position)
-            .and_then(|declared| Some((declared.kind, declared.default.as_ref()?)))
+        if let Some(declared) = definition.declaration().attributes.get(position)
+            && let Some(default) = &declared.default
         {
-            Some((kind, default)) => Self::attribute(builder, kind, default),
-            None => malformed(format!(
-                "attribute {position} of `{}` has no default",
-                definition.name()
-            )),
+            return Self::attribute(builder, declared.kind, default);
         }
+        let name = definition.name();
+        malformed(format!("attribute {position} of `{name}` has no default"))
     }
 
     /// The operands and attributes of the named op `op`, and the type of each result.
@@ -124,128 +137,69 @@ impl Formula {
         op: Op<'f>,
     ) -> Result<(Binding<'f>, Vec<Type>)> {
         let declaration = definition.declaration();
-        let positions = |chosen: &dyn Fn(usize, Role) -> bool| -> Vec<usize> {
-            declaration
-                .operands
-                .iter()
-                .enumerate()
-                .filter(|(position, operand)| chosen(*position, operand.role))
-                .map(|(position, _)| position)
-                .collect()
-        };
-        let (inputs, outputs) = (
-            positions(&|_, role| role != Role::Output),
-            positions(&|_, role| role == Role::Output),
-        );
-        let accumulated =
-            positions(&|position, role| role == Role::Output && definition.reads(position));
-        let Some(passed) = [&accumulated, &outputs]
-            .into_iter()
-            .find(|passed| inputs.len() + passed.len() == op.operand_count())
-        else {
-            return malformed(format!(
-                "it needs {} operand(s), but has {}",
-                inputs.len() + accumulated.len(),
-                op.operand_count()
-            ));
-        };
-        let Some(unsigned) = op
-            .attribute(UNSIGNED)
-            .map_or(Some(Vec::new()), Vec::<usize>::read)
-            .filter(|listed| {
-                listed
-                    .iter()
-                    .all(|&operand| operand < declaration.operands.len())
-            })
-        else {
+        let declared = &declaration.operands;
+        let (outputs, inputs): (Vec<_>, Vec<_>) =
+            (0..declared.len()).partition(|&operand| declared[operand].role == Role::Output);
+        let mut passed = outputs.clone();
+        if inputs.len() + outputs.len() != op.operand_count() {
+            passed.retain(|&output| definition.reads(output));
+        }
+        let (needed, found) = (inputs.len() + passed.len(), op.operand_count());
+        if needed != found {
+            return malformed(format!("it needs {needed} operand(s), but has {found}"));
+        }
+        let unsigned = op.attribute(UNSIGNED).map_or(Some(Vec::new()), Vec::read);
+        let are_operands = |list: &Vec<usize>| list.iter().all(|&each| each < declared.len());
+        let Some(unsigned) = unsigned.filter(are_operands) else {
             return malformed(format!(
                 "`{UNSIGNED}` must list positions of its parameters"
             ));
         };
         // A type that fits with neither sign is left as it is written, for the message.
         let reading = |operand: usize, element| {
-            let declared = &declaration.operands[operand];
-            Some(
-                OperandType::of(declaration, declared)
-                    .reading(element, unsigned.contains(&operand)),
-            )
-            .filter(|&read| {
-                unsigned.contains(&operand)
-                    || OperandType::of(declaration, declared)
-                        .elements
-                        .contains(read)
-            })
-            .unwrap_or(element)
+            let of = OperandType::of(declaration, &declared[operand]);
+            let is_marked = unsigned.contains(&operand);
+            let read = of.reading(element, is_marked);
+            let fits = is_marked || of.elements.contains(read);
+            if fits { read } else { element }
         };
-        let mut operands = vec![None; declaration.operands.len()];
-        for (&operand, value) in inputs.iter().chain(passed).zip(op.operands()) {
-            let has_sign = |element: &Element| {
-                element.is_integer() && declaration.operands[operand].role != Role::Shape
-            };
+        let mut operands = vec![None; declared.len()];
+        for (&operand, value) in inputs.iter().chain(&passed).zip(op.operands()) {
+            let has_sign =
+                |element: &Element| element.is_integer() && declared[operand].role != Role::Shape;
             let element = value.type_ref().element().filter(has_sign);
             let sign = element.map(|element| !reading(operand, element).is_unsigned());
             operands[operand] = Some(value.with_known_sign(sign));
         }
-        let on_memrefs = op
-            .operands()
-            .iter()
-            .any(|operand| operand.type_ref().is_memref());
+        let on_memrefs = op.operands().iter().any(|each| each.type_ref().is_memref());
         if op.results().len() != if on_memrefs { 0 } else { outputs.len() } {
             return malformed("it needs one result for each output that is a tensor".into());
         }
-        let result = |(&output, result): (&usize, Value<'f>)| match (
-            result.type_ref().to_type(),
-            operands[output],
-        ) {
-            (Some(of), passed)
-                if result.type_ref().is_tensor()
-                    && passed.is_none_or(|passed| passed.type_ref() == result.type_ref()) =>
-            {
-                Ok(Type {
-                    element: reading(output, of.element),
-                    ..of
-                })
-            }
-            _ => malformed(format!(
-                "`{}` cannot have the result type `{}`",
-                declaration.operands[output].name,
-                result.type_ref()
-            )),
-        };
-        let results = outputs
-            .iter()
-            .zip(op.results())
-            .map(result)
-            .collect::<Result<_>>()?;
-        let attribute = |declared: &opsmith_model::declaration::Attribute| {
-            let Some(found) = op.attribute(&declared.name.text) else {
-                return declared.default.clone();
+        let mut results = Vec::new();
+        for (&output, of) in outputs.iter().zip(op.results().map(Value::type_ref)) {
+            let fits =
+                of.is_tensor() && operands[output].is_none_or(|passed| passed.type_ref() == of);
+            let Some(mut plain) = of.to_type().filter(|_| fits) else {
+                let name = &declared[output].name;
+                return malformed(format!("`{name}` cannot have the result type `{of}`"));
             };
-            Some(match (declared.kind, found.as_constant()) {
-                (AttributeKind::Array(..), _) => AttributeValue::Array(
-                    found.as_integers()?.into_iter().map(i128::from).collect(),
-                ),
-                (AttributeKind::Function(_) | AttributeKind::Cast, _) => {
-                    AttributeValue::Function(Function::read(found)?)
-                }
-                (AttributeKind::Scalar(element), Some(Constant::Integer(whole)))
-                    if element.is_unsigned() =>
-                {
-                    AttributeValue::Scalar(Constant::of(whole, element))
-                }
-                (_, number) => AttributeValue::Scalar(number?),
-            })
-        };
-        match declaration.attributes.iter().map(attribute).collect() {
-            Some(attributes) => Ok((
-                Binding {
-                    operands,
-                    attributes,
-                },
-                results,
-            )),
-            None => malformed("an attribute is missing, or of the wrong type".into()),
+            plain.element = reading(output, plain.element);
+            results.push(plain);
         }
+        let attributes = declaration
+            .attributes
+            .iter()
+            .map(|declared| read_attribute(declared, op));
+        let Some(attributes) = attributes.collect() else {
+            return malformed("an attribute is missing, or of the wrong type".into());
+        };
+        Ok((
+            Binding {
+                operands,
+                attributes,
+            },
+            results,
+        ))
     }
 
     /// The operands and attributes of the named op `op`, and the one reading that it records.
@@ -303,10 +257,8 @@ impl<'f> Binding<'f> {
             .iter()
             .zip(self.operands)
             .partition(|(operand, _)| operand.role == Role::Output);
-        let mut call = Call::new(
-            definition,
-            inputs.into_iter().filter_map(|(_, value)| value),
-        );
+        let inputs = inputs.into_iter().filter_map(|(_, value)| value);
+        let mut call = Call::new(definition, inputs);
         for (position, (_, passed)) in outputs.into_iter().enumerate() {
             call = match (passed, results.next().flatten()) {
                 (Some(passed), _) => call.into_output(position, passed),
@@ -314,12 +266,9 @@ impl<'f> Binding<'f> {
                 (None, None) => call,
             };
         }
-        declaration
-            .attributes
-            .iter()
-            .zip(self.attributes)
-            .fold(call, |call, (declared, value)| {
-                call.attribute(&declared.name.text, value)
-            })
+        for (declared, value) in declaration.attributes.iter().zip(self.attributes) {
+            call = call.attribute(&declared.name.text, value);
+        }
+        call
     }
 }

@@ -1,6 +1,6 @@
 //! An op of the same kind as a matched one.
 
-use crate::ir::{Op, Value, matched};
+use crate::ir::{Mapping, Op, Value, matched};
 use crate::sign::sign_of_use;
 use crate::{ErrorKind, Operand, Operands, Result, Values};
 
@@ -25,30 +25,27 @@ pub fn like<'f>(model: Op<'f>, given: impl Operands<'f>) -> Operand<'f> {
             let error = model.error(ErrorKind::Emission, problem);
             return Err(if is_formula { error.declining() } else { error });
         }
-        let operands = operands
-            .into_iter()
-            .zip(model.operands())
-            .map(|(new, old)| new.emit(builder, Some(old.type_ref())))
-            .collect::<Result<Values>>()?;
+        let pairs = operands.into_iter().zip(model.operands());
+        let operands = pairs.map(|(new, old)| new.emit(builder, Some(old.type_ref())));
+        let operands: Values = operands.collect::<Result<_>>()?;
         check_signs(model, &operands)?;
-        let op = builder.copy(model, &mut crate::ir::Mapping::default())?;
-        operands
-            .iter()
-            .enumerate()
-            .try_for_each(|(position, &operand)| builder.set_operand(op, position, operand))?;
+        let op = builder.copy(model, &mut Mapping::default())?;
+        for (position, &operand) in operands.iter().enumerate() {
+            builder.set_operand(op, position, operand)?;
+        }
         for (position, result) in op.results().enumerate() {
-            let kept = model
-                .operand(0)
-                .filter(|first| first.shape() == result.shape())
-                .and(operands.first())
-                .zip(result.element());
-            let of = kept
-                .and_then(|(first, element)| builder.with_element(first.type_ref(), element).ok());
-            of.or(expected.get(position).copied())
-                .map_or(Ok(()), |of| builder.set_type(result, of))?;
+            if let Some((old, new)) = model.operand(0).zip(operands.first())
+                && old.shape() == result.shape()
+                && let Some(element) = result.element()
+                && let Ok(of) = builder.with_element(new.type_ref(), element)
+            {
+                builder.set_type(result, of)?;
+            } else if let Some(&of) = expected.get(position) {
+                builder.set_type(result, of)?;
+            }
         }
         let sign = |(new, old): (Value<'f>, Value<'f>)| {
-            new.with_known_sign(old.holds_integers().then(|| old.is_signed()).flatten())
+            new.with_known_sign(old.is_signed().filter(|_| old.holds_integers()))
         };
         Ok(op.results().zip(model.results()).map(sign).collect())
     }))

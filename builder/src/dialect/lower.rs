@@ -19,22 +19,16 @@ const DEEPEST_LOWERING: usize = 64;
 pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
     module.verify()?;
     // What a formula gives is right by construction, but a `lower` function can build anything.
-    let has_function = |op: Op| {
-        op.description()
-            .is_some_and(|found| found.lowering().is_some())
-    };
-    let needs_check = module.read(|block| block.ops().flat_map(Op::walk).any(has_function));
+    let needs_check =
+        module.has_any(|op| op.description().and_then(Description::lowering).is_some());
     module.edit(|builder| {
-        builder
-            .block()?
-            .ops()
-            .try_for_each(|op| lower_op(builder, op))?;
+        for op in builder.block()?.ops() {
+            lower_op(builder, op)?;
+        }
         super::signs::remove(builder)
     })?;
-    if needs_check {
-        module
-            .verify()
-            .map_err(|error| error.prefixed("a `lower` function built invalid IR"))?;
+    if needs_check && let Err(error) = module.verify() {
+        return Err(error.prefixed("a `lower` function built invalid IR"));
     }
     Ok(())
 }
@@ -50,11 +44,8 @@ pub fn lower_op<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 
 fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
     // Inner ops go first, so that a lowering copies only what is lowered already.
-    let declared = root
-        .walk()
-        .into_iter()
-        .filter_map(|op| Some((op, op.description()?)));
-    let mut declared: Vec<_> = declared.collect();
+    let described = |op: Op<'f>| Some((op, op.description()?));
+    let mut declared = Vec::from_iter(root.walk().into_iter().filter_map(described));
     declared.sort_by_cached_key(|(op, _)| std::cmp::Reverse(op.ancestors().count()));
     for (op, description) in declared {
         let (builder, mark) = (builder.at(op), op.previous());
@@ -64,18 +55,18 @@ fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
         if depth == DEEPEST_LOWERING {
             return Err(op.error(ErrorKind::Rewrite, "is lowered to itself without end"));
         }
+        let build =
+            |builder: &_| fit_results(builder, op, meaning(builder, description, op)?.into());
         let values = builder
-            .transaction(|builder| {
-                fit_results(builder, op, meaning(builder, description, op)?.into())
-            })
+            .transaction(build)
             .map_err(|error| error.at(op.location().place()))?;
-        let new: Vec<_> = std::iter::successors(op.previous(), |op| op.previous())
-            .take_while(|&new| Some(new) != mark)
-            .collect();
+        let added = Vec::from_iter(op.back_to(mark));
         builder.replace(op, &values)?;
-        new.into_iter()
-            .filter(|_| description.lowering().is_some())
-            .try_for_each(|new| lower(&builder, new, depth + 1))?;
+        if description.lowering().is_some() {
+            for new in added {
+                lower(&builder, new, depth + 1)?;
+            }
+        }
     }
     Ok(())
 }
@@ -87,10 +78,8 @@ fn meaning<'f>(
 ) -> Result<Vec<Value<'f>>> {
     match (description.lowering(), description.formula) {
         (Some(lower), _) => catch_panic(|| lower(builder, op)).unwrap_or_else(|panic| {
-            Err(op.error(
-                ErrorKind::Rewrite,
-                format_args!("has a lowering that panicked: {panic}"),
-            ))
+            let problem = format_args!("has a lowering that panicked: {panic}");
+            Err(op.error(ErrorKind::Rewrite, problem))
         }),
         (None, Some(formula)) => {
             let outputs = formula.call(op)?.emit_as(builder, &[], false)?;

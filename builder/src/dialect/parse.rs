@@ -1,8 +1,8 @@
 //! Reads an op's custom syntax, as its format says.
 
 use super::port::divide;
-use super::{Count, Description, Implied, Traits};
-use crate::ir::{Builder, Parser, Reported, TypeRef};
+use super::{AttributeSlot, Count, Description, Implied, Port, Property, Traits};
+use crate::ir::{Attribute, Builder, Parser, Reported, TypeRef};
 use opsmith_model::format::{Part, Piece};
 
 pub fn parse<'f>(
@@ -11,27 +11,22 @@ pub fn parse<'f>(
     parser: &mut Parser<'f>,
 ) -> Result<(), Reported> {
     let Some(pieces) = description.pieces() else {
-        return Err(parser.error_at_name(&format!(
-            "has no custom syntax; write it as `\"{}\"(..)`",
-            description.name
-        )));
+        let name = description.name;
+        let problem = format!("has no custom syntax; write it as `\"{name}\"(..)`");
+        return Err(parser.error_at_name(&problem));
     };
-    description.regions.iter().for_each(|_| parser.add_region());
-    let (operands, results) = (
-        vec![Vec::new(); description.operands.len()],
-        vec![None; description.results.len()],
-    );
+    for _ in description.regions {
+        parser.add_region();
+    }
     let mut reader = Reader {
         builder,
         description,
         parser,
-        operands,
+        operands: vec![Vec::new(); description.operands.len()],
         operand_types: Vec::new(),
-        results,
+        results: vec![None; description.results.len()],
     };
-    pieces
-        .iter()
-        .try_for_each(|piece| reader.piece(piece, true).map(drop))?;
+    reader.require(pieces)?;
     reader.finish()
 }
 
@@ -55,12 +50,11 @@ fn position(part: &Part) -> usize {
 }
 
 impl<'a, 'f> Reader<'a, 'f> {
-    fn port(&self, part: &Part) -> &'static super::Port {
-        &(if matches!(part, Part::Operand(_)) {
-            self.description.operands
-        } else {
-            self.description.results
-        })[position(part)]
+    fn port(&self, part: &Part) -> &'static Port {
+        match *part {
+            Part::Operand(group) => &self.description.operands[group],
+            _ => &self.description.results[position(part)],
+        }
     }
 
     /// Returns whether the piece was there. If it is `required`, its absence is an error.
@@ -69,85 +63,84 @@ impl<'a, 'f> Reader<'a, 'f> {
             Piece::Space(_) => return Ok(true),
             Piece::Token(token) => (self.parser.token(token), format!("`{token}`")),
             Piece::Dictionary { keyword } => {
-                return if *keyword && !self.parser.token("attributes") {
-                    Ok(false)
-                } else {
-                    self.parser.dictionary().map(|()| true)
-                };
+                return Ok(
+                    (!keyword || self.parser.token("attributes")) && self.parser.dictionary()?
+                );
             }
             Piece::Parts(parts) => match parts[..] {
                 [Part::Attribute(position)] => {
                     let slot = &self.description.attributes[position];
-                    (
-                        self.attribute(position, required)?,
-                        format!("a `{}` for `{}`", slot.type_name, slot.name),
-                    )
+                    let expected = format!("a `{}` for `{}`", slot.type_name, slot.name);
+                    (self.attribute(slot, required)?, expected)
                 }
                 [Part::Region(_), ..] => (self.regions(parts)?, "a region".into()),
                 _ => return self.operands(parts, required),
             },
             Piece::Types(parts) => {
                 let types = self.list(parts, required, "a type", Parser::r#type)?;
-                return (!types.is_empty() || required)
-                    .then(|| self.types(parts, types))
-                    .transpose()
-                    .map(|found| found.is_some());
+                if types.is_empty() && !required {
+                    return Ok(false);
+                }
+                self.types(parts, types)?;
+                return Ok(true);
             }
             Piece::FunctionType(inputs, results) => {
-                match self.parser.r#type()?.and_then(TypeRef::signature) {
-                    Some(signature) => {
-                        return self
-                            .types(inputs, signature.0)
-                            .and_then(|()| self.types(results, signature.1))
-                            .map(|()| true);
-                    }
-                    None => (false, "a function type".into()),
+                if let Some(signature) = self.parser.r#type()?.and_then(TypeRef::signature) {
+                    self.types(inputs, signature.0)?;
+                    self.types(results, signature.1)?;
+                    return Ok(true);
                 }
+                (false, "a function type".into())
             }
             Piece::Group {
                 anchor,
                 then,
                 otherwise,
-            } => return self.group(anchor, then, otherwise).map(|()| true),
+            } => {
+                if !self.group(anchor, then)? {
+                    self.require(otherwise)?;
+                }
+                return Ok(true);
+            }
         };
         if required && !found {
-            Err(self.parser.error(&format!("expected {expected}")))
-        } else {
-            Ok(found)
+            return Err(self.parser.error(&format!("expected {expected}")));
         }
+        Ok(found)
     }
 
-    fn group(
-        &mut self,
-        anchor: &[Part],
-        then: &'a [Piece],
-        otherwise: &'a [Piece],
-    ) -> Result<(), Reported> {
+    fn require(&mut self, pieces: impl IntoIterator<Item = &'a Piece>) -> Result<(), Reported> {
+        for piece in pieces {
+            self.piece(piece, true)?;
+        }
+        Ok(())
+    }
+
+    /// Reads an optional group, if its first piece is there.
+    fn group(&mut self, anchor: &[Part], pieces: &'a [Piece]) -> Result<bool, Reported> {
         let flag = match anchor {
-            [Part::Attribute(slot)] => {
-                Some(&self.description.attributes[*slot]).filter(|slot| slot.is_flag(self.builder))
-            }
+            [Part::Attribute(slot)] => Some(&self.description.attributes[*slot]),
             _ => None,
         };
+        let flag = flag.filter(|slot| slot.is_flag(self.builder));
         // A flag has no text of its own: the rest of its group stands for it.
-        let mut pieces = then.iter().filter(|piece| {
-            !matches!(piece, Piece::Space(_))
-                && (flag.is_none() || **piece != Piece::Parts(anchor.to_vec()))
+        let mut pieces = pieces.iter().filter(|piece| match piece {
+            Piece::Space(_) => false,
+            Piece::Parts(parts) => flag.is_none() || parts != anchor,
+            _ => true,
         });
-        if !pieces
-            .next()
-            .map_or(Ok(false), |first| self.piece(first, false))?
-        {
-            return otherwise
-                .iter()
-                .try_for_each(|piece| self.piece(piece, true).map(drop));
+        let Some(first) = pieces.next() else {
+            return Ok(false);
+        };
+        if !self.piece(first, false)? {
+            return Ok(false);
         }
-        if let Some((flag, Ok(unit))) =
-            flag.map(|flag| (flag, self.builder.parse_attribute("unit")))
-        {
-            self.parser.add_attribute(flag.name, unit);
+        if let Some(flag) = flag {
+            self.parser
+                .add_attribute(flag.name, self.builder.unit_attribute());
         }
-        pieces.try_for_each(|piece| self.piece(piece, true).map(drop))
+        self.require(pieces)?;
+        Ok(true)
     }
 
     /// As many items, between commas, as `parts` can hold.
@@ -159,13 +152,9 @@ impl<'a, 'f> Reader<'a, 'f> {
         item: fn(&mut Parser<'f>) -> Result<Option<T>, Reported>,
     ) -> Result<Vec<T>, Reported> {
         let counts: Vec<_> = parts.iter().map(|part| self.port(part).count).collect();
-        let most = if counts.contains(&Count::Variadic) {
-            usize::MAX
-        } else {
-            counts.len()
-        };
+        let has_room = |found| found < counts.len() || counts.contains(&Count::Variadic);
         let mut items = Vec::new();
-        while items.len() < most && (items.is_empty() || self.parser.token(",")) {
+        while has_room(items.len()) && (items.is_empty() || self.parser.token(",")) {
             match item(self.parser)? {
                 Some(found) => items.push(found),
                 None if items.is_empty() && !(required && counts.contains(&Count::One)) => break,
@@ -181,24 +170,21 @@ impl<'a, 'f> Reader<'a, 'f> {
         items: &[T],
         what: &str,
     ) -> Result<Vec<Vec<T>>, Reported> {
-        match divide(parts.iter().map(|part| self.port(part)), items.len()) {
-            Some(ranges) => Ok(ranges
-                .into_iter()
-                .map(|range| items[range].to_vec())
-                .collect()),
-            None => Err(self
+        let count = items.len();
+        let Some(ranges) = divide(parts.iter().map(|part| self.port(part)), count) else {
+            return Err(self
                 .parser
-                .error(&format!("cannot have {} {what} here", items.len()))),
-        }
+                .error(&format!("cannot have {count} {what} here")));
+        };
+        let group = |range: std::ops::Range<usize>| items[range].to_vec();
+        Ok(ranges.into_iter().map(group).collect())
     }
 
     fn operands(&mut self, parts: &[Part], required: bool) -> Result<bool, Reported> {
         let operands = self.list(parts, required, "an operand", Parser::operand)?;
         if required || !operands.is_empty() {
-            for (part, group) in parts
-                .iter()
-                .zip(self.divide(parts, &operands, "operand(s)")?)
-            {
+            let groups = self.divide(parts, &operands, "operand(s)")?;
+            for (part, group) in parts.iter().zip(groups) {
                 self.operands[position(part)] = group;
             }
         }
@@ -218,152 +204,111 @@ impl<'a, 'f> Reader<'a, 'f> {
 
     fn regions(&mut self, parts: &[Part]) -> Result<bool, Reported> {
         for (count, part) in parts.iter().enumerate() {
-            if count > 0 && !self.parser.token(",") || !self.parser.region(position(part))? {
-                return if count == 0 {
-                    Ok(false)
-                } else {
-                    Err(self.parser.error("expected another region"))
-                };
+            let is_there =
+                (count == 0 || self.parser.token(",")) && self.parser.region(position(part))?;
+            if !is_there && count == 0 {
+                return Ok(false);
+            } else if !is_there {
+                return Err(self.parser.error("expected another region"));
             }
         }
         Ok(true)
     }
 
-    fn attribute(&mut self, slot: usize, required: bool) -> Result<bool, Reported> {
-        let slot = &self.description.attributes[slot];
+    fn attribute(&mut self, slot: &AttributeSlot, required: bool) -> Result<bool, Reported> {
+        let (name, cases) = (slot.name, slot.keywords);
         // A case goes first, since MLIR would take `none` or `index` for a type.
-        let found = match slot.keywords.iter().find(|case| self.parser.token(case)) {
+        let found = match cases.iter().find(|case| self.parser.token(case)) {
             Some(case) => Some(self.builder.string_attribute(case)),
-            None if slot.keywords.is_empty() => {
-                self.parser.attribute(slot.unwritten_type(self.builder))?
-            }
+            None if cases.is_empty() => self.parser.attribute(slot.unwritten_type(self.builder))?,
             None if required => {
-                return Err(self.parser.error(&format!(
-                    "expected one of `{}` for `{}`",
-                    slot.keywords.join("`, `"),
-                    slot.name
-                )));
+                let problem = format!("expected one of `{}` for `{name}`", cases.join("`, `"));
+                return Err(self.parser.error(&problem));
             }
             None => None,
         };
         let Some(found) = found else { return Ok(false) };
-        match (slot.normalize)(self.builder, found) {
-            Some(value) => self.parser.add_attribute(slot.name, value),
-            None => {
-                return Err(self.parser.error(&format!(
-                    "`{}` needs a `{}`, not `{found}`",
-                    slot.name, slot.type_name
-                )));
-            }
-        }
+        let Some(value) = (slot.normalize)(self.builder, found) else {
+            let problem = format!("`{name}` needs a `{}`, not `{found}`", slot.type_name);
+            return Err(self.parser.error(&problem));
+        };
+        self.parser.add_attribute(name, value);
         Ok(true)
     }
 
-    fn finish(mut self) -> Result<(), Reported> {
-        let (builder, description) = (self.builder, self.description);
-        let mut groups = vec![Vec::new(); self.operands.len()];
-        for (parts, types) in std::mem::take(&mut self.operand_types) {
-            let wanted: usize = parts
-                .iter()
-                .map(|part| self.operands[position(part)].len())
-                .sum();
-            if wanted != types.len() {
-                return Err(self.parser.error_at_name(&format!(
-                    "has {wanted} operand(s) but {} type(s) for them",
-                    types.len()
-                )));
+    fn finish(self) -> Result<(), Reported> {
+        let Self {
+            builder,
+            description,
+            parser,
+            operands,
+            ..
+        } = self;
+        let mut groups = vec![Vec::new(); operands.len()];
+        for (parts, types) in self.operand_types {
+            let size = |part| operands[position(part)].len();
+            let (wanted, found) = (parts.iter().map(size).sum::<usize>(), types.len());
+            if wanted != found {
+                let problem = format!("has {wanted} operand(s) but {found} type(s) for them");
+                return Err(parser.error_at_name(&problem));
             }
             let mut types = types.into_iter();
-            parts.iter().for_each(|part| {
-                groups[position(part)] = types
-                    .by_ref()
-                    .take(self.operands[position(part)].len())
-                    .collect()
-            });
-        }
-        let written = groups
-            .iter()
-            .chain(self.results.iter().flatten())
-            .flatten()
-            .next()
-            .copied();
-        let shared = written
-            .filter(|_| description.traits.has(Traits::SAME_TYPE))
-            .map(|of| vec![of]);
-        let unknown = |parser: &mut Parser, name| {
-            parser.error_at_name(&format!("does not say the type of `{name}`"))
-        };
-        for (group, (port, operands)) in description.operands.iter().zip(&self.operands).enumerate()
-        {
-            if groups[group].len() < operands.len() {
-                let implied = Description::implied(builder, port, &groups)
-                    .or(shared.clone())
-                    .ok_or_else(|| unknown(self.parser, port.name))?;
-                groups[group] = implied.repeat(operands.len());
+            for part in parts {
+                groups[position(part)] = types.by_ref().take(size(part)).collect();
             }
-            operands
-                .iter()
-                .zip(&groups[group])
-                .try_for_each(|(&operand, &of)| self.parser.add_operand(operand, of))?;
+        }
+        let mut written = groups.iter().chain(self.results.iter().flatten()).flatten();
+        let is_uniform = description.traits.has(Traits::SAME_TYPE);
+        let shared = written.next().filter(|_| is_uniform).map(|&of| vec![of]);
+        let unwritten = |parser: &mut Parser, port: &Port, groups: &[Vec<_>]| {
+            let types = Description::implied(builder, port, groups).or(shared.clone());
+            let problem = || format!("does not say the type of `{}`", port.name);
+            types.ok_or_else(|| parser.error_at_name(&problem()))
+        };
+        for (group, (port, operands)) in description.operands.iter().zip(&operands).enumerate() {
+            if groups[group].len() < operands.len() {
+                groups[group] = unwritten(parser, port, &groups)?.repeat(operands.len());
+            }
+            for (&operand, &of) in operands.iter().zip(&groups[group]) {
+                parser.add_operand(operand, of)?;
+            }
         }
         if description.traits.has(Traits::OPERAND_SEGMENTS) {
-            let sizes: Vec<_> = self
-                .operands
-                .iter()
-                .map(|group| group.len() as i32)
-                .collect();
-            self.parser
-                .add_attribute("operandSegmentSizes", builder.i32_array_attribute(&sizes));
+            let sizes = Vec::from_iter(operands.iter().map(|group| group.len() as i32));
+            parser.add_attribute("operandSegmentSizes", builder.i32_array_attribute(&sizes));
         }
-        let inferred = self
-            .results
-            .iter()
-            .all(Option::is_none)
-            .then(|| description.infer(builder, &groups.concat(), || self.parser.attributes()));
-        let results = match inferred.flatten() {
-            Some(inferred) => {
-                inferred.map_err(|error| self.parser.error_at_name(error.message()))?
+        let mut results = Vec::new();
+        if self.results.iter().all(Option::is_none)
+            && let Some(inferred) =
+                description.infer(builder, &groups.concat(), || parser.attributes())
+        {
+            results = inferred.map_err(|error| parser.error_at_name(error.message()))?;
+        } else {
+            for (port, written) in description.results.iter().zip(self.results) {
+                if let Some(types) = written {
+                    results.extend(types);
+                } else if port.count == Count::One || port.implied != Implied::No {
+                    results.extend(unwritten(parser, port, &groups)?);
+                }
             }
-            None => {
-                let types = |(port, written): (&super::Port, Option<Vec<_>>)| {
-                    let absent =
-                        (port.count != Count::One && port.implied == Implied::No).then(Vec::new);
-                    written
-                        .or(absent)
-                        .or_else(|| Description::implied(builder, port, &groups))
-                        .or(shared.clone())
-                        .ok_or_else(|| unknown(self.parser, port.name))
-                };
-                description
-                    .results
-                    .iter()
-                    .zip(self.results)
-                    .map(types)
-                    .collect::<Result<Vec<_>, _>>()?
-                    .concat()
-            }
-        };
-        results
-            .into_iter()
-            .for_each(|of| self.parser.add_result(of));
+        }
+        for of in results {
+            parser.add_result(of);
+        }
         Ok(())
     }
 }
 
-impl super::AttributeSlot {
-    /// Whether it takes the attribute `text`, and is not one that takes anything.
-    fn is_like(&self, builder: &Builder, text: &str) -> bool {
-        let takes = |text| {
-            builder
-                .parse_attribute(text)
-                .is_ok_and(|probe| (self.normalize)(builder, probe).is_some())
-        };
-        takes(text) && !takes("0")
+impl AttributeSlot {
+    /// Whether it takes `probe`, and is not one that takes anything.
+    fn is_like<'f>(&self, builder: &Builder<'f>, probe: Attribute<'f>) -> bool {
+        let takes = |probe| (self.normalize)(builder, probe).is_some();
+        takes(probe) && !0i64.write(builder).is_ok_and(takes)
     }
 
     /// Whether it is a unit attribute, which is only set or absent.
     pub(super) fn is_flag(&self, builder: &Builder) -> bool {
-        self.is_like(builder, "unit")
+        self.is_like(builder, builder.unit_attribute())
     }
 
     /// The type that custom syntax leaves out. Without one, MLIR takes a `:` that follows a number
@@ -371,7 +316,9 @@ impl super::AttributeSlot {
     fn unwritten_type<'f>(&self, builder: &Builder<'f>) -> Option<TypeRef<'f>> {
         match self.element {
             Some(element) => Some(builder.element_type(element)),
-            None if self.is_like(builder, "\"\"") => builder.parse_type("none").ok(),
+            None if self.is_like(builder, builder.string_attribute("")) => {
+                builder.parse_type("none").ok()
+            }
             None => None,
         }
     }

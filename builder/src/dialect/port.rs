@@ -73,18 +73,12 @@ pub(super) fn divide<'p>(
     ports: impl Iterator<Item = &'p Port> + Clone,
     total: usize,
 ) -> Option<Ranges> {
-    let varying = ports
-        .clone()
-        .filter(|port| port.count != Count::One)
-        .count();
-    let share = total
-        .checked_sub(ports.clone().count() - varying)?
-        .checked_div(varying)
-        .unwrap_or(0);
-    ranges(
-        ports.map(|port| (port, if port.count == Count::One { 1 } else { share })),
-        total,
-    )
+    let is_fixed = |port: &Port| port.count == Count::One;
+    let fixed = ports.clone().filter(|port| is_fixed(port)).count();
+    let varying = ports.clone().count() - fixed;
+    let share = total.checked_sub(fixed)?.checked_div(varying).unwrap_or(0);
+    let length = |port| if is_fixed(port) { 1 } else { share };
+    ranges(ports.map(|port| (port, length(port))), total)
 }
 
 pub(super) fn ranges<'p>(
@@ -100,8 +94,6 @@ pub(super) fn ranges<'p>(
         end = end.checked_add(length)?;
         fits.then_some(start..end)
     };
-    lengths
-        .map(range)
-        .collect::<Option<_>>()
-        .filter(|_| end == total)
+    let ranges = lengths.map(range).collect::<Option<_>>()?;
+    (end == total).then_some(ranges)
 }

@@ -1,7 +1,7 @@
 //! Writes an op's custom syntax, as its format says. MLIR asks only for ops that verify.
 
 use super::{Description, Traits};
-use crate::ir::{Attribute, Builder, Op, Printer, Value};
+use crate::ir::{Attribute, Builder, Op, Printer, TypeRef, Value};
 use opsmith_model::format::{Part, Piece};
 
 pub fn print<'f>(
@@ -39,27 +39,25 @@ struct Writer<'a, 'f> {
 
 impl<'a, 'f> Writer<'a, 'f> {
     fn values(&self, parts: &[Part]) -> Vec<Value<'f>> {
+        let (description, op) = (self.description, self.op);
+        let (operands, results) = (op.operands(), Vec::from_iter(op.results()));
         let group = |part: &Part| match *part {
-            Part::Operand(group) => Some(
-                self.op.operands()[self.description.operand_ranges(self.op)?[group].clone()]
-                    .to_vec(),
-            ),
-            Part::Result(group) => Some(
-                self.op.results().collect::<Vec<_>>()
-                    [self.description.result_ranges(self.op)?[group].clone()]
-                .to_vec(),
-            ),
+            Part::Operand(group) => operands.get(description.operand_ranges(op)?[group].clone()),
+            Part::Result(group) => results.get(description.result_ranges(op)?[group].clone()),
             _ => None,
         };
-        parts.iter().filter_map(group).flatten().collect()
+        parts.iter().filter_map(group).flatten().copied().collect()
+    }
+
+    fn types(&self, parts: &[Part]) -> Vec<TypeRef<'f>> {
+        self.values(parts)
+            .into_iter()
+            .map(Value::type_ref)
+            .collect()
     }
 
     fn is_default(&self, name: &str, value: Attribute<'f>) -> bool {
-        let slot = self
-            .description
-            .attributes
-            .iter()
-            .find(|slot| slot.name == name);
+        let slot = (self.description.attributes.iter()).find(|slot| slot.name == name);
         slot.and_then(|slot| slot.default?(self.builder).ok()) == Some(value)
     }
 
@@ -74,18 +72,12 @@ impl<'a, 'f> Writer<'a, 'f> {
         };
         let is_spelt = |piece: &Piece| matches!(piece, Piece::Token(_));
         let is_present = match anchor[..] {
-            // Only a literal can stand for a flag. Without one, it goes to the dictionary.
-            [Part::Attribute(slot)]
-                if self.description.attributes[slot].is_flag(self.builder)
-                    && !then.iter().any(is_spelt) =>
-            {
-                false
-            }
             [Part::Attribute(slot)] => {
-                let name = self.description.attributes[slot].name;
-                self.op
-                    .attribute(name)
-                    .is_some_and(|value| !self.is_default(name, value))
+                let slot = &self.description.attributes[slot];
+                let value = self.op.attribute(slot.name);
+                // Only a literal can stand for a flag. Without one, it goes to the dictionary.
+                (!slot.is_flag(self.builder) || then.iter().any(is_spelt))
+                    && value.is_some_and(|value| !self.is_default(slot.name, value))
             }
             [Part::Region(region), ..] => self.op.body(region).is_some(),
             _ => !self.values(anchor).is_empty(),
@@ -107,13 +99,11 @@ impl<'a, 'f> Writer<'a, 'f> {
 
     /// Starts `token`, or something else if it is empty, with a space where ODS would put one.
     fn space(&mut self, token: &'a str) {
-        let follows_punctuation = self
-            .last
-            .starts_with(|first: char| first.is_ascii_punctuation());
+        let is_punctuation = |first: char| first.is_ascii_punctuation();
         let is_tight = match token {
             _ if matches!(self.last, "(" | "[" | "<" | "{" | "\n") => true,
             ")" | "]" | ">" | "}" | "," => true,
-            "(" | "[" | "<" | "{" => !follows_punctuation,
+            "(" | "[" | "<" | "{" => !self.last.starts_with(is_punctuation),
             _ => false,
         };
         self.printer.text(if is_tight { "" } else { " " });
@@ -132,9 +122,7 @@ impl<'a, 'f> Writer<'a, 'f> {
     }
 
     fn pieces(&mut self, pieces: &'a [Piece]) {
-        let (op, types) = (self.op, |values: Vec<Value<'f>>| {
-            values.into_iter().map(Value::type_ref).collect::<Vec<_>>()
-        });
+        let op = self.op;
         for piece in pieces {
             match piece {
                 Piece::Group { .. } => self.pieces(self.branch(piece).unwrap_or_default()),
@@ -158,13 +146,12 @@ impl<'a, 'f> Writer<'a, 'f> {
                     }),
                     _ => self.list(self.values(parts), Printer::operand),
                 },
-                Piece::Types(parts) => self.list(types(self.values(parts)), Printer::r#type),
-                Piece::FunctionType(inputs, results) => self.list(
-                    [self
-                        .builder
-                        .function_type(&types(self.values(inputs)), &types(self.values(results)))],
-                    Printer::r#type,
-                ),
+                Piece::Types(parts) => self.list(self.types(parts), Printer::r#type),
+                Piece::FunctionType(inputs, results) => {
+                    let (inputs, results) = (self.types(inputs), self.types(results));
+                    let signature = self.builder.function_type(&inputs, &results);
+                    self.list([signature], Printer::r#type);
+                }
                 Piece::Dictionary { keyword } => self.dictionary(*keyword),
             }
         }
@@ -172,11 +159,8 @@ impl<'a, 'f> Writer<'a, 'f> {
 
     fn attribute(&mut self, slot: usize) {
         let slot = &self.description.attributes[slot];
-        let Some(value) = self
-            .op
-            .attribute(slot.name)
-            .filter(|_| !slot.is_flag(self.builder))
-        else {
+        let value = self.op.attribute(slot.name);
+        let Some(value) = value.filter(|_| !slot.is_flag(self.builder)) else {
             return;
         };
         self.space("");

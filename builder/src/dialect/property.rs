@@ -113,12 +113,12 @@ properties! {
     Vec<String>: |found| read_list(found), |items, builder| write_list(items, builder);
     Vec<Attribute<'f>>: |found| read_list(found), |items, builder| write_list(items, builder);
     Vec<TypeRef<'f>>: |found| read_list(found), |items, builder| write_list(items, builder);
-    wire::Flag: |found| found.is_unit().then_some(Self(true)), |_set, builder| builder.parse_attribute("unit");
+    wire::Flag: |found| found.is_unit().then_some(Self(true)), |_set, builder| Ok(builder.unit_attribute());
     wire::Symbol: |found| found.as_text().filter(|_| found.is_symbol()).map(|name| Self(name.into())), |name, builder| Ok(builder.symbol_attribute(&name.0));
     wire::Index: |found| i64::read(found).map(Self), |value, builder| builder.number_attribute(Constant::Integer(value.0.into()), builder.element_type(Element::Index));
     wire::List64: |found| found.as_integers().map(Self), |items, builder| write_list(items.0, builder), |items| format!("{:?}", items.0);
     wire::List32: |found| narrow(found).map(Self), |items, builder| write_list(items.0, builder), |items| format!("{:?}", items.0);
-    wire::Elements64: |found| found.as_integers().map(Self), |items, builder| builder.parse_attribute(&format!("dense<{:?}> : tensor<{}xi64>", items.0, items.0.len()));
+    wire::Elements64: |found| found.as_integers().map(Self), |items, builder| write_elements(&items.0, builder);
     wire::Groups: |found| read_list(found).map(Self), |groups, builder| write_list(groups.0.into_iter().map(wire::List64).collect(), builder), |groups| format!("{:?}", groups.0);
 }
 
@@ -141,11 +141,14 @@ where
 }
 
 fn narrow<T: TryFrom<i64>>(attribute: Attribute) -> Option<Vec<T>> {
-    attribute
-        .as_integers()?
-        .into_iter()
-        .map(|item| item.try_into().ok())
-        .collect()
+    let items = attribute.as_integers()?.into_iter();
+    items.map(|item| item.try_into().ok()).collect()
+}
+
+fn write_elements<'f>(items: &[i64], builder: &Builder<'f>) -> Result<Attribute<'f>> {
+    let of = builder.tensor_type([items.len()], builder.element_type(Element::I64), None)?;
+    let numbers = items.iter().map(|&item| Constant::Integer(item.into()));
+    builder.dense_attribute(&Vec::from_iter(numbers).into(), of)
 }
 
 fn read_list<'f, T: Property<'f>>(attribute: Attribute<'f>) -> Option<Vec<T>> {
@@ -153,12 +156,8 @@ fn read_list<'f, T: Property<'f>>(attribute: Attribute<'f>) -> Option<Vec<T>> {
 }
 
 fn write_list<'f, T: Property<'f>>(items: Vec<T>, builder: &Builder<'f>) -> Result<Attribute<'f>> {
-    Ok(builder.list_attribute(
-        &items
-            .into_iter()
-            .map(|item| item.write(builder))
-            .collect::<Result<Vec<_>>>()?,
-    ))
+    let items = items.into_iter().map(|item| item.write(builder));
+    Ok(builder.list_attribute(&items.collect::<Result<Vec<_>>>()?))
 }
 
 /// An attribute for a constructor: one that exists, or MLIR's text of one.

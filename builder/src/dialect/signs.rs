@@ -6,8 +6,9 @@
 
 use crate::convert::convert_types;
 use crate::ir::{Attribute, Builder, Op, TypeRef, Value};
-use crate::{ErrorKind, Result, SIGNED, UNSIGNED};
-use opsmith_model::Element;
+use crate::sign::{SIGNED, UNSIGNED};
+use crate::{ErrorKind, Result};
+use opsmith_model::{Element, ScalarOp};
 
 const BITCAST: &str = "tensor.bitcast";
 
@@ -17,6 +18,18 @@ fn sign(of: TypeRef) -> Option<bool> {
         .filter(|_| !of.is_annotated() && of.number().is_some())
 }
 
+fn signless<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
+    sign(of).map_or(Ok(of), |_| builder.signless_type(of))
+}
+
+/// Only tensors can be cast, so only they lose their signs at first.
+fn signless_tensor<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
+    if !of.is_tensor() {
+        return Ok(of);
+    }
+    signless(builder, of)
+}
+
 impl<'f> Builder<'f> {
     /// The tensor `value` as the type `of`, whose elements have the same width.
     ///
@@ -24,23 +37,16 @@ impl<'f> Builder<'f> {
     ///
     /// If a handle is stale.
     pub fn bitcast(&self, value: Value<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
-        match value.type_ref() == of {
-            true => Ok(value),
-            false => self.op(BITCAST).operands(&[value]).value(of),
+        if value.type_ref() == of {
+            return Ok(value);
         }
-    }
-
-    fn signless(&self, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
-        let element = sign(of)
-            .filter(|_| of.is_tensor())
-            .and_then(|_| of.number());
-        element.map_or(Ok(of), |element| self.with_element(of, element))
+        self.op(BITCAST).operands(&[value]).value(of)
     }
 }
 
 pub fn remove(builder: &Builder) -> Result<()> {
-    let all = || -> Result<Vec<_>> { Ok(builder.block()?.ops().flat_map(Op::walk).collect()) };
-    let ops = all()?;
+    let body = builder.block()?;
+    let ops = Vec::from_iter(body.walk());
     if !has_function_values(&ops) {
         for op in ops {
             match op.name() {
@@ -51,7 +57,7 @@ pub fn remove(builder: &Builder) -> Result<()> {
         }
     }
     let is_cast = |op: &Op| op.name() == BITCAST;
-    let casts: Vec<_> = all()?.into_iter().filter(is_cast).collect();
+    let casts: Vec<_> = body.walk().filter(is_cast).collect();
     for &cast in &casts {
         let (result, inner) = (cast.result()?, cast.operands()[0].definition());
         let source = inner.filter(is_cast).and_then(|inner| inner.operand(0));
@@ -59,8 +65,10 @@ pub fn remove(builder: &Builder) -> Result<()> {
             builder.replace_uses(result, source)?;
         }
     }
-    let mut unused = casts.into_iter().rev().filter(|cast| cast.is_dead());
-    unused.try_for_each(|cast| builder.erase(cast))
+    for cast in casts.into_iter().rev().filter(|cast| cast.is_dead()) {
+        builder.erase(cast)?;
+    }
+    Ok(())
 }
 
 /// Makes all other integers signless too, in a module that is lowered to linalg. Stock ops only move
@@ -77,14 +85,7 @@ pub fn erase_signs<'f>(builder: &Builder<'f>) -> Result<()> {
     if has_function_values(&ops) {
         return Ok(());
     }
-    let signless = |of: TypeRef<'f>| match sign(of) {
-        // The `s` or `u` of its element is the first before an `i`.
-        Some(signed) => {
-            let prefix = if signed { "si" } else { "ui" };
-            builder.parse_type(&of.to_string().replacen(prefix, "i", 1))
-        }
-        None => Ok(of),
-    };
+    let signless = |of| signless(builder, of);
     convert_types(builder, root, |_, of| signless(of))?;
     for op in ops {
         let contents = match (op.name(), &op.operands()[..]) {
@@ -94,7 +95,7 @@ pub fn erase_signs<'f>(builder: &Builder<'f>) -> Result<()> {
                 builder.replace(op, &[source])?;
                 continue;
             }
-            ("arith.constant", _) => "value",
+            _ if op.scalar() == Some(ScalarOp::Constant) => "value",
             ("memref.global", _) => {
                 let of = op.property("type").map(signless).transpose()?;
                 builder.set_attribute(op, "type", of.map(TypeRef::as_attribute))?;
@@ -105,19 +106,14 @@ pub fn erase_signs<'f>(builder: &Builder<'f>) -> Result<()> {
         if let Some(value) = op.attribute(contents)
             && let Some(of) = value.tensor_type().filter(|&of| sign(of).is_some())
         {
-            let (bytes, old, of) = (value.as_bytes(), of.to_string(), signless(of)?);
-            if bytes.is_none() && !value.is_resource() {
-                let text = format!("{}{of}", value.to_string().trim_end_matches(&old));
-                builder.set_attribute(op, contents, builder.parse_attribute(&text)?)?;
+            if let Some(sparse) = builder.signless_sparse(value) {
+                builder.set_attribute(op, contents, sparse)?;
                 continue;
             }
-            let bytes = bytes.unwrap_or_default();
+            let (bytes, of) = (value.as_bytes().unwrap_or_default(), signless(of)?);
             let (found, width) = (bytes.len(), of.number().map_or(0, Element::bytes));
-            let needed = of
-                .shape()
-                .into_iter()
-                .flatten()
-                .fold(width, usize::saturating_mul);
+            let sizes = of.shape().into_iter().flatten();
+            let needed = sizes.fold(width, usize::saturating_mul);
             // A resource of one element would pass for a splat.
             let new = (builder.bytes_attribute(bytes, of))
                 .filter(|_| found == needed || !value.is_resource());
@@ -146,38 +142,50 @@ fn convert_function<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
             let (old, unit) = (old.unwrap_or_default(), builder.unit_attribute());
             let mark = |(position, sign): (usize, Option<bool>)| {
                 let mut entries = old.get(position).map_or(Vec::new(), |old| old.entries());
-                entries.extend(sign.map(|signed| (if signed { SIGNED } else { UNSIGNED }, unit)));
+                if let Some(signed) = sign {
+                    entries.push((if signed { SIGNED } else { UNSIGNED }, unit));
+                }
                 builder.dictionary_attribute(&entries)
             };
             let marks: Vec<_> = signs.into_iter().enumerate().map(mark).collect();
             builder.set_attribute(function, list, builder.list_attribute(&marks))?;
         }
-        types.iter().map(|&of| builder.signless(of)).collect()
+        types
+            .iter()
+            .map(|&of| signless_tensor(builder, of))
+            .collect()
     };
-    let (inputs, results) = (
-        convert(&inputs, "arg_attrs")?,
-        convert(&results, "res_attrs")?,
-    );
+    let inputs = convert(&inputs, "arg_attrs")?;
+    let results = convert(&results, "res_attrs")?;
     let converted = builder.function_type(&inputs, &results);
     builder.set_attribute(function, "function_type", converted.as_attribute())?;
-    function.body(0).map_or(Ok(()), |entry| {
+    if let Some(entry) = function.body(0) {
         let start = builder.located(function.location()).at_start(entry);
-        (entry.arguments()).try_for_each(|argument| convert_value(&start, argument))
-    })
+        for argument in entry.arguments() {
+            convert_value(&start, argument)?;
+        }
+    }
+    Ok(())
 }
 
 fn convert_transfer<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let (before, after) = (builder.at(op), builder.at(op).after(op));
     for (position, operand) in op.operands().into_iter().enumerate() {
-        let converted = before.bitcast(operand, builder.signless(operand.type_ref())?)?;
+        let converted = before.bitcast(operand, signless_tensor(builder, operand.type_ref())?)?;
         builder.set_operand(op, position, converted)?;
     }
-    (op.results()).try_for_each(|result| convert_value(&after, result))
+    for result in op.results() {
+        convert_value(&after, result)?;
+    }
+    Ok(())
 }
 
 /// Makes `value` signless, and gives its users a cast to the old type.
 fn convert_value<'f>(builder: &Builder<'f>, value: Value<'f>) -> Result<()> {
-    let (old, new) = (value.type_ref(), builder.signless(value.type_ref())?);
+    let (old, new) = (
+        value.type_ref(),
+        signless_tensor(builder, value.type_ref())?,
+    );
     if old == new {
         return Ok(());
     }

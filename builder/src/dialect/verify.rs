@@ -1,7 +1,9 @@
 //! Checks a declared op against its description.
 
-use super::{Description, Implied, Port, Traits};
+use super::{Description, Implied, Port, Ranges, Traits};
 use crate::ir::{Builder, Op, OpHooks, TypeRef, Value};
+use itertools::Itertools;
+use smallvec::SmallVec;
 
 /// The error follows the op's name.
 pub fn verify<'f>(
@@ -9,37 +11,22 @@ pub fn verify<'f>(
     description: &Description,
     op: Op<'f>,
 ) -> Result<(), String> {
-    let (operands, results): (_, Vec<_>) = (op.operands(), op.results().collect());
-    check_group(
-        "operand",
-        description.operands,
-        description.operand_ranges(op),
-        &operands,
-    )?;
-    check_group(
-        "result",
-        description.results,
-        description.result_ranges(op),
-        &results,
-    )?;
-    if op.region_count() != description.regions.len() || op.successors().next().is_some() {
-        return Err(format!(
-            "needs {} region(s) and no successors",
-            description.regions.len()
-        ));
+    let inputs = Vec::from_iter(op.operands().into_iter().map(Value::type_ref));
+    let outputs = Vec::from_iter(op.results().map(Value::type_ref));
+    let ranges = description.operand_ranges(op);
+    let operands = check_groups("operand", description.operands, ranges, &inputs)?;
+    let ranges = description.result_ranges(op);
+    let results = check_groups("result", description.results, ranges, &outputs)?;
+    let regions = description.regions.len();
+    if op.region_count() != regions || op.successors().next().is_some() {
+        return Err(format!("needs {regions} region(s) and no successors"));
     }
     if description.traits.has(Traits::TERMINATOR) && op.next().is_some() {
         return Err("must be the last op of its block".into());
     }
     check_attributes(builder, description, op)?;
-    let mut types = operands
-        .iter()
-        .chain(&results)
-        .map(|value| value.type_ref());
-    if let Some(first) = types
-        .next()
-        .filter(|_| description.traits.has(Traits::SAME_TYPE))
-        && let Some(other) = types.find(|&other| other != first)
+    if description.traits.has(Traits::SAME_TYPE)
+        && let Err(Some((first, other))) = inputs.iter().chain(&outputs).all_equal_value()
     {
         return Err(format!(
             "needs one type for all operands and results, but has `{first}` and `{other}`"
@@ -50,15 +37,10 @@ pub fn verify<'f>(
             .verify(builder, op)
             .map_err(|error| format!("does not fit its declaration: {}", error.message()))?;
     }
-    check_implied(builder, description, op)?;
-    let types: Vec<_> = operands.iter().map(|operand| operand.type_ref()).collect();
-    if let Some(expected) = description.infer(builder, &types, || op.attributes()) {
+    check_implied(builder, description, &operands, &results)?;
+    if let Some(expected) = description.infer(builder, &inputs, || op.attributes()) {
         let expected = expected.map_err(|error| error.message().to_owned())?;
-        if !expected
-            .iter()
-            .copied()
-            .eq(results.iter().map(|result| result.type_ref()))
-        {
+        if outputs != expected {
             return Err(format!(
                 "must have the result types ({})",
                 listed(&expected)
@@ -66,83 +48,66 @@ pub fn verify<'f>(
         }
     }
     let classes = description.classes.iter().map(|class| class.verify);
-    let mut verifiers = classes.chain([description.verify]).flatten();
-    verifiers.try_for_each(|verify| verify(op))
+    for verify in classes.chain([description.verify]).flatten() {
+        verify(op)?;
+    }
+    Ok(())
 }
 
 fn listed(types: &[TypeRef]) -> String {
-    let texts: Vec<_> = types.iter().map(|of| format!("`{of}`")).collect();
-    texts.join(", ")
+    types.iter().map(|of| format!("`{of}`")).join(", ")
 }
 
 /// Custom syntax may leave out a type that follows from the operands, so it must be that type.
 fn check_implied<'f>(
     builder: &Builder<'f>,
     description: &Description,
-    op: Op<'f>,
+    operands: &[&[TypeRef<'f>]],
+    results: &[&[TypeRef<'f>]],
 ) -> Result<(), String> {
     let ports = description.operands.iter().chain(description.results);
-    if ports.clone().all(|port| port.implied == Implied::No) {
-        return Ok(());
-    }
-    let divide = |values: &[Value<'f>], ranges: Option<super::Ranges>| -> Vec<Vec<_>> {
-        let types = |range: std::ops::Range<usize>| {
-            values[range].iter().map(|value| value.type_ref()).collect()
-        };
-        ranges.into_iter().flatten().map(types).collect()
-    };
-    let operands = divide(&op.operands(), description.operand_ranges(op));
-    let results = divide(
-        &op.results().collect::<Vec<_>>(),
-        description.result_ranges(op),
-    );
-    for (port, found) in ports.zip(operands.iter().chain(&results)) {
-        let expected = match (port.implied, Description::implied(builder, port, &operands)) {
+    for (port, found) in ports.zip(operands.iter().chain(results)) {
+        let expected = match (port.implied, Description::implied(builder, port, operands)) {
             (_, None) => continue,
             (Implied::Tensors(_) | Implied::Each(_), Some(all)) => all,
             (_, Some(one)) => one.repeat(found.len()),
         };
         if expected != *found {
+            let (name, expected, found) = (port.name, listed(&expected), listed(found));
             return Err(format!(
-                "needs ({}) for `{}`, but has ({})",
-                listed(&expected),
-                port.name,
-                listed(found)
+                "needs ({expected}) for `{name}`, but has ({found})"
             ));
         }
     }
     Ok(())
 }
 
-fn check_group(
+/// The types in each group, if `types` fit `ports`.
+fn check_groups<'a, 'f>(
     kind: &str,
     ports: &[Port],
-    ranges: Option<super::Ranges>,
-    values: &[Value],
-) -> Result<(), String> {
+    ranges: Option<Ranges>,
+    types: &'a [TypeRef<'f>],
+) -> Result<SmallVec<[&'a [TypeRef<'f>]; 4]>, String> {
     let Some(ranges) = ranges else {
         let show = |port: &Port| format!("{}{}", port.name, ["", "?", ".."][port.count as usize]);
-        return Err(format!(
-            "has {} {kind}(s), which do not fit ({})",
-            values.len(),
-            ports.iter().map(show).collect::<Vec<_>>().join(", ")
-        ));
+        let (count, ports) = (types.len(), ports.iter().map(show).join(", "));
+        return Err(format!("has {count} {kind}(s), which do not fit ({ports})"));
     };
+    let mut groups = SmallVec::new();
     for (port, range) in ports.iter().zip(ranges) {
-        for of in values[range].iter().map(|value| value.type_ref()) {
-            if let Some(constraint) = port
-                .constraints
-                .iter()
-                .find(|constraint| !constraint.admits(of))
-            {
+        let types = &types[range];
+        for (&of, constraint) in types.iter().cartesian_product(port.constraints) {
+            if !constraint.admits(of) {
                 return Err(format!(
                     "needs {constraint} for the {kind} `{}`, but it is `{of}`",
                     port.name
                 ));
             }
         }
+        groups.push(types);
     }
-    Ok(())
+    Ok(groups)
 }
 
 fn check_attributes<'f>(

@@ -85,7 +85,7 @@ impl Module<'_> {
                 check_attribute(name, assumed, value)
                     .map_err(|error| error.at(op.location().place()))?;
             } else if !has_dialect(op) {
-                unknown.extend(name.split('.').next().map(str::to_owned));
+                unknown.insert(name.split('.').next().unwrap_or(name).to_owned());
             }
         }
         Ok(())
@@ -107,9 +107,8 @@ impl Module<'_> {
                 return None;
             }
             let problem =
-                format!("this op's dialect is not registered, so `{pass}` can crash on it\0");
-            // SAFETY: The location is live, and the text ends with a NUL.
-            unsafe { mlirEmitError(op.location().raw, problem.as_ptr().cast()) };
+                format!("this op's dialect is not registered, so `{pass}` can crash on it");
+            op.location().report(&problem);
             Some(pass.to_owned())
         })
     }

@@ -1,4 +1,4 @@
-//! Reading and making attributes.
+//! Reads and makes attributes. MLIR trusts each accessor to get its kind, so each tests that first.
 
 use super::ffi::{self, handle};
 use super::{Builder, TypeRef, screen};
@@ -60,7 +60,6 @@ impl<'f> Attribute<'f> {
     }
 
     /// Whether it is a `dense_resource`.
-    #[doc(hidden)]
     pub fn is_resource(self) -> bool {
         // SAFETY: The attribute is live.
         unsafe { mlirAttributeIsADenseResourceElements(self.raw) }
@@ -70,10 +69,8 @@ impl<'f> Attribute<'f> {
     /// resource may not have the size of its type.
     pub fn as_bytes(self) -> Option<&'f [u8]> {
         // SAFETY: The attribute is live, and its context keeps these bytes as they are.
-        unsafe {
-            let bytes = ffi::opsmithElementBytes(self.raw);
-            (bytes.length > 0).then(|| std::slice::from_raw_parts(bytes.data.cast(), bytes.length))
-        }
+        let bytes = unsafe { ffi::bytes(ffi::opsmithElementBytes(self.raw)) };
+        (!bytes.is_empty()).then_some(bytes)
     }
 
     /// The value of an integer attribute.
@@ -89,18 +86,13 @@ impl<'f> Attribute<'f> {
         let raw = self.raw;
         // SAFETY: The attribute is live, and each accessor follows the test for its kind.
         unsafe {
+            let positions = || 0..mlirDenseArrayGetNumElements(raw);
             if mlirAttributeIsADenseI64Array(raw) {
-                Some(
-                    (0..mlirDenseArrayGetNumElements(raw))
-                        .map(|item| mlirDenseI64ArrayGetElement(raw, item))
-                        .collect(),
-                )
+                let item = |item| mlirDenseI64ArrayGetElement(raw, item);
+                Some(positions().map(item).collect())
             } else if mlirAttributeIsADenseI32Array(raw) {
-                Some(
-                    (0..mlirDenseArrayGetNumElements(raw))
-                        .map(|item| mlirDenseI32ArrayGetElement(raw, item).into())
-                        .collect(),
-                )
+                let item = |item| i64::from(mlirDenseI32ArrayGetElement(raw, item));
+                Some(positions().map(item).collect())
             } else if mlirAttributeIsADenseIntElements(raw) {
                 let element = TypeRef::wrap(mlirAttributeGetType(raw)).element();
                 let item = |item| match element? {
@@ -120,13 +112,12 @@ impl<'f> Attribute<'f> {
 
     /// The items of a list.
     pub fn as_list(self) -> Option<Vec<Self>> {
+        let raw = self.raw;
         // SAFETY: The attribute is a live list, and each position is below its length.
         unsafe {
-            mlirAttributeIsAArray(self.raw).then(|| {
-                (0..mlirArrayAttrGetNumElements(self.raw))
-                    .map(|item| Self::wrap(mlirArrayAttrGetElement(self.raw, item)))
-                    .collect()
-            })
+            let item = |position| Self::wrap(mlirArrayAttrGetElement(raw, position));
+            mlirAttributeIsAArray(raw)
+                .then(|| (0..mlirArrayAttrGetNumElements(raw)).map(item).collect())
         }
     }
 
@@ -165,40 +156,32 @@ impl<'f> Attribute<'f> {
     /// Wraps a live entry, unless its name is not text.
     pub(super) fn named(entry: MlirNamedAttribute) -> Option<(&'f str, Self)> {
         // SAFETY: The context owns the name.
-        Some((
-            str::from_utf8(unsafe { ffi::bytes(mlirIdentifierStr(entry.name)) }).ok()?,
-            Self::optional(entry.attribute)?,
-        ))
+        let name = unsafe { ffi::bytes(mlirIdentifierStr(entry.name)) };
+        Some((str::from_utf8(name).ok()?, Self::optional(entry.attribute)?))
     }
 
     /// The entries of a dictionary. Any other attribute has none.
     pub fn entries(self) -> Vec<(&'f str, Self)> {
+        let raw = self.raw;
         // SAFETY: The attribute is live, and each position is below a dictionary's length.
         unsafe {
-            let count = if mlirAttributeIsADictionary(self.raw) {
-                mlirDictionaryAttrGetNumElements(self.raw)
-            } else {
-                0
-            };
-            (0..count)
-                .filter_map(|position| {
-                    Self::named(mlirDictionaryAttrGetElement(self.raw, position))
-                })
-                .collect()
+            if !mlirAttributeIsADictionary(raw) {
+                return Vec::new();
+            }
+            let entry = |position| Self::named(mlirDictionaryAttrGetElement(raw, position));
+            Vec::from_iter((0..mlirDictionaryAttrGetNumElements(raw)).filter_map(entry))
         }
     }
 
     /// The entry `name` of a dictionary.
     pub fn entry(self, name: &str) -> Option<Self> {
-        // SAFETY: The attribute is a live dictionary.
-        unsafe {
-            mlirAttributeIsADictionary(self.raw).then(|| {
-                Self::optional(mlirDictionaryAttrGetElementByName(
-                    self.raw,
-                    ffi::string(name),
-                ))
-            })?
-        }
+        // SAFETY: The attribute is live, and the accessor follows the test for its kind.
+        Self::optional(unsafe {
+            if !mlirAttributeIsADictionary(self.raw) {
+                return None;
+            }
+            mlirDictionaryAttrGetElementByName(self.raw, ffi::string(name))
+        })
     }
 
     /// The text of a string, or the name in a flat symbol reference.
@@ -206,12 +189,12 @@ impl<'f> Attribute<'f> {
         // SAFETY: The attribute is live, each accessor follows the test for its kind, and the
         // context owns the bytes.
         unsafe {
-            let text = match () {
-                () if mlirAttributeIsAString(self.raw) => mlirStringAttrGetValue(self.raw),
-                () if mlirAttributeIsAFlatSymbolRef(self.raw) => {
-                    mlirFlatSymbolRefAttrGetValue(self.raw)
-                }
-                () => return None,
+            let text = if mlirAttributeIsAString(self.raw) {
+                mlirStringAttrGetValue(self.raw)
+            } else if mlirAttributeIsAFlatSymbolRef(self.raw) {
+                mlirFlatSymbolRefAttrGetValue(self.raw)
+            } else {
+                return None;
             };
             Some(String::from_utf8_lossy(ffi::bytes(text)))
         }
@@ -254,16 +237,18 @@ unsafe fn quantity(expression: MlirAffineExpr) -> Quantity {
         } else if mlirAffineExprIsAConstant(expression) {
             return i128::from(mlirAffineConstantExprGetValue(expression)).into();
         }
-        let (left, right) = (
-            quantity(mlirAffineBinaryOpExprGetLHS(expression)),
-            quantity(mlirAffineBinaryOpExprGetRHS(expression)),
-        );
-        match () {
-            () if mlirAffineExprIsAAdd(expression) => left + right,
-            () if mlirAffineExprIsAMul(expression) => left * right,
-            () if mlirAffineExprIsAMod(expression) => left.apply(Operator::Mod, right),
-            () if mlirAffineExprIsAFloorDiv(expression) => left.apply(Operator::FloorDiv, right),
-            () => (left + right.clone() - 1.into()).apply(Operator::FloorDiv, right),
+        let left = quantity(mlirAffineBinaryOpExprGetLHS(expression));
+        let right = quantity(mlirAffineBinaryOpExprGetRHS(expression));
+        if mlirAffineExprIsAAdd(expression) {
+            left + right
+        } else if mlirAffineExprIsAMul(expression) {
+            left * right
+        } else if mlirAffineExprIsAMod(expression) {
+            left.apply(Operator::Mod, right)
+        } else if mlirAffineExprIsAFloorDiv(expression) {
+            left.apply(Operator::FloorDiv, right)
+        } else {
+            (left + right.clone() - 1.into()).apply(Operator::FloorDiv, right)
         }
     }
 }
@@ -293,10 +278,8 @@ impl<'f> Builder<'f> {
             Attribute::optional(unsafe { mlirAttributeParseGet(context.raw, ffi::string(text)) })
         };
         let parsed = context.diagnose(|| format!("`{text}` is not an attribute"), parse)?;
-        context
-            .attributes
-            .borrow_mut()
-            .insert(text.into(), parsed.raw);
+        let mut known = context.attributes.borrow_mut();
+        known.insert(text.into(), parsed.raw);
         Ok(parsed)
     }
 
@@ -319,14 +302,9 @@ impl<'f> Builder<'f> {
 
     /// A list.
     pub fn list_attribute(&self, items: &[Attribute<'f>]) -> Attribute<'f> {
+        let (count, items) = (items.len() as isize, items.as_ptr().cast());
         // SAFETY: An `Attribute` is a transparent, live `MlirAttribute`, and the count is the slice's.
-        Attribute::wrap(unsafe {
-            mlirArrayAttrGet(
-                self.context().raw,
-                items.len() as isize,
-                items.as_ptr().cast(),
-            )
-        })
+        Attribute::wrap(unsafe { mlirArrayAttrGet(self.context().raw, count, items) })
     }
 
     /// A dictionary. Of entries with one name, the first counts.
@@ -336,17 +314,12 @@ impl<'f> Builder<'f> {
         entries.dedup_by_key(|(name, _)| *name);
         // SAFETY: The context and the values are live, the names differ, and MLIR copies them.
         unsafe {
-            let named: Vec<_> = entries
-                .iter()
-                .map(|(name, value)| {
-                    mlirNamedAttributeGet(mlirIdentifierGet(context, ffi::string(name)), value.raw)
-                })
-                .collect();
-            Attribute::wrap(mlirDictionaryAttrGet(
-                context,
-                named.len() as isize,
-                named.as_ptr(),
-            ))
+            let named = |&(name, value): &(&str, Attribute)| {
+                mlirNamedAttributeGet(mlirIdentifierGet(context, ffi::string(name)), value.raw)
+            };
+            let named = Vec::from_iter(entries.iter().map(named));
+            let raw = mlirDictionaryAttrGet(context, named.len() as isize, named.as_ptr());
+            Attribute::wrap(raw)
         }
     }
 
@@ -373,11 +346,8 @@ impl<'f> Builder<'f> {
     ///
     /// For any other type, or for a float as an integer type.
     pub fn number_attribute(&self, value: Constant, of: TypeRef<'f>) -> Result<Attribute<'f>> {
-        let (element, scalar) = (
-            of.number()
-                .filter(|_| !of.is_memref() && !of.shape().contains(&None)),
-            of.element_type(),
-        );
+        let is_static = !of.is_memref() && !of.shape().contains(&None);
+        let (element, scalar) = (of.number().filter(|_| is_static), of.element_type());
         // SAFETY: The types are live, the value's kind is that of the element and in its range, and
         // a splat has a static shape.
         unsafe {

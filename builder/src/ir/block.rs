@@ -1,4 +1,4 @@
-//! Reading blocks.
+//! The handle on a block, and the owner of a block that is outside every module.
 
 use super::ffi::{self, handle};
 use super::{Op, Value};
@@ -17,6 +17,23 @@ unsafe fn print(block: MlirBlock, write: MlirStringCallback, data: *mut std::ffi
             mlirOperationPrint(op.raw, write, data);
             write.inspect(|write| write(ffi::string("\n"), data));
         }
+    }
+}
+
+/// An empty block with no arguments. Nothing owns it yet.
+pub(super) fn new_block() -> MlirBlock {
+    // SAFETY: A block with no arguments needs no types or locations.
+    unsafe { mlirBlockCreate(0, std::ptr::null(), std::ptr::null()) }
+}
+
+/// A block in no region, which frees its ops. Whoever has one must see to it that by then they have
+/// no handles, and no users outside it.
+pub(super) struct OwnedBlock(pub MlirBlock);
+
+impl Drop for OwnedBlock {
+    fn drop(&mut self) {
+        // SAFETY: It owns the block, and nothing else leads to its ops.
+        unsafe { mlirBlockDestroy(self.0) }
     }
 }
 
@@ -48,6 +65,11 @@ impl<'f> Block<'f> {
         std::iter::successors(self.first(), |op| op.next())
     }
 
+    /// Its ops and those inside them, each before those that it holds.
+    pub fn walk(self) -> impl Iterator<Item = Op<'f>> {
+        self.ops().flat_map(Op::walk)
+    }
+
     /// The op that holds it.
     pub fn parent(self) -> Option<Op<'f>> {
         // SAFETY: The block is live.
@@ -62,8 +84,8 @@ impl<'f> Block<'f> {
     /// The block after it in its region.
     #[inline]
     pub fn next(self) -> Option<Self> {
+        self.region()?;
         // SAFETY: The block is live, and it is in a region.
-        self.region()
-            .and_then(|_| Self::optional(unsafe { mlirBlockGetNextInRegion(self.raw) }))
+        Self::optional(unsafe { mlirBlockGetNextInRegion(self.raw) })
     }
 }

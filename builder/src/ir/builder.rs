@@ -35,7 +35,7 @@ impl<'f> Builder<'f> {
 
     /// A builder with nowhere to insert.
     pub(super) fn detached(session: &'f Session<'f>) -> Self {
-        Self::new(session, Block::wrap(session.graveyard))
+        Self::new(session, Block::wrap(session.graveyard.0))
     }
 
     /// The context that it works in.
@@ -104,15 +104,13 @@ impl<'f> Builder<'f> {
     /// If the insertion point was erased, or is outside every block.
     pub fn block(&self) -> Result<Block<'f>> {
         let block = match self.point {
-            Point::End(block) => Some(block),
-            Point::Before(op) => op.block(),
+            Point::End(block) => block,
+            Point::Before(op) => op.block().ok_or_else(outermost)?,
         };
-        match block {
-            Some(block) if self.session.is_erased(block) => {
-                Err(Error::ir("the insertion point has been erased").at(self.location.place()))
-            }
-            block => block.ok_or_else(outermost),
+        if self.session.is_erased(block) {
+            return Err(Error::ir("the insertion point has been erased").at(self.location.place()));
         }
+        Ok(block)
     }
 
     /// Whether `op`, or an op that holds it, has been erased.
@@ -122,9 +120,8 @@ impl<'f> Builder<'f> {
     }
 
     pub(super) fn check_values(&self, values: &[Value<'f>]) -> Result<()> {
-        self.session
-            .check_values(values)
-            .map_err(|error| error.at(self.location.place()))
+        let checked = self.session.check_values(values);
+        checked.map_err(|error| error.at(self.location.place()))
     }
 
     /// The block to insert into, if an op that branches to `successors` may go there.
@@ -137,9 +134,7 @@ impl<'f> Builder<'f> {
             (Rights::All, _) => {}
             (Rights::Add { root, .. }, Point::Before(op)) if op.raw.ptr == root.ptr => {}
             (_, Point::Before(op)) => self.session.check_change(op)?,
-            (_, Point::End(block)) => self
-                .session
-                .check_change(block.parent().ok_or_else(outermost)?)?,
+            (_, Point::End(block)) => self.check_block(block)?,
         }
         let region = |block: Block| block.region().map(|region| region.ptr);
         if successors.any(|successor| region(block).is_none() || region(successor) != region(block))
@@ -176,14 +171,15 @@ impl<'f> Builder<'f> {
     /// # Errors
     ///
     /// That of `build`.
-    #[doc(hidden)]
     pub fn transaction<T>(&self, build: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let last = || self.last_inserted();
-        let mark = last();
-        build(self).inspect_err(|_| {
-            let marked = mark.is_none_or(|mark| mark.block() == self.block().ok());
-            while marked && last() != mark && last().is_some_and(|op| self.erase(op).is_ok()) {}
-        })
+        let mark = self.last_inserted();
+        let outcome = build(self);
+        if outcome.is_err() && mark.is_none_or(|mark| mark.block() == self.block().ok()) {
+            while let Some(op) = self.last_inserted().filter(|&op| Some(op) != mark)
+                && self.erase(op).is_ok()
+            {}
+        }
+        outcome
     }
 }
 

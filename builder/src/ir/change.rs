@@ -1,5 +1,6 @@
 //! Changing IR that exists: replacement, moves, copies, and erasure that leaves no dangling handle.
 
+use super::block::new_block;
 use super::builder::{Point, outermost};
 use super::session::Rights;
 use super::{Attribute, Block, Builder, Location, Op, TypeRef, Value, ffi};
@@ -9,6 +10,14 @@ use mlir_sys::*;
 /// Maps the values of some IR to those of its copy.
 pub type Mapping<'f> = rustc_hash::FxHashMap<Value<'f>, Value<'f>>;
 
+/// The ops inside `op`, and itself if there may be any. Most ops have no regions, and need no list.
+fn inner_ops(op: Op) -> Vec<Op> {
+    if op.region_count() == 0 {
+        return Vec::new();
+    }
+    op.walk()
+}
+
 impl<'f> Builder<'f> {
     /// Fails unless `op` may be taken out of its block.
     fn check_removal(&self, op: Op<'f>) -> Result<()> {
@@ -16,21 +25,20 @@ impl<'f> Builder<'f> {
         self.session.check_change(op)
     }
 
+    /// Fails unless `block` may be changed.
+    pub(super) fn check_block(&self, block: Block<'f>) -> Result<()> {
+        let holder = block.parent().ok_or_else(outermost)?;
+        self.session.check_change(holder)
+    }
+
     /// Gives `new` to `op` and the ops inside it, where they have the location `old`.
     pub(crate) fn relocate(&self, op: Op<'f>, old: Location<'f>, new: Location<'f>) -> Result<()> {
         self.session.check_change(op)?;
-        let inner = if op.region_count() == 0 {
-            Vec::new()
-        } else {
-            op.walk()
-        };
-        for each in inner
-            .iter()
-            .chain([&op])
-            .filter(|each| each.location() == old)
-        {
-            // SAFETY: The op and the location are live.
-            unsafe { mlirOperationSetLocation(each.raw, new.raw) }
+        for each in inner_ops(op).into_iter().chain([op]) {
+            if each.location() == old {
+                // SAFETY: The op and the location are live.
+                unsafe { mlirOperationSetLocation(each.raw, new.raw) }
+            }
         }
         Ok(())
     }
@@ -42,45 +50,28 @@ impl<'f> Builder<'f> {
     /// If it is already erased, or if something outside it uses a value that it defines.
     pub fn erase(&self, op: Op<'f>) -> Result<()> {
         self.check_removal(op)?;
-        let inner = if op.region_count() == 0 {
-            Vec::new()
-        } else {
-            op.walk()
-        };
+        let inner = inner_ops(op);
         let is_needed = |value: Value<'f>| {
-            !value.is_unused()
-                && value
-                    .uses()
-                    .iter()
-                    .any(|(user, _)| user.ancestors().all(|holder| holder != op))
+            !value.is_unused() && value.uses().iter().any(|&(user, _)| !op.holds(user))
         };
         let defines_needed = |inner: &Op<'f>| {
-            inner
-                .results()
-                .chain(inner.blocks().flat_map(Block::arguments))
-                .any(is_needed)
+            let arguments = inner.blocks().flat_map(Block::arguments);
+            inner.results().chain(arguments).any(is_needed)
         };
         if op.results().any(is_needed) || inner.iter().any(defines_needed) {
             return Err(op.error(ErrorKind::Ir, "cannot be erased, since it is still used"));
         }
-        if let Some((upcoming, root)) = self.session.cursor.get()
-            && (upcoming.ptr == op.raw.ptr || inner.contains(&Op::wrap(upcoming)))
-        {
-            self.session
-                .cursor
-                .set(op.following(Op::wrap(root)).map(|next| (next.raw, root)));
-        }
+        self.leave_unvisited(op);
         // SAFETY: The ops are live, and `op` is in a block. With no operands they use nothing that
         // could be freed before the graveyard is.
         unsafe {
-            let release = |each: &Op| {
-                (each.operand_count() > 0)
-                    .then(|| mlirOperationSetOperands(each.raw, 0, std::ptr::null()))
-            };
-            release(&op);
-            inner.iter().for_each(|each| _ = release(each));
+            for each in inner.iter().chain([&op]) {
+                if each.operand_count() > 0 {
+                    mlirOperationSetOperands(each.raw, 0, std::ptr::null());
+                }
+            }
             mlirOperationRemoveFromParent(op.raw);
-            mlirBlockAppendOwnedOperation(self.session.graveyard, op.raw);
+            mlirBlockAppendOwnedOperation(self.session.graveyard.0, op.raw);
         }
         self.session.has_erased.set(true);
         Ok(())
@@ -94,9 +85,9 @@ impl<'f> Builder<'f> {
     pub fn replace_uses(&self, old: Value<'f>, new: Value<'f>) -> Result<()> {
         self.check_values(&[new])?;
         if !matches!(self.session.rights.get(), Rights::All) {
-            old.uses()
-                .into_iter()
-                .try_for_each(|(user, _)| self.session.check_change(user))?;
+            for (user, _) in old.uses() {
+                self.session.check_change(user)?;
+            }
         }
         if old != new {
             // SAFETY: Both values are live, and they differ.
@@ -106,7 +97,10 @@ impl<'f> Builder<'f> {
     }
 
     /// Makes the users that `old` has now use what `make` builds, which may itself use `old`.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    ///
+    /// If `make` fails, or a user may not be changed.
     pub fn interpose(
         &self,
         old: Value<'f>,
@@ -114,8 +108,10 @@ impl<'f> Builder<'f> {
     ) -> Result<()> {
         let uses = old.uses();
         let new = make()?;
-        uses.into_iter()
-            .try_for_each(|(user, position)| self.set_operand(user, position, new))
+        for (user, position) in uses {
+            self.set_operand(user, position, new)?;
+        }
+        Ok(())
     }
 
     /// Replaces the results of `op` with `values`, and erases it.
@@ -126,9 +122,9 @@ impl<'f> Builder<'f> {
     pub fn replace(&self, op: Op<'f>, values: &[Value<'f>]) -> Result<()> {
         op.check_replaced_by(values.len())?;
         self.check_values(values)?;
-        op.results()
-            .zip(values)
-            .try_for_each(|(old, &new)| self.replace_uses(old, new))?;
+        for (old, &new) in op.results().zip(values) {
+            self.replace_uses(old, new)?;
+        }
         self.erase(op)
     }
 
@@ -161,20 +157,15 @@ impl<'f> Builder<'f> {
     ) -> Result<()> {
         self.session.check_change(op)?;
         if name.is_empty() {
-            return Err(op.error(
-                ErrorKind::Ir,
-                format_args!("cannot take the attribute `{name}`"),
-            ));
+            return Err(op.error(ErrorKind::Ir, "cannot take the attribute ``"));
         }
         let value = value.into();
         if let Some(value) = value {
             super::assumptions::check_attribute(op.name(), name, value)
                 .map_err(|error| error.at(op.location().place()))?;
         }
-        let (name, value) = (
-            ffi::string(name),
-            value.map_or(ffi::NO_ATTRIBUTE, |value| value.raw),
-        );
+        let name = ffi::string(name);
+        let value = value.map_or(ffi::NO_ATTRIBUTE, |value| value.raw);
         // SAFETY: The op and the value are live, and a property may be null.
         unsafe {
             // An op with no properties takes each attribute for inherent, and would list the null.
@@ -196,12 +187,8 @@ impl<'f> Builder<'f> {
     ///
     /// If it is erased.
     pub fn set_type(&self, value: Value<'f>, of: TypeRef<'f>) -> Result<()> {
-        self.session.check_change(
-            value
-                .definition()
-                .or_else(|| value.block()?.parent())
-                .ok_or_else(outermost)?,
-        )?;
+        let holder = value.definition().or_else(|| value.block()?.parent());
+        self.session.check_change(holder.ok_or_else(outermost)?)?;
         // SAFETY: The value and the type are live.
         unsafe { mlirValueSetType(value.raw, of.raw) };
         Ok(())
@@ -215,10 +202,7 @@ impl<'f> Builder<'f> {
     pub fn move_here(&self, op: Op<'f>) -> Result<()> {
         self.check_removal(op)?;
         let block = self.block_for(op.successors())?;
-        if block
-            .parent()
-            .is_some_and(|parent| parent.ancestors().any(|holder| holder == op))
-        {
+        if block.parent().is_some_and(|parent| op.holds(parent)) {
             return Err(op.error(ErrorKind::Ir, "cannot move into itself"));
         }
         if !matches!(self.point, Point::Before(next) if next == op) {
@@ -265,19 +249,15 @@ impl<'f> Builder<'f> {
     /// If `op` is erased or has no such region.
     pub fn add_block(&self, op: Op<'f>, region: usize, types: &[TypeRef<'f>]) -> Result<Block<'f>> {
         self.session.check_change(op)?;
-        let region = op
-            .region(region)
-            .ok_or_else(|| op.error(ErrorKind::Ir, format_args!("has no region {region}")))?;
-        let locations: smallvec::SmallVec<[_; 8]> =
-            types.iter().map(|_| self.location().raw).collect();
+        let Some(region) = op.region(region) else {
+            return Err(op.error(ErrorKind::Ir, format_args!("has no region {region}")));
+        };
+        let locations = smallvec::SmallVec::<[_; 8]>::from_elem(self.location().raw, types.len());
+        let (count, types) = (types.len() as isize, types.as_ptr().cast());
         // SAFETY: A `TypeRef` is a transparent, live `MlirType`, there is a location for each, and
         // the region is live.
         unsafe {
-            let block = mlirBlockCreate(
-                types.len() as isize,
-                types.as_ptr().cast(),
-                locations.as_ptr(),
-            );
+            let block = mlirBlockCreate(count, types, locations.as_ptr());
             mlirRegionAppendOwnedBlock(region, block);
             Ok(Block::wrap(block))
         }
@@ -289,12 +269,10 @@ impl<'f> Builder<'f> {
     ///
     /// If it is erased.
     pub fn add_argument(&self, block: Block<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
-        self.session
-            .check_change(block.parent().ok_or_else(outermost)?)?;
+        self.check_block(block)?;
         // SAFETY: The block, the type and the location are live.
-        Ok(Value::wrap(unsafe {
-            mlirBlockAddArgument(block.raw, of.raw, self.location().raw)
-        }))
+        let raw = unsafe { mlirBlockAddArgument(block.raw, of.raw, self.location().raw) };
+        Ok(Value::wrap(raw))
     }
 
     /// Inserts an empty block after `block`.
@@ -303,29 +281,25 @@ impl<'f> Builder<'f> {
     ///
     /// If `block` is erased or in no region.
     pub fn add_block_after(&self, block: Block<'f>) -> Result<Block<'f>> {
-        self.session
-            .check_change(block.parent().ok_or_else(outermost)?)?;
-        let region = block
-            .region()
-            .ok_or_else(|| Error::ir("the block is in no region"))?;
+        self.check_block(block)?;
+        let Some(region) = block.region() else {
+            return Err(Error::ir("the block is in no region"));
+        };
+        let new = new_block();
         // SAFETY: The region is live and holds `block`, and the new block has no other owner.
-        unsafe {
-            let new = mlirBlockCreate(0, std::ptr::null(), std::ptr::null());
-            mlirRegionInsertOwnedBlockAfter(region, block.raw, new);
-            Ok(Block::wrap(new))
-        }
+        unsafe { mlirRegionInsertOwnedBlockAfter(region, block.raw, new) };
+        Ok(Block::wrap(new))
     }
 }
 
 impl Op<'_> {
     /// Fails unless it has `count` results.
     pub(crate) fn check_replaced_by(self, count: usize) -> Result<()> {
-        match self.results().len() {
-            own if own == count => Ok(()),
-            own => Err(self.error(
-                ErrorKind::Ir,
-                format_args!("has {own} result(s), but {count} would replace them"),
-            )),
+        let own = self.results().len();
+        if own != count {
+            let problem = format_args!("has {own} result(s), but {count} would replace them");
+            return Err(self.error(ErrorKind::Ir, problem));
         }
+        Ok(())
     }
 }

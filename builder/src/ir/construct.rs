@@ -31,36 +31,27 @@ impl<'f> Builder<'f> {
     pub fn type_ref(&self, plain: &Type) -> Result<TypeRef<'f>> {
         let shape = raw_shape(plain.shape.iter().copied())
             .ok_or_else(|| Error::ir(format!("`{plain}` is too large")))?;
-        let (rank, element, none) = (
-            shape.len() as isize,
-            self.element_type(plain.element).raw,
-            NO_ATTRIBUTE,
-        );
+        let (rank, element) = (shape.len() as isize, self.element_type(plain.element).raw);
+        let (sizes, none) = (shape.as_ptr(), NO_ATTRIBUTE);
         // SAFETY: Each size is dynamic or not negative, and both containers take every element.
         Ok(TypeRef::wrap(unsafe {
             match plain.container {
                 Container::Scalar if rank == 0 => element,
                 Container::Scalar => return Err(Error::ir("a scalar type cannot have sizes")),
-                Container::Tensor => mlirRankedTensorTypeGet(rank, shape.as_ptr(), element, none),
-                Container::MemRef => {
-                    mlirMemRefTypeContiguousGet(element, rank, shape.as_ptr(), none)
-                }
+                Container::Tensor => mlirRankedTensorTypeGet(rank, sizes, element, none),
+                Container::MemRef => mlirMemRefTypeContiguousGet(element, rank, sizes, none),
             }
         }))
     }
 
     /// The type of a function.
     pub fn function_type(&self, inputs: &[TypeRef<'f>], results: &[TypeRef<'f>]) -> TypeRef<'f> {
-        let (input_count, result_count) = (inputs.len() as isize, results.len() as isize);
+        let parts = |types: &[TypeRef]| (types.len() as isize, types.as_ptr().cast());
+        let ((input_count, inputs), (result_count, results)) = (parts(inputs), parts(results));
+        let context = self.context().raw;
         // SAFETY: A `TypeRef` is a transparent, live `MlirType`, and each count is its slice's length.
         TypeRef::wrap(unsafe {
-            mlirFunctionTypeGet(
-                self.context().raw,
-                input_count,
-                inputs.as_ptr().cast(),
-                result_count,
-                results.as_ptr().cast(),
-            )
+            mlirFunctionTypeGet(context, input_count, inputs, result_count, results)
         })
     }
 
@@ -152,17 +143,11 @@ impl<'f> Builder<'f> {
         make: impl FnOnce(MlirLocation, isize, *const i64) -> MlirType,
     ) -> Result<TypeRef<'f>> {
         let Some(shape) = raw_shape(shape) else {
-            return Err(Error::ir(format!(
-                "a {container} of `{element}` is too large"
-            )));
+            let problem = format!("a {container} of `{element}` is too large");
+            return Err(Error::ir(problem));
         };
-        let make = || {
-            TypeRef::optional(make(
-                self.location().raw,
-                shape.len() as isize,
-                shape.as_ptr(),
-            ))
-        };
+        let (place, rank) = (self.location().raw, shape.len() as isize);
+        let make = || TypeRef::optional(make(place, rank, shape.as_ptr()));
         self.context()
             .diagnose(|| format!("no {container} holds `{element}`"), make)
     }
@@ -180,42 +165,27 @@ impl<'f> Builder<'f> {
         let (of, inner) = (like.raw, element.raw);
         // SAFETY: The handles are live, each accessor follows the test for its kind, each axis is below
         // the rank, and MLIR checks the parts.
-        self.checked_type(
-            "such type",
-            like.shape(),
-            element,
-            |place, rank, sizes| unsafe {
-                if like.is_tensor() {
-                    mlirRankedTensorTypeGetChecked(
-                        place,
-                        rank,
-                        sizes,
-                        inner,
-                        mlirRankedTensorTypeGetEncoding(of),
-                    )
-                } else if like.is_memref() {
-                    let (layout, space) = (
-                        mlirMemRefTypeGetLayout(of),
-                        mlirMemRefTypeGetMemorySpace(of),
-                    );
-                    mlirMemRefTypeGetChecked(place, inner, rank, sizes, layout, space)
-                } else if like.is_vector() {
-                    let scalable =
-                        Vec::from_iter((0..rank).map(|axis| mlirVectorTypeIsDimScalable(of, axis)));
-                    mlirVectorTypeGetScalableChecked(place, rank, sizes, scalable.as_ptr(), inner)
-                } else if mlirTypeIsAUnrankedTensor(of) {
-                    mlirUnrankedTensorTypeGetChecked(place, inner)
-                } else if mlirTypeIsAUnrankedMemRef(of) {
-                    mlirUnrankedMemRefTypeGetChecked(
-                        place,
-                        inner,
-                        mlirUnrankedMemrefGetMemorySpace(of),
-                    )
-                } else {
-                    inner
-                }
-            },
-        )
+        let make = |place, rank, sizes| unsafe {
+            if like.is_tensor() {
+                let encoding = mlirRankedTensorTypeGetEncoding(of);
+                mlirRankedTensorTypeGetChecked(place, rank, sizes, inner, encoding)
+            } else if like.is_memref() {
+                let layout = mlirMemRefTypeGetLayout(of);
+                let space = mlirMemRefTypeGetMemorySpace(of);
+                mlirMemRefTypeGetChecked(place, inner, rank, sizes, layout, space)
+            } else if like.is_vector() {
+                let scalable =
+                    Vec::from_iter((0..rank).map(|axis| mlirVectorTypeIsDimScalable(of, axis)));
+                mlirVectorTypeGetScalableChecked(place, rank, sizes, scalable.as_ptr(), inner)
+            } else if mlirTypeIsAUnrankedTensor(of) {
+                mlirUnrankedTensorTypeGetChecked(place, inner)
+            } else if mlirTypeIsAUnrankedMemRef(of) {
+                mlirUnrankedMemRefTypeGetChecked(place, inner, mlirUnrankedMemrefGetMemorySpace(of))
+            } else {
+                inner
+            }
+        };
+        self.checked_type("such type", like.shape(), element, make)
     }
 
     /// `like`, with `element` for its elements and no encoding.
@@ -288,25 +258,20 @@ impl<'f> Builder<'f> {
             })
         };
         let results = map.results.iter().map(|result| result.fold(&mut make));
-        let (Some(mut results), Ok(dimensions)) = (
-            results.collect::<Option<Vec<_>>>(),
-            i32::try_from(map.dimensions),
-        ) else {
-            return Err(Error::ir(format!(
-                "{:?} is no affine map of {} dimensions",
-                map.results, map.dimensions
-            )));
+        let results = results.collect::<Option<Vec<_>>>();
+        let AffineMap { dimensions, .. } = *map;
+        let Some(mut results) = results.filter(|_| i32::try_from(dimensions).is_ok()) else {
+            let problem = format!(
+                "{:?} is no affine map of {dimensions} dimensions",
+                map.results
+            );
+            return Err(Error::ir(problem));
         };
+        let (count, results) = (results.len() as isize, results.as_mut_ptr());
         // SAFETY: The results are live, and use only these dimensions and symbols.
         Ok(Attribute::wrap(unsafe {
-            let (count, results) = (results.len() as isize, results.as_mut_ptr());
-            mlirAffineMapAttrGet(mlirAffineMapGet(
-                context,
-                dimensions as isize,
-                symbols,
-                count,
-                results,
-            ))
+            let map = mlirAffineMapGet(context, dimensions as isize, symbols, count, results);
+            mlirAffineMapAttrGet(map)
         }))
     }
 }

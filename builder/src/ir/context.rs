@@ -74,9 +74,10 @@ impl Context {
 
     /// Lets IR have ops, types and attributes of dialects that are not registered.
     pub fn allow_unregistered_dialects(&self) {
-        // SAFETY: The context is live, and one that other threads are using is left alone.
-        (!self.is_shared)
-            .then(|| unsafe { mlir_sys::mlirContextSetAllowUnregisteredDialects(self.raw, true) });
+        if !self.is_shared {
+            // SAFETY: The context is live, and no other thread is using it.
+            unsafe { mlir_sys::mlirContextSetAllowUnregisteredDialects(self.raw, true) }
+        }
     }
 
     pub(super) fn allows_unregistered_dialects(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Making an op of any dialect.
+//! The one way to make an op of any dialect: collect its parts, check them, and create it at once.
 
 use super::assumptions::check_attribute;
 use super::{Attribute, Block, Builder, Op, TypeRef, Value, ffi};
@@ -121,16 +121,16 @@ impl<'a, 'f> NewOp<'a, 'f> {
         let builder = self.builder;
         let block = builder.block_for(self.successors.iter().copied())?;
         builder.check_values(&self.operands)?;
-        if self.attributes.iter().any(|(name, _)| name.is_empty()) {
-            return Err(Error::ir("an attribute needs a name"));
-        }
+        let (location, context) = (builder.location(), builder.context());
         for &(name, value) in &self.attributes {
-            check_attribute(self.name, name, value)
-                .map_err(|error| error.at(builder.location().place()))?;
+            if name.is_empty() {
+                return Err(Error::ir("an attribute needs a name"));
+            }
+            check_attribute(self.name, name, value).map_err(|error| error.at(location.place()))?;
         }
-        let Some(name) = builder.context().op_name(self.name) else {
-            return Err(Error::ir(format!("no dialect has the op `{}`", self.name))
-                .at(builder.location().place()));
+        let Some(name) = context.op_name(self.name) else {
+            let problem = format!("no dialect has the op `{}`", self.name);
+            return Err(Error::ir(problem).at(location.place()));
         };
         let operands: SmallVec<[_; 8]> = self.operands.iter().map(|operand| operand.raw).collect();
         let (results, successors) = (&self.results, &self.successors);
@@ -138,25 +138,23 @@ impl<'a, 'f> NewOp<'a, 'f> {
         // slice's length, each attribute's name is a string, and a model has the same name. The
         // new op is in no block.
         unsafe {
-            let (location, regions) =
-                (builder.location().raw, self.regions.try_into().unwrap_or(0));
             let op = ffi::opsmithCreateOp(
                 name,
-                location,
+                location.raw,
                 operands.as_ptr(),
                 operands.len(),
                 results.as_ptr().cast(),
                 results.len(),
                 successors.as_ptr().cast(),
                 successors.len(),
-                regions,
-                builder.context().no_attributes,
+                self.regions.try_into().unwrap_or(0),
+                context.no_attributes,
             );
             if let Some(model) = self.model {
                 ffi::opsmithCopyProperties(op, model.raw);
             }
             for &(name, value) in &self.attributes {
-                ffi::opsmithSetAttribute(op, builder.context().identifier(name), value.raw);
+                ffi::opsmithSetAttribute(op, context.identifier(name), value.raw);
             }
             Ok(builder.insert(block, op))
         }

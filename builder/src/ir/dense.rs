@@ -56,10 +56,10 @@ impl Dense {
 
     /// Its number, if all its elements are the same.
     pub fn as_splat(&self) -> Option<Constant> {
-        self.numbers
-            .first()
-            .copied()
-            .filter(|_| self.numbers.len() == 1)
+        match self.numbers[..] {
+            [only] => Some(only),
+            _ => None,
+        }
     }
 
     /// What `function` makes of each number, unless it refuses one.
@@ -91,9 +91,9 @@ impl Dense {
         let mut padded = self.clone();
         padded.shape.splice(..0, vec![1; added]);
         let mut sizes = padded.shape.iter().zip(shape);
-        sizes
-            .all(|(&own, &wanted)| own == wanted || own == 1)
-            .then_some(())?;
+        if sizes.any(|(&own, &wanted)| own != wanted && own != 1) {
+            return None;
+        }
         padded.gather(shape, |axis, index| (axis, index % padded.shape[axis]))
     }
 
@@ -113,7 +113,9 @@ impl Dense {
         for (axis, &size) in shape.iter().enumerate() {
             let step = |index| {
                 let (axis, index) = source(axis, index);
-                (index < *self.shape.get(axis)?).then_some(())?;
+                if index >= *self.shape.get(axis)? {
+                    return None;
+                }
                 Some(index * Self::count(&self.shape[axis + 1..])?)
             };
             let steps = (0..size).map(step).collect::<Option<Vec<_>>>()?;
@@ -141,10 +143,10 @@ pub fn rounded(number: Constant, element: Element) -> Constant {
         let exponent = (float.to_bits() >> 52 & 0x7ff) as i32 - 1023;
         let unit = 2f64.powi(exponent.clamp(1 - greatest, greatest) - fraction_bits);
         let nearest = (float / unit).round_ties_even() * unit;
-        match nearest.abs() >= 2f64.powi(greatest + 1) {
-            true => f64::INFINITY.copysign(float),
-            false => nearest,
+        if nearest.abs() >= 2f64.powi(greatest + 1) {
+            return f64::INFINITY.copysign(float);
         }
+        nearest
     };
     Constant::Float(match element.part() {
         Element::F16 => narrow(10, 15),

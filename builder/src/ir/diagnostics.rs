@@ -70,9 +70,11 @@ impl From<&Error> for Diagnostic {
 }
 
 impl Context {
-    /// Runs `work`. If it gives `None`, the error holds what MLIR reported meanwhile, or else
-    /// `fallback`.
-    #[doc(hidden)]
+    /// Runs `work`, which calls MLIR through melior or its C API, and gives `None` if that fails.
+    ///
+    /// # Errors
+    ///
+    /// What MLIR reported meanwhile, or else `fallback`.
     pub fn diagnose<T>(
         &self,
         fallback: impl FnOnce() -> String,
@@ -139,24 +141,16 @@ unsafe extern "C" fn record(
     diagnostic: MlirDiagnostic,
     collector: *mut c_void,
 ) -> MlirLogicalResult {
-    const SEVERITIES: [(MlirDiagnosticSeverity, Severity); 3] = [
-        (MlirDiagnosticSeverity_MlirDiagnosticError, Severity::Error),
-        (
-            MlirDiagnosticSeverity_MlirDiagnosticWarning,
-            Severity::Warning,
-        ),
-        (
-            MlirDiagnosticSeverity_MlirDiagnosticRemark,
-            Severity::Remark,
-        ),
-    ];
     // SAFETY: `collector` is the local of `collect`, and the diagnostic and its notes live for this call.
     unsafe {
         let collector = &mut *collector.cast::<Collector>();
-        let severity = SEVERITIES
-            .into_iter()
-            .find(|(code, _)| *code == mlirDiagnosticGetSeverity(diagnostic));
-        let severity = severity.map_or(Severity::Note, |(_, severity)| severity);
+        #[allow(non_upper_case_globals, reason = "they are MLIR's names")]
+        let severity = match mlirDiagnosticGetSeverity(diagnostic) {
+            MlirDiagnosticSeverity_MlirDiagnosticError => Severity::Error,
+            MlirDiagnosticSeverity_MlirDiagnosticWarning => Severity::Warning,
+            MlirDiagnosticSeverity_MlirDiagnosticRemark => Severity::Remark,
+            _ => Severity::Note,
+        };
         if collector.thread != thread::current().id()
             || collector.only_errors && severity != Severity::Error
         {

@@ -1,7 +1,7 @@
 //! Runs a Rust pass from a melior user's own pass manager.
 
 use super::{Context, Location, Module, Op, ffi};
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 use mlir_sys::*;
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -68,20 +68,18 @@ unsafe extern "C" fn run(op: MlirOperation, external: MlirExternalPass, pass: *m
     // SAFETY: The data is the box of `add_to` or `clone`, and MLIR lends the op for this call.
     unsafe {
         if let Err(error) = run_on(&*pass.cast::<ExternalPass>(), op) {
-            let location = error.place().map_or(mlirOperationGetLocation(op), |place| {
-                mlirLocationFileLineColGet(
-                    mlirOperationGetContext(op),
-                    ffi::string(&place.file),
-                    place.line,
-                    place.column,
-                )
-            });
-            let notes: String = error
-                .notes()
-                .iter()
-                .map(|(_, note)| format!("\nnote: {note}"))
-                .collect();
-            Location::wrap(location).report(&format!("{}{notes}", error.message()));
+            let location = match error.place() {
+                Some(Place { file, line, column }) => {
+                    let context = mlirOperationGetContext(op);
+                    mlirLocationFileLineColGet(context, ffi::string(file), *line, *column)
+                }
+                None => mlirOperationGetLocation(op),
+            };
+            let mut message = error.message().to_owned();
+            for (_, note) in error.notes() {
+                message += &format!("\nnote: {note}");
+            }
+            Location::wrap(location).report(&message);
             mlirExternalPassSignalFailure(external);
         }
     }
@@ -93,12 +91,9 @@ unsafe extern "C" fn run(op: MlirOperation, external: MlirExternalPass, pass: *m
 ///
 /// `op` must be live, and no other thread may be in its context.
 unsafe fn run_on(pass: &ExternalPass, op: MlirOperation) -> Result<()> {
-    let original = Op::wrap(op);
+    let (original, name) = (Op::wrap(op), &pass.name);
     if original.name() != "builtin.module" {
-        return Err(Error::ir(format!(
-            "the pass `{}` runs on a module",
-            pass.name
-        )));
+        return Err(Error::ir(format!("the pass `{name}` runs on a module")));
     }
     // SAFETY: The caller vouches for the op, which is a module and so has one region.
     unsafe {
@@ -107,15 +102,11 @@ unsafe fn run_on(pass: &ExternalPass, op: MlirOperation) -> Result<()> {
         let mut module = Module::own(&context, mlirModuleFromOperation(mlirOperationClone(op)));
         (pass.run)(&mut module)?;
         if module.context.raw.ptr != context.raw.ptr || !module.is_in_its_context() {
-            return Err(Error::ir(format!(
-                "the pass `{}` left a module of another context",
-                pass.name
-            )));
+            let problem = format!("the pass `{name}` left a module of another context");
+            return Err(Error::ir(problem));
         }
-        mlirRegionTakeBody(
-            mlirOperationGetRegion(op, 0),
-            mlirOperationGetRegion(module.op(), 0),
-        );
+        let [old, new] = [op, module.op()].map(|op| mlirOperationGetRegion(op, 0));
+        mlirRegionTakeBody(old, new);
         for (name, _) in original.attributes() {
             mlirOperationRemoveAttributeByName(op, ffi::string(name));
         }

@@ -1,6 +1,6 @@
 //! What follows for a value from all that it is computed from, worked out once.
 
-use super::{Builder, Value};
+use super::{Builder, Op, Value};
 use std::any::{Any, TypeId};
 
 /// The facts of a session, by their type and their value. One that is being worked out is `None`.
@@ -24,9 +24,9 @@ impl<'f> Builder<'f> {
             let facts = facts.borrow();
             facts.get(&key(value))?.as_ref()?.downcast_ref().cloned()
         };
-        let operands = |value: Value<'f>| value.definition().map(|op| op.operands());
+        let operands = |value: Value<'f>| value.definition().map(Op::operands).unwrap_or_default();
         let derive = |value| {
-            let inputs = operands(value).into_iter().flatten().filter_map(known);
+            let inputs = operands(value).into_iter().filter_map(known);
             F::of(value, &inputs.collect::<Vec<_>>())
         };
         // A chain can be far longer than the stack is deep.
@@ -38,12 +38,7 @@ impl<'f> Builder<'f> {
             } else if !facts.borrow().contains_key(&key(value)) {
                 facts.borrow_mut().insert(key(value), None);
                 pending.push((value, true));
-                pending.extend(
-                    operands(value)
-                        .into_iter()
-                        .flatten()
-                        .map(|each| (each, false)),
-                );
+                pending.extend(operands(value).into_iter().map(|each| (each, false)));
             }
         }
         known(value).unwrap_or_else(|| derive(value))

@@ -1,9 +1,10 @@
 //! What MLIR knows of linalg's structured ops, named and generic alike.
 
 use super::screen::{Class, survives};
-use super::{Attribute, Block, Builder, Op, TypeRef, Value, ffi};
+use super::{AffineMap, Attribute, Block, Builder, Op, TypeRef, Value, ffi};
 use crate::{ErrorKind, Result};
 use mlir_sys::*;
+use opsmith_model::quantity::Quantity;
 
 /// Those of a quantized convolution.
 const MOST_ARGUMENTS: usize = 5;
@@ -35,15 +36,10 @@ impl<'f> Op<'f> {
         }
         let (mut reduces, mut inputs) = (ffi::NO_ATTRIBUTE, 0);
         // SAFETY: The op is live, and it verifies.
-        let maps = Attribute::optional(unsafe {
-            opsmithLinalgStructure(self.raw, &mut reduces, &mut inputs)
-        })?;
+        let maps = unsafe { opsmithLinalgStructure(self.raw, &mut reduces, &mut inputs) };
+        let maps = Attribute::optional(maps)?.as_list()?;
         let reduces = Attribute::optional(reduces)?.as_integers()?;
-        Some((
-            maps.as_list()?,
-            reduces.into_iter().map(|reduces| reduces == 1).collect(),
-            inputs,
-        ))
+        Some((maps, reduces.iter().map(|&bit| bit == 1).collect(), inputs))
     }
 }
 
@@ -52,33 +48,28 @@ impl<'f> Builder<'f> {
     /// parser would.
     pub(crate) fn build_named_body(&self, op: Op<'f>, outputs: usize) -> Result<()> {
         let refuse = |problem: &str| Err(op.error(ErrorKind::Emission, problem));
-        let mut elements: Vec<_> = op
-            .operands()
-            .iter()
-            .map(|operand| operand.type_ref().element_type())
-            .collect();
+        let operands = op.operands();
+        let mut elements = Vec::from_iter(
+            operands
+                .iter()
+                .map(|operand| operand.type_ref().element_type()),
+        );
         let (count, Some(&last), 1) = (elements.len(), elements.last(), outputs) else {
             return refuse("needs one output, or a body");
         };
         if !can_compute(op, &elements) {
             return refuse("cannot compute with these element types");
         }
-        if op.name() == "linalg.elementwise"
-            && op
-                .attribute("indexing_maps")
-                .and_then(Attribute::as_list)
-                .is_none_or(|maps| maps.is_empty())
-        {
-            let loops: Vec<_> = (0..op.operands()[count - 1].shape().len())
-                .map(|axis| format!("d{axis}"))
-                .collect();
-            let identity =
-                self.parse_attribute(&format!("affine_map<({0}) -> ({0})>", loops.join(", ")))?;
-            self.set_attribute(
-                op,
-                "indexing_maps",
-                self.list_attribute(&vec![identity; count]),
-            )?;
+        let maps = op.attribute("indexing_maps").and_then(Attribute::as_list);
+        if op.name() == "linalg.elementwise" && maps.is_none_or(|maps| maps.is_empty()) {
+            let dimensions = operands[count - 1].shape().len();
+            let results = (0..dimensions).map(Quantity::index).collect();
+            let identity = self.affine_map_attribute(&AffineMap {
+                dimensions,
+                results,
+            })?;
+            let maps = self.list_attribute(&vec![identity; count]);
+            self.set_attribute(op, "indexing_maps", maps)?;
         }
         // Most region builders read as many arguments as they expect, so spare ones catch a lack.
         if !COUNTS_ARGUMENTS.contains(&op.name()) {

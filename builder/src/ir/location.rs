@@ -1,4 +1,4 @@
-//! Source locations.
+//! Where an op came from, so that an error can point at Rust code or at a line of MLIR.
 
 use super::Builder;
 use super::ffi::{self, handle};
@@ -17,11 +17,9 @@ impl Location<'_> {
         // SAFETY: The handle is live, and each accessor follows the test for its kind.
         unsafe {
             if mlirLocationIsAFileLineColRange(raw) {
-                let file = ffi::bytes(mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(
-                    raw,
-                )));
+                let file = mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(raw));
                 Some(Place {
-                    file: String::from_utf8_lossy(file).into_owned(),
+                    file: String::from_utf8_lossy(ffi::bytes(file)).into_owned(),
                     line: mlirLocationFileLineColRangeGetStartLine(raw) as u32,
                     column: mlirLocationFileLineColRangeGetStartColumn(raw) as u32,
                 })
@@ -39,6 +37,17 @@ impl Location<'_> {
         }
     }
 
+    /// How many locations it fuses. Any other kind is one.
+    pub(crate) fn part_count(self) -> usize {
+        // SAFETY: The location is live, and the accessor follows the test for its kind.
+        unsafe {
+            if !mlirLocationIsAFused(self.raw) {
+                return 1;
+            }
+            mlirLocationFusedGetNumLocations(self.raw) as usize
+        }
+    }
+
     /// Gives an error to the diagnostic handlers of its context.
     pub(super) fn report(self, message: &str) {
         let message = message.replace('\0', " ") + "\0";
@@ -47,51 +56,25 @@ impl Location<'_> {
     }
 }
 
-impl Builder<'_> {
+impl<'f> Builder<'f> {
     /// A builder whose ops have the location of some Rust code.
     pub(crate) fn called_from(&self, site: &std::panic::Location) -> Self {
         // A rule's ops have the location of what it matched.
         if self.is_in_rule() {
             return *self;
         }
+        let (context, file) = (self.context().raw, ffi::string(site.file()));
         // SAFETY: The context is live, and MLIR copies the name.
-        let raw = unsafe {
-            mlirLocationFileLineColGet(
-                self.context().raw,
-                ffi::string(site.file()),
-                site.line(),
-                site.column(),
-            )
-        };
+        let raw = unsafe { mlirLocationFileLineColGet(context, file, site.line(), site.column()) };
         self.located(Location::wrap(raw))
     }
-}
 
-impl Location<'_> {
-    /// How many locations it fuses. Any other kind is one.
-    pub(crate) fn part_count(self) -> usize {
-        // SAFETY: The location is live, and the accessor follows the test for its kind.
-        unsafe {
-            match mlirLocationIsAFused(self.raw) {
-                true => mlirLocationFusedGetNumLocations(self.raw) as usize,
-                false => 1,
-            }
-        }
-    }
-}
-
-impl<'f> Builder<'f> {
     /// One location for all of `parts`.
     pub fn fused_location(&self, parts: &[Location<'f>]) -> Location<'f> {
-        let no_metadata = ffi::NO_ATTRIBUTE;
+        let (context, count) = (self.context().raw, parts.len() as isize);
         // SAFETY: A `Location` is a transparent, live `MlirLocation`, and the count is the slice's.
         Location::wrap(unsafe {
-            mlirLocationFusedGet(
-                self.context().raw,
-                parts.len() as isize,
-                parts.as_ptr().cast(),
-                no_metadata,
-            )
+            mlirLocationFusedGet(context, count, parts.as_ptr().cast(), ffi::NO_ATTRIBUTE)
         })
     }
 }

@@ -115,16 +115,9 @@ impl<'c> Manager<'c> {
 
     /// Adds one pass, under the op that it runs on.
     pub fn add(&mut self, name: &str, options: &str) -> Result<()> {
+        let (name, options) = (ffi::string(name), ffi::string(options));
         // SAFETY: The manager is live, and MLIR copies the options.
-        attempt(|write, data| unsafe {
-            opsmithAddPass(
-                self.raw,
-                ffi::string(name),
-                ffi::string(options),
-                write,
-                data,
-            )
-        })
+        attempt(|write, data| unsafe { opsmithAddPass(self.raw, name, options, write, data) })
     }
 
     /// Whether passes can be nested under the op `name`.
@@ -183,10 +176,10 @@ impl<'c> Manager<'c> {
             opsmithWatchFailures(self.raw, write, data);
             succeeded = mlirPassManagerRunOnOp(self.raw, module.op()).value != 0;
         });
-        match succeeded {
-            true => Ok(()),
-            false => Err(failed.split_whitespace().next().map(str::to_owned)),
+        if succeeded {
+            return Ok(());
         }
+        Err(failed.split_whitespace().next().map(str::to_owned))
     }
 }
 
@@ -200,7 +193,8 @@ impl Drop for Manager<'_> {
 fn attempt(add: impl FnOnce(MlirStringCallback, *mut c_void) -> bool) -> Result<()> {
     let mut is_added = false;
     let complaint = ffi::print(|write, data| is_added = add(write, data));
-    is_added
-        .then_some(())
-        .ok_or_else(|| Error::ir(complaint.trim()))
+    if is_added {
+        return Ok(());
+    }
+    Err(Error::ir(complaint.trim()))
 }

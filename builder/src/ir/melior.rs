@@ -3,6 +3,7 @@
 //! melior changes and frees IR through shared references, so no handle of ours may lead to IR that
 //! melior can reach. A module is taken over whole, and new ops are built apart and moved at the end.
 
+use super::block::{OwnedBlock, new_block};
 use super::session::Session;
 use super::{Block, Builder, Context, Module, Op, Value};
 use crate::{Error, Result};
@@ -31,7 +32,8 @@ impl<'c> Module<'c> {
             return Err(foreign("the module"));
         }
         check_closed(context, Op::wrap(module.op()))?;
-        module.admit().map(|()| module)
+        module.admit()?;
+        Ok(module)
     }
 
     /// melior's view of the module. What you do through it has melior's guarantees, not opsmith's.
@@ -73,16 +75,6 @@ fn check_closed<'f>(context: &Context, module: Op<'f>) -> Result<()> {
     Ok(())
 }
 
-/// A block that nothing else owns, in which ops are built before they move to melior's.
-struct Workshop(MlirBlock);
-
-impl Drop for Workshop {
-    fn drop(&mut self) {
-        // SAFETY: It owns the block, every handle has ended, and no op outside uses its values.
-        unsafe { mlirBlockDestroy(self.0) }
-    }
-}
-
 impl Context {
     /// [`append_to`](Self::append_to). `label` gives the stand-in of an input what is known of that input.
     #[track_caller]
@@ -94,8 +86,8 @@ impl Context {
         build: impl for<'f> FnOnce(&Builder<'f>, [Value<'f>; N]) -> Result<[Value<'f>; M]>,
     ) -> Result<[melior::ir::Value<'c, 'a>; M]> {
         let site = std::panic::Location::caller();
-        // SAFETY: A block with no arguments needs no types or locations.
-        let workshop = Workshop(unsafe { mlirBlockCreate(0, std::ptr::null(), std::ptr::null()) });
+        // The ops are built here, and then move to melior's block.
+        let workshop = OwnedBlock(new_block());
         let session = Session::new(self);
         let target = Block::wrap(block.to_raw());
         let inputs = inputs.map(|input| Value::wrap(input.to_raw()));
@@ -143,15 +135,13 @@ impl Context {
         for (&stand_in, input) in stand_ins.iter().zip(inputs) {
             builder.replace_uses(stand_in, input)?;
         }
-        ops.into_iter()
-            .try_for_each(|op| destination.move_here(op))?;
-        Ok(results.map(|result| {
-            let is_input = result.definition() == Some(source);
-            let result = if is_input {
-                inputs[result.position()]
-            } else {
-                result
-            };
+        for op in ops {
+            destination.move_here(op)?;
+        }
+        Ok(results.map(|mut result| {
+            if result.definition() == Some(source) {
+                result = inputs[result.position()];
+            }
             // SAFETY: It is in the block or around it, so it lives as long as the block is borrowed.
             unsafe { melior::ir::Value::from_raw(result.raw) }
         }))
@@ -175,15 +165,14 @@ impl Context {
                 outer == home || region(home).is_some() && region(outer) == region(home)
             })
         };
-        match inputs
-            .iter()
-            .position(|input| !input.block().is_some_and(is_visible))
-        {
-            Some(position) => Err(Error::ir(format!(
-                "input {position} is from IR that could be freed before the block; put the block inside that IR first"
-            ))),
-            None => Ok(()),
+        for (position, input) in inputs.iter().enumerate() {
+            if !input.block().is_some_and(is_visible) {
+                return Err(Error::ir(format!(
+                    "input {position} is from IR that could be freed before the block; put the block inside that IR first"
+                )));
+            }
         }
+        Ok(())
     }
 
     fn owns_op(&self, op: Op) -> bool {

@@ -111,11 +111,10 @@ impl<'c> Module<'c> {
             // SAFETY: Neither MLIR's context nor ours is tied to a thread.
             _ => unsafe { super::parallel::elsewhere(parse) },
         };
-        for diagnostic in diagnostics
-            .iter_mut()
-            .filter(|each| UNKNOWN_OP.iter().any(|text| each.message.contains(text)))
-        {
-            diagnostic.message += "; if it is not misspelt, the likely cause is a version mismatch, since this is MLIR 22";
+        for Diagnostic { message, .. } in &mut diagnostics {
+            if UNKNOWN_OP.iter().any(|text| message.contains(text)) {
+                *message += "; if it is not misspelt, the likely cause is a version mismatch, since this is MLIR 22";
+            }
         }
         let failure = || Diagnostic::error_of(&diagnostics, || format!("{file} does not parse"));
         let module = module.and_then(|module| module.ok_or_else(failure));
@@ -147,7 +146,7 @@ impl<'c> Module<'c> {
     /// Gives the ops that are in no text, such as the body of a named linalg op, the location of
     /// what holds them.
     fn locate_implied_ops(&self) {
-        for op in super::Op::wrap(self.op()).walk() {
+        for op in Op::wrap(self.op()).walk() {
             if let (None, Some(parent)) = (op.location().place(), op.parent())
                 && parent.name().starts_with("linalg.")
             {
@@ -158,7 +157,6 @@ impl<'c> Module<'c> {
     }
 
     /// `source` in UTF-8, if it starts with a byte order mark, or else as it is.
-    #[doc(hidden)]
     pub fn decode(source: &[u8]) -> Cow<'_, [u8]> {
         match encoding_rs::Encoding::for_bom(source) {
             Some((encoding, _)) => encoding.decode(source).0.into_owned().into_bytes().into(),
@@ -167,7 +165,6 @@ impl<'c> Module<'c> {
     }
 
     /// Whether `source` is MLIR's bytecode, and not text.
-    #[doc(hidden)]
     pub fn is_bytecode(source: &[u8]) -> bool {
         source.starts_with(b"ML\xefR")
     }
@@ -187,7 +184,7 @@ impl<'c> Module<'c> {
     }
 
     fn body<'f>(&self) -> Block<'f> {
-        super::Op::wrap(self.op())
+        Op::wrap(self.op())
             .body(0)
             .expect("a module has a body, unless one was put in through `as_melior`")
     }
@@ -198,9 +195,8 @@ impl<'c> Module<'c> {
     }
 
     /// Whether any op, at any depth, is one that is sought.
-    #[doc(hidden)]
     pub fn has_any(&self, is_sought: impl Fn(Op) -> bool) -> bool {
-        self.read(|body| body.ops().flat_map(Op::walk).any(is_sought))
+        self.read(|body| body.walk().any(is_sought))
     }
 
     /// Changes the module, with a builder at the end of its body. The result is not verified.
@@ -229,13 +225,12 @@ impl<'c> Module<'c> {
 
     /// Verifies the module and runs stock passes on it, such as `canonicalize,func.func(cse)`.
     ///
-    /// This is MLIR's pass manager alone, for fixed pipelines of our own. Unlike a
+    /// This is MLIR's pass manager alone, so it knows no Rust pass. Unlike a
     /// [`Pipeline`](crate::pass::Pipeline), it leaves out the `canonicalize` rules of declared dialects.
     ///
     /// # Errors
     ///
     /// If the module does not verify, the pipeline does not parse, or a pass fails.
-    #[doc(hidden)]
     pub fn run_passes(&mut self, pipeline: &str) -> Result<()> {
         self.verify()?;
         let context = self.context;
@@ -259,7 +254,7 @@ impl Clone for Module<'_> {
 
 impl fmt::Display for Module<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        super::Op::wrap(self.op()).fmt(formatter)
+        Op::wrap(self.op()).fmt(formatter)
     }
 }
 

@@ -10,7 +10,6 @@ impl<'f> Builder<'f> {
     /// # Errors
     ///
     /// If `op` is erased.
-    #[doc(hidden)]
     pub fn set_name(&self, op: Op<'f>, name: Option<&str>) -> Result<()> {
         self.session.check_change(op)?;
         let context = self.context().raw;
@@ -26,7 +25,6 @@ impl<'f> Builder<'f> {
 
 impl Module<'_> {
     /// Its text, in which a value whose location is a name has that name.
-    #[doc(hidden)]
     pub fn to_string_with_names(&self) -> String {
         ffi::print(|write, data| {
             // SAFETY: The module and the flags are live, and the callback comes with its data.

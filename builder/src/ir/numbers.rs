@@ -38,8 +38,7 @@ impl<'f> TypeRef<'f> {
         let Some(signed) = self.is_signed() else {
             return self.element().filter(|element| !element.is_complex());
         };
-        // SAFETY: The type is a live integer, since it has a sign.
-        let bits = unsafe { mlirIntegerTypeGetWidth(self.element_type().raw) };
+        let bits = self.integer_bits()?;
         // Integers come first.
         let found = Element::all().find(|element| element.bits() == bits)?;
         (!found.is_complex()).then(|| found.with_sign(signed))
@@ -135,7 +134,9 @@ impl<'f> Attribute<'f> {
     /// any shape. No element is read, so they may have any type.
     pub fn reshaped(self, of: TypeRef<'f>) -> Option<Self> {
         let own = self.tensor_type().filter(|_| self.is_listed())?;
-        (of.is_tensor() && own.element_type() == of.element_type()).then_some(())?;
+        if !of.is_tensor() || own.element_type() != of.element_type() {
+            return None;
+        }
         let (count, wanted) = (Dense::count(&own.sizes()?)?, Dense::count(&of.sizes()?)?);
         // SAFETY: Both are live, and the type is static with the same type of element. It has as
         // many, or there is one to repeat.
@@ -200,8 +201,23 @@ impl<'f> Builder<'f> {
         Attribute::optional(raw).ok_or_else(misfit)
     }
 
+    /// `sparse` with signless integers, if it is a `sparse<..>` tensor.
+    pub(crate) fn signless_sparse(&self, sparse: Attribute<'f>) -> Option<Attribute<'f>> {
+        let signless = |held: Attribute<'f>| self.signless_type(held.tensor_type()?).ok();
+        // SAFETY: The attribute is live, and each accessor follows the test for its kind. The new
+        // one has the same shapes and indices.
+        Some(Attribute::wrap(unsafe {
+            if !mlirAttributeIsASparseElements(sparse.raw) {
+                return None;
+            }
+            let old = Attribute::wrap(mlirSparseElementsAttrGetValues(sparse.raw));
+            let new = self.bytes_attribute(old.as_bytes().unwrap_or_default(), signless(old)?)?;
+            let indices = mlirSparseElementsAttrGetIndices(sparse.raw);
+            mlirSparseElementsAttribute(signless(sparse)?.raw, indices, new.raw)
+        }))
+    }
+
     /// A `dense<..>` of the tensor type `of`, if `bytes` are all its elements, or one to repeat.
-    #[doc(hidden)]
     pub fn bytes_attribute(&self, bytes: &[u8], of: TypeRef<'f>) -> Option<Attribute<'f>> {
         of.sizes().and(of.number()).filter(|_| of.is_tensor())?;
         // SAFETY: The type is a live and static tensor of numbers. MLIR checks the length of the

@@ -1,7 +1,8 @@
-//! Reading ops.
+//! The handle on an op. It only reads, so it can be copied freely and outlive changes around it.
 
 use super::ffi::{self, handle};
 use super::{Attribute, Block, Location, Value, Values};
+use crate::{Error, ErrorKind, Result};
 use mlir_sys::*;
 use opsmith_model::ScalarOp;
 
@@ -51,7 +52,6 @@ impl<'f> Op<'f> {
 
     /// Its operands, and those of the ops inside it.
     #[inline]
-    #[doc(hidden)]
     pub fn used_values(self) -> Values<'f> {
         if self.region_count() == 0 {
             self.operands()
@@ -90,10 +90,9 @@ impl<'f> Op<'f> {
     /// # Errors
     ///
     /// If it has none.
-    pub fn result(self) -> crate::Result<Value<'f>> {
-        self.results()
-            .next()
-            .ok_or_else(|| self.error(crate::ErrorKind::Ir, "has no result"))
+    pub fn result(self) -> Result<Value<'f>> {
+        let first = self.results().next();
+        first.ok_or_else(|| self.error(ErrorKind::Ir, "has no result"))
     }
 
     /// The attribute or property `name`.
@@ -106,10 +105,9 @@ impl<'f> Op<'f> {
     pub fn attributes(self) -> Vec<(&'f str, Attribute<'f>)> {
         // SAFETY: The op is live, and each position is below the count.
         unsafe {
+            let entry = |position| Attribute::named(mlirOperationGetAttribute(self.raw, position));
             (0..mlirOperationGetNumAttributes(self.raw))
-                .filter_map(|position| {
-                    Attribute::named(mlirOperationGetAttribute(self.raw, position))
-                })
+                .filter_map(entry)
                 .collect()
         }
     }
@@ -118,11 +116,9 @@ impl<'f> Op<'f> {
     pub fn discardable_attributes(self) -> Vec<(&'f str, Attribute<'f>)> {
         // SAFETY: The op is live, and each position is below the count.
         unsafe {
-            (0..mlirOperationGetNumDiscardableAttributes(self.raw))
-                .filter_map(|position| {
-                    Attribute::named(mlirOperationGetDiscardableAttribute(self.raw, position))
-                })
-                .collect()
+            let positions = 0..mlirOperationGetNumDiscardableAttributes(self.raw);
+            let entries = positions.map(|at| mlirOperationGetDiscardableAttribute(self.raw, at));
+            entries.filter_map(Attribute::named).collect()
         }
     }
 
@@ -184,20 +180,31 @@ impl<'f> Op<'f> {
         std::iter::successors(Some(self), |op| op.parent())
     }
 
+    /// Whether `other` is itself, or is inside it.
+    pub(crate) fn holds(self, other: Self) -> bool {
+        other.ancestors().any(|holder| holder == self)
+    }
+
+    /// The ops before it that follow `mark`, the nearest first.
+    pub(crate) fn back_to(self, mark: Option<Self>) -> impl Iterator<Item = Self> {
+        std::iter::successors(self.previous(), |op| op.previous())
+            .take_while(move |&op| Some(op) != mark)
+    }
+
     /// The op after it in its block.
     #[inline]
     pub fn next(self) -> Option<Self> {
+        self.block()?;
         // SAFETY: The op is live, and it is in a block.
-        self.block()
-            .and_then(|_| Self::optional(unsafe { mlirOperationGetNextInBlock(self.raw) }))
+        Self::optional(unsafe { mlirOperationGetNextInBlock(self.raw) })
     }
 
     /// The op before it in its block.
     #[inline]
     pub fn previous(self) -> Option<Self> {
+        self.block()?;
         // SAFETY: The op is live, and it is in a block.
-        self.block()
-            .and_then(|_| Self::optional(unsafe { ffi::opsmithPreviousOp(self.raw) }))
+        Self::optional(unsafe { ffi::opsmithPreviousOp(self.raw) })
     }
 
     /// Whether it comes before `other` in the same block.
@@ -258,7 +265,7 @@ impl<'f> Op<'f> {
     /// # Errors
     ///
     /// MLIR's message and its place.
-    pub fn verify(self) -> crate::Result<()> {
+    pub fn verify(self) -> Result<()> {
         // SAFETY: The op is live.
         let context = unsafe { mlirOperationGetContext(self.raw) };
         // SAFETY: As above.
@@ -288,18 +295,19 @@ impl<'f> Op<'f> {
 
     /// An error that blames this op, in the words of MLIR's own, and not the pass or the rule that
     /// returns it.
-    pub fn unsupported(self, problem: impl std::fmt::Display) -> crate::Error {
+    pub fn unsupported(self, problem: impl std::fmt::Display) -> Error {
         let message = format!("'{}' op {problem}", self.name());
-        crate::Error::new(crate::ErrorKind::Unsupported, message).at(self.location().place())
+        Error::new(ErrorKind::Unsupported, message).at(self.location().place())
     }
 
     /// An error at this op. `problem` follows the op's name.
-    pub fn error(self, kind: crate::ErrorKind, problem: impl std::fmt::Display) -> crate::Error {
-        crate::Error::new(kind, format!("`{}` {problem}", self.name())).at(self.location().place())
+    pub fn error(self, kind: ErrorKind, problem: impl std::fmt::Display) -> Error {
+        Error::new(kind, format!("`{}` {problem}", self.name())).at(self.location().place())
     }
 }
 
-/// Whether the op `name` is one of `arith` or `math`, which have no effects and no regions.
+/// Whether the op `name` is one of `arith` or `math`, which have no effects and no regions. Each
+/// rewrite asks this several times, and a prefix is quicker to test than a [`ScalarOp`] is to find.
 #[inline]
 pub fn is_arithmetic(name: &str) -> bool {
     name.starts_with("arith.") || name.starts_with("math.")

@@ -41,18 +41,18 @@ impl Context {
     /// Runs `work` with MLIR's own threading on. It is otherwise left off, which spares each new
     /// type and attribute a lock.
     pub(crate) fn with_threading<T>(&self, wanted: bool, work: impl FnOnce() -> T) -> T {
-        // SAFETY: The context is live, and unless it is shared no other thread is in it.
-        let switches = wanted && !self.is_shared && !unsafe { opsmithIsThreaded(self.raw) };
-        if switches {
-            // SAFETY: As above, and its threading is off.
-            unsafe { super::crash::guard_threads(self.raw) };
+        // SAFETY: The context is live.
+        if !wanted || self.is_shared || unsafe { opsmithIsThreaded(self.raw) } {
+            return work();
         }
-        // SAFETY: As above.
-        let switch =
-            |on| switches.then(|| unsafe { mlirContextEnableMultithreading(self.raw, on) });
-        switch(true);
+        // SAFETY: The context is live, its threading is off, and no other thread is in it.
+        unsafe {
+            super::crash::guard_threads(self.raw);
+            mlirContextEnableMultithreading(self.raw, true);
+        }
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-        switch(false);
+        // SAFETY: The context is live, and the threads have left it.
+        unsafe { mlirContextEnableMultithreading(self.raw, false) };
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
@@ -63,13 +63,8 @@ impl Module<'_> {
     /// The names of the functions that are called.
     pub(crate) fn callees(&self) -> FxHashSet<String> {
         let callee = |op: Op| op.attribute("callee")?.as_text().map(String::from);
-        self.read(|body| {
-            let calls = body
-                .ops()
-                .flat_map(Op::walk)
-                .filter(|op| op.name() == "func.call");
-            calls.filter_map(callee).collect()
-        })
+        let is_call = |op: &Op| op.name() == "func.call";
+        self.read(|body| body.walk().filter(is_call).filter_map(callee).collect())
     }
 
     /// Runs `work` on each `func.func` with a body, in a module that verifies. The error is that of
@@ -77,60 +72,47 @@ impl Module<'_> {
     pub(crate) fn each_function(&mut self, threads: bool, work: &Work) -> Result<()> {
         let context = self.context;
         let mut taken = Restore(Vec::new());
-        self.edit(|builder| {
-            let mut pending: Vec<_> = builder
-                .block()
-                .into_iter()
-                .flat_map(|block| block.ops())
-                .collect();
-            pending.reverse();
-            while let Some(op) = pending.pop() {
-                if let (Some(block), "func.func", Some(_)) = (op.block(), op.name(), op.body(0)) {
-                    let next = op.next().map_or(ffi::NO_OP, |next| next.raw);
-                    // SAFETY: The op is in a block, and `taken` owns it from now on.
-                    unsafe { mlirOperationRemoveFromParent(op.raw) };
-                    taken.0.push(Taken {
-                        function: op.raw,
-                        block: block.raw,
-                        next,
-                    });
-                } else {
-                    pending.extend(
-                        op.blocks()
-                            .flat_map(|block| block.ops())
-                            .collect::<Vec<_>>()
-                            .into_iter()
-                            .rev(),
-                    );
-                }
+        self.symbols = None;
+        let mut pending = vec![Op::wrap(self.op())];
+        while let Some(op) = pending.pop() {
+            if let (Some(block), "func.func", Some(_)) = (op.block(), op.name(), op.body(0)) {
+                let (function, block) = (op.raw, block.raw);
+                let next = op.next().map_or(ffi::NO_OP, |next| next.raw);
+                // SAFETY: The op is in a block, `&mut` shows that no other handle on it exists, and
+                // `taken` owns it from now on.
+                unsafe { mlirOperationRemoveFromParent(function) };
+                taken.0.push(Taken {
+                    function,
+                    block,
+                    next,
+                });
+            } else {
+                let first = pending.len();
+                pending.extend(op.blocks().flat_map(|block| block.ops()));
+                pending[first..].reverse();
             }
-        });
+        }
         let run = |taken: &Taken| {
             // SAFETY: The function is live.
             let context = Context::shared(unsafe { mlirOperationGetContext(taken.function) });
             let (session, function) = (Session::new(&context), Op::wrap(taken.function));
             let builder = Builder::detached(&session).located(function.location());
-            work(
-                &function
-                    .body(0)
-                    .map_or(builder, |body| builder.at_start(body)),
-                function,
-            )
+            let start = function.body(0).map(|body| builder.at_start(body));
+            work(&start.unwrap_or(builder), function)
         };
         let is_parallel = threads && taken.0.len() > 1;
         if is_parallel {
             // SAFETY: The context is live. Loading a dialect later would race with the other threads.
             unsafe { mlirContextLoadAllAvailableDialects(context.raw) };
         }
-        // SAFETY: The context is live.
-        let is_locked = || unsafe { opsmithIsThreaded(context.raw) };
-        context.with_threading(is_parallel, || match is_parallel && is_locked() {
-            true => taken
-                .0
-                .par_iter()
-                .find_map_first(|taken| run(taken).err())
-                .map_or(Ok(()), Err),
-            false => taken.0.iter().try_for_each(run),
+        context.with_threading(is_parallel, || {
+            // SAFETY: The context is live.
+            let failure = if is_parallel && unsafe { opsmithIsThreaded(context.raw) } {
+                taken.0.par_iter().find_map_first(|taken| run(taken).err())
+            } else {
+                taken.0.iter().find_map(|taken| run(taken).err())
+            };
+            failure.map_or(Ok(()), Err)
         })
     }
 }

@@ -35,14 +35,10 @@ unsafe extern "C" fn choose(
     root: MlirStringRef,
     name: MlirStringRef,
 ) -> *const c_void {
-    // SAFETY: The caller vouches for all three.
-    let (chooser, root, name) = unsafe {
-        (
-            &mut *chooser.cast::<Chooser>(),
-            ffi::bytes(root),
-            ffi::bytes(name),
-        )
-    };
+    // SAFETY: The caller vouches for the chooser.
+    let chooser = unsafe { &mut *chooser.cast::<Chooser>() };
+    // SAFETY: The caller vouches for the texts.
+    let (root, name) = unsafe { (ffi::bytes(root), ffi::bytes(name)) };
     let path = name.split(|&byte| byte == b'<').next().unwrap_or_default();
     let class = path.rsplit(|&byte| byte == b':').next().unwrap_or_default();
     for (pattern, is_offered) in chooser {
@@ -70,7 +66,6 @@ impl Module<'_> {
     /// # Errors
     ///
     /// If the module does not verify.
-    #[doc(hidden)]
     pub fn apply_stock_patterns<'a>(
         &mut self,
         patterns: &'a [StockPattern],

@@ -13,21 +13,15 @@ impl<'f> Builder<'f> {
         build: impl FnOnce(&Self) -> T,
     ) -> (T, smallvec::SmallVec<[Op<'f>; 4]>) {
         let mark = root.previous();
-        let raw = mark.map_or(ffi::NO_OP, |mark| mark.raw);
         let rights = self.session.rights.replace(Rights::Add {
             root: root.raw,
-            mark: raw,
+            mark: mark.map_or(ffi::NO_OP, |mark| mark.raw),
         });
         self.session.sound_op.set(std::ptr::null_mut());
         self.session.replacing.set(Replacing::Results);
         let result = build(&self.before(root));
         self.session.rights.set(rights);
-        (
-            result,
-            std::iter::successors(root.previous(), |op| op.previous())
-                .take_while(|&op| Some(op) != mark)
-                .collect(),
-        )
+        (result, root.back_to(mark).collect())
     }
 
     /// What the right side of a rule replaces.

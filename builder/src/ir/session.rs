@@ -1,5 +1,6 @@
 //! What lasts for one closure that edits IR: the erased ops, and what the closure may change.
 
+use super::block::{OwnedBlock, new_block};
 use super::{Block, Context, Op, Value, ffi};
 use crate::{Error, Result};
 use mlir_sys::*;
@@ -7,8 +8,9 @@ use std::cell::{Cell, RefCell};
 
 pub(super) struct Session<'c> {
     pub context: &'c Context,
-    /// Holds the erased ops until no handle on them can exist.
-    pub graveyard: MlirBlock,
+    /// Holds the erased ops until no handle on them can exist. Nothing outside it uses them: `erase`
+    /// checks that, and no change takes an erased value.
+    pub graveyard: OwnedBlock,
     pub has_erased: Cell<bool>,
     pub rights: Cell<Rights>,
     /// During a sweep: the next op to visit, and the op that is swept.
@@ -49,11 +51,9 @@ pub(super) enum Rights {
 
 impl<'c> Session<'c> {
     pub fn new(context: &'c Context) -> Self {
-        // SAFETY: A block with no arguments needs no types or locations.
-        let graveyard = unsafe { mlirBlockCreate(0, std::ptr::null(), std::ptr::null()) };
         Self {
             context,
-            graveyard,
+            graveyard: OwnedBlock(new_block()),
             has_erased: Cell::new(false),
             rights: Cell::new(Rights::All),
             cursor: Cell::new(None),
@@ -73,20 +73,16 @@ impl<'c> Session<'c> {
     pub fn is_erased(&self, block: Block) -> bool {
         // SAFETY: The block is live.
         self.has_erased.get()
-            && unsafe { ffi::opsmithOutermostBlock(block.raw) }.ptr == self.graveyard.ptr
+            && unsafe { ffi::opsmithOutermostBlock(block.raw) }.ptr == self.graveyard.0.ptr
     }
 
     /// Fails unless each of `values` can be given to an op.
     pub fn check_values(&self, values: &[Value]) -> Result<()> {
-        match self.has_erased.get()
-            && values
-                .iter()
-                .filter_map(|value| value.block())
-                .any(|block| self.is_erased(block))
-        {
-            true => Err(Error::ir("this value has been erased")),
-            false => Ok(()),
+        let is_erased = |value: &Value| value.block().is_some_and(|block| self.is_erased(block));
+        if self.has_erased.get() && values.iter().any(is_erased) {
+            return Err(Error::ir("this value has been erased"));
         }
+        Ok(())
     }
 
     /// Fails unless `op` may be changed.
@@ -94,28 +90,16 @@ impl<'c> Session<'c> {
         if op.block().is_some_and(|block| self.is_erased(block)) {
             return Err(Error::ir("this op has been erased").at(op.location().place()));
         }
-        match self.rights.get() {
-            Rights::All => Ok(()),
-            Rights::None => Err(Error::ir("only types and attributes can be made here")),
-            Rights::Add { root, mark } => {
-                let mut new =
-                    std::iter::successors(Op::<'f>::wrap(root).previous(), |op| op.previous())
-                        .take_while(|new| new.raw.ptr != mark.ptr);
-                match new.any(|new| op.ancestors().any(|holder| holder == new)) {
-                    true => Ok(()),
-                    false => Err(Error::ir(
-                        "a rule can only add ops; it replaces the matched op by returning what takes its place",
-                    )),
-                }
-            }
+        let (root, mark) = match self.rights.get() {
+            Rights::All => return Ok(()),
+            Rights::None => return Err(Error::ir("only types and attributes can be made here")),
+            Rights::Add { root, mark } => (Op::<'f>::wrap(root), Op::optional(mark)),
+        };
+        if root.back_to(mark).any(|new| new.holds(op)) {
+            return Ok(());
         }
-    }
-}
-
-impl Drop for Session<'_> {
-    fn drop(&mut self) {
-        // SAFETY: The session owns the block, every handle has ended, and nothing outside the block
-        // uses its ops: `erase` checks that, and no change takes an erased value.
-        unsafe { mlirBlockDestroy(self.graveyard) }
+        Err(Error::ir(
+            "a rule can only add ops; it replaces the matched op by returning what takes its place",
+        ))
     }
 }

@@ -3,8 +3,9 @@
 //! A large module does not fit the cache, so a list of its ops made beforehand, or a heap of erased
 //! ones freed afterwards, costs as much again as the visit itself.
 
+use super::builder::outermost;
 use super::session::Session;
-use super::{Builder, Module, Op};
+use super::{Block, Builder, Module, Op};
 use crate::Result;
 use mlir_sys::*;
 
@@ -14,21 +15,17 @@ pub(crate) type Visitor<'v> = dyn for<'f> FnMut(&Builder<'f>, Op<'f>) -> Result<
 impl<'f> Op<'f> {
     /// The next op inside `root`, in the order of [`walk`](Self::walk), that is not inside this one.
     pub(super) fn following(self, root: Self) -> Option<Self> {
-        let after = |op: Self| {
-            let later_blocks = || {
-                op.parent()?
-                    .blocks()
-                    .skip_while(|&block| Some(block) != op.block())
-                    .skip(1)
-                    .find_map(|block| block.first())
-            };
-            op.next()
-                .or_else(|| op.block()?.next().and_then(|block| block.first()))
-                .or_else(later_blocks)
+        let in_later_block = |op: Self| {
+            let blocks = op.parent()?.blocks();
+            let later = blocks.skip_while(|&block| Some(block) != op.block());
+            later.skip(1).find_map(Block::first)
         };
-        self.ancestors()
-            .take_while(|&op| op != root)
-            .find_map(after)
+        let mut holders = self.ancestors().take_while(|&op| op != root);
+        holders.find_map(|op| {
+            op.next()
+                .or_else(|| op.block()?.next()?.first())
+                .or_else(|| in_later_block(op))
+        })
     }
 }
 
@@ -39,11 +36,20 @@ impl<'f> Builder<'f> {
         self.sweep_then(root, visit, || {})
     }
 
+    /// Keeps a sweep from following `op`, which is about to move or be erased.
+    pub(crate) fn leave_unvisited(&self, op: Op<'f>) {
+        if let Some((upcoming, root)) = self.session.cursor.get()
+            && (upcoming.ptr == op.raw.ptr || op.region_count() > 0 && op.holds(Op::wrap(upcoming)))
+        {
+            let next = op.following(Op::wrap(root));
+            self.session.cursor.set(next.map(|next| (next.raw, root)));
+        }
+    }
+
     fn sweep_then(&self, root: Op<'f>, visit: &mut Visitor, after_each: impl Fn()) -> Result<()> {
-        let first_inside = |op: Op<'f>| {
-            (op.region_count() > 0).then(|| op.blocks().find_map(|block| block.first()))?
-        };
-        let (mut next, outer) = (first_inside(root), self.session.cursor.take());
+        let cursor = &self.session.cursor;
+        let first_inside = |op: Op<'f>| op.blocks().find_map(Block::first);
+        let (mut next, outer) = (first_inside(root), cursor.take());
         let mut outcome = Ok(());
         self.forget_facts();
         while let (Some(op), Ok(())) = (next, &outcome) {
@@ -51,19 +57,12 @@ impl<'f> Builder<'f> {
             let upcoming = first_inside(op)
                 .or_else(|| op.next())
                 .or_else(|| op.following(root));
-
-            self.session
-                .cursor
-                .set(upcoming.map(|upcoming| (upcoming.raw, root.raw)));
+            cursor.set(upcoming.map(|upcoming| (upcoming.raw, root.raw)));
             outcome = visit(self, op);
-            next = self
-                .session
-                .cursor
-                .get()
-                .map(|(upcoming, _)| Op::wrap(upcoming));
+            next = cursor.get().map(|(upcoming, _)| Op::wrap(upcoming));
             after_each();
         }
-        self.session.cursor.set(outer);
+        cursor.set(outer);
         outcome
     }
 }
@@ -72,9 +71,8 @@ impl Module<'_> {
     /// [`Builder::sweep`] over the module. No handle outlives a visit, so erased ops are freed at once.
     pub(crate) fn sweep(&mut self, visit: &mut Visitor) -> Result<()> {
         self.edit(|builder| {
-            builder.block()?.parent().map_or(Ok(()), |root| {
-                builder.sweep_then(root, visit, || free_erased(builder.session))
-            })
+            let root = builder.block()?.parent().ok_or_else(outermost)?;
+            builder.sweep_then(root, visit, || free_erased(builder.session))
         })
     }
 }
@@ -85,7 +83,7 @@ fn free_erased(session: &Session) {
         // SAFETY: The visit that could hold handles on these ops has ended, the cursor is not among
         // them, they have no operands, and nothing outside them uses their values.
         unsafe {
-            while let Some(op) = super::Block::wrap(session.graveyard).first() {
+            while let Some(op) = Block::wrap(session.graveyard.0).first() {
                 mlirOperationDestroy(op.raw);
             }
         }

@@ -3,6 +3,7 @@
 use super::ffi::{self, DYNAMIC, handle};
 use super::{Attribute, Builder, screen};
 use crate::Result;
+use itertools::Itertools;
 use mlir_sys::*;
 use opsmith_model::{Container, Element, Shape, Type};
 
@@ -23,13 +24,8 @@ pub struct Strides {
 impl std::fmt::Display for Strides {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let show = |value: &Option<i64>| value.map_or("?".into(), |value| value.to_string());
-        let steps: Vec<_> = self.steps.iter().map(show).collect();
-        write!(
-            formatter,
-            "strided<[{}], offset: {}>",
-            steps.join(", "),
-            show(&self.offset)
-        )
+        let (steps, offset) = (self.steps.iter().map(show).join(", "), show(&self.offset));
+        write!(formatter, "strided<[{steps}], offset: {offset}>")
     }
 }
 
@@ -57,22 +53,20 @@ impl<'f> TypeRef<'f> {
     }
 
     /// Whether it is a tensor or a memref with no rank.
-    #[doc(hidden)]
     pub fn is_unranked(self) -> bool {
         // SAFETY: The type is live.
         unsafe { mlirTypeIsAUnrankedTensor(self.raw) || mlirTypeIsAUnrankedMemRef(self.raw) }
     }
 
     /// The width of its elements, if they are integers of any width or `index`.
-    #[doc(hidden)]
     pub fn integer_bits(self) -> Option<u32> {
         let raw = self.element_type().raw;
         // SAFETY: The type is live, and the accessor follows the test for its kind.
         unsafe {
-            match mlirTypeIsAIndex(raw) {
-                true => Some(Element::Index.bits()),
-                false => mlirTypeIsAInteger(raw).then(|| mlirIntegerTypeGetWidth(raw)),
+            if mlirTypeIsAIndex(raw) {
+                return Some(Element::Index.bits());
             }
+            mlirTypeIsAInteger(raw).then(|| mlirIntegerTypeGetWidth(raw))
         }
     }
 
@@ -91,18 +85,14 @@ impl<'f> TypeRef<'f> {
 
     /// The sizes of a ranked tensor, a memref or a vector. Any other type has none.
     pub fn shape(self) -> Shape {
-        let size = |axis| {
-            // SAFETY: The type is live, it has a rank, and each dimension is below it.
-            known(unsafe { mlirShapedTypeGetDimSize(self.raw, axis as isize) })
-                .map(|size| size as usize)
-        };
-        let rank = if self.is_shaped() {
-            // SAFETY: As above.
-            unsafe { mlirShapedTypeGetRank(self.raw) }
-        } else {
-            0
-        };
-        (0..rank).map(size).collect()
+        if !self.is_shaped() {
+            return Shape::new();
+        }
+        // SAFETY: The type is live, it has a rank, and each axis is below that.
+        unsafe {
+            let size = |axis| Some(known(mlirShapedTypeGetDimSize(self.raw, axis))? as usize);
+            Shape::from_iter((0..mlirShapedTypeGetRank(self.raw) as isize).map(size))
+        }
     }
 
     /// Its [`shape`](Self::shape), if no size is dynamic.
@@ -135,51 +125,48 @@ impl<'f> TypeRef<'f> {
     fn as_element(self) -> Option<Element> {
         let raw = self.raw;
         // SAFETY: The type is live, and each accessor follows the test for its kind.
-        unsafe {
-            Some(match () {
-                () if mlirTypeIsAF32(raw) => Element::F32,
-                () if mlirTypeIsAIndex(raw) => Element::Index,
-                () if mlirTypeIsAInteger(raw) && mlirIntegerTypeIsSignless(raw) => {
-                    match mlirIntegerTypeGetWidth(raw) {
-                        1 => Element::Bool,
-                        8 => Element::I8,
-                        16 => Element::I16,
-                        32 => Element::I32,
-                        64 => Element::I64,
-                        _ => return None,
-                    }
+        Some(unsafe {
+            if mlirTypeIsAF32(raw) {
+                Element::F32
+            } else if mlirTypeIsAIndex(raw) {
+                Element::Index
+            } else if mlirTypeIsAInteger(raw) && mlirIntegerTypeIsSignless(raw) {
+                match mlirIntegerTypeGetWidth(raw) {
+                    1 => Element::Bool,
+                    8 => Element::I8,
+                    16 => Element::I16,
+                    32 => Element::I32,
+                    64 => Element::I64,
+                    _ => return None,
                 }
-                () if mlirTypeIsAF64(raw) => Element::F64,
-                () if mlirTypeIsAF16(raw) => Element::F16,
-                () if mlirTypeIsABF16(raw) => Element::BF16,
-                () if mlirTypeIsAComplex(raw) => {
-                    match Self::wrap(mlirComplexTypeGetElementType(raw)).as_element()? {
-                        Element::F32 => Element::Complex32,
-                        Element::F64 => Element::Complex64,
-                        _ => return None,
-                    }
+            } else if mlirTypeIsAF64(raw) {
+                Element::F64
+            } else if mlirTypeIsAF16(raw) {
+                Element::F16
+            } else if mlirTypeIsABF16(raw) {
+                Element::BF16
+            } else {
+                match self.complex_part()?.as_element()? {
+                    Element::F32 => Element::Complex32,
+                    Element::F64 => Element::Complex64,
+                    _ => return None,
                 }
-                () => return None,
-            })
-        }
+            }
+        })
     }
 
     /// It as plain data, if it is a scalar, tensor or memref of an element that opsmith knows.
     pub fn to_type(self) -> Option<Type> {
-        let container = match () {
-            () if self.is_tensor() => Container::Tensor,
-            () if self.is_memref() => Container::MemRef,
-            () => {
-                return Some(Type {
-                    container: Container::Scalar,
-                    element: self.as_element()?,
-                    shape: Vec::new(),
-                });
-            }
+        let (container, element) = if self.is_tensor() {
+            (Container::Tensor, self.element()?)
+        } else if self.is_memref() {
+            (Container::MemRef, self.element()?)
+        } else {
+            (Container::Scalar, self.as_element()?)
         };
         Some(Type {
             container,
-            element: self.element()?,
+            element,
             shape: self.shape(),
         })
     }
@@ -200,7 +187,6 @@ impl<'f> TypeRef<'f> {
     }
 
     /// Whether it is a memref with the default, row-major layout.
-    #[doc(hidden)]
     pub fn is_row_major(self) -> bool {
         // SAFETY: The type is a live memref.
         self.is_memref()
@@ -212,7 +198,6 @@ impl<'f> TypeRef<'f> {
     }
 
     /// Whether it is a tensor with an encoding, or a memref with a memory space.
-    #[doc(hidden)]
     pub fn is_annotated(self) -> bool {
         // SAFETY: The type is a live memref.
         let has_space = || unsafe { !mlirMemRefTypeGetMemorySpace(self.raw).ptr.is_null() };

@@ -1,4 +1,4 @@
-//! Reading SSA values.
+//! The handle on an SSA value. It also carries the sign that MLIR's integer types leave out.
 
 use super::ffi::{Brand, identity};
 use super::{Block, Op, TypeRef};
@@ -115,14 +115,11 @@ impl<'f> Value<'f> {
     /// Each op that uses it, with the position of the operand.
     pub fn uses(self) -> Vec<(Op<'f>, usize)> {
         // SAFETY: Each use belongs to a live op.
-        self.raw_uses()
-            .map(|operand| unsafe {
-                (
-                    Op::wrap(mlirOpOperandGetOwner(operand)),
-                    mlirOpOperandGetOperandNumber(operand) as usize,
-                )
-            })
-            .collect()
+        let read = |operand| unsafe {
+            let position = mlirOpOperandGetOperandNumber(operand) as usize;
+            (Op::wrap(mlirOpOperandGetOwner(operand)), position)
+        };
+        self.raw_uses().map(read).collect()
     }
 
     /// Whether it has uses, and `test` holds for the op of each.
@@ -146,10 +143,9 @@ impl<'f> Value<'f> {
     /// One of the ops that use it.
     #[inline]
     pub fn first_user(self) -> Option<Op<'f>> {
+        let first = self.raw_uses().next()?;
         // SAFETY: The use belongs to a live op.
-        self.raw_uses()
-            .next()
-            .map(|operand| Op::wrap(unsafe { mlirOpOperandGetOwner(operand) }))
+        Some(Op::wrap(unsafe { mlirOpOperandGetOwner(first) }))
     }
 
     /// Whether it is used exactly once.

@@ -16,7 +16,8 @@ impl<'c> Verified<'c> {
     ///
     /// MLIR's message and its place.
     pub fn new(module: Module<'c>) -> Result<Self> {
-        module.verify().map(|()| Self(module))
+        module.verify()?;
+        Ok(Self(module))
     }
 
     /// [`Module::parse_bytes`], which also gives each of MLIR's messages to `report`.

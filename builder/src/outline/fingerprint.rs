@@ -43,12 +43,15 @@ impl Fingerprint {
             op.properties().hash(&mut key);
             (number(op.block()), op.region_count(), op.blocks().count()).hash(&mut key);
             (op.operand_count(), op.successors().count()).hash(&mut key);
-            (0..op.region_count()).for_each(|region| number(op.body(region)).hash(&mut key));
-            op.successors()
-                .for_each(|block| number(Some(block)).hash(&mut key));
-            op.operands()
-                .iter()
-                .for_each(|value| value_numbers.get(value).hash(&mut key));
+            for region in 0..op.region_count() {
+                number(op.body(region)).hash(&mut key);
+            }
+            for block in op.successors() {
+                number(Some(block)).hash(&mut key);
+            }
+            for value in op.operands() {
+                value_numbers.get(&value).hash(&mut key);
+            }
             // These have properties that are not attributes, and so cannot be compared.
             op.name().starts_with("llvm.").then_some(op).hash(&mut key);
         }

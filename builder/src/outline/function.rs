@@ -3,11 +3,10 @@
 use super::{Outlining, has_implicit_body, refusal};
 use crate::Result;
 use crate::ir::{Block, Builder, Mapping, Op, TypeRef, Value};
+use opsmith_model::ScalarOp;
 use rustc_hash::FxHashSet;
 
-const CONSTANTS: [&str; 6] = [
-    "arith.constant",
-    "complex.constant",
+const OTHER_CONSTANTS: [&str; 4] = [
     "index.constant",
     "llvm.mlir.constant",
     "tosa.const",
@@ -15,7 +14,10 @@ const CONSTANTS: [&str; 6] = [
 ];
 
 pub(super) fn is_constant(op: Op) -> bool {
-    CONSTANTS.contains(&op.name())
+    matches!(
+        op.scalar(),
+        Some(ScalarOp::Constant | ScalarOp::ComplexConstant)
+    ) || OTHER_CONSTANTS.contains(&op.name())
 }
 
 /// The nearest module around `op`. In a function pass there is none.
@@ -37,10 +39,8 @@ pub fn module_around<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Block<'f>>
         (Some(parent), _)
             if has_implicit_body(parent) || parent.name() == "scf.forall.in_parallel" =>
         {
-            Err(refusal(
-                op,
-                format_args!("`{}` cannot hold a call", parent.name()),
-            ))
+            let reason = format_args!("`{}` cannot hold a call", parent.name());
+            Err(refusal(op, reason))
         }
         (Some(parent), Some(body)) if parent != module && op != module => Ok(body),
         _ => Err(refusal(op, "it is not inside a function")),
@@ -119,11 +119,12 @@ impl<'f> Captures<'f> {
                 }
             }
         }
-        let mut unused = self
-            .constants
-            .iter()
-            .filter(|op| op.results().all(Value::is_unused));
-        unused.try_for_each(|&constant| builder.erase(constant))
+        for &constant in &self.constants {
+            if constant.results().all(Value::is_unused) {
+                builder.erase(constant)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@ use super::function::{Captures, check_contents, module_around, types};
 use super::{Outlining, Symbols, refusal};
 use crate::ir::{Block, Builder, Op, Value};
 use crate::{Error, Result, Values};
-use opsmith_model::Element;
+use opsmith_model::{Element, ScalarOp};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -36,11 +36,8 @@ impl<'f> OpGroup<'f> {
         }
         let members: FxHashSet<_> = given.iter().copied().collect();
         let span = span(first, &members);
-        let ops: Ops = span
-            .iter()
-            .copied()
-            .filter(|op| members.contains(op))
-            .collect();
+        let mut ops = span.clone();
+        ops.retain(|op| members.contains(op));
         let results: Values = ops
             .iter()
             .flat_map(|op| op.results())
@@ -48,21 +45,17 @@ impl<'f> OpGroup<'f> {
             .collect();
         check_contents(&ops, &results)?;
         let is_nested = first.parent().is_some_and(|op| op.name() != "func.func");
-        if let Some(user) = results
-            .iter()
-            .filter(|_| is_nested)
-            .find_map(|&value| affine_user(value, &members))
+        if is_nested
+            && let Some(user) = results.iter().find_map(|&each| affine_user(each, &members))
         {
-            let reason = format_args!(
-                "`{}` cannot be indexed by the result of a call",
-                user.name()
-            );
+            let user = user.name();
+            let reason = format_args!("`{user}` cannot be indexed by the result of a call");
             return Err(refusal(first, reason));
         }
-        let followers = match span.len() == ops.len() {
-            true => Vec::new(),
-            false => followers(&span, &members)?,
-        };
+        let mut followers = Vec::new();
+        if span.len() > ops.len() {
+            followers = find_followers(&span, &members)?;
+        }
         Ok(Self {
             ops,
             followers,
@@ -87,26 +80,23 @@ impl<'f> OpGroup<'f> {
             [only] => only.location(),
             ops => builder.fused_location(&Vec::from_iter(ops.iter().map(|op| op.location()))),
         };
-        let (builder, captures) = (
-            builder.located(location),
-            Captures::new(&self.ops, &[], options),
-        );
+        let builder = builder.located(location);
+        let captures = Captures::new(&self.ops, &[], options);
         let results = types(&self.results);
         let end = builder.at_end(self.module);
         let function = end.declare_function("", &types(&captures.arguments), &results)?;
-        let (entry, place) = (
-            builder.add_block(function, 0, &[])?,
-            builder.after(self.last()),
-        );
+        let entry = builder.add_block(function, 0, &[])?;
+        let place = builder.after(self.last());
         let call = place.call("", &captures.arguments, &results)?;
         let members = self.ops.iter().copied().collect();
         for (&old, new) in self.results.iter().zip(call.results()) {
-            outside_uses(old, &members)
-                .try_for_each(|(user, position)| builder.set_operand(user, position, new))?;
+            for (user, position) in outside_uses(old, &members) {
+                builder.set_operand(user, position, new)?;
+            }
         }
-        self.followers
-            .iter()
-            .try_for_each(|&op| place.move_here(op))?;
+        for &op in &self.followers {
+            place.move_here(op)?;
+        }
         let inside = builder.at_end(entry);
         for &op in &self.ops {
             builder.leave_unvisited(op);
@@ -163,7 +153,7 @@ fn affine_user<'f>(value: Value<'f>, members: &FxHashSet<Op<'f>>) -> Option<Op<'
 }
 
 /// The ops of `span` that wait for the group, by a value or by the order of effects.
-fn followers<'f>(span: &[Op<'f>], members: &FxHashSet<Op<'f>>) -> Result<Vec<Op<'f>>> {
+fn find_followers<'f>(span: &[Op<'f>], members: &FxHashSet<Op<'f>>) -> Result<Vec<Op<'f>>> {
     let (mut followers, mut is_follower) = (Vec::new(), FxHashSet::default());
     let (mut has_effects, mut effect_after) = (false, None);
     for &op in span {
@@ -200,12 +190,11 @@ fn followers<'f>(span: &[Op<'f>], members: &FxHashSet<Op<'f>>) -> Result<Vec<Op<
 
 /// Whether it has no effects and cannot fail, so that it relies on no assertion before it.
 fn can_run_early(op: Op) -> bool {
-    let is_total = |op: Op| match op.name().split_once('.') {
-        Some(("arith", name)) => {
-            name.ends_with('f') || !(name.contains("div") || name.contains("rem"))
-        }
-        Some(("math" | "complex" | "linalg", _) | ("tensor", "empty")) => true,
-        _ => op.description().is_some(),
+    use ScalarOp::*;
+    let is_total = |op: Op| match (op.scalar(), op.name()) {
+        (Some(DivSI | DivUI | RemSI | RemUI | CeilDivSI | CeilDivUI | FloorDivSI), _) => false,
+        (Some(_), _) | (_, "tensor.empty") => true,
+        (None, name) => name.starts_with("linalg.") || op.hooks().is_some(),
     };
     let is_static = |value: &Value| !value.shape().contains(&None);
     op.is_effect_free()

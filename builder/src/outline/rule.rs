@@ -36,15 +36,15 @@ impl<'f> Request<'f> {
         matched: impl Iterator<Item = Op<'f>>,
     ) -> Result<Option<Box<Self>>> {
         let read = |op: &Op<'f>| {
-            let flags = (op.name() == "func.call")
-                .then(|| op.attribute(REQUEST))??
-                .as_integers()?;
-            let options = Outlining::new(&op.attribute("callee")?.as_text()?);
-            Some(
-                options
-                    .pass_constants(flags.first() == Some(&1))
-                    .merge_identical(flags.get(1) == Some(&1)),
-            )
+            if op.name() != "func.call" {
+                return None;
+            }
+            let flags = op.attribute(REQUEST)?.as_integers()?;
+            Some(Outlining {
+                prefix: op.attribute("callee")?.as_text()?.into(),
+                passes_constants: flags.first() == Some(&1),
+                merges: flags.get(1) == Some(&1),
+            })
         };
         let Some(options) = added.iter().find_map(read) else {
             return Ok(None);
@@ -62,6 +62,7 @@ impl<'f> Request<'f> {
     }
 
     pub fn grant(self, builder: &Builder<'f>, symbols: &mut Symbols) -> Result<()> {
-        self.0.outline(builder, &self.1, symbols).map(drop)
+        self.0.outline(builder, &self.1, symbols)?;
+        Ok(())
     }
 }

@@ -9,12 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// What is known of each module. It holds no handles, so it can last over several sweeps.
 #[derive(Debug, Default)]
 pub struct Symbols {
-    tables: FxHashMap<Fingerprint, Table>,
+    tables: FxHashMap<Fingerprint, SymbolTable>,
     made: FxHashSet<Fingerprint>,
 }
 
 #[derive(Debug, Default)]
-struct Table {
+struct SymbolTable {
     taken: FxHashSet<String>,
     /// The last symbol of the module when it was last read.
     last: Option<String>,
@@ -40,16 +40,15 @@ impl Symbols {
         function: Op<'f>,
         options: &Outlining,
     ) -> Result<String> {
-        let table = self
-            .tables
-            .entry(Fingerprint::identity(module))
-            .or_default();
+        let table = self.tables.entry(Fingerprint::identity(module));
+        let table = table.or_default();
         let content = options.merges.then(|| Fingerprint::content(function));
         if let Some(name) = content.as_ref().and_then(|key| table.by_content.get(key)) {
-            return builder.erase(function).map(|()| name.clone());
+            builder.erase(function)?;
+            return Ok(name.clone());
         }
-        let earlier = std::iter::successors(function.previous(), |op| op.previous());
-        let unseen = earlier
+        let unseen = function
+            .back_to(None)
             .filter_map(Op::symbol)
             .take_while(|name| Some(&**name) != table.last.as_deref());
         table.taken.extend(unseen.map(String::from));
@@ -65,9 +64,9 @@ impl Symbols {
         builder.set_attribute(function, "sym_name", builder.string_attribute(&name))?;
         self.made.insert(Fingerprint::identity(function));
         table.last = Some(name.clone());
-        table
-            .by_content
-            .extend(content.map(|key| (key, name.clone())));
+        if let Some(key) = content {
+            table.by_content.insert(key, name.clone());
+        }
         Ok(name)
     }
 }

@@ -17,10 +17,9 @@ pub fn fetch_bodies(ops: &[Op]) {
     fetch_edges(ops);
     let blocks: Vec<_> = ops.iter().flat_map(|op| op.blocks()).collect();
     let mut level: Vec<_> = blocks.iter().filter_map(|block| block.first()).collect();
-    blocks
-        .iter()
-        .flat_map(|block| block.arguments())
-        .for_each(|argument| _ = argument.is_unused());
+    for argument in blocks.iter().flat_map(|block| block.arguments()) {
+        _ = argument.is_unused();
+    }
     while !level.is_empty() {
         fetch_edges(&level);
         level.retain_mut(|op| op.next().map(|next| *op = next).is_some());

@@ -56,7 +56,9 @@ pub fn outline_ops() -> Pass {
 
 fn run(module: &mut Module, options: &Options) -> Result<()> {
     let names: Vec<String> = options.get("ops", || Some(vec!["linalg.generic".into()]))?;
-    names.iter().try_for_each(|name| check_name(module, name))?;
+    for name in &names {
+        check_name(module, name)?;
+    }
     let outlining = Outlining::new(&options.get("prefix", || Some("outlined".to_owned()))?)
         .pass_constants(options.get("pass-constants", || None)?)
         .merge_identical(options.get("merge-identical", || None)?);
@@ -68,7 +70,8 @@ fn run(module: &mut Module, options: &Options) -> Result<()> {
             None => op.name() == name,
         })
     };
-    module.outline_each(outlining, is_chosen).map(drop)
+    module.outline_each(outlining, is_chosen)?;
+    Ok(())
 }
 
 /// A misspelt name would otherwise outline nothing, and say nothing.
@@ -77,7 +80,7 @@ fn check_name(module: &Module, name: &str) -> Result<()> {
         return Ok(());
     }
     module.read(|body| {
-        let present: BTreeSet<_> = body.ops().flat_map(Op::walk).map(Op::name).collect();
+        let present: BTreeSet<_> = body.walk().map(Op::name).collect();
         if present.contains(name) {
             return Ok(());
         }

@@ -23,10 +23,8 @@ pub fn outline<'f>(
     let (module, results) = (module_around(builder, exit)?, types(&exit.operands()));
     for &other in &exits {
         if other.region_count() > 0 || other.results().len() > 0 {
-            return Err(refusal(
-                other,
-                "it does more than pass values on; outline its block",
-            ));
+            let reason = "it does more than pass values on; outline its block";
+            return Err(refusal(other, reason));
         }
         let form = |op: Op<'f>| (op.name(), op.attributes(), types(&op.operands()));
         if form(other) != form(exit) {
@@ -49,17 +47,16 @@ pub fn outline<'f>(
     let arguments: Vec<_> = block.arguments().chain(captures.arguments).collect();
     let call = builder.at_end(block).call("", &arguments, &results)?;
     for &old in &exits {
-        builder
-            .at(old)
-            .op("func.return")
-            .operands(&old.operands())
-            .build()?;
+        let place = builder.at(old);
+        place.op("func.return").operands(&old.operands()).build()?;
     }
     builder.at_end(block).move_here(exit)?;
     for (position, result) in call.results().enumerate() {
         builder.set_operand(exit, position, result)?;
     }
-    exits[1..].iter().try_for_each(|&old| builder.erase(old))?;
+    for &old in &exits[1..] {
+        builder.erase(old)?;
+    }
     let name = symbols.name(&builder, module, function, options)?;
     builder.set_attribute(call, "callee", builder.symbol_attribute(&name))?;
     Ok(call)

@@ -52,10 +52,9 @@ macro_rules! call {
 
 fn found(outcome: c_int) -> Result<bool, Reported> {
     if outcome < 0 {
-        Err(Reported)
-    } else {
-        Ok(outcome > 0)
+        return Err(Reported);
     }
+    Ok(outcome > 0)
 }
 
 impl<'f> Parser<'f> {
@@ -81,7 +80,8 @@ impl<'f> Parser<'f> {
 
     pub fn r#type(&mut self) -> Result<Option<TypeRef<'f>>, Reported> {
         let mut raw = ffi::NO_TYPE;
-        found(call!(self.opsmithParseType(&mut raw))).map(|_| TypeRef::optional(raw))
+        found(call!(self.opsmithParseType(&mut raw)))?;
+        Ok(TypeRef::optional(raw))
     }
 
     /// A number is taken to have the type `of`, if there is one.
@@ -90,11 +90,12 @@ impl<'f> Parser<'f> {
         of: Option<TypeRef<'f>>,
     ) -> Result<Option<Attribute<'f>>, Reported> {
         let (of, mut raw) = (of.map_or(ffi::NO_TYPE, |of| of.raw), ffi::NO_ATTRIBUTE);
-        found(call!(self.opsmithParseAttribute(of, &mut raw))).map(|_| Attribute::optional(raw))
+        found(call!(self.opsmithParseAttribute(of, &mut raw)))?;
+        Ok(Attribute::optional(raw))
     }
 
-    pub fn dictionary(&mut self) -> Result<(), Reported> {
-        found(call!(self.opsmithParseDictionary())).map(drop)
+    pub fn dictionary(&mut self) -> Result<bool, Reported> {
+        found(call!(self.opsmithParseDictionary()))
     }
 
     pub fn add_region(&mut self) {
@@ -109,9 +110,10 @@ impl<'f> Parser<'f> {
 
     pub fn add_operand(&mut self, operand: usize, of: TypeRef<'f>) -> Result<(), Reported> {
         assert!(operand < self.operands);
-        call!(self.opsmithParseAddOperand(operand, of.raw))
-            .then_some(())
-            .ok_or(Reported)
+        if !call!(self.opsmithParseAddOperand(operand, of.raw)) {
+            return Err(Reported);
+        }
+        Ok(())
     }
 
     pub fn add_result(&mut self, of: TypeRef<'f>) {
