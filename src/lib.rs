@@ -100,6 +100,7 @@ pub mod ir {
 /// [`#[op]`](macro@op) builds a [`Declaration`](model::Declaration), and so can a program at run
 /// time. Resolving it checks it, and gives the [`Definition`](model::Definition) that a [`Call`] emits.
 pub mod model {
+    pub use opsmith_builder::model::plan::{FloatPredicate, IntegerPredicate};
     pub use opsmith_builder::model::{
         AttributeKind, AttributeValue, BinaryFn, CastFn, Constant, Container, Declaration,
         Definition, Element, Elements, Error, Function, Limit, Origin, ScalarOp, Shape, TernaryFn,
@@ -117,14 +118,48 @@ pub mod outline {
 pub mod pass {
     pub use opsmith_builder::pass::{
         Canonicalization, Func, IntoPass, OptionValue, Options, Pass, PassOption, Pipeline,
+        PipelineStep,
     };
 }
 
-/// Rule sets, as [`#[rewrite]`](macro@rewrite) makes them, and what their right sides can use.
+/// Rule sets, and what their right sides can use.
+///
+/// [`#[rewrite]`](macro@rewrite) is the short way to make one. A program can also put one together as it
+/// runs:
+///
+/// ```
+/// use opsmith::dialects::{arith, math};
+/// use opsmith::prelude::*;
+/// use opsmith::rewrite::{LeftSide, Rule, Strategy};
+///
+/// let product = LeftSide::op::<arith::mulf>([LeftSide::ANY; 2]);
+/// let sum = LeftSide::op::<arith::addf>([product, LeftSide::ANY]);
+/// let fuse = Rule::new("fuse", sum, |_, _, [product, a, b, c]| {
+///     if !product.has_one_use() {
+///         return decline();
+///     }
+///     Ok(math::fma(a, b, c).into())
+/// })?;
+/// let rules = RuleSet::new("simplify", "Scalar clean-ups.", [fuse.benefit(2)]).strategy(Strategy::TopDown);
+///
+/// let context = Context::new();
+/// let mut module = Module::new(&context);
+/// module.func("f", [scalar::<f32>()], |f, [x]| Ok([f.emit(arith::addf(x, arith::mulf(x, x)))?]))?;
+/// assert_eq!(rules.apply(&mut module)?.total(), 1);
+/// assert!(module.to_string().contains("math.fma"));
+/// # Ok::<(), opsmith::Error>(())
+/// ```
 pub mod rewrite {
+    /// What a rule needs to do [its own matching](Rule::with_matcher), as those of the macro do.
+    pub mod matching {
+        pub use opsmith_builder::rewrite::{
+            Attempt, Found, FromAttributeValue, Group, Rewriter, Shape, Slot,
+        };
+    }
+
     pub use opsmith_builder::rewrite::{
-        Dense, Explanation, Pattern, Report, Rule, RuleSet, Strategy, convert_types, decline,
-        erase, keep_attributes, replace_users, retyped, rounded,
+        Dense, Explanation, LeftSide, Pattern, Report, Rule, RuleSet, Strategy, convert_types,
+        decline, erase, keep_attributes, replace_users, retyped, rounded,
     };
     pub use opsmith_transforms::raise::raise_from_linalg;
 }

@@ -23,7 +23,9 @@ pub fn convert_types<'f>(
         if let Some(&new) = known.get(&old) {
             return Ok(new);
         }
-        convert(op, old).inspect(|&new| _ = known.insert(old, new))
+        let new = convert(op, old)?;
+        known.insert(old, new);
+        Ok(new)
     };
     let (mut values, mut signatures) = (Vec::new(), Vec::new());
     for op in root.walk() {
@@ -44,6 +46,8 @@ pub fn convert_types<'f>(
     for (value, new) in values {
         builder.set_type(value, new)?;
     }
-    let mut signatures = signatures.into_iter();
-    signatures.try_for_each(|(op, new)| builder.set_attribute(op, SIGNATURE, new.as_attribute()))
+    for (op, new) in signatures {
+        builder.set_attribute(op, SIGNATURE, new.as_attribute())?;
+    }
+    Ok(())
 }

@@ -12,7 +12,7 @@ mod steps;
 mod stock;
 mod values;
 
-pub use call::Call;
+pub use call::{Call, declared_form};
 pub use declared::NamedOp;
 pub use operand::{Operand, Operands};
 pub(crate) use values::fit_results;
@@ -42,20 +42,21 @@ pub trait Emit<'f> {
 
 /// An op or a scalar helper that `#[op]` declared.
 pub trait Declared {
-    /// What the formulas that call it are checked against. It has none if it has a mistake.
-    #[doc(hidden)]
-    const INTERFACE: Option<opsmith_model::interface::Interface>;
-
-    /// Names the same constant of each callee, so that rustc refuses formulas that call each other.
-    #[doc(hidden)]
-    const CALLEES: ();
-
     /// Its resolved form, made on first use.
     ///
     /// # Errors
     ///
     /// If its formula misuses another op in a way that could not be seen at compile time.
     fn definition() -> Result<Definition>;
+}
+
+/// What the expansion of a formula asks rustc about each op that it calls. The facade does not export it.
+pub trait Callee {
+    /// What the formulas that call it are checked against. It has none if it has a mistake.
+    const INTERFACE: Option<opsmith_model::interface::Interface>;
+
+    /// Names the same constant of each callee, so that rustc refuses formulas that call each other.
+    const CALLEES: ();
 }
 
 impl<'f> Builder<'f> {
@@ -94,22 +95,11 @@ impl<'f> Call<'f> {
         };
         let place = || builder.location().place();
         let definition = self.definition.map_err(|error| error.at(place()))?;
-        let arguments = gather(
-            &builder,
-            definition.declaration(),
-            self.inputs,
-            self.outputs,
-        );
-        let emitted = arguments.and_then(|arguments| {
-            Emitter::new(
-                builder,
-                &definition,
-                arguments,
-                self.attributes,
-                expected,
-                self.form,
-            )?
-            .run(self.form, &definition)
+        let (declaration, form) = (definition.declaration(), self.form);
+        let emitted = gather(&builder, declaration, self.inputs, self.outputs).and_then(|given| {
+            let emitter =
+                Emitter::new(builder, &definition, given, self.attributes, expected, form)?;
+            emitter.run(form, &definition)
         });
         emitted.map_err(|error| {
             // An error of an op that is an operand already has its own name and place.
@@ -178,12 +168,8 @@ impl<'a, 'f> Emitter<'a, 'f> {
             // Outside a rule, a named op would record the default as if it were known.
             let is_recorded = matches!(form, Form::Declared(_)) && !builder.is_in_rule();
             if is_recorded || signs::changes_code(definition, &signature, &plan, &open) {
-                signs::check_default(
-                    &builder,
-                    declaration,
-                    &arguments,
-                    &std::mem::take(&mut open),
-                )?;
+                signs::check_default(&builder, declaration, &arguments, &open)?;
+                open.clear();
             }
         }
         let mut arrays: SmallVec<_> = arguments.iter().map(|argument| argument.value).collect();
@@ -210,32 +196,27 @@ impl<'a, 'f> Emitter<'a, 'f> {
             Form::Declared(named) => self.emit_declared(&plan, definition, named)?,
             Form::Generic | Form::Stock => self.emit_steps(&plan, matches!(form, Form::Stock))?,
         }
-        let outputs = self
-            .declaration
-            .operands
-            .iter()
-            .enumerate()
-            .filter(|(_, operand)| operand.role == Role::Output);
-        outputs
-            .map(|(array, _)| {
-                let (value, element) = (self.array(&plan, array)?, plan.arrays[array].element);
-                let sign = (!self.signless.contains(&array)).then_some(!element.is_unsigned());
-                if element.is_integer() && self.builder.is_in_rule() {
-                    crate::sign::note_result(value, sign);
-                }
-                Ok(value.with_known_sign(sign))
-            })
-            .collect()
+        let mut results = Vec::new();
+        for (array, operand) in self.declaration.operands.iter().enumerate() {
+            if operand.role != Role::Output {
+                continue;
+            }
+            let (value, element) = (self.array(&plan, array)?, plan.arrays[array].element);
+            let sign = (!self.signless.contains(&array)).then_some(!element.is_unsigned());
+            if element.is_integer() && self.builder.is_in_rule() {
+                crate::sign::note_result(value, sign);
+            }
+            results.push(value.with_known_sign(sign));
+        }
+        Ok(results)
     }
 
     fn emit_numbers(&mut self, plan: &Plan) -> Result<()> {
         for position in 0..self.arguments.len() {
-            let (Some((number, native)), element) = (
-                self.arguments[position].number,
-                plan.arrays[position].element,
-            ) else {
+            let Some((number, native)) = self.arguments[position].number else {
                 continue;
             };
+            let element = plan.arrays[position].element;
             let fits = match number {
                 _ if (native == Element::Bool) != (element == Element::Bool) => false,
                 Constant::Integer(value) => {

@@ -35,26 +35,19 @@ impl Module<'_> {
         inputs: &[Type],
         body: impl for<'f> FnOnce(&Builder<'f>, &[Value<'f>]) -> Result<Vec<Value<'f>>>,
     ) -> Result<()> {
-        let mut symbols = self.symbols.take().unwrap_or_else(|| {
-            self.read(|block| {
-                block
-                    .ops()
-                    .filter_map(|op| Some(op.symbol()?.into_owned()))
-                    .collect()
-            })
-        });
+        let symbol = |op: Op| Some(op.symbol()?.into_owned());
+        let mut symbols = match self.symbols.take() {
+            Some(known) => known,
+            None => self.read(|block| block.ops().filter_map(symbol).collect()),
+        };
         if !symbols.insert(name.to_owned()) {
-            return Err(
-                Error::ir(format!("the module already has a symbol `{name}`"))
-                    .at(crate::Place::from(std::panic::Location::caller())),
-            );
+            let error = Error::ir(format!("the module already has a symbol `{name}`"));
+            return Err(error.at(crate::Place::from(std::panic::Location::caller())));
         }
         self.edit(|builder| {
             builder.transaction(|builder| {
-                let types = inputs
-                    .iter()
-                    .map(|input| builder.type_ref(input))
-                    .collect::<Result<Vec<_>>>()?;
+                let types = inputs.iter().map(|input| builder.type_ref(input));
+                let types = types.collect::<Result<Vec<_>>>()?;
                 let (function, block) = builder.define_function(name, &types, &[])?;
                 let arguments: Vec<_> = block
                     .arguments()
@@ -66,11 +59,8 @@ impl Module<'_> {
                 let results = body(&inside, &arguments)?;
                 inside.op("func.return").operands(&results).build()?;
                 let result_types: Vec<_> = results.iter().map(|result| result.type_ref()).collect();
-                builder.set_attribute(
-                    function,
-                    "function_type",
-                    builder.type_attribute(builder.function_type(&types, &result_types)),
-                )?;
+                let signature = builder.function_type(&types, &result_types);
+                builder.set_attribute(function, "function_type", signature.as_attribute())?;
                 mark_signs(builder, function, "res_attrs", &results)
             })
         })?;
@@ -86,7 +76,6 @@ impl<'f> Op<'f> {
     }
 
     /// Whether it is a `func.func` that others may call. Such a one has a body.
-    #[doc(hidden)]
     pub fn is_public_function(self) -> bool {
         let visibility = || self.attribute("sym_visibility")?.as_text();
         self.name() == "func.func" && visibility().is_none_or(|given| given == "public")
@@ -100,19 +89,18 @@ fn mark_signs<'f>(
     values: &[Value<'f>],
 ) -> Result<()> {
     let mark = |value: &Value| match (value.given_sign(), value.is_signed()) {
-        _ if !value.holds_integers() => "",
-        (_, Some(false)) => UNSIGNED,
-        (Some(true), _) => SIGNED,
+        _ if !value.holds_integers() => None,
+        (_, Some(false)) => Some(UNSIGNED),
+        (Some(true), _) => Some(SIGNED),
         // An unmarked result can be taken with either sign.
-        _ => "",
+        _ => None,
     };
     let marks: Vec<_> = values.iter().map(mark).collect();
-    if marks.iter().all(|mark| mark.is_empty()) {
+    if marks.iter().all(Option::is_none) {
         return Ok(());
     }
-    builder.set_attribute(
-        function,
-        list,
-        builder.parse_attribute(&format!("[{{{}}}]", marks.join("}, {")))?,
-    )
+    let entry = |name| (name, builder.unit_attribute());
+    let dictionary = |mark: Option<_>| builder.dictionary_attribute(mark.map(entry).as_slice());
+    let marks: Vec<_> = marks.into_iter().map(dictionary).collect();
+    builder.set_attribute(function, list, builder.list_attribute(&marks))
 }

@@ -1,9 +1,12 @@
 //! Any structured linalg op as plain parts, and `linalg.generic` built from such parts.
 
-use crate::ir::{Attribute, Block, Builder, Mapping, Op, Value};
+use crate::ir::{AffineMap, Attribute, Block, Builder, Mapping, Op, Value};
 use crate::{Error, Result};
-use opsmith_model::plan::generic_attributes;
 use opsmith_model::quantity::{Quantity, Variable};
+use opsmith_model::{Constant, Element};
+
+/// The attributes that give a `linalg.generic` its structure.
+pub(crate) const STRUCTURE: [&str; 3] = ["indexing_maps", "iterator_types", "operandSegmentSizes"];
 
 /// An operand and its indexing map.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,13 +62,10 @@ impl<'f> Access<'f> {
 
     /// The same access, where the loops are `indices` of some other op.
     pub fn at(&self, indices: &[Quantity]) -> Self {
+        let subscripts = self.subscripts.iter().map(|each| each.at(indices));
         Self {
             value: self.value,
-            subscripts: self
-                .subscripts
-                .iter()
-                .map(|subscript| subscript.at(indices))
-                .collect(),
+            subscripts: subscripts.collect(),
         }
     }
 }
@@ -75,17 +75,11 @@ impl<'f> Generic<'f> {
     pub fn read(op: Op<'f>) -> Option<Self> {
         let (maps, reduces, inputs) = op.structure()?;
         let access = |(value, map): (Value<'f>, Attribute)| {
-            Some(Access {
-                value,
-                subscripts: map.as_affine_map()?.results,
-            })
+            let subscripts = map.as_affine_map()?.results;
+            Some(Access { value, subscripts })
         };
-        let mut accesses = op
-            .operands()
-            .into_iter()
-            .zip(maps)
-            .map(access)
-            .collect::<Option<Vec<_>>>()?;
+        let accesses = op.operands().into_iter().zip(maps).map(access);
+        let mut accesses = accesses.collect::<Option<Vec<_>>>()?;
         let outputs = accesses.split_off(inputs);
         Some(Self {
             op,
@@ -135,7 +129,6 @@ impl<'f> Generic<'f> {
     }
 
     /// Whether it writes every element of an output, whatever the sizes are.
-    #[doc(hidden)]
     pub fn covers(&self, output: usize) -> bool {
         let is_covered = |output: &Access| {
             (0..self.reduces.len())
@@ -148,18 +141,14 @@ impl<'f> Generic<'f> {
 
     /// The loops at which `output` writes the element `subscripts`. Those that it lacks are zero.
     pub fn loops_at(&self, output: usize, subscripts: &[Quantity]) -> Vec<Quantity> {
-        let written = || {
-            self.outputs
-                .get(output)
-                .into_iter()
-                .flat_map(|output| &output.subscripts)
-                .zip(subscripts)
-        };
+        let written = self
+            .outputs
+            .get(output)
+            .map_or(&[][..], |it| &it.subscripts);
         let at = |index| {
-            written()
-                .find(|(written, _)| written.as_index() == Some(index))
-                .map(|(_, at)| at.clone())
-                .unwrap_or_default()
+            let mut pairs = written.iter().zip(subscripts);
+            let found = pairs.find(|(written, _)| written.as_index() == Some(index));
+            found.map(|(_, at)| at.clone()).unwrap_or_default()
         };
         (0..self.reduces.len()).map(at).collect()
     }
@@ -178,23 +167,16 @@ impl<'f> Generic<'f> {
     ) -> Result<Vec<Value<'f>>> {
         let mut mapping: Mapping = self.body.arguments().zip(arguments).collect();
         for op in self.scalar_ops() {
-            match op.loop_index() {
-                Some(index) => {
-                    _ = mapping.insert(
-                        op.result()?,
-                        builder.quantity(&Quantity::index(index).at(indices), |variable| {
-                            builder.loop_index(variable)
-                        })?,
-                    )
-                }
-                None => _ = builder.copy(op, &mut mapping)?,
+            if let Some(index) = op.loop_index() {
+                let place = Quantity::index(index).at(indices);
+                let value = builder.quantity(&place, |variable| builder.loop_index(variable))?;
+                mapping.insert(op.result()?, value);
+            } else {
+                builder.copy(op, &mut mapping)?;
             }
         }
-        Ok(self
-            .yields()
-            .iter()
-            .map(|value| *mapping.get(value).unwrap_or(value))
-            .collect())
+        let copy = |value: &Value<'f>| *mapping.get(value).unwrap_or(value);
+        Ok(self.yields().iter().map(copy).collect())
     }
 
     /// Builds a `linalg.generic`. `body` takes the block arguments and returns what to yield.
@@ -210,39 +192,28 @@ impl<'f> Generic<'f> {
         body: impl FnOnce(&Builder<'f>, &[Value<'f>]) -> Result<Vec<Value<'f>>>,
     ) -> Result<Self> {
         let accesses = inputs.iter().chain(outputs);
-        let texts = generic_attributes(
-            reduces.iter().copied(),
-            accesses.clone().map(|access| &access.subscripts[..]),
-            inputs.len(),
-        );
+        let maps = accesses.clone().map(|access| &access.subscripts[..]);
+        let structure = builder.structure(reduces, maps, inputs.len())?;
         let operands: Vec<_> = accesses.map(|access| access.value).collect();
-        let results: Vec<_> = outputs
-            .iter()
-            .map(|output| output.value.type_ref())
-            .filter(|of| of.is_tensor())
-            .collect();
-        let mut op = builder
-            .op("linalg.generic")
+        let types = outputs.iter().map(|output| output.value.type_ref());
+        let results: Vec<_> = types.filter(|of| of.is_tensor()).collect();
+        let mut op = builder.op("linalg.generic");
+        for (name, value) in STRUCTURE.into_iter().zip(structure) {
+            op = op.attribute(name, value);
+        }
+        let op = op
             .operands(&operands)
             .results(&results)
-            .regions(1);
-        for (name, text) in ["indexing_maps", "iterator_types", "operandSegmentSizes"]
-            .into_iter()
-            .zip(&texts)
-        {
-            op = op.attribute(name, builder.parse_attribute(text)?);
-        }
-        let op = op.build()?;
+            .regions(1)
+            .build()?;
         let elements: Vec<_> = operands
             .iter()
             .map(|operand| operand.type_ref().element_type())
             .collect();
         let block = builder.add_block(op, 0, &elements)?;
         let inside = builder.at_end(block);
-        inside
-            .op("linalg.yield")
-            .operands(&body(&inside, &block.arguments().collect::<Vec<_>>())?)
-            .build()?;
+        let yields = body(&inside, &Vec::from_iter(block.arguments()))?;
+        inside.op("linalg.yield").operands(&yields).build()?;
         Ok(Self {
             op,
             reduces: reduces.to_vec(),
@@ -256,27 +227,60 @@ impl<'f> Generic<'f> {
 impl Op<'_> {
     /// The loop that it gives the index of, if it is a `linalg.index`.
     pub fn loop_index(self) -> Option<usize> {
-        (self.name() == "linalg.index")
-            .then(|| self.attribute("dim")?.as_integer())?
-            .map(|index| index as usize)
+        if self.name() != "linalg.index" {
+            return None;
+        }
+        Some(self.attribute("dim")?.as_integer()? as usize)
     }
 }
 
 impl<'f> Builder<'f> {
+    /// The `affine_map` that gives `subscripts` in terms of so many `loops`.
+    ///
+    /// # Errors
+    ///
+    /// If a subscript is not affine in those loops.
+    pub fn indexing_map(&self, loops: usize, subscripts: &[Quantity]) -> Result<Attribute<'f>> {
+        self.affine_map_attribute(&AffineMap {
+            dimensions: loops,
+            results: subscripts.to_vec(),
+        })
+    }
+
+    /// The value of each of [`STRUCTURE`]. The first `inputs` of the `maps` are those of inputs.
+    pub(crate) fn structure<'a>(
+        &self,
+        reduces: &[bool],
+        maps: impl Iterator<Item = &'a [Quantity]>,
+        inputs: usize,
+    ) -> Result<[Attribute<'f>; 3]> {
+        let maps = maps.map(|subscripts| self.indexing_map(reduces.len(), subscripts));
+        let maps = maps.collect::<Result<Vec<_>>>()?;
+        let parallel = self.parse_attribute("#linalg.iterator_type<parallel>")?;
+        let reduction = self.parse_attribute("#linalg.iterator_type<reduction>")?;
+        let kind = |&reduces: &bool| if reduces { reduction } else { parallel };
+        Ok([
+            self.list_attribute(&maps),
+            self.list_attribute(&Vec::from_iter(reduces.iter().map(kind))),
+            self.i32_array_attribute(&[inputs as i32, (maps.len() - inputs) as i32]),
+        ])
+    }
+
     /// `linalg.index`, for an unknown of a subscript.
     ///
     /// # Errors
     ///
     /// If the unknown is not a loop.
-    #[doc(hidden)]
     pub fn loop_index(&self, variable: Variable) -> Result<Value<'f>> {
         let Variable::Index(index) = variable else {
             return Err(Error::ir(
                 "a loop can stand only for an expression of other loops",
             ));
         };
+        let index = Constant::Integer(index as i128);
+        let index = self.number_attribute(index, self.element_type(Element::I64))?;
         self.op("linalg.index")
-            .attribute("dim", self.parse_attribute(&index.to_string())?)
+            .attribute("dim", index)
             .value(self.index_type())
     }
 }

@@ -23,7 +23,7 @@ pub mod rewrite;
 mod sign;
 
 pub use element::{DYNAMIC, Native, memref, scalar, tensor};
-pub use emit::{Call, Declared, Emit, IntoValues, Operand, Operands};
+pub use emit::{Call, Callee, Declared, Emit, IntoValues, Operand, Operands, declared_form};
 pub use error::{Error, ErrorKind, Place, Result};
 pub use generic::{Access, Generic};
 pub use ir::{BorrowedContext, Builder, Context, Module, Op, Value, Values};

@@ -140,10 +140,7 @@ impl Pass {
     pub fn option(mut self, name: &str, value: impl std::fmt::Display) -> Result<Self> {
         match self.options.set(name, value.to_string()) {
             Ok(()) => Ok(self),
-            Err(problem) => Err(Error::new(
-                ErrorKind::Setting,
-                format!("`{}`: {problem}", self.name),
-            )),
+            Err(problem) => Err(syntax::mistake(format!("`{}`: {problem}", self.name))),
         }
     }
 
@@ -164,10 +161,9 @@ impl Pass {
 
     /// Its rules, if it is a rule set.
     pub fn rules(&self) -> Option<&RuleSet> {
-        if let Action::Rules(rules) = &self.action {
-            Some(rules)
-        } else {
-            None
+        match &self.action {
+            Action::Rules(rules) => Some(rules),
+            _ => None,
         }
     }
 

@@ -47,18 +47,13 @@ pub(crate) fn recognize<'f>(
         .filter(|&operand| declaration.operands[operand].role == Role::Output)
         .collect();
     let is_whole = result.is_some() || outputs.len() == 1 && root.outputs.len() == 1;
-    let (Some(&array), true) = (
-        outputs.get(output),
-        is_whole
-            && root
-                .outputs
-                .get(from)
-                .is_some_and(|output| output.is_projection()),
-    ) else {
+    let (Some(&array), Some(written)) = (outputs.get(output), root.outputs.get(from)) else {
         return ways;
     };
-    let target = root.outputs[from].value;
-    for loose in loose_signatures(definition, &root, array, target) {
+    if !is_whole || !written.is_projection() {
+        return ways;
+    }
+    for loose in loose_signatures(definition, &root, array, written.value) {
         let Ok(plan) = definition.plan(loose.clone()) else {
             continue;
         };
@@ -108,8 +103,7 @@ pub fn emit_named<'f>(
     let call = way.binding.call(definition, (0..outputs).map(asked));
     // It can fail, since the other outputs may need what this one does not show.
     let emit = |builder: &_| {
-        call.declared(description)
-            .emit_as(builder, expected.as_slice(), false)
+        crate::declared_form(call, description).emit_as(builder, expected.as_slice(), false)
     };
     let values = builder.before(op).transaction(emit).ok()?;
     Some((values[output], way.ops))
@@ -152,11 +146,8 @@ fn confirm<'f>(
         state.bound[array] = Some(target);
     }
     let axes = |value: Value, dynamic| {
-        value
-            .shape()
-            .into_iter()
-            .map(|size| size.map_or(dynamic, Axis::Static))
-            .collect()
+        let axis = |size: Option<usize>| size.map_or(dynamic, Axis::Static);
+        value.shape().into_iter().map(axis).collect()
     };
     let given = |(bound, loose): (&Option<Value>, &Given)| Given {
         shape: bound.map(|value| axes(value, Axis::Symbolic)),
@@ -198,8 +189,6 @@ fn confirm<'f>(
         },
         ops: state.ops,
     };
-    Some((
-        way,
-        operands.map(|array| !array.element.is_unsigned()).collect(),
-    ))
+    let signs = operands.map(|array| !array.element.is_unsigned());
+    Some((way, signs.collect()))
 }

@@ -1,84 +1,42 @@
 //! Rewrite rules, and the driver that applies them.
 //!
-//! `#[rewrite]` expands each arm of its `match` to a [`Rule`]: straight-line Rust that matches and
-//! rewrites, and the shape of its pattern. A [`RuleSet`] builds one decision tree from the
-//! shapes, so that an op is tried only against the rules that can match it.
+//! A [`Rule`] has code that matches and rewrites, and the shape of its pattern. `#[rewrite]` writes that
+//! code for each arm of its `match`, and [`Rule::new`] follows a [`LeftSide`] instead. A [`RuleSet`] builds
+//! one decision tree from the shapes, so that an op is tried only against the rules that can match it.
 
 mod attempt;
 mod driver;
+mod left_side;
 mod pattern;
 mod report;
 mod right_side;
+mod rule;
 mod tree;
 mod worklist;
 
 pub use attempt::Attempt;
-pub use pattern::{Found, Pattern};
+pub use left_side::LeftSide;
+pub use pattern::{Found, FromAttributeValue, Pattern};
 pub use report::{Explanation, Report};
 pub use right_side::{Rewriter, erase, keep_attributes, replace_users, retyped};
+pub use rule::Rule;
 pub use tree::{Shape, Slot};
 
 pub use crate::convert::convert_types;
 pub use crate::emit::{Group, decline};
 pub use crate::ir::{Dense, rounded};
 
+use crate::Result;
 use crate::ir::{Builder, Module, Op};
-use crate::{Place, Result};
-use std::fmt;
+use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
-
-/// One arm of a `#[rewrite]`.
-#[derive(Debug)]
-pub struct Rule {
-    /// The name of its function.
-    pub set: &'static str,
-    /// Its pattern, as written.
-    pub pattern: &'static str,
-    /// Its file, line and column.
-    pub place: (&'static str, u32, u32),
-    /// What the IR must look like, for each alternative of its pattern.
-    #[doc(hidden)]
-    pub shapes: &'static [Shape],
-    /// Why it does not apply, for each test that it can stop at.
-    #[doc(hidden)]
-    pub reasons: &'static [&'static str],
-    /// Whether its right side has a builder or other code, and so may use values that it did not match.
-    #[doc(hidden)]
-    pub has_builder: bool,
-    /// Matches it and, if it applies, rewrites.
-    #[doc(hidden)]
-    pub run: for<'f> fn(&mut Attempt<'f>, Op<'f>) -> Result<bool>,
-}
-
-impl Rule {
-    /// Where it is written.
-    pub fn place(&self) -> Place {
-        Place {
-            file: self.place.0.to_owned(),
-            line: self.place.1,
-            column: self.place.2,
-        }
-    }
-}
-
-impl fmt::Display for Rule {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            formatter,
-            "`{}` of `{}` ({})",
-            self.pattern,
-            self.set,
-            self.place()
-        )
-    }
-}
 
 /// Rules in order of priority. It is cheap to clone.
 #[derive(Clone)]
 pub struct RuleSet {
     name: &'static str,
     doc: &'static str,
-    rules: Arc<[&'static Rule]>,
+    rules: Arc<[Arc<Rule>]>,
     tree: Arc<OnceLock<tree::Tree>>,
     strategy: Strategy,
     spared: Vec<Spared>,
@@ -109,18 +67,27 @@ impl Strategy {
     }
 }
 
+fn by_benefit(mut rules: Vec<Arc<Rule>>) -> Arc<[Arc<Rule>]> {
+    rules.sort_by_key(|rule| Reverse(rule.benefit));
+    rules.into()
+}
+
 impl RuleSet {
-    /// A set of `rules`. `name` and `doc` are those of its pass.
-    #[doc(hidden)]
+    /// A set of `rules`, which are tried in order of benefit and then as listed. `name` and `doc` are those
+    /// of its pass.
     pub fn new(
         name: &'static str,
         doc: &'static str,
-        rules: impl IntoIterator<Item = &'static Rule>,
+        rules: impl IntoIterator<Item = Rule>,
     ) -> Self {
+        let adopt = |mut rule: Rule| {
+            rule.set = name;
+            Arc::new(rule)
+        };
         Self {
             name,
             doc,
-            rules: rules.into_iter().collect(),
+            rules: by_benefit(rules.into_iter().map(adopt).collect()),
             tree: Arc::default(),
             strategy: Strategy::default(),
             spared: Vec::new(),
@@ -137,19 +104,19 @@ impl RuleSet {
         self.doc
     }
 
-    /// Its rules.
-    pub fn rules(&self) -> &[&'static Rule] {
+    /// Its rules, in the order in which they are tried.
+    pub fn rules(&self) -> &[Arc<Rule>] {
         &self.rules
     }
 
     /// Its rules and then those of `other`, applied together under its name and strategy.
     #[must_use]
     pub fn and(self, other: Self) -> Self {
-        let rules = self.rules.iter().chain(other.rules.iter()).copied();
         Self {
-            strategy: self.strategy,
+            rules: by_benefit([&*self.rules, &*other.rules].concat()),
+            tree: Arc::default(),
             spared: [self.spared, other.spared].concat(),
-            ..Self::new(self.name, self.doc, rules)
+            ..self
         }
     }
 
@@ -189,28 +156,26 @@ impl RuleSet {
     ///
     /// As [`apply`](Self::apply).
     pub fn apply_at_most(&self, module: &mut Module, rewrites: usize) -> Result<Report> {
-        let report = match self.strategy.is_greedy() {
-            true => module.edit(|builder| {
-                let root = builder.block()?.parent();
-                root.map_or_else(
-                    || Ok(Report::default()),
-                    |root| worklist::run(self, rewrites, builder, root),
-                )
-            })?,
-            false => driver::run(self, rewrites, |visit| module.sweep(visit))?,
+        let report = if self.strategy.is_greedy() {
+            module.edit(|builder| match builder.block()?.parent() {
+                Some(root) => worklist::run(self, rewrites, builder, root),
+                None => Ok(Report::default()),
+            })?
+        } else {
+            driver::run(self, rewrites, |visit| module.sweep(visit))?
         };
         // Each new op is verified as it is made, but only this sees that its operands come before it.
-        let mut builders = report
-            .fired
-            .iter()
-            .filter(|(rule, count)| rule.has_builder && *count > 0)
-            .peekable();
-        match builders.peek().map(|_| module.verify()) {
-            Some(Err(error)) => Err(builders.fold(error, |error, (rule, _)| {
-                error.with_note(None, format!("the rule {rule} may have built this"))
-            })),
-            _ => Ok(report),
+        let mut suspects = report.fired.clone();
+        suspects.retain(|(rule, count)| rule.may_use_any_value && *count > 0);
+        if !suspects.is_empty()
+            && let Err(mut error) = module.verify()
+        {
+            for (rule, _) in suspects {
+                error = error.with_note(None, format!("the rule {rule} may have built this"));
+            }
+            return Err(error);
         }
+        Ok(report)
     }
 
     /// [`apply`](Self::apply), for the ops inside `op`, from a pass of your own.
@@ -219,9 +184,10 @@ impl RuleSet {
     ///
     /// As [`apply`](Self::apply).
     pub fn apply_within<'f>(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<Report> {
-        let outcome = match self.strategy.is_greedy() {
-            true => worklist::run(self, usize::MAX, builder, op),
-            false => driver::run(self, usize::MAX, |visit| builder.sweep(op, visit)),
+        let outcome = if self.strategy.is_greedy() {
+            worklist::run(self, usize::MAX, builder, op)
+        } else {
+            driver::run(self, usize::MAX, |visit| builder.sweep(op, visit))
         };
         builder.forget_facts();
         outcome
@@ -235,22 +201,18 @@ impl RuleSet {
         chosen: impl for<'f> Fn(Op<'f>) -> bool,
     ) -> Vec<Explanation> {
         module.clone().edit(|builder| {
-            let ops = builder
-                .block()
-                .into_iter()
-                .flat_map(|block| block.ops())
-                .flat_map(Op::walk)
-                .filter(|&op| chosen(op));
-            let explain = |op, rule| Explanation {
-                op: Op::name(op).to_owned(),
-                place: op.location().place(),
-                rule,
-                reason: Attempt::explain(builder, &self.spared, rule, op),
-            };
-            ops.collect::<Vec<_>>()
-                .into_iter()
-                .flat_map(|op| self.rules.iter().map(move |&rule| explain(op, rule)))
-                .collect()
+            let top = builder.block().into_iter().flat_map(|block| block.ops());
+            let ops: Vec<_> = top.flat_map(Op::walk).filter(|&op| chosen(op)).collect();
+            let mut explanations = Vec::new();
+            for op in ops {
+                explanations.extend(self.rules.iter().map(|rule| Explanation {
+                    op: op.name().to_owned(),
+                    place: op.location().place(),
+                    rule: rule.clone(),
+                    reason: Attempt::explain(builder, &self.spared, rule, op),
+                }));
+            }
+            explanations
         })
     }
 }

@@ -85,7 +85,9 @@ fn trace<'f>(value: Value<'f>) -> Option<bool> {
                 Some(sign) => matched::is_active().then_some(sign)?,
             }
         };
-        (*found.get_or_insert(sign) == sign).then_some(())?;
+        if *found.get_or_insert(sign) != sign {
+            return None;
+        }
     }
     None
 }

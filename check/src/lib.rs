@@ -113,9 +113,7 @@ impl ValueCheck {
     pub fn run<'c>(&self, pipeline: &Pipeline, module: &Module<'c>) -> Result<Module<'c>> {
         let module = Verified::new(module.clone())?;
         let mut checker = self.start(&module)?;
-        pipeline
-            .run_observed(module, &mut checker)
-            .map(Verified::into_inner)
+        module.run(pipeline, &mut checker).map(Verified::into_inner)
     }
 
     /// Picks the inputs, and notes what `module` makes of them.
@@ -192,7 +190,11 @@ impl Checker<'_> {
     }
 
     /// Finds, by bisection, a rewrite before which `earlier` is right and after which it is wrong.
-    fn blame(&self, rules: &RuleSet, earlier: &Module) -> Option<(&'static Rule, Change<'_>)> {
+    fn blame(
+        &self,
+        rules: &RuleSet,
+        earlier: &Module,
+    ) -> Option<(std::sync::Arc<Rule>, Change<'_>)> {
         let (mut right, mut wrong) = (0, rules.apply(&mut earlier.clone()).ok()?.total() + 1);
         let mut blamed = None;
         while right + 1 < wrong {

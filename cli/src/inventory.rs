@@ -75,7 +75,7 @@ impl Inventory {
                 written: Ok(()),
             };
             let outcome = source.guarding("normalising", || {
-                ttir::normalization().run_observed(module, &mut dumps)
+                module.run(&ttir::normalization(), &mut dumps)
             });
             // The dumps are wanted most when a later pass fails.
             dumps.written?;

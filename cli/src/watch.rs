@@ -112,7 +112,7 @@ impl<'a, 'c> Watcher<'a, 'c> {
         if self.options.check_values {
             self.checker = Some(self.options.value_check().start(&module)?);
         }
-        let outcome = pipeline.run_observed(module, self);
+        let outcome = module.run(pipeline, self);
         let total: Duration = self.times.iter().map(|(time, _)| time).sum();
         for (time, name) in self.times.iter().filter(|_| self.options.mlir_timing) {
             let share = 100.0 * time.div_duration_f64(total.max(Duration::from_nanos(1)));

@@ -22,7 +22,6 @@ struct Rule<'a> {
 }
 
 struct RuleSet<'a> {
-    name: String,
     op: &'a syn::PatType,
     builder: Option<&'a syn::Ident>,
     /// The items before the `match`.
@@ -52,9 +51,12 @@ fn expand_function(arguments: TokenStream, function: syn::ItemFn) -> TokenStream
         cover::check(&set.rules)?;
         Ok(expand::rules(&set))
     });
-    let (rules, error) = match expanded {
+    let ((items, rules), error) = match expanded {
         Ok(rules) => (rules, None),
-        Err(error) => (stub(&function.block), Some(error.into_compile_error())),
+        Err(error) => (
+            (stub(&function.block), quote!([])),
+            Some(error.into_compile_error()),
+        ),
     };
     let syn::ItemFn {
         attrs,
@@ -90,14 +92,14 @@ fn expand_function(arguments: TokenStream, function: syn::ItemFn) -> TokenStream
             #[allow(unused_imports)]
             use #support::{self as __opsmith, rewrite as __rewrite};
             #(let _: ::std::marker::PhantomData<#types>;)*
-            #rules
-            static SET: ::std::sync::LazyLock<__rewrite::RuleSet> = ::std::sync::LazyLock::new(|| __rewrite::RuleSet::new(#name, #doc, RULES));
+            #items
+            static SET: ::std::sync::LazyLock<__rewrite::RuleSet> = ::std::sync::LazyLock::new(|| __rewrite::RuleSet::new(#name, #doc, #rules));
             ::std::clone::Clone::clone(&*SET)
         }
     }
 }
 
-/// No rules, but a use of each module that `body` names, so that its import gets no warning.
+/// The items of `body`, and a use of each module that it names, so that its import gets no warning.
 fn stub(body: &syn::Block) -> TokenStream {
     fn modules(tokens: TokenStream) -> Vec<syn::Ident> {
         let tokens: Vec<_> = tokens.into_iter().collect();
@@ -125,7 +127,6 @@ fn stub(body: &syn::Block) -> TokenStream {
     quote! {
         #(#items)*
         #(#[allow(unused_imports)] use #modules as _;)*
-        static RULES: &[__rewrite::Rule] = &[];
     }
 }
 
@@ -212,7 +213,6 @@ fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
         });
     }
     Ok(RuleSet {
-        name: function.sig.ident.unraw().to_string(),
         op,
         builder,
         items,

@@ -19,6 +19,7 @@ use crate::formula::{Formula, NodeKind, Subscript};
 use crate::quantity::{self, Quantity, Variable};
 use crate::{AttributeValue, Constant, Declaration, Element};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// What a call gives an op, apart from the values themselves.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -108,12 +109,19 @@ pub struct Generic {
     pub outputs: Vec<Access>,
     /// Its region.
     pub body: Body,
-    /// The text of its `indexing_maps`.
-    pub maps: String,
-    /// The text of its `iterator_types`.
-    pub iterators: String,
-    /// The text of its `operandSegmentSizes`.
-    pub segments: String,
+    /// Tells it from every other, so that what is made of it can be kept.
+    pub id: GenericId,
+}
+
+/// A name for one [`Generic`] that is never used again, even after its plan is dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GenericId(u64);
+
+impl GenericId {
+    fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 /// One loop of a [`Generic`].
@@ -215,30 +223,6 @@ impl Plan {
             _ => false,
         })
     }
-}
-
-/// Writes the attributes of a `linalg.generic`: its maps, iterator kinds and operand segments.
-pub fn generic_attributes<'a>(
-    reduces: impl ExactSizeIterator<Item = bool>,
-    maps: impl Iterator<Item = &'a [Quantity]>,
-    inputs: usize,
-) -> [String; 3] {
-    let loops = reduces.len();
-    let maps: Vec<_> = maps
-        .map(|results| Quantity::affine_map(loops, results))
-        .collect();
-    let kind = |reduces| {
-        if reduces {
-            "#linalg.iterator_type<reduction>"
-        } else {
-            "#linalg.iterator_type<parallel>"
-        }
-    };
-    [
-        format!("[{}]", maps.join(", ")),
-        format!("[{}]", reduces.map(kind).collect::<Vec<_>>().join(", ")),
-        format!("array<i32: {inputs}, {}>", maps.len() - inputs),
-    ]
 }
 
 #[cfg(test)]

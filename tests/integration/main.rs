@@ -10,6 +10,7 @@ mod cli;
 mod demo_opt;
 mod dialects;
 mod emission;
+mod errors;
 mod fuzz;
 mod inventory;
 mod language;

@@ -12,6 +12,7 @@ mod signs;
 mod strategies;
 mod structured;
 mod tool;
+mod without_macro;
 
 use crate::support::count_prefixed;
 use opsmith::ir::Block;

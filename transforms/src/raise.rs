@@ -33,46 +33,34 @@ pub fn raise(module: &mut Module, ops: &[&'static Description]) -> Result<()> {
 ///
 /// If one of `ops` is not a structured op of a dialect.
 pub fn raise_from_linalg(module: &mut Module, ops: &[&'static Description]) -> Result<usize> {
-    let formula = |&description: &&'static Description| match description
-        .formula
-        .filter(|_| description.dialect.is_some())
-    {
-        Some(formula) => Ok((description, (formula.definition)()?)),
-        None => Err(Error::new(
-            ErrorKind::Setting,
-            format!(
-                "`{}` is not a structured op of a dialect, so it cannot be raised",
-                description.name
-            ),
-        )),
-    };
-    let formulas = ops.iter().map(formula).collect::<Result<Vec<_>>>()?;
+    let mut formulas = Vec::new();
+    for &description in ops {
+        let (Some(formula), Some(_)) = (description.formula, description.dialect) else {
+            let name = description.name;
+            let message =
+                format!("`{name}` is not a structured op of a dialect, so it cannot be raised");
+            return Err(Error::new(ErrorKind::Setting, message));
+        };
+        formulas.push((description, (formula.definition)()?));
+    }
     module.edit(|builder| {
         let mut raised = 0;
-        let ops: Vec<_> = builder
-            .block()?
-            .ops()
-            .flat_map(Op::walk)
-            .filter(|op| op.name().starts_with("linalg.") && op.region_count() == 1)
-            .collect();
+        let mut ops: Vec<_> = builder.block()?.ops().flat_map(Op::walk).collect();
+        ops.retain(|op| op.name().starts_with("linalg.") && op.region_count() == 1);
         for op in ops.into_iter().rev() {
-            let mut results: Vec<_> = op
-                .results()
-                .filter(|result| !result.is_unused())
-                .map(Some)
-                .collect();
+            let used = op.results().filter(|result| !result.is_unused());
+            let mut results: Vec<_> = used.map(Some).collect();
             if op.results().len() == 0 {
                 results.push(None);
             }
-            for (result, (description, definition)) in results
-                .into_iter()
-                .flat_map(|result| formulas.iter().map(move |formula| (result, formula)))
-            {
-                let is_left =
-                    !builder.is_erased(op) && result.is_none_or(|result| !result.is_unused());
-                raised += usize::from(
-                    is_left && raise_result(builder, op, result, description, definition)?,
-                );
+            for result in results {
+                for (description, definition) in &formulas {
+                    let is_left =
+                        !builder.is_erased(op) && result.is_none_or(|result| !result.is_unused());
+                    if is_left && raise_result(builder, op, result, description, definition)? {
+                        raised += 1;
+                    }
+                }
             }
         }
         Ok(raised)

@@ -33,60 +33,42 @@ pub fn gather<'f>(
     let (mut inputs, mut outputs) = (inputs.into_iter(), outputs.into_iter());
     let mut arguments = Vec::with_capacity(declaration.operands.len());
     for declared in &declaration.operands {
-        let name = &declared.name;
         let given = match declared.role {
-            Role::Output => outputs.next().unwrap_or(Destination::Inferred),
-            _ => inputs
-                .next()
-                .map_or(Destination::Inferred, Destination::Passed),
+            Role::Output => outputs.next(),
+            _ => inputs.next().map(Destination::Passed),
         };
-        let value = match given {
-            Destination::Inferred => Err(Argument::default()),
-            Destination::Typed(of) => Err(Argument {
-                r#type: Some(of),
-                ..Argument::default()
-            }),
-            Destination::Passed(Operand::Number(value, element))
-                if declared.role == Role::Scalar || declared.broadcasts() =>
-            {
-                Err(Argument {
-                    number: Some((value, element)),
-                    ..Argument::default()
-                })
-            }
-            Destination::Passed(Operand::Number(..)) => {
-                return mistake(format!("`{name}` needs a tensor or a memref, not a number"));
-            }
-            Destination::Passed(Operand::Value(value)) => Ok(value),
-            Destination::Passed(op) => Ok(op.emit(builder, None)?),
-        };
-        arguments.push(match value {
-            Ok(value) => match value.r#type() {
-                Some(of)
-                    if (of.container == Container::Scalar) == (declared.role == Role::Scalar)
-                        || declared.broadcasts() =>
-                {
-                    Argument {
-                        value: Some(value),
-                        signless: of.element.is_integer() && value.is_signed().is_none(),
-                        r#type: Some(of),
-                        number: None,
-                    }
+        let (name, is_scalar) = (&declared.name, declared.role == Role::Scalar);
+        let mut argument = Argument::default();
+        match given {
+            None | Some(Destination::Inferred) => {}
+            Some(Destination::Typed(of)) => argument.r#type = Some(of),
+            Some(Destination::Passed(Operand::Number(value, element))) => {
+                if !is_scalar && !declared.broadcasts() {
+                    return mistake(format!("`{name}` needs a tensor or a memref, not a number"));
                 }
-                _ => {
-                    let needed = if declared.role == Role::Scalar {
+                argument.number = Some((value, element));
+            }
+            Some(Destination::Passed(operand)) => {
+                let value = operand.emit(builder, None)?;
+                let fits = |of: &Type| {
+                    (of.container == Container::Scalar) == is_scalar || declared.broadcasts()
+                };
+                let Some(of) = value.r#type().filter(fits) else {
+                    let needed = if is_scalar {
                         "a scalar"
                     } else {
                         "a ranked tensor or memref"
                     };
+                    let found = value.type_ref();
                     return mistake(format!(
-                        "`{name}` needs {needed} of a known element type, but it is `{}`",
-                        value.type_ref()
+                        "`{name}` needs {needed} of a known element type, but it is `{found}`"
                     ));
-                }
-            },
-            Err(argument) => argument,
-        });
+                };
+                argument.signless = of.element.is_integer() && value.is_signed().is_none();
+                (argument.value, argument.r#type) = (Some(value), Some(of));
+            }
+        }
+        arguments.push(argument);
     }
     Ok(arguments)
 }
@@ -106,29 +88,21 @@ pub fn container<'f>(declaration: &Declaration, arguments: &[Argument<'f>]) -> R
             first.name, other.name
         ));
     }
-    if of.container == Container::MemRef {
-        for (position, (output, argument)) in named()
-            .enumerate()
-            .filter(|(_, (operand, _))| operand.role == Role::Output)
-        {
-            if argument.value.is_none() {
+    for (position, (output, argument)) in named().enumerate() {
+        if of.container != Container::MemRef || output.role != Role::Output {
+            continue;
+        }
+        let name = &output.name;
+        if argument.value.is_none() {
+            return mistake(format!(
+                "the memref `{name}` must be passed with `.into(..)`"
+            ));
+        }
+        for (index, (other, given)) in named().enumerate() {
+            if index != position && other.role != Role::Shape && given.value == argument.value {
                 return mistake(format!(
-                    "the memref `{}` must be passed with `.into(..)`",
-                    output.name
-                ));
-            }
-            let overlaps = |&(other, (operand, candidate)): &(
-                usize,
-                (&opsmith_model::declaration::DeclaredOperand, &Argument<'f>),
-            )| {
-                other != position
-                    && operand.role != Role::Shape
-                    && candidate.value == argument.value
-            };
-            if let Some((_, (other, _))) = named().enumerate().find(overlaps) {
-                return mistake(format!(
-                    "the output `{}` is the same memref as `{}`; an output must not overlap another operand",
-                    output.name, other.name
+                    "the output `{name}` is the same memref as `{}`; an output must not overlap another operand",
+                    other.name
                 ));
             }
         }
@@ -152,11 +126,11 @@ pub fn expect(
         let has_sign =
             |other: usize| arguments[other].r#type.is_some() && !arguments[other].signless;
         let allowed = OperandType::of(declaration, &declared[output]).elements;
-        let sign = (of.element.is_integer()
-            && !siblings(declaration, output).into_iter().any(has_sign))
-        .then(|| expected_sign(of.element, builder.builds_operand))
-        .flatten()
-        .filter(|&signed| allowed.contains(of.element.with_sign(signed)));
+        let mut sign = None;
+        if of.element.is_integer() && !siblings(declaration, output).into_iter().any(has_sign) {
+            sign = expected_sign(of.element, builder.builds_operand)
+                .filter(|&signed| allowed.contains(of.element.with_sign(signed)));
+        }
         arguments[output].signless = of.element.is_integer() && sign.is_none();
         arguments[output].r#type = Some(Type {
             element: of.element.with_sign(sign.unwrap_or(true)),
@@ -170,12 +144,8 @@ pub fn given(definition: &Definition, arguments: &[Argument], position: usize) -
     let (argument, declaration) = (&arguments[position], definition.declaration());
     if let Some((_, native)) = argument.number {
         // A number takes the type that the declaration or another operand gives it, as a literal does.
-        let element_name = |position: usize| {
-            declaration.operands[position]
-                .element
-                .as_ref()
-                .map(|name| &name.text)
-        };
+        let element_name =
+            |position: usize| Some(&declaration.operands[position].element.as_ref()?.text);
         let is_decided = element_name(position)
             .is_some_and(|name| Element::from_name(name).is_some())
             || (0..arguments.len()).any(|other| {

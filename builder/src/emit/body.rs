@@ -4,16 +4,16 @@ use super::Emitter;
 use crate::Result;
 use crate::ir::{Block, Builder, Value};
 use opsmith_model::plan::{self, Body, Generic, InstructionKind, Plan};
-use opsmith_model::{Constant, Element};
+use opsmith_model::quantity::Variable;
 use smallvec::SmallVec;
 
 /// The value of each instruction that has been emitted.
-pub(super) type Values<'f> = SmallVec<[Option<Value<'f>>; 16]>;
+pub(super) type Slots<'f> = SmallVec<[Option<Value<'f>>; 16]>;
 
 impl<'f> Emitter<'_, 'f> {
     /// Emits, ahead of the op, what its body needs and its loops do not change.
-    pub(super) fn emit_invariants(&mut self, plan: &Plan, body: &Body) -> Result<Values<'f>> {
-        let mut values: Values = smallvec::smallvec![None; body.instructions.len()];
+    pub(super) fn emit_invariants(&mut self, plan: &Plan, body: &Body) -> Result<Slots<'f>> {
+        let mut values: Slots = smallvec::smallvec![None; body.instructions.len()];
         for (slot, instruction) in body.instructions.iter().enumerate() {
             // A tensor that is only read at computed places may not exist yet, if it is empty.
             if let InstructionKind::Load(array) = instruction.kind {
@@ -35,16 +35,13 @@ impl<'f> Emitter<'_, 'f> {
         &self,
         generic: &Generic,
         block: Block<'f>,
-        values: &mut Values<'f>,
+        values: &mut Slots<'f>,
     ) -> Result<()> {
         let builder = self.builder.at_end(block);
         let arguments: SmallVec<[_; 8]> = block.arguments().collect();
         let yields = self.emit_block(&builder, generic, &generic.body.block, &arguments, values)?;
-        builder
-            .op("linalg.yield")
-            .operands(&yields)
-            .build()
-            .map(drop)
+        builder.op("linalg.yield").operands(&yields).build()?;
+        Ok(())
     }
 
     fn emit_block(
@@ -53,9 +50,9 @@ impl<'f> Emitter<'_, 'f> {
         generic: &Generic,
         block: &plan::Block,
         arguments: &[Value<'f>],
-        values: &mut Values<'f>,
+        values: &mut Slots<'f>,
     ) -> Result<SmallVec<[Value<'f>; 4]>> {
-        let look_up = |slots: &[usize], values: &Values<'f>| -> SmallVec<[_; 4]> {
+        let look_up = |slots: &[usize], values: &Slots<'f>| -> SmallVec<[_; 4]> {
             slots
                 .iter()
                 .map(|&slot| values[slot].expect("an instruction follows its operands"))
@@ -70,16 +67,7 @@ impl<'f> Emitter<'_, 'f> {
                 InstructionKind::Output(output) => Some(arguments[generic.inputs.len() + output]),
                 InstructionKind::Constant(_) | InstructionKind::Extent(_) => values[slot],
                 InstructionKind::Loop(position) => {
-                    let position = builder.number_attribute(
-                        Constant::Integer(*position as i128),
-                        builder.element_type(Element::I64),
-                    )?;
-                    Some(
-                        builder
-                            .op("linalg.index")
-                            .attribute("dim", position)
-                            .value(result())?,
-                    )
+                    Some(builder.loop_index(Variable::Index(*position))?)
                 }
                 InstructionKind::Operation(name) => {
                     Some(builder.op(*name).operands(&operands).value(result())?)
@@ -94,19 +82,14 @@ impl<'f> Emitter<'_, 'f> {
                     .map(|array| builder.load(array, &operands))
                     .transpose()?,
                 InstructionKind::Assert(message) => {
-                    builder.assert(operands[0], message).map(|()| None)?
+                    builder.assert(operands[0], message)?;
+                    None
                 }
                 InstructionKind::If(then, otherwise) => {
                     let branch = |builder: &Builder<'f>, side| {
-                        Ok(self
-                            .emit_block(
-                                builder,
-                                generic,
-                                if side { then } else { otherwise },
-                                arguments,
-                                values,
-                            )?
-                            .to_vec())
+                        let block = if side { then } else { otherwise };
+                        let yields = self.emit_block(builder, generic, block, arguments, values)?;
+                        Ok(yields.to_vec())
                     };
                     builder.if_else(operands[0], &[result()], branch)?.pop()
                 }

@@ -1,8 +1,8 @@
 //! An op with its operands and attributes, before it is emitted.
 
-use super::{NamedOp, Operand};
+use super::{NamedOp, Operand, mistake};
+use crate::Result;
 use crate::ir::Value;
-use crate::{Error, ErrorKind, Result};
 use opsmith_model::{AttributeValue, Definition, Type};
 use std::panic::Location;
 
@@ -36,6 +36,11 @@ pub struct Call<'f> {
     pub(super) site: &'static Location<'static>,
 }
 
+/// `call`, which is emitted as the op `named` of a dialect. The facade does not export this.
+pub fn declared_form<'f>(call: Call<'f>, named: &'static dyn NamedOp) -> Call<'f> {
+    call.with_form(Form::Declared(named))
+}
+
 impl<'f> Call<'f> {
     /// A use of `definition` on `inputs`: its operands that are not outputs, in declared order.
     #[track_caller]
@@ -48,7 +53,6 @@ impl<'f> Call<'f> {
 
     /// [`new`](Self::new), for a definition that may have failed to resolve.
     #[track_caller]
-    #[doc(hidden)]
     pub fn try_new(
         definition: Result<Definition>,
         inputs: impl IntoIterator<Item: Into<Operand<'f>>>,
@@ -70,26 +74,19 @@ impl<'f> Call<'f> {
             form: Form::Generic,
             site: Location::caller(),
         };
-        if found == expected {
-            call
-        } else {
-            call.fail(format!(
+        if found != expected {
+            return call.fail(format!(
                 "it takes {expected} operands, but it is given {found}"
-            ))
+            ));
         }
+        call
     }
 
-    fn fail(self, problem: String) -> Self {
-        let error = |definition: Definition| {
-            Err(Error::new(
-                ErrorKind::Emission,
-                format!("`{}`: {problem}", definition.name()),
-            ))
-        };
-        Self {
-            definition: self.definition.and_then(error),
-            ..self
+    fn fail(mut self, problem: String) -> Self {
+        if let Ok(definition) = &self.definition {
+            self.definition = mistake(format!("`{}`: {problem}", definition.name()));
         }
+        self
     }
 
     /// Sets the attribute `name`.
@@ -119,13 +116,11 @@ impl<'f> Call<'f> {
     }
 
     /// [`into`](Self::into), for the output at `position` among the outputs.
-    #[doc(hidden)]
     pub fn into_output(self, position: usize, destination: impl Into<Operand<'f>>) -> Self {
         self.set_output(position, Destination::Passed(destination.into()))
     }
 
     /// [`result`](Self::result), for the output at `position` among the outputs.
-    #[doc(hidden)]
     pub fn result_of_output(self, position: usize, of: Type) -> Self {
         self.set_output(position, Destination::Typed(of))
     }
@@ -135,18 +130,14 @@ impl<'f> Call<'f> {
     /// # Errors
     ///
     /// As [`Builder::emit`](crate::Builder::emit).
-    #[doc(hidden)]
     pub fn emit_array<const N: usize>(
         self,
         builder: &crate::Builder<'f>,
     ) -> Result<[Value<'f>; N]> {
-        let wrong = |found: Vec<_>| {
-            Error::new(
-                ErrorKind::Emission,
-                format!("the op has {} outputs, not {N}", found.len()),
-            )
-        };
-        crate::Emit::emit(self, builder)?.try_into().map_err(wrong)
+        match crate::Emit::emit(self, builder)?.try_into() {
+            Ok(outputs) => Ok(outputs),
+            Err(found) => mistake(format!("the op has {} outputs, not {N}", Vec::len(&found))),
+        }
     }
 
     /// Emits it at the builder's location, and not at its place in Rust, as a lowering should.
@@ -160,37 +151,22 @@ impl<'f> Call<'f> {
 
     /// Emits the stock op that the formula is attached to, in place of a `linalg.generic`.
     pub fn named(self) -> Self {
-        Self {
-            form: Form::Stock,
-            ..self
-        }
+        self.with_form(Form::Stock)
     }
 
     /// Emits linalg, and not the op of its dialect.
     pub fn generic(self) -> Self {
-        Self {
-            form: Form::Generic,
-            ..self
-        }
-    }
-
-    /// Emits it as the op `named` of a dialect.
-    #[doc(hidden)]
-    pub fn declared(self, named: &'static dyn NamedOp) -> Self {
-        Self {
-            form: Form::Declared(named),
-            ..self
-        }
+        self.with_form(Form::Generic)
     }
 
     /// Checks all that is static, and builds nothing.
     pub(crate) fn check(self, builder: &crate::Builder<'f>) -> Result<()> {
-        Self {
-            form: Form::Unbuilt,
-            ..self
-        }
-        .emit_as(builder, &[], false)
-        .map(drop)
+        self.with_form(Form::Unbuilt).emit_as(builder, &[], false)?;
+        Ok(())
+    }
+
+    fn with_form(self, form: Form) -> Self {
+        Self { form, ..self }
     }
 
     fn next_output(&self) -> usize {

@@ -42,27 +42,17 @@ impl Emitter<'_, '_> {
         };
         let passes_all = self.container == Container::MemRef || outputs.iter().any(lends_size);
         let mut operands = Vec::new();
-        for &operand in inputs.iter().chain(
-            outputs
-                .iter()
-                .filter(|&&output| passes_all || definition.reads(output)),
-        ) {
+        let is_passed = |output: &&usize| passes_all || definition.reads(**output);
+        for &operand in inputs.iter().chain(outputs.iter().filter(is_passed)) {
             let start = plan.steps.iter().find_map(|step| match step {
-                PlannedOp::Fill(array, identity)
-                    if *array == operand
-                        && self.arrays[operand].is_none()
-                        && definition.reads(operand) =>
-                {
-                    Some(*identity)
-                }
+                PlannedOp::Fill(array, identity) if *array == operand => Some(*identity),
                 _ => None,
             });
-            if let Some(identity) = start {
-                let (value, target) = (
-                    self.constant(identity, plan.arrays[operand].element)?,
-                    self.array(plan, operand)?,
-                );
-                self.arrays[operand] = Some(builder.fill(value, target)?);
+            if let Some(identity) = start
+                && self.arrays[operand].is_none()
+                && definition.reads(operand)
+            {
+                self.fill(plan, operand, identity)?;
             }
             operands.push(self.array(plan, operand)?);
         }
@@ -90,10 +80,8 @@ impl Emitter<'_, '_> {
             .filter(|_| self.container == Container::Tensor)
             .map(result_type)
             .collect::<Result<Vec<_>>>()?;
-        for (output, result) in outputs
-            .into_iter()
-            .zip(op.operands(&operands).results(&results).build()?.results())
-        {
+        let op = op.operands(&operands).results(&results).build()?;
+        for (output, result) in outputs.into_iter().zip(op.results()) {
             self.arrays[output] = Some(result);
         }
         Ok(())

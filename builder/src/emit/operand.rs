@@ -47,16 +47,14 @@ impl<'f> Operand<'f> {
                     }
                     Constant::Float(_) => element.part().is_float(),
                 };
-                let made = of
-                    .element()
-                    .filter(|&element| fits(element))
-                    .and_then(|_| builder.constant(number, of).ok());
-                made.ok_or_else(|| {
-                    let problem = format!("`{of}` has no constant for this `{native}`");
-                    Error::new(ErrorKind::Emission, problem)
-                        .at(builder.location().place())
-                        .declining()
-                })
+                if of.element().is_some_and(fits)
+                    && let Ok(made) = builder.constant(number, of)
+                {
+                    return Ok(made);
+                }
+                let problem = format!("`{of}` has no constant for this `{native}`");
+                let error = Error::new(ErrorKind::Emission, problem).declining();
+                Err(error.at(builder.location().place()))
             }
             Self::Op(build) => match build(&builder.for_operand(), implied.as_slice())?[..] {
                 [value] => Ok(value),
@@ -95,14 +93,10 @@ numbers!(Float: f16 bf16 f32 f64);
 
 impl From<Constant> for Operand<'_> {
     fn from(number: Constant) -> Self {
-        Self::Number(
-            number,
-            if matches!(number, Constant::Float(_)) {
-                Element::F64
-            } else {
-                Element::I64
-            },
-        )
+        match number {
+            Constant::Float(_) => Self::Number(number, Element::F64),
+            Constant::Integer(_) => Self::Number(number, Element::I64),
+        }
     }
 }
 

@@ -10,10 +10,10 @@ use opsmith_model::plan::{Plan, Signature};
 use opsmith_model::{Declaration, Definition, Planning};
 
 /// The operands of one type variable.
-type Variable = Vec<usize>;
+type TypeVariable = Vec<usize>;
 
 /// The operands that have the element type of `operand`.
-pub fn siblings(declaration: &Declaration, operand: usize) -> Variable {
+pub fn siblings(declaration: &Declaration, operand: usize) -> TypeVariable {
     let name = |operand: usize| Some(&declaration.operands[operand].element.as_ref()?.text);
     let all = 0..declaration.operands.len();
     all.filter(|&other| name(other) == name(operand)).collect()
@@ -24,7 +24,7 @@ pub fn open_variables(
     declaration: &Declaration,
     signature: &Signature,
     plan: &Plan,
-) -> Vec<Variable> {
+) -> Vec<TypeVariable> {
     let is_open = |&operand: &usize| {
         let (declared, element) = (&declaration.operands[operand], plan.arrays[operand].element);
         signature.operands[operand].signless
@@ -49,9 +49,9 @@ pub fn changes_code(
     definition: &Definition,
     signature: &Signature,
     plan: &Plan,
-    open: &[Variable],
+    open: &[TypeVariable],
 ) -> bool {
-    let differs = |unsigned: Vec<&Variable>| {
+    let differs = |unsigned: Vec<&TypeVariable>| {
         let mut other = signature.clone();
         for &operand in unsigned.into_iter().flatten() {
             let given = &mut other.operands[operand];
@@ -69,7 +69,7 @@ pub fn check_default(
     builder: &Builder,
     declaration: &Declaration,
     arguments: &[Argument],
-    open: &[Variable],
+    open: &[TypeVariable],
 ) -> Result<()> {
     let mut operands = open.iter().flatten().copied();
     let is_doubtful = |&operand: &usize| arguments[operand].value.is_some_and(may_be_unsigned);

@@ -34,10 +34,8 @@ impl<'f> Emitter<'_, 'f> {
     }
 
     fn describe(&self, (operand, axis): (usize, usize)) -> String {
-        format!(
-            "dimension {axis} of `{}`",
-            self.declaration.operands[operand].name
-        )
+        let name = &self.declaration.operands[operand].name;
+        format!("dimension {axis} of `{name}`")
     }
 
     fn static_extent(&self, extent: &Extent) -> Result<Option<usize>> {
@@ -61,39 +59,32 @@ impl<'f> Emitter<'_, 'f> {
 
     /// Asserts that each dynamic dimension that has an extent equals it.
     fn assert_agreement(&mut self, plan: &Plan, position: usize, extent: &Extent) -> Result<()> {
-        let is_static = |&&source: &&(usize, usize)| self.source_size(source).is_some();
-        let Some(&reference) = extent
-            .sources
-            .iter()
-            .find(is_static)
-            .or(extent.sources.first())
-        else {
+        let mut sources = extent.sources.iter();
+        let known = sources.find(|&&source| self.source_size(source).is_some());
+        let Some(&reference) = known.or(extent.sources.first()) else {
             return Ok(());
         };
         for &source in &extent.sources {
-            let is_reference = source.1 == reference.1
-                && self.arguments[source.0].value == self.arguments[reference.0].value;
-            let Some(value) = self.arguments[source.0]
-                .value
-                .filter(|_| !is_reference && self.source_size(source).is_none())
-            else {
+            let Some(value) = self.arguments[source.0].value else {
                 continue;
             };
-            let (expected, found) = (
-                self.extent(plan, position)?,
-                self.dimension(value, source.1)?,
-            );
+            let is_reference =
+                source.1 == reference.1 && Some(value) == self.arguments[reference.0].value;
+            if is_reference || self.source_size(source).is_some() {
+                continue;
+            }
+            let expected = self.extent(plan, position)?;
+            let found = self.dimension(value, source.1)?;
             let message = format!(
                 "size `{}` differs between {} and {}",
                 extent.name,
                 self.describe(reference),
                 self.describe(source)
             );
-            self.assert(
-                self.builder
-                    .compare_integers(IntegerPredicate::Eq, expected, found)?,
-                &message,
-            )?;
+            let holds = self
+                .builder
+                .compare_integers(IntegerPredicate::Eq, expected, found)?;
+            self.assert(holds, &message)?;
         }
         Ok(())
     }
@@ -104,18 +95,16 @@ impl<'f> Emitter<'_, 'f> {
             Relation::AtMost => IntegerPredicate::Sle,
         };
         // An empty loop excuses a divisor of zero, so the check itself must not divide by it.
-        let excusable = !requirement.unless_empty.is_empty();
-        let [left, right] = [&requirement.left, &requirement.right].map(|side| match excusable {
-            true => self.compute(plan, &with_positive_divisors(side)),
-            false => self.compute(plan, side),
-        });
-        let (left, right) = (left?, right?);
+        let mut compute = |side| {
+            if requirement.unless_empty.is_empty() {
+                return self.compute(plan, side);
+            }
+            self.compute(plan, &with_positive_divisors(side))
+        };
+        let (left, right) = (compute(&requirement.left)?, compute(&requirement.right)?);
         let mut holds = self.builder.compare_integers(predicate, left, right)?;
-        for extent in requirement
-            .unless_empty
-            .iter()
-            .filter(|extent| extent.as_constant().is_none())
-        {
+        let extents = requirement.unless_empty.iter();
+        for extent in extents.filter(|extent| extent.as_constant().is_none()) {
             let (extent, zero) = (self.compute(plan, extent)?, self.index(0)?);
             let is_empty = self
                 .builder
@@ -126,10 +115,8 @@ impl<'f> Emitter<'_, 'f> {
     }
 
     fn assert(&self, condition: Value<'f>, message: &str) -> Result<()> {
-        self.builder.assert(
-            condition,
-            &format!("`{}`: {message}", self.declaration.name),
-        )
+        let message = format!("`{}`: {message}", self.declaration.name);
+        self.builder.assert(condition, &message)
     }
 
     fn static_value(&self, variable: Variable) -> Option<i128> {
@@ -169,10 +156,8 @@ impl<'f> Emitter<'_, 'f> {
     }
 
     pub(super) fn size(&mut self, plan: &Plan, quantity: &Quantity) -> Result<Size<'f>> {
-        match self
-            .evaluate(quantity)
-            .or_else(|| self.with_static_extents(quantity).as_constant())
-        {
+        let simplified = || self.with_static_extents(quantity).as_constant();
+        match self.evaluate(quantity).or_else(simplified) {
             Some(size) if (0..=i64::MAX.into()).contains(&size) => Ok(Size::Static(size as usize)),
             Some(size) => mistake(format!("a size of {size} is out of range")),
             None => self.compute(plan, quantity).map(Size::Dynamic),

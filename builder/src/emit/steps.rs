@@ -1,10 +1,11 @@
 //! Emits the fills and generics of a plan.
 
 use super::Emitter;
-use crate::ir::{Op, Value};
+use crate::generic::STRUCTURE;
+use crate::ir::{Attribute, Op, Value};
 use crate::{Result, Size};
-use opsmith_model::Container;
 use opsmith_model::plan::{Access, Generic, Plan, PlannedOp};
+use opsmith_model::{Constant, Container};
 use smallvec::SmallVec;
 
 impl<'f> Emitter<'_, 'f> {
@@ -12,17 +13,9 @@ impl<'f> Emitter<'_, 'f> {
         let stock = named.then(|| self.stock_op(plan)).transpose()?;
         for step in &plan.steps {
             match step {
-                PlannedOp::Fill(array, value) => {
-                    let value = self.constant(*value, plan.arrays[*array].element)?;
-                    let target = self.array(plan, *array)?;
-                    self.arrays[*array] = Some(self.builder.fill(value, target)?);
-                }
+                PlannedOp::Fill(array, value) => self.fill(plan, *array, *value)?,
                 // MLIR's verifier refuses some maps over a loop that is statically empty.
-                PlannedOp::Generic(generic)
-                    if generic
-                        .loops
-                        .iter()
-                        .any(|each| self.evaluate(&each.extent) == Some(0)) => {}
+                PlannedOp::Generic(generic) if self.has_empty_loop(generic) => {}
                 PlannedOp::Generic(generic) => {
                     let op = self.emit_generic(plan, generic, stock)?;
                     if stock.is_some() {
@@ -32,6 +25,18 @@ impl<'f> Emitter<'_, 'f> {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn fill(&mut self, plan: &Plan, array: usize, value: Constant) -> Result<()> {
+        let value = self.constant(value, plan.arrays[array].element)?;
+        let target = self.array(plan, array)?;
+        self.arrays[array] = Some(self.builder.fill(value, target)?);
+        Ok(())
+    }
+
+    fn has_empty_loop(&self, generic: &Generic) -> bool {
+        let mut loops = generic.loops.iter();
+        loops.any(|each| self.evaluate(&each.extent) == Some(0))
     }
 
     /// What `array` holds. One that has no value yet is made, with no contents.
@@ -64,23 +69,26 @@ impl<'f> Emitter<'_, 'f> {
             return Ok(whole);
         };
         let is_whole = |(part, size)| {
-            part == size
-                || self
-                    .evaluate(part)
-                    .is_some_and(|part| Some(part) == self.evaluate(size))
+            let known = self.evaluate(part);
+            part == size || known.is_some() && known == self.evaluate(size)
         };
-        if window
-            .iter()
-            .zip(&plan.arrays[access.array].shape)
-            .all(is_whole)
-        {
+        let shape = &plan.arrays[access.array].shape;
+        if window.iter().zip(shape).all(is_whole) {
             return Ok(whole);
         }
-        let sizes = window
-            .iter()
-            .map(|size| self.size(plan, size))
-            .collect::<Result<Vec<_>>>()?;
+        let sizes = window.iter().map(|size| self.size(plan, size));
+        let sizes = sizes.collect::<Result<Vec<_>>>()?;
         self.builder.corner(whole, &sizes)
+    }
+
+    /// The value of each of [`STRUCTURE`].
+    pub(super) fn structure(&self, generic: &Generic) -> Result<[Attribute<'f>; 3]> {
+        self.builder.attributes_of_generic(generic.id, || {
+            let reduces = Vec::from_iter(generic.loops.iter().map(|each| each.reduces));
+            let accesses = generic.inputs.iter().chain(&generic.outputs);
+            let maps = accesses.map(|access| &access.subscripts[..]);
+            self.builder.structure(&reduces, maps, generic.inputs.len())
+        })
     }
 
     fn emit_generic(
@@ -102,17 +110,13 @@ impl<'f> Emitter<'_, 'f> {
         let results: SmallVec<[_; 2]> = tensors.map(|output| output.type_ref()).collect();
         let op = match stock {
             Some(name) => self.new_stock_op(plan, generic, name)?,
-            None => builder
-                .op("linalg.generic")
-                .attribute("indexing_maps", builder.parse_attribute(&generic.maps)?)
-                .attribute(
-                    "iterator_types",
-                    builder.parse_attribute(&generic.iterators)?,
-                )
-                .attribute(
-                    "operandSegmentSizes",
-                    builder.parse_attribute(&generic.segments)?,
-                ),
+            None => {
+                let mut op = builder.op("linalg.generic");
+                for (name, value) in STRUCTURE.into_iter().zip(self.structure(generic)?) {
+                    op = op.attribute(name, value);
+                }
+                op
+            }
         };
         let op = op
             .operands(&operands)

@@ -7,7 +7,9 @@ mod spelling;
 
 use super::{Emitter, mistake};
 use crate::Result;
+use crate::generic::STRUCTURE;
 use crate::ir::{Module, NewOp, Op, Value};
+use itertools::{Itertools, izip};
 use opsmith_model::ScalarOp;
 use opsmith_model::plan::{Generic, Plan, PlannedOp};
 use spelling::Spelling;
@@ -19,17 +21,13 @@ impl<'a, 'f> Emitter<'a, 'f> {
                 "it has no stock op to be named after; declare one with `#[op(stock = \"..\")]`",
             );
         };
-        match plan
-            .steps
-            .iter()
-            .filter(|step| matches!(step, PlannedOp::Generic(_)))
-            .count()
-        {
-            0 | 1 => Ok(name),
-            _ => mistake(format!(
+        let is_generic = |step: &&PlannedOp| matches!(step, PlannedOp::Generic(_));
+        if plan.steps.iter().filter(is_generic).count() > 1 {
+            return mistake(format!(
                 "its formula is more than one generic, so it cannot be `{name}`"
-            )),
+            ));
         }
+        Ok(name)
     }
 
     pub(super) fn new_stock_op(
@@ -39,8 +37,8 @@ impl<'a, 'f> Emitter<'a, 'f> {
         name: &'a str,
     ) -> Result<NewOp<'_, 'f>> {
         let mut op = self.builder.op(name);
-        for (name, text) in Spelling::new(self.declaration, plan, generic, name)?.attributes {
-            op = op.attribute(name, self.builder.parse_attribute(&text)?);
+        for (name, value) in Spelling::new(self, plan, generic, name)?.attributes {
+            op = op.attribute(name, value);
         }
         Ok(op)
     }
@@ -75,75 +73,44 @@ impl<'a, 'f> Emitter<'a, 'f> {
         generic: &Generic,
         op: Op<'f>,
     ) -> Result<Option<String>> {
-        let context = self.builder.context();
         let operands = op.operands();
-        let names: Vec<_> = (0..operands.len())
-            .map(|position| format!("%a{position}"))
-            .collect();
-        let types: Vec<_> = operands
-            .iter()
-            .map(|operand| operand.type_ref().to_string())
-            .collect();
-        let parameters: Vec<_> = names
-            .iter()
-            .zip(&types)
-            .map(|(name, of)| format!("{name}: {of}"))
-            .collect();
+        let name = |position| format!("%a{position}");
+        let of = |position: usize| operands[position].type_ref();
         let group = |range: std::ops::Range<usize>| {
-            format!(
-                "({} : {})",
-                names[range.clone()].join(", "),
-                types[range].join(", ")
-            )
+            let names = range.clone().map(name).join(", ");
+            format!("({names} : {})", range.map(of).join(", "))
         };
-        let stock = Spelling::new(self.declaration, plan, generic, op.name())?.text(
-            &group(0..generic.inputs.len()),
-            &group(generic.inputs.len()..operands.len()),
+        let (inputs, result) = (
+            generic.inputs.len(),
             op.results().next().map(Value::type_ref),
         );
-        let parameters = parameters.join(", ");
-        let text = match op.results().next().map(Value::type_ref) {
+        let spelling = Spelling::new(self, plan, generic, op.name())?;
+        let stock = spelling.text(&group(0..inputs), &group(inputs..operands.len()), result);
+        let parameter = |position| format!("{}: {}", name(position), of(position));
+        let parameters = (0..operands.len()).map(parameter).join(", ");
+        let text = match result {
             Some(of) => {
                 format!("func.func @f({parameters}) -> {of} {{ %r = {stock}\n return %r : {of} }}")
             }
             None => format!("func.func @f({parameters}) {{ {stock}\n return }}"),
         };
-        let mut module = Module::parse(context, &text)?;
+        let mut module = Module::parse(self.builder.context(), &text)?;
         module.run_passes("linalg-generalize-named-ops")?;
-        let expected = [
-            (
-                "indexing maps",
-                self.builder.parse_attribute(&generic.maps)?.to_string(),
-            ),
-            (
-                "iterator types",
-                self.builder
-                    .parse_attribute(&generic.iterators)?
-                    .to_string(),
-            ),
-            ("bodies", expression(op)),
-        ];
-        Ok(module.read(|body| {
-            let stock = body
-                .ops()
-                .flat_map(Op::walk)
-                .find(|op| op.name() == "linalg.generic");
-            let found = stock.map(|stock| {
-                let [maps, iterators] = ["indexing_maps", "iterator_types"].map(|name| {
-                    stock
-                        .attribute(name)
-                        .map(|value| value.to_string())
-                        .unwrap_or_default()
-                });
-                [maps, iterators, expression(stock)]
-            });
-            let differing = expected
-                .into_iter()
-                .zip(found.unwrap_or_default())
-                .find(|((_, expected), found)| expected != found);
-            differing
-                .map(|((what, expected), found)| format!("the {what} are {found} and {expected}"))
-        }))
+        let found = module.read(|body| {
+            let mut ops = body.ops().flat_map(Op::walk);
+            let stock = ops.find(|op| op.name() == "linalg.generic")?;
+            let [maps, iterators, _] = STRUCTURE.map(|name| stock.attribute(name));
+            Some([maps?.to_string(), iterators?.to_string(), expression(stock)])
+        });
+        let [maps, iterators, _] = self.structure(generic)?;
+        let expected = [maps.to_string(), iterators.to_string(), expression(op)];
+        let parts = ["indexing maps", "iterator types", "bodies"];
+        for (what, found, expected) in izip!(parts, found.unwrap_or_default(), expected) {
+            if found != expected {
+                return Ok(Some(format!("the {what} are {found} and {expected}")));
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -157,18 +124,10 @@ fn expression(op: Op) -> String {
         if op.scalar().is_some_and(ScalarOp::is_associative) {
             operands.sort();
         }
-        operands.extend(
-            ["value", "predicate", "dim"]
-                .into_iter()
-                .filter_map(|name| op.attribute(name))
-                .map(|value| value.to_string()),
-        );
+        let attributes = ["value", "predicate", "dim"].map(|name| op.attribute(name));
+        operands.extend(attributes.iter().flatten().map(ToString::to_string));
         format!("{}({})", op.name(), operands.join(", "))
     }
-    op.body(0)
-        .and_then(|block| block.last())
-        .into_iter()
-        .flat_map(Op::operands)
-        .map(show)
-        .collect()
+    let last = op.body(0).and_then(|block| block.last());
+    last.into_iter().flat_map(Op::operands).map(show).collect()
 }

@@ -72,16 +72,18 @@ fn append<'f>(
     builder: &Builder<'f>,
     expected: &[TypeRef<'f>],
 ) -> Result<()> {
-    item.into_values(builder, expected.get(values.len()..).unwrap_or_default())
-        .map(|more| values.extend(more))
+    let expected = expected.get(values.len()..).unwrap_or_default();
+    values.extend(item.into_values(builder, expected)?);
+    Ok(())
 }
 
 impl<'f, T: IntoValues<'f>> IntoValues<'f> for Vec<T> {
     fn into_values(self, builder: &Builder<'f>, expected: &[TypeRef<'f>]) -> Result<Values<'f>> {
         let mut values = Values::new();
-        self.into_iter()
-            .try_for_each(|item| append(&mut values, item, builder, expected))
-            .map(|()| values)
+        for item in self {
+            append(&mut values, item, builder, expected)?;
+        }
+        Ok(values)
     }
 }
 

@@ -4,6 +4,7 @@ use super::ffi::{DYNAMIC, NO_ATTRIBUTE};
 use super::{AffineMap, Attribute, Builder, Strides, TypeRef};
 use crate::{Error, Result};
 use mlir_sys::*;
+use opsmith_model::plan::GenericId;
 use opsmith_model::quantity::{Operator, Step, Variable};
 use opsmith_model::{Container, Element, Type};
 use smallvec::SmallVec;
@@ -224,6 +225,21 @@ impl<'f> Builder<'f> {
     pub fn unit_attribute(&self) -> Attribute<'f> {
         // SAFETY: The context is live.
         Attribute::wrap(unsafe { mlirUnitAttrGet(self.context().raw) })
+    }
+
+    /// What `make` gives, which is asked only once in a context for the generic `id`.
+    pub(crate) fn attributes_of_generic(
+        &self,
+        id: GenericId,
+        make: impl FnOnce() -> Result<[Attribute<'f>; 3]>,
+    ) -> Result<[Attribute<'f>; 3]> {
+        let known = &self.context().generics;
+        if let Some(raw) = known.borrow().get(&id) {
+            return Ok(raw.map(Attribute::wrap));
+        }
+        let made = make()?;
+        known.borrow_mut().insert(id, made.map(|each| each.raw));
+        Ok(made)
     }
 
     /// An `affine_map`. It has a symbol for each size up to the last that its results use.

@@ -3,6 +3,7 @@
 use super::ffi;
 use melior::dialect::DialectRegistry;
 use mlir_sys::{MlirAttribute, MlirContext, MlirType, mlirContextAppendDialectRegistry};
+use opsmith_model::plan::GenericId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -13,6 +14,8 @@ pub struct Context {
     /// What each text parsed to. MLIR keeps types and attributes for as long as the context.
     pub(super) types: RefCell<FxHashMap<Box<str>, MlirType>>,
     pub(super) attributes: RefCell<FxHashMap<Box<str>, MlirAttribute>>,
+    /// The maps, iterator kinds and operand segments of each generic of a plan that has been emitted.
+    pub(super) generics: RefCell<FxHashMap<GenericId, [MlirAttribute; 3]>>,
     op_names: RefCell<FxHashMap<Box<str>, *const std::ffi::c_void>>,
     identifiers: RefCell<FxHashMap<Box<str>, MlirAttribute>>,
     /// `{}`, which every new op starts with.
@@ -65,6 +68,7 @@ impl Context {
             no_attributes: unsafe { mlir_sys::mlirDictionaryAttrGet(raw, 0, std::ptr::null()) },
             op_names,
             attributes,
+            generics: RefCell::default(),
             unknown_dialects: RefCell::default(),
             is_shared: true,
             knows_all_ops: false,

@@ -4,8 +4,7 @@ use super::{Context, Diagnostic, Module, Style};
 use crate::Result;
 use std::io::{self, Write};
 
-/// A module that verifies. It can be read, written, and given to
-/// [`Pipeline::run_observed`](crate::pass::Pipeline::run_observed).
+/// A module that verifies. It can be read, written, and [run](Self::run) through a pipeline.
 #[derive(Clone, Debug)]
 pub struct Verified<'c>(pub(crate) Module<'c>);
 

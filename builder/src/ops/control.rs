@@ -6,11 +6,10 @@ use crate::ir::{Block, Builder, Op, TypeRef, Value};
 impl<'f> Builder<'f> {
     /// `cf.assert`
     pub fn assert(&self, condition: Value<'f>, message: &str) -> Result<()> {
-        self.op("cf.assert")
-            .operands(&[condition])
-            .attribute("msg", self.string_attribute(message))
-            .build()
-            .map(drop)
+        let op = self.op("cf.assert").operands(&[condition]);
+        op.attribute("msg", self.string_attribute(message))
+            .build()?;
+        Ok(())
     }
 
     /// `scf.if`. `branch` builds each side, the first with `true`, and returns what it yields.
@@ -28,10 +27,8 @@ impl<'f> Builder<'f> {
             .build()?;
         for region in 0..2 {
             let inside = self.at_end(self.add_block(op, region, &[])?);
-            inside
-                .op("scf.yield")
-                .operands(&branch(&inside, region == 0)?)
-                .build()?;
+            let yields = branch(&inside, region == 0)?;
+            inside.op("scf.yield").operands(&yields).build()?;
         }
         Ok(op.results().collect())
     }
@@ -44,11 +41,8 @@ impl<'f> Builder<'f> {
         carried: &[Value<'f>],
         body: impl FnOnce(&Self, Value<'f>, &[Value<'f>]) -> Result<Vec<Value<'f>>>,
     ) -> Result<Vec<Value<'f>>> {
-        let types: Vec<_> = [start]
-            .iter()
-            .chain(carried)
-            .map(|value| value.type_ref())
-            .collect();
+        let arguments = [&start].into_iter().chain(carried);
+        let types: Vec<_> = arguments.map(|value| value.type_ref()).collect();
         let op = self
             .op("scf.for")
             .operands(&[start, end, step])
@@ -58,10 +52,8 @@ impl<'f> Builder<'f> {
             .build()?;
         let block = self.add_block(op, 0, &types)?;
         let (inside, arguments): (_, Vec<_>) = (self.at_end(block), block.arguments().collect());
-        inside
-            .op("scf.yield")
-            .operands(&body(&inside, arguments[0], &arguments[1..])?)
-            .build()?;
+        let yields = body(&inside, arguments[0], &arguments[1..])?;
+        inside.op("scf.yield").operands(&yields).build()?;
         Ok(op.results().collect())
     }
 
@@ -86,13 +78,11 @@ impl<'f> Builder<'f> {
         inputs: &[TypeRef<'f>],
         results: &[TypeRef<'f>],
     ) -> Result<Op<'f>> {
+        let signature = self.type_attribute(self.function_type(inputs, results));
         self.op("func.func")
             .attribute("sym_name", self.string_attribute(name))
             .attribute("sym_visibility", self.string_attribute("private"))
-            .attribute(
-                "function_type",
-                self.type_attribute(self.function_type(inputs, results)),
-            )
+            .attribute("function_type", signature)
             .regions(1)
             .build()
     }

@@ -69,12 +69,9 @@ impl<'f> Builder<'f> {
     }
 
     /// A constant of type `i1`.
-    #[doc(hidden)]
     pub fn truth(&self, value: bool) -> Result<Value<'f>> {
-        self.constant(
-            Constant::Integer(value.into()),
-            self.element_type(Element::Bool),
-        )
+        let of = self.element_type(Element::Bool);
+        self.constant(Constant::Integer(value.into()), of)
     }
 
     /// `size` as a value of type `index`.
@@ -97,13 +94,8 @@ impl<'f> Builder<'f> {
 
     /// Short for an [`op`](Self::op) of `left` and a constant of its type.
     pub fn apply_with(&self, name: ScalarOp, left: Value<'f>, right: i128) -> Result<Value<'f>> {
-        self.apply(
-            name,
-            &[
-                left,
-                self.constant(Constant::Integer(right), left.type_ref())?,
-            ],
-        )
+        let right = self.constant(Constant::Integer(right), left.type_ref())?;
+        self.apply(name, &[left, right])
     }
 
     /// Short for an [`op`](Self::op) that converts `value`, a scalar or a vector, to elements of `to`.
@@ -127,12 +119,11 @@ impl<'f> Builder<'f> {
     }
 
     /// `element`, in a vector of as many lanes as `like` has.
-    #[doc(hidden)]
     pub fn lanes_like(&self, like: TypeRef<'f>, element: Element) -> Result<TypeRef<'f>> {
-        match like.is_vector() {
-            true => self.with_element(like, element),
-            false => Ok(self.element_type(element)),
+        if like.is_vector() {
+            return self.with_element(like, element);
         }
+        Ok(self.element_type(element))
     }
 
     fn compare(
@@ -141,10 +132,8 @@ impl<'f> Builder<'f> {
         predicate: i128,
         operands: [Value<'f>; 2],
     ) -> Result<Value<'f>> {
-        let predicate = self.number_attribute(
-            Constant::Integer(predicate),
-            self.element_type(Element::I64),
-        )?;
+        let of = self.element_type(Element::I64);
+        let predicate = self.number_attribute(Constant::Integer(predicate), of)?;
         self.op(name)
             .operands(&operands)
             .attribute("predicate", predicate)
@@ -152,7 +141,6 @@ impl<'f> Builder<'f> {
     }
 
     /// `arith.cmpi`
-    #[doc(hidden)]
     pub fn compare_integers(
         &self,
         predicate: IntegerPredicate,
@@ -163,7 +151,6 @@ impl<'f> Builder<'f> {
     }
 
     /// `arith.cmpf`
-    #[doc(hidden)]
     pub fn compare_floats(
         &self,
         predicate: FloatPredicate,
@@ -174,7 +161,6 @@ impl<'f> Builder<'f> {
     }
 
     /// Computes `quantity` on indices, with `value` for each unknown.
-    #[doc(hidden)]
     pub fn quantity(
         &self,
         quantity: &Quantity,
@@ -188,7 +174,6 @@ impl<'f> Builder<'f> {
     }
 
     /// Applies `operator` to integers, or to vectors of them. A divisor must be positive.
-    #[doc(hidden)]
     pub fn operate(
         &self,
         operator: Operator,
@@ -196,17 +181,14 @@ impl<'f> Builder<'f> {
         right: Value<'f>,
     ) -> Result<Value<'f>> {
         let name = match operator {
-            Operator::Add => "arith.addi",
-            Operator::Mul => "arith.muli",
-            Operator::FloorDiv => "arith.floordivsi",
-            Operator::Min => "arith.minsi",
-            Operator::Max => "arith.maxsi",
+            Operator::Add => ScalarOp::AddI,
+            Operator::Mul => ScalarOp::MulI,
+            Operator::FloorDiv => ScalarOp::FloorDivSI,
+            Operator::Min => ScalarOp::MinSI,
+            Operator::Max => ScalarOp::MaxSI,
             Operator::Mod => {
-                let whole = self.operate(
-                    Operator::Mul,
-                    self.operate(Operator::FloorDiv, left, right)?,
-                    right,
-                )?;
+                let quotient = self.apply(ScalarOp::FloorDivSI, &[left, right])?;
+                let whole = self.apply(ScalarOp::MulI, &[quotient, right])?;
                 return self.apply(ScalarOp::SubI, &[left, whole]);
             }
         };

@@ -86,20 +86,21 @@ impl<'f> Builder<'f> {
 
     /// [`allocate`](Self::allocate), with the kind and the elements of `like`, which may be of any type.
     pub fn allocate_like(&self, like: Value<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
-        let (of, shape) = (like.type_ref(), shape_text(sizes));
-        let container = if of.is_memref() { "memref" } else { "tensor" };
-        let of = self.parse_type(&format!("{container}<{shape}{}>", of.element_type()))?;
-        self.allocate_as(of, sizes)
+        let (of, shape) = (like.type_ref(), sizes.iter().map(|size| size.known()));
+        if of.is_memref() {
+            return self.allocate_as(self.memref_type(shape, of.element_type(), None)?, sizes);
+        }
+        self.allocate_as(self.tensor_type(shape, of.element_type(), None)?, sizes)
     }
 
     fn allocate_as(&self, of: TypeRef<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
         let dynamic = Size::dynamic(sizes);
-        match of.is_memref() {
-            true => self.op("memref.alloc").segments(&[dynamic.len(), 0]),
-            false => self.op("tensor.empty"),
-        }
-        .operands(&dynamic)
-        .value(of)
+        let op = if of.is_memref() {
+            self.op("memref.alloc").segments(&[dynamic.len(), 0])
+        } else {
+            self.op("tensor.empty")
+        };
+        op.operands(&dynamic).value(of)
     }
 
     /// `linalg.fill`. Returns the new tensor, or the memref itself.
@@ -134,7 +135,6 @@ impl<'f> Builder<'f> {
     }
 
     /// Writes one element. Returns the new tensor, or the memref itself.
-    #[doc(hidden)]
     pub fn store(
         &self,
         element: Value<'f>,
@@ -146,55 +146,41 @@ impl<'f> Builder<'f> {
                 .operands(&[element, shaped])
                 .operands(position)
         };
-        match shaped.type_ref().is_tensor() {
-            true => write("tensor.insert").value(shaped.type_ref()),
-            false => write("memref.store").build().map(|_| shaped),
+        if shaped.type_ref().is_tensor() {
+            return write("tensor.insert").value(shaped.type_ref());
         }
+        write("memref.store").build()?;
+        Ok(shaped)
     }
 
     /// The first `sizes` elements along each dimension of a tensor or a memref.
     pub(crate) fn corner(&self, shaped: Value<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
-        let shape = shape_text(sizes);
-        let element = shaped.type_ref().element_type();
-        let (name, result) = match shaped.type_ref().strides() {
-            Some(strides) => (
+        let (whole, shape) = (shaped.type_ref(), sizes.iter().map(|size| size.known()));
+        let element = whole.element_type();
+        let (name, result) = if let Some(strides) = whole.strides() {
+            (
                 "memref.subview",
-                format!("memref<{shape}{element}, {strides}>"),
-            ),
-            None if shaped.type_ref().is_tensor() => {
-                ("tensor.extract_slice", format!("tensor<{shape}{element}>"))
-            }
-            None => {
-                return Err(Error::ir(format!(
-                    "`{}` cannot be sliced",
-                    shaped.type_ref()
-                )));
-            }
+                self.memref_type(shape, element, Some(&strides))?,
+            )
+        } else if whole.is_tensor() {
+            (
+                "tensor.extract_slice",
+                self.tensor_type(shape, element, None)?,
+            )
+        } else {
+            return Err(Error::ir(format!("`{whole}` cannot be sliced")));
         };
-        let fixed: Vec<_> = sizes
-            .iter()
-            .map(|size| size.known().map_or(i64::MIN, |size| size as i64))
-            .collect();
+        let fixed = |size: &Size| size.known().map_or(i64::MIN, |size| size as i64);
+        let fixed: Vec<_> = sizes.iter().map(fixed).collect();
         let dynamic = Size::dynamic(sizes);
+        let all = |number| self.i64_array_attribute(&vec![number; sizes.len()]);
         self.op(name)
             .operands(&[shaped])
             .operands(&dynamic)
             .segments(&[1, 0, dynamic.len(), 0])
-            .attribute(
-                "static_offsets",
-                self.i64_array_attribute(&vec![0; sizes.len()]),
-            )
+            .attribute("static_offsets", all(0))
             .attribute("static_sizes", self.i64_array_attribute(&fixed))
-            .attribute(
-                "static_strides",
-                self.i64_array_attribute(&vec![1; sizes.len()]),
-            )
-            .value(self.parse_type(&result)?)
+            .attribute("static_strides", all(1))
+            .value(result)
     }
-}
-
-/// The start of a shaped type, such as `2x?x`.
-fn shape_text(sizes: &[Size]) -> String {
-    let show = |size: &Size| size.known().map_or("?x".into(), |size| format!("{size}x"));
-    sizes.iter().map(show).collect()
 }

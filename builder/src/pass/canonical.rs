@@ -50,5 +50,6 @@ pub fn apply(rules: &RuleSet, anchors: &[&str], module: &mut Module) -> Result<b
         let apply = |root| Ok(rules.apply_within(builder, root)?.total());
         roots.into_iter().map(apply).sum()
     })?;
-    module.verify().map(|()| fired > 0)
+    module.verify()?;
+    Ok(fired > 0)
 }

@@ -79,8 +79,8 @@ pub trait InModulePass {}
 /// that the one error is that which says what to do.
 macro_rules! module_methods {
     ($($name:ident($($parameter:ty),*) -> $result:ty;)*) => {
-        #[doc(hidden)]
         impl Func<'_> {$(
+            /// Cannot be called: only a module pass can do this, and the compile error says so.
             pub fn $name(&mut self, $(_: $parameter),*) -> $result
             where
                 for<'a> &'a (): InModulePass,
@@ -96,8 +96,8 @@ module_methods! {
     outline_each(impl Sized, impl FnMut(Op) -> bool) -> Result<Vec<String>>;
 }
 
-#[doc(hidden)]
 impl Func<'_> {
+    /// Cannot be called: only a module pass can add a function, and the compile error says so.
     pub fn func<const N: usize, const M: usize>(
         &mut self,
         _: &str,

@@ -1,6 +1,7 @@
 //! The options of a pass, which are given as text.
 
-use crate::{Error, ErrorKind, Result};
+use super::syntax::mistake;
+use crate::Result;
 
 /// An option that a pass declares.
 #[derive(Debug)]
@@ -35,8 +36,11 @@ pub trait OptionValue: Sized {
         None
     }
 
-    /// [`Options::get`]. Called this way, a type that is no option gives one compile error, not two.
-    #[doc(hidden)]
+    /// The same as [`Options::get`]. Called this way, a type that is no option gives one compile error, not two.
+    ///
+    /// # Errors
+    ///
+    /// As [`Options::get`].
     fn read(options: &Options, name: &str, default: impl FnOnce() -> Option<Self>) -> Result<Self> {
         options.get(name, default)
     }
@@ -113,15 +117,10 @@ impl Options {
     }
 
     pub(super) fn set(&mut self, name: &str, value: String) -> Result<(), String> {
-        let Some(option) = self
-            .declared
-            .iter()
-            .find(|option| option.name == name.replace('_', "-"))
-        else {
-            return Err(format!(
-                "there is no option `{name}`{}",
-                super::suggestion(name, self.declared.iter().map(|option| option.name))
-            ));
+        let (mut declared, spelt) = (self.declared.iter(), name.replace('_', "-"));
+        let Some(option) = declared.find(|option| option.name == spelt) else {
+            let hint = super::suggestion(name, self.declared.iter().map(|option| option.name));
+            return Err(format!("there is no option `{name}`{hint}"));
         };
         (option.check)(&value).map_err(|problem| {
             format!(
@@ -149,11 +148,6 @@ impl Options {
                 .or_else(T::absent)
                 .ok_or_else(|| "it needs a value".to_owned()),
         };
-        value.map_err(|problem| {
-            Error::new(
-                ErrorKind::Setting,
-                format!("the option `{name}`: {problem}"),
-            )
-        })
+        value.map_err(|problem| mistake(format!("the option `{name}`: {problem}")))
     }
 }

@@ -133,7 +133,6 @@ impl Pipeline {
     }
 
     /// Its passes.
-    #[doc(hidden)]
     pub fn steps(&self) -> &[PipelineStep] {
         &self.steps
     }

@@ -61,6 +61,18 @@ impl Observer<'_> for Nobody {
     }
 }
 
+impl<'c> Verified<'c> {
+    /// [`Pipeline::run`], while `observer` watches.
+    ///
+    /// # Errors
+    ///
+    /// If a pass fails or panics, or the observer ends the run.
+    pub fn run(mut self, pipeline: &Pipeline, observer: &mut dyn Observer<'c>) -> Result<Self> {
+        pipeline.run_steps(&mut self.0, observer)?;
+        Ok(self)
+    }
+}
+
 impl Pipeline {
     /// Finds the mistakes in its stock passes, without running any.
     ///
@@ -70,10 +82,10 @@ impl Pipeline {
     pub fn check(&self, context: &Context) -> Result<()> {
         let is_stock = |step: &PipelineStep| matches!(step, PipelineStep::Stock(_));
         // Registering the stock passes takes a while.
-        match self.steps().iter().any(is_stock) {
-            true => manager(context, self.steps()).map(drop),
-            false => Ok(()),
+        if self.steps().iter().any(is_stock) {
+            manager(context, self.steps())?;
         }
+        Ok(())
     }
 
     /// Runs the passes.
@@ -84,20 +96,6 @@ impl Pipeline {
     pub fn run(&self, module: &mut Module) -> Result<()> {
         module.verify()?;
         self.run_steps(module, &mut Nobody)
-    }
-
-    /// [`run`](Self::run), while `observer` watches.
-    ///
-    /// # Errors
-    ///
-    /// If a pass fails or panics, or the observer ends the run.
-    #[doc(hidden)]
-    pub fn run_observed<'c>(
-        &self,
-        mut module: Verified<'c>,
-        observer: &mut dyn Observer<'c>,
-    ) -> Result<Verified<'c>> {
-        self.run_steps(&mut module.0, observer).map(|()| module)
     }
 
     fn run_steps<'c>(
@@ -146,9 +144,10 @@ impl Pipeline {
         for step in steps {
             for _ in 0..MOST_TURNS {
                 self.run_manager(std::slice::from_ref(step), module, observer)?;
-                let has_fired = canonical::anchors(step).map_or(Ok(false), |anchors| {
-                    canonical::apply(&rules, &anchors, module)
-                });
+                let Some(anchors) = canonical::anchors(step) else {
+                    break;
+                };
+                let has_fired = canonical::apply(&rules, &anchors, module);
                 if !has_fired.map_err(|error| blame(error, step.name()))? {
                     break;
                 }
@@ -190,9 +189,9 @@ impl Pipeline {
             }
             Diagnostic::error_of(&diagnostics, || blame)
         });
-        diagnostics
-            .into_iter()
-            .for_each(|each| observer.diagnostic(each));
+        for diagnostic in diagnostics {
+            observer.diagnostic(diagnostic);
+        }
         outcome?;
         if !verifies_each {
             let blame = |error: Error| error.prefixed(&format!("`{}` left invalid IR", names()));
@@ -211,9 +210,12 @@ impl Pipeline {
         let (sender, reports) = mpsc::channel();
         let send = move |report| drop(sender.send(report));
         let (name, doc) = (pass.name(), pass.doc());
-        let reporting = pass.rules().cloned().map(|rules| match in_functions {
-            true => Pass::function(name, doc, move |func, _| func.apply(&rules).map(&send)),
-            false => Pass::module(name, doc, move |module, _| rules.apply(module).map(&send)),
+        let reporting = pass.rules().cloned().map(|rules| {
+            if in_functions {
+                Pass::function(name, doc, move |func, _| func.apply(&rules).map(&send))
+            } else {
+                Pass::module(name, doc, move |module, _| rules.apply(module).map(&send))
+            }
         });
         let pass = reporting.as_ref().unwrap_or(pass);
         let run = |module: &mut Module<'c>| pass.run_verified(module, self.threads);
@@ -221,9 +223,9 @@ impl Pipeline {
             Some(printing) => printing.around(name, module, run),
             None => run(module),
         });
-        diagnostics
-            .into_iter()
-            .for_each(|each| observer.diagnostic(each));
+        for diagnostic in diagnostics {
+            observer.diagnostic(diagnostic);
+        }
         outcome?;
         if let Some(report) = reports.try_iter().reduce(merge) {
             observer.rewrote(report);

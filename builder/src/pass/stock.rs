@@ -1,7 +1,7 @@
 //! MLIR's own passes, by name.
 
 use super::suggestion;
-use super::syntax::{self, Mention, mistake};
+use super::syntax::{self, mistake};
 use crate::ir::{self, Manager};
 use crate::{Context, Result};
 
@@ -38,10 +38,10 @@ impl StockPass {
     /// The name and the default of each option. MLIR does not tell those of a pipeline.
     pub fn options(self, context: &Context) -> Vec<(String, String)> {
         let mut manager = Manager::new(context);
-        let text = manager
-            .add(self.name, "")
-            .map(|()| manager.text())
-            .unwrap_or_default();
+        if manager.add(self.name, "").is_err() {
+            return Vec::new();
+        }
+        let text = manager.text();
         match syntax::parse(&text).as_deref() {
             Ok([only]) if only.name == self.name => syntax::options(only.options)
                 .map(|(name, default)| (name.to_owned(), default.to_owned()))
@@ -53,28 +53,23 @@ impl StockPass {
 
 /// The stock pass `name`. The error suggests one of those, or of `others`.
 pub(super) fn find<'a>(name: &str, others: impl Iterator<Item = &'a str>) -> Result<StockPass> {
-    stock_passes()
-        .find(|pass| pass.name == name)
-        .ok_or_else(|| {
-            let known = others.chain(stock_passes().map(|pass| -> &'a str { pass.name }));
-            mistake(format!(
-                "there is no pass `{name}`{}",
-                suggestion(name, known)
-            ))
-        })
+    if let Some(pass) = stock_passes().find(|pass| pass.name == name) {
+        return Ok(pass);
+    }
+    let known = others.chain(stock_passes().map(|pass| -> &'a str { pass.name }));
+    let hint = suggestion(name, known);
+    Err(mistake(format!("there is no pass `{name}`{hint}")))
 }
 
 /// Fails unless passes can be nested under each of `anchors`. MLIR would run them on nothing.
 pub(super) fn check_anchors(anchors: &[&str], is_anchor: impl Fn(&str) -> bool) -> Result<()> {
-    anchors
-        .iter()
-        .find(|anchor| !is_anchor(anchor))
-        .map_or(Ok(()), |anchor| {
-            Err(mistake(format!(
-                "there is no op `{anchor}` to run passes on{}",
-                suggestion(anchor, ANCHORS)
-            )))
-        })
+    let Some(anchor) = anchors.iter().find(|anchor| !is_anchor(anchor)) else {
+        return Ok(());
+    };
+    let hint = suggestion(anchor, ANCHORS);
+    Err(mistake(format!(
+        "there is no op `{anchor}` to run passes on{hint}"
+    )))
 }
 
 /// Whether `anchor` is so like a known one that it must be a misspelling.
@@ -84,32 +79,27 @@ pub(super) fn is_misspelt(anchor: &str) -> bool {
 
 /// Adds the passes of `text` to `manager`.
 pub(super) fn add(manager: &mut Manager, context: &Context, text: &str) -> Result<()> {
-    syntax::parse(text)?.iter().try_for_each(|mention| {
-        let Mention {
-            anchors,
-            name,
-            options,
-        } = mention;
+    for mention in syntax::parse(text)? {
+        let (name, options) = (mention.name, mention.options);
         let pass = find(name, std::iter::empty())?;
-        check_anchors(anchors, |anchor| manager.is_anchor(anchor))?;
-        let added = match anchors[..] {
+        check_anchors(&mention.anchors, |anchor| manager.is_anchor(anchor))?;
+        let added = match mention.anchors[..] {
             [] => manager.add(name, options),
             _ => manager.add_text(&mention.to_string()),
         };
-        added.map_err(|error| {
-            let known = pass.options(context);
-            let known = || known.iter().map(|(name, _)| name.as_str());
-            let unknown =
-                syntax::options(options).find(|(given, _)| known().all(|name| name != *given));
-            mistake(match unknown.filter(|_| known().next().is_some()) {
-                Some((given, _)) => format!(
-                    "`{name}`: there is no option `{given}`{}",
-                    suggestion(given, known())
-                ),
-                None => format!("cannot add `{mention}`: {}", reason(error.message())),
-            })
-        })
-    })
+        let Err(error) = added else { continue };
+        let known = pass.options(context);
+        let known: Vec<_> = known.iter().map(|(name, _)| name.as_str()).collect();
+        let message = match syntax::options(options).find(|(given, _)| !known.contains(given)) {
+            Some((given, _)) if !known.is_empty() => {
+                let hint = suggestion(given, known);
+                format!("`{name}`: there is no option `{given}`{hint}")
+            }
+            _ => format!("cannot add `{mention}`: {}", reason(error.message())),
+        };
+        return Err(mistake(message).with_source(error));
+    }
+    Ok(())
 }
 
 /// MLIR's complaint. That about a value goes straight to standard error.

@@ -16,9 +16,9 @@ pub struct Mention<'t> {
 
 impl fmt::Display for Mention<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.anchors
-            .iter()
-            .try_for_each(|anchor| write!(formatter, "{anchor}("))?;
+        for anchor in &self.anchors {
+            write!(formatter, "{anchor}(")?;
+        }
         formatter.write_str(self.name)?;
         if !self.options.is_empty() {
             write!(formatter, "{{{}}}", self.options)?;
@@ -41,9 +41,10 @@ pub fn parse_whole(text: &str) -> Result<Vec<Mention<'_>>> {
             .strip_suffix(')')
     };
     let wrapped = ["builtin.module", "any"].into_iter().find_map(inside);
-    wrapped
-        .and_then(|inner| parse(inner).ok())
-        .map_or_else(|| parse(text), Ok)
+    match wrapped.map(parse) {
+        Some(Ok(mentions)) => Ok(mentions),
+        _ => parse(text),
+    }
 }
 
 /// The passes of `text`, in order.

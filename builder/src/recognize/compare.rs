@@ -3,7 +3,7 @@
 mod checks;
 mod scalar;
 
-use super::terms::{Point, Seen, Stage, Wanted, at, is_plain, loops_at, rounded};
+use super::terms::{IrPoint, PlanPoint, Seen, Wanted, at, is_plain, loops_at, rounded};
 use crate::Generic;
 use crate::ir::{Op, Value};
 use itertools::Itertools;
@@ -65,6 +65,14 @@ impl<'f> State<'f> {
         })
     }
 
+    /// Notes that the IR has the index `found` where the plan has `wanted`.
+    fn meet(&mut self, wanted: Option<i128>, found: Option<i128>) {
+        if let (Some(wanted), Some(found)) = (wanted, found) {
+            let [wanted, found] = [wanted, found].map(Constant::Integer);
+            self.seen.push((wanted, found, Element::Index));
+        }
+    }
+
     fn involve(&mut self, op: Op<'f>) {
         if !self.ops.contains(&op) && op.name().starts_with("linalg.") {
             self.ops.push(op);
@@ -81,69 +89,47 @@ impl<'p> Search<'p> {
         array: usize,
         bound: Vec<Option<Value<'f>>>,
     ) -> Vec<State<'f>> {
-        let (mut state, written) = (
-            State {
-                bound,
-                ops: vec![root.op],
-                ..State::default()
-            },
-            &root.outputs[from],
-        );
-        let subscripts: Vec<_> = written
-            .value
-            .shape()
-            .into_iter()
-            .map(|size| state.variable(size))
-            .collect();
-        for (axis, (size, subscript)) in self.plan.arrays[array]
-            .shape
-            .iter()
-            .zip(&written.subscripts)
-            .enumerate()
-        {
-            let sources = subscript.as_index().map_or_else(
-                || vec![(written.value, axis)],
-                |index| root.extent_sources(index).collect(),
-            );
+        let mut state = State {
+            bound,
+            ops: vec![root.op],
+            ..State::default()
+        };
+        let (written, wanted_shape) = (&root.outputs[from], &self.plan.arrays[array].shape);
+        let sizes = written.value.shape().into_iter();
+        let subscripts: Vec<_> = sizes.map(|size| state.variable(size)).collect();
+        for (axis, (size, subscript)) in wanted_shape.iter().zip(&written.subscripts).enumerate() {
+            let sources = match subscript.as_index() {
+                Some(index) => root.extent_sources(index).collect(),
+                None => vec![(written.value, axis)],
+            };
             state.extents.push((size.clone(), sources));
         }
-        let mut pending =
-            match Wanted::element(self.plan, array, self.plan.steps.len(), subscripts.clone()) {
-                Wanted::Reduction(step, generic, output, wanted)
-                    if root.reduces.contains(&true) =>
-                {
-                    self.reduction(
-                        state,
-                        (step, generic, output, &wanted),
-                        (root.clone(), from, &subscripts),
-                    )
-                }
-                wanted => Seen::yielded(root.clone(), from, &subscripts)
-                    .map(|seen| (state, vec![(wanted, seen)]))
-                    .into_iter()
-                    .collect(),
-            };
+        let wanted = Wanted::element(self.plan, array, self.plan.steps.len(), subscripts.clone());
+        let mut pending = if let Wanted::Reduction(step, generic, output, at) = &wanted
+            && root.reduces.contains(&true)
+        {
+            let seen = (root.clone(), from, &subscripts[..]);
+            self.reduction(state, (*step, generic, *output, at), seen)
+        } else if let Some(seen) = Seen::yielded(root.clone(), from, &subscripts) {
+            vec![(state, vec![(wanted, seen)])]
+        } else {
+            Vec::new()
+        };
         pending.reverse();
         let (mut found, mut steps) = (Vec::new(), 0);
         while let Some((state, mut goals)) = pending.pop().filter(|_| steps < MOST_STEPS) {
             steps += 1;
             let Some((wanted, seen)) = goals.pop() else {
-                found.extend(self.checks_are_paired(&state).then_some(state));
+                if self.checks_are_paired(&state) {
+                    found.push(state);
+                }
                 continue;
             };
             // The first choice goes on top, so that operands match as written before they are swapped.
-            pending.extend(self.choices(state, wanted, seen).into_iter().rev().map(
-                |(state, more)| {
-                    (
-                        state,
-                        goals
-                            .iter()
-                            .cloned()
-                            .chain(more.into_iter().rev())
-                            .collect(),
-                    )
-                },
-            ));
+            for (state, more) in self.choices(state, wanted, seen).into_iter().rev() {
+                let all = goals.iter().cloned().chain(more.into_iter().rev());
+                pending.push((state, all.collect()));
+            }
         }
         found
     }
@@ -234,11 +220,7 @@ impl<'p> Search<'p> {
         subscripts: &[Quantity],
         seen: &Seen<'f>,
     ) -> bool {
-        let role = self
-            .declaration
-            .operands
-            .get(array)
-            .map(|operand| operand.role);
+        let role = self.role(array);
         let value = match (seen, role) {
             (Seen::Scalar(value, None), Some(Role::Scalar))
                 if value.type_ref().element_type() == value.type_ref() =>
@@ -263,33 +245,13 @@ impl<'p> Search<'p> {
                 if self.is_exact {
                     return state.plain(wanted) == state.plain(found);
                 }
-                let numbers = |subscript: &Quantity| {
-                    let steps = wanted.indices().into_iter().map(|index| {
-                        subscript
-                            .split(Variable::Index(index))
-                            .and_then(|(step, _)| step.as_constant())
-                    });
-                    steps
-                        .chain([
-                            subscript.evaluate(|_| Some(0)),
-                            subscript
-                                .divisors()
-                                .first()
-                                .and_then(|divisor| divisor.as_constant()),
-                        ])
-                        .collect::<Vec<_>>()
-                };
-                let pairs = numbers(wanted)
-                    .into_iter()
-                    .zip(numbers(found))
-                    .filter_map(|(wanted, found)| wanted.zip(found));
-                state.seen.extend(pairs.map(|(wanted, found)| {
-                    (
-                        Constant::Integer(wanted),
-                        Constant::Integer(found),
-                        Element::Index,
-                    )
-                }));
+                for index in wanted.indices() {
+                    let step = |of: &Quantity| of.split(Variable::Index(index))?.0.as_constant();
+                    state.meet(step(wanted), step(found));
+                }
+                state.meet(wanted.evaluate(|_| Some(0)), found.evaluate(|_| Some(0)));
+                let divisor = |of: &Quantity| of.divisors().first()?.as_constant();
+                state.meet(divisor(wanted), divisor(found));
                 state.plain(found).indices().is_subset(&wanted.indices())
             })
     }
@@ -312,10 +274,10 @@ impl<'p> Search<'p> {
         }
         state.involve(found.op);
         let mut loops = found.loops_at(from, found_subscripts);
-        found_reduced
-            .iter()
-            .for_each(|&index| loops[index] = state.variable(found.static_extent(index)));
-        let point = Rc::new(Point {
+        for &index in &found_reduced {
+            loops[index] = state.variable(found.static_extent(index));
+        }
+        let point = Rc::new(IrPoint {
             generic: found,
             loops,
             accumulates: true,
@@ -325,82 +287,56 @@ impl<'p> Search<'p> {
             for (&index, found) in reduced.iter().zip(order) {
                 loops[index] = point.loops[found].clone();
                 let extent = &generic.loops[index].extent;
-                state.extents.push((
-                    extent.clone(),
-                    point.generic.extent_sources(found).collect(),
-                ));
-                state.seen.extend(
-                    extent
-                        .as_constant()
-                        .zip(point.generic.static_extent(found))
-                        .map(|(wanted, found)| {
-                            (
-                                Constant::Integer(wanted),
-                                Constant::Integer(found as i128),
-                                Element::Index,
-                            )
-                        }),
-                );
+                let sources = point.generic.extent_sources(found).collect();
+                state.extents.push((extent.clone(), sources));
+                let size = point.generic.static_extent(found);
+                state.meet(extent.as_constant(), size.map(|size| size as i128));
             }
-            for lender in generic.inputs.iter().filter(|input| {
-                self.declaration
-                    .operands
-                    .get(input.array)
-                    .is_some_and(|operand| operand.role == Role::Shape)
-            }) {
+            for lender in &generic.inputs {
+                if self.role(lender.array) != Some(Role::Shape) {
+                    continue;
+                }
                 let wanted = at(&lender.subscripts, &loops);
-                let found = point
-                    .generic
-                    .inputs
-                    .iter()
-                    .find(|input| at(&input.subscripts, &point.loops) == wanted)?;
-                self.bind(
-                    &mut state,
-                    lender.array,
-                    &wanted,
-                    &Seen::Element(found.value, wanted.clone()),
-                )
-                .then_some(())?;
+                let mut inputs = point.generic.inputs.iter();
+                let found = inputs.find(|input| at(&input.subscripts, &point.loops) == wanted)?;
+                let seen = Seen::Element(found.value, wanted.clone());
+                if !self.bind(&mut state, lender.array, &wanted, &seen) {
+                    return None;
+                }
             }
-            self.pair(
-                state,
-                &Rc::new(Stage {
-                    step,
-                    generic,
-                    loops,
-                }),
-                output,
-                &point,
-                from,
-            )
+            let stage = Rc::new(PlanPoint {
+                step,
+                generic,
+                loops,
+            });
+            self.pair(state, &stage, output, &point, from)
         };
         let count = found_reduced.len();
-        found_reduced
-            .into_iter()
-            .permutations(count)
-            .take(
-                if count <= MOST_REORDERED && is_reorderable(&generic.body, output) {
-                    usize::MAX
-                } else {
-                    1
-                },
-            )
-            .filter_map(choice)
-            .collect()
+        if count > MOST_REORDERED || !is_reorderable(&generic.body, output) {
+            return Vec::from_iter(choice(found_reduced));
+        }
+        let orders = found_reduced.into_iter().permutations(count);
+        orders.filter_map(choice).collect()
+    }
+
+    fn role(&self, array: usize) -> Option<Role> {
+        Some(self.declaration.operands.get(array)?.role)
     }
 
     /// Takes two accumulators for the same, which they are if they start and go on the same.
     fn pair<'f>(
         &self,
         mut state: State<'f>,
-        stage: &Rc<Stage<'p>>,
+        stage: &Rc<PlanPoint<'p>>,
         output: usize,
-        point: &Rc<Point<'f>>,
+        point: &Rc<IrPoint<'f>>,
         found: usize,
     ) -> Option<(State<'f>, Vec<Goal<'p, 'f>>)> {
         let variable =
             stage.loops[stage.generic.loops.iter().position(|each| each.reduces)?].clone();
-        point.loops.contains(&variable).then_some(())?;
+        if !point.loops.contains(&variable) {
+            return None;
+        }
         if let Some(&(_, known, known_found)) =
             state.paired.iter().find(|(other, known, known_found)| {
                 *other == variable && (*known == output || *known_found == found)
@@ -409,32 +345,19 @@ impl<'p> Search<'p> {
             return ((known, known_found) == (output, found)).then_some((state, Vec::new()));
         }
         state.paired.push((variable, output, found));
-        let (written, found_written) = (
-            &stage.generic.outputs[output],
-            &point.generic.outputs[found],
-        );
         let next = (
             Wanted::slot(self.plan, stage, stage.generic.body.block.yields[output]),
             Seen::scalar(*point.generic.yields().get(found)?, Some(point)),
         );
-        let start = Wanted::element(
-            self.plan,
-            written.array,
-            stage.step,
-            at(&written.subscripts, &stage.loops),
+        let (wanted, seen) = (
+            &stage.generic.outputs[output],
+            &point.generic.outputs[found],
         );
-        Some((
-            state,
-            vec![
-                next,
-                (
-                    start,
-                    Seen::Element(
-                        found_written.value,
-                        at(&found_written.subscripts, &point.loops),
-                    ),
-                ),
-            ],
-        ))
+        let place = at(&wanted.subscripts, &stage.loops);
+        let start = (
+            Wanted::element(self.plan, wanted.array, stage.step, place),
+            Seen::Element(seen.value, at(&seen.subscripts, &point.loops)),
+        );
+        Some((state, vec![next, start]))
     }
 }

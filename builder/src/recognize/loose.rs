@@ -24,6 +24,13 @@ fn marker(number: usize, element: Element) -> Constant {
     }
 }
 
+fn whole(number: Constant) -> Option<i128> {
+    match number {
+        Constant::Integer(whole) => Some(whole),
+        Constant::Float(_) => None,
+    }
+}
+
 /// The value of an attribute that was `marked`, from the pairs of constants that met.
 pub fn harvest(
     declared: &Attribute,
@@ -36,6 +43,9 @@ pub fn harvest(
         })
     };
     let item = |marked: Constant, default: Option<Constant>| {
+        if !is_marker(marked) {
+            return Some(marked);
+        }
         let number = |constant| match constant {
             Constant::Integer(whole) => whole as f64,
             Constant::Float(float) => float,
@@ -43,12 +53,8 @@ pub fn harvest(
         let met = seen
             .iter()
             .find(|(wanted, ..)| number(*wanted).abs() == number(marked));
-        let Some(&(wanted, found, element)) = met.filter(|_| is_marker(marked)) else {
-            return if is_marker(marked) {
-                default
-            } else {
-                Some(marked)
-            };
+        let Some(&(wanted, found, element)) = met else {
+            return default;
         };
         let sign = number(wanted).signum();
         Some(match (marked, found) {
@@ -70,28 +76,14 @@ pub fn harvest(
         }
         (AttributeValue::Scalar(marked), _) => item(*marked, None).map(AttributeValue::Scalar),
         (AttributeValue::Array(items), default) => {
-            let default = |position: usize| {
-                if let Some(AttributeValue::Array(defaults)) = default {
-                    Some(Constant::Integer(defaults[position]))
-                } else {
-                    None
-                }
+            let default = |position: usize| match default {
+                Some(AttributeValue::Array(all)) => Some(Constant::Integer(all[position])),
+                _ => None,
             };
-            let whole = |(position, &marked)| {
-                if let Constant::Integer(whole) =
-                    item(Constant::Integer(marked), default(position))?
-                {
-                    Some(whole)
-                } else {
-                    None
-                }
-            };
-            items
-                .iter()
-                .enumerate()
-                .map(whole)
-                .collect::<Option<_>>()
-                .map(AttributeValue::Array)
+            let found =
+                |(position, &marked)| whole(item(Constant::Integer(marked), default(position))?);
+            let items = items.iter().enumerate().map(found);
+            Some(AttributeValue::Array(items.collect::<Option<_>>()?))
         }
         (function, _) => Some(function.clone()),
     }
@@ -104,26 +96,17 @@ pub fn loose_signatures<'f>(
     array: usize,
     target: Value<'f>,
 ) -> Vec<Signature> {
-    let (declaration, output) = (
-        definition.declaration(),
-        &definition.declaration().operands[array],
-    );
+    let declaration = definition.declaration();
+    let output = &declaration.operands[array];
     let batch = |operand: &DeclaredOperand| {
-        operand.shape.iter().find_map(|size| {
-            if let Syntax::Batch(name) = &*size.syntax {
-                Some(name.clone())
-            } else {
-                None
-            }
+        operand.shape.iter().find_map(|size| match &*size.syntax {
+            Syntax::Batch(name) => Some(name.clone()),
+            _ => None,
         })
     };
     let port = OperandType::of(declaration, output);
-    let Some(extra) = target
-        .shape()
-        .len()
-        .checked_sub(port.rank)
-        .filter(|&extra| extra == 0 || port.batched)
-    else {
+    let extra = target.shape().len().checked_sub(port.rank);
+    let Some(extra) = extra.filter(|&extra| extra == 0 || port.batched) else {
         return Vec::new();
     };
     let mut batches: Vec<_> = declaration.operands.iter().filter_map(batch).collect();
@@ -163,17 +146,10 @@ pub fn loose_signatures<'f>(
                 .collect(),
             AttributeKind::Scalar(element) => vec![AttributeValue::Scalar(mark(element))],
             AttributeKind::Offset => vec![AttributeValue::Scalar(mark(Element::I64))],
-            AttributeKind::Array(_, length) => vec![AttributeValue::Array(
-                (0..length)
-                    .filter_map(|_| {
-                        if let Constant::Integer(whole) = mark(Element::I64) {
-                            Some(whole)
-                        } else {
-                            None
-                        }
-                    })
-                    .collect(),
-            )],
+            AttributeKind::Array(_, length) => {
+                let items = (0..length).filter_map(|_| whole(mark(Element::I64)));
+                vec![AttributeValue::Array(items.collect())]
+            }
             kind => Function::all()
                 .map(AttributeValue::Function)
                 .filter(|function| kind.admits(function))
@@ -190,11 +166,8 @@ pub fn loose_signatures<'f>(
     {
         let given = |(position, operand): (usize, &DeclaredOperand)| {
             let generic = |name: &str| {
-                declaration
-                    .generics
-                    .iter()
-                    .position(|(generic, _)| generic.text == name)
-                    .map(|generic| elements[generic])
+                let mut generics = declaration.generics.iter();
+                Some(elements[generics.position(|(each, _)| each.text == name)?])
             };
             let extra = batches
                 .iter()

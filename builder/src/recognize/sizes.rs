@@ -4,7 +4,8 @@ use super::compare::State;
 use super::ties::{are_equal, given_size};
 use crate::Generic;
 use crate::ir::Value;
-use opsmith_model::plan::Plan;
+use opsmith_model::ScalarOp;
+use opsmith_model::plan::{Extent, Plan};
 use opsmith_model::quantity::{Operator, Quantity, Step};
 use std::cell::Cell;
 
@@ -27,14 +28,8 @@ pub fn agree<'f>(plan: &Plan, state: &State<'f>, array: usize, target: Value<'f>
     sizes.operands[array].get_or_insert(target);
     let is_consistent = plan.extents.iter().all(|extent| {
         let dimension = |&(operand, axis): &(usize, usize)| Some((sizes.operands[operand]?, axis));
-        are_equal(
-            &state.ops,
-            &extent
-                .sources
-                .iter()
-                .filter_map(dimension)
-                .collect::<Vec<_>>(),
-        )
+        let dimensions: Vec<_> = extent.sources.iter().filter_map(dimension).collect();
+        are_equal(&state.ops, &dimensions)
     });
     let equals = |wanted: &Quantity, found: &dyn Fn() -> Option<Quantity>| {
         sizes.steps.set(0);
@@ -74,13 +69,16 @@ fn normalized(size: &Quantity) -> Quantity {
 }
 
 impl<'f> Sizes<'_, 'f> {
-    fn step(&self) -> Option<()> {
-        (self.steps.replace(self.steps.get() + 1) < MOST_STEPS).then_some(())
+    /// Counts a step, and says whether that was one too many.
+    fn is_exhausted(&self) -> bool {
+        self.steps.replace(self.steps.get() + 1) >= MOST_STEPS
     }
 
     /// The size of a dimension, in terms of the plan's extents.
     fn dimension(&self, value: Value<'f>, axis: usize) -> Option<Quantity> {
-        self.step()?;
+        if self.is_exhausted() {
+            return None;
+        }
         let shape = value.shape();
         if let Some(size) = *shape.get(axis)? {
             return Some((size as i128).into());
@@ -88,17 +86,10 @@ impl<'f> Sizes<'_, 'f> {
         let is_source = |&(operand, source_axis): &(usize, usize)| {
             self.operands[operand] == Some(value) && source_axis == axis
         };
-        if let Some((position, extent)) = self
-            .plan
-            .extents
-            .iter()
-            .enumerate()
-            .find(|(_, extent)| extent.sources.iter().any(is_source))
-        {
-            let known = extent
-                .sources
-                .iter()
-                .find_map(|&(operand, axis)| self.operands[operand]?.shape()[axis]);
+        let has_source = |extent: &Extent| extent.sources.iter().any(is_source);
+        if let Some(position) = self.plan.extents.iter().position(has_source) {
+            let mut sources = self.plan.extents[position].sources.iter();
+            let known = sources.find_map(|&(operand, axis)| self.operands[operand]?.shape()[axis]);
             return Some(known.map_or(Quantity::size(position), |size| (size as i128).into()));
         }
         let op = value.definition()?;
@@ -117,20 +108,22 @@ impl<'f> Sizes<'_, 'f> {
 
     /// A value of type `index`, in terms of the plan's extents.
     fn index(&self, value: Value<'f>) -> Option<Quantity> {
-        self.step()?;
+        if self.is_exhausted() {
+            return None;
+        }
         let op = value.definition()?;
         let operand = |position| self.index(op.operand(position)?);
-        let operator = match op.name() {
-            "arith.constant" => return value.as_integer().map(Quantity::from),
-            "tensor.dim" | "memref.dim" => {
-                return self.dimension(op.operand(0)?, op.operand(1)?.as_integer()? as usize);
-            }
-            "arith.subi" => return Some(operand(0)? - operand(1)?),
-            "arith.addi" => Operator::Add,
-            "arith.muli" => Operator::Mul,
-            "arith.floordivsi" => Operator::FloorDiv,
-            "arith.minsi" => Operator::Min,
-            "arith.maxsi" => Operator::Max,
+        if matches!(op.name(), "tensor.dim" | "memref.dim") {
+            return self.dimension(op.operand(0)?, op.operand(1)?.as_integer()? as usize);
+        }
+        let operator = match op.scalar()? {
+            ScalarOp::Constant => return value.as_integer().map(Quantity::from),
+            ScalarOp::SubI => return Some(operand(0)? - operand(1)?),
+            ScalarOp::AddI => Operator::Add,
+            ScalarOp::MulI => Operator::Mul,
+            ScalarOp::FloorDivSI => Operator::FloorDiv,
+            ScalarOp::MinSI => Operator::Min,
+            ScalarOp::MaxSI => Operator::Max,
             _ => return None,
         };
         Some(operand(0)?.apply(operator, operand(1)?))

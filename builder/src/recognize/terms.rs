@@ -4,20 +4,21 @@
 
 use crate::ir::{Op, Value};
 use crate::{Access, Generic};
+use itertools::Itertools;
 use opsmith_model::plan::{self, InstructionKind, Plan, PlannedOp};
 use opsmith_model::quantity::Quantity;
-use opsmith_model::{Constant, Element};
+use opsmith_model::{Constant, Element, ScalarOp};
 use std::rc::Rc;
 
 /// A generic of the plan at some point of its loops.
-pub struct Stage<'p> {
+pub struct PlanPoint<'p> {
     pub step: usize,
     pub generic: &'p plan::Generic,
     pub loops: Vec<Quantity>,
 }
 
 /// An op of the IR at some point of its loops.
-pub struct Point<'f> {
+pub struct IrPoint<'f> {
     pub generic: Generic<'f>,
     pub loops: Vec<Quantity>,
     /// Whether its outputs' arguments are the accumulators of a reduction that is being compared.
@@ -31,19 +32,19 @@ pub enum Wanted<'p> {
     /// An element of an operand.
     Operand(usize, Vec<Quantity>),
     /// An instruction that is not a block argument or a constant.
-    Instruction(Rc<Stage<'p>>, usize),
+    Instruction(Rc<PlanPoint<'p>>, usize),
     /// An element of an output of the reduction at this step.
     Reduction(usize, &'p plan::Generic, usize, Vec<Quantity>),
-    Accumulator(Rc<Stage<'p>>, usize),
+    Accumulator(Rc<PlanPoint<'p>>, usize),
 }
 
 /// What the IR computes.
 #[derive(Clone)]
 pub enum Seen<'f> {
     /// A scalar, and the op whose body uses it.
-    Scalar(Value<'f>, Option<Rc<Point<'f>>>),
+    Scalar(Value<'f>, Option<Rc<IrPoint<'f>>>),
     Element(Value<'f>, Vec<Quantity>),
-    Accumulator(Rc<Point<'f>>, usize),
+    Accumulator(Rc<IrPoint<'f>>, usize),
 }
 
 pub fn at(subscripts: &[Quantity], loops: &[Quantity]) -> Vec<Quantity> {
@@ -57,9 +58,9 @@ pub fn at(subscripts: &[Quantity], loops: &[Quantity]) -> Vec<Quantity> {
 pub fn loops_at(generic: &plan::Generic, subscripts: &[Quantity]) -> Vec<Quantity> {
     let mut loops = vec![Quantity::default(); generic.loops.len()];
     for (written, at) in generic.outputs[0].subscripts.iter().zip(subscripts) {
-        written
-            .as_index()
-            .inspect(|&index| loops[index] = at.clone());
+        if let Some(index) = written.as_index() {
+            loops[index] = at.clone();
+        }
     }
     loops
 }
@@ -81,7 +82,7 @@ impl<'p> Wanted<'p> {
                     if generic.loops.iter().any(|each| each.reduces) {
                         return Self::Reduction(step, generic, output, subscripts);
                     }
-                    let stage = Rc::new(Stage {
+                    let stage = Rc::new(PlanPoint {
                         step,
                         generic,
                         loops: loops_at(generic, &subscripts),
@@ -94,15 +95,11 @@ impl<'p> Wanted<'p> {
         Self::Operand(array, subscripts)
     }
 
-    pub fn slot(plan: &'p Plan, stage: &Rc<Stage<'p>>, slot: usize) -> Self {
+    pub fn slot(plan: &'p Plan, stage: &Rc<PlanPoint<'p>>, slot: usize) -> Self {
         let (generic, instruction) = (stage.generic, &stage.generic.body.instructions[slot]);
         let read = |access: &plan::Access| {
-            Self::element(
-                plan,
-                access.array,
-                stage.step,
-                at(&access.subscripts, &stage.loops),
-            )
+            let place = at(&access.subscripts, &stage.loops);
+            Self::element(plan, access.array, stage.step, place)
         };
         match instruction.kind {
             InstructionKind::Constant(value) => Self::Constant(value, instruction.element),
@@ -142,13 +139,10 @@ pub fn rounds_plainly(op: Op) -> bool {
 
 impl<'f> Seen<'f> {
     /// `value` as the body of `point` sees it.
-    pub fn scalar(value: Value<'f>, point: Option<&Rc<Point<'f>>>) -> Self {
-        let Some(point) = point.filter(|point| {
-            value
-                .block()
-                .and_then(|block| block.parent())
-                .is_some_and(|op| op.ancestors().any(|op| op == point.generic.op))
-        }) else {
+    pub fn scalar(value: Value<'f>, point: Option<&Rc<IrPoint<'f>>>) -> Self {
+        let holder = value.block().and_then(|block| block.parent());
+        let is_inside = |op| holder.is_some_and(|it| it.ancestors().contains(&op));
+        let Some(point) = point.filter(|point| is_inside(point.generic.op)) else {
             return Self::Scalar(value, None);
         };
         let access =
@@ -174,18 +168,16 @@ impl<'f> Seen<'f> {
 
     /// The element that `generic`, which has no reduction, gives an output at `subscripts`.
     pub fn yielded(generic: Generic<'f>, output: usize, subscripts: &[Quantity]) -> Option<Self> {
-        let value = *generic
-            .yields()
-            .get(output)
-            .filter(|_| !generic.reduces.contains(&true) && is_plain(&generic))?;
-        Some(Self::scalar(
-            value,
-            Some(&Rc::new(Point {
-                loops: generic.loops_at(output, subscripts),
-                generic,
-                accumulates: false,
-            })),
-        ))
+        if generic.reduces.contains(&true) || !is_plain(&generic) {
+            return None;
+        }
+        let value = *generic.yields().get(output)?;
+        let point = Rc::new(IrPoint {
+            loops: generic.loops_at(output, subscripts),
+            generic,
+            accumulates: false,
+        });
+        Some(Self::scalar(value, Some(&point)))
     }
 
     /// Looks through the op that gives an element. Returns that op too.
@@ -201,8 +193,10 @@ impl<'f> Seen<'f> {
                 .as_integers()
                 .filter(|items| !items.contains(&i64::MIN) && items.len() == subscripts.len())
         };
+        if op.scalar() == Some(ScalarOp::Constant) {
+            return Some((Self::Scalar(*value, None), op));
+        }
         let source = match op.name() {
-            "arith.constant" => return Some((Self::Scalar(*value, None), op)),
             "tensor.cast" => subscripts.clone(),
             "tensor.extract_slice" => {
                 let steps = integers("static_offsets")?
@@ -238,27 +232,21 @@ impl<'f> Seen<'f> {
                 let mut source = vec![Quantity::default(); expanded.shape().len()];
                 for (group, subscript) in reshaped_groups(op, expanded)?.into_iter().zip(subscripts)
                 {
-                    let mut axes = group.into_iter();
-                    axes.next()
-                        .inspect(|&axis| source[axis] = subscript.clone());
-                    axes.next().is_none().then_some(())?;
+                    match group[..] {
+                        [] => {}
+                        [axis] => source[axis] = subscript.clone(),
+                        _ => return None,
+                    }
                 }
                 source
             }
             _ => {
-                return Some((
-                    Self::yielded(Generic::read(op)?, value.position(), subscripts)?,
-                    op,
-                ));
+                let seen = Self::yielded(Generic::read(op)?, value.position(), subscripts)?;
+                return Some((seen, op));
             }
         };
-        Some((
-            Self::Element(
-                op.operand(0).filter(|whole| whole.type_ref().is_tensor())?,
-                source,
-            ),
-            op,
-        ))
+        let whole = op.operand(0).filter(|whole| whole.type_ref().is_tensor())?;
+        Some((Self::Element(whole, source), op))
     }
 
     /// Its value, if it is a constant or a conversion of one.
@@ -266,23 +254,24 @@ impl<'f> Seen<'f> {
         let Self::Scalar(value, point) = self else {
             return self.unfold()?.0.constant();
         };
-        let (op, element) = (
-            value.definition().filter(|&op| rounds_plainly(op))?,
-            value.type_ref().element()?,
-        );
-        let operand = || Self::scalar(op.operand(0)?, point.as_ref()).constant();
-        match op.name() {
-            "arith.constant" => value.stored_constant(),
-            "complex.constant" => match op.attribute("value")?.as_list()?[..] {
+        use ScalarOp::{ComplexConstant, ExtF, ExtSI, IndexCast, SIToFP, TruncF, TruncI};
+        let op = value.definition().filter(|&op| rounds_plainly(op))?;
+        let element = value.type_ref().element()?;
+        match op.scalar()? {
+            ScalarOp::Constant => value.stored_constant(),
+            ComplexConstant => match op.attribute("value")?.as_list()?[..] {
                 [real, imaginary] if imaginary.as_constant()? == Constant::Float(0.0) => {
                     real.as_constant()
                 }
                 _ => None,
             },
-            "arith.extf" | "arith.truncf" | "arith.sitofp" | "arith.index_cast" | "arith.extsi"
-            | "arith.trunci" => (op.operand(0)?.type_ref().element() != Some(Element::Bool))
-                .then(operand)?
-                .map(|value| rounded(value, element)),
+            ExtF | TruncF | SIToFP | IndexCast | ExtSI | TruncI => {
+                let operand = op
+                    .operand(0)
+                    .filter(|it| it.type_ref().element() != Some(Element::Bool))?;
+                let number = Self::scalar(operand, point.as_ref()).constant()?;
+                Some(rounded(number, element))
+            }
             _ => None,
         }
     }

@@ -5,12 +5,14 @@
 use super::terms::reshaped_groups;
 use crate::Generic;
 use crate::ir::{Op, Value};
+use opsmith_model::ScalarOp;
+use opsmith_model::plan::IntegerPredicate;
 
 /// How many equal sizes are gathered for one dimension.
 const MOST_SIZES: usize = 200;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Size<'f> {
+enum SizeSource<'f> {
     Static(i128),
     Dimension(Value<'f>, usize),
     Index(Value<'f>),
@@ -31,19 +33,18 @@ pub fn are_equal<'f>(ops: &[Op<'f>], dimensions: &[(Value<'f>, usize)]) -> bool 
         .flat_map(|generic| loops(&generic))
         .collect();
     let equals = |&(value, axis): &(Value<'f>, usize)| {
-        let (mut found, mut next) = (vec![Size::Dimension(value, axis)], 0);
+        let (mut found, mut next) = (vec![SizeSource::Dimension(value, axis)], 0);
         while let Some(&size) = found.get(next).filter(|_| next < MOST_SIZES) {
             let tied = loops
                 .iter()
                 .filter(|sizes| sizes.contains(&size))
                 .flatten()
                 .copied();
-            for other in tied
-                .chain(size.number())
-                .chain(size.origin())
-                .chain(size.asserted(ops[0]))
-            {
-                found.extend((!found.contains(&other)).then_some(other));
+            let own = [size.number(), size.origin()].into_iter().flatten();
+            for other in tied.chain(own).chain(size.asserted(ops[0])) {
+                if !found.contains(&other) {
+                    found.push(other);
+                }
             }
             next += 1;
         }
@@ -61,7 +62,7 @@ pub fn are_equal<'f>(ops: &[Op<'f>], dimensions: &[(Value<'f>, usize)]) -> bool 
 }
 
 /// For each loop, the dimensions of operands and results that it runs over whole.
-fn loops<'f>(generic: &Generic<'f>) -> Vec<Vec<Size<'f>>> {
+fn loops<'f>(generic: &Generic<'f>) -> Vec<Vec<SizeSource<'f>>> {
     let mut results = generic.clone();
     for (output, result) in results.outputs.iter_mut().zip(generic.op.results()) {
         output.value = result;
@@ -71,7 +72,7 @@ fn loops<'f>(generic: &Generic<'f>) -> Vec<Vec<Size<'f>>> {
             .extent_sources(index)
             .chain(results.extent_sources(index));
         sources
-            .map(|(value, axis)| Size::Dimension(value, axis))
+            .map(|(value, axis)| SizeSource::Dimension(value, axis))
             .collect()
     };
     (0..generic.reduces.len()).map(sizes).collect()
@@ -91,7 +92,7 @@ pub fn given_size(value: Value<'_>, axis: usize) -> Option<Value<'_>> {
     op.operand(first + shape[..axis].iter().filter(|size| size.is_none()).count())
 }
 
-impl<'f> Size<'f> {
+impl<'f> SizeSource<'f> {
     fn number(self) -> Option<Self> {
         match self {
             Self::Static(_) => None,
@@ -125,13 +126,12 @@ impl<'f> Size<'f> {
                     _ => None,
                 }
             }
+            (Self::Dimension(_, axis), _) if let Some(size) = given_size(value, axis) => {
+                Some(Self::Index(size))
+            }
             (Self::Dimension(_, axis), _) => {
-                given_size(value, axis).map(Self::Index).or_else(|| {
-                    Some(Self::Dimension(
-                        Generic::read(op)?.outputs.get(value.position())?.value,
-                        axis,
-                    ))
-                })
+                let start = Generic::read(op)?.outputs.get(value.position())?.value;
+                Some(Self::Dimension(start, axis))
             }
             _ => None,
         }
@@ -142,26 +142,18 @@ impl<'f> Size<'f> {
         let Self::Dimension(value, _) = self else {
             return Vec::new();
         };
-        let users = |value: Value<'f>, name: &'static str| {
-            value
-                .uses()
-                .into_iter()
-                .map(|(user, _)| user)
-                .filter(move |user| user.name().ends_with(name))
-        };
+        let users = |value: Value<'f>| value.uses().into_iter().map(|(user, _)| user);
+        let is_check = |op: Op<'f>| op.name() == "cf.assert" && op.is_before(root);
         let is_asserted = |test: &Op<'f>| {
-            test.attribute("predicate")
-                .and_then(|predicate| predicate.as_integer())
-                == Some(0)
-                && test
-                    .results()
-                    .flat_map(|holds| users(holds, "cf.assert"))
-                    .any(|check| check.is_before(root))
+            let predicate = test.attribute("predicate").and_then(|it| it.as_integer());
+            test.scalar() == Some(ScalarOp::CmpI)
+                && predicate == Some(IntegerPredicate::Eq as i64)
+                && test.results().flat_map(users).any(is_check)
         };
-        users(value, ".dim")
+        users(value)
             .flat_map(Op::results)
             .filter(|&size| Self::Index(size).origin() == Some(self))
-            .flat_map(|size| users(size, "arith.cmpi"))
+            .flat_map(users)
             .filter(is_asserted)
             .flat_map(Op::operands)
             .map(Self::Index)

@@ -13,12 +13,12 @@ use smallvec::SmallVec;
 /// New ops get no more locations than this. Merging a chain would otherwise take quadratic time.
 const MOST_LOCATIONS: usize = 32;
 
-/// The state of one rule at one op. Only generated code uses it.
+/// The state of one rule at one op, for a rule that does [its own matching](Rule::with_matcher).
 pub struct Attempt<'f> {
     builder: Builder<'f>,
     spared: SmallVec<[Spared; 2]>,
-    /// The furthest test that the rule has come to.
-    reached: usize,
+    /// The furthest test that the rule has come to, and why it does not apply if it stops there.
+    reached: (usize, &'static str),
     declined: Option<Error>,
     /// Whether to undo the right side even if it succeeds.
     is_trial: bool,
@@ -39,7 +39,7 @@ impl<'f> Attempt<'f> {
         Self {
             builder: *builder,
             spared: spared.into(),
-            reached: 0,
+            reached: (0, "it does not match"),
             declined: None,
             is_trial: false,
             added: SmallVec::new(),
@@ -50,10 +50,13 @@ impl<'f> Attempt<'f> {
         }
     }
 
-    /// Notes that the rule has come to the test `step`.
+    /// Notes that the rule has come to its test number `step`. If it gets no further,
+    /// [`explain`](super::RuleSet::explain) gives `reason`.
     #[inline]
-    pub fn reach(&mut self, step: usize) {
-        self.reached = self.reached.max(step);
+    pub fn reach(&mut self, step: usize, reason: &'static str) {
+        if step >= self.reached.0 {
+            self.reached = (step, reason);
+        }
     }
 
     /// Whether `matched`, the root first, agree on the sign of each value. If so, the guard and the
@@ -67,12 +70,14 @@ impl<'f> Attempt<'f> {
             }
         }
         let agree = (matched.first()).is_some_and(|root| enter_match(root.op(), &plain, &formulas));
-        matched.iter().for_each(|found| found.note_disguise());
+        for found in matched {
+            found.note_disguise();
+        }
         agree
     }
 
     /// Runs `rule` at `op`. Returns whether it rewrote.
-    pub(super) fn run(&mut self, rule: &'static Rule, op: Op<'f>) -> Result<bool> {
+    pub(super) fn run(&mut self, rule: &Rule, op: Op<'f>) -> Result<bool> {
         let outcome = matched::scope(|| guarded(|| (rule.run)(self, op)));
         outcome.map_err(|error| {
             if error.kind() == ErrorKind::Unsupported {
@@ -89,7 +94,7 @@ impl<'f> Attempt<'f> {
     pub(super) fn explain(
         builder: &Builder<'f>,
         spared: &[Spared],
-        rule: &'static Rule,
+        rule: &Rule,
         op: Op<'f>,
     ) -> Option<String> {
         let mut attempt = Self {
@@ -98,16 +103,8 @@ impl<'f> Attempt<'f> {
         };
         match attempt.run(rule, op) {
             Ok(true) => None,
-            Ok(false) => Some(attempt.declined.map_or_else(
-                || {
-                    rule.reasons
-                        .get(attempt.reached)
-                        .copied()
-                        .unwrap_or_default()
-                        .to_owned()
-                },
-                |why| why.message().to_owned(),
-            )),
+            Ok(false) if let Some(why) = attempt.declined => Some(why.message().to_owned()),
+            Ok(false) => Some(attempt.reached.1.to_owned()),
             Err(error) => Some(error.message().to_owned()),
         }
     }
@@ -122,13 +119,10 @@ impl<'f> Attempt<'f> {
         matched: &[&Found<'f>],
         build: impl FnOnce(&Rewriter<'f>) -> Result<T>,
     ) -> Result<bool> {
-        self.replace_with(matched, &mut {
-            let mut build = Some(build);
-            move |rewriter, expected| {
-                build.take().map_or_else(decline, |build| {
-                    build(rewriter)?.into_values(rewriter, expected)
-                })
-            }
+        let mut build = Some(build);
+        self.replace_with(matched, &mut |rewriter, expected| match build.take() {
+            Some(build) => build(rewriter)?.into_values(rewriter, expected),
+            None => decline(),
         })
     }
 
@@ -158,9 +152,7 @@ impl<'f> Attempt<'f> {
                     fit(builder, root, values)
                 });
         let outcome = outcome.and_then(|values| {
-            check(&self.builder, root, ends_block, &added, &values).map(|()| values)
-        });
-        let outcome = outcome.and_then(|values| {
+            check(&self.builder, root, ends_block, &added, &values)?;
             let ops = matched.iter().flat_map(|found| found.ops.iter().copied());
             self.outlining = Request::find(&self.builder, &added, ops)?;
             Ok(values)
@@ -168,7 +160,9 @@ impl<'f> Attempt<'f> {
         let values = match outcome {
             Ok(values) if !self.is_trial && self.outlining.is_none() => values,
             _ => {
-                added.iter().try_for_each(|&op| self.builder.erase(op))?;
+                for &op in &added {
+                    self.builder.erase(op)?;
+                }
                 return match outcome {
                     Err(error) if error.is_declining() => {
                         self.declined = Some(error);
@@ -180,11 +174,9 @@ impl<'f> Attempt<'f> {
         };
         let mut locations = SmallVec::<[_; 4]>::new();
         for found in matched {
-            found
-                .ops
-                .iter()
-                .filter(|_| !added.is_empty())
-                .for_each(|op| locations.push(op.location()));
+            if !added.is_empty() {
+                locations.extend(found.ops.iter().map(|op| op.location()));
+            }
             if found.formula.is_some() {
                 self.absorbed.extend(&found.ops);
             }
@@ -192,9 +184,9 @@ impl<'f> Attempt<'f> {
         let parts: usize = locations.iter().map(|each| each.part_count()).sum();
         if locations.len() > 1 && parts <= MOST_LOCATIONS {
             let fused = self.builder.fused_location(&locations);
-            added
-                .iter()
-                .try_for_each(|&op| self.builder.relocate(op, root.location(), fused))?;
+            for &op in &added {
+                self.builder.relocate(op, root.location(), fused)?;
+            }
         }
         self.released = root.used_values();
         self.added = added;
@@ -210,10 +202,10 @@ impl<'f> Attempt<'f> {
             self.put(&values, root)?;
         }
         // A terminator verifies only once it is last.
-        let terminator = self.added.first().filter(|_| ends_block);
-        terminator
-            .map_or(Ok(()), |&last| verify(last))
-            .map(|()| true)
+        if ends_block && let Some(&last) = self.added.first() {
+            verify(last)?;
+        }
+        Ok(true)
     }
 
     fn put(&mut self, values: &[Value<'f>], old: Op<'f>) -> Result<()> {
@@ -241,14 +233,15 @@ fn check<'f>(
     if ends_block && !added.first().is_some_and(|last| last.is_terminator()) {
         return Err(misplaced());
     }
-    let mut others = added
-        .iter()
-        .skip(ends_block.into())
-        .filter(|&&op| !builder.is_known_sound(op));
-    if others.clone().any(|op| op.is_terminator()) {
+    let others = &added[ends_block.into()..];
+    let doubtful = others.iter().filter(|&&op| !builder.is_known_sound(op));
+    if doubtful.clone().any(|op| op.is_terminator()) {
         return Err(misplaced());
     }
-    others.try_for_each(|&op| verify(op))
+    for &op in doubtful {
+        verify(op)?;
+    }
+    Ok(())
 }
 
 fn verify(op: Op) -> Result<()> {

@@ -8,6 +8,7 @@ use super::{Attempt, Report, RuleSet, Strategy};
 use crate::ir::{Block, Builder, Op, Visitor};
 use crate::outline::Symbols;
 use crate::{Error, ErrorKind, Result};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::collections::{BTreeSet, VecDeque};
@@ -78,8 +79,8 @@ impl<'a> Driver<'a> {
 
     pub fn report(self) -> Report {
         Report {
-            last: self.recent.back().map(|&rule| self.set.rules[rule]),
-            fired: self.set.rules.iter().copied().zip(self.counts).collect(),
+            last: self.recent.back().map(|&rule| self.set.rules[rule].clone()),
+            fired: self.set.rules.iter().cloned().zip(self.counts).collect(),
         }
     }
 
@@ -126,7 +127,7 @@ impl<'a> Driver<'a> {
         for &rule in &self.candidates {
             let mut attempt = Attempt::new(builder, &self.set.spared);
             attempt.users = self.set.strategy.is_greedy().then(Vec::new);
-            if attempt.run(self.set.rules[rule], op)? {
+            if attempt.run(&self.set.rules[rule], op)? {
                 (self.counts[rule], self.allowed) = (self.counts[rule] + 1, self.allowed - 1);
                 if self.recent.len() == REMEMBERED {
                     self.recent.pop_front();
@@ -134,9 +135,11 @@ impl<'a> Driver<'a> {
                 self.recent.push_back(rule);
                 if let Some(request) = attempt.outlining.take() {
                     self.is_unsettled = true;
-                    return request.grant(builder, &mut self.outlined).map(|()| true);
+                    request.grant(builder, &mut self.outlined)?;
+                } else {
+                    follow_up(&mut attempt)?;
                 }
-                return follow_up(&mut attempt).map(|()| true);
+                return Ok(true);
             }
             self.is_unsettled = true;
         }
@@ -145,17 +148,9 @@ impl<'a> Driver<'a> {
 
     pub fn cycle(&self) -> Error {
         let rules: BTreeSet<_> = self.recent.iter().collect();
-        let names: Vec<_> = rules
-            .into_iter()
-            .map(|&rule| self.set.rules[rule].to_string())
-            .collect();
-        Error::new(
-            ErrorKind::Rewrite,
-            format!(
-                "these rules keep rewriting without end: {}",
-                names.join(", ")
-            ),
-        )
+        let names = rules.iter().map(|&&rule| &self.set.rules[rule]).join(", ");
+        let message = format!("these rules keep rewriting without end: {names}");
+        Error::new(ErrorKind::Rewrite, message)
     }
 }
 
@@ -166,12 +161,7 @@ fn follow_up<'f>(
     tidies: bool,
     pending: &mut Pending<'f>,
 ) -> Result<()> {
-    let Attempt {
-        added,
-        released,
-        absorbed,
-        ..
-    } = attempt;
+    let (added, released) = (&attempt.added, &mut attempt.released);
     let many: Option<FxHashSet<_>> = (added.len() > FEW_OPS).then(|| added.iter().collect());
     let is_old = |op: Op<'f>| match &many {
         Some(many) => !many.contains(&op),
@@ -181,15 +171,15 @@ fn follow_up<'f>(
     while let Some(value) = released.pop().filter(|_| tidies) {
         if !value.is_unused() {
             // A guard on the number of uses may hold now.
-            pending.extend(
-                value
-                    .only_user()
-                    .filter(|&user| is_old(user) && value.definition().is_none_or(is_old))
-                    .map(|user| (user, false)),
-            );
+            if let Some(user) = value.only_user()
+                && is_old(user)
+                && value.definition().is_none_or(is_old)
+            {
+                pending.push((user, false));
+            }
         } else if let Some(op) = value.definition().filter(|&op| !builder.is_erased(op)) {
             if op.is_dead()
-                || absorbed.contains(&op) && op.results().all(|result| result.is_unused())
+                || attempt.absorbed.contains(&op) && op.results().all(|result| result.is_unused())
             {
                 released.extend_from_slice(&op.used_values());
                 builder.erase(op)?;
@@ -199,7 +189,7 @@ fn follow_up<'f>(
             }
         }
     }
-    for &op in &*added {
+    for &op in added {
         match op.region_count() {
             0 => pending.push((op, true)),
             _ => pending.extend(op.walk().into_iter().rev().map(|op| (op, true))),

@@ -1,7 +1,7 @@
 //! Matching one op against the type that its constructor returns.
 
 use crate::Values;
-use crate::dialect::{Description, Formula, Property, Ranges, Traits};
+use crate::dialect::{Count, Description, Formula, Property, Ranges, Traits};
 use crate::emit::Group;
 use crate::ir::{Op, Value, matched};
 use crate::recognize::{Recognized, recognize};
@@ -25,11 +25,9 @@ pub trait Pattern<'f> {
     type Fields;
 
     /// What a tuple pattern sees of a match.
-    #[doc(hidden)]
     fn operands(found: &Found<'f>) -> Option<Self::Operands>;
 
     /// What a struct pattern sees of a match.
-    #[doc(hidden)]
     fn fields(found: &Found<'f>) -> Option<Self::Fields>;
 }
 
@@ -42,9 +40,8 @@ impl<'f> Op<'f> {
     /// Its operands and attributes by name, if it [`is`](Self::is) a `P`.
     pub fn fields<P: Pattern<'f>>(self) -> Option<P::Fields> {
         Found::all(P::DESCRIPTION, self, None, || true)
-            .first()
-            .inspect(|found| found.note_disguise())
-            .and_then(P::fields)
+            .first()?
+            .fields::<P>()
     }
 }
 
@@ -52,17 +49,16 @@ impl<'f> Value<'f> {
     /// The operands and attributes by name, if this is the first result of a `P` with no effects.
     pub fn fields<P: Pattern<'f>>(self) -> Option<P::Fields> {
         Found::nested(P::DESCRIPTION, self, 0)
-            .first()
-            .inspect(|found| found.note_disguise())
-            .and_then(P::fields)
+            .first()?
+            .fields::<P>()
     }
 }
 
-/// One way in which an op matches.
+/// One way in which an op matches, for a rule that does [its own matching](super::Rule::with_matcher).
 pub struct Found<'f> {
     /// The op, then any others that it takes to compute a formula.
     pub(super) ops: SmallVec<[Op<'f>; 1]>,
-    operands: Values<'f>,
+    pub(super) operands: Values<'f>,
     /// Empty if each group has one operand.
     ranges: Vec<Range<usize>>,
     /// The attributes of a structured op.
@@ -81,27 +77,42 @@ impl<'f> Found<'f> {
     /// The ways in which `op` matches as the root of a rule. It may have effects only if it is
     /// named outright, since the rule then knows what it replaces.
     pub fn root(description: &'static Description, op: Op<'f>) -> Ways<'f> {
-        let is_named = || {
-            (description.has_member.is_none() || description.traits.has(Traits::LINALG_FORM))
-                && (op.region_count() == 0
-                    || op
-                        .blocks()
-                        .flat_map(|block| block.ops())
-                        .all(Op::is_effect_free))
-        };
-        Self::all(description, op, None, || is_named() || op.is_effect_free())
+        let is_named =
+            description.has_member.is_none() || description.traits.has(Traits::LINALG_FORM);
+        Self::all(description, op, None, || {
+            is_named && holds_no_effects(op) || op.is_effect_free()
+        })
     }
 
     /// `op` as the root of a rule that matches anything, if it has no effects.
     pub fn any(op: Op<'f>) -> Option<Self> {
-        op.is_effect_free().then(|| Self {
+        op.is_effect_free().then(|| Self::plain(op, Values::new()))
+    }
+
+    /// `op` if it is called `name`: as a root, or else as what gives `result`.
+    pub(super) fn named(name: &str, op: Op<'f>, result: Option<Value<'f>>) -> Option<Self> {
+        let is_allowed = match result {
+            Some(value) => value.position() == 0 && op.is_effect_free(),
+            None => holds_no_effects(op),
+        };
+        if op.name() != name || !is_allowed {
+            return None;
+        }
+        let mut operands = op.operands();
+        Tie::label(op, &mut operands, result);
+        Some(Self::plain(op, operands))
+    }
+
+    #[inline]
+    fn plain(op: Op<'f>, operands: Values<'f>) -> Self {
+        Self {
             ops: [op].into(),
-            operands: Values::new(),
+            operands,
             ranges: Vec::new(),
             values: Vec::new(),
             formula: None,
             sign: None,
-        })
+        }
     }
 
     /// The ways in which `value` is the result `position` of a match. That has no effects, since a
@@ -128,10 +139,10 @@ impl<'f> Found<'f> {
         effects_allow: impl FnOnce() -> bool,
     ) -> Ways<'f> {
         let is_result = result.is_none_or(|(value, position)| value.position() == position);
-        let is_named = description.has_member.map_or_else(
-            || op.name() == description.name,
-            |has_member| has_member(op),
-        );
+        let is_named = match description.has_member {
+            Some(has_member) => has_member(op),
+            None => op.name() == description.name,
+        };
         let mut ways = Ways::new();
         match description.formula {
             Some(formula) => Self::add_structured(
@@ -161,7 +172,7 @@ impl<'f> Found<'f> {
             && description
                 .operands
                 .iter()
-                .all(|port| port.count == crate::dialect::Count::One);
+                .all(|port| port.count == Count::One);
         let ranges = if is_simple {
             (operands.len() == description.operands.len()).then(Vec::new)
         } else {
@@ -175,12 +186,9 @@ impl<'f> Found<'f> {
             _ => None,
         };
         let found = |operands, ranges| Self {
-            ops: [op].into(),
-            operands,
             ranges,
-            values: Vec::new(),
-            formula: None,
             sign: result.and_then(Value::given_sign),
+            ..Self::plain(op, operands)
         };
         ways.push(found(operands, ranges));
         if let Some((operands, ranges)) = swapped {
@@ -199,16 +207,18 @@ impl<'f> Found<'f> {
         let Ok(definition) = (formula.definition)() else {
             return;
         };
+        let recognized = |(binding, readings)| Recognized {
+            binding,
+            ops: vec![op],
+            readings,
+        };
         let found = match named {
-            Some(is_result) => Formula::read_with_signs(&definition, op)
-                .into_iter()
-                .filter(|_| is_result)
-                .map(|(binding, readings)| Recognized {
-                    binding,
-                    ops: vec![op],
-                    readings,
-                })
-                .collect(),
+            Some(true) => Vec::from_iter(
+                Formula::read_with_signs(&definition, op)
+                    .into_iter()
+                    .map(recognized),
+            ),
+            Some(false) => return,
             None => recognize(&definition, op, result),
         };
         for mut way in found {
@@ -230,15 +240,10 @@ impl<'f> Found<'f> {
             readings,
         } = way;
         readings.label(definition, &mut binding.operands);
-        let mut read: Vec<_> = binding
-            .operands
-            .into_iter()
-            .enumerate()
-            .filter(|(position, _)| definition.reads(*position))
-            .collect();
-        read.sort_by_key(|(position, _)| {
-            definition.declaration().operands[*position].role == Role::Output
-        });
+        let mut read = Vec::from_iter(binding.operands.into_iter().enumerate());
+        read.retain(|(position, _)| definition.reads(*position));
+        let declared = &definition.declaration().operands;
+        read.sort_by_key(|(position, _)| declared[*position].role == Role::Output);
         let operands = read.into_iter().filter_map(|(_, value)| value).collect();
         Self {
             ops: ops.into(),
@@ -253,6 +258,11 @@ impl<'f> Found<'f> {
     /// The op that matched.
     pub fn op(&self) -> Op<'f> {
         self.ops[0]
+    }
+
+    fn fields<P: Pattern<'f>>(&self) -> Option<P::Fields> {
+        self.note_disguise();
+        P::fields(self)
     }
 
     /// Keeps `like` from copying linalg that is only a part of the formula, or that
@@ -270,7 +280,9 @@ impl<'f> Found<'f> {
 
     /// `ways`, in which a constant is read with the sign that a literal needs to equal it.
     pub fn for_literal(mut ways: Ways<'f>, signed: bool) -> Ways<'f> {
-        ways.iter_mut().for_each(|way| way.sign = Some(signed));
+        for way in &mut ways {
+            way.sign = Some(signed);
+        }
         ways
     }
 
@@ -286,23 +298,30 @@ impl<'f> Found<'f> {
     /// The operands in `group`.
     #[inline]
     pub fn operands<T: Group<'f>>(&self, group: usize) -> Option<T> {
-        T::from_values(
-            self.operands
-                .get(self.ranges.get(group).cloned().unwrap_or(group..group + 1))?,
-        )
+        let range = self.ranges.get(group).cloned().unwrap_or(group..group + 1);
+        T::from_values(self.operands.get(range)?)
     }
 
     /// The attribute `name`, or `Some(None)` if the op has none. `None` if it is not a `T`.
     pub fn attribute<T: Property<'f>>(&self, name: &str) -> Option<Option<T>> {
-        self.op()
-            .attribute(name)
-            .map_or(Some(None), |found| T::read(found).map(Some))
+        match self.op().attribute(name) {
+            Some(found) => T::read(found).map(Some),
+            None => Some(None),
+        }
     }
 
     /// The attribute at `position` of a structured op.
     pub fn value<T: FromAttributeValue>(&self, position: usize) -> Option<T> {
         T::from_value(self.values.get(position)?)
     }
+}
+
+fn holds_no_effects(op: Op) -> bool {
+    op.region_count() == 0
+        || op
+            .blocks()
+            .flat_map(|block| block.ops())
+            .all(Op::is_effect_free)
 }
 
 /// What an attribute of a structured op is in a pattern.
@@ -333,11 +352,7 @@ impl<T: TryFrom<i128>, const N: usize> FromAttributeValue for [T; N] {
         let AttributeValue::Array(items) = value else {
             return None;
         };
-        items
-            .iter()
-            .map(|&item| item.try_into().ok())
-            .collect::<Option<Vec<T>>>()?
-            .try_into()
-            .ok()
+        let items = items.iter().map(|&item| item.try_into().ok());
+        items.collect::<Option<Vec<T>>>()?.try_into().ok()
     }
 }

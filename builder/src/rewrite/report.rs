@@ -3,15 +3,16 @@
 use super::Rule;
 use crate::Place;
 use std::fmt;
+use std::sync::Arc;
 
 /// What [`RuleSet::apply`](super::RuleSet::apply) did.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Report {
     /// Each rule, in order, with how often it fired.
-    pub fired: Vec<(&'static Rule, usize)>,
+    pub fired: Vec<(Arc<Rule>, usize)>,
     /// The rule that fired last.
-    pub last: Option<&'static Rule>,
+    pub last: Option<Arc<Rule>>,
 }
 
 impl Report {
@@ -23,9 +24,10 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.fired
-            .iter()
-            .try_for_each(|(rule, count)| writeln!(formatter, "{count:>8}  {rule}"))
+        for (rule, count) in &self.fired {
+            writeln!(formatter, "{count:>8}  {rule}")?;
+        }
+        Ok(())
     }
 }
 
@@ -38,7 +40,7 @@ pub struct Explanation {
     /// Where the op is.
     pub place: Option<Place>,
     /// The rule.
-    pub rule: &'static Rule,
+    pub rule: Arc<Rule>,
     /// Why the rule does not apply, or nothing if it does.
     pub reason: Option<String>,
 }
@@ -46,13 +48,10 @@ pub struct Explanation {
 impl fmt::Display for Explanation {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let place = crate::error::prefix(&self.place);
+        let (rule, op) = (&self.rule, &self.op);
         match &self.reason {
-            Some(reason) => write!(
-                formatter,
-                "{place}{} does not apply to `{}`: {reason}",
-                self.rule, self.op
-            ),
-            None => write!(formatter, "{place}{} applies to `{}`", self.rule, self.op),
+            Some(why) => write!(formatter, "{place}{rule} does not apply to `{op}`: {why}"),
+            None => write!(formatter, "{place}{rule} applies to `{op}`"),
         }
     }
 }

@@ -24,16 +24,19 @@ impl<'f> std::ops::Deref for Rewriter<'f> {
 )]
 pub trait OutsideRule {}
 
-#[doc(hidden)]
+/// These hide the methods of [`Builder`], so that a call gets a compile error that says what to do.
 impl Rewriter<'_> {
+    /// Cannot be called. A rule returns [`erase()`] instead.
     pub fn erase(&self, _: impl OutsideRule) -> Result<()> {
         decline()
     }
 
+    /// Cannot be called. A rule returns what replaces its op.
     pub fn replace<T>(&self, _: impl OutsideRule, _: T) -> Result<()> {
         decline()
     }
 
+    /// Cannot be called. A rule returns what replaces its op.
     pub fn replace_uses<T>(&self, _: impl OutsideRule, _: T) -> Result<()> {
         decline()
     }
@@ -50,9 +53,9 @@ pub fn keep_attributes<'f>(from: Op<'f>, replacement: impl IntoValues<'f> + 'f) 
         let before = builder.last_inserted();
         let values = replacement.into_values(builder, expected)?;
         if let Some(new) = builder.last_inserted().filter(|&last| Some(last) != before) {
-            from.discardable_attributes()
-                .into_iter()
-                .try_for_each(|(name, value)| builder.set_attribute(new, name, value))?;
+            for (name, value) in from.discardable_attributes() {
+                builder.set_attribute(new, name, value)?;
+            }
         }
         Ok(values)
     }))

@@ -6,25 +6,28 @@
 use super::Rule;
 use crate::dialect::{Count, Description, Traits};
 use crate::ir::Op;
-use opsmith_model::Constant;
+use opsmith_model::{Constant, ScalarOp};
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 /// Each commutative op in a pattern doubles its branches. Past this, the deeper tests are left out.
 const MOST_BRANCHES: usize = 64;
 
 /// The part of a pattern that can be tested by looking at op names and constants.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Shape {
     /// Anything.
     Any,
     /// A literal. It is tested where it is the value of `arith.constant`.
     Number(f64),
+    /// The op of this name.
+    Named(&'static str),
     /// An op, and what some of its operands must be.
     Op(&'static Description, &'static [(Slot, Shape)]),
 }
 
 /// Names an operand, in the way that a pattern does.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Slot {
     /// In a tuple pattern.
     Position(usize),
@@ -64,32 +67,33 @@ struct Cases {
 
 /// The alternatives, each a list of tests that must all pass.
 fn branches(shape: &Shape, path: &Path) -> Vec<Tests> {
-    let Shape::Op(description, parts) = shape else {
-        return vec![Vec::new()];
-    };
     let test = |key| vec![(path.clone(), key)];
+    let (description, parts) = match *shape {
+        Shape::Op(description, parts) => (description, parts),
+        Shape::Named(name) => return vec![test(Key::Name(name))],
+        Shape::Any | Shape::Number(_) => return vec![Vec::new()],
+    };
     match parts {
         _ if description.traits.has(Traits::LINALG_FORM) => return vec![test(Key::Linalg)],
         _ if description.has_member.is_some() => return vec![Vec::new()],
         _ if description.formula.is_some() => {
             return vec![test(Key::Name(description.name)), test(Key::Linalg)];
         }
-        [(_, Shape::Number(value))] if description.name == "arith.constant" && !path.is_empty() => {
+        [(_, Shape::Number(value))]
+            if description.name == ScalarOp::Constant.name() && !path.is_empty() =>
+        {
             return vec![test(number(*value))];
         }
         _ => {}
     }
-    let fixed = description
-        .operands
-        .iter()
+    let ports = description.operands.iter();
+    let fixed = ports
+        .clone()
         .take_while(|port| port.count == Count::One)
         .count();
     let position = |slot: &Slot| match slot {
         Slot::Position(position) => Some(*position),
-        Slot::Name(name) => description
-            .operands
-            .iter()
-            .position(|port| port.name == *name),
+        Slot::Name(name) => ports.clone().position(|port| port.name == *name),
     };
     let commutes = description.commutes(None);
     let mut all = Vec::new();
@@ -100,14 +104,8 @@ fn branches(shape: &Shape, path: &Path) -> Vec<Tests> {
             let Some(position) = position(slot).filter(|&position| position < fixed) else {
                 continue;
             };
-            let inner = branches(
-                part,
-                &[
-                    &path[..],
-                    &[position ^ usize::from(swapped && position < 2)],
-                ]
-                .concat(),
-            );
+            let position = position ^ usize::from(swapped && position < 2);
+            let inner = branches(part, &[&path[..], &[position]].concat());
             if alternatives.len() * inner.len() <= MOST_BRANCHES {
                 alternatives = alternatives
                     .iter()
@@ -121,35 +119,26 @@ fn branches(shape: &Shape, path: &Path) -> Vec<Tests> {
 }
 
 impl Tree {
-    pub fn new(rules: &[&'static Rule]) -> Self {
+    pub fn new(rules: &[Arc<Rule>]) -> Self {
         let mut root = Self::default();
         for (number, rule) in rules.iter().enumerate() {
-            for mut tests in rule
-                .shapes
-                .iter()
-                .flat_map(|shape| branches(shape, &Path::new()))
-            {
+            let shapes = rule.shapes.iter();
+            for mut tests in shapes.flat_map(|shape| branches(shape, &Path::new())) {
                 // One order for all rules lets them share their first tests.
                 tests.sort_by(|left, right| left.0.cmp(&right.0));
-                tests
-                    .into_iter()
-                    .fold(&mut root, Self::child)
-                    .rules
-                    .push(number);
+                let leaf = tests.into_iter().fold(&mut root, Self::child);
+                leaf.rules.push(number);
             }
         }
         root
     }
 
     fn child(&mut self, (path, key): (Path, Key)) -> &mut Self {
-        let switch = self
-            .switches
-            .iter()
-            .position(|(tested, _)| *tested == path)
-            .unwrap_or_else(|| {
-                self.switches.push((path, Cases::default()));
-                self.switches.len() - 1
-            });
+        let known = self.switches.iter().position(|(tested, _)| *tested == path);
+        let switch = known.unwrap_or(self.switches.len());
+        if known.is_none() {
+            self.switches.push((path, Cases::default()));
+        }
         match (&mut self.switches[switch].1, key) {
             (cases, Key::Name(name)) => cases.names.entry(name).or_default(),
             (cases, other) => cases.others.entry(other).or_default(),
@@ -158,29 +147,28 @@ impl Tree {
 
     /// Adds the rules that may match `root` to `found`, in any order and perhaps twice.
     pub fn candidates(&self, root: Op, found: &mut Vec<usize>) {
-        self.rules.iter().for_each(|&rule| found.push(rule));
+        found.extend(self.rules.iter().copied());
         for (path, cases) in &self.switches {
-            let Some(op) = path
-                .iter()
-                .try_fold(root, |op, &position| op.operand(position)?.definition())
-            else {
+            let producer = |op, &position| Op::operand(op, position)?.definition();
+            let Some(op) = path.iter().try_fold(root, producer) else {
                 continue;
             };
             let name = op.name();
             if let Some(next) = cases.names.get(name) {
                 next.candidates(root, found);
             }
-            let others = match name {
-                _ if cases.others.is_empty() => [None; 2],
-                "arith.constant" => numbers(op),
-                _ => [name.starts_with("linalg.").then_some(Key::Linalg), None],
+            if cases.others.is_empty() {
+                continue;
+            }
+            let keys = if name == ScalarOp::Constant.name() {
+                numbers(op)
+            } else {
+                [name.starts_with("linalg.").then_some(Key::Linalg), None]
             };
-            for next in others
-                .iter()
-                .flatten()
-                .filter_map(|key| cases.others.get(key))
-            {
-                next.candidates(root, found);
+            for key in keys.iter().flatten() {
+                if let Some(next) = cases.others.get(key) {
+                    next.candidates(root, found);
+                }
             }
         }
     }

@@ -41,19 +41,21 @@ impl<'f> Worklist<'f> {
     }
 
     fn pop(&mut self) -> Option<Op<'f>> {
-        let next = self.ops.pop().or_else(|| self.wide.pop());
-        next.inspect(|op| _ = self.present.remove(op))
+        let next = self.ops.pop().or_else(|| self.wide.pop())?;
+        self.present.remove(&next);
+        Some(next)
     }
 
     /// Queues what may change now that `values` have lost a use.
     fn release(&mut self, values: &[Value<'f>]) {
         for value in values {
             let user = value.only_user();
-            if let Some(op) = value
-                .definition()
-                .filter(|_| user.is_some() || value.is_unused())
+            if let Some(op) = value.definition()
+                && (user.is_some() || value.is_unused())
             {
-                user.into_iter().for_each(|user| self.push_user(user));
+                if let Some(user) = user {
+                    self.push_user(user);
+                }
                 self.push(op);
             }
         }
@@ -66,11 +68,9 @@ impl<'f> Worklist<'f> {
                 _ => op.walk().into_iter().for_each(|op| self.push(op)),
             }
         }
-        attempt
-            .users
-            .iter()
-            .flatten()
-            .for_each(|&op| self.push_user(op));
+        for &op in attempt.users.iter().flatten() {
+            self.push_user(op);
+        }
         self.release(&attempt.released);
     }
 }
@@ -136,8 +136,8 @@ fn drain<'f>(driver: &mut Driver, builder: &Builder<'f>, mut list: Worklist<'f>)
 fn gather_constants<'f>(builder: &Builder<'f>, root: Op<'f>) -> Result<Vec<Op<'f>>> {
     let (mut first, mut placed, mut ops) = (FxHashMap::default(), FxHashSet::default(), Vec::new());
     for op in root.walk().into_iter().skip(1) {
-        if let Some((value, home)) =
-            constant(builder, op).and_then(|value| Some((value, home(op, root)?)))
+        if let Some(value) = constant(builder, op)
+            && let Some(home) = home(op, root)
         {
             let (result, dialect) = (op.result()?, op.name().split('.').next());
             let kept = *first

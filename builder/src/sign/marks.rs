@@ -21,7 +21,9 @@ fn function_mark(function: Op, list: &str, position: usize) -> Option<bool> {
 
 /// The sign that the function or the named op that defines `value` gives it.
 pub fn marked_sign<'f>(value: Value<'f>) -> Option<bool> {
-    value.holds_integers().then_some(())?;
+    if !value.holds_integers() {
+        return None;
+    }
     let Some(op) = value.definition() else {
         let block = value.block()?;
         let is_entry = |op: &Op<'f>| op.name() == "func.func" && op.body(0) == Some(block);
@@ -74,12 +76,8 @@ pub fn may_be_unsigned(value: Value) -> bool {
             },
         };
         let is_alike = |source: &Value<'_>| signless_element(*source) == element;
-        pending.extend(
-            sources
-                .into_iter()
-                .filter(is_alike)
-                .filter(|&source| seen.insert(source)),
-        );
+        let alike = sources.into_iter().filter(is_alike);
+        pending.extend(alike.filter(|&source| seen.insert(source)));
     }
     false
 }

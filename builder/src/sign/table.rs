@@ -10,6 +10,14 @@ use crate::ir::{Op, Value};
 use itertools::Itertools;
 use opsmith_model::Element;
 
+/// Keeps the readings in which `value` has this sign. Returns whether each op has one left.
+fn require<'f>(ops: &mut [Readings<'f>], value: Value<'f>, signed: bool) -> bool {
+    for op in &mut *ops {
+        op.require(value, signed);
+    }
+    ops.iter().all(Readings::is_possible)
+}
+
 /// Narrows `ops` until they agree on each value. Returns whether they can.
 fn agree(ops: &mut [Readings]) -> bool {
     let mut applied = Vec::new();
@@ -23,8 +31,7 @@ fn agree(ops: &mut [Readings]) -> bool {
             return true;
         };
         applied.push((value, signed));
-        ops.iter_mut().for_each(|op| op.require(value, signed));
-        if !ops.iter().all(Readings::is_possible) {
+        if !require(ops, value, signed) {
             return false;
         }
     }
@@ -34,18 +41,16 @@ impl Table {
     /// `None` if the ops differ on a sign.
     fn solve<'f>(root: Op<'f>, plain: &[Op<'f>], formulas: &[&Readings<'f>]) -> Option<Self> {
         let mut ops: Vec<Readings> = formulas.iter().copied().cloned().collect();
-        ops.extend(
-            plain
-                .iter()
-                .flat_map(|&op| Tie::all(op))
-                .map(Readings::from),
-        );
+        let ties = plain.iter().flat_map(|&op| Tie::all(op));
+        ops.extend(ties.map(Readings::from));
         let results = root.results().filter(|result| result.holds_integers());
         ops.extend(results.map(|result| {
             let values = [result].into_iter().collect();
             Readings::from(Tie { values, sign: None })
         }));
-        agree(&mut ops).then_some(())?;
+        if !agree(&mut ops) {
+            return None;
+        }
         // Where the ops leave the choice, the IR around them makes it.
         let signs = ops.iter().flat_map(Readings::signs);
         let open: Vec<_> = signs.filter(|(_, sign)| sign.is_none()).collect();
@@ -53,13 +58,10 @@ impl Table {
         let defined = open.iter().map(|&(value, _)| (value, value.is_signed()));
         let used = (open.iter().filter(|(value, _)| is_root(*value)))
             .map(|&(value, _)| (value, sign_of_uses(value)));
-        for (value, signed) in defined
-            .chain(used)
-            .filter_map(|(value, sign)| Some((value, sign?)))
-        {
+        for (value, sign) in defined.chain(used) {
+            let Some(signed) = sign else { continue };
             let mut narrowed = ops.clone();
-            narrowed.iter_mut().for_each(|op| op.require(value, signed));
-            if narrowed.iter().all(Readings::is_possible) && agree(&mut narrowed) {
+            if require(&mut narrowed, value, signed) && agree(&mut narrowed) {
                 ops = narrowed;
             }
         }
@@ -79,19 +81,22 @@ impl Table {
     fn of_plain_ops(ops: &[Op]) -> Self {
         Self::solve(ops[0], ops, &[]).unwrap_or_else(|| {
             let mut unknown = Self::default();
-            let values = ops.iter().flat_map(|op| op.results().chain(op.operands()));
-            values.for_each(|value| unknown.add(value, None, Origin::Matched));
+            for value in ops.iter().flat_map(|op| op.results().chain(op.operands())) {
+                unknown.add(value, None, Origin::Matched);
+            }
             unknown
         })
     }
 
     fn add(&mut self, value: Value, sign: Option<bool>, origin: Origin) {
-        self.0.extend(signless_element(value).map(|element| Entry {
-            address: value.address(),
-            element,
-            sign,
-            origin,
-        }));
+        if let Some(element) = signless_element(value) {
+            self.0.push(Entry {
+                address: value.address(),
+                element,
+                sign,
+                origin,
+            });
+        }
     }
 }
 
@@ -109,11 +114,13 @@ pub fn enter_match<'f>(root: Op<'f>, plain: &[Op<'f>], formulas: &[&Readings<'f>
         matched::enter(plain, None);
         return true;
     }
-    let table = Table::solve(root, plain, formulas)
-        .or_else(|| (!formulas.iter().any(|op| op.has_integers())).then(Table::default));
-    table
-        .map(|table| matched::enter(&[], Some(table)))
-        .is_some()
+    let table = match Table::solve(root, plain, formulas) {
+        Some(table) => table,
+        None if formulas.iter().any(|op| op.has_integers()) => return false,
+        None => Table::default(),
+    };
+    matched::enter(&[], Some(table));
+    true
 }
 
 /// What the running rule knows of `value`, if it has matched or built it.

@@ -4,6 +4,7 @@ use super::signless_element;
 use crate::ir::{Op, Value};
 use crate::{Generic, Values};
 use itertools::Itertools;
+use opsmith_model::ScalarOp;
 use opsmith_model::plan::IntegerPredicate;
 
 /// Operands and results of one op that have the same sign.
@@ -26,28 +27,10 @@ enum Tied {
 }
 
 fn tied(op: Op) -> Option<(Tied, Option<bool>)> {
-    let (signed, unsigned) = (Some(true), Some(false));
+    if let Some(scalar) = op.scalar() {
+        return tied_in_scalar(op, scalar);
+    }
     Some(match op.name().split_once('.')? {
-        ("arith", "addi" | "subi" | "muli" | "andi" | "ori" | "xori") => (Tied::All, None),
-        ("arith", "select") => (Tied::Rest, None),
-        ("arith", "divsi" | "remsi" | "ceildivsi" | "floordivsi" | "maxsi" | "minsi")
-        | ("arith", "mulsi_extended")
-        | ("math", "absi" | "ipowi") => (Tied::All, signed),
-        ("arith", "divui" | "remui" | "ceildivui" | "maxui" | "minui")
-        | ("arith", "mului_extended" | "addui_extended") => (Tied::All, unsigned),
-        ("arith", "shli") => (Tied::First, None),
-        ("arith", "shrsi") => (Tied::First, signed),
-        ("arith", "shrui") => (Tied::First, unsigned),
-        ("arith", "extsi" | "sitofp" | "index_cast") => (Tied::Operands, signed),
-        ("arith", "extui" | "uitofp" | "index_castui") => (Tied::Operands, unsigned),
-        ("arith", "fptosi") => (Tied::Results, signed),
-        ("arith", "fptoui") => (Tied::Results, unsigned),
-        ("arith", "cmpi") => {
-            let predicate = op.attribute("predicate")?.as_integer()?;
-            let is_ordering = predicate >= IntegerPredicate::Slt as i64;
-            let is_signed = predicate < IntegerPredicate::Ult as i64;
-            (Tied::Operands, is_ordering.then_some(is_signed))
-        }
         ("tensor", "concat" | "from_elements" | "splat" | "insert" | "insert_slice") => {
             (Tied::All, None)
         }
@@ -57,6 +40,28 @@ fn tied(op: Op) -> Option<(Tied, Option<bool>)> {
         | ("linalg", "transpose" | "broadcast") => (Tied::First, None),
         _ => return None,
     })
+}
+
+fn tied_in_scalar(op: Op, scalar: ScalarOp) -> Option<(Tied, Option<bool>)> {
+    use ScalarOp::*;
+    let tied = match scalar {
+        CmpI => {
+            let predicate = op.attribute("predicate")?.as_integer()?;
+            let is_ordering = predicate >= IntegerPredicate::Slt as i64;
+            let is_signed = predicate < IntegerPredicate::Ult as i64;
+            return Some((Tied::Operands, is_ordering.then_some(is_signed)));
+        }
+        Select => Tied::Rest,
+        ShlI | ShrSI | ShrUI => Tied::First,
+        ExtSI | ExtUI | SIToFP | UIToFP | IndexCast | IndexCastUI => Tied::Operands,
+        FPToSI | FPToUI => Tied::Results,
+        AddI | SubI | MulI | AndI | OrI | XorI => Tied::All,
+        // Their one integer is only an exponent.
+        FPowI | ComplexPowI => return None,
+        _ if scalar.is_signed().is_some() => Tied::All,
+        _ => return None,
+    };
+    Some((tied, scalar.is_signed()))
 }
 
 impl<'f> Tie<'f> {

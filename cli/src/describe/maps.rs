@@ -1,14 +1,13 @@
 //! The indexing maps of a formula, at made-up operands.
 
 use super::section;
-use opsmith_builder::Result;
 use opsmith_builder::model::declaration::{Attribute, DeclaredOperand, Role};
 use opsmith_builder::model::interface::OperandType;
 use opsmith_builder::model::plan::{Axis, Given, PlannedOp, Signature};
-use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{
     AttributeKind, AttributeValue, Constant, Definition, Element, Function, Planning,
 };
+use opsmith_builder::{Builder, Context, Module, Result};
 
 /// The maps and loops of each `linalg.generic` that the op becomes. They depend on ranks and
 /// attributes, so those are made up where the declaration leaves them open.
@@ -68,7 +67,8 @@ pub fn maps(definition: &Definition) -> Result<String> {
                 _ => None,
             }),
     );
-    let mut lines = Vec::new();
+    let context = Context::new();
+    let (mut scratch, mut lines) = (Module::new(&context), Vec::new());
     for step in &plan.steps {
         let PlannedOp::Generic(generic) = step else {
             continue;
@@ -86,16 +86,18 @@ pub fn maps(definition: &Definition) -> Result<String> {
             .collect();
         lines.push(format!("linalg.generic [{}]", kinds.join(", ")));
         for (side, accesses) in [("in ", &generic.inputs), ("out", &generic.outputs)] {
-            lines.extend(accesses.iter().map(|access| {
+            for access in accesses {
                 let name = declaration
                     .operands
                     .get(access.array)
                     .map_or("(temporary)", |operand| &operand.name.text);
-                format!(
-                    "  {side} {name}: {}",
-                    Quantity::affine_map(kinds.len(), &access.subscripts)
-                )
-            }));
+                let print = |builder: &Builder| {
+                    builder
+                        .indexing_map(kinds.len(), &access.subscripts)
+                        .map(|map| map.to_string())
+                };
+                lines.push(format!("  {side} {name}: {}", scratch.edit(print)?));
+            }
         }
     }
     let title = if assumed.is_empty() {

@@ -63,8 +63,7 @@ fn constructor(op: &Op, support: &TokenStream, is_sound: bool, is_registered: bo
         .map(|(name, _)| name)
         .collect();
     let count = inputs.len();
-    let form = is_registered
-        .then(|| quote!(.declared(<#name as #support::rewrite::Pattern>::DESCRIPTION)));
+    let form = is_registered.then(|| quote!(let call = #support::declared_form(call, <#name as #support::rewrite::Pattern>::DESCRIPTION);));
     let required = op
         .source
         .attributes
@@ -82,12 +81,12 @@ fn constructor(op: &Op, support: &TokenStream, is_sound: bool, is_registered: bo
         #[allow(dead_code, unused_variables, clippy::too_many_arguments, clippy::pedantic)]
         #[track_caller]
         #visibility fn #name<'f>(#(#inputs: impl ::std::convert::Into<#support::Operand<'f>>,)* #(#parameters),*) -> #name<'f> {
-            #name {
-                call: #support::Call::try_new(
-                    <#name as #support::Declared>::definition(),
-                    ::std::convert::identity::<[#support::Operand<'f>; #count]>([#(#inputs.into()),*]),
-                )#(#settings)* #form,
-            }
+            let call = #support::Call::try_new(
+                <#name as #support::Declared>::definition(),
+                ::std::convert::identity::<[#support::Operand<'f>; #count]>([#(#inputs.into()),*]),
+            )#(#settings)*;
+            #form
+            #name { call }
         }
     }
 }
@@ -177,10 +176,7 @@ fn declared(op: &Op, definition: Option<&Definition>) -> TokenStream {
             paths.sort_by_key(|(origin, _)| **origin);
             (
                 Some(interface(op)),
-                paths
-                    .into_iter()
-                    .map(|(_, path)| data::declared(path))
-                    .collect(),
+                paths.into_iter().map(|(_, path)| callee(path)).collect(),
                 &op.source.checks[..],
                 data::declaration(op),
             )
@@ -197,10 +193,12 @@ fn declared(op: &Op, definition: Option<&Definition>) -> TokenStream {
     let callees =
         quote_spanned!(name.span()=> const CALLEES: () = { #(let () = #callees::CALLEES;)* };);
     quote! {
-        impl __opsmith::Declared for #name<'_> {
+        impl __opsmith::Callee for #name<'_> {
             const INTERFACE: ::std::option::Option<__model::interface::Interface> = #interface;
             #callees
+        }
 
+        impl __opsmith::Declared for #name<'_> {
             fn definition() -> __opsmith::Result<__model::Definition> {
                 static __DEFINITION: ::std::sync::LazyLock<__opsmith::Result<__model::Definition>> = ::std::sync::LazyLock::new(|| {
                     #(#checks)*
@@ -210,8 +208,12 @@ fn declared(op: &Op, definition: Option<&Definition>) -> TokenStream {
             }
         }
 
-        const _: () = <#name as __opsmith::Declared>::CALLEES;
+        const _: () = <#name as __opsmith::Callee>::CALLEES;
     }
+}
+
+fn callee(path: &syn::Path) -> TokenStream {
+    quote_spanned!(path.span()=> <#path as __opsmith::Callee>)
 }
 
 fn interface(op: &Op) -> TokenStream {
@@ -252,10 +254,7 @@ fn assumptions(op: &Op, definition: &Definition) -> TokenStream {
     let mut calls = std::collections::BTreeMap::<_, Vec<_>>::new();
     for (call, token, assumption) in definition.assumptions() {
         let path = &op.source.callees[&call.0];
-        let (callee, name) = (
-            data::declared(path),
-            &path.segments[path.segments.len() - 1].ident,
-        );
+        let (callee, name) = (callee(path), &path.segments[path.segments.len() - 1].ident);
         let message = match assumption {
             Assumption::Arity(arity) => format!(
                 "`{name}` does not take {arity} argument{}; give its operands, then the attributes that have no default",

@@ -43,19 +43,14 @@ fn text(tokens: impl ToTokens) -> String {
     .replace("&&", "&& ")
 }
 
-pub fn rules(set: &RuleSet) -> TokenStream {
-    let (items, rules) = (
-        set.items,
-        set.rules.iter().map(|rule| self::rule(set, rule)),
-    );
-    quote! {
-        #(#items)*
-        static RULES: &[__rewrite::Rule] = &[#(#rules),*];
-    }
+/// The items of the user's function, and the array of its rules.
+pub fn rules(set: &RuleSet) -> (TokenStream, TokenStream) {
+    let (items, rules) = (set.items, set.rules.iter().map(|each| rule(set, each)));
+    (quote!(#(#items)*), quote!([#(#rules),*]))
 }
 
 fn rule(set: &RuleSet, rule: &Rule) -> TokenStream {
-    let (name, pattern) = (&set.name, text(rule.written));
+    let pattern = text(rule.written);
     // Only the compiler's spans have a place, and those of a unit test have none.
     let span = proc_macro::is_available().then(|| rule.written.span().unwrap());
     let (line, column, attempt, subject) = (
@@ -64,12 +59,12 @@ fn rule(set: &RuleSet, rule: &Rule) -> TokenStream {
         hidden("attempt"),
         &set.op.pat,
     );
-    let mut reasons = Vec::new();
+    let mut steps = 0;
     let alternatives = rule.alternatives.iter().map(|pattern| {
         Matcher {
             set,
             rule,
-            reasons: &mut reasons,
+            steps: &mut steps,
             bound: Vec::new(),
             found: Vec::new(),
             count: 0,
@@ -79,28 +74,24 @@ fn rule(set: &RuleSet, rule: &Rule) -> TokenStream {
     let (alternatives, shapes): (Vec<_>, _) =
         (alternatives.collect(), rule.alternatives.iter().map(shape));
     let binds_more = mentions(rule.guard.to_token_stream(), &|word| word == "let").is_some();
-    let has_builder = binds_more || !only_constructs(rule.body);
+    let promise =
+        (!binds_more && only_constructs(rule.body)).then(|| quote!(.using_only_matched_values()));
     let (root, conditions) = (hidden("root"), &rule.conditions);
     quote! {
         #(#conditions)*
-        __rewrite::Rule {
-            set: #name,
-            pattern: #pattern,
-            place: (::std::file!(), #line, #column),
-            shapes: &[#(#shapes),*],
-            reasons: &[#(#reasons),*],
-            has_builder: #has_builder,
-            run: {
-                #[allow(clippy::all, clippy::pedantic)]
-                fn run<'f>(#attempt: &mut __rewrite::Attempt<'f>, #root: __opsmith::Op<'f>) -> __opsmith::Result<bool> {
-                    #[allow(unused_variables)]
-                    let #subject = #root;
-                    #(#alternatives)*
-                    ::std::result::Result::Ok(false)
-                }
-                run
-            },
-        }
+        __rewrite::Rule::with_matcher(#pattern, const { &[#(#shapes),*] }, {
+            #[allow(clippy::all, clippy::pedantic)]
+            fn run<'f>(#attempt: &mut __rewrite::Attempt<'f>, #root: __opsmith::Op<'f>) -> __opsmith::Result<bool> {
+                #[allow(unused_variables)]
+                let #subject = #root;
+                #(#alternatives)*
+                ::std::result::Result::Ok(false)
+            }
+            // As a pointer, so that the constructor is compiled once and not for each rule.
+            run as for<'f> fn(&mut __rewrite::Attempt<'f>, __opsmith::Op<'f>) -> __opsmith::Result<bool>
+        })
+        .at(::std::file!(), #line, #column)
+        #promise
     }
 }
 
@@ -170,7 +161,8 @@ fn literal_sign(op: &OpPattern) -> Option<bool> {
 struct Matcher<'a> {
     set: &'a RuleSet<'a>,
     rule: &'a Rule<'a>,
-    reasons: &'a mut Vec<String>,
+    /// How many tests the rule has so far, in all its alternatives.
+    steps: &'a mut usize,
     /// Each of the user's names, the local that holds its value, and whether it is repeated.
     bound: Vec<(syn::Ident, syn::Ident, bool)>,
     found: Vec<syn::Ident>,
@@ -188,9 +180,9 @@ impl Matcher<'_> {
 
     /// Notes why the rule stops if it gets no further than here.
     fn step(&mut self, reason: String) -> TokenStream {
-        let (attempt, step) = (hidden("attempt"), self.reasons.len());
-        self.reasons.push(reason);
-        quote!(#attempt.reach(#step);)
+        let (attempt, step) = (hidden("attempt"), *self.steps);
+        *self.steps += 1;
+        quote!(#attempt.reach(#step, #reason);)
     }
 
     fn root(mut self, mut pattern: &Pattern) -> TokenStream {

@@ -3,7 +3,7 @@
 use super::bind::Planner;
 use super::body::{InstructionKind, IntegerPredicate};
 use super::body_builder::{BodyBuilder, Scalar};
-use super::{Access, Array, Generic, Loop, PlannedOp, generic_attributes};
+use super::{Access, Array, Generic, GenericId, Loop, PlannedOp};
 use crate::declaration::Role;
 use crate::error::{Result, fail};
 use crate::formula::*;
@@ -413,24 +413,13 @@ impl<'p, 'a> Stage<'p, 'a> {
         }
         let inputs: Vec<_> = inputs.into_iter().map(|(_, input)| input).collect();
 
-        let subscripts = inputs
-            .iter()
-            .chain(&outputs)
-            .map(|access| &access.subscripts[..]);
-        let [maps, iterators, segments] = generic_attributes(
-            self.loops.iter().map(|each| each.reduces),
-            subscripts,
-            inputs.len(),
-        );
         let body = self.body.finish(yields, &input_position);
         self.planner.plan.steps.push(PlannedOp::Generic(Generic {
             loops: self.loops,
             inputs,
             outputs,
             body,
-            maps,
-            iterators,
-            segments,
+            id: GenericId::unique(),
         }));
     }
 }

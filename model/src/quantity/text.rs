@@ -1,48 +1,10 @@
-//! Quantities as text, for messages and for MLIR's affine maps.
+//! Quantities as text, for messages.
 
 use super::{Operator, Quantity, Step, Variable};
 
 impl Quantity {
     /// Writes it as Rust, with `name` for each unknown.
     pub(crate) fn to_rust(&self, name: impl Fn(Variable) -> String) -> String {
-        self.write(name, ["/", "%"])
-    }
-
-    /// Writes an `affine_map` over `loops` dimensions. Its results must hold only indices, and sizes,
-    /// which become its symbols.
-    pub fn affine_map(loops: usize, results: &[Self]) -> String {
-        let name = |variable| match variable {
-            Variable::Index(index) => format!("d{index}"),
-            Variable::Size(size) => format!("s{size}"),
-            other => format!("{other:?}"),
-        };
-        let list = |count, variable: fn(usize) -> Variable| {
-            Vec::from_iter((0..count).map(variable).map(name)).join(", ")
-        };
-        let sizes =
-            results
-                .iter()
-                .flat_map(Self::variables)
-                .filter_map(|variable| match variable {
-                    Variable::Size(size) => Some(size),
-                    _ => None,
-                });
-        let symbols = sizes
-            .max()
-            .map(|last| format!("[{}]", list(last + 1, Variable::Size)));
-        let results: Vec<_> = results
-            .iter()
-            .map(|result| result.write(name, ["floordiv", "mod"]))
-            .collect();
-        format!(
-            "affine_map<({}){} -> ({})>",
-            list(loops, Variable::Index),
-            symbols.unwrap_or_default(),
-            results.join(", ")
-        )
-    }
-
-    fn write(&self, name: impl Fn(Variable) -> String, [divide, remainder]: [&str; 2]) -> String {
         // The number says how tightly the text binds: 0 for a sum, 1 for a product, 2 for a leaf.
         let wrap = |(text, binds): (String, u8), least| {
             if binds < least {
@@ -64,8 +26,8 @@ impl Quantity {
                 (format!("-{}", wrap(left, 2)), 0)
             }
             Step::Apply(Operator::Mul, left, right) => product(left, "*", right),
-            Step::Apply(Operator::FloorDiv, left, right) => product(left, divide, right),
-            Step::Apply(Operator::Mod, left, right) => product(left, remainder, right),
+            Step::Apply(Operator::FloorDiv, left, right) => product(left, "/", right),
+            Step::Apply(Operator::Mod, left, right) => product(left, "%", right),
             Step::Apply(Operator::Min, left, right) => (format!("min({}, {})", left.0, right.0), 2),
             Step::Apply(Operator::Max, left, right) => (format!("max({}, {})", left.0, right.0), 2),
         });

@@ -160,7 +160,7 @@ impl<'f> Forms<'f> {
         };
         let results: Vec<_> = forms.iter().map(|form| form.substitute(renumber)).collect();
         let value = |&variable| Some(self.values[operand_position(0, variable)?]);
-        let map = builder.parse_attribute(&Quantity::affine_map(loops, &results))?;
+        let map = builder.indexing_map(loops, &results)?;
         Ok((map, variables.iter().filter_map(value).collect()))
     }
 }

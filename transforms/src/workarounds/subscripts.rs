@@ -113,7 +113,7 @@ pub fn hide_untiled<'f>(
     };
     let map = |access: &Access| {
         let subscripts: Vec<_> = access.subscripts.iter().map(hidden).collect();
-        builder.parse_attribute(&Quantity::affine_map(generic.reduces.len(), &subscripts))
+        builder.indexing_map(generic.reduces.len(), &subscripts)
     };
     let (old, new) = (
         op.attribute(MAPS),

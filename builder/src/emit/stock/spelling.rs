@@ -1,26 +1,27 @@
 //! How each of linalg's named ops holds and writes what a formula says.
 
 use crate::Result;
-use crate::emit::mistake;
-use crate::ir::TypeRef;
+use crate::emit::{Emitter, mistake};
+use crate::ir::{Attribute, Dense, TypeRef};
 use opsmith_model::plan::{Generic, Plan};
-use opsmith_model::{AttributeValue, Declaration, Element, Function};
+use opsmith_model::{AttributeValue, Constant, Element, Function};
 
-pub struct Spelling<'a> {
+pub struct Spelling<'a, 'f> {
     name: &'a str,
-    /// The name and the text of each attribute.
-    pub attributes: Vec<(&'a str, String)>,
+    pub attributes: Vec<(&'a str, Attribute<'f>)>,
     /// What an op that only moves elements has after its operands, in place of a result type.
     axes: Option<String>,
 }
 
-impl<'a> Spelling<'a> {
+impl<'a, 'f> Spelling<'a, 'f> {
     pub fn new(
-        declaration: &'a Declaration,
+        emitter: &Emitter<'a, 'f>,
         plan: &Plan,
         generic: &Generic,
         name: &'a str,
     ) -> Result<Self> {
+        let (builder, declaration) = (emitter.builder, emitter.declaration);
+        let [maps, _, segments] = emitter.structure(generic)?;
         let (mut attributes, mut axes) = (Vec::new(), None);
         match listed_axes(name, generic) {
             // MLIR reads past the end of an empty permutation when it makes the op's maps.
@@ -30,32 +31,38 @@ impl<'a> Spelling<'a> {
                 );
             }
             Some((attribute, list)) => {
-                let items: Vec<_> = list.iter().map(usize::to_string).collect();
-                let colon = if items.is_empty() { "" } else { ": " };
-                attributes.push((attribute, format!("array<i64{colon}{}>", items.join(", "))));
+                let items = Vec::from_iter(list.iter().map(|&axis| axis as i64));
+                attributes.push((attribute, builder.i64_array_attribute(&items)));
                 axes = Some(format!("{attribute} = {list:?}"));
             }
-            None => attributes.push(("operandSegmentSizes", generic.segments.clone())),
+            None => attributes.push(("operandSegmentSizes", segments)),
         }
         if matches!(name, "linalg.contract" | "linalg.elementwise") {
-            attributes.push(("indexing_maps", generic.maps.clone()));
+            attributes.push(("indexing_maps", maps));
         }
         let is_unsigned = plan.arrays.iter().any(|array| array.element.is_unsigned());
         for (attribute, value) in declaration.attributes.iter().zip(&plan.attributes) {
-            let text = match *value {
+            let value = match *value {
                 AttributeValue::Array(ref items) => {
-                    format!("dense<{items:?}> : tensor<{}xi64>", items.len())
+                    let numbers = Vec::from_iter(items.iter().copied().map(Constant::Integer));
+                    let of = builder.tensor_type(
+                        [items.len()],
+                        builder.element_type(Element::I64),
+                        None,
+                    )?;
+                    builder.dense_attribute(&Dense::from(numbers), of)?
                 }
                 AttributeValue::Function(function)
                     if function == Function::RawCastUnsigned
                         || function == Function::Cast && is_unsigned =>
                 {
-                    "#linalg.type_fn<cast_unsigned>".into()
+                    builder.parse_attribute("#linalg.type_fn<cast_unsigned>")?
                 }
                 AttributeValue::Function(function) if function.is_cast() => continue,
                 AttributeValue::Function(function) if name == "linalg.elementwise" => {
                     let element = plan.arrays[generic.outputs[0].array].element;
-                    format!("#linalg.elementwise_kind<{}>", kind(function, element)?)
+                    let kind = kind(function, element)?;
+                    builder.parse_attribute(&format!("#linalg.elementwise_kind<{kind}>"))?
                 }
                 _ => {
                     return mistake(format!(
@@ -64,7 +71,7 @@ impl<'a> Spelling<'a> {
                     ));
                 }
             };
-            attributes.push((&attribute.name.text, text));
+            attributes.push((&attribute.name.text, value));
         }
         Ok(Self {
             name,
@@ -84,7 +91,7 @@ impl<'a> Spelling<'a> {
             self.attributes
                 .iter()
                 .filter(|(name, _)| wanted(name))
-                .map(|(name, text)| format!("{name} = {text}"))
+                .map(|(name, value)| format!("{name} = {value}"))
                 .collect()
         };
         let keywords = KEYWORDS.map(|keyword| entries(&|name| name == keyword));

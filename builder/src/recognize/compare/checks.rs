@@ -2,7 +2,7 @@
 
 use super::{Goal, Search, State};
 use crate::ir::{Block, Op, Value};
-use crate::recognize::terms::{Point, Seen, Stage, Wanted};
+use crate::recognize::terms::{IrPoint, PlanPoint, Seen, Wanted};
 use opsmith_model::plan::{self, InstructionKind};
 use std::rc::Rc;
 
@@ -10,9 +10,9 @@ use std::rc::Rc;
 type Check<T> = Vec<(T, bool)>;
 
 fn inside<T: Copy>(mut checks: Vec<Check<T>>, condition: T, side: bool) -> Vec<Check<T>> {
-    checks
-        .iter_mut()
-        .for_each(|check| check.push((condition, side)));
+    for check in &mut checks {
+        check.push((condition, side));
+    }
     checks
 }
 
@@ -49,37 +49,27 @@ impl<'p> Search<'p> {
     pub(super) fn pair_checks<'f>(
         &self,
         state: &mut State<'f>,
-        stage: &Rc<Stage<'p>>,
-        point: &Rc<Point<'f>>,
+        stage: &Rc<PlanPoint<'p>>,
+        point: &Rc<IrPoint<'f>>,
     ) -> Vec<Goal<'p, 'f>> {
         if !self.is_exact || state.checked.contains(&point.generic.op) {
             return Vec::new();
         }
         let body = &stage.generic.body;
-        let (wanted, seen) = (
-            wanted_checks(body, &body.block),
-            seen_checks(point.generic.body),
-        );
+        let wanted = wanted_checks(body, &body.block);
+        let seen = seen_checks(point.generic.body);
         let is_alike = |(wanted, seen): (&Check<usize>, &Check<Value>)| {
-            wanted
-                .iter()
-                .map(|(_, side)| side)
-                .eq(seen.iter().map(|(_, side)| side))
+            wanted.iter().map(|it| it.1).eq(seen.iter().map(|it| it.1))
         };
         if wanted.len() != seen.len() || !wanted.iter().zip(&seen).all(is_alike) {
             return Vec::new();
         }
         state.checked.push(point.generic.op);
         let goal = |((slot, _), (value, _))| {
-            (
-                Wanted::slot(self.plan, stage, slot),
-                Seen::scalar(value, Some(point)),
-            )
+            let wanted = Wanted::slot(self.plan, stage, slot);
+            (wanted, Seen::scalar(value, Some(point)))
         };
-        wanted
-            .concat()
-            .into_iter()
-            .zip(seen.concat())
+        std::iter::zip(wanted.concat(), seen.concat())
             .map(goal)
             .collect()
     }

@@ -2,7 +2,7 @@
 
 use super::{Choices, Search, State};
 use crate::ir::{Op, Value};
-use crate::recognize::terms::{Point, Seen, Stage, Wanted, rounds_plainly};
+use crate::recognize::terms::{IrPoint, PlanPoint, Seen, Wanted, rounds_plainly};
 use opsmith_model::plan::{self, FloatPredicate, InstructionKind, IntegerPredicate};
 use opsmith_model::quantity::Quantity;
 use opsmith_model::{Constant, ScalarOp};
@@ -12,13 +12,15 @@ impl<'p> Search<'p> {
     pub(super) fn instruction<'f>(
         &self,
         mut state: State<'f>,
-        stage: &Rc<Stage<'p>>,
+        stage: &Rc<PlanPoint<'p>>,
         slot: usize,
         value: Value<'f>,
-        point: Option<&Rc<Point<'f>>>,
+        point: Option<&Rc<IrPoint<'f>>>,
     ) -> Option<Choices<'p, 'f>> {
         let instruction = &stage.generic.body.instructions[slot];
-        (value.type_ref().element()? == instruction.element.with_sign(true)).then_some(())?;
+        if value.type_ref().element()? != instruction.element.with_sign(true) {
+            return None;
+        }
         let seen = |value| Seen::scalar(value, point);
         let is_alike = |op: Op| {
             op.scalar().map(InstructionKind::Operation).as_ref() == Some(&instruction.kind)
@@ -35,88 +37,78 @@ impl<'p> Search<'p> {
             state.sizes.push((Quantity::size(extent), value));
             return Some(vec![(state, Vec::new())]);
         }
-        let (mut wanted, op) = (instruction.operands.clone(), value.definition());
-        let (scalar, mut found) = match op.filter(|&op| rounds_plainly(op))? {
-            op if is_alike(op) => (op.scalar(), op.operands().to_vec()),
-            op => spelling(op, point),
+        let op = value.definition().filter(|&op| rounds_plainly(op))?;
+        let mut wanted = instruction.operands.clone();
+        let (scalar, mut found) = if is_alike(op) {
+            (op.scalar(), op.operands().to_vec())
+        } else {
+            spelling(op, point)
         };
-        let name = op?.name();
-        let predicate = || op?.attribute("predicate")?.as_integer();
-        let (as_written, swapped) =
-            match &instruction.kind {
-                InstructionKind::Loop(index) => {
-                    let found = op?
-                        .loop_index()
-                        .zip(point)
-                        .map(|(index, point)| point.loops[index].clone())?;
-                    (
-                        state.plain(&found) == state.plain(&stage.loops[*index]),
-                        false,
-                    )
+        let pair = |(slot, value)| (Wanted::slot(self.plan, stage, slot), seen(value));
+        let predicate = || op.attribute("predicate")?.as_integer();
+        let name = op.name();
+        let (as_written, swapped) = match &instruction.kind {
+            InstructionKind::Loop(index) => {
+                let found = state.plain(&point?.loops[op.loop_index()?]);
+                (found == state.plain(&stage.loops[*index]), false)
+            }
+            InstructionKind::Operation(wanted) if scalar == Some(*wanted) => {
+                (true, wanted.is_associative())
+            }
+            InstructionKind::CompareIntegers(wanted) if scalar == Some(ScalarOp::CmpI) => (
+                predicate()? == *wanted as i64,
+                predicate()? == mirrored_integer(*wanted) as i64,
+            ),
+            InstructionKind::CompareFloats(wanted) if scalar == Some(ScalarOp::CmpF) => (
+                predicate()? == *wanted as i64,
+                predicate()? == mirrored_float(*wanted) as i64,
+            ),
+            InstructionKind::If(then, otherwise) if name == "scf.if" => {
+                wanted.extend([then.yields[0], otherwise.yields[0]]);
+                let ends = op.blocks().filter_map(|block| block.last());
+                found.extend(ends.filter_map(|end| end.operand(value.position())));
+                (true, false)
+            }
+            // A buffer may have changed since a load that is outside the op.
+            InstructionKind::Load(array)
+                if name == "tensor.extract" || name == "memref.load" && point.is_some() =>
+            {
+                let whole = found.remove(0);
+                if !matches!(seen(whole), Seen::Scalar(_, None)) || wanted.len() != found.len() {
+                    return None;
                 }
-                InstructionKind::Operation(wanted) => (
-                    Some(*wanted) == scalar,
-                    Some(*wanted) == scalar && wanted.is_associative(),
-                ),
-                InstructionKind::CompareIntegers(wanted) if scalar == Some(ScalarOp::CmpI) => (
-                    predicate()? == *wanted as i64,
-                    predicate()? == mirrored_integer(*wanted) as i64,
-                ),
-                InstructionKind::CompareFloats(wanted) if scalar == Some(ScalarOp::CmpF) => (
-                    predicate()? == *wanted as i64,
-                    predicate()? == mirrored_float(*wanted) as i64,
-                ),
-                InstructionKind::If(then, otherwise) if name == "scf.if" => {
-                    wanted.extend([then.yields[0], otherwise.yields[0]]);
-                    found.extend(
-                        op?.blocks()
-                            .filter_map(|block| block.last()?.operand(value.position())),
-                    );
-                    (true, false)
-                }
-                // A buffer may have changed since a load that is outside the op.
-                InstructionKind::Load(array)
-                    if name == "tensor.extract" || name == "memref.load" && point.is_some() =>
-                {
-                    let (whole, anywhere): (_, Vec<_>) = (
-                        found.remove(0),
-                        wanted.iter().map(|_| state.variable(None)).collect(),
-                    );
-                    matches!(seen(whole), Seen::Scalar(_, None)).then_some(())?;
-                    let mut goals = vec![(
-                        Wanted::element(self.plan, *array, stage.step, anywhere.clone()),
-                        Seen::Element(whole, anywhere),
-                    )];
-                    goals.extend(wanted.iter().zip(&found).map(|(&slot, &value)| {
-                        (Wanted::slot(self.plan, stage, slot), seen(value))
-                    }));
-                    return (wanted.len() == found.len()).then(|| vec![(state, goals)]);
-                }
-                _ => return None,
-            };
+                let anywhere: Vec<_> = wanted.iter().map(|_| state.variable(None)).collect();
+                let element = Wanted::element(self.plan, *array, stage.step, anywhere.clone());
+                let mut goals = vec![(element, Seen::Element(whole, anywhere))];
+                goals.extend(wanted.iter().copied().zip(found).map(pair));
+                return Some(vec![(state, goals)]);
+            }
+            _ => return None,
+        };
         let goals = |found: &[Value<'f>]| {
-            (
-                state.clone(),
-                wanted
-                    .iter()
-                    .zip(found)
-                    .map(|(&slot, &value)| (Wanted::slot(self.plan, stage, slot), seen(value)))
-                    .collect(),
-            )
+            wanted
+                .iter()
+                .copied()
+                .zip(found.iter().copied())
+                .map(pair)
+                .collect()
         };
-        let mut choices: Vec<_> = (as_written && wanted.len() == found.len())
-            .then(|| goals(&found))
-            .into_iter()
-            .collect();
-        if let ([left, right], true) = (&found[..], swapped) {
-            choices.extend((left != right || !as_written).then(|| goals(&[*right, *left])));
+        let mut choices = Vec::new();
+        if as_written && wanted.len() == found.len() {
+            choices.push((state.clone(), goals(&found)));
+        }
+        if swapped
+            && let [left, right] = found[..]
+            && (left != right || !as_written)
+        {
+            choices.push((state, goals(&[right, left])));
         }
         Some(choices)
     }
 }
 
 /// The op that a formula would have in the place of `op`, and its operands.
-fn spelling<'f>(op: Op<'f>, point: Option<&Rc<Point<'f>>>) -> (Option<ScalarOp>, Vec<Value<'f>>) {
+fn spelling<'f>(op: Op<'f>, point: Option<&Rc<IrPoint<'f>>>) -> (Option<ScalarOp>, Vec<Value<'f>>) {
     let constant = |value| Seen::scalar(value, point).constant();
     let operands = op.operands().to_vec();
     match (op.scalar(), &operands[..]) {
@@ -136,18 +128,16 @@ fn spelling<'f>(op: Op<'f>, point: Option<&Rc<Point<'f>>>) -> (Option<ScalarOp>,
             let compares = test.operand(0) == Some(x)
                 && test.operand(1).and_then(constant) == constant(limit)
                 && !number.is_nan();
+            let found = test.attribute("predicate").and_then(|it| it.as_integer());
             let is = |predicate: FloatPredicate, zero: f64| {
-                compares
-                    && test
-                        .attribute("predicate")
-                        .and_then(|found| found.as_integer())
-                        == Some(predicate as i64)
-                    && number.to_bits() != zero.to_bits()
+                compares && found == Some(predicate as i64) && number.to_bits() != zero.to_bits()
             };
-            match () {
-                () if is(FloatPredicate::Ugt, -0.0) => (Some(ScalarOp::MaximumF), vec![x, limit]),
-                () if is(FloatPredicate::Ult, 0.0) => (Some(ScalarOp::MinimumF), vec![x, limit]),
-                () => (op.scalar(), operands),
+            if is(FloatPredicate::Ugt, -0.0) {
+                (Some(ScalarOp::MaximumF), vec![x, limit])
+            } else if is(FloatPredicate::Ult, 0.0) {
+                (Some(ScalarOp::MinimumF), vec![x, limit])
+            } else {
+                (op.scalar(), operands)
             }
         }
         (name, _) => (name, operands),
@@ -167,7 +157,7 @@ fn is_constant(body: &plan::Body, slot: usize) -> bool {
 }
 
 /// Whether a scalar is the same at every point of the loops.
-pub(super) fn is_invariant<'f>(value: Value<'f>, point: Option<&Rc<Point<'f>>>) -> bool {
+pub(super) fn is_invariant<'f>(value: Value<'f>, point: Option<&Rc<IrPoint<'f>>>) -> bool {
     let mut pending = vec![value];
     for _ in 0..100 {
         match pending.pop().map(|value| Seen::scalar(value, point)) {

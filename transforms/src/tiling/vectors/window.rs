@@ -66,12 +66,13 @@ impl<'f> Window<'f> {
     /// A transfer stops at the end of the operand, which is where a partial tile ends.
     fn transfer<'a>(&self, builder: &'a Builder<'f>, name: &'a str) -> Result<NewOp<'a, 'f>> {
         let rank = self.shape.len();
-        let identity = Quantity::affine_map(rank, &Vec::from_iter((0..rank).map(Quantity::index)));
+        let identity =
+            builder.indexing_map(rank, &Vec::from_iter((0..rank).map(Quantity::index)))?;
         let sizes = self.operand.shape().into_iter().zip(&self.shape);
         let in_bounds = Vec::from_iter(sizes.map(|(size, &needed)| size >= Some(needed)));
         Ok(builder
             .op(name)
-            .attribute("permutation_map", builder.parse_attribute(&identity)?)
+            .attribute("permutation_map", identity)
             .attribute(
                 "in_bounds",
                 builder.parse_attribute(&format!("{in_bounds:?}"))?,

@@ -1,0 +1,88 @@
+//! One rule, whether the macro wrote it or a program put it together.
+
+use super::{Attempt, Shape};
+use crate::ir::Op;
+use crate::{Place, Result};
+use std::fmt;
+use std::panic::Location;
+
+type Matcher = dyn for<'f> Fn(&mut Attempt<'f>, Op<'f>) -> Result<bool> + Send + Sync;
+
+/// A pattern, and what takes the place of an op that matches it.
+pub struct Rule {
+    /// The name of the set that it was made for.
+    pub set: &'static str,
+    /// Its pattern as written in `#[rewrite]`, or else the name that it was given.
+    pub pattern: &'static str,
+    /// Its file, line and column.
+    pub place: (&'static str, u32, u32),
+    pub(super) benefit: u32,
+    pub(super) shapes: Vec<Shape>,
+    pub(super) may_use_any_value: bool,
+    pub(super) run: Box<Matcher>,
+}
+
+impl Rule {
+    /// A rule that does its own matching. This is what `#[rewrite]` makes of each arm.
+    ///
+    /// `run` is asked about each op that has one of `shapes`. It matches with [`Found`](super::Found),
+    /// rewrites with [`Attempt::replace`], and returns whether it did.
+    #[track_caller]
+    pub fn with_matcher(
+        name: &'static str,
+        shapes: &[Shape],
+        run: impl for<'f> Fn(&mut Attempt<'f>, Op<'f>) -> Result<bool> + Send + Sync + 'static,
+    ) -> Self {
+        let site = Location::caller();
+        Self {
+            set: "",
+            pattern: name,
+            place: (site.file(), site.line(), site.column()),
+            benefit: 1,
+            shapes: shapes.to_vec(),
+            may_use_any_value: true,
+            run: Box::new(run),
+        }
+    }
+
+    /// Rules of a greater benefit are tried first, also in sets that are joined. The default is 1.
+    #[must_use]
+    pub fn benefit(self, benefit: u32) -> Self {
+        Self { benefit, ..self }
+    }
+
+    /// Says where it is written, if that is not where it is made.
+    #[must_use]
+    pub fn at(mut self, file: &'static str, line: u32, column: u32) -> Self {
+        self.place = (file, line, column);
+        self
+    }
+
+    /// Promises that its right side uses no values but those that it has matched or built. Those are all
+    /// in scope, so the module need not be verified after it has fired.
+    #[must_use]
+    pub fn using_only_matched_values(mut self) -> Self {
+        self.may_use_any_value = false;
+        self
+    }
+
+    /// Where it is written.
+    pub fn place(&self) -> Place {
+        let (file, line, column) = self.place;
+        let file = file.to_owned();
+        Place { file, line, column }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let (pattern, set) = (self.pattern, self.set);
+        write!(formatter, "`{pattern}` of `{set}` ({})", self.place())
+    }
+}
+
+impl fmt::Debug for Rule {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
