@@ -12,6 +12,7 @@
 //!
 //! A `SAFETY` comment that calls a handle *live* relies on these rules.
 
+mod aliases;
 mod assumptions;
 mod attribute;
 mod block;
@@ -44,6 +45,7 @@ mod rule;
 mod screen;
 mod session;
 mod sweep;
+mod tokens;
 mod transform;
 mod types;
 mod value;

@@ -1,8 +1,6 @@
-//! The element types that the bodies of linalg's named ops can be built from.
+//! The region builders of linalg's named ops crash on some element types, in the parser and out of it.
 
-use super::tokens::Tokens;
 use crate::ir::TypeRef;
-use opsmith_model::Element;
 
 /// What linalg's region builders tell apart.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,24 +15,15 @@ pub enum Class {
 }
 
 impl Class {
-    /// The class of the type that is written `of`. `resolve` looks through an alias.
-    pub fn parse<'t>(of: &'t str, resolve: impl FnOnce(&'t str) -> &'t str) -> Self {
-        let mut tokens = Tokens::new(of);
-        Self::named(tokens.next().unwrap_or_default(), || {
-            Self::named(resolve(tokens.nth(1).unwrap_or_default()), || Self::Other)
-        })
-    }
-
-    /// The class of the type that is called `name`. A complex type has its `part`.
-    fn named(name: &str, part: impl FnOnce() -> Self) -> Self {
-        let (letters, width) = name.split_at(name.find(char::is_numeric).unwrap_or(name.len()));
-        match (letters, width) {
+    /// The class of the type that is written `of`.
+    pub fn parse(of: &str) -> Self {
+        match of.split_at(of.find(char::is_numeric).unwrap_or(of.len())) {
             ("index", "") => Self::Index,
-            ("complex", "") if part() == Self::Float => Self::Complex,
-            ("complex", "") => Self::ComplexInteger,
             ("i" | "si" | "ui", "1") => Self::Bool,
             ("i" | "si" | "ui", _) => Self::Integer,
             ("f" | "bf" | "tf", _) => Self::Float,
+            ("complex<i" | "complex<si" | "complex<ui", _) => Self::ComplexInteger,
+            _ if of.starts_with("complex") => Self::Complex,
             _ => Self::Other,
         }
     }
@@ -71,12 +60,8 @@ impl Class {
 impl From<TypeRef<'_>> for Class {
     fn from(of: TypeRef) -> Self {
         match of.element() {
-            Some(Element::Bool) => Self::Bool,
-            Some(Element::Index) => Self::Index,
-            Some(element) if element.is_float() => Self::Float,
-            Some(element) if element.is_complex() => Self::Complex,
-            Some(_) => Self::Integer,
-            None => Self::parse(&of.to_string(), |part| part),
+            Some(element) => Self::parse(element.mlir_name()),
+            None => Self::parse(&of.to_string()),
         }
     }
 }
@@ -88,15 +73,14 @@ pub fn survives(name: &str, kind: Option<&str>, classes: &[Class]) -> bool {
     };
     let can_cast = || inputs.iter().all(|input| input.casts_to(*output));
     match (name, kind) {
+        ("linalg.elementwise", Some("select")) => true,
         ("linalg.elementwise", Some(kind)) => {
-            let family = |class| match class {
-                Class::Bool => Class::Integer,
-                other => other,
-            };
-            kind == "select"
-                || inputs
-                    .iter()
-                    .all(|input| input.has(kind) && family(*input) == family(inputs[0]))
+            let is_integer = |class| matches!(class, Class::Bool | Class::Integer);
+            let is_like_first =
+                |class| class == inputs[0] || is_integer(class) && is_integer(inputs[0]);
+            inputs
+                .iter()
+                .all(|&input| input.has(kind) && is_like_first(input))
         }
         ("linalg.batch_matmul" | "linalg.batch_reduce_matmul", _) => {
             output.is_number() && can_cast()

@@ -1,6 +1,5 @@
-//! Cuts MLIR's text into tokens and bracketed groups. Any text can be cut, valid or not.
-
-use smallvec::SmallVec;
+//! Some things must be known of a text before MLIR parses it. This cuts any text, valid or not, into
+//! tokens and bracketed groups.
 
 /// Words, strings and punctuation, without blanks and comments.
 #[derive(Clone)]
@@ -21,22 +20,9 @@ impl<'t> Tokens<'t> {
         self.clone().next().unwrap_or_default()
     }
 
-    /// Takes the punctuation `wanted`, if it is next.
+    /// Takes the token `wanted`, if it is next.
     pub fn eat(&mut self, wanted: &str) -> bool {
-        let mut ahead = self.clone();
-        ahead.skip_blanks();
-        ahead
-            .0
-            .strip_prefix(wanted)
-            .map(|rest| self.0 = rest)
-            .is_some()
-    }
-
-    /// The first byte of the next token.
-    fn first_byte(&self) -> Option<u8> {
-        let mut ahead = self.clone();
-        ahead.skip_blanks();
-        ahead.0.bytes().next()
+        self.peek() == wanted && self.next().is_some()
     }
 
     /// The next token and, if that opens a bracket, all up to the one that closes it.
@@ -50,35 +36,21 @@ impl<'t> Tokens<'t> {
     /// The next attribute or type, such as `dense<1> : tensor<2xi32>`.
     pub fn value(&mut self) -> &'t str {
         self.spanning(|tokens| {
+            tokens.eat("-");
             tokens.group();
-            while matches!(tokens.first_byte(), Some(b'<' | b'(' | b'['))
-                || tokens.eat(":")
-                || tokens.eat("->")
-            {
+            while matches!(tokens.peek(), "<" | "(" | "[") || tokens.eat(":") || tokens.eat("->") {
                 tokens.group();
             }
         })
     }
 
-    /// What lies between the commas of the text that is left.
-    pub fn entries(mut self) -> impl Iterator<Item = &'t str> {
-        let mut has_more = self.first_byte().is_some();
-        std::iter::from_fn(move || {
-            let entry = has_more.then(|| {
-                self.spanning(|tokens| {
-                    while tokens.first_byte().is_some_and(|byte| byte != b',') {
-                        tokens.group();
-                    }
-                })
-            });
-            has_more = self.eat(",");
-            entry
-        })
-    }
-
-    /// The tokens of `group`, if it has these brackets.
-    pub fn inside(group: &'t str, open: char, close: char) -> Option<Self> {
-        group.strip_prefix(open)?.strip_suffix(close).map(Self)
+    /// The next value, and each that follows after a comma.
+    pub fn values(&mut self) -> Vec<&'t str> {
+        let mut values = vec![self.value()];
+        while self.eat(",") {
+            values.push(self.value());
+        }
+        values
     }
 
     /// The text that `advance` passes over.
@@ -122,9 +94,8 @@ impl<'t> Iterator for Tokens<'t> {
             &[first, ..] if first == b'@' || is_in_word(first) => length_of(text, 1, is_in_word),
             _ => text.ceil_char_boundary(1),
         };
-        let token;
-        (token, self.0) = text.split_at(length);
-        Some(token)
+        self.0 = &text[length..];
+        Some(&text[..length])
     }
 }
 
@@ -154,13 +125,9 @@ fn string_length(text: &str) -> usize {
 
 /// For each open bracket, whether it is a `<`. That and `>` may also be comparisons.
 #[derive(Default)]
-pub struct Brackets(SmallVec<[bool; 16]>);
+pub struct Brackets(Vec<bool>);
 
 impl Brackets {
-    pub fn depth(&self) -> usize {
-        self.0.len()
-    }
-
     /// The depth after `token`.
     pub fn follow(&mut self, token: &str) -> usize {
         match token {
@@ -168,13 +135,9 @@ impl Brackets {
             ")" | "]" | "}" => while self.0.pop() == Some(true) {},
             ">" if self.0.last() == Some(&true) => self.0.truncate(self.0.len() - 1),
             // No type or attribute holds a value, so such a `<` was a part of an op's syntax.
-            _ if token.starts_with('%') => {
-                while self.0.last() == Some(&true) {
-                    self.0.pop();
-                }
-            }
+            _ if token.starts_with('%') => while self.0.pop_if(|is_angle| *is_angle).is_some() {},
             _ => {}
         }
-        self.depth()
+        self.0.len()
     }
 }
