@@ -1,5 +1,7 @@
 // The lowering of `ceildiv` negates the least index.
 // Right: -3074457345618258602, -3074457345618258603
+// Stock passes: lower-affine
+// Stock outcome: 3074457345618258602, -3074457345618258603
 func.func @main() -> (i64, i64) {
   %least = arith.constant -9223372036854775808 : index
   %cell = memref.alloca() : memref<index>

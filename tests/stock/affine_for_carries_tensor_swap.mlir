@@ -1,5 +1,7 @@
 // An `affine.for` that carries tensors has no bufferization.
 // Right: [9, 1, 9, 1], [1, 2, 3, 1]
+// Stock passes: one-shot-bufferize{bufferize-function-boundaries}
+// Stock outcome: op was not bufferized
 func.func @main() -> (tensor<4xi32>, tensor<4xi32>) {
   %x_c = arith.constant 1 : i32
   %x_m = memref.alloca() : memref<i32>

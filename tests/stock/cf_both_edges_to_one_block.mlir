@@ -1,6 +1,8 @@
 // Bufferization rewrites only the first of two edges to one block.
 // See llvm-project issue 214368.
 // Right: [1, 1, 1, 1]
+// Stock passes: linalg-generalize-named-ops, BUFFERIZE
+// Stock outcome: type mismatch for bb argument #0 of successor #1
 func.func @main() -> (tensor<4xi32>) {
   %x_c = arith.constant 1 : i32
   %x_m = memref.alloca() : memref<i32>

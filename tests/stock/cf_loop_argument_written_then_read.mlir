@@ -1,5 +1,7 @@
 // Bufferization writes the argument of a block in place, though a later block reads it.
 // Right: [9, 2, 2, 1], [1, 2, 2, 1]
+// Stock passes: BUFFERIZE
+// Stock outcome: [9, 2, 2, 1], [9, 2, 2, 1]
 func.func @main() -> (tensor<4xi32>, tensor<4xi32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

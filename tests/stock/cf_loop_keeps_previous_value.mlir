@@ -1,5 +1,7 @@
 // Bufferization computes in place a tensor whose old value is also passed on.
 // Right: [2, 4, 4, 2]
+// Stock passes: BUFFERIZE
+// Stock outcome: [4, 8, 8, 4]
 func.func @main() -> (tensor<4xi32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

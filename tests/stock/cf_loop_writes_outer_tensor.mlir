@@ -1,5 +1,7 @@
 // Bufferization writes a tensor from outside in place, in a branch within a `cf` loop.
 // Right: 202
+// Stock passes: BUFFERIZE
+// Stock outcome: 301
 func.func @main() -> i64 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -1,5 +1,7 @@
 // A `cf.switch` that passes tensors has no bufferization.
 // Right: [9, 1, 9, 1]
+// Stock passes: BUFFERIZE
+// Stock outcome: type mismatch for bb argument #0 of successor #1
 func.func @main() -> (tensor<4xi32>) {
   %x_c = arith.constant 1 : i32
   %x_m = memref.alloca() : memref<i32>

@@ -1,5 +1,7 @@
 // Outside a function's first block, bufferization sees no conflict over a view of an argument.
 // Right: 10
+// Stock passes: BUFFERIZE
+// Stock outcome: 16
 func.func @main() -> i32 {
   %x = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
   %cell = memref.get_global @place : memref<index>

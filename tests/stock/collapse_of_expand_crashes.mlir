@@ -1,6 +1,8 @@
 // A collapse of an expansion becomes an expansion that states a size which its type leaves open.
 // See llvm-project issue 145995.
 // Right: [[2, 4, 6, 8]]
+// Stock passes: BUFFERIZE, expand-strided-metadata
+// Stock outcome: crash
 func.func @main() -> (tensor<?x?xi32>) {
   %c1 = arith.constant 1 : index
   %b = arith.constant dense<[1, 2, 3, 4]> : tensor<4xi32>

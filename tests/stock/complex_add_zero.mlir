@@ -1,6 +1,8 @@
 // A folder takes `z + 0` for `z`, also if a part is -0.
 // See llvm-project issue 212751.
 // Right: 0, 3
+// Stock passes: canonicalize
+// Stock outcome: -0, 3
 func.func @main() -> (f32, f32) {
   %ar_c = arith.constant -0.0 : f32
   %ar_m = memref.alloca() : memref<f32>

@@ -1,6 +1,8 @@
 // A folder takes `exp(log(z))` for `z`.
 // See llvm-project issue 221384.
 // Right: NaN, NaN
+// Stock passes: canonicalize
+// Stock outcome: NaN, 3
 func.func @main() -> (f32, f32) {
   %ar_c = arith.constant 0x7FC00000 : f32
   %ar_m = memref.alloca() : memref<f32>

@@ -1,6 +1,8 @@
 // A folder takes `log(exp(z))` for `z`.
 // See llvm-project issue 212781.
 // Right: 1, 0.7168147
+// Stock passes: canonicalize
+// Stock outcome: 1, 7
 func.func @main() -> (f32, f32) {
   %ar_c = arith.constant 1.0 : f32
   %ar_m = memref.alloca() : memref<f32>

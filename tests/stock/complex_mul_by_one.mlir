@@ -1,5 +1,7 @@
 // A folder takes `z * 1` for `z`, also if a part is infinite.
 // Right: inf, NaN
+// Stock passes: canonicalize
+// Stock outcome: inf, 2
 func.func @main() -> (f32, f32) {
   %infinity = arith.constant 0x7F800000 : f32
   %cell = memref.alloca() : memref<f32>

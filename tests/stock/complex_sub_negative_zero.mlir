@@ -1,5 +1,7 @@
 // A folder takes `z - (-0)` for `z`.
 // Right: 0, 3
+// Stock passes: canonicalize
+// Stock outcome: -0, 3
 func.func @main() -> (f32, f32) {
   %ar_c = arith.constant -0.0 : f32
   %ar_m = memref.alloca() : memref<f32>

@@ -1,6 +1,8 @@
 // A folder takes `(a + b) - b` for `a`.
 // See llvm-project issue 221384.
 // Right: 0, 0
+// Stock passes: canonicalize
+// Stock outcome: 1, 2
 func.func @main() -> (f32, f32) {
   %ar_c = arith.constant 1.0 : f32
   %ar_m = memref.alloca() : memref<f32>

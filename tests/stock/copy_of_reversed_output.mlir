@@ -1,5 +1,7 @@
 // Bufferization sizes new memory like a generic's result by the last element that the generic writes.
 // Right: [6, 4, 2] [3, 2, 1]
+// Stock passes: BUFFERIZE
+// Stock outcome: `memref.alloc`: a size is negative
 func.func @main() -> (tensor<?xi32>, tensor<?xi32>) {
   %cell = memref.get_global @size : memref<index>
   %n = memref.load %cell[] : memref<index>

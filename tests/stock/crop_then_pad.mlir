@@ -1,5 +1,7 @@
 // A pattern adds up the amounts of two pads, also if the first crops.
 // Right: [0, 0, 2, 3, 4]
+// Stock passes: canonicalize
+// Stock outcome: [0, 1, 2, 3, 4]
 func.func @main() -> (tensor<5xi32>) {
   %x_c = arith.constant 1 : i32
   %x_m = memref.alloca() : memref<i32>

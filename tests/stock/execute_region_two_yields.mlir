@@ -1,6 +1,8 @@
 // An `scf.execute_region` with two yields has no bufferization.
 // See llvm-project issue 214368.
 // Right: [1, 2, 3, 1]
+// Stock passes: BUFFERIZE
+// Stock outcome: 'scf.execute_region' op op without unique scf.yield is not supported
 func.func @main() -> (tensor<4xi32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

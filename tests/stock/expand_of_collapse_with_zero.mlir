@@ -1,5 +1,7 @@
 // The sizes of an expansion are found by dividing, here by zero.
 // Right: 5
+// Stock passes: canonicalize
+// Stock outcome: 3
 func.func @main() -> (index) {
   %c1 = arith.constant 1 : index
   %n_c = arith.constant 3 : index

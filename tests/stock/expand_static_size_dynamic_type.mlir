@@ -1,5 +1,7 @@
 // MLIR crashes on an expansion that states a size which its type leaves open.
 // Right: [[2, 4, 6, 8]]
+// Stock passes: BUFFERIZE, expand-strided-metadata
+// Stock outcome: crash
 func.func @main() -> (tensor<?x?xi32>) {
   %b = arith.constant dense<[1, 2, 3, 4]> : tensor<4xi32>
   %n_c = arith.constant 4 : index

@@ -1,5 +1,7 @@
 // A pattern moves the load of a `tensor.generate` past a store.
 // Right: 1
+// Stock passes: canonicalize
+// Stock outcome: 2
 func.func @main() -> (i32) {
   %c1 = arith.constant 1 : index
   %m = memref.alloc() : memref<i32>

@@ -1,5 +1,7 @@
 // A pattern folds a fill into a copy that changes the type.
 // Right: [200, 200]
+// Stock passes: canonicalize
+// Stock outcome: 'linalg.fill' op expected fill value type
 func.func @main() -> (tensor<2xi32>) {
   %x_c = arith.constant -56 : i8
   %x_m = memref.alloca() : memref<i8>

@@ -1,6 +1,8 @@
 // A loop whose span overflows its type is taken to run no round.
 // See llvm-project issue 179985.
 // Right: 20
+// Stock passes: canonicalize
+// Stock outcome: 0
 func.func @main() -> (i32) {
   %lb = arith.constant -100 : i8
   %ub = arith.constant 100 : i8

@@ -1,6 +1,8 @@
 // A loop whose span overflows its type, with a large step, is taken to run no round.
 // See llvm-project issue 179985.
 // Right: 2
+// Stock passes: canonicalize
+// Stock outcome: 0
 func.func @main() -> (i32) {
   %lb = arith.constant -120 : i8
   %ub = arith.constant 20 : i8

@@ -1,6 +1,8 @@
 // A loop on a tensor whose span overflows its type is taken to run no round.
 // See llvm-project issue 179985.
 // Right: [4]
+// Stock passes: canonicalize
+// Stock outcome: [0]
 func.func @main() -> (tensor<1xi32>) {
   %lb = arith.constant -2000000000 : i32
   %ub = arith.constant 2000000000 : i32

@@ -1,5 +1,7 @@
 // A pattern gives a loop the static type of its start, though the size changes.
 // Right: [3, 4]
+// Stock passes: canonicalize
+// Stock outcome: `tensor.extract_slice`: the slice of dimension 0 is out of range
 func.func @main() -> (tensor<?xi32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

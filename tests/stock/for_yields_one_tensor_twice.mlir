@@ -1,5 +1,7 @@
 // Bufferization writes in place one of two results of a loop that are one tensor.
 // Right: 2
+// Stock passes: BUFFERIZE
+// Stock outcome: 101
 func.func @main() -> i64 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -1,5 +1,7 @@
 // A pattern takes the copy of a diagonal for a copy of the whole.
 // Right: [[1, 6], [7, 4]]
+// Stock passes: canonicalize
+// Stock outcome: [[1, 2], [3, 4]]
 func.func @main() -> (tensor<2x2xi32>) {
   %a = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
   %b = arith.constant dense<[[5, 6], [7, 8]]> : tensor<2x2xi32>

@@ -1,5 +1,7 @@
 // Bufferization drops the start of a generic that does not read it, though a loop is empty.
 // Right: [10, 20]
+// Stock passes: BUFFERIZE
+// Stock outcome: [0, 0]
 func.func @main() -> (tensor<2xi32>) {
   %a = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
   %b = arith.constant dense<[[5, 6], [7, 8]]> : tensor<2x2xi32>

@@ -1,5 +1,7 @@
 // Bufferization drops the start of a generic that writes only a part of it.
 // Right: [[10, 6], [7, 20]]
+// Stock passes: BUFFERIZE
+// Stock outcome: [[10, 0], [0, 20]]
 func.func @main() -> (tensor<2x2xi32>) {
   %a = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
   %b = arith.constant dense<[[5, 6], [7, 8]]> : tensor<2x2xi32>

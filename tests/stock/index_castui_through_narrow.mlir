@@ -1,5 +1,7 @@
 // A pattern drops an unsigned cast to a narrow type and back.
 // Right: 44
+// Stock passes: canonicalize
+// Stock outcome: 300
 func.func @main() -> (index) {
   %x_c = arith.constant 300 : index
   %x_m = memref.alloca() : memref<index>

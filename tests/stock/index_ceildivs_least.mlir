@@ -1,6 +1,8 @@
 // `index.ceildivs` is lowered by negating, which fails for the least value.
 // See llvm-project issue 223127.
 // Right: -2305843009213693952
+// Stock passes: convert-index-to-llvm
+// Stock outcome: 2305843009213693952
 func.func @main() -> (i64) {
   %c4 = arith.constant 4 : index
   %x_c = arith.constant -9223372036854775808 : index

@@ -1,6 +1,8 @@
 // A pattern takes `x - y > 0` for `x > y`, though the difference wraps.
 // See llvm-project issue 216042.
 // Right: true
+// Stock passes: canonicalize
+// Stock outcome: false
 func.func @main() -> (i1) {
   %x_c = arith.constant 3 : index
   %x_m = memref.alloca() : memref<index>

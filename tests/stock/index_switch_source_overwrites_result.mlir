@@ -1,5 +1,7 @@
 // Bufferization writes a tensor in place, though it is the result of a switch that is still needed.
 // Right: [9, 2, 3, 1], [1, 2, 3, 1]
+// Stock passes: BUFFERIZE
+// Stock outcome: [9, 2, 3, 1], [9, 2, 3, 1]
 func.func @main() -> (tensor<4xi32>, tensor<4xi32>) {
   %c0 = arith.constant 0 : index
   %x_c = arith.constant 1 : i32

@@ -1,6 +1,8 @@
 // A pattern that makes sizes static confuses the unit dimensions of an insertion.
 // See llvm-project issue 217361.
 // Right: [[[[1, 2]], [[3, 4]]]]
+// Stock passes: canonicalize
+// Stock outcome: slice along dimension 0 runs out-of-bounds
 func.func @main() -> (tensor<1x2x1x2xi32>) {
   %c2 = arith.constant 2 : index
   %a = arith.constant dense<[[[1, 2], [3, 4]]]> : tensor<1x2x2xi32>

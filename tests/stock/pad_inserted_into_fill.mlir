@@ -1,6 +1,8 @@
 // A pattern folds a pad into an insertion, and forgets its stride.
 // See llvm-project issue 74418.
 // Right: [0, 0, 1, 0, 2, 0]
+// Stock passes: canonicalize
+// Stock outcome: [0, 1, 0, 2, 0, 0]
 func.func @main() -> (tensor<6xi32>) {
   %z = arith.constant 0 : i32
   %v = arith.constant dense<[1, 2]> : tensor<2xi32>

@@ -1,6 +1,8 @@
 // Folders crash on `ub.poison`.
 // See llvm-project issue 183596.
 // Right: 3
+// Stock passes: canonicalize
+// Stock outcome: crash
 func.func @main() -> (i32) {
   %p = ub.poison : i32
   %k = arith.constant 3 : i32

@@ -1,6 +1,8 @@
 // MLIR crashes on a slice whose size becomes one beside a dimension that it drops.
 // See llvm-project issue 183995.
 // Right: [4]
+// Stock passes: canonicalize, BUFFERIZE, canonicalize, expand-strided-metadata
+// Stock outcome: crash
 func.func @main() -> (tensor<?xi32>) {
   %c1 = arith.constant 1 : index
   %b = arith.constant dense<[[1, 2, 3], [4, 5, 6]]> : tensor<2x3xi32>

@@ -1,6 +1,8 @@
 // A pattern drops the wrong unit dimension of a slice, which transposes it.
 // See llvm-project issue 178118.
 // Right: [[0, 0, 0, 0], [1, 3, 5, 0]]
+// Stock passes: canonicalize
+// Stock outcome: [[0, 0], [1, 0], [3, 0], [5, 0]]
 func.func @main() -> (tensor<?x?xi32>) {
   %c1 = arith.constant 1 : index
   %b = arith.constant dense<[[[1, 2], [3, 4], [5, 6]]]> : tensor<1x3x2xi32>

@@ -1,5 +1,7 @@
 // The result of a generic is taken to end at the last element that it writes.
 // Right: 5
+// Stock passes: resolve-shaped-type-result-dims
+// Stock outcome: 18446744073709551615
 func.func @main() -> index {
   %zero = arith.constant 0 : index
   %five = arith.constant 5 : index

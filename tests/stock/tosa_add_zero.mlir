@@ -1,5 +1,7 @@
 // A folder takes `x + 0` for `x`, also for -0.
 // Right: [0, 1]
+// Stock passes: TOSA
+// Stock outcome: [-0, 1]
 func.func private @hide1(%a: tensor<2xf32>) -> tensor<2xf32> {
   func.return %a : tensor<2xf32>
 }

@@ -1,5 +1,7 @@
 // `argmax` starts at the least finite float.
 // Right: 1
+// Stock passes: TOSA
+// Stock outcome: 0
 func.func private @hide1(%a: tensor<2xf32>) -> tensor<2xf32> {
   func.return %a : tensor<2xf32>
 }

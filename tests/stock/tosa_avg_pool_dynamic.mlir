@@ -1,5 +1,7 @@
 // An average pool with dynamic sizes has no lowering.
 // Right: [[[[1], [3]], [[4.5], [13.5]]]], [[[[-76], [-52], [-10]], [[22], [12], [23]]]]
+// Stock passes: TOSA
+// Stock outcome: failed to legalize operation 'tosa.avg_pool2d'
 func.func @main() -> (tensor<?x?x?x?xf32>, tensor<?x?x?x?xi8>) {
   %floats_a0 = arith.constant dense<[[[[1.0], [2.0], [4.0]], [[8.0], [16.0], [32.0]]]]> : tensor<1x2x3x1xf32>
   %floats_a = tensor.cast %floats_a0 : tensor<1x2x3x1xf32> to tensor<?x?x?x?xf32>

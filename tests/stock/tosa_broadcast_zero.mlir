@@ -1,5 +1,7 @@
 // A broadcast takes the greater size, also of one and zero.
 // Right: 0, 0
+// Stock passes: TOSA
+// Stock outcome: `linalg.generic`: dimension 0 of operand 1 differs from dimension 0 of operand 0
 func.func @main() -> (index, index) {
   %zero = arith.constant 0 : index
   %none = tensor.empty(%zero) : tensor<?xf32>

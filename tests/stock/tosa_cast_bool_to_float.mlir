@@ -1,5 +1,7 @@
 // A folder casts `true` to -1.
 // Right: [1], [1]
+// Stock passes: TOSA
+// Stock outcome: [-1], [1]
 func.func private @hide3(%a: tensor<1xi1>) -> tensor<1xi1> {
   func.return %a : tensor<1xi1>
 }

@@ -1,5 +1,7 @@
 // A folder rounds a float to `i1`.
 // Right: [true], [true]
+// Stock passes: TOSA
+// Stock outcome: [false], [true]
 func.func private @hide3(%a: tensor<1xf32>) -> tensor<1xf32> {
   func.return %a : tensor<1xf32>
 }

@@ -1,5 +1,7 @@
 // The decomposition of a padded depthwise convolution on `i8` is invalid.
 // Right: [[[[5], [11], [14]]]]
+// Stock passes: func.func(tosa-optional-decompositions)
+// Stock outcome: 'tosa.pad' op expect input and output to have same element type
 func.func private @hide1(%a: tensor<1x1x2x1xi8>) -> tensor<1x1x2x1xi8> {
   func.return %a : tensor<1x1x2x1xi8>
 }

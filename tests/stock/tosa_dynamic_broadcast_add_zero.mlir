@@ -1,6 +1,8 @@
 // A folder takes `x + 0` for `x`, though the zero broadcasts it.
 // See llvm-project issue 181114.
 // Right: [7, 7, 7], [8, 9, 10]
+// Stock passes: TOSA
+// Stock outcome: [7], [8, 9, 10]
 func.func @main() -> (tensor<?xi32>, tensor<3xi32>) {
   %b = arith.constant dense<[7, 7, 7]> : tensor<3xi32>
   %n_c = arith.constant 1 : index

@@ -1,5 +1,7 @@
 // A pool starts and pads with the least finite float.
 // Right: [[[[-inf]]]]
+// Stock passes: TOSA
+// Stock outcome: [[[[-340282350000000000000000000000000000000]]]]
 func.func private @hide1(%a: tensor<1x1x2x1xf32>) -> tensor<1x1x2x1xf32> {
   func.return %a : tensor<1x1x2x1xf32>
 }

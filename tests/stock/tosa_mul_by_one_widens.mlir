@@ -1,5 +1,7 @@
 // A folder multiplies constants before it widens them.
 // Right: [-300, -300]
+// Stock passes: TOSA
+// Stock outcome: [212, 212]
 func.func @main() -> (tensor<2xi32>) {
   %v0 = "tosa.const"() {values = dense<[-100, -100]> : tensor<2xi8>} : () -> tensor<2xi8>
   %v1 = "tosa.const"() {values = dense<[3, 3]> : tensor<2xi8>} : () -> tensor<2xi8>

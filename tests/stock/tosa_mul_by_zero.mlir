@@ -1,5 +1,7 @@
 // A folder takes `x * 0` for zero.
 // Right: [NaN, NaN, -0]
+// Stock passes: TOSA
+// Stock outcome: [0, 0, 0]
 func.func private @hide1(%a: tensor<3xf32>) -> tensor<3xf32> {
   func.return %a : tensor<3xf32>
 }

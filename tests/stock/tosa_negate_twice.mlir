@@ -1,6 +1,8 @@
 // A folder takes `-(-x)` for `x`, though negation saturates.
 // See llvm-project issue 129758.
 // Right: [-127, 5]
+// Stock passes: TOSA
+// Stock outcome: [-128, 5]
 func.func private @hide1(%a: tensor<2xi8>) -> tensor<2xi8> {
   func.return %a : tensor<2xi8>
 }

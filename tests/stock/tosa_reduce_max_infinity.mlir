@@ -1,5 +1,7 @@
 // A maximum starts at the least finite float, and a minimum at the greatest.
 // Right: [-inf], [inf]
+// Stock passes: TOSA
+// Stock outcome: [-340282350000000000000000000000000000000], [340282350000000000000000000000000000000]
 func.func private @hide1(%a: tensor<2xf32>) -> tensor<2xf32> {
   func.return %a : tensor<2xf32>
 }

@@ -1,5 +1,7 @@
 // An integer resize divides a negative position toward zero.
 // Right: [[0, 100, 300, 400], [0, 100, 300, 400]]
+// Stock passes: TOSA
+// Stock outcome: [[[[-100], [100], [300], [400]], [[-100], [100], [300], [400]]]]
 func.func private @hide1(%a: tensor<1x2x2x1xi8>) -> tensor<1x2x2x1xi8> {
   func.return %a : tensor<1x2x2x1xi8>
 }

@@ -1,5 +1,7 @@
 // A slice keeps a type that is more dynamic than its sizes.
 // Right: [[5, 6], [8, 9]], [[5]]
+// Stock passes: TOSA
+// Stock outcome: expected type to be 'tensor<?x2xi32>' or a rank-reduced version.
 func.func @main() -> (tensor<?x?xi32>, tensor<?x?xi32>) {
   %static = arith.constant dense<[[1, 2, 3], [4, 5, 6], [7, 8, 9]]> : tensor<3x3xi32>
   %x = tensor.cast %static : tensor<3x3xi32> to tensor<?x3xi32>

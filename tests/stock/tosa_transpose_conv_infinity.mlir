@@ -1,5 +1,7 @@
 // The decomposition pads the weights with zeros, which turn an infinity into NaN.
 // Right: [[[[2], [3], [inf], [inf], [inf], [5], [7]]]], [[[[10, 10], [14, 30], [19, 39]], [[10, 10], [4, 28], [-93, 343]], [[10, 10], [16, 40], [125, 561]], [[10, 10], [10, 10], [10, 10]]]]
+// Stock passes: func.func(tosa-optional-decompositions)
+// Stock outcome: [[[[2], [3], [inf], [inf], [inf], [NaN], [7]]]], [[[[10, 10], [14, 30], [19, 39]], [[10, 10], [4, 28], [-93, 343]], [[10, 10], [16, 40], [125, 561]], [[10, 10], [10, 10], [10, 10]]]]
 func.func @main() -> (tensor<1x1x7x1xf32>, tensor<?x?x?x?xi32>) {
   %infinite_a = arith.constant dense<[[[[1.0], [0x7F800000], [2.0]]]]> : tensor<1x1x3x1xf32>
   %infinite_b = arith.constant dense<[[[[1.0], [2.0], [3.0]]]]> : tensor<1x1x3x1xf32>

@@ -1,5 +1,7 @@
 // The lowerings take unsigned integers for signed.
 // Right: [44, 253, 255], [true, false, true], [100, 3, 127], [1], [20000, 750, 16256], [150, 20, 128], [200, 3, 128], [200, 3, 128], [0, 2, 201, 255]
+// Stock passes: TOSA
+// Stock outcome: failed to legalize operation 'tosa.greater'
 func.func @main() -> (tensor<3xui8>, tensor<3xi1>, tensor<3xui8>, tensor<1xi32>, tensor<3xi32>, tensor<3xui8>, tensor<3xi32>, tensor<3xf32>, tensor<4xui8>) {
   %sum_a = arith.constant dense<[200, 3, 128]> : tensor<3xui8>
   %sum_b = arith.constant dense<[100, 250, 127]> : tensor<3xui8>

@@ -1,5 +1,7 @@
 // A pattern joins two roundings into one.
 // Right: 1152921504606846976, 1152921504606846976
+// Stock passes: canonicalize
+// Stock outcome: 1152921642045800448, 1152921642045800448
 func.func @main() -> (i64, i64) {
   %x_c = arith.constant 1152921573326323713 : i64
   %x_m = memref.alloca() : memref<i64>

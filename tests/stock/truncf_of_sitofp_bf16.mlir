@@ -1,6 +1,8 @@
 // A pattern joins two roundings into one, to `bf16`.
 // See llvm-project issue 139925.
 // Right: 16777216
+// Stock passes: canonicalize
+// Stock outcome: 16908288
 func.func @main() -> (i32) {
   %x_c = arith.constant 16842753 : i32
   %x_m = memref.alloca() : memref<i32>

@@ -1,6 +1,8 @@
 // A pattern gives the second use of a result of an `scf.if` the value of the other branch.
 // See llvm-project issue 219456.
 // Right: 12
+// Stock passes: canonicalize
+// Stock outcome: 77
 func.func @main() -> (i32) {
   %z = arith.constant 0 : i32
   %k = arith.constant 3 : i32

@@ -1,5 +1,7 @@
 // Bufferization writes in place one of two arguments of an `scf.while` that are one tensor.
 // Right: [10, 2, 3, 1], [1, 2, 3, 1]
+// Stock passes: BUFFERIZE
+// Stock outcome: [10, 2, 3, 1], [10, 2, 3, 1]
 func.func @main() -> (tensor<4xi32>, tensor<4xi32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -1,5 +1,7 @@
 // Bufferization writes in place a tensor from outside that an `scf.while` yields.
 // Right: [9, 9, 9, 1], [9, 1, 9, 1]
+// Stock passes: BUFFERIZE
+// Stock outcome: [9, 9, 9, 1], [9, 9, 9, 1]
 func.func @main() -> (tensor<4xi32>, tensor<4xi32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -7,10 +7,11 @@ use crate::buffers::copies::expand_copies;
 use crate::buffers::{lifetimes, loops};
 use crate::fusion::join_gathers_to_selects;
 use crate::linalg::to_linalg;
-use crate::stock::ops::{all_ops, copy_for_each_use};
+use crate::stock::ops::{all_ops, copy_for_each_use, function_type, is_defined_function};
 use crate::workarounds::keep_unwritten_elements;
 use crate::workarounds::{WRITABLE, bufferize};
 use crate::workarounds::{lower_affine, simplify};
+use opsmith_builder::ir::Attribute;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 
 const MANUAL: &str = "bufferization.manual_deallocation";
@@ -47,7 +48,8 @@ pub fn lower_to_affine(module: &mut Module) -> Result<()> {
         lifetimes::free_buffers(builder, &boundaries)
     })?;
     module.edit(loops::lower_to_loops)?;
-    module.edit(|builder| raise::raise(builder).and_then(|()| mark_freed(builder)))?;
+    module.edit(raise::raise)?;
+    module.edit(mark_freed)?;
     module.run_passes("cse")
 }
 
@@ -63,19 +65,17 @@ fn hides_buffers(op: Op) -> bool {
 /// Gives each use of an empty or filled tensor one of its own, which then needs no copy.
 fn unshare_starts(builder: &Builder) -> Result<()> {
     let is_fill = |op: &Op| {
-        let scalar = op
-            .operand(0)
-            .is_some_and(|input| input.type_ref() == input.type_ref().element_type());
-        let is_bare = op
-            .body(0)
-            .and_then(|body| body.first())
-            .is_some_and(Op::is_terminator);
-        op.name() == "linalg.generic" && op.operand_count() == 2 && scalar && is_bare
+        let is_scalar = |input: Value| input.type_ref() == input.type_ref().element_type();
+        let first_step = op.body(0).and_then(|body| body.first());
+        op.name() == "linalg.generic"
+            && matches!(op.operands()[..], [input, _] if is_scalar(input))
+            && first_step.is_some_and(Op::is_terminator)
     };
     for is_start in [is_fill, |op: &Op| op.name() == "tensor.empty"] {
         let is_shared = |op: &Op| is_start(op) && op.results().any(|result| result.use_count() > 1);
-        let mut shared = all_ops(builder)?.into_iter().filter(is_shared);
-        shared.try_for_each(|op| copy_for_each_use(builder, op, |_, own, _| Ok(own)))?;
+        for op in all_ops(builder)?.into_iter().filter(is_shared) {
+            copy_for_each_use(builder, op, |_, own, _| Ok(own))?;
+        }
     }
     Ok(())
 }
@@ -90,50 +90,33 @@ fn mark_freed(builder: &Builder) -> Result<()> {
     if ops.iter().any(gives_memref) {
         return Ok(());
     }
-    let is_returned = |op: &Op| {
-        op.results().any(|buffer| {
-            buffer
-                .uses()
-                .iter()
-                .any(|(user, _)| user.name() == "func.return")
-        })
-    };
-    let is_freed =
-        |op: &Op| op.name() == "memref.dealloc" || op.name() == "memref.alloc" && !is_returned(op);
-    let unit = builder.unit_attribute();
-    ops.into_iter()
-        .filter(is_freed)
-        .try_for_each(|op| builder.set_attribute(op, MANUAL, unit))
+    let is_returned = |buffer: Value| !buffer.all_users(|user| user.name() != "func.return");
+    for op in ops {
+        let is_own = op.name() == "memref.alloc" && !is_returned(op.result()?);
+        if is_own || op.name() == "memref.dealloc" {
+            builder.set_attribute(op, MANUAL, builder.unit_attribute())?;
+        }
+    }
+    Ok(())
 }
 
 /// Marks the tensor arguments of functions as read-only, or takes the marks off again.
-fn mark_arguments<'f>(builder: &Builder<'f>, is_marked: bool) -> Result<()> {
+fn mark_arguments(builder: &Builder, is_marked: bool) -> Result<()> {
     let read_only = builder.parse_attribute("false")?;
-    let functions = all_ops(builder)?
-        .into_iter()
-        .filter(|op| op.name() == "func.func");
-    for (function, body) in functions.filter_map(|function| Some((function, function.body(0)?))) {
-        let present = function
-            .attribute("arg_attrs")
-            .and_then(|list| list.as_list());
-        let mark = |argument: Value<'f>| {
-            let entries = present
-                .as_ref()
-                .map(|list| list[argument.position()].entries());
-            let mut entries = entries.unwrap_or_default();
+    for function in all_ops(builder)?.into_iter().filter(is_defined_function) {
+        let (present, mut marks) = (function.attribute("arg_attrs"), Vec::new());
+        for (position, of) in function_type(function).0.into_iter().enumerate() {
+            let own = present.and_then(|list| list.item(position));
+            let mut entries = own.map(Attribute::entries).unwrap_or_default();
             entries.retain(|(name, _)| *name != WRITABLE);
-            entries.extend(
-                (is_marked && argument.type_ref().is_tensor()).then_some((WRITABLE, read_only)),
-            );
-            builder.dictionary_attribute(&entries)
-        };
-        let marks: Vec<_> = body.arguments().map(mark).collect();
+            if is_marked && of.is_tensor() {
+                entries.push((WRITABLE, read_only));
+            }
+            marks.push(builder.dictionary_attribute(&entries));
+        }
         let is_needed = marks.iter().any(|mark| !mark.entries().is_empty());
-        builder.set_attribute(
-            function,
-            "arg_attrs",
-            is_needed.then(|| builder.list_attribute(&marks)),
-        )?;
+        let list = is_needed.then(|| builder.list_attribute(&marks));
+        builder.set_attribute(function, "arg_attrs", list)?;
     }
     Ok(())
 }

@@ -21,16 +21,15 @@ pub fn convert<'f>(builder: &Builder<'f>, value: Value<'f>, to: TypeRef<'f>) -> 
             let part = builder.convert(name, value, old.part())?;
             convert(builder, part, builder.element_type(new.part()))
         };
-        let parts = [part("complex.re")?, part("complex.im")?];
-        return builder
-            .op(ScalarOp::ComplexCreate)
-            .operands(&parts)
-            .value(to);
+        let parts = [part(ScalarOp::ComplexRe)?, part(ScalarOp::ComplexIm)?];
+        let create = builder.op(ScalarOp::ComplexCreate);
+        return create.operands(&parts).value(to);
     }
     let bits = |of| Format::of(of).map(Format::bits);
-    let name = match bits(from) < bits(to) {
-        true => "arith.extf",
-        false => "arith.truncf",
+    let name = if bits(from) < bits(to) {
+        ScalarOp::ExtF
+    } else {
+        ScalarOp::TruncF
     };
     builder.op(name).operands(&[value]).value(to)
 }

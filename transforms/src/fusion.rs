@@ -11,13 +11,16 @@ use opsmith_builder::{Builder, Op, Result};
 
 pub fn for_each_generic<'f>(
     builder: &Builder<'f>,
-    visit: impl FnMut(Generic<'f>) -> Result<()>,
+    mut visit: impl FnMut(Generic<'f>) -> Result<()>,
 ) -> Result<()> {
-    all_ops(builder)?
-        .into_iter()
-        .filter(|&op| !builder.is_erased(op))
-        .filter_map(on_tensors)
-        .try_for_each(visit)
+    for op in all_ops(builder)? {
+        if !builder.is_erased(op)
+            && let Some(generic) = on_tensors(op)
+        {
+            visit(generic)?;
+        }
+    }
+    Ok(())
 }
 
 pub fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {

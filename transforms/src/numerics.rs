@@ -1,4 +1,5 @@
-//! Spells out in plain `arith` and `math` what stock MLIR would compute wrongly, or not at all.
+//! Narrow floats, directed rounding and integers of odd widths have no machine instruction that is exact
+//! enough. This spells them out in plain `arith` and `math`.
 //!
 //! It runs before any pass that folds, so constants get the values that arguments do.
 
@@ -10,6 +11,7 @@ pub mod sums;
 use crate::stock::ops::all_ops;
 use crate::stock::structured::generalize_named_ops;
 use crate::workarounds::{INLINE, complex, vectors};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Module, Result};
 
 pub use small_floats::pass_small_floats_as_f32;
@@ -23,14 +25,10 @@ pub fn make_accurate(module: &mut Module) -> Result<()> {
         sums::widen_all(builder)?;
         // The verifier of a named op knows its body, which may change below.
         generalize_named_ops(builder)?;
-        all_ops(builder)?
-            .into_iter()
-            .try_for_each(|op| match op.name() {
-                "math.atan2" if op.result()?.type_ref().element().is_some() => {
-                    complex::avoid_origin(&builder.at(op), op)
-                }
-                _ => complex::expand(&builder.at(op), op),
-            })
+        for op in all_ops(builder)? {
+            complex::expand(&builder.at(op), op)?;
+        }
+        Ok(())
     })
 }
 
@@ -38,14 +36,15 @@ pub fn make_accurate(module: &mut Module) -> Result<()> {
 pub fn make_native(module: &mut Module) -> Result<()> {
     small_floats::store_as_bytes(module)?;
     module.edit(|builder| {
-        all_ops(builder)?
-            .into_iter()
-            .try_for_each(|op| vectors::mend(&builder.at(op), op))?;
-        all_ops(builder)?
-            .into_iter()
-            .try_for_each(|op| match op.name() {
-                "arith.truncf" | "math.fma" => rounding::expand(&builder.at(op), op),
-                _ => odd_integers::widen(&builder.at(op), op),
-            })
+        for op in all_ops(builder)? {
+            vectors::mend(&builder.at(op), op)?;
+        }
+        for op in all_ops(builder)? {
+            match op.scalar() {
+                Some(ScalarOp::TruncF | ScalarOp::Fma) => rounding::expand(&builder.at(op), op)?,
+                _ => odd_integers::widen(&builder.at(op), op)?,
+            }
+        }
+        Ok(())
     })
 }

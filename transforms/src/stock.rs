@@ -3,6 +3,7 @@
 
 pub mod control;
 pub mod layouts;
+pub(crate) mod maps;
 pub mod ops;
 pub mod shapes;
 pub mod slices;

@@ -17,7 +17,7 @@ use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::pass::Func;
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result, Value};
 use rustc_hash::FxHashSet;
-use script::Plan;
+use script::LoopTiling;
 
 /// How to tile one op. A size of 0 leaves its loop whole.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,9 +89,8 @@ pub struct Structured<'f> {
 impl<'f> Structured<'f> {
     fn read(op: Op<'f>) -> Option<Self> {
         let generic = Generic::read(op)?;
-        let sizes = (0..generic.reduces.len())
-            .map(|index| generic.static_extent(index))
-            .collect();
+        let loops = 0..generic.reduces.len();
+        let sizes = loops.map(|index| generic.static_extent(index)).collect();
         Some(Self { generic, sizes })
     }
 
@@ -172,11 +171,10 @@ fn tile_all<'f>(
             continue;
         }
         let (name, place) = (op.name(), op.location().place());
-        tile_if_apart(&builder.at(op), op, &tiling, &untested).map_err(|error| {
-            error
-                .prefixed(&format!("`{name}` cannot be tiled"))
-                .at(place)
-        })?;
+        if let Err(error) = tile_if_apart(&builder.at(op), op, &tiling, &untested) {
+            let error = error.prefixed(&format!("`{name}` cannot be tiled"));
+            return Err(error.at(place));
+        }
     }
     Ok(())
 }
@@ -194,27 +192,27 @@ fn tile_if_apart<'f>(
         && !(untested.is_empty() && outputs.is_empty())
     {
         // An error must leave the op as it was.
-        Plan::new(&target, tiling)?;
+        LoopTiling::new(&target, tiling)?;
         op = twin_unless_apart(builder, op, untested, &outputs)?;
     }
-    Structured::read(op).map_or(Ok(()), |target| tile(&builder.at(op), &target, tiling))
+    if let Some(target) = Structured::read(op) {
+        tile(&builder.at(op), &target, tiling)?;
+    }
+    Ok(())
 }
 
 fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> Result<()> {
-    let plan = Plan::new(target, tiling)?;
+    let plan = LoopTiling::new(target, tiling)?;
     let is_tiled = |index| plan.is_tiled(index);
     if plan.lanes.is_none() && !(0..plan.sizes.len()).any(is_tiled) {
         return Ok(());
     }
-    let producers = match tiling.fuses {
-        true => producers::fusible(&target.generic, &is_tiled),
-        false => Vec::new(),
-    };
-    let ops: Vec<_> = producers
-        .iter()
-        .chain([&target.generic])
-        .map(|each| each.op)
-        .collect();
+    let mut producers = Vec::new();
+    if tiling.fuses {
+        producers = producers::fusible(&target.generic, &is_tiled);
+    }
+    let mut ops: Vec<_> = producers.iter().map(|each| each.op).collect();
+    ops.push(**target);
     let captured = captures(&ops);
     let results = builder.transaction(|builder| {
         let types =
@@ -228,30 +226,31 @@ fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> 
         }
         let mut root =
             subscripts::copy_for_tiling(&inside, &target.generic, &is_tiled, &mut mapping)?;
-        inside
-            .op("func.return")
-            .operands(&Vec::from_iter(root.results()))
-            .build()?;
+        let results = Vec::from_iter(root.results());
+        inside.op("func.return").operands(&results).build()?;
         // A sum of narrow floats would otherwise round after each tile or lane, and stall.
         if let Some(copy) = Generic::read(root).filter(|copy| plan.splits_reduction(copy)) {
             root = sums::widen_reduction(&inside.at(root), &copy)?;
         }
         let tiled = transform(builder, [scratch, root], &plan, !producers.is_empty())?;
         let results = inline(builder, tiled, &captured)?;
-        builder
-            .erase(scratch)
-            .and_then(|()| builder.erase(tiled))
-            .map(|()| results)
+        builder.erase(scratch)?;
+        builder.erase(tiled)?;
+        Ok(results)
     })?;
     builder.replace(**target, &results)?;
-    producers::erase(builder, &producers)
+    // An op that asks a fused producer for a size asks its `outs` instead.
+    for producer in producers.iter().rev() {
+        builder.replace(producer.op, &[producer.outputs[0].value])?;
+    }
+    Ok(())
 }
 
 /// Inserts a copy of the function `scratch`, in which `root` is tiled.
 fn transform<'f>(
     builder: &Builder<'f>,
     [scratch, root]: [Op<'f>; 2],
-    plan: &Plan,
+    plan: &LoopTiling,
     fuses: bool,
 ) -> Result<Op<'f>> {
     let maps = subscripts::hide_untiled(builder, root, &|index| plan.is_tiled(index))?;
@@ -281,10 +280,8 @@ fn captures<'f>(ops: &[Op<'f>]) -> Vec<Value<'f>> {
     let all: Vec<_> = ops.iter().copied().flat_map(Op::walk).collect();
     let defined = |op: &Op<'f>| op.results().chain(op.blocks().flat_map(Block::arguments));
     let mut seen: FxHashSet<_> = all.iter().flat_map(defined).collect();
-    all.into_iter()
-        .flat_map(Op::operands)
-        .filter(|&value| seen.insert(value))
-        .collect()
+    let used = all.into_iter().flat_map(Op::operands);
+    used.filter(|&value| seen.insert(value)).collect()
 }
 
 /// Copies the body of `function` to `builder`, and returns what it returns.

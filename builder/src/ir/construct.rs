@@ -6,7 +6,7 @@ use crate::{Error, Result};
 use mlir_sys::*;
 use opsmith_model::plan::GenericId;
 use opsmith_model::quantity::{Operator, Step, Variable};
-use opsmith_model::{Container, Element, Type};
+use opsmith_model::{Constant, Container, Element, Type};
 use smallvec::SmallVec;
 
 /// MLIR keeps the width of an integer type in 24 bits.
@@ -218,6 +218,37 @@ impl<'f> Builder<'f> {
         match (of.is_signed(), of.integer_bits()) {
             (Some(_), Some(bits)) => self.with_element_type(of, self.integer_type(bits)?),
             _ => Ok(of),
+        }
+    }
+
+    /// A constant of floats of 8 bits or fewer, with the code of each as an `i8`. There is none unless
+    /// `floats` is one such float, or a dense or sparse constant of them.
+    pub fn small_floats_as_bytes(&self, floats: Attribute<'f>) -> Option<Attribute<'f>> {
+        let (raw, byte) = (floats.raw, self.element_type(Element::I8));
+        // SAFETY: The handles are live, and each accessor follows the test for its kind. A splat has the
+        // type of its number, and new sparse values have the shape of the old.
+        unsafe {
+            let of = TypeRef::optional(mlirAttributeGetType(raw))?;
+            let element = of.element_type().raw;
+            if !mlirTypeIsAFloat(element) || mlirFloatTypeGetWidth(element) > 8 {
+                return None;
+            }
+            let new = self.with_element_type(of, byte).ok()?;
+            if mlirAttributeIsAFloat(raw) {
+                let splat = mlirDenseElementsAttrSplatGet(self.vector_type([1], of).ok()?.raw, raw);
+                let code = *Attribute::wrap(splat).as_bytes()?.first()?;
+                self.number_attribute(Constant::Integer(code.into()), byte)
+                    .ok()
+            } else if mlirAttributeIsASparseElements(raw) {
+                let values = Attribute::wrap(mlirSparseElementsAttrGetValues(raw));
+                let (indices, codes) = (
+                    mlirSparseElementsAttrGetIndices(raw),
+                    self.small_floats_as_bytes(values)?,
+                );
+                Attribute::optional(mlirSparseElementsAttribute(new.raw, indices, codes.raw))
+            } else {
+                self.bytes_attribute(floats.as_bytes().unwrap_or_default(), new)
+            }
         }
     }
 

@@ -217,11 +217,14 @@ impl<'f> Builder<'f> {
         }))
     }
 
-    /// A `dense<..>` of the tensor type `of`, if `bytes` are all its elements, or one to repeat.
+    /// A `dense<..>` of the tensor or vector type `of`, if `bytes` are all its elements, or one
+    /// to repeat.
     pub fn bytes_attribute(&self, bytes: &[u8], of: TypeRef<'f>) -> Option<Attribute<'f>> {
-        of.sizes().and(of.number()).filter(|_| of.is_tensor())?;
-        // SAFETY: The type is a live and static tensor of numbers. MLIR checks the length of the
-        // bytes, and copies them.
+        if !(of.is_tensor() || of.is_vector()) || of.sizes().is_none() || of.number().is_none() {
+            return None;
+        }
+        // SAFETY: The type is a live and static tensor or vector of numbers. MLIR checks the length
+        // of the bytes, and copies them.
         Attribute::optional(unsafe {
             mlirDenseElementsAttrRawBufferGet(of.raw, bytes.len(), bytes.as_ptr().cast())
         })

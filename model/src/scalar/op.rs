@@ -208,12 +208,12 @@ scalar_ops! {
 }
 
 impl ScalarOp {
-    fn row(self) -> &'static Row {
+    const fn row(self) -> &'static Row {
         &ROWS[self as usize]
     }
 
     /// Its name in MLIR, such as `arith.addf`.
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         self.row().name
     }
 

@@ -1,11 +1,12 @@
 //! Reads indices as affine expressions of loops and symbols, and views as subscripts of their buffers.
 
 use crate::aliasing::overlap::is_view;
+use crate::stock::maps::operand_position;
 use crate::stock::shapes::{expanded_sizes, reassociation};
 use crate::stock::slices::{Amount, Slice};
-use opsmith_builder::ir::Attribute;
-use opsmith_builder::model::Element;
+use opsmith_builder::ir::{AffineMap, Attribute};
 use opsmith_builder::model::quantity::{Operator, Quantity, Step, Variable};
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
 
@@ -34,10 +35,9 @@ impl<'f> Forms<'f> {
 
     /// Notes the form of the result of `op`, whose operands have been visited.
     pub fn visit(&mut self, op: Op<'f>) {
-        if let Some(result) = op
-            .results()
-            .next()
-            .filter(|&result| is_index(result) && !is_symbol(result))
+        if let Some(result) = op.results().next()
+            && is_index(result)
+            && !is_symbol(result)
             && let Some(form) = self.compute(op).filter(is_pure)
         {
             self.known.insert(result, form);
@@ -46,12 +46,12 @@ impl<'f> Forms<'f> {
 
     fn compute(&mut self, op: Op<'f>) -> Option<Quantity> {
         let mut operand = |position| self.of(op.operand(position)?);
-        Some(match op.name() {
-            "arith.addi" => operand(0)? + operand(1)?,
-            "arith.subi" => operand(0)? - operand(1)?,
-            "arith.muli" => operand(0)? * operand(1)?,
-            "arith.floordivsi" => operand(0)?.apply(Operator::FloorDiv, operand(1)?),
-            "affine.apply" => self.results_of(op)?.pop()?,
+        Some(match op.scalar() {
+            Some(ScalarOp::AddI) => operand(0)? + operand(1)?,
+            Some(ScalarOp::SubI) => operand(0)? - operand(1)?,
+            Some(ScalarOp::MulI) => operand(0)? * operand(1)?,
+            Some(ScalarOp::FloorDivSI) => operand(0)?.apply(Operator::FloorDiv, operand(1)?),
+            None if op.name() == "affine.apply" => self.results_of(op)?.pop()?,
             _ => return None,
         })
     }
@@ -65,24 +65,18 @@ impl<'f> Forms<'f> {
         }
     }
 
+    fn of_all(&mut self, values: &[Value<'f>]) -> Option<Vec<Quantity>> {
+        values.iter().map(|&value| self.of(value)).collect()
+    }
+
     /// What the map of an `affine.apply`, `min` or `max` gives.
     fn results_of(&mut self, op: Op<'f>) -> Option<Vec<Quantity>> {
         let map = op.attribute("map")?.as_affine_map()?;
-        let operands: Vec<_> = op
-            .operands()
-            .into_iter()
-            .map(|operand| self.of(operand))
-            .collect::<Option<_>>()?;
-        let operand = |variable| {
-            operands
-                .get(operand_position(map.dimensions, variable)?)
-                .cloned()
-        };
-        let results = map
-            .results
-            .iter()
-            .map(|result| Some(result.substitute(operand)).filter(is_pure));
-        results.collect()
+        let operands = self.of_all(&op.operands())?;
+        let operand = |variable| operands.get(operand_position(map.dimensions, variable)?);
+        let form = |result: &Quantity| result.substitute(|variable| operand(variable).cloned());
+        let forms: Vec<_> = map.results.iter().map(form).collect();
+        forms.iter().all(is_pure).then_some(forms)
     }
 
     /// The forms of which a bound is the least or the greatest, as `extreme` names an op.
@@ -102,22 +96,20 @@ impl<'f> Forms<'f> {
         mut view: Value<'f>,
         position: &[Value<'f>],
     ) -> Option<(Value<'f>, Vec<Quantity>)> {
-        let mut subscripts: Vec<_> = position
-            .iter()
-            .map(|&index| self.of(index))
-            .collect::<Option<_>>()?;
+        let mut subscripts = self.of_all(position)?;
         while let Some(op) = view.definition().filter(|&op| is_view(op)) {
-            let source = op
-                .operand(0)
-                .filter(|source| source.type_ref().is_memref())?;
+            let source = op.operand(0)?;
             subscripts = match op.name() {
+                _ if !source.type_ref().is_memref() => return None,
                 "memref.subview" => self.in_whole(&Slice::read(op)?, view, subscripts)?,
                 "memref.expand_shape" => joined(op, &subscripts)?,
                 "memref.collapse_shape" => parted(op, source, &subscripts)?,
                 "memref.cast" => subscripts,
                 _ => return None,
             };
-            subscripts.iter().all(is_pure).then_some(())?;
+            if !subscripts.iter().all(is_pure) {
+                return None;
+            }
             view = source;
         }
         Some((view, subscripts))
@@ -133,11 +125,8 @@ impl<'f> Forms<'f> {
             Amount::Static(number) => Some(i128::from(number).into()),
             Amount::Dynamic(value) => self.of(value),
         };
-        let mut whole: Vec<_> = slice
-            .offsets
-            .iter()
-            .map(|&offset| amount(offset))
-            .collect::<Option<_>>()?;
+        let offsets = slice.offsets.iter().map(|&offset| amount(offset));
+        let mut whole: Vec<_> = offsets.collect::<Option<_>>()?;
         for (axis, subscript) in slice.kept_axes(part).into_iter().zip(subscripts) {
             whole[axis] = whole[axis].clone() + subscript * amount(slice.steps[axis])?;
         }
@@ -153,35 +142,30 @@ impl<'f> Forms<'f> {
         let mut variables: Vec<_> = forms.iter().flat_map(Quantity::variables).collect();
         variables.sort();
         variables.dedup();
-        let loops = variables.partition_point(|variable| matches!(variable, Variable::Index(_)));
+        let dimensions =
+            variables.partition_point(|variable| matches!(variable, Variable::Index(_)));
         let renumber = |variable| match variables.binary_search(&variable).ok()? {
-            position if position < loops => Some(Quantity::index(position)),
-            position => Some(Quantity::size(position - loops)),
+            position if position < dimensions => Some(Quantity::index(position)),
+            position => Some(Quantity::size(position - dimensions)),
         };
         let results: Vec<_> = forms.iter().map(|form| form.substitute(renumber)).collect();
         let value = |&variable| Some(self.values[operand_position(0, variable)?]);
-        let map = builder.indexing_map(loops, &results)?;
+        let map = builder.affine_map_attribute(&AffineMap {
+            dimensions,
+            results,
+        })?;
         Ok((map, variables.iter().filter_map(value).collect()))
-    }
-}
-
-/// Which operand of a map with so many dimensions an unknown is.
-pub fn operand_position(dimensions: usize, variable: Variable) -> Option<usize> {
-    match variable {
-        Variable::Index(position) => Some(position),
-        Variable::Size(position) => Some(dimensions + position),
-        Variable::Attribute { .. } => None,
     }
 }
 
 fn joined(expansion: Op, subscripts: &[Quantity]) -> Option<Vec<Quantity>> {
     let sizes = expanded_sizes(expansion)?;
     let join = |group: Vec<usize>| {
-        group[1..]
-            .iter()
-            .try_fold(subscripts[group[0]].clone(), |outer, &axis| {
-                Some(outer * (sizes[axis].known()? as i128).into() + subscripts[axis].clone())
-            })
+        let mut joined = subscripts[group[0]].clone();
+        for &axis in &group[1..] {
+            joined = joined * (sizes[axis].known()? as i128).into() + subscripts[axis].clone();
+        }
+        Some(joined)
     };
     reassociation(expansion).into_iter().map(join).collect()
 }

@@ -1,19 +1,18 @@
 //! Makes affine ops of the loops, loads and stores whose indices allow it.
 
-use super::forms::{Forms, operand_position};
+use super::forms::Forms;
 use crate::stock::control::move_body;
+use crate::stock::maps::expand_map;
 use crate::stock::ops::is_defined_function;
 use crate::stock::shapes::asked_size;
 use opsmith_builder::ir::Block;
-use opsmith_builder::model::quantity::Operator;
-use opsmith_builder::{Builder, ErrorKind, Op, Result};
+use opsmith_builder::model::Constant;
+use opsmith_builder::{Builder, Op, Result, Value};
 
 pub fn raise(module: &Builder) -> Result<()> {
     for function in module.block()?.ops().filter(is_defined_function) {
-        let (mut forms, mut pending) = (
-            Forms::default(),
-            Vec::from_iter(function.blocks().flat_map(Block::ops)),
-        );
+        let mut forms = Forms::default();
+        let mut pending = Vec::from_iter(function.blocks().flat_map(Block::ops));
         pending.reverse();
         while let Some(op) = pending.pop() {
             let builder = module.at(op);
@@ -33,16 +32,16 @@ pub fn raise(module: &Builder) -> Result<()> {
                 "memref.store" => raise_access(&builder, op, 1, "affine.store", &mut forms)?,
                 _ => op,
             };
-            if op.name() == "affine.for" {
-                op.blocks()
-                    .flat_map(Block::arguments)
-                    .take(1)
-                    .for_each(|index| forms.add_loop(index));
+            if op.name() == "affine.for"
+                && let Some(index) = op.body(0).and_then(|body| body.arguments().next())
+            {
+                forms.add_loop(index);
             }
             let first = pending.len();
             pending.extend(op.blocks().flat_map(Block::ops));
             pending[first..].reverse();
         }
+        // The index of a loop that has become affine can no longer be a symbol.
         for op in function.walk() {
             if matches!(op.name(), "affine.apply" | "affine.min" | "affine.max")
                 && op.verify().is_err()
@@ -55,10 +54,8 @@ pub fn raise(module: &Builder) -> Result<()> {
 }
 
 fn has_no_rounds(op: Op) -> bool {
-    let bounds = op.operands()[0]
-        .as_integer()
-        .zip(op.operands()[1].as_integer());
-    bounds.is_some_and(|(start, end)| start >= end)
+    let [start, end] = [0, 1].map(|position| op.operands()[position].as_integer());
+    start.zip(end).is_some_and(|(start, end)| start >= end)
 }
 
 /// Returns the op that stands for the loop.
@@ -68,32 +65,32 @@ fn raise_loop<'f>(builder: &Builder<'f>, op: Op<'f>, forms: &mut Forms<'f>) -> R
     else {
         return Ok(op);
     };
-    let bounds = forms
-        .bound(start, "affine.max")
-        .zip(forms.bound(end, "affine.min"));
-    let (Some((lower, upper)), Some(stride @ 1..)) = (bounds, step.as_integer()) else {
+    let (lower, upper) = (
+        forms.bound(start, "affine.max"),
+        forms.bound(end, "affine.min"),
+    );
+    let (Some(lower), Some(upper), Some(stride @ 1..)) = (lower, upper, step.as_integer()) else {
         return Ok(op);
     };
-    let ((lower, lower_operands), (upper, upper_operands)) =
-        (forms.map(builder, &lower)?, forms.map(builder, &upper)?);
-    let raised = (builder
+    let (lower, lower_operands) = forms.map(builder, &lower)?;
+    let (upper, upper_operands) = forms.map(builder, &upper)?;
+    let stride = builder.number_attribute(Constant::Integer(stride), builder.index_type())?;
+    let raised = builder
         .op("affine.for")
         .operands(&lower_operands)
-        .operands(&upper_operands))
-    .segments(&[lower_operands.len(), upper_operands.len(), 0])
-    .attribute("lowerBoundMap", lower)
-    .attribute("upperBoundMap", upper)
-    .attribute(
-        "step",
-        builder.parse_attribute(&format!("{stride} : index"))?,
-    )
-    .regions(1)
-    .build()?;
+        .operands(&upper_operands)
+        .segments(&[lower_operands.len(), upper_operands.len(), 0])
+        .attribute("lowerBoundMap", lower)
+        .attribute("upperBoundMap", upper)
+        .attribute("step", stride)
+        .regions(1)
+        .build()?;
     let block = builder.add_block(raised, 0, &[step.type_ref()])?;
     let inside = builder.at_end(block);
     move_body(&inside, body, &Vec::from_iter(block.arguments()))?;
     inside.op("affine.yield").build()?;
-    builder.erase(op).map(|()| raised)
+    builder.erase(op)?;
+    Ok(raised)
 }
 
 /// The memref of `op` is its operand `memref`, and the indices follow.
@@ -110,45 +107,12 @@ fn raise_access<'f>(
         return Ok(op);
     };
     let (map, indices) = forms.map(builder, &subscripts)?;
-    let raised = (builder
+    let raised = builder
         .op(name)
-        .operands(&operands[..memref])
-        .operands(&[buffer])
-        .operands(&indices))
-    .attribute("map", map)
-    .results(&Vec::from_iter(
-        op.results().map(|result| result.type_ref()),
-    ))
-    .build()?;
-    builder
-        .replace(op, &Vec::from_iter(raised.results()))
-        .map(|()| raised)
-}
-
-/// The index of a loop that has become affine can no longer be a symbol, so the map becomes arithmetic.
-fn expand_map<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let unreadable = || op.error(ErrorKind::Ir, "has a map that cannot be read");
-    let map = op
-        .attribute("map")
-        .and_then(|map| map.as_affine_map())
-        .ok_or_else(unreadable)?;
-    let operand = |variable| {
-        operand_position(map.dimensions, variable)
-            .and_then(|at| op.operand(at))
-            .ok_or_else(unreadable)
-    };
-    let extreme = if op.name() == "affine.min" {
-        Operator::Min
-    } else {
-        Operator::Max
-    };
-    let mut results = map
-        .results
-        .iter()
-        .map(|result| builder.quantity(result, operand));
-    let first = results.next().ok_or_else(unreadable)??;
-    let value = results.try_fold(first, |so_far, next| {
-        builder.operate(extreme, so_far, next?)
-    })?;
-    builder.replace(op, &[value])
+        .operands(&[&operands[..memref], &[buffer], &indices].concat())
+        .attribute("map", map)
+        .results(&Vec::from_iter(op.results().map(Value::type_ref)))
+        .build()?;
+    builder.replace(op, &Vec::from_iter(raised.results()))?;
+    Ok(raised)
 }

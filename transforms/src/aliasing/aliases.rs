@@ -5,6 +5,7 @@ use crate::stock::control::{callees_first, destinations};
 use crate::stock::ops::{callee, function_of, is_defined_function};
 use crate::stock::structured::{Generic, input_count};
 use opsmith_builder::ir::Block;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
@@ -15,7 +16,7 @@ const LONGEST_COMPARISON: usize = 4;
 
 pub struct Aliases<'f> {
     /// What each function does with each argument.
-    functions: FxHashMap<Cow<'f, str>, Vec<Uses>>,
+    functions: FxHashMap<Cow<'f, str>, Vec<Fate>>,
     calls: FxHashMap<Cow<'f, str>, Vec<Op<'f>>>,
     /// The external functions that neither free nor keep what they are passed.
     borrowers: FxHashSet<String>,
@@ -23,11 +24,20 @@ pub struct Aliases<'f> {
 
 /// What may happen to a piece of memory within one function.
 #[derive(Clone, Default, PartialEq)]
-struct Uses {
+struct Fate {
     written: bool,
     escapes: bool,
     /// The results of the function that may be it.
     returned: BTreeSet<usize>,
+}
+
+impl Fate {
+    /// The results of a `call` of the function that may be the memory.
+    fn results_of<'f>(&self, call: Op<'f>) -> impl Iterator<Item = Value<'f>> {
+        self.returned
+            .iter()
+            .filter_map(move |&at| call.results().nth(at))
+    }
 }
 
 /// What one op does with a memref that it takes.
@@ -72,56 +82,54 @@ impl<'f> Aliases<'f> {
         let mut has_changed = false;
         for function in functions {
             let arguments = function.body(0).into_iter().flat_map(Block::arguments);
-            let uses: Vec<_> = arguments.map(|argument| self.uses(argument)).collect();
+            let fates: Vec<_> = arguments.map(|argument| self.fate(argument)).collect();
             let name = function.symbol().unwrap_or_default();
-            has_changed |= self.functions.insert(name, uses.clone()) != Some(uses);
+            has_changed |= self.functions.insert(name, fates.clone()) != Some(fates);
         }
         has_changed
     }
 
     /// Whether the function that takes `argument` may write it.
     pub fn may_write_argument(&self, argument: Value<'f>) -> bool {
-        self.uses(argument).written
+        self.fate(argument).written
     }
 
     /// Whether anything may write `memref`, also once it is returned.
     pub fn may_write(&self, memref: Value<'f>) -> bool {
         let (mut seen, mut pending) = (FxHashSet::default(), vec![memref]);
         while let Some(value) = pending.pop() {
-            let uses = self.uses(value);
-            if uses.written {
+            let fate = self.fate(value);
+            if fate.written {
                 return true;
             }
             let home = value.definition().and_then(function_of);
             let calls = home.and_then(|home| self.calls.get(&home.symbol()?));
             for call in calls.into_iter().flatten() {
-                let results = uses
-                    .returned
-                    .iter()
-                    .filter_map(|&at| call.results().nth(at));
+                let results = fate.results_of(*call);
                 pending.extend(results.filter(|&result| seen.insert(result)));
             }
         }
         false
     }
 
-    fn uses(&self, memref: Value<'f>) -> Uses {
-        let (mut uses, mut seen, mut pending) =
-            (Uses::default(), FxHashSet::default(), vec![memref]);
+    fn fate(&self, memref: Value<'f>) -> Fate {
+        let mut fate = Fate::default();
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![memref]);
         while let Some(value) = pending.pop() {
             if !value.type_ref().is_memref() || !seen.insert(value) {
                 continue;
             }
             for (user, position) in value.uses() {
                 let own = self.use_by(user, position);
-                uses.written |= own.writes;
-                uses.escapes |= own.escapes;
-                uses.returned
-                    .extend((user.name() == "func.return").then_some(position));
+                fate.written |= own.writes;
+                fate.escapes |= own.escapes;
+                if user.name() == "func.return" {
+                    fate.returned.insert(position);
+                }
                 pending.extend(own.aliases);
             }
         }
-        uses
+        fate
     }
 
     /// An unranked result could be an argument again, and is not followed.
@@ -186,24 +194,21 @@ impl<'f> Aliases<'f> {
             "func.call"
                 if let Some(all) = callee(user).and_then(|name| self.functions.get(&name)) =>
             {
-                let uses = all.get(position).cloned().unwrap_or_default();
-                let results = uses
-                    .returned
-                    .iter()
-                    .filter_map(|&at| user.results().nth(at));
+                let fate = all.get(position).cloned().unwrap_or_default();
+
                 Use {
-                    writes: uses.written,
-                    escapes: uses.escapes,
-                    aliases: results.collect(),
+                    writes: fate.written,
+                    escapes: fate.escapes,
+                    aliases: fate.results_of(user).collect(),
                 }
             }
-            "func.call" if self.borrows(user) => Use {
-                aliases: user
-                    .results()
-                    .filter(|result| result.type_ref().is_memref())
-                    .collect(),
-                ..access(true)
-            },
+            "func.call" if self.borrows(user) => {
+                let memrefs = user.results().filter(|new| new.type_ref().is_memref());
+                Use {
+                    writes: true,
+                    ..passing(memrefs.collect())
+                }
+            }
             _ if let Some(named) = Generic::read(user) => access(position >= named.inputs.len()),
             _ => destinations(user, position).map_or_else(|| escape(true), passing),
         }
@@ -211,20 +216,20 @@ impl<'f> Aliases<'f> {
 }
 
 fn may_be_operand(op: Op) -> bool {
-    matches!(
-        op.name(),
-        "memref.reshape" | "memref.extract_strided_metadata" | "arith.select"
-    )
+    op.scalar() == Some(ScalarOp::Select)
+        || matches!(
+            op.name(),
+            "memref.reshape" | "memref.extract_strided_metadata"
+        )
 }
 
 /// Whether nothing can reach memory through `address`.
 fn is_only_compared(address: Value, steps: usize) -> bool {
-    address
-        .uses()
-        .into_iter()
-        .all(|(user, _)| match user.name() {
-            "arith.cmpi" => true,
-            "arith.addi" if steps > 0 => user.results().all(|sum| is_only_compared(sum, steps - 1)),
-            _ => false,
-        })
+    address.all_users(|user| match user.scalar() {
+        Some(ScalarOp::CmpI) => true,
+        Some(ScalarOp::AddI) if steps > 0 => {
+            user.results().all(|sum| is_only_compared(sum, steps - 1))
+        }
+        _ => false,
+    })
 }

@@ -5,7 +5,7 @@
 
 use crate::aliasing::overlap::{doubtful_pairs, gaps, may_repeat};
 use crate::stock::layouts::metadata;
-use crate::stock::ops::{all_ops, base_address};
+use crate::stock::ops::{all_ops, base_address, ops_named};
 use crate::stock::structured::Generic;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::ScalarOp;
@@ -18,12 +18,7 @@ pub const IN_ORDER: &str = "opsmith.in_order";
 
 /// Gives each chosen generic that may overlap a twin in plain loops, which runs when it does.
 pub fn order_overlaps(module: &Builder, is_chosen: impl Fn(&Generic) -> bool) -> Result<()> {
-    let ops = all_ops(module)?;
-    let calls: Vec<_> = ops
-        .iter()
-        .copied()
-        .filter(|op| op.name() == "func.call")
-        .collect();
+    let (ops, calls) = (all_ops(module)?, ops_named(module, "func.call")?);
     for generic in ops.into_iter().filter_map(Generic::read).filter(is_chosen) {
         let mut pairs = doubtful_pairs(&generic, Some(&calls));
         // The kernels can tell for themselves where an op takes one value twice.
@@ -39,9 +34,8 @@ pub fn order_overlaps(module: &Builder, is_chosen: impl Fn(&Generic) -> bool) ->
 /// The outputs whose steps only the running code can tell from zero.
 pub fn doubtful_outputs<'f>(generic: &Generic<'f>) -> Vec<Value<'f>> {
     let outputs = generic.outputs.iter().map(|output| output.value);
-    outputs
-        .filter(|&output| has_span(output) && may_repeat(output))
-        .collect()
+    let is_doubtful = |&output: &Value| has_span(output) && may_repeat(output);
+    outputs.filter(is_doubtful).collect()
 }
 
 /// Any other memref has no kernel.
@@ -75,10 +69,8 @@ pub fn twin_unless_apart<'f>(
         let mut apart = builder.apply(ScalarOp::OrI, &orders)?;
         // The spans of two blocks of a matrix interleave.
         for [first, size, next] in gaps(left, right) {
-            let end = builder.apply(
-                ScalarOp::AddI,
-                &[first.value(builder)?, size.value(builder)?],
-            )?;
+            let (first, size) = (first.value(builder)?, size.value(builder)?);
+            let end = builder.apply(ScalarOp::AddI, &[first, size])?;
             let precedes = builder.compare_integers(Sle, end, next.value(builder)?)?;
             apart = builder.apply(ScalarOp::OrI, &[apart, precedes])?;
         }
@@ -103,10 +95,8 @@ pub fn twin_unless_apart<'f>(
 fn span<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<[Value<'f>; 2]> {
     let metadata = metadata(builder, memref)?;
     let (sizes, steps) = metadata[2..].split_at(memref.shape().len());
-    let mut ends = [
-        metadata[1],
-        builder.apply_with(ScalarOp::AddI, metadata[1], 1)?,
-    ];
+    let offset = metadata[1];
+    let mut ends = [offset, builder.apply_with(ScalarOp::AddI, offset, 1)?];
     for (&size, &step) in sizes.iter().zip(steps) {
         let last = builder.apply_with(ScalarOp::SubI, size, 1)?;
         let reach = builder.apply(ScalarOp::MulI, &[last, step])?;

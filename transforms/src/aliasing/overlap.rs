@@ -5,6 +5,7 @@ use crate::stock::slices::{Amount, Slice};
 use crate::stock::structured::{Access, Generic};
 use crate::stock::symbols::Symbols;
 use opsmith_builder::{Op, Value};
+use std::iter::successors;
 
 /// How many callers deep an argument is followed.
 const MOST_CALLERS: usize = 4;
@@ -24,9 +25,7 @@ pub fn is_view(op: Op) -> bool {
 /// The memref that `view` is a view of.
 pub fn root<'f>(view: Value<'f>) -> Value<'f> {
     let source = |view: &Value<'f>| view.definition().filter(|&op| is_view(op))?.operand(0);
-    std::iter::successors(Some(view), source)
-        .last()
-        .unwrap_or(view)
+    successors(Some(view), source).last().unwrap_or(view)
 }
 
 /// Where the memory of a memref comes from.
@@ -60,35 +59,27 @@ pub fn rivals<'f>(generic: &Generic<'f>, output: usize) -> Vec<Value<'f>> {
     let is_rival = |other: &&Access<'f>| {
         !(std::ptr::eq(*other, written) || is_one_to_one && *other == written)
     };
-    let inside = generic
-        .scalar_ops()
-        .flat_map(Op::walk)
-        .filter(|op| op.name() != "memref.dim");
+    let inside = generic.scalar_ops().flat_map(Op::walk);
+    let used = inside
+        .filter(|op| op.name() != "memref.dim")
+        .flat_map(Op::operands);
+    let captured = used.filter(|&value| is_outside(value, generic.op));
     let operands = generic.accesses().filter(is_rival).map(|other| other.value);
-    let all = operands.chain(
-        inside
-            .flat_map(Op::operands)
-            .filter(|&value| is_outside(value, generic.op)),
-    );
-    all.filter(|other| other.type_ref().is_memref() && written.value.type_ref().is_memref())
-        .collect()
+    let are_memrefs =
+        |other: &Value| other.type_ref().is_memref() && written.value.type_ref().is_memref();
+    operands.chain(captured).filter(are_memrefs).collect()
 }
 
 /// Each output with each of its [`rivals`] that may overlap it. Two arguments of a function are apart
 /// unless one of `calls` says otherwise, or the calls are not known.
 pub fn doubtful_pairs<'f>(generic: &Generic<'f>, calls: Option<&[Op<'f>]>) -> Vec<[Value<'f>; 2]> {
-    let pairs = generic
-        .outputs
-        .iter()
-        .enumerate()
-        .flat_map(|(position, output)| {
-            rivals(generic, position)
-                .into_iter()
-                .map(|other| [output.value, other])
-        });
+    let mut pairs = Vec::new();
+    for (position, output) in generic.outputs.iter().enumerate() {
+        let others = rivals(generic, position).into_iter();
+        pairs.extend(others.map(|other| [output.value, other]));
+    }
+    pairs.retain(|&pair| !are_apart(pair, calls, MOST_CALLERS));
     pairs
-        .filter(|&pair| !are_apart(pair, calls, MOST_CALLERS))
-        .collect()
 }
 
 fn are_apart<'f>(pair: [Value<'f>; 2], calls: Option<&[Op<'f>]>, depth: usize) -> bool {
@@ -106,17 +97,15 @@ fn are_apart<'f>(pair: [Value<'f>; 2], calls: Option<&[Op<'f>]>, depth: usize) -
     let Some(known) = calls else {
         return false;
     };
-    known
-        .iter()
-        .filter(|&&call| callee(call) == function)
-        .all(|call| {
-            let passed = |origin: &Origin, own| match *origin {
-                Origin::Argument(_, position) => call.operand(position),
-                _ => Some(own),
-            };
-            let passed = passed(&left, pair[0]).zip(passed(&right, pair[1]));
-            depth > 0 && passed.is_some_and(|pair| are_apart(pair.into(), calls, depth - 1))
-        })
+    let mut own_calls = known.iter().filter(|&&call| callee(call) == function);
+    own_calls.all(|call| {
+        let passed = |origin: &Origin, own| match *origin {
+            Origin::Argument(_, position) => call.operand(position),
+            _ => Some(own),
+        };
+        let passed = passed(&left, pair[0]).zip(passed(&right, pair[1]));
+        depth > 0 && passed.is_some_and(|pair| are_apart(pair.into(), calls, depth - 1))
+    })
 }
 
 /// Whether they are slices of one memref, and one ends before the other starts in some dimension.
@@ -142,29 +131,25 @@ pub fn gaps<'f>(left: Value<'f>, right: Value<'f>) -> Vec<[Amount<'f>; 3]> {
         [(&left, &right), (&right, &left)]
             .map(|(first, next)| [first.offsets[axis], first.sizes[axis], next.offsets[axis]])
     };
-    (0..left.sizes.len())
-        .filter(is_dense)
-        .flat_map(both_ways)
-        .collect()
+    let dense = (0..left.sizes.len()).filter(is_dense);
+    dense.flat_map(both_ways).collect()
 }
 
 /// Whether `memref` may be a view with a step of zero, whose elements are then not all its own.
 pub fn may_repeat(memref: Value) -> bool {
-    let steps = memref
-        .type_ref()
-        .strides()
-        .map_or(Vec::new(), |layout| layout.steps);
-    let may_be_zero = !memref.type_ref().is_row_major()
-        && steps.iter().any(|step| step.is_none_or(|step| step == 0));
-    may_be_zero
-        && match memref.definition() {
-            Some(op) if let Some(slice) = Slice::read(op) => {
-                slice.may_repeat() || may_repeat(slice.whole)
-            }
-            // No caller can lend such a view to be written.
-            None => {
-                !matches!(origin(memref), Some(Origin::Argument(function, _)) if function.is_public_function())
-            }
-            Some(_) => true,
+    let may_be_zero = |step: &Option<i64>| step.is_none_or(|step| step == 0);
+    let of = memref.type_ref();
+    let steps = of.strides().map_or(Vec::new(), |layout| layout.steps);
+    if of.is_row_major() || !steps.iter().any(may_be_zero) {
+        return false;
+    }
+    match memref.definition() {
+        Some(op) => {
+            Slice::read(op).is_none_or(|slice| slice.may_repeat() || may_repeat(slice.whole))
         }
+        // No caller can lend such a view to be written.
+        None => {
+            !matches!(origin(memref), Some(Origin::Argument(function, _)) if function.is_public_function())
+        }
+    }
 }

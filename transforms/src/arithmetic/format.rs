@@ -82,7 +82,10 @@ impl Format {
 
     /// The format of the elements of `of`, if they are floats of at most 8 bits.
     pub fn small(of: TypeRef) -> Option<Self> {
-        of.element().is_none().then(|| Self::of(of))?
+        match of.element() {
+            Some(_) => None,
+            None => Self::of(of),
+        }
     }
 
     /// Whether it holds only powers of two, with no sign and no zero.
@@ -124,10 +127,8 @@ impl Format {
         } else {
             let unit = 2f64.powi((1 - self.bias - self.fraction_bits) as i32);
             let subnormal = magnitude.convert(ScalarOp::SIToFP, F32) * unit;
-            normal.unless(
-                magnitude.below(1 << self.fraction_bits),
-                subnormal.convert(ScalarOp::Bitcast, I32),
-            )
+            let subnormal = subnormal.convert(ScalarOp::Bitcast, I32);
+            normal.unless(magnitude.below(1 << self.fraction_bits), subnormal)
         };
         bits = match self.specials {
             Specials::Ieee => bits
@@ -151,17 +152,13 @@ impl Format {
         to: Element,
     ) -> Number<'a, 'f> {
         // The least scales are subnormal in `f32`.
-        let float = match self.is_scale() {
-            true => float.convert(ScalarOp::ExtF, F64),
-            false => float,
+        let (source, wide, word) = if self.is_scale() || float.element() == Some(F64) {
+            (Self::DOUBLE, F64, I64)
+        } else {
+            (Self::SINGLE, F32, I32)
         };
-        let (source, bits) = match float.element() {
-            Some(F64) => (Self::DOUBLE, float.convert(ScalarOp::Bitcast, I64)),
-            _ => (
-                Self::SINGLE,
-                (float.convert(ScalarOp::ExtF, F32)).convert(ScalarOp::Bitcast, I32),
-            ),
-        };
+        let float = float.convert(ScalarOp::ExtF, wide);
+        let bits = float.convert(ScalarOp::Bitcast, word);
         let (magnitude, is_negative) = (bits & source.magnitude_mask(), bits.below(0));
         // Whether a magnitude between two codes may take the greater.
         let may_grow = match rounding {

@@ -1,6 +1,5 @@
 //! Rust's operators on scalars and vectors of the IR, so that a formula reads as one.
 
-use opsmith_builder::ir::OpName;
 use opsmith_builder::model::plan::{FloatPredicate, IntegerPredicate};
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Error, Result, Value};
@@ -86,7 +85,7 @@ impl<'a, 'f> Number<'a, 'f> {
         self.element().is_some_and(Element::is_float)
     }
 
-    pub fn apply(self, name: impl OpName<'static>) -> Self {
+    pub fn apply(self, name: ScalarOp) -> Self {
         self.make(|builder| builder.apply(name, &[self.value]))
     }
 
@@ -100,35 +99,37 @@ impl<'a, 'f> Number<'a, 'f> {
     }
 
     /// The conversion `name`, unless the number has the element `to` already.
-    pub fn convert(self, name: impl OpName<'f>, to: Element) -> Self {
-        match self.element() == Some(to) {
-            true => self,
-            false => self.make(|builder| builder.convert(name, self.value, to)),
+    pub fn convert(self, name: ScalarOp, to: Element) -> Self {
+        if self.element() == Some(to) {
+            return self;
         }
+        self.make(|builder| builder.convert(name, self.value, to))
     }
 
     fn compare(
         self,
-        (float, integer): (FloatPredicate, IntegerPredicate),
+        float: FloatPredicate,
+        integer: IntegerPredicate,
         other: impl Term<'a, 'f>,
     ) -> Self {
         let other = self.like(other).value;
-        self.make(|builder| match self.is_float() {
-            true => builder.compare_floats(float, self.value, other),
-            false => builder.compare_integers(integer, self.value, other),
-        })
+        if self.is_float() {
+            self.make(|builder| builder.compare_floats(float, self.value, other))
+        } else {
+            self.make(|builder| builder.compare_integers(integer, self.value, other))
+        }
     }
 
     pub fn equals(self, other: impl Term<'a, 'f>) -> Self {
-        self.compare((FloatPredicate::Oeq, IntegerPredicate::Eq), other)
+        self.compare(FloatPredicate::Oeq, IntegerPredicate::Eq, other)
     }
 
     pub fn below(self, other: impl Term<'a, 'f>) -> Self {
-        self.compare((FloatPredicate::Olt, IntegerPredicate::Slt), other)
+        self.compare(FloatPredicate::Olt, IntegerPredicate::Slt, other)
     }
 
     pub fn above(self, other: impl Term<'a, 'f>) -> Self {
-        self.compare((FloatPredicate::Ogt, IntegerPredicate::Sgt), other)
+        self.compare(FloatPredicate::Ogt, IntegerPredicate::Sgt, other)
     }
 
     /// This number, but `other` where `condition` holds.

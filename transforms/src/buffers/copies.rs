@@ -1,15 +1,15 @@
 //! Replaces the ops on memory that stock MLIR lowers poorly, or not at all.
 
 use crate::stock::control::move_body;
-use crate::stock::ops::all_ops;
+use crate::stock::ops::ops_named;
 use crate::stock::structured::assign;
 use opsmith_builder::{Builder, Result};
 
 /// Stock lowering calls a library for a strided copy.
 pub fn expand_copies(builder: &Builder) -> Result<()> {
-    for op in all_ops(builder)? {
+    for op in ops_named(builder, "memref.copy")? {
         let operands = op.operands();
-        if op.name() == "memref.copy" && operands.iter().all(|side| side.type_ref().is_memref()) {
+        if operands.iter().all(|side| side.type_ref().is_memref()) {
             if operands[0] != operands[1] {
                 assign(&builder.at(op), operands[0], operands[1])?;
             }
@@ -21,10 +21,7 @@ pub fn expand_copies(builder: &Builder) -> Result<()> {
 
 /// MLIR lowers no `memref.alloca_scope` that holds a loop. Its memory will be freed after its last use.
 pub fn inline_scopes(builder: &Builder) -> Result<()> {
-    for op in all_ops(builder)?
-        .into_iter()
-        .filter(|op| op.name() == "memref.alloca_scope")
-    {
+    for op in ops_named(builder, "memref.alloca_scope")? {
         if let Some((body, end)) = op.body(0).and_then(|body| Some((body, body.last()?))) {
             move_body(&builder.at(op), body, &[])?;
             builder.replace(op, &end.operands())?;

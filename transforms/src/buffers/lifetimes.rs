@@ -14,10 +14,9 @@ use crate::aliasing::overlap::root;
 use crate::stock::control::blocks::{Stretch, pass_as_arguments};
 use crate::stock::control::{callees_first, extend};
 use crate::stock::layouts::row_major_copy;
-use crate::stock::ops::function_type;
-use crate::stock::ops::{all_ops, callee, is_defined_function};
+use crate::stock::ops::{callee, cast, function_type, is_defined_function, ops_named};
 use crate::workarounds::Boundaries;
-use opsmith_builder::ir::Block;
+use opsmith_builder::ir::{Attribute, Block, TypeRef};
 use opsmith_builder::model::Element;
 use opsmith_builder::{Builder, Op, Result, Value};
 use ownership::{Exit, Owned, Owner};
@@ -32,6 +31,12 @@ enum Handing {
     Flagged,
 }
 
+impl Handing {
+    fn only_if(self, condition: bool) -> Self {
+        if condition { self } else { Self::Never }
+    }
+}
+
 struct Lifetimes<'a, 'f> {
     module: &'a Builder<'f>,
     aliases: Aliases<'f>,
@@ -42,12 +47,8 @@ struct Lifetimes<'a, 'f> {
 
 /// The caller of a public function owns each result that was a tensor.
 pub fn free_buffers(module: &Builder, boundaries: &Boundaries) -> Result<()> {
-    let ops = all_ops(module)?.into_iter();
-    let as_value = |op: Op| op.attribute("value")?.as_text().map(String::from);
-    let values: FxHashSet<_> = ops
-        .filter(|op| op.name() == "func.constant")
-        .filter_map(as_value)
-        .collect();
+    let constants = ops_named(module, "func.constant")?.into_iter();
+    let values = FxHashSet::from_iter(constants.filter_map(|op| op.attribute("value")?.as_text()));
     let (ordered, recursive) = callees_first(module.block()?);
     let mut lifetimes = Lifetimes {
         module,
@@ -55,32 +56,21 @@ pub fn free_buffers(module: &Builder, boundaries: &Boundaries) -> Result<()> {
         functions: FxHashMap::default(),
         added: FxHashSet::default(),
     };
-    let all = || {
-        ordered
-            .iter()
-            .chain(&recursive)
-            .copied()
-            .filter(is_defined_function)
-    };
+    let mut functions = [&ordered[..], &recursive].concat();
+    functions.retain(is_defined_function);
     // These keep their signatures, and may be called before they are visited.
-    for function in all() {
-        let name = function.symbol().unwrap_or_default().into_owned();
-        if function.is_public_function() || values.contains(&name) || recursive.contains(&function)
-        {
-            let tensors = boundaries.tensor_results.get(&name).into_iter().flatten();
-            let handing = |&was_tensor| {
-                if was_tensor {
-                    Handing::Always
-                } else {
-                    Handing::Never
-                }
-            };
-            lifetimes
-                .functions
-                .insert(name, tensors.map(handing).collect());
+    for function in &functions {
+        let name = function.symbol().unwrap_or_default();
+        if function.is_public_function() || values.contains(&name) || recursive.contains(function) {
+            let tensors = boundaries.tensor_results.get(&*name).into_iter().flatten();
+            let handings = tensors.map(|&was_tensor| Handing::Always.only_if(was_tensor));
+            lifetimes.functions.insert(name.into(), handings.collect());
         }
     }
-    all().try_for_each(|function| lifetimes.function(function))
+    for function in functions {
+        lifetimes.function(function)?;
+    }
+    Ok(())
 }
 
 impl<'f> Lifetimes<'_, 'f> {
@@ -89,25 +79,20 @@ impl<'f> Lifetimes<'_, 'f> {
         let promised = self.functions.get(&name).cloned();
         let exits = self.region(function, 0, Vec::new())?;
         if let Some(promised) = promised {
-            return exits
-                .iter()
-                .try_for_each(|exit| self.keep_promise(exit, &promised));
+            for exit in &exits {
+                self.keep_promise(exit, &promised)?;
+            }
+            return Ok(());
         }
         let handings = self.hand_on(&exits)?;
         let (inputs, mut results) = function_type(function);
-        let flags = handings
-            .iter()
-            .filter(|&&handing| handing == Handing::Flagged)
-            .count();
-        if flags > 0 {
+        let flags = self.flag_types(&handings);
+        if !flags.is_empty() {
             let module = self.module;
-            results.extend(vec![module.element_type(Element::Bool); flags]);
+            results.extend(flags);
             let of = module.type_attribute(module.function_type(&inputs, &results));
             module.set_attribute(function, "function_type", of)?;
-            if let Some(mut listed) = function
-                .attribute("res_attrs")
-                .and_then(|list| list.as_list())
-            {
+            if let Some(mut listed) = function.attribute("res_attrs").and_then(Attribute::as_list) {
                 listed.resize(results.len(), module.dictionary_attribute(&[]));
                 module.set_attribute(function, "res_attrs", module.list_attribute(&listed))?;
             }
@@ -116,16 +101,19 @@ impl<'f> Lifetimes<'_, 'f> {
         Ok(())
     }
 
+    /// An `i1` for each of `handings` that is flagged.
+    fn flag_types(&self, handings: &[Handing]) -> Vec<TypeRef<'f>> {
+        let flagged = handings.iter().filter(|&&each| each == Handing::Flagged);
+        vec![self.module.element_type(Element::Bool); flagged.count()]
+    }
+
     /// Copies each result that the caller will own, unless it is the function's to give.
     fn keep_promise(&mut self, exit: &Exit<'f>, promised: &[Handing]) -> Result<()> {
         let builder = self.module.at(exit.first_free);
         for (position, result) in exit.op.operands().into_iter().enumerate() {
             let copy = |builder: &Builder<'f>| {
-                let (copy, of) = (row_major_copy(builder, result)?, result.type_ref());
-                match copy.type_ref() == of {
-                    true => Ok(copy),
-                    false => builder.op("memref.cast").operands(&[copy]).value(of),
-                }
+                let copy = row_major_copy(builder, result)?;
+                cast(builder, "memref.cast", copy, result.type_ref())
             };
             let own = match exit.owned[position] {
                 _ if promised.get(position) != Some(&Handing::Always) => continue,
@@ -169,17 +157,8 @@ impl<'f> Lifetimes<'_, 'f> {
         starts: &[Value<'f>],
         handings: &[Handing],
     ) -> Result<Vec<Owner<'f>>> {
-        let count = handings
-            .iter()
-            .filter(|&&handing| handing == Handing::Flagged)
-            .count();
         let own = op.results().len();
-        let op = extend(
-            self.module,
-            op,
-            starts,
-            &vec![self.module.element_type(Element::Bool); count],
-        )?;
+        let op = extend(self.module, op, starts, &self.flag_types(handings))?;
         let mut flags = op.results().skip(own);
         let owner = |(buffer, handing): (_, &Handing)| {
             let owned = match handing {
@@ -260,41 +239,28 @@ impl<'f> Lifetimes<'_, 'f> {
     fn carry(&mut self, op: Op<'f>) -> Result<Vec<Owner<'f>>> {
         let is_memref = |value: &Value| value.type_ref().is_memref();
         for region in 0..op.region_count() {
-            let owners = op
-                .body(region)
-                .map(|body| self.flag_arguments(body))
-                .transpose()?;
+            let body = op.body(region);
+            let owners = body.map(|body| self.flag_arguments(body)).transpose()?;
             for exit in self.region(op, region, owners.unwrap_or_default())? {
                 exit.flag_memrefs(self.module)?;
             }
         }
         let unowned = self.module.at(op).truth(false)?;
         let starts = vec![unowned; op.operands().into_iter().filter(is_memref).count()];
-        let handing = |result| {
-            if is_memref(&result) {
-                Handing::Flagged
-            } else {
-                Handing::Never
-            }
-        };
+        let handing = |result| Handing::Flagged.only_if(is_memref(&result));
         self.take_results(op, &starts, &Vec::from_iter(op.results().map(handing)))
     }
 
     /// Gives `block` one more argument for each memref, which says whether the block owns it.
     fn flag_arguments(&self, block: Block<'f>) -> Result<Vec<Owner<'f>>> {
-        let memrefs = block
-            .arguments()
-            .filter(|argument| argument.type_ref().is_memref());
-        let owner = |buffer| {
-            let flag = self
-                .module
-                .add_argument(block, self.module.element_type(Element::Bool))?;
-            Ok(Owner {
-                buffer,
-                owned: Owned::If(flag),
-            })
-        };
-        memrefs.map(owner).collect()
+        let (flag, mut owners) = (self.module.element_type(Element::Bool), Vec::new());
+        for buffer in Vec::from_iter(block.arguments()) {
+            if buffer.type_ref().is_memref() {
+                let owned = Owned::If(self.module.add_argument(block, flag)?);
+                owners.push(Owner { buffer, owned });
+            }
+        }
+        Ok(owners)
     }
 }
 
@@ -303,11 +269,8 @@ fn carries_new_buffers(op: Op) -> bool {
     let passed = op.blocks().filter_map(Block::last).flat_map(Op::operands);
     passed
         .filter(|value| value.type_ref().is_memref())
-        .any(|memref| {
-            root(memref)
-                .definition()
-                .is_some_and(|maker| maker.parent() == Some(op))
-        })
+        .filter_map(|memref| root(memref).definition())
+        .any(|maker| maker.parent() == Some(op))
 }
 
 fn may_be_owned<'f>(value: Value<'f>, entry: Block<'f>) -> bool {

@@ -5,46 +5,33 @@
 use crate::stock::control::move_body;
 use crate::stock::ops::all_ops;
 use crate::stock::shapes::stated_size;
-use crate::stock::structured::{Access, Generic};
-use opsmith_builder::model::quantity::Variable;
+use crate::stock::structured::{Generic, position};
 use opsmith_builder::{Builder, ErrorKind, Result, Value};
 
 pub fn lower_to_loops(module: &Builder) -> Result<()> {
-    let on_memrefs = all_ops(module)?
-        .into_iter()
-        .rev()
-        .filter(|op| op.results().len() == 0);
+    let innermost_first = all_ops(module)?.into_iter().rev();
+    let on_memrefs = innermost_first.filter(|op| op.results().len() == 0);
     for generic in on_memrefs.filter_map(Generic::read) {
         let builder = module.at(generic.op);
         let extents = (0..generic.reduces.len()).map(|index| extent(&builder, &generic, index));
-        nest(
-            &builder,
-            &generic,
-            &extents.collect::<Result<Vec<_>>>()?,
-            &[],
-        )?;
+        let extents: Vec<_> = extents.collect::<Result<_>>()?;
+        nest(&builder, &generic, &extents, &[])?;
         builder.erase(generic.op)?;
     }
     Ok(())
 }
 
 fn extent<'f>(builder: &Builder<'f>, generic: &Generic<'f>, index: usize) -> Result<Value<'f>> {
-    let stated = generic
-        .extent_sources(index)
-        .filter_map(|(memref, axis)| stated_size(memref, axis));
-    let size = match (
-        stated.min_by_key(|size| size.known().is_none()),
-        generic.extent_sources(index).next(),
-    ) {
-        (Some(size), _) => size,
-        (None, Some((memref, axis))) => builder.dimension(memref, axis)?,
-        (None, None) => {
-            return Err(generic
-                .op
-                .error(ErrorKind::Compilation, "has a loop with no extent"));
-        }
+    let sources = || generic.extent_sources(index);
+    let stated = sources().filter_map(|(memref, axis)| stated_size(memref, axis));
+    if let Some(size) = stated.min_by_key(|size| size.known().is_none()) {
+        return builder.size(size);
+    }
+    let Some((memref, axis)) = sources().next() else {
+        let problem = "has a loop with no extent";
+        return Err(generic.op.error(ErrorKind::Compilation, problem));
     };
-    builder.size(size)
+    builder.size(builder.dimension(memref, axis)?)
 }
 
 fn nest<'f>(
@@ -57,32 +44,23 @@ fn nest<'f>(
         return point(builder, generic, indices);
     };
     let bounds = [builder.index(0)?, extent, builder.index(1)?];
-    let body = |inside: &Builder<'f>, index, _: &[Value<'f>]| {
-        nest(inside, generic, extents, &[indices, &[index]].concat()).map(|()| Vec::new())
-    };
-    builder.for_loop(bounds, &[], body).map(drop)
+    builder.for_loop(bounds, &[], |inside, index, _| {
+        nest(inside, generic, extents, &[indices, &[index]].concat())?;
+        Ok(Vec::new())
+    })?;
+    Ok(())
 }
 
 fn point<'f>(builder: &Builder<'f>, generic: &Generic<'f>, indices: &[Value<'f>]) -> Result<()> {
-    let index = |variable| match variable {
-        Variable::Index(index) => Ok(indices[index]),
-        _ => Err(generic
-            .op
-            .error(ErrorKind::Compilation, "has a map with a symbol")),
-    };
-    let position = |access: &Access<'f>| -> Result<Vec<_>> {
-        access
-            .subscripts
-            .iter()
-            .map(|subscript| builder.quantity(subscript, index))
-            .collect()
-    };
+    let position = |access| position(builder, access, indices);
     let mut elements = Vec::new();
     for (access, argument) in generic.accesses().zip(generic.body.arguments()) {
-        elements.push(match access.value.type_ref().is_memref() {
-            _ if argument.is_unused() => argument,
-            true => builder.load(access.value, &position(access)?)?,
-            false => access.value,
+        elements.push(if argument.is_unused() {
+            argument
+        } else if access.value.type_ref().is_memref() {
+            builder.load(access.value, &position(access)?)?
+        } else {
+            access.value
         });
     }
     for op in generic.op.walk() {
@@ -92,10 +70,7 @@ fn point<'f>(builder: &Builder<'f>, generic: &Generic<'f>, indices: &[Value<'f>]
     }
     move_body(builder, generic.body, &elements)?;
     for (output, element) in generic.outputs.iter().zip(generic.yields()) {
-        let store = builder
-            .op("memref.store")
-            .operands(&[element, output.value]);
-        store.operands(&position(output)?).build()?;
+        builder.store(element, output.value, &position(output)?)?;
     }
     Ok(())
 }

@@ -37,11 +37,10 @@ pub fn join_gathers_to_selects<'f>(
 
 fn is_gather(generic: &Generic) -> bool {
     let is_read = |op: Op| op.name() == "tensor.extract";
+    let is_plain = |op| is_read(op) || is_arithmetic(op);
     fills_by_element(generic)
         && generic.scalar_ops().any(is_read)
-        && generic
-            .scalar_ops()
-            .all(|op| is_read(op) || is_arithmetic(op))
+        && generic.scalar_ops().all(is_plain)
 }
 
 /// The only op that reads the result of `producer`, if it chooses by some other value, or leads to an
@@ -55,23 +54,20 @@ fn reader_toward_select<'f>(
     let &(user, position) = uses.first()?;
     let reader = on_tensors(user)?;
     let read = reader.inputs.get(position)?.clone();
+    let compares = |op: Op| matches!(op.scalar(), Some(ScalarOp::CmpF | ScalarOp::CmpI));
     // A comparison of its value may decide the `select`, which then discards nothing.
     let is_only_computed_on = |&(other, position): &(Op<'f>, usize)| {
         let element = reader.body.arguments().nth(position);
         other == user
             && reader.inputs.get(position) == Some(&read)
-            && element.is_some_and(|element| {
-                element
-                    .all_users(|op| !matches!(op.scalar(), Some(ScalarOp::CmpF | ScalarOp::CmpI)))
-            })
+            && element.is_some_and(|element| element.all_users(|op| !compares(op)))
     };
     let is_cheap = read.is_projection() || !reader.reduces.contains(&true);
     if !(uses.iter().all(is_only_computed_on) && is_cheap && can_absorb(&reader, &read, producer)) {
         return None;
     }
-    let selects = reader
-        .scalar_ops()
-        .any(|op| op.scalar() == Some(ScalarOp::Select));
+    let is_select = |op: Op| op.scalar() == Some(ScalarOp::Select);
+    let selects = reader.scalar_ops().any(is_select);
     let leads_on = || {
         steps > 0 && is_elementwise(&reader) && reader_toward_select(&reader, steps - 1).is_some()
     };

@@ -5,7 +5,7 @@
 use super::{has_all_loops, is_elementwise};
 use crate::stock::structured::{Access, Generic, instructions, keeps_extents};
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::{Builder, Result};
+use opsmith_builder::{Builder, Op, Result};
 
 /// Each fusion copies both bodies, so a limit keeps a long chain from taking quadratic time.
 const LONGEST_BODY: usize = 200;
@@ -39,25 +39,24 @@ pub fn absorb_producers<'f>(
 
 /// Lets a reduction also write a result that later ops need, which saves a pass over it.
 pub fn share_pass<'f>(builder: &Builder<'f>, consumer: &Generic<'f>) -> Result<()> {
-    let comes_first = |read: &Access<'f>| {
-        read.value
-            .uses()
-            .iter()
-            .all(|&(user, position)| match user == consumer.op {
-                true => consumer.inputs.get(position) == Some(read),
-                false => user.ancestors().any(|user| consumer.op.is_before(user)),
-            })
-    };
-    consumer
-        .inputs
-        .iter()
-        .filter(|read| {
-            consumer.reduces.contains(&true) && is_read_once(consumer, read) && comes_first(read)
-        })
-        .find_map(|read| Some((read, producer_for(consumer, read)?)))
-        .map_or(Ok(()), |(read, producer)| {
-            absorb(builder, consumer, read, &producer, true).map(drop)
-        })
+    for read in &consumer.inputs {
+        let is_no_earlier = |(user, position): (Op<'f>, usize)| {
+            if user == consumer.op {
+                consumer.inputs.get(position) == Some(read)
+            } else {
+                user.ancestors().any(|user| consumer.op.is_before(user))
+            }
+        };
+        if consumer.reduces.contains(&true)
+            && is_read_once(consumer, read)
+            && read.value.uses().into_iter().all(is_no_earlier)
+            && let Some(producer) = producer_for(consumer, read)
+        {
+            absorb(builder, consumer, read, &producer, true)?;
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// Whether it is a transpose, a broadcast or a fill.
@@ -68,15 +67,13 @@ pub fn is_free(generic: &Generic) -> bool {
 /// Whether it makes many elements of a few with a little arithmetic, as a causal mask does. To compute
 /// those again costs less than to keep them.
 fn is_cheap_pattern(generic: &Generic) -> bool {
-    generic.inputs.iter().all(|input| {
-        (0..generic.reduces.len()).any(|index| {
-            generic.static_extent(index) != Some(1)
-                && input
-                    .subscripts
-                    .iter()
-                    .all(|subscript| !subscript.indices().contains(&index))
-        })
-    }) && generic.scalar_ops().map(instructions).sum::<usize>() <= LONGEST_REPEATED_BODY
+    let repeats = |input: &Access| {
+        let used = Vec::from_iter(input.subscripts.iter().flat_map(Quantity::indices));
+        let mut loops = 0..generic.reduces.len();
+        loops.any(|index| generic.static_extent(index) != Some(1) && !used.contains(&index))
+    };
+    generic.inputs.iter().all(repeats)
+        && generic.scalar_ops().map(instructions).sum::<usize>() <= LONGEST_REPEATED_BODY
 }
 
 fn is_read_once(consumer: &Generic, read: &Access) -> bool {
@@ -115,11 +112,7 @@ pub fn can_absorb<'f>(consumer: &Generic<'f>, read: &Access<'f>, producer: &Gene
 /// The loops and inputs of `producer` in terms of the loops of the op that does `read`.
 fn moved_inputs<'f>(producer: &Generic<'f>, read: &Access<'f>) -> (Vec<Quantity>, Vec<Access<'f>>) {
     let indices = producer.loops_at(0, &read.subscripts);
-    let inputs = producer
-        .inputs
-        .iter()
-        .map(|input| input.at(&indices))
-        .collect();
+    let inputs = Vec::from_iter(producer.inputs.iter().map(|input| input.at(&indices)));
     (indices, inputs)
 }
 
@@ -133,44 +126,36 @@ pub fn absorb<'f>(
 ) -> Result<Generic<'f>> {
     let (indices, moved) = moved_inputs(producer, read);
     let mut inputs: Vec<Access> = Vec::new();
-    for access in consumer
-        .inputs
-        .iter()
-        .filter(|access| *access != read)
-        .chain(&moved)
-    {
-        inputs.extend((!inputs.contains(access)).then(|| access.clone()));
+    let others = consumer.inputs.iter().filter(|access| *access != read);
+    for access in others.chain(&moved) {
+        if !inputs.contains(access) {
+            inputs.push(access.clone());
+        }
     }
     let mut outputs = consumer.outputs.clone();
-    outputs.extend(keeps.then(|| producer.outputs[0].at(&indices)));
-    let fused = Generic::build(
-        &builder.at(consumer.op),
-        &consumer.reduces,
-        &inputs,
-        &outputs,
-        |inside, arguments| {
-            let argument = |access: &Access<'f>| {
-                inputs
-                    .iter()
-                    .position(|input| input == access)
-                    .map(|position| arguments[position])
-            };
-            let produced =
-                producer.inline_body(inside, &indices, moved.iter().filter_map(argument))?[0];
-            let values = consumer.inputs.iter().map(|access| {
-                argument(access)
-                    .filter(|_| access != read)
-                    .unwrap_or(produced)
-            });
-            let mut yields = consumer.inline_body(
-                inside,
-                &[],
-                values.chain(arguments[inputs.len()..].iter().copied()),
-            )?;
-            yields.extend(keeps.then_some(produced));
-            Ok(yields)
-        },
-    )?;
+    if keeps {
+        outputs.push(producer.outputs[0].at(&indices));
+    }
+    let (before, reduces) = (&builder.at(consumer.op), &consumer.reduces);
+    let fused = Generic::build(before, reduces, &inputs, &outputs, |inside, arguments| {
+        let argument = |access: &Access<'f>| {
+            let position = inputs.iter().position(|input| input == access)?;
+            Some(arguments[position])
+        };
+        let produced =
+            producer.inline_body(inside, &indices, moved.iter().filter_map(argument))?[0];
+        let element = |access| match argument(access) {
+            Some(element) if access != read => element,
+            _ => produced,
+        };
+        let accumulators = arguments[inputs.len()..].iter().copied();
+        let elements = consumer.inputs.iter().map(element).chain(accumulators);
+        let mut yields = consumer.inline_body(inside, &[], elements)?;
+        if keeps {
+            yields.push(produced);
+        }
+        Ok(yields)
+    })?;
     let results: Vec<_> = fused.op.results().collect();
     let (own, kept) = results.split_at(consumer.outputs.len());
     builder.replace(consumer.op, own)?;

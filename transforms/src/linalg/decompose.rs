@@ -4,9 +4,9 @@ mod packing;
 mod scalars;
 mod softmax;
 
+use crate::stock::layouts::row_major_copy;
 use crate::stock::ops::{all_ops, is_plain};
 use crate::stock::shapes::{collapse, expand};
-use crate::stock::structured::assign;
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
@@ -40,10 +40,8 @@ type Rewritten<'f> = Result<Option<Vec<Value<'f>>>>;
 
 fn clone<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let (source, of) = (op.operands()[0], op.result()?.type_ref());
-    let copy = builder.allocate_like(source, &builder.dimensions(source)?)?;
-    let cast = builder
-        .op("memref.cast")
-        .operands(&[assign(builder, source, copy)?]);
+    let copy = row_major_copy(builder, source)?;
+    let cast = builder.op("memref.cast").operands(&[copy]);
     Ok(Some(vec![cast.value(of)?]))
 }
 
@@ -57,22 +55,16 @@ fn reshape<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let dynamic = |rank| builder.tensor_type(vec![None; rank], of.element_type(), None);
     let group = |rank| [Vec::from_iter(0..rank)];
     let cast = |value, of| builder.op("tensor.cast").operands(&[value]).value(of);
-    let flat = collapse(
-        builder,
-        cast(source, dynamic(from)?)?,
-        &group(from),
-        dynamic(1)?,
-    )?;
-    let size = |axis| {
-        builder.index_cast(
-            builder.load(shape, &[builder.size(Size::Static(axis))?])?,
-            Element::Index,
-        )
+    let source = cast(source, dynamic(from)?)?;
+    let flat = collapse(builder, source, &group(from), dynamic(1)?)?;
+    let size = |axis: usize| {
+        let size = builder.load(shape, &[builder.index(axis as i128)?])?;
+        builder.index_cast(size, Element::Index)
     };
     if to == 1 {
         // There is then no expansion to be checked.
-        let fits =
-            builder.compare_integers(Eq, size(0)?, builder.size(builder.dimension(flat, 0)?)?)?;
+        let count = builder.size(builder.dimension(flat, 0)?)?;
+        let fits = builder.compare_integers(Eq, size(0)?, count)?;
         builder.assert(
             fits,
             "`tensor.reshape`: the new sizes do not multiply to the number of elements",

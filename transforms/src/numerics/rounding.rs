@@ -21,17 +21,14 @@ pub fn mode(op: Op) -> Rounding {
 
 pub fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let element = op.results().next().and_then(|new| new.type_ref().element());
-    let new = match (op.name(), element) {
-        ("arith.truncf", _) if mode(op) == Rounding::NearestEven => {
+    let new = match (op.scalar(), element) {
+        (Some(ScalarOp::TruncF), _) if mode(op) == Rounding::NearestEven => {
             return builder.set_attribute(op, MODE, None);
         }
-        ("arith.truncf", _) => {
+        (Some(ScalarOp::TruncF), _) => {
             let source = op.operands()[0];
-            let (Some(_), Some(format), Some(to)) = (
-                Format::of(source.type_ref()),
-                Format::of(op.result()?.type_ref()),
-                element,
-            ) else {
+            let [from, format] = [source, op.result()?].map(|side| Format::of(side.type_ref()));
+            let (Some(_), Some(format), Some(to)) = (from, format, element) else {
                 return Err(op.error(
                     ErrorKind::Compilation,
                     "can round these types only to the nearest value, with ties to even",
@@ -42,7 +39,7 @@ pub fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
                 (format.encode(scope.number(source), mode(op), bits)).convert(ScalarOp::Bitcast, to)
             })?
         }
-        ("math.fma", Some(half @ (F16 | BF16))) => Scope::build(builder, |scope| {
+        (Some(ScalarOp::Fma), Some(half @ (F16 | BF16))) => Scope::build(builder, |scope| {
             let operands = [0, 1, 2].map(|position| scope.number(op.operands()[position]));
             multiply_add(operands).convert(ScalarOp::TruncF, half)
         })?,

@@ -8,8 +8,8 @@ use crate::aliasing::order::{IN_ORDER, has_span, order_overlaps};
 use crate::aliasing::overlap::{doubtful_pairs, rivals};
 use crate::arithmetic::convert;
 use crate::arithmetic::format::Format;
-use crate::stock::ops::all_ops;
-use crate::stock::structured::{Access, Generic};
+use crate::stock::ops::{all_ops, ops_named};
+use crate::stock::structured::{Generic, elementwise};
 use body::{rounds, widen_body};
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
 use opsmith_builder::model::Element::{self, Complex32, Complex64, F32, F64};
@@ -68,21 +68,14 @@ fn names_rounding(generic: &Generic, output: usize) -> bool {
 
 /// Widens each running sum or product of narrow floats, which would read back its rounded results.
 pub fn widen_scans(module: &Builder) -> Result<()> {
-    for op in all_ops(module)?
-        .into_iter()
-        .filter(|op| op.name() == "tm_tensor.scan")
-    {
+    for op in ops_named(module, "tm_tensor.scan")? {
+        let operands = op.operands();
         let steps = Vec::from_iter(op.blocks().flat_map(Block::ops));
         if let [step, _] = steps[..]
             && matches!(step.scalar(), Some(ScalarOp::AddF | ScalarOp::MulF))
-            && step
-                .operands()
-                .iter()
-                .all(|side| side.block() == step.block())
-            && op
-                .operands()
-                .iter()
-                .all(|operand| is_narrow(operand.type_ref()))
+            && let sides = step.operands()
+            && sides.iter().all(|side| side.block() == step.block())
+            && operands.iter().all(|operand| is_narrow(operand.type_ref()))
             && op.verify().is_ok()
         {
             widen_scan(&module.at(op), op)?;
@@ -93,10 +86,10 @@ pub fn widen_scans(module: &Builder) -> Result<()> {
 
 fn widen_scan<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let operands = op.operands();
-    let wide = operands
-        .iter()
-        .map(|&operand| Ok((operand, widened(builder, operand, F32)?)));
-    let mut wide: Mapping = wide.collect::<Result<_>>()?;
+    let mut wide = Mapping::default();
+    for &operand in &operands {
+        wide.insert(operand, widened(builder, operand, F32)?);
+    }
     let new = builder.copy(op, &mut wide)?;
     let mut results = Vec::new();
     let computed = new.blocks().flat_map(Block::ops).flat_map(Op::results);
@@ -151,16 +144,17 @@ fn widen<'f>(
     generic: &Generic<'f>,
     choose: impl Fn(usize, TypeRef<'f>) -> Option<Element>,
 ) -> Result<(Op<'f>, Vec<(Value<'f>, Op<'f>)>)> {
-    let wide_element = |(position, output): (usize, &Access<'f>)| {
+    let mut chosen = Vec::new();
+    for (position, output) in generic.outputs.iter().enumerate() {
         let of = output.value.type_ref();
-        let is_reduced = (0..generic.reduces.len()).any(|index| !output.has_loop(index));
-        let wide =
-            (is_reduced && (of.is_tensor() || of.is_memref())).then(|| choose(position, of))??;
-        (!is_shared(generic, position)).then_some((position, wide))
-    };
-    let chosen: Vec<_> = (generic.outputs.iter().enumerate())
-        .filter_map(wide_element)
-        .collect();
+        if (0..generic.reduces.len()).any(|index| !output.has_loop(index))
+            && (of.is_tensor() || of.is_memref())
+            && let Some(wide) = choose(position, of)
+            && !is_shared(generic, position)
+        {
+            chosen.push((position, wide));
+        }
+    }
     if chosen.is_empty() {
         return Ok((generic.op, Vec::new()));
     }
@@ -169,18 +163,13 @@ fn widen<'f>(
         outputs[output].value = widened(builder, outputs[output].value, wide)?;
     }
     // The body is copied as it is, and then mended.
-    let new = Generic::build(
-        builder,
-        &generic.reduces,
-        &generic.inputs,
-        &outputs,
-        |inside, arguments| {
-            for (&new, old) in arguments.iter().zip(generic.body.arguments()) {
-                inside.set_type(new, old.type_ref())?;
-            }
-            generic.inline_body(inside, &[], arguments.iter().copied())
-        },
-    )?;
+    let (reduces, inputs) = (&generic.reduces, &generic.inputs);
+    let new = Generic::build(builder, reduces, inputs, &outputs, |inside, arguments| {
+        for (&new, old) in arguments.iter().zip(generic.body.arguments()) {
+            inside.set_type(new, old.type_ref())?;
+        }
+        generic.inline_body(inside, &[], arguments.iter().copied())
+    })?;
     widen_body(builder, &new, &chosen)?;
     let (mut results, mut totals) = (Vec::from_iter(new.op.results()), Vec::new());
     for &(output, _) in &chosen {
@@ -191,9 +180,8 @@ fn widen<'f>(
         }
         totals.push((total, rounding));
     }
-    builder
-        .replace(generic.op, &results)
-        .map(|()| (new.op, totals))
+    builder.replace(generic.op, &results)?;
+    Ok((new.op, totals))
 }
 
 /// Even the total of a row can pass the greatest `f16`, so all of a softmax is computed in `f32`.
@@ -204,23 +192,17 @@ fn widen_softmax<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     }
     let operands = [widened(builder, input, F32)?, empty(builder, output, F32)?];
     let types = Vec::from_iter(op.results().map(|_| operands[1].type_ref()));
-    let wide = builder
-        .remake(op)
-        .operands(&operands)
-        .results(&types)
-        .build()?;
-    let rounding = narrow(
-        builder,
-        wide.results().next().unwrap_or(operands[1]),
-        output,
-    )?;
+    let wide = builder.remake(op).operands(&operands).results(&types);
+    let result = wide.build()?.results().next().unwrap_or(operands[1]);
+    let rounding = narrow(builder, result, output)?;
     builder.replace(op, &Vec::from_iter(rounding.results()))
 }
 
 fn empty<'f>(builder: &Builder<'f>, like: Value<'f>, element: Element) -> Result<Value<'f>> {
-    let container = match like.type_ref().is_memref() {
-        true => Container::MemRef,
-        false => Container::Tensor,
+    let container = if like.type_ref().is_memref() {
+        Container::MemRef
+    } else {
+        Container::Tensor
     };
     builder.allocate(container, element, &builder.dimensions(like)?)
 }
@@ -239,10 +221,10 @@ fn widened<'f>(builder: &Builder<'f>, shaped: Value<'f>, wide: Element) -> Resul
 
 /// Rounds `total` into the memref `like`, or into a new tensor of its type.
 fn narrow<'f>(builder: &Builder<'f>, total: Value<'f>, like: Value<'f>) -> Result<Op<'f>> {
-    let target = match like.type_ref().is_memref() {
-        true => like,
-        false => builder.allocate_like(like, &builder.dimensions(total)?)?,
-    };
+    if like.type_ref().is_memref() {
+        return convert_into(builder, total, like);
+    }
+    let target = builder.allocate_like(like, &builder.dimensions(total)?)?;
     convert_into(builder, total, target)
 }
 
@@ -252,14 +234,9 @@ pub fn convert_into<'f>(
     source: Value<'f>,
     target: Value<'f>,
 ) -> Result<Op<'f>> {
-    let copy = Generic::build(
-        builder,
-        &vec![false; target.shape().len()],
-        &[Access::whole(source)],
-        &[Access::whole(target)],
-        |inside, pair| Ok(vec![convert(inside, pair[0], pair[1].type_ref())?]),
-    )?;
-    Ok(copy.op)
+    elementwise(builder, &[source], target, |inside, pair| {
+        convert(inside, pair[0], pair[1].type_ref())
+    })
 }
 
 /// A reduction that reads what it writes must keep its totals where they are.
@@ -278,8 +255,6 @@ pub fn hides_narrow_step(op: Op) -> bool {
     let is_narrow = |result: Value| matches!(result.element(), Some(Element::F16 | Element::BF16));
     op.name() == "func.call"
         && op.results().any(is_narrow)
-        && op
-            .parent()
-            .and_then(Generic::read)
+        && (op.parent().and_then(Generic::read))
             .is_some_and(|generic| generic.reduces.contains(&true))
 }

@@ -2,10 +2,10 @@
 
 pub mod blocks;
 
-use crate::stock::ops::{callee, integer};
+use crate::stock::ops::{callee, cast, integer};
 use opsmith_builder::ir::{Block, TypeRef};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sgt, Slt, Ult};
-use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -74,7 +74,9 @@ pub fn callees_first(module: Block<'_>) -> (Vec<Op<'_>>, Vec<Op<'_>>) {
         let own = function.symbol().and_then(|name| callers.remove(&name));
         for caller in own.unwrap_or_default() {
             waiting.entry(caller).and_modify(|callees| *callees -= 1);
-            ordered.extend((waiting[&caller] == 0).then_some(caller));
+            if waiting[&caller] == 0 {
+                ordered.push(caller);
+            }
         }
         next += 1;
     }
@@ -112,8 +114,10 @@ pub fn move_body<'f>(builder: &Builder<'f>, old: Block<'f>, arguments: &[Value<'
     for (old, &new) in old.arguments().zip(arguments) {
         builder.replace_uses(old, new)?;
     }
-    let ops: Vec<_> = old.ops().filter(|op| !op.is_terminator()).collect();
-    ops.into_iter().try_for_each(|op| builder.move_here(op))
+    for op in Vec::from_iter(old.ops().filter(|op| !op.is_terminator())) {
+        builder.move_here(op)?;
+    }
+    Ok(())
 }
 
 /// Has an `scf.for` no longer carry what it never changes.
@@ -130,9 +134,9 @@ pub fn drop_unchanged<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     }
     let among_starts = |values: &[Value<'f>]| {
         let mut all = starts.to_vec();
-        kept.iter()
-            .zip(values)
-            .for_each(|(&at, &value)| all[at] = value);
+        for (&at, &value) in kept.iter().zip(values) {
+            all[at] = value;
+        }
         all
     };
     let bounds = [operands[0], operands[1], operands[2]];
@@ -149,7 +153,7 @@ pub fn count_rounds<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let (&[start, end, step, ..], Some(body)) = (&op.operands()[..], op.body(0)) else {
         return Ok(());
     };
-    let (of, word) = (start.type_ref(), builder.element_type(Element::Index));
+    let (of, word) = (start.type_ref(), builder.index_type());
     let [zero, one] = [integer(builder, 0, of)?, integer(builder, 1, of)?];
     let (positive, less) = match op.attribute("unsignedCmp") {
         Some(_) => (Ne, Ult),
@@ -163,30 +167,19 @@ pub fn count_rounds<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let rounds = builder.apply(ScalarOp::AddI, &[rounds, one])?;
     let runs = builder.compare_integers(less, start, end)?;
     let rounds = builder.apply(ScalarOp::Select, &[runs, rounds, zero])?;
-    let cast = |builder: &Builder<'f>, value: Value<'f>, to| match value.type_ref() == to {
-        true => Ok(value),
-        false => builder
-            .op(ScalarOp::IndexCastUI)
-            .operands(&[value])
-            .value(to),
-    };
-    let rounds = builder.apply_with(
-        ScalarOp::MinUI,
-        cast(builder, rounds, word)?,
-        i64::MAX.into(),
-    )?;
-    for (position, bound) in [builder.index(0)?, rounds, builder.index(1)?]
-        .into_iter()
-        .enumerate()
-    {
+    let rounds = cast(builder, ScalarOp::IndexCastUI, rounds, word)?;
+    let rounds = builder.apply_with(ScalarOp::MinUI, rounds, i64::MAX.into())?;
+    let bounds = [builder.index(0)?, rounds, builder.index(1)?];
+    for (position, bound) in bounds.into_iter().enumerate() {
         builder.set_operand(op, position, bound)?;
     }
     builder.set_attribute(op, "unsignedCmp", None)?;
-    for round in body.arguments().take(1) {
+    if let Some(round) = body.arguments().next() {
         let inside = builder.at_start(body);
         builder.set_type(round, word)?;
         builder.interpose(round, || {
-            let distance = inside.apply(ScalarOp::MulI, &[cast(&inside, round, of)?, step])?;
+            let round = cast(&inside, ScalarOp::IndexCastUI, round, of)?;
+            let distance = inside.apply(ScalarOp::MulI, &[round, step])?;
             inside.apply(ScalarOp::AddI, &[start, distance])
         })?;
     }

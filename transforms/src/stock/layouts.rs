@@ -2,6 +2,7 @@
 
 use super::structured::assign;
 use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::Shape;
 use opsmith_builder::{Builder, Result, Value};
 
 /// Whether a cast claims nothing of the strides and offset that its source does not already.
@@ -9,17 +10,12 @@ pub fn keeps_layout(from: TypeRef, to: TypeRef) -> bool {
     let Some((source, target)) = from.strides().zip(to.strides()) else {
         return false;
     };
-    let mut pairs = source
-        .steps
-        .iter()
-        .chain([&source.offset])
-        .zip(target.steps.iter().chain([&target.offset]));
-    match to.is_row_major() {
-        true => {
-            from.is_row_major()
-                || pairs.all(|(source, target)| source.is_some() && source == target)
-        }
-        false => pairs.all(|(source, target)| target.is_none() || source == target),
+    let given = source.steps.into_iter().chain([source.offset]);
+    let mut pairs = given.zip(target.steps.into_iter().chain([target.offset]));
+    if to.is_row_major() {
+        from.is_row_major() || pairs.all(|(source, target)| source.is_some() && source == target)
+    } else {
+        pairs.all(|(source, target)| target.is_none() || source == target)
     }
 }
 
@@ -29,7 +25,7 @@ pub fn metadata<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<Vec<Valu
     let op = builder
         .op("memref.extract_strided_metadata")
         .operands(&[memref])
-        .results(&[builder.parse_type(&format!("memref<{}>", of.element_type()))?])
+        .results(&[builder.memref_type(Shape::new(), of.element_type(), None)?])
         .results(&vec![word; 1 + 2 * of.shape().len()])
         .build()?;
     Ok(op.results().collect())
@@ -37,9 +33,6 @@ pub fn metadata<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<Vec<Valu
 
 /// A new row-major memref with the elements of `view`.
 pub fn row_major_copy<'f>(builder: &Builder<'f>, view: Value<'f>) -> Result<Value<'f>> {
-    assign(
-        builder,
-        view,
-        builder.allocate_like(view, &builder.dimensions(view)?)?,
-    )
+    let copy = builder.allocate_like(view, &builder.dimensions(view)?)?;
+    assign(builder, view, copy)
 }

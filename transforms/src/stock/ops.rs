@@ -1,6 +1,6 @@
 //! Finds and builds the plain ops that several passes need.
 
-use opsmith_builder::ir::{Block, Mapping, TypeRef};
+use opsmith_builder::ir::{Attribute, Block, Mapping, OpName, TypeRef};
 use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 use std::borrow::Cow;
@@ -8,6 +8,19 @@ use std::borrow::Cow;
 /// Every op in the module that `builder` appends to.
 pub fn all_ops<'f>(builder: &Builder<'f>) -> Result<Vec<Op<'f>>> {
     Ok(builder.block()?.ops().flat_map(Op::walk).collect())
+}
+
+/// Those of [`all_ops`] that are called `name`.
+pub fn ops_named<'f>(builder: &Builder<'f>, name: &str) -> Result<Vec<Op<'f>>> {
+    let mut ops = all_ops(builder)?;
+    ops.retain(|op| op.name() == name);
+    Ok(ops)
+}
+
+/// The items of the attribute `name`, if `op` has such a list of integers.
+pub fn integer_list(op: Op, name: &str) -> Vec<i64> {
+    let list = op.attribute(name).and_then(Attribute::as_integers);
+    list.unwrap_or_default()
 }
 
 /// The function that `op` is in.
@@ -32,17 +45,16 @@ pub fn is_plain(value: Value) -> bool {
 
 /// The value of a constant or a splat, unless it is a NaN, whose bits a `Constant` may lose.
 pub fn literal(value: Value) -> Option<Constant> {
-    value
-        .as_constant()
-        .filter(|constant| !matches!(constant, Constant::Float(float) if float.is_nan()))
+    match value.as_constant()? {
+        Constant::Float(float) if float.is_nan() => None,
+        constant => Some(constant),
+    }
 }
 
 /// A value that must not matter.
 pub fn poison<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
-    builder
-        .op("ub.poison")
-        .attribute("value", builder.parse_attribute("#ub.poison")?)
-        .value(of)
+    let poison = builder.parse_attribute("#ub.poison")?;
+    builder.op("ub.poison").attribute("value", poison).value(of)
 }
 
 /// Calls the intrinsic `name` of LLVM.
@@ -89,23 +101,41 @@ pub fn integer<'f>(builder: &Builder<'f>, value: i128, of: TypeRef<'f>) -> Resul
     if of.element().is_some() {
         return builder.constant(Constant::Integer(value), of);
     }
-    let text = match of.is_vector() {
-        true => format!("dense<{value}> : {of}"),
-        false => format!("{value} : {of}"),
-    };
-    let value = builder.parse_attribute(&text)?;
-    builder
-        .op(ScalarOp::Constant)
-        .attribute("value", value)
-        .value(of)
+    let value = integer_attribute(builder, value, of)?;
+    let constant = builder.op(ScalarOp::Constant);
+    constant.attribute("value", value).value(of)
+}
+
+/// The attribute for an [`integer`]. Only MLIR's parser makes one of over 64 bits.
+pub fn integer_attribute<'f>(
+    builder: &Builder<'f>,
+    value: i128,
+    of: TypeRef<'f>,
+) -> Result<Attribute<'f>> {
+    if of.is_vector() {
+        builder.parse_attribute(&format!("dense<{value}> : {of}"))
+    } else {
+        builder.parse_attribute(&format!("{value} : {of}"))
+    }
+}
+
+/// `value` as the type `of`, by the op `name` unless it has that type already.
+pub fn cast<'a, 'f>(
+    builder: &'a Builder<'f>,
+    name: impl OpName<'a>,
+    value: Value<'f>,
+    of: TypeRef<'f>,
+) -> Result<Value<'f>> {
+    if value.type_ref() == of {
+        return Ok(value);
+    }
+    builder.op(name).operands(&[value]).value(of)
 }
 
 /// The address of the buffer that `memref` is a view of.
 pub fn base_address<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<Value<'f>> {
-    builder
-        .op("memref.extract_aligned_pointer_as_index")
-        .operands(&[memref])
-        .value(builder.index_type())
+    let address = builder.op("memref.extract_aligned_pointer_as_index");
+    address.operands(&[memref]).value(builder.index_type())
 }
 
 /// The same tensor in new memory. No folder sees through it.
@@ -120,18 +150,12 @@ pub fn is_outside<'f>(value: Value<'f>, op: Op<'f>) -> bool {
     holder.is_none_or(|holder| holder.ancestors().all(|each| each != op))
 }
 
-/// Has the users of the result of `op` take a [`tensor_copy`] of it.
-pub fn copy_result<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let result = op.result()?;
-    builder.interpose(result, || tensor_copy(&builder.after(op), result))
-}
-
 /// The argument and result types of a `func.func`.
 pub fn function_type(function: Op<'_>) -> (Vec<TypeRef<'_>>, Vec<TypeRef<'_>>) {
-    function
+    let of = function
         .attribute("function_type")
-        .and_then(|of| of.as_type()?.signature())
-        .unwrap_or_default()
+        .and_then(Attribute::as_type);
+    of.and_then(TypeRef::signature).unwrap_or_default()
 }
 
 /// Runs `pass` if the name of some op has one of `starts`. It would take most of its time either way.

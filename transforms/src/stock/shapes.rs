@@ -1,11 +1,12 @@
 //! Reads the sizes and groups of reshapes, and builds them.
 
-use crate::stock::slices::Slice;
+use crate::stock::slices::{Amount, Slice};
 use crate::stock::symbols::Symbols;
 use opsmith_builder::ir::{Attribute, TypeRef};
-use opsmith_builder::model::Type;
 use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{Constant, Element, Type};
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Size, Value};
+use std::iter::zip;
 
 /// The sizes of `of`, with the next of `dynamic` for each that is not static.
 pub fn result_sizes<'f>(of: TypeRef<'f>, dynamic: &[Value<'f>]) -> Vec<Size<'f>> {
@@ -24,27 +25,30 @@ fn fill_in<'f>(
 /// The sizes that an `expand_shape` gives its result.
 pub fn expanded_sizes(op: Op<'_>) -> Option<Vec<Size<'_>>> {
     let listed = op.attribute("static_output_shape")?.as_integers()?;
-    Some(fill_in(
-        listed.into_iter().map(|size| size.try_into().ok()),
-        &op.operands()[1..],
-    ))
+    let stated = listed.into_iter().map(|size| size.try_into().ok());
+    Some(fill_in(stated, &op.operands()[1..]))
 }
 
 /// For each dimension on the short side of a reshape, those that it is on the long side.
 pub fn reassociation(op: Op) -> Vec<Vec<usize>> {
-    let groups = op
-        .attribute("reassociation")
-        .and_then(|groups| groups.as_list())
-        .unwrap_or_default();
+    let groups = op.attribute("reassociation").and_then(Attribute::as_list);
     let axes = |group: Attribute| {
-        group
-            .as_integers()
-            .into_iter()
-            .flatten()
-            .map(|axis| axis as usize)
-            .collect()
+        let axes = group.as_integers().unwrap_or_default();
+        axes.into_iter().map(|axis| axis as usize).collect()
     };
-    groups.into_iter().map(axes).collect()
+    groups.into_iter().flatten().map(axes).collect()
+}
+
+/// The attribute that [`reassociation`] reads.
+fn groups_attribute<'f>(builder: &Builder<'f>, groups: &[Vec<usize>]) -> Result<Attribute<'f>> {
+    let of = builder.element_type(Element::I64);
+    let axis = |&axis: &usize| builder.number_attribute(Constant::Integer(axis as i128), of);
+    let mut lists = Vec::new();
+    for group in groups {
+        let axes: Vec<_> = group.iter().map(axis).collect::<Result<_>>()?;
+        lists.push(builder.list_attribute(&axes));
+    }
+    Ok(builder.list_attribute(&lists))
 }
 
 /// `value` with each dimension split into one of `groups`, which have `sizes`.
@@ -65,36 +69,24 @@ pub fn expand<'f>(
         ..short
     })?;
     let is_determined = |group: &Vec<usize>| {
-        group
-            .iter()
-            .filter(|&&axis| sizes[axis].known().is_none())
-            .count()
-            < 2
+        let open = group.iter().filter(|&&axis| sizes[axis].known().is_none());
+        open.count() < 2
     };
-    let is_inverse = |op: &Op| {
-        op.name() == "tensor.collapse_shape"
-            && reassociation(*op) == groups
-            && groups.iter().all(is_determined)
-    };
-    let source = value
-        .definition()
-        .filter(is_inverse)
-        .and_then(|op| op.operand(0));
-    if let Some(source) = source.filter(|source| source.type_ref() == of) {
-        return Ok(source);
+    if let Some(op) = value.definition()
+        && op.name() == "tensor.collapse_shape"
+        && op.operands()[0].type_ref() == of
+        && reassociation(op) == groups
+        && groups.iter().all(is_determined)
+    {
+        return Ok(op.operands()[0]);
     }
-    let listed: Vec<_> = sizes
-        .iter()
-        .map(|size| size.known().map_or(i64::MIN, |size| size as i64))
-        .collect();
+    let (listed, operands) =
+        Amount::split(&Vec::from_iter(sizes.iter().copied().map(Amount::from)));
     builder
         .op("tensor.expand_shape")
         .operands(&[value])
-        .operands(&Size::dynamic(sizes))
-        .attribute(
-            "reassociation",
-            builder.parse_attribute(&format!("{groups:?}"))?,
-        )
+        .operands(&operands)
+        .attribute("reassociation", groups_attribute(builder, groups)?)
         .attribute("static_output_shape", builder.i64_array_attribute(&listed))
         .value(of)
 }
@@ -112,10 +104,7 @@ pub fn collapse<'f>(
     builder
         .op("tensor.collapse_shape")
         .operands(&[value])
-        .attribute(
-            "reassociation",
-            builder.parse_attribute(&format!("{groups:?}"))?,
-        )
+        .attribute("reassociation", groups_attribute(builder, groups)?)
         .value(of)
 }
 
@@ -131,11 +120,8 @@ pub fn stated_size(memref: Value<'_>, axis: usize) -> Option<Size<'_>> {
         "memref.cast" => return stated_size(op.operand(0)?, axis),
         _ => {
             let slice = Slice::read(op)?;
-            slice
-                .kept_axes(memref)
-                .into_iter()
-                .map(|axis| slice.sizes[axis].as_size())
-                .collect()
+            let kept = slice.kept_axes(memref).into_iter();
+            kept.map(|axis| slice.sizes[axis].as_size()).collect()
         }
     };
     sizes.get(axis).copied()
@@ -143,10 +129,10 @@ pub fn stated_size(memref: Value<'_>, axis: usize) -> Option<Size<'_>> {
 
 /// The [`stated_size`] that `op` asks for, if it is a `memref.dim`.
 pub fn asked_size(op: Op<'_>) -> Option<Size<'_>> {
-    let axis = op
-        .operand(1)
-        .filter(|_| op.name() == "memref.dim")?
-        .as_integer()?;
+    if op.name() != "memref.dim" {
+        return None;
+    }
+    let axis = op.operand(1)?.as_integer()?;
     stated_size(op.operand(0)?, axis.try_into().ok()?)
 }
 
@@ -157,19 +143,14 @@ pub fn dynamic_sizes<'f>(
     of: TypeRef<'f>,
     sizes: &[Quantity],
 ) -> Result<Vec<Value<'f>>> {
-    let open = sizes
-        .iter()
-        .zip(of.shape())
-        .filter(|(_, size)| size.is_none());
-    open.map(|(size, _)| symbols.compute(builder, size))
-        .collect()
+    let open = zip(sizes, of.shape()).filter(|(_, size)| size.is_none());
+    let compute = |(size, _)| symbols.compute(builder, size);
+    open.map(compute).collect()
 }
 
 /// The row-major memref that can hold a tensor of the type `of`.
 pub fn buffer_type<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
-    let size = |size: Option<usize>| size.map_or("?x".into(), |size| format!("{size}x"));
-    let shape = String::from_iter(of.shape().into_iter().map(size));
-    builder.parse_type(&format!("memref<{shape}{}>", of.element_type()))
+    builder.memref_type(of.shape(), of.element_type(), None)
 }
 
 /// The memory of `tensor`, which is only read.
@@ -187,7 +168,6 @@ pub fn read_only_tensor<'f>(
     of: TypeRef<'f>,
 ) -> Result<Value<'f>> {
     let tensor = builder.op("bufferization.to_tensor").operands(&[buffer]);
-    tensor
-        .attribute("restrict", builder.unit_attribute())
-        .value(of)
+    let unit = builder.unit_attribute();
+    tensor.attribute("restrict", unit).value(of)
 }

@@ -1,12 +1,13 @@
 //! Reads and builds the ops that list static and dynamic amounts side by side: slices and pads.
 
+use super::ops::integer_list;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 /// What a static list holds in place of an operand.
 const DYNAMIC: i64 = i64::MIN;
 
-pub const SLICE_LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_strides"];
+const SLICE_LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_strides"];
 
 /// An offset, size, step or padding, of either sign.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,18 +72,36 @@ pub fn amounts<'f, const N: usize>(
 ) -> [Vec<Amount<'f>>; N] {
     let mut operands = op.operands().into_iter().skip(first);
     names.map(|name| {
-        let listed = op.attribute(name).and_then(|list| list.as_integers());
+        let listed = integer_list(op, name);
         let amount = |item| match item {
             DYNAMIC => operands.next().map(Amount::Dynamic),
             _ => Some(Amount::Static(item)),
         };
-        listed.into_iter().flatten().filter_map(amount).collect()
+        listed.into_iter().filter_map(amount).collect()
     })
 }
 
 /// The padding before and after each dimension.
 pub fn padding(pad: Op<'_>) -> [Vec<Amount<'_>>; 2] {
     amounts(pad, 1, ["static_low", "static_high"])
+}
+
+/// Builds the op `name`, which takes `leading` and then lists of offsets, sizes and steps.
+pub fn build_with_lists<'f>(
+    builder: &Builder<'f>,
+    name: &str,
+    leading: &[Value<'f>],
+    lists: [&Vec<Amount<'f>>; 3],
+    of: TypeRef<'f>,
+) -> Result<Value<'f>> {
+    let (mut op, mut segments) = (builder.op(name).operands(leading), vec![1; leading.len()]);
+    for (name, amounts) in SLICE_LISTS.into_iter().zip(lists) {
+        let (listed, operands) = Amount::split(amounts);
+        segments.push(operands.len());
+        let listed = builder.i64_array_attribute(&listed);
+        op = op.operands(&operands).attribute(name, listed);
+    }
+    op.segments(&segments).value(of)
 }
 
 /// The part of a tensor or a memref that an op takes or replaces.
@@ -122,10 +141,7 @@ impl<'f> Slice<'f> {
 
     /// `tensor.extract_slice`, with a result of the same rank.
     pub fn extract(&self, builder: &Builder<'f>) -> Result<Value<'f>> {
-        let shape = self
-            .sizes
-            .iter()
-            .map(|size| size.known().map(|size| size as usize));
+        let shape = self.sizes.iter().map(|size| size.as_size().known());
         let of = builder.tensor_type(shape, self.whole.type_ref().element_type(), None)?;
         self.build(builder, "tensor.extract_slice", &[self.whole], of)
     }
@@ -151,18 +167,8 @@ impl<'f> Slice<'f> {
         for axis in self.axes_out_of_range() {
             offsets[axis] = Amount::Dynamic(offsets[axis].value(builder)?);
         }
-        let (mut op, mut segments) = (builder.op(name).operands(leading), vec![1; leading.len()]);
-        for (name, amounts) in SLICE_LISTS
-            .into_iter()
-            .zip([&offsets, &self.sizes, &self.steps])
-        {
-            let (listed, operands) = Amount::split(amounts);
-            segments.push(operands.len());
-            op = op
-                .operands(&operands)
-                .attribute(name, builder.i64_array_attribute(&listed));
-        }
-        op.segments(&segments).value(of)
+        let lists = [&offsets, &self.sizes, &self.steps];
+        build_with_lists(builder, name, leading, lists, of)
     }
 
     /// The dimensions in which MLIR's verifier may find it out of range.

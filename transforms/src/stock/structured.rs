@@ -1,9 +1,10 @@
 //! What the passes over structured ops ask of their maps and bodies.
 
 use crate::stock::ops::all_ops;
+use opsmith_builder::model::quantity::Variable;
 use opsmith_builder::model::{Constant, ScalarOp};
 pub use opsmith_builder::{Access, Generic};
-use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Value};
 
 /// Builds a generic that copies `source`, a scalar or a shaped value, to each element of `target`.
 pub fn assign<'f>(
@@ -11,15 +12,39 @@ pub fn assign<'f>(
     source: Value<'f>,
     target: Value<'f>,
 ) -> Result<Value<'f>> {
-    let output = Access::whole(target);
-    let copy = Generic::build(
-        builder,
-        &vec![false; output.subscripts.len()],
-        &[Access::whole(source)],
-        &[output],
-        |_, arguments| Ok(vec![arguments[0]]),
-    )?;
-    Ok(copy.op.results().next().unwrap_or(target))
+    let copy = elementwise(builder, &[source], target, |_, elements| Ok(elements[0]))?;
+    Ok(copy.results().next().unwrap_or(target))
+}
+
+/// Builds a generic that sets each element of `target` to what `body` makes of those of `sources`,
+/// and of the old one.
+pub fn elementwise<'f>(
+    builder: &Builder<'f>,
+    sources: &[Value<'f>],
+    target: Value<'f>,
+    body: impl FnOnce(&Builder<'f>, &[Value<'f>]) -> Result<Value<'f>>,
+) -> Result<Op<'f>> {
+    let reduces = vec![false; target.shape().len()];
+    let inputs = Vec::from_iter(sources.iter().copied().map(Access::whole));
+    let body = |inside: &Builder<'f>, elements: &[Value<'f>]| Ok(vec![body(inside, elements)?]);
+    Ok(Generic::build(builder, &reduces, &inputs, &[Access::whole(target)], body)?.op)
+}
+
+/// The element that `access` takes when the loops are at `indices`.
+pub fn position<'f>(
+    builder: &Builder<'f>,
+    access: &Access<'f>,
+    indices: &[Value<'f>],
+) -> Result<Vec<Value<'f>>> {
+    let index = |variable| match variable {
+        Variable::Index(index) => Ok(indices[index]),
+        _ => Err(Error::new(
+            ErrorKind::Compilation,
+            "an indexing map has a symbol",
+        )),
+    };
+    let compute = |subscript| builder.quantity(subscript, index);
+    access.subscripts.iter().map(compute).collect()
 }
 
 /// How many operands of a `linalg.generic` are inputs. It costs less than to read the maps.
@@ -58,12 +83,9 @@ pub fn allow_multiply_adds<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> 
             let terms = sum.operands().into_iter().filter_map(Value::definition);
             let products =
                 terms.filter(|op| op.scalar() == Some(ScalarOp::MulF) && op.block() == sum.block());
+            let contract = builder.parse_attribute("#arith.fastmath<contract>")?;
             for op in products.chain([sum]) {
-                builder.set_attribute(
-                    op,
-                    "fastmath",
-                    builder.parse_attribute("#arith.fastmath<contract>")?,
-                )?;
+                builder.set_attribute(op, "fastmath", contract)?;
             }
         }
     }
@@ -87,18 +109,15 @@ pub fn innermost_loop(access: &Access) -> Option<usize> {
 /// yet to be checked.
 pub fn generalize_named_ops(module: &Builder) -> Result<()> {
     let is_named = |op: &Op| op.name().starts_with("linalg.") && op.name() != "linalg.generic";
-    for named in all_ops(module)?
-        .into_iter()
-        .filter(is_named)
-        .filter_map(Generic::read)
-    {
-        let (inputs, outputs) = (&named.inputs, &named.outputs);
+    let innermost_first = all_ops(module)?.into_iter().rev();
+    for named in innermost_first.filter(is_named).filter_map(Generic::read) {
+        let (builder, inputs, outputs) = (&module.at(named.op), &named.inputs, &named.outputs);
         let generic = Generic::build(
-            &module.at(named.op),
+            builder,
             &named.reduces,
             inputs,
             outputs,
-            |inside, arguments| named.inline_body(inside, &[], arguments.iter().copied()),
+            |inside, elements| named.inline_body(inside, &[], elements.iter().copied()),
         )?;
         module.replace(named.op, &Vec::from_iter(generic.op.results()))?;
     }

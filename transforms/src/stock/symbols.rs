@@ -3,6 +3,7 @@
 use crate::stock::slices::Amount;
 use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
 use opsmith_builder::{Builder, Error, ErrorKind, Result, Size, Value};
+use std::ops::Mul;
 
 /// The value of each `Variable::Size`.
 #[derive(Clone, Default)]
@@ -43,33 +44,23 @@ impl<'f> Symbols<'f> {
         if let Some(constant) = value.as_integer() {
             return constant.into();
         }
-        let position = self
-            .values
-            .iter()
-            .position(|&known| known == value)
-            .unwrap_or_else(|| {
-                self.values.push(value);
-                self.values.len() - 1
-            });
-        variable(position).into()
+        if let Some(position) = self.values.iter().position(|&known| known == value) {
+            return variable(position).into();
+        }
+        self.values.push(value);
+        variable(self.values.len() - 1).into()
     }
 
     /// The size of each dimension of `shaped`.
     pub fn shape(&mut self, builder: &Builder<'f>, shaped: Value<'f>) -> Result<Vec<Quantity>> {
-        Ok(builder
-            .dimensions(shaped)?
-            .into_iter()
-            .map(|size| self.size(size))
-            .collect())
+        let sizes = builder.dimensions(shaped)?;
+        Ok(sizes.into_iter().map(|size| self.size(size)).collect())
     }
 
     pub fn value(&self, variable: Variable) -> Result<Value<'f>> {
         match variable {
-            Variable::Size(position)
-            | Variable::Attribute {
-                attribute: position,
-                ..
-            } => Ok(self.values[position]),
+            Variable::Size(position) => Ok(self.values[position]),
+            Variable::Attribute { attribute, .. } => Ok(self.values[attribute]),
             Variable::Index(_) => Err(Error::new(
                 ErrorKind::Ir,
                 "a loop index is used outside its loop",
@@ -85,9 +76,7 @@ impl<'f> Symbols<'f> {
 
 /// The product of `factors`.
 pub fn product(factors: impl IntoIterator<Item = Quantity>) -> Quantity {
-    factors
-        .into_iter()
-        .fold(1.into(), |product, factor| product * factor)
+    factors.into_iter().fold(1.into(), Mul::mul)
 }
 
 /// How many parts of a positive `size` it takes to cover `whole`.

@@ -2,7 +2,8 @@
 
 use crate::stock::structured::Generic;
 use crate::workarounds::subscripts::{IsTiled, can_slice};
-use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::{Op, Value};
 
 /// MLIR copies a producer once for each path to it, so the code can double with each.
 const MOST_COPIES: usize = 64;
@@ -16,55 +17,36 @@ pub fn fusible<'f>(root: &Generic<'f>, is_tiled: IsTiled) -> Vec<Generic<'f>> {
                 return Some(0);
             }
             let (user, copies) = group.iter().find(|(member, _)| member.op == user)?;
-            let is_sliced = match user.op == root.op {
-                true => is_read_by_tile(root, position, is_tiled),
-                false => can_slice(user.accesses().nth(position)?, &|_| true),
+            let is_sliced = if user.op == root.op {
+                is_read_by_tile(root, position, is_tiled)
+            } else {
+                can_slice(user.accesses().nth(position)?, &|_| true)
             };
             is_sliced.then_some(*copies)
         };
         let joins = |value: Value<'f>| {
-            let op = value
-                .definition()
-                .filter(|op| op.block() == root.op.block())?;
-            let is_new = group.iter().all(|(member, _)| member.op != op);
-            let producer = Some(op)
-                .filter(|_| is_new && op.results().len() == 1)
-                .and_then(Generic::read)?;
+            let op = value.definition()?;
+            let is_member = group.iter().any(|(member, _)| member.op == op);
+            if is_member || op.block() != root.op.block() || op.results().len() != 1 {
+                return None;
+            }
+            let producer = Generic::read(op)?;
             let output = &producer.outputs[0];
-            let is_plain = output.is_projection()
-                && output
-                    .subscripts
-                    .iter()
-                    .all(|each| each.as_index().is_some());
-            let copies = value
-                .uses()
-                .into_iter()
-                .map(copies_for)
-                .sum::<Option<usize>>()?;
+            let is_loop = |subscript: &Quantity| subscript.as_index().is_some();
+            let is_plain = output.is_projection() && output.subscripts.iter().all(is_loop);
+            let uses = value.uses().into_iter();
+            let copies = uses.map(copies_for).sum::<Option<usize>>()?;
             let is_movable = op.is_effect_free() && !super::is_empty(&producer);
             (is_plain && copies <= spare && is_movable).then_some((producer, copies))
         };
         let mut operands = group.iter().flat_map(|(member, _)| member.op.operands());
         let Some((producer, copies)) = operands.find_map(joins) else {
-            return group
-                .into_iter()
-                .skip(1)
-                .rev()
-                .map(|(producer, _)| producer)
-                .collect();
+            let producers = group.into_iter().skip(1).rev();
+            return producers.map(|(producer, _)| producer).collect();
         };
         spare -= copies;
         group.push((producer, copies));
     }
-}
-
-/// Erases producers that have been fused. An op that asks one for a size asks its `outs` instead.
-pub fn erase<'f>(builder: &Builder<'f>, fused: &[Generic<'f>]) -> Result<()> {
-    let mut ops = fused
-        .iter()
-        .rev()
-        .map(|producer| (producer.op, producer.outputs[0].value));
-    ops.try_for_each(|(op, output)| builder.replace(op, &[output]))
 }
 
 /// An output's producer must run once for each element. Fused into the tiles of a reduction, it

@@ -16,7 +16,7 @@ const MOST_LANES: usize = 4096;
 const HANDLE: &str = "!transform.any_op";
 
 /// A tiling, with an entry for each loop.
-pub struct Plan {
+pub struct LoopTiling {
     pub sizes: Vec<usize>,
     order: Vec<usize>,
     is_thread: Vec<bool>,
@@ -24,7 +24,7 @@ pub struct Plan {
     pub lanes: Option<Vec<usize>>,
 }
 
-impl Plan {
+impl LoopTiling {
     pub fn new(target: &Structured, tiling: &Tiling) -> Result<Self> {
         let (extents, given) = (target.loop_sizes(), tiling.sizes.len());
         let loops = extents.len();
@@ -54,10 +54,9 @@ impl Plan {
                 && !target.reductions()[index]
                 && outputs.all(|output| output.has_loop(index))
         };
+        let has_lanes = tiling.vectorizes && loops > 0;
         Ok(Self {
-            lanes: (tiling.vectorizes && loops > 0)
-                .then(|| lanes(&sizes, extents))
-                .transpose()?,
+            lanes: has_lanes.then(|| lanes(&sizes, extents)).transpose()?,
             is_thread: (0..loops).map(is_thread).collect(),
             sizes,
             order,
@@ -87,24 +86,14 @@ impl Plan {
                 continue;
             }
             let (new, old, order) = (steps.len(), steps.len() - 1, &self.order);
-            let (loops, transform) = match (fuses, threads) {
-                (true, true) => (
-                    1,
-                    format!("fuse %op{old} tile_sizes {sizes:?} {{use_forall}}"),
-                ),
-                (true, false) => (
-                    tiled,
-                    format!("fuse %op{old} tile_sizes {sizes:?} interchange {order:?}"),
-                ),
-                (false, true) => (
-                    1,
-                    format!("tile_using_forall %op{old} tile_sizes {sizes:?}"),
-                ),
-                (false, false) => (
-                    tiled,
-                    format!("tile_using_for %op{old} tile_sizes {sizes:?} interchange = {order:?}"),
-                ),
+            let (name, options) = match (fuses, threads) {
+                (true, true) => ("fuse", "{use_forall}".into()),
+                (true, false) => ("fuse", format!("interchange {order:?}")),
+                (false, true) => ("tile_using_forall", String::new()),
+                (false, false) => ("tile_using_for", format!("interchange = {order:?}")),
             };
+            let transform = format!("{name} %op{old} tile_sizes {sizes:?} {options}");
+            let loops = if threads { 1 } else { tiled };
             let results = vec![HANDLE; loops + 1].join(", ");
             steps.push(format!("%op{new}, %loops{new}:{loops} = transform.structured.{transform} : ({HANDLE}) -> ({results})"));
         }
@@ -124,18 +113,17 @@ impl Plan {
 
 /// The shape of the vector that holds a whole tile.
 fn lanes(sizes: &[usize], extents: &[Option<usize>]) -> Result<Vec<usize>> {
-    let lane = |(index, (&size, &extent)): (usize, (&usize, &Option<usize>))| match (size, extent) {
-        (0, None) => Err(unsuited(format!(
-            "loop {index} is dynamic, so it needs a tile size to be vectorised"
-        ))),
-        (0, Some(size)) | (size, _) => Ok(size),
-    };
-    let lanes: Vec<_> = sizes
-        .iter()
-        .zip(extents)
-        .enumerate()
-        .map(lane)
-        .collect::<Result<_>>()?;
+    let mut lanes = Vec::new();
+    for (index, (&size, &extent)) in sizes.iter().zip(extents).enumerate() {
+        match (size, extent) {
+            (0, None) => {
+                let problem =
+                    format!("loop {index} is dynamic, so it needs a tile size to be vectorised");
+                return Err(unsuited(problem));
+            }
+            (0, Some(size)) | (size, _) => lanes.push(size),
+        }
+    }
     match lanes.iter().copied().fold(1, usize::saturating_mul) {
         ..=MOST_LANES => Ok(lanes),
         _ => Err(unsuited(format!(

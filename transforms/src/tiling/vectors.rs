@@ -9,11 +9,12 @@ mod reduction;
 mod window;
 
 use super::unsuited;
+use crate::stock::maps::expand_map;
 use crate::stock::structured::{Access, Generic};
 use lanes::{Lane, Lanes};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::Element;
-use opsmith_builder::model::quantity::Variable;
+use opsmith_builder::model::ScalarOp::*;
 use opsmith_builder::{Builder, Op, Result, Value};
 use reduction::Reduction;
 use rustc_hash::FxHashSet;
@@ -41,7 +42,13 @@ pub fn check(generic: &Generic) -> Result<()> {
 
 /// Replaces `generic`, none of whose loops is empty or longer than its entry in `shape`.
 pub fn vectorize<'f>(builder: &Builder<'f>, generic: &Generic<'f>, shape: &[usize]) -> Result<()> {
-    expand_affine(builder, generic)?;
+    // Tiling offsets each `linalg.index` with an `affine.apply`, which takes no vectors.
+    for op in Vec::from_iter(generic.scalar_ops()) {
+        let map = op.attribute("map").and_then(|map| map.as_affine_map());
+        if op.name() == "affine.apply" && map.is_some() {
+            expand_map(&builder.at(op), op)?;
+        }
+    }
     let mut tile = Tile {
         builder: *builder,
         lanes: Lanes::new(builder, generic, shape)?,
@@ -51,63 +58,34 @@ pub fn vectorize<'f>(builder: &Builder<'f>, generic: &Generic<'f>, shape: &[usiz
     for (input, argument) in read.filter(|(_, argument)| !argument.is_unused()) {
         tile.read(input, argument)?;
     }
-    let plan = |output| {
-        Some((
-            Window::new(&generic.outputs[output], shape)?,
-            Reduction::of(generic, output)?,
-        ))
+    let plan = |output: usize| {
+        let window = Window::new(&generic.outputs[output], shape)?;
+        Some((window, Reduction::of(generic, output)?))
     };
-    let results = match (0..generic.outputs.len())
-        .map(plan)
-        .collect::<Option<Vec<_>>>()
-    {
+    let outputs: Option<Vec<_>> = (0..generic.outputs.len()).map(plan).collect();
+    let results = match outputs {
         Some(outputs) => tile.write_vectors(generic, &outputs)?,
         None => tile.write_lanes(generic)?,
     };
     builder.replace(generic.op, &results[..generic.op.results().len()])
 }
 
-/// Tiling offsets each `linalg.index` with an `affine.apply`, which takes no vectors.
-fn expand_affine<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
-    for op in Vec::from_iter(
-        generic
-            .scalar_ops()
-            .filter(|op| op.name() == "affine.apply"),
-    ) {
-        let Some(map) = op.attribute("map").and_then(|map| map.as_affine_map()) else {
-            continue;
-        };
-        let sum = builder
-            .at(op)
-            .quantity(&map.results[0], |variable| match variable {
-                Variable::Index(position) => Ok(op.operands()[position]),
-                Variable::Size(position) => Ok(op.operands()[map.dimensions + position]),
-                _ => Err(unsuited("a map has an unknown that is no operand")),
-            })?;
-        builder.replace(op, &[sum])?;
-    }
-    Ok(())
-}
-
 /// Whether `op` means on vectors what it does on scalars, whatever the unused lanes hold.
 fn takes_vectors(op: Op) -> bool {
     let right = op.operand(1).and_then(Value::as_integer);
-    match op.name().split_once('.') {
-        Some((
-            "arith",
-            "divsi" | "divui" | "remsi" | "remui" | "floordivsi" | "ceildivsi" | "ceildivui",
-        )) => right.is_some_and(|divisor| divisor > 1),
-        Some(("arith", "shli" | "shrsi" | "shrui")) => {
-            let element = op
-                .operand(1)
-                .and_then(Value::element)
-                .filter(|&element| element != Element::Bool);
-            let width = element.map_or(0, |element| 8 * element.bytes() as i128);
+    match op.scalar() {
+        Some(DivSI | DivUI | RemSI | RemUI | FloorDivSI | CeilDivSI | CeilDivUI) => {
+            right.is_some_and(|divisor| divisor > 1)
+        }
+        Some(ShlI | ShrSI | ShrUI) => {
+            let width = match op.operands()[1].element() {
+                None | Some(Element::Bool) => 0,
+                Some(element) => element.bits().into(),
+            };
             right.is_some_and(|count| (0..width).contains(&count))
         }
-        Some(("arith", "fptosi" | "fptoui") | ("math", "ipowi" | "fpowi")) => false,
-        Some(("arith" | "math", _)) => op.is_elementwise(),
-        _ => false,
+        Some(FPToSI | FPToUI | IPowI | FPowI) | None => false,
+        Some(_) => op.is_elementwise(),
     }
 }
 
@@ -133,9 +111,8 @@ impl<'f> Tile<'f> {
             _ if !of.is_tensor() && !of.is_memref() => access.value,
             Some(window) => lanes.spread(window.read(&self.builder)?, &window.loops)?,
             None => lanes.collect(&[argument.type_ref()], |lane| {
-                Ok(vec![
-                    lane.builder.load(access.value, &lane.position(access)?)?,
-                ])
+                let position = lane.position(access)?;
+                Ok(vec![lane.builder.load(access.value, &position)?])
             })?[0],
         };
         self.values.insert(argument, value);
@@ -144,32 +121,23 @@ impl<'f> Tile<'f> {
 
     fn compute(&mut self, op: Op<'f>) -> Result<()> {
         let (builder, lanes) = (&self.builder.located(op.location()), &self.lanes);
-        let varies = op
-            .used_values()
-            .iter()
-            .any(|&used| self.get(used).type_ref().is_vector());
+        let is_vector = |&used| self.get(used).type_ref().is_vector();
+        let varies = op.used_values().iter().any(is_vector);
         let types = Vec::from_iter(op.results().map(Value::type_ref));
         let results = if let Some(index) = op.loop_index() {
             vec![lanes.indices(index)?]
         } else if !varies {
-            return builder.copy(op, &mut self.values).map(drop);
+            builder.copy(op, &mut self.values)?;
+            return Ok(());
         } else if takes_vectors(op) {
-            let operands = op
-                .operands()
-                .into_iter()
-                .map(|operand| self.vector(operand));
-            let types = types.iter().map(|&of| lanes.vector_type(of));
-            let (operands, types) = (
-                operands.collect::<Result<Vec<_>>>()?,
-                types.collect::<Result<Vec<_>>>()?,
-            );
-            builder
-                .remake(op)
-                .operands(&operands)
-                .results(&types)
-                .build()?
-                .results()
-                .collect()
+            let mut new = builder.remake(op);
+            for operand in op.operands() {
+                new = new.operands(&[self.vector(operand)?]);
+            }
+            for &of in &types {
+                new = new.results(&[lanes.vector_type(of)?]);
+            }
+            new.build()?.results().collect()
         } else {
             let sources = self.sources(op.used_values())?;
             lanes.collect(&types, |lane| {
@@ -210,8 +178,9 @@ impl<'f> Tile<'f> {
                 Reduction::None => self.read(output, old)?,
             }
         }
-        let mut ops = generic.scalar_ops().filter(|op| !combiners.contains(op));
-        ops.try_for_each(|op| self.compute(op))?;
+        for op in generic.scalar_ops().filter(|op| !combiners.contains(op)) {
+            self.compute(op)?;
+        }
         let write = |((window, reduction), next): (&(Window<'f>, Reduction<'f>), Value<'f>)| {
             let vector = match reduction {
                 Reduction::None => self.vector(next)?,
@@ -237,35 +206,29 @@ impl<'f> Tile<'f> {
                 self.compute(op)?;
             }
         }
-        let sources = self.sources(
-            ordered
-                .iter()
-                .flat_map(|op| op.used_values())
-                .chain(yields.clone()),
-        )?;
+        let used = ordered.iter().flat_map(|op| op.used_values());
+        let sources = self.sources(used.chain(yields.clone()))?;
         let outputs = Vec::from_iter(generic.outputs.iter().map(|output| output.value));
         let tensors = &outputs[..generic.op.results().len()];
-        self.lanes
-            .each(tensors, &mut |lane: &Lane<'_, 'f>, tensors| {
-                let (mut scalars, mut places) = (lane.scalars(&sources)?, Vec::new());
-                for (number, output) in generic.outputs.iter().enumerate() {
-                    let (target, position) = (
-                        *tensors.get(number).unwrap_or(&output.value),
-                        lane.position(output)?,
-                    );
-                    scalars.insert(accumulators[number], lane.builder.load(target, &position)?);
-                    places.push((target, position));
-                }
-                ordered
-                    .iter()
-                    .try_for_each(|&op| lane.builder.copy(op, &mut scalars).map(drop))?;
-                let mut written = Vec::new();
-                for ((target, position), next) in places.into_iter().zip(&yields) {
-                    let next = *scalars.get(next).unwrap_or(next);
-                    written.push(lane.builder.store(next, target, &position)?);
-                }
-                written.truncate(tensors.len());
-                Ok(written)
-            })
+        let lanes = &self.lanes;
+        lanes.each(tensors, &mut |lane: &Lane<'_, 'f>, tensors| {
+            let (mut scalars, mut places) = (lane.scalars(&sources)?, Vec::new());
+            for (number, output) in generic.outputs.iter().enumerate() {
+                let target = *tensors.get(number).unwrap_or(&output.value);
+                let position = lane.position(output)?;
+                scalars.insert(accumulators[number], lane.builder.load(target, &position)?);
+                places.push((target, position));
+            }
+            for &op in &ordered {
+                lane.builder.copy(op, &mut scalars)?;
+            }
+            let mut written = Vec::new();
+            for ((target, position), next) in places.into_iter().zip(&yields) {
+                let next = *scalars.get(next).unwrap_or(next);
+                written.push(lane.builder.store(next, target, &position)?);
+            }
+            written.truncate(tensors.len());
+            Ok(written)
+        })
     }
 }

@@ -8,8 +8,8 @@ use super::sizes::misleads_about_size;
 use crate::aliasing::overlap::root;
 use crate::stock::control::drop_unchanged;
 use crate::stock::layouts::{keeps_layout, row_major_copy};
-use crate::stock::ops::function_type;
-use crate::stock::ops::{all_ops, callee, copy_result, is_defined_function};
+
+use crate::stock::ops::{all_ops, callee, function_type, is_defined_function, tensor_copy};
 use crate::stock::slices::Slice;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -47,9 +47,7 @@ pub fn bufferize(module: &mut Module) -> Result<Boundaries> {
 fn borrowers(builder: &Builder) -> Result<FxHashSet<String>> {
     let is_external = |op: &Op| op.name() == "func.func" && !is_defined_function(op);
     let externals = builder.block()?.ops().filter(is_external);
-    let mut names: FxHashSet<_> = externals
-        .filter_map(|op| op.symbol().map(String::from))
-        .collect();
+    let mut names = FxHashSet::from_iter(externals.filter_map(|op| op.symbol().map(String::from)));
     let may_be_kept = |operand: Value| {
         let maker = root(operand).definition().map(Op::name);
         root(operand).type_ref().is_memref()
@@ -66,19 +64,16 @@ fn borrowers(builder: &Builder) -> Result<FxHashSet<String>> {
 }
 
 fn tensor_results(builder: &Builder) -> Result<FxHashMap<String, Vec<bool>>> {
-    let entry = |function: Op| {
-        let results = function_type(function)
-            .1
-            .into_iter()
-            .map(|of| of.is_tensor());
-        Some((function.symbol()?.into_owned(), results.collect()))
-    };
-    Ok(builder
-        .block()?
-        .ops()
-        .filter(is_defined_function)
-        .filter_map(entry)
-        .collect())
+    let mut functions = FxHashMap::default();
+    for function in builder.block()?.ops().filter(is_defined_function) {
+        let (name, (_, results)) = (
+            function.symbol().unwrap_or_default(),
+            function_type(function),
+        );
+        let are_tensors = results.into_iter().map(|of| of.is_tensor());
+        functions.insert(name.into_owned(), are_tensors.collect());
+    }
+    Ok(functions)
 }
 
 fn prepare(module: &Builder) -> Result<()> {
@@ -88,7 +83,8 @@ fn prepare(module: &Builder) -> Result<()> {
             "memref.cast" => builder.set_attribute(op, OWN_CAST, builder.unit_attribute())?,
             // A write in place to one element of a slice with a step of zero would change the others.
             "tensor.extract_slice" if Slice::read(op).is_some_and(|slice| slice.may_repeat()) => {
-                copy_result(&builder, op)?
+                let slice = op.result()?;
+                builder.interpose(slice, || tensor_copy(&builder.after(op), slice))?
             }
             "linalg.generic" if misleads_about_size(op) => hide_results(&builder, op)?,
             _ => {}

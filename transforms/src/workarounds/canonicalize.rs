@@ -9,6 +9,7 @@ use crate::stock::ops::all_ops;
 use crate::stock::slices::Slice;
 use crate::stock::structured::Generic;
 use opsmith_builder::ir::StockPattern;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 
 const fn always(root: &'static str, class: &'static str) -> StockPattern {
@@ -37,7 +38,11 @@ const VETTED: &[StockPattern] = &[
     always("scf.if", "RemoveStaticCondition"),
     always("scf.if", "ConvertTrivialIfToSelect"),
     always("scf.execute_region", "SingleBlockExecuteInliner"),
-    only("arith.index_cast", "IndexCastOfIndexCast", casts_back_whole),
+    only(
+        ScalarOp::IndexCast.name(),
+        "IndexCastOfIndexCast",
+        casts_back_whole,
+    ),
     // Sizes that are static or known.
     always("", "FoldTensorCastProducerOp"),
     always("", "InferStaticShapeOfOperands"),
@@ -72,7 +77,7 @@ fn writes_all(op: Op) -> bool {
         .is_some_and(|generic| (0..generic.outputs.len()).all(|output| generic.covers(output)))
 }
 
-/// MLIR also drops a cast to a narrow type and back (llvm-project issue 90296).
+/// MLIR also drops a cast to a narrow type and back.
 fn casts_back_whole(cast: Op) -> bool {
     let bits = |value: Value| value.type_ref().integer_bits();
     cast.operand(0).and_then(bits) >= cast.results().next().and_then(bits)
@@ -87,15 +92,15 @@ fn keeps_rank(slice: Op) -> bool {
 pub fn simplify(module: &mut Module) -> Result<()> {
     module.apply_stock_patterns(VETTED)?;
     module.edit(|builder| {
-        all_ops(builder)?
-            .into_iter()
-            .rev()
-            .try_for_each(|op| match op.name() {
-                "scf.for" => drop_unchanged(builder, op),
-                "tensor.extract_slice" | "tensor.insert_slice" => keep_valid(&builder.at(op), op),
-                "tensor.expand_shape" => restate_expansion(&builder.at(op), op),
-                _ => Ok(()),
-            })
+        for op in all_ops(builder)?.into_iter().rev() {
+            match op.name() {
+                "scf.for" => drop_unchanged(builder, op)?,
+                "tensor.extract_slice" | "tensor.insert_slice" => keep_valid(&builder.at(op), op)?,
+                "tensor.expand_shape" => restate_expansion(&builder.at(op), op)?,
+                _ => {}
+            }
+        }
+        Ok(())
     })
 }
 
@@ -103,10 +108,10 @@ pub fn simplify(module: &mut Module) -> Result<()> {
 ///
 /// Where that could go wrong, [`simplify`] is left to ask the output of each generic.
 pub fn resolve_sizes(module: &mut Module) -> Result<()> {
-    match module.has_any(misleads_about_size) {
-        true => Ok(()),
-        false => module.run_passes("resolve-shaped-type-result-dims"),
+    if module.has_any(misleads_about_size) {
+        return Ok(());
     }
+    module.run_passes("resolve-shaped-type-result-dims")
 }
 
 /// A size that has become static may put a slice where the verifier refuses it.

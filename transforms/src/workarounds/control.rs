@@ -1,6 +1,7 @@
 //! Loops and switches in the forms that stock MLIR gets right.
 
 use crate::stock::control::{count_rounds, move_body};
+use crate::stock::ops::integer_list;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::plan::IntegerPredicate::{Eq, Ult};
 use opsmith_builder::model::{Element, ScalarOp};
@@ -18,10 +19,9 @@ pub fn count_with_index<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 /// `scf.index_switch` as a tree of `scf.if`. Stock lowering compares only the low 32 bits, and
 /// bufferization does not know that a result is what a case yields.
 pub fn switch_as_branches<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let cases = op.attribute("cases").and_then(|cases| cases.as_integers());
     // The first region is the default.
     let mut chosen = builder.index(0)?;
-    for (region, case) in (1..).zip(cases.unwrap_or_default()) {
+    for (region, case) in (1..).zip(integer_list(op, "cases")) {
         let matches =
             builder.compare_integers(Eq, op.operands()[0], builder.index(case.into())?)?;
         chosen = builder.apply(ScalarOp::Select, &[matches, builder.index(region)?, chosen])?;
@@ -40,9 +40,7 @@ fn choose<'f>(
 ) -> Result<Vec<Value<'f>>> {
     if let (1, Some(body)) = (regions.len(), switch.body(regions.start)) {
         move_body(builder, body, &[])?;
-        return Ok(body
-            .last()
-            .map_or(Vec::new(), |end| end.operands().to_vec()));
+        return Ok(body.last().into_iter().flat_map(Op::operands).collect());
     }
     let middle = regions.start.midpoint(regions.end);
     let is_early = builder.compare_integers(Ult, chosen, builder.index(middle as i128)?)?;
@@ -59,19 +57,16 @@ fn choose<'f>(
 /// Bufferization changes the type of a function, and not that of a value that names it.
 pub fn call_directly<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let operands = op.operands();
-    let constant = operands[0]
-        .definition()
-        .filter(|op| op.name() == "func.constant");
-    let Some((constant, name)) =
-        constant.and_then(|op| Some((op, op.attribute("value")?.as_text()?)))
-    else {
-        return Ok(());
-    };
-    let types: Vec<_> = op.results().map(Value::type_ref).collect();
-    let call = builder.call(&name, &operands[1..], &types)?;
-    builder.replace(op, &Vec::from_iter(call.results()))?;
-    match constant.is_dead() {
-        true => builder.erase(constant),
-        false => Ok(()),
+    if let Some(constant) = operands[0].definition()
+        && constant.name() == "func.constant"
+        && let Some(name) = constant.attribute("value").and_then(|name| name.as_text())
+    {
+        let types: Vec<_> = op.results().map(Value::type_ref).collect();
+        let call = builder.call(&name, &operands[1..], &types)?;
+        builder.replace(op, &Vec::from_iter(call.results()))?;
+        if constant.is_dead() {
+            builder.erase(constant)?;
+        }
     }
+    Ok(())
 }

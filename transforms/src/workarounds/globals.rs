@@ -34,36 +34,24 @@ fn lower<'f>(builder: &Builder<'f>, op: Op<'f>, of: TypeRef<'f>) -> Result<()> {
             builder.set_attribute(global, name, op.attribute(name))?;
         }
         builder.set_attribute(global, "type", builder.type_attribute(memref))?;
-        builder.set_attribute(
-            global,
-            "constant",
-            op.attribute("is_mutable").is_none().then_some(unit),
-        )?;
-        let contents = op
-            .attribute("value")
-            .filter(|value| value.tensor_type().is_some());
+        if op.attribute("is_mutable").is_none() {
+            builder.set_attribute(global, "constant", unit)?;
+        }
+        let value = op.attribute("value");
+        let contents = value.filter(|value| value.tensor_type().is_some());
         builder.set_attribute(global, "initial_value", contents)?;
         return builder.erase(op);
     };
-    let global = builder
-        .op("memref.get_global")
-        .attribute("name", name)
-        .value(memref)?;
+    let global = builder.op("memref.get_global").attribute("name", name);
+    let global = global.value(memref)?;
     let Some(stored) = op.operand(0) else {
-        let tensor = read_only_tensor(builder, global, of)?;
-        let is_constant = op.name() == "ml_program.global_load_const";
-        return builder.replace(
-            op,
-            &[if is_constant {
-                tensor
-            } else {
-                tensor_copy(builder, tensor)?
-            }],
-        );
+        let mut tensor = read_only_tensor(builder, global, of)?;
+        if op.name() != "ml_program.global_load_const" {
+            tensor = tensor_copy(builder, tensor)?;
+        }
+        return builder.replace(op, &[tensor]);
     };
-    builder
-        .op("memref.copy")
-        .operands(&[read_only_buffer(builder, stored)?, global])
-        .build()?;
+    let operands = [read_only_buffer(builder, stored)?, global];
+    builder.op("memref.copy").operands(&operands).build()?;
     builder.erase(op)
 }

@@ -32,10 +32,8 @@ pub fn floor_quotient<'f>(
 ) -> Result<Value<'f>> {
     let (of, operands) = (left.type_ref(), [left, right]);
     let (zero, one) = (integer(builder, 0, of)?, integer(builder, 1, of)?);
-    let (quotient, rest) = (
-        builder.apply(ScalarOp::DivSI, &operands)?,
-        builder.apply(ScalarOp::RemSI, &operands)?,
-    );
+    let quotient = builder.apply(ScalarOp::DivSI, &operands)?;
+    let rest = builder.apply(ScalarOp::RemSI, &operands)?;
     let signs = builder.apply(ScalarOp::XorI, &operands)?;
     let tests = [
         builder.compare_integers(Ne, rest, zero)?,

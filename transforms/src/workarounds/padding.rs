@@ -2,7 +2,7 @@
 //!
 //! This comes before any stock pass, since MLIR folds away every pad that keeps a static type.
 
-use crate::stock::ops::all_ops;
+use crate::stock::ops::ops_named;
 use crate::stock::slices::{Amount, Slice, padding};
 use crate::stock::symbols::Symbols;
 use opsmith_builder::model::ScalarOp;
@@ -15,8 +15,8 @@ use opsmith_builder::{Builder, Op, Result};
 const LIMIT: i128 = 1 << 61;
 
 pub fn crop_all(module: &Builder) -> Result<()> {
-    for op in all_ops(module)? {
-        if op.name() == "tensor.pad" && !op.result()?.type_ref().is_annotated() {
+    for op in ops_named(module, "tensor.pad")? {
+        if !op.result()?.type_ref().is_annotated() {
             crop(&module.at(op), op)?;
         }
     }
@@ -24,36 +24,25 @@ pub fn crop_all(module: &Builder) -> Result<()> {
 }
 
 fn crop<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let (source, of, mut symbols) = (
-        op.operands()[0],
-        op.result()?.type_ref(),
-        Symbols::default(),
-    );
+    let (source, of) = (op.operands()[0], op.result()?.type_ref());
+    let mut symbols = Symbols::default();
     let [low, high] = padding(op).map(|side| symbols.amounts(&side));
     let zero = Quantity::default;
-    if low
-        .iter()
-        .chain(&high)
-        .all(|amount| zero().is_at_most(amount))
-    {
+    let all = || low.iter().chain(&high);
+    if all().all(|amount| zero().is_at_most(amount)) {
         return Ok(());
     }
-    for amount in low.iter().chain(&high).filter(|amount| {
-        amount
-            .as_constant()
-            .is_none_or(|amount| amount.abs() > LIMIT)
-    }) {
+    let may_wrap =
+        |amount: &&Quantity| amount.as_constant().is_none_or(|known| known.abs() > LIMIT);
+    for amount in all().filter(may_wrap) {
         let shifted =
             builder.apply_with(ScalarOp::AddI, symbols.compute(builder, amount)?, LIMIT)?;
         let fits = builder.compare_integers(Ule, shifted, builder.index(2 * LIMIT)?)?;
         builder.assert(fits, "`tensor.pad`: the padding is too large")?;
     }
     let shape = symbols.shape(builder, source)?;
-    let amount = |quantity: Quantity| match quantity
-        .as_constant()
-        .and_then(|number| number.try_into().ok())
-    {
-        Some(number @ 0..) => Ok(Amount::Static(number)),
+    let amount = |quantity: Quantity| match quantity.as_constant().map(i64::try_from) {
+        Some(Ok(number @ 0..)) => Ok(Amount::Static(number)),
         _ => symbols.compute(builder, &quantity).map(Amount::Dynamic),
     };
     let (mut offsets, mut sizes, mut before, mut after) =
@@ -61,15 +50,11 @@ fn crop<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     for (axis, ((size, low), high)) in shape.into_iter().zip(low).zip(high).enumerate() {
         let total = size.clone() + low.clone() + high.clone();
         if !zero().is_at_most(&total) {
-            let is_size = builder.compare_integers(
-                Sge,
-                symbols.compute(builder, &total)?,
-                builder.index(0)?,
-            )?;
-            builder.assert(
-                is_size,
-                &format!("`tensor.pad`: dimension {axis} is cropped by more than its size"),
-            )?;
+            let total = symbols.compute(builder, &total)?;
+            let is_size = builder.compare_integers(Sge, total, builder.index(0)?)?;
+            let problem =
+                format!("`tensor.pad`: dimension {axis} is cropped by more than its size");
+            builder.assert(is_size, &problem)?;
         }
         let first = (-low.clone()).apply(Max, zero()).apply(Min, size.clone());
         let kept = (size + high.apply(Min, zero()) - first.clone()).apply(Max, zero());

@@ -9,10 +9,8 @@ use opsmith_builder::{Builder, Op, Result, Size, Value};
 /// Makes an operand of each size that an expansion states and its type leaves open. MLIR verifies
 /// such an op, but crashes on it.
 pub fn restate_expansion<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let (of, sizes) = (
-        op.result()?.type_ref(),
-        expanded_sizes(op).unwrap_or_default(),
-    );
+    let of = op.result()?.type_ref();
+    let sizes = expanded_sizes(op).unwrap_or_default();
     if sizes.iter().map(|size| size.known()).eq(of.shape()) {
         return Ok(());
     }
@@ -22,11 +20,11 @@ pub fn restate_expansion<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     };
     let amounts = sizes.into_iter().zip(of.shape()).map(amount);
     let (listed, operands) = Amount::split(&amounts.collect::<Result<Vec<_>>>()?);
-    let new = (builder
-        .remake(op)
-        .operands(&op.operands()[..1])
-        .operands(&operands))
-    .attribute("static_output_shape", builder.i64_array_attribute(&listed));
+    let new = builder.remake(op).operands(&op.operands()[..1]);
+    let listed = builder.i64_array_attribute(&listed);
+    let new = new
+        .operands(&operands)
+        .attribute("static_output_shape", listed);
     builder.replace(op, &[new.value(of)?])
 }
 
@@ -42,11 +40,7 @@ pub fn collapse_empty<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Option<Va
     let joined = |group: Vec<usize>| product(group.into_iter().map(|axis| long[axis].clone()));
     let sizes: Vec<_> = reassociation(op).into_iter().map(joined).collect();
     let sizes = dynamic_sizes(builder, &symbols, of, &sizes)?;
-    builder
-        .op("tensor.empty")
-        .operands(&sizes)
-        .value(of)
-        .map(Some)
+    Ok(Some(builder.op("tensor.empty").operands(&sizes).value(of)?))
 }
 
 /// Whether MLIR may get a size of a result of `op` wrong. It takes that of a generic to end at the last

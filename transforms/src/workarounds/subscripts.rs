@@ -5,7 +5,7 @@
 //! even where no loop of the sum is tiled.
 
 use crate::stock::structured::{Access, Generic};
-use opsmith_builder::ir::{Attribute, Mapping};
+use opsmith_builder::ir::{AffineMap, Attribute, Mapping};
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
 
@@ -24,10 +24,8 @@ fn is_sliceable(subscript: &Quantity, is_tiled: IsTiled) -> bool {
 }
 
 pub fn can_slice(access: &Access, is_tiled: IsTiled) -> bool {
-    access
-        .subscripts
-        .iter()
-        .all(|subscript| is_sliceable(subscript, is_tiled))
+    let mut subscripts = access.subscripts.iter();
+    subscripts.all(|subscript| is_sliceable(subscript, is_tiled))
 }
 
 /// Copies the op, but reads each input that cannot be sliced in the body, through `linalg.index`.
@@ -37,24 +35,15 @@ pub fn copy_for_tiling<'f>(
     is_tiled: IsTiled,
     mapping: &mut Mapping<'f>,
 ) -> Result<Op<'f>> {
-    if let Some(output) = generic
-        .outputs
-        .iter()
-        .position(|output| !can_slice(output, is_tiled))
-    {
-        return Err(Error::new(
-            ErrorKind::Argument,
-            format!(
-                "a subscript of output {output} divides or reverses a tiled loop; give that loop the size 0"
-            ),
-        ));
+    let is_unsliceable = |access| !can_slice(access, is_tiled);
+    if let Some(output) = generic.outputs.iter().position(is_unsliceable) {
+        let problem = format!(
+            "a subscript of output {output} divides or reverses a tiled loop; give that loop the size 0"
+        );
+        return Err(Error::new(ErrorKind::Argument, problem));
     }
     let copy = builder.copy(generic.op, mapping)?;
-    if generic
-        .inputs
-        .iter()
-        .all(|input| can_slice(input, is_tiled))
-    {
+    if !generic.inputs.iter().any(is_unsliceable) {
         return Ok(copy);
     }
     let old =
@@ -66,10 +55,10 @@ pub fn copy_for_tiling<'f>(
             *subscript = 0.into();
         }
     }
-    let builder = builder.located(copy.location());
+    let (builder, reduces) = (&builder.located(copy.location()), &old.reduces);
     let new = Generic::build(
-        &builder,
-        &old.reduces,
+        builder,
+        reduces,
         &inputs,
         &old.outputs,
         |inside, arguments| {
@@ -78,20 +67,17 @@ pub fn copy_for_tiling<'f>(
                 if !can_slice(input, is_tiled) {
                     let compute =
                         |subscript| inside.quantity(subscript, |index| inside.loop_index(index));
-                    let position = input
-                        .subscripts
-                        .iter()
-                        .map(compute)
-                        .collect::<Result<Vec<_>>>()?;
-                    *argument = inside.load(input.value, &position)?;
+                    let position: Result<Vec<_>> = input.subscripts.iter().map(compute).collect();
+                    *argument = inside.load(input.value, &position?)?;
                 }
             }
-            let loops: Vec<_> = (0..old.reduces.len()).map(Quantity::index).collect();
+            let loops: Vec<_> = (0..reduces.len()).map(Quantity::index).collect();
             old.inline_body(inside, &loops, arguments)
         },
     )?;
     mapping.extend(generic.op.results().zip(new.op.results()));
-    builder.erase(copy).map(|()| new.op)
+    builder.erase(copy)?;
+    Ok(new.op)
 }
 
 /// Has MLIR take the whole of each dimension whose subscript has no tiled loop, by making that
@@ -105,21 +91,19 @@ pub fn hide_untiled<'f>(
     let Some(generic) = Generic::read(op).filter(|_| op.name() == "linalg.generic") else {
         return Ok(None);
     };
-    let hidden = |subscript: &Quantity| match subscript.as_index().is_some()
-        || subscript.indices().into_iter().any(is_tiled)
-    {
-        true => subscript.clone(),
-        false => 0.into(),
-    };
-    let map = |access: &Access| {
-        let subscripts: Vec<_> = access.subscripts.iter().map(hidden).collect();
-        builder.indexing_map(generic.reduces.len(), &subscripts)
-    };
-    let (old, new) = (
-        op.attribute(MAPS),
-        generic.accesses().map(map).collect::<Result<Vec<_>>>()?,
-    );
-    builder
-        .set_attribute(op, MAPS, builder.list_attribute(&new))
-        .map(|()| old)
+    let (old, dimensions, mut new) = (op.attribute(MAPS), generic.reduces.len(), Vec::new());
+    for access in generic.accesses() {
+        let mut results = access.subscripts.clone();
+        for subscript in &mut results {
+            if subscript.as_index().is_none() && !subscript.indices().into_iter().any(is_tiled) {
+                *subscript = 0.into();
+            }
+        }
+        new.push(builder.affine_map_attribute(&AffineMap {
+            dimensions,
+            results,
+        })?);
+    }
+    builder.set_attribute(op, MAPS, builder.list_attribute(&new))?;
+    Ok(old)
 }

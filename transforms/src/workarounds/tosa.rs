@@ -21,9 +21,11 @@ pub fn lower_tosa(module: &mut Module) -> Result<()> {
         return Ok(());
     }
     for step in [unsigned::remove_signs, prepare, hide_operands] {
-        module.edit(|builder| {
-            let mut ops = all_ops(builder)?.into_iter().filter(|&op| is_tosa(op));
-            ops.try_for_each(|op| step(&builder.at(op), op))
+        module.edit(|builder| -> Result<()> {
+            for op in all_ops(builder)?.into_iter().filter(|&op| is_tosa(op)) {
+                step(&builder.at(op), op)?;
+            }
+            Ok(())
         })?;
     }
     let mended = [ScalarOp::Constant, ScalarOp::DivSI, ScalarOp::MaxUI];
@@ -42,10 +44,7 @@ fn prepare<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         return Ok(());
     };
     let values = || op.operands().into_iter().chain([result]);
-    if values()
-        .map(Value::type_ref)
-        .any(|of| of.is_unranked() || of.is_quantized())
-    {
+    if values().any(|value| value.type_ref().is_unranked() || value.type_ref().is_quantized()) {
         return Ok(());
     }
     let is_float = |value: Value| value.type_ref().integer_bits().is_none();
@@ -89,11 +88,8 @@ fn hide_operands<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 }
 
 fn sliced_sizes(slice: Op) -> Option<Shape> {
-    let sizes = slice
-        .operand(2)?
-        .definition()?
-        .attribute("values")?
-        .as_dense()?;
+    let shape = slice.operand(2)?.definition()?;
+    let sizes = shape.attribute("values")?.as_dense()?;
     let sizes = (0..slice.operand(0)?.shape().len()).zip(sizes.numbers().iter().cycle());
     let size = |(_, size): (_, &Constant)| match *size {
         Constant::Integer(size @ 0..=0x7FFF_FFFF_FFFF_FFFF) => Some(size as usize),
@@ -122,18 +118,15 @@ fn state_sizes<'f>(builder: &Builder<'f>, op: Op<'f>, shape: Option<Shape>) -> R
 }
 
 fn mend<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let new = match (op.name(), &op.operands()[..]) {
-        ("arith.constant", _) => return start_at_infinity(builder, op),
+    let has_no_input = |generic: Op| generic.operand_count() == 1;
+    let new = match (op.scalar(), &op.operands()[..]) {
+        (Some(ScalarOp::Constant), _) => return start_at_infinity(builder, op),
         // Only a resize divides in a generic with no input. Its position may be negative.
-        ("arith.divsi", operands)
-            if op
-                .parent()
-                .is_some_and(|generic| generic.operand_count() == 1) =>
-        {
+        (Some(ScalarOp::DivSI), operands) if op.parent().is_some_and(has_no_input) => {
             builder.apply(ScalarOp::FloorDivSI, operands)?
         }
         // A broadcast takes the greater size, but one and zero give zero.
-        ("arith.maxui", &[left, right]) if left.element() == Some(Index) => {
+        (Some(ScalarOp::MaxUI), &[left, right]) if left.element() == Some(Index) => {
             let is_one = builder.compare_integers(Eq, left, builder.index(1)?)?;
             builder.apply(ScalarOp::Select, &[is_one, right, left])?
         }

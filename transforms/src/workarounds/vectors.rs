@@ -1,5 +1,6 @@
 //! The ops of `vector` that stock MLIR gets wrong on narrow elements.
 
+use crate::arithmetic::convert;
 use opsmith_builder::model::Element::{BF16, F16, F32};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
@@ -21,9 +22,7 @@ pub fn mend<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     };
     let operands = op.operands();
     let is_half = |value: Value| matches!(value.element(), Some(F16 | BF16));
-    let is_masked = op
-        .parent()
-        .is_some_and(|parent| parent.name() == "vector.mask");
+    let is_masked = op.parent().map(Op::name) == Some("vector.mask");
     // A vector packs its lanes, while memory gives each element a power of two of bytes.
     let is_packed = |value: &Value| {
         let (of, bits) = (value.type_ref(), value.type_ref().integer_bits());
@@ -39,16 +38,12 @@ pub fn mend<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
             builder.replace(op, &[builder.apply(ScalarOp::Fma, &operands)?])
         }
         "reduction" if is_half(operands[0]) && !is_masked => {
-            let wide = operands
-                .iter()
-                .map(|&operand| builder.convert(ScalarOp::ExtF, operand, F32));
-            let total = builder
-                .remake(op)
-                .operands(&wide.collect::<Result<Vec<_>>>()?);
-            let rounded = builder
-                .op(ScalarOp::TruncF)
-                .operands(&[total.value(builder.element_type(F32))?]);
-            builder.replace(op, &[rounded.value(op.result()?.type_ref())?])
+            let mut wide = builder.remake(op);
+            for &operand in &operands {
+                wide = wide.operands(&[builder.convert(ScalarOp::ExtF, operand, F32)?]);
+            }
+            let total = wide.value(builder.element_type(F32))?;
+            builder.replace(op, &[convert(builder, total, op.result()?.type_ref())?])
         }
         _ => Ok(()),
     }

@@ -1,29 +1,22 @@
 //! The views of memrefs that MLIR gets wrong.
 //!
 //! It crashes on some expansions to dynamic sizes, picks the wrong stride for a group of a view that has
-//! a unit dimension (llvm-project issue 61158), and loses track of the dimensions that a slice drops if
-//! it may keep one of size one (issue 183995).
+//! a unit dimension, and loses track of the dimensions that a slice drops if it may keep one of size one.
 
 use crate::stock::layouts::metadata;
-use crate::stock::ops::all_ops;
+use crate::stock::ops::{all_ops, ops_named};
 use crate::stock::shapes::{expanded_sizes, reassociation};
-use crate::stock::slices::{Amount, SLICE_LISTS, Slice};
+use crate::stock::slices::{Amount, Slice, build_with_lists};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Value};
 
 /// This must come before any pass that folds sees such a slice with a `memref.dim`.
 pub fn lower_slices(module: &Builder) -> Result<()> {
-    for op in all_ops(module)?
-        .into_iter()
-        .filter(|op| op.name() == "memref.subview")
-    {
-        let view = op.result()?;
-        let may_keep_unit = view
-            .shape()
-            .iter()
-            .any(|size| size.is_none_or(|size| size == 1));
-        let is_at_risk = |slice: &Slice| may_keep_unit && view.shape().len() < slice.sizes.len();
+    for op in ops_named(module, "memref.subview")? {
+        let shape = op.result()?.shape();
+        let may_keep_unit = shape.contains(&None) || shape.contains(&Some(1));
+        let is_at_risk = |slice: &Slice| may_keep_unit && shape.len() < slice.sizes.len();
         if let Some(slice) = Slice::read(op).filter(is_at_risk) {
             drop_dimensions(&module.at(op), op, &slice)?;
         }
@@ -68,10 +61,8 @@ fn expand<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         return Ok(());
     };
     let groups = reassociation(op);
-    let sizes = sizes
-        .into_iter()
-        .map(|size| builder.size(size))
-        .collect::<Result<Vec<_>>>()?;
+    let sizes = sizes.into_iter().map(|size| builder.size(size));
+    let sizes: Vec<_> = sizes.collect::<Result<_>>()?;
     let (source, mut steps) = (metadata(builder, op.operands()[0])?, sizes.clone());
     for (group, &innermost) in groups.iter().zip(&source[2 + groups.len()..]) {
         let mut step = innermost;
@@ -109,30 +100,20 @@ fn reinterpret<'f>(
     let Some(layout) = of.strides() else {
         return Ok(());
     };
-    let shape = of
-        .shape()
-        .into_iter()
-        .map(|size| size.map(|size| size as i64));
-    let stated = [vec![layout.offset], shape.collect(), layout.steps];
-    let mut cast = builder
-        .op("memref.reinterpret_cast")
-        .operands(&op.operands()[..1]);
-    let mut segments = vec![1];
-    for ((name, stated), values) in
-        SLICE_LISTS
-            .into_iter()
-            .zip(stated)
-            .zip([vec![offset], sizes, steps])
-    {
-        let amount = |(stated, value): (Option<i64>, _)| {
-            stated.map_or(Amount::Dynamic(value), Amount::Static)
-        };
-        let (listed, operands) =
-            Amount::split(&Vec::from_iter(stated.into_iter().zip(values).map(amount)));
-        segments.push(operands.len());
-        cast = cast
-            .operands(&operands)
-            .attribute(name, builder.i64_array_attribute(&listed));
-    }
-    builder.replace(op, &[cast.segments(&segments).value(of)?])
+    let shape = of.shape().into_iter();
+    let shape = Vec::from_iter(shape.map(|size| size.map(|size| size as i64)));
+    let amounts = |stated: Vec<Option<i64>>, values: Vec<Value<'f>>| -> Vec<_> {
+        let amount =
+            |(stated, value): (Option<_>, _)| stated.map_or(Amount::Dynamic(value), Amount::Static);
+        stated.into_iter().zip(values).map(amount).collect()
+    };
+    let offset = amounts(vec![layout.offset], vec![offset]);
+    let lists = [
+        &offset,
+        &amounts(shape, sizes),
+        &amounts(layout.steps, steps),
+    ];
+    let source = &op.operands()[..1];
+    let view = build_with_lists(builder, "memref.reinterpret_cast", source, lists, of)?;
+    builder.replace(op, &[view])
 }

@@ -9,6 +9,7 @@ use crate::stock::ops::base_address;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::{Builder, Op, Result, Value};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Owned<'f> {
@@ -73,7 +74,8 @@ impl<'f> Exit<'f> {
     ) -> Result<()> {
         let flagged = (0..self.owned.len()).filter(|&position| is_flagged(position));
         let flags = flagged.map(|position| self.owned[position].value(&module.at(self.op)));
-        extend(module, self.op, &flags.collect::<Result<Vec<_>>>()?, &[]).map(drop)
+        extend(module, self.op, &flags.collect::<Result<Vec<_>>>()?, &[])?;
+        Ok(())
     }
 }
 
@@ -84,10 +86,10 @@ impl<'f> Lifetimes<'_, 'f> {
         ends: &[Op<'f>],
         owners: Vec<Owner<'f>>,
     ) -> Result<Vec<Exit<'f>>> {
-        let reaches = match owners.is_empty() {
-            true => Default::default(),
-            false => self.reaches(stretch, ends, &owners),
-        };
+        let mut reaches = FxHashMap::default();
+        if !owners.is_empty() {
+            reaches = self.reaches(stretch, ends, &owners);
+        }
         let mut lasting = Vec::new();
         for owner in owners {
             let reach = &reaches[&owner.buffer];
@@ -100,14 +102,12 @@ impl<'f> Lifetimes<'_, 'f> {
         }
         let mut exits = Vec::new();
         for (number, &op) in ends.iter().enumerate() {
-            let positions = |leaves: &std::collections::BTreeSet<(usize, usize)>| {
+            let mut candidates = Vec::new();
+            for &(owner, leaves) in &lasting {
                 let own = leaves.iter().filter(|(exit, _)| *exit == number);
-                own.map(|&(_, position)| position).collect()
-            };
-            let candidates = lasting
-                .iter()
-                .map(|&(owner, leaves)| (owner, positions(leaves)));
-            exits.push(self.leave(op, candidates.collect())?);
+                candidates.push((owner, own.map(|&(_, position)| position).collect()));
+            }
+            exits.push(self.leave(op, candidates)?);
         }
         Ok(exits)
     }
@@ -118,10 +118,8 @@ impl<'f> Lifetimes<'_, 'f> {
         let mut owned = vec![Owned::Never; operands.len()];
         let mut doubtful = Vec::new();
         for (owner, positions) in candidates {
-            match positions
-                .iter()
-                .find(|&&at| root(operands[at]) == owner.buffer)
-            {
+            let is_view = |&&at: &&usize| root(operands[at]) == owner.buffer;
+            match positions.iter().find(is_view) {
                 Some(&at) => owned[at] = owned[at].or(&builder, owner.owned)?,
                 None => doubtful.push((owner, positions)),
             }
@@ -132,15 +130,12 @@ impl<'f> Lifetimes<'_, 'f> {
                 if owned[at] == Owned::Always {
                     continue;
                 }
-                let addresses = [
-                    base_address(&builder, owner.buffer)?,
-                    base_address(&builder, operands[at])?,
-                ];
-                let is_same = builder.compare_integers(Eq, addresses[0], addresses[1])?;
+                let own = base_address(&builder, owner.buffer)?;
+                let passed = base_address(&builder, operands[at])?;
+                let is_same = builder.compare_integers(Eq, own, passed)?;
                 owned[at] = owned[at].or(&builder, owner.owned.and(&builder, is_same)?)?;
-                owner.owned = owner
-                    .owned
-                    .and(&builder, builder.apply_with(ScalarOp::XorI, is_same, 1)?)?;
+                let differs = builder.apply_with(ScalarOp::XorI, is_same, 1)?;
+                owner.owned = owner.owned.and(&builder, differs)?;
             }
         }
         let mark = op.previous();
@@ -161,12 +156,13 @@ impl<'f> Lifetimes<'_, 'f> {
         let mut free = |builder: &Builder<'f>| -> Result<()> {
             let is_whole = maker.is_some_and(|maker| maker.name() == "memref.alloc");
             let of = buffer.type_ref();
-            let base = match is_whole || of.is_annotated() || of.strides().is_none() {
-                true => buffer,
-                false => metadata(builder, buffer)?[0],
+            let base = if is_whole || of.is_annotated() || of.strides().is_none() {
+                buffer
+            } else {
+                metadata(builder, buffer)?[0]
             };
-            self.added
-                .insert(builder.op("memref.dealloc").operands(&[base]).build()?);
+            let dealloc = builder.op("memref.dealloc").operands(&[base]).build()?;
+            self.added.insert(dealloc);
             Ok(())
         };
         let Owned::If(flag) = owned else {
@@ -175,6 +171,7 @@ impl<'f> Lifetimes<'_, 'f> {
         let branch = builder.op("scf.if").operands(&[flag]).regions(2).build()?;
         let inside = builder.at_end(builder.add_block(branch, 0, &[])?);
         free(&inside)?;
-        inside.op("scf.yield").build().map(drop)
+        inside.op("scf.yield").build()?;
+        Ok(())
     }
 }

@@ -18,10 +18,8 @@ pub struct Reach<'f> {
 
 impl<'f> Reach<'f> {
     fn extend_to(&mut self, op: Option<Op<'f>>) {
-        if self
-            .last
-            .is_none_or(|last| op.is_some_and(|op| last.is_before(op)))
-        {
+        let is_earlier = |last: Op<'f>| op.is_some_and(|op| last.is_before(op));
+        if self.last.is_none_or(is_earlier) {
             self.last = op;
         }
     }
@@ -41,19 +39,14 @@ impl<'f> Lifetimes<'_, 'f> {
         exits: &[Op<'f>],
         owners: &[Owner<'f>],
     ) -> FxHashMap<Value<'f>, Reach<'f>> {
-        let owned: FxHashMap<_, _> = owners
-            .iter()
-            .map(|owner| (owner.buffer, owner.owned))
-            .collect();
+        let owned = FxHashMap::from_iter(owners.iter().map(|owner| (owner.buffer, owner.owned)));
         let mut groups: Vec<Vec<_>> = vec![stretch.block.arguments().collect()];
         groups.extend(stretch.block.ops().map(|op| op.results().collect()));
         let mut reaches = FxHashMap::default();
         for mut siblings in groups.into_iter().rev() {
             siblings.retain(|value| value.type_ref().is_memref());
-            let mut found: Vec<_> = siblings
-                .iter()
-                .map(|&memref| self.reach(stretch, exits, memref, &reaches))
-                .collect();
+            let reach = |&memref| self.reach(stretch, exits, memref, &reaches);
+            let mut found: Vec<_> = siblings.iter().map(reach).collect();
             // A result or an argument that is not owned may be a view of one beside it that is.
             let mut shared = Reach::default();
             for (memref, reach) in siblings.iter().zip(&found) {
@@ -84,11 +77,10 @@ impl<'f> Lifetimes<'_, 'f> {
         };
         let (mut seen, mut pending) = (FxHashSet::default(), vec![memref]);
         while let Some(value) = pending.pop() {
-            for (user, position) in value
-                .uses()
-                .into_iter()
-                .filter(|(user, _)| !self.added.contains(user))
-            {
+            for (user, position) in value.uses() {
+                if self.added.contains(&user) {
+                    continue;
+                }
                 let (place, own) = (stretch.place_of(user), self.aliases.use_by(user, position));
                 reach.extend_to(place);
                 reach.escapes |= own.escapes || place.is_none();

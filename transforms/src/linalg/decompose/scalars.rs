@@ -7,19 +7,16 @@ use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Value};
 
 pub fn sine_and_cosine<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
-    let angle = op.operands();
-    Ok(Some(vec![
-        builder.apply(ScalarOp::Sin, &angle)?,
-        builder.apply(ScalarOp::Cos, &angle)?,
-    ]))
+    let sine = builder.apply(ScalarOp::Sin, &op.operands())?;
+    let cosine = builder.apply(ScalarOp::Cos, &op.operands())?;
+    Ok(Some(vec![sine, cosine]))
 }
 
 pub fn clamp<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let operands = op.operands();
     let raised = builder.apply(ScalarOp::MaximumF, &operands[..2])?;
-    Ok(Some(vec![
-        builder.apply(ScalarOp::MinimumF, &[raised, operands[2]])?,
-    ]))
+    let clamped = builder.apply(ScalarOp::MinimumF, &[raised, operands[2]])?;
+    Ok(Some(vec![clamped]))
 }
 
 /// Stock lowering needs an exponent with a width. One of a single bit is signed, so `true` is -1.
@@ -30,30 +27,27 @@ pub fn index_power<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         && exponent.type_ref() == builder.element_type(Element::Bool)
     {
         let wide = builder.convert(ScalarOp::ExtSI, exponent, Element::I32)?;
-        return builder.set_operand(op, 1, wide).map(|()| None);
+        builder.set_operand(op, 1, wide)?;
+        return Ok(None);
     }
     if !is_index(exponent) {
         return Ok(None);
     }
     let exponent = builder.index_cast(exponent, Element::I64)?;
     if !is_index(base) {
-        return builder.set_operand(op, 1, exponent).map(|()| None);
+        builder.set_operand(op, 1, exponent)?;
+        return Ok(None);
     }
-    let power = builder.apply(
-        ScalarOp::IPowI,
-        &[builder.index_cast(base, Element::I64)?, exponent],
-    )?;
+    let base = builder.index_cast(base, Element::I64)?;
+    let power = builder.apply(ScalarOp::IPowI, &[base, exponent])?;
     Ok(Some(vec![builder.index_cast(power, Element::Index)?]))
 }
 
 pub fn classify<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let size = builder.apply(ScalarOp::AbsF, &op.operands())?;
     let compare = |predicate, bound| {
-        builder.compare_floats(
-            predicate,
-            size,
-            builder.constant(Constant::Float(bound), size.type_ref())?,
-        )
+        let bound = builder.constant(Constant::Float(bound), size.type_ref())?;
+        builder.compare_floats(predicate, size, bound)
     };
     if op.scalar() == Some(ScalarOp::IsInf) {
         return Ok(Some(vec![compare(Oeq, f64::INFINITY)?]));
@@ -63,8 +57,6 @@ pub fn classify<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
         Some(Element::F64) => f64::MIN_POSITIVE,
         _ => f32::MIN_POSITIVE.into(),
     };
-    Ok(Some(vec![builder.apply(
-        ScalarOp::AndI,
-        &[compare(Oge, least)?, compare(Olt, f64::INFINITY)?],
-    )?]))
+    let tests = [compare(Oge, least)?, compare(Olt, f64::INFINITY)?];
+    Ok(Some(vec![builder.apply(ScalarOp::AndI, &tests)?]))
 }

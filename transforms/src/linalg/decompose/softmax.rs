@@ -4,21 +4,17 @@ use super::Rewritten;
 use crate::stock::structured::{Access, Generic, assign};
 use opsmith_builder::model::{Constant, Container, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
+use std::slice::from_ref;
 
 pub fn softmax<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     let [input, output] = [0, 1].map(|position| Access::whole(op.operands()[position]));
-    let (Some(axis), Some(of)) = (
-        op.attribute("dimension").and_then(|axis| axis.as_integer()),
-        input
-            .value
-            .type_ref()
-            .to_type()
-            .filter(|of| of.element.is_float()),
-    ) else {
+    let axis = op.attribute("dimension").and_then(|axis| axis.as_integer());
+    let (Some(axis), Some(of)) = (axis, input.value.type_ref().to_type()) else {
         return Ok(None);
     };
     let scalar = builder.element_type(of.element);
-    if output.value.type_ref().element_type() != scalar
+    if !of.element.is_float()
+        || output.value.type_ref().element_type() != scalar
         || op.results().len() != usize::from(of.container == Container::Tensor)
     {
         return Ok(None);
@@ -27,10 +23,8 @@ pub fn softmax<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     sizes.remove(axis as usize);
     subscripts.remove(axis as usize);
     let row = |identity| -> Result<Access> {
-        let (identity, empty) = (
-            builder.constant(Constant::Float(identity), scalar)?,
-            builder.allocate(of.container, of.element, &sizes)?,
-        );
+        let identity = builder.constant(Constant::Float(identity), scalar)?;
+        let empty = builder.allocate(of.container, of.element, &sizes)?;
         Ok(Access {
             value: assign(builder, identity, empty)?,
             subscripts: subscripts.clone(),
@@ -38,37 +32,29 @@ pub fn softmax<'f>(builder: &Builder<'f>, op: Op<'f>) -> Rewritten<'f> {
     };
     type Body<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[Value<'f>]) -> Result<Value<'f>>;
     let stage = |inputs: &[Access<'f>], output: Access<'f>, body: Body<'_, 'f>| -> Result<Access> {
-        let reduces: Vec<_> = (0..of.shape.len())
-            .map(|index| !output.has_loop(index))
-            .collect();
-        let Generic { op, .. } = Generic::build(
+        let reduces = Vec::from_iter((0..of.shape.len()).map(|index| !output.has_loop(index)));
+        let generic = Generic::build(
             builder,
             &reduces,
             inputs,
-            std::slice::from_ref(&output),
-            |inside, arguments| Ok(vec![body(inside, arguments)?]),
+            from_ref(&output),
+            |inside, elements| Ok(vec![body(inside, elements)?]),
         )?;
-        Ok(Access {
-            value: op.results().next().unwrap_or(output.value),
-            ..output
-        })
+        let value = generic.op.results().next().unwrap_or(output.value);
+        Ok(Access { value, ..output })
     };
     let top = stage(
-        std::slice::from_ref(&input),
+        from_ref(&input),
         row(f64::NEG_INFINITY)?,
         &|inside, pair| inside.apply(ScalarOp::MaximumF, pair),
     )?;
     let weights = stage(&[input, top], output, &|inside, values| {
-        inside.apply(
-            ScalarOp::Exp,
-            &[inside.apply(ScalarOp::SubF, &values[..2])?],
-        )
+        let shifted = inside.apply(ScalarOp::SubF, &values[..2])?;
+        inside.apply(ScalarOp::Exp, &[shifted])
     })?;
-    let total = stage(
-        std::slice::from_ref(&weights),
-        row(0.0)?,
-        &|inside, pair| inside.apply(ScalarOp::AddF, pair),
-    )?;
+    let total = stage(from_ref(&weights), row(0.0)?, &|inside, pair| {
+        inside.apply(ScalarOp::AddF, pair)
+    })?;
     let result = stage(&[total], weights, &|inside, pair| {
         inside.apply(ScalarOp::DivF, &[pair[1], pair[0]])
     })?;

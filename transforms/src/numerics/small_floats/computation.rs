@@ -3,10 +3,11 @@
 use crate::arithmetic::format::Format;
 use crate::arithmetic::number::{Number, Scope};
 use crate::numerics::rounding::{mode, multiply_add};
+use crate::stock::ops::cast;
 use crate::stock::structured::is_arithmetic;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::{F32, F64, I8};
-use opsmith_builder::model::ScalarOp;
+use opsmith_builder::model::ScalarOp::*;
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
 
 /// The ops of `vector` that compute, and so would take the bytes for integers.
@@ -29,8 +30,7 @@ pub struct Computation<'f> {
 impl<'f> Computation<'f> {
     pub fn of(op: Op<'f>) -> Option<Self> {
         let small = |value: Value| Format::small(value.type_ref());
-        let computes = is_arithmetic(op)
-            && !matches!(op.scalar(), Some(ScalarOp::Constant | ScalarOp::Select))
+        let computes = is_arithmetic(op) && !matches!(op.scalar(), Some(Constant | Select))
             || FLOAT_VECTOR_OPS.contains(&op.name());
         let operands: Vec<_> = op.operands().into_iter().map(small).collect();
         let result = small(op.results().next()?);
@@ -44,20 +44,20 @@ impl<'f> Computation<'f> {
     pub fn expand(&self, module: &Builder<'f>) -> Result<()> {
         let (op, builder) = (self.op, &module.at(self.op));
         let is_known = |value: &Value| value.type_ref().element().is_some();
-        let problem = match op.name() {
+        let problem = match op.scalar() {
             _ if !is_arithmetic(op) || op.results().any(|new| new.type_ref().is_memref()) => {
                 "cannot compute on floats of 8 bits or fewer; extend them first"
             }
-            "arith.scaling_extf" | "arith.scaling_truncf"
+            Some(ScalingExtF | ScalingTruncF)
                 if !self.operands[1].is_some_and(Format::is_scale) =>
             {
                 "needs a scale of the type `f8E8M0FNU`"
             }
-            "arith.truncf" if !op.operands().iter().all(is_known) => {
+            Some(TruncF) if !op.operands().iter().all(is_known) => {
                 "cannot round this type to 8 bits or fewer"
             }
-            "math.sincos" => {
-                for (result, name) in op.results().zip(["math.sin", "math.cos"]) {
+            Some(SinCos) => {
+                for (result, name) in op.results().zip([Sin, Cos]) {
                     let new = Scope::build(builder, |scope| {
                         self.encoded(self.operand(scope, 0).apply(name))
                     })?;
@@ -86,27 +86,26 @@ impl<'f> Computation<'f> {
     /// The result, whose stored type is `of`.
     fn compute<'a>(&self, scope: &'a Scope<'f>, of: TypeRef<'f>) -> Number<'a, 'f> {
         let (op, operand) = (self.op, |position| self.operand(scope, position));
-        let cast = |number: Number<'a, 'f>, name| match number.value.type_ref() == of {
-            true => number,
-            false => number.make(|builder| builder.op(name).operands(&[number.value]).value(of)),
+        let cast = |number: Number<'a, 'f>, name| {
+            number.make(|builder| cast(builder, name, number.value, of))
         };
         let narrowed = |exact: Number<'a, 'f>| match of.element() {
             _ if self.result.is_some() => self.encoded(exact),
             Some(to) if exact.element().is_some_and(|from| to.bits() < from.bits()) => {
-                cast(exact, "arith.truncf")
+                cast(exact, TruncF)
             }
-            _ => cast(exact, "arith.extf"),
+            _ => cast(exact, ExtF),
         };
-        let double = |position| operand(position).convert(ScalarOp::ExtF, F64);
+        let double = |position| operand(position).convert(ExtF, F64);
         let first = scope.number(op.operands()[0]);
-        match op.name() {
-            "arith.bitcast" if self.result.is_some() => cast(first, "arith.extui"),
-            "arith.bitcast" => cast(first, "arith.trunci"),
-            "arith.extf" | "arith.truncf" => narrowed(operand(0)),
-            "arith.scaling_extf" => narrowed(double(0) * double(1)),
-            "arith.scaling_truncf" => narrowed(double(0) / double(1)),
-            "arith.sitofp" | "arith.uitofp" => narrowed(first.convert(op.name(), F64)),
-            "math.fma" => narrowed(multiply_add([0, 1, 2].map(operand))),
+        match op.scalar() {
+            Some(Bitcast) if self.result.is_some() => cast(first, ExtUI),
+            Some(Bitcast) => cast(first, TruncI),
+            Some(ExtF | TruncF) => narrowed(operand(0)),
+            Some(ScalingExtF) => narrowed(double(0) * double(1)),
+            Some(ScalingTruncF) => narrowed(double(0) / double(1)),
+            Some(name @ (SIToFP | UIToFP)) => narrowed(first.convert(name, F64)),
+            Some(Fma) => narrowed(multiply_add([0, 1, 2].map(operand))),
             _ => {
                 let operands = (0..self.operands.len()).map(|position| operand(position).value);
                 let operands: Vec<_> = operands.collect();

@@ -1,13 +1,13 @@
 //! An interface in `f32`, for callers that have no type for small floats.
 
-use super::{generalize_all, with_element};
 use crate::aliasing::aliases::Aliases;
 use crate::arithmetic::format::Format;
 use crate::numerics::sums::convert_into;
-use crate::stock::ops::all_ops;
-use crate::stock::ops::function_type;
+use crate::stock::ops::{all_ops, cast, function_type};
+use crate::stock::structured::generalize_named_ops;
 use crate::workarounds::lower_affine;
 use opsmith_builder::ir::{Block, TypeRef};
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
 
 /// Makes each public function take and return `f32` in place of small floats, but for strided memrefs.
@@ -22,7 +22,7 @@ pub fn pass_small_floats_as_f32(module: &mut Module) -> Result<()> {
     };
     if module.read(|body| body.ops().any(takes_memref)) {
         // A named or an affine op would count as writing what it only reads.
-        module.edit(generalize_all)?;
+        module.edit(generalize_named_ops)?;
         lower_affine(module)?;
     }
     module.edit(|builder| {
@@ -30,8 +30,10 @@ pub fn pass_small_floats_as_f32(module: &mut Module) -> Result<()> {
             let (arguments, results) = function_type(*op);
             op.is_public_function() && arguments.into_iter().chain(results).any(is_converted)
         };
-        let functions: Vec<_> = builder.block()?.ops().filter(is_wanted).collect();
-        (functions.into_iter()).try_for_each(|function| wrap(&builder.at(function), function))
+        for function in Vec::from_iter(builder.block()?.ops().filter(is_wanted)) {
+            wrap(&builder.at(function), function)?;
+        }
+        Ok(())
     })
 }
 
@@ -44,29 +46,23 @@ fn is_converted(of: TypeRef) -> bool {
 fn wrap<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
     let name = function.symbol().unwrap_or_default().into_owned();
     let inner = format!("opsmith_small_{name}");
-    let (old, new) = (
-        builder.symbol_attribute(&name),
-        builder.symbol_attribute(&inner),
-    );
+    let [old, new] = [&name, &inner].map(|name| builder.symbol_attribute(name));
     for op in all_ops(builder)? {
         for (name, _) in op.attributes().iter().filter(|(_, value)| *value == old) {
             builder.set_attribute(op, name, new)?;
         }
     }
     builder.set_attribute(function, "sym_name", builder.string_attribute(&inner))?;
-    builder.set_attribute(
-        function,
-        "sym_visibility",
-        builder.string_attribute("private"),
-    )?;
+    let private = builder.string_attribute("private");
+    builder.set_attribute(function, "sym_visibility", private)?;
 
     let (arguments, results) = function_type(function);
     let widened = |types: &[TypeRef<'f>]| -> Result<Vec<_>> {
-        let wide = |&of: &TypeRef<'f>| match is_converted(of) {
-            true => with_element(builder, of, "f32"),
-            false => Ok(of),
-        };
-        types.iter().map(wide).collect()
+        let mut types = types.to_vec();
+        for of in types.iter_mut().filter(|of| is_converted(**of)) {
+            *of = builder.with_element_type(*of, builder.element_type(Element::F32))?;
+        }
+        Ok(types)
     };
     let wide_results = widened(&results)?;
     let (outer, block) = builder.define_function(&name, &widened(&arguments)?, &wide_results)?;
@@ -75,13 +71,11 @@ fn wrap<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
     }
     let inside = builder.at_end(block);
     let convert_all = |name, values: &[Value<'f>], types: &[TypeRef<'f>]| -> Result<Vec<_>> {
-        let pairs = values.iter().zip(types);
-        pairs
-            .map(|(&value, &of)| convert(&inside, name, value, of))
-            .collect()
+        let convert = |(&value, &of)| convert(&inside, name, value, of);
+        values.iter().zip(types).map(convert).collect()
     };
     let given = Vec::from_iter(block.arguments());
-    let narrow = convert_all("arith.truncf", &given, &arguments)?;
+    let narrow = convert_all(ScalarOp::TruncF, &given, &arguments)?;
     let call = inside.call(&inner, &narrow, &results)?;
     let aliases = Aliases::new(builder.block()?);
     for own in function.body(0).into_iter().flat_map(Block::arguments) {
@@ -90,28 +84,28 @@ fn wrap<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
             convert_into(&inside, copy, original)?;
         }
     }
-    let wide = convert_all("arith.extf", &Vec::from_iter(call.results()), &wide_results)?;
-    inside.op("func.return").operands(&wide).build().map(drop)
+    let wide = convert_all(
+        ScalarOp::ExtF,
+        &Vec::from_iter(call.results()),
+        &wide_results,
+    )?;
+    inside.op("func.return").operands(&wide).build()?;
+    Ok(())
 }
 
 /// `value` as the type `of`, by the conversion `name`. A memref is copied.
 fn convert<'f>(
     builder: &Builder<'f>,
-    name: &str,
+    name: ScalarOp,
     value: Value<'f>,
     of: TypeRef<'f>,
 ) -> Result<Value<'f>> {
-    if value.type_ref() == of {
-        return Ok(value);
-    }
-    if !of.is_memref() {
-        return builder.op(name).operands(&[value]).value(of);
+    if !of.is_memref() || value.type_ref() == of {
+        return cast(builder, name, value, of);
     }
     let sizes = Size::dynamic(&builder.dimensions(value)?);
-    let copy = builder
-        .op("memref.alloc")
-        .operands(&sizes)
-        .segments(&[sizes.len(), 0])
-        .value(of)?;
-    convert_into(builder, value, copy).map(|_| copy)
+    let alloc = builder.op("memref.alloc").operands(&sizes);
+    let copy = alloc.segments(&[sizes.len(), 0]).value(of)?;
+    convert_into(builder, value, copy)?;
+    Ok(copy)
 }

@@ -5,30 +5,27 @@ use crate::arithmetic::format::Format;
 use crate::stock::control::BOUNDS;
 use crate::stock::structured::{Generic, is_arithmetic};
 use opsmith_builder::ir::{Block, TypeRef};
-use opsmith_builder::model::{Element, ScalarOp};
+use opsmith_builder::model::Element;
+use opsmith_builder::model::ScalarOp::*;
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashSet;
 
-/// The ops whose result is exactly one of their operands, but for its sign or its type.
-const EXACT: [&str; 11] = [
-    "arith.extf",
-    "arith.maximumf",
-    "arith.maxnumf",
-    "arith.minimumf",
-    "arith.minnumf",
-    "arith.negf",
-    "arith.select",
-    "math.absf",
-    "math.copysign",
-    "scf.for",
-    "scf.if",
-];
+/// Whether the result of `op` is exactly one of its operands, but for its sign or its type.
+fn is_exact(op: Op) -> bool {
+    match op.scalar() {
+        Some(MaximumF | MaxNumF | MinimumF | MinNumF | Select) => true,
+        Some(ExtF | NegF | AbsF | CopySign) => true,
+        _ => matches!(op.name(), "scf.for" | "scf.if"),
+    }
+}
 
-/// The ops that a term is not rounded by, on its way into a sum.
-const OF_PRODUCTS: [&str; 4] = ["arith.mulf", "arith.negf", "arith.select", "scf.if"];
+/// Whether a term is not rounded by `op`, on its way into a sum.
+fn is_part_of_product(op: Op) -> bool {
+    matches!(op.scalar(), Some(MulF | NegF | Select)) || op.name() == "scf.if"
+}
 
 /// An operand, by its op and position.
-type Use<'f> = (Op<'f>, usize);
+type OperandSlot<'f> = (Op<'f>, usize);
 
 fn is_inside<'f>(value: Value<'f>, body: Block<'f>) -> bool {
     let mut blocks = std::iter::successors(value.block(), |block| block.parent()?.block());
@@ -36,7 +33,7 @@ fn is_inside<'f>(value: Value<'f>, body: Block<'f>) -> bool {
 }
 
 /// The operands that `value` is made from.
-fn sources(value: Value<'_>) -> Vec<Use<'_>> {
+fn sources(value: Value<'_>) -> Vec<OperandSlot<'_>> {
     let holder = value.definition().or(value.block().and_then(Block::parent));
     let Some(op) = holder else {
         return Vec::new();
@@ -53,14 +50,15 @@ fn sources(value: Value<'_>) -> Vec<Use<'_>> {
                 .flat_map(|carried| yielded(carried).chain([(op, BOUNDS + carried)]))
                 .collect()
         }
-        ("arith.select", _) => vec![(op, 1), (op, 2)],
-        ("arith.bitcast", _) | (_, None) => Vec::new(),
+        (_, None) => Vec::new(),
+        _ if op.scalar() == Some(Select) => vec![(op, 1), (op, 2)],
+        _ if op.scalar() == Some(Bitcast) => Vec::new(),
         _ if is_arithmetic(op) => (0..op.operand_count()).map(|at| (op, at)).collect(),
         _ => Vec::new(),
     }
 }
 
-fn used<'f>((op, position): Use<'f>) -> Value<'f> {
+fn used<'f>((op, position): OperandSlot<'f>) -> Value<'f> {
     op.operands()[position]
 }
 
@@ -111,7 +109,7 @@ pub fn rounds(generic: &Generic, output: usize) -> bool {
     let path = upstream(vec![generic.yields()[output]], |value| {
         reached.contains(&value)
     });
-    (path.into_iter().filter_map(Value::definition)).any(|op| !EXACT.contains(&op.name()))
+    (path.into_iter().filter_map(Value::definition)).any(|op| !is_exact(op))
 }
 
 /// Whether the body only adds to the accumulator of `output`, and nothing else depends on that.
@@ -121,12 +119,13 @@ pub fn is_sum<'f>(generic: &Generic<'f>, output: usize) -> bool {
     let adds_once = |value: Value<'f>| {
         let carries = |source| reached.contains(&used(source));
         let carries: Vec<_> = sources(value).into_iter().map(carries).collect();
-        match (value.definition().map(Op::name), &carries[..]) {
-            (Some("arith.addf" | "complex.add"), [left, right]) => left != right,
-            (Some("arith.subf" | "complex.sub"), [true, false])
-            | (Some("math.fma"), [false, false, true]) => true,
-            (Some("arith.select" | "scf.if" | "scf.for") | None, _) => !carries.contains(&false),
-            _ => false,
+        let maker = value.definition();
+        let only_passes_on = maker.is_none_or(|op| matches!(op.name(), "scf.if" | "scf.for"));
+        match (maker.and_then(Op::scalar), &carries[..]) {
+            (Some(AddF | ComplexAdd), [left, right]) => left != right,
+            (Some(SubF | ComplexSub), [true, false]) | (Some(Fma), [false, false, true]) => true,
+            (Some(Select), _) => !carries.contains(&false),
+            _ => only_passes_on && !carries.contains(&false),
         }
     };
     let mut passed: FxHashSet<_> = reached.iter().copied().flat_map(sources).collect();
@@ -146,15 +145,10 @@ pub fn widen_body<'f>(
 ) -> Result<()> {
     for &(output, wide) in chosen {
         let (accumulator, wide) = (generic.accumulators()[output], builder.element_type(wide));
-        let (narrow, reached) = (
-            accumulator.type_ref(),
-            downstream(generic.body, &[accumulator]),
-        );
+        let narrow = accumulator.type_ref();
+        let reached = downstream(generic.body, &[accumulator]);
         let is_product = |value: Value<'f>| {
-            let op = value
-                .definition()
-                .filter(|_| is_inside(value, generic.body));
-            op.is_some_and(|op| OF_PRODUCTS.contains(&op.name()))
+            value.definition().is_some_and(is_part_of_product) && is_inside(value, generic.body)
         };
         let path = upstream(vec![generic.yields()[output]], |value| {
             reached.contains(&value) || value.type_ref() == narrow && is_product(value)
@@ -165,19 +159,14 @@ pub fn widen_body<'f>(
             .filter(|&source| used(source).type_ref() == narrow)
             .collect();
         takers.extend(generic.body.last().map(|end| (end, output)));
-        let is_conversion =
-            |op: &Op| matches!(op.scalar(), Some(ScalarOp::ExtF | ScalarOp::TruncF));
+        let is_conversion = |op: &Op| matches!(op.scalar(), Some(ExtF | TruncF));
         let conversions = path.iter().filter_map(|value| value.definition());
         let conversions = Vec::from_iter(conversions.filter(is_conversion));
 
         for &value in &widened {
             builder.set_type(value, wide)?;
         }
-        for (user, position) in widened
-            .iter()
-            .flat_map(|value| value.uses())
-            .collect::<Vec<_>>()
-        {
+        for (user, position) in Vec::from_iter(widened.iter().flat_map(|value| value.uses())) {
             if !takers.contains(&(user, position)) && !conversions.contains(&user) {
                 convert_operand(builder, (user, position), narrow)?;
             }
@@ -196,7 +185,11 @@ pub fn widen_body<'f>(
     Ok(())
 }
 
-fn convert_operand<'f>(builder: &Builder<'f>, operand: Use<'f>, to: TypeRef<'f>) -> Result<()> {
+fn convert_operand<'f>(
+    builder: &Builder<'f>,
+    operand: OperandSlot<'f>,
+    to: TypeRef<'f>,
+) -> Result<()> {
     let converted = convert(&builder.at(operand.0), used(operand), to)?;
     builder.set_operand(operand.0, operand.1, converted)
 }

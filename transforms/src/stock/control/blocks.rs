@@ -24,9 +24,9 @@ impl<'f> Stretch<'f> {
             if edges(branch).is_none() && branch.successors().next().is_some() {
                 return Ok(None);
             }
-            branch
-                .successors()
-                .for_each(|target| *entries.entry(target).or_default() += 1);
+            for target in branch.successors() {
+                *entries.entry(target).or_default() += 1;
+            }
         }
         let is_edge = |block: &Block<'f>| {
             let is_bare = block.first().is_some_and(|op| op.name() == "cf.br");
@@ -43,10 +43,7 @@ impl<'f> Stretch<'f> {
             }
             stretches.push(Self { block, edges });
         }
-        let edges: FxHashSet<_> = stretches
-            .iter()
-            .flat_map(|each| each.edges.clone())
-            .collect();
+        let edges = FxHashSet::from_iter(stretches.iter().flat_map(|each| each.edges.clone()));
         stretches.retain(|stretch| !edges.contains(&stretch.block));
         Ok(Some(stretches))
     }
@@ -70,13 +67,10 @@ impl<'f> Stretch<'f> {
 
     /// The op of the block that holds `user`. An edge counts as the terminator.
     pub fn place_of(&self, user: Op<'f>) -> Option<Op<'f>> {
-        match user
-            .block()
-            .is_some_and(|block| self.edges.contains(&block))
-        {
-            true => self.block.last(),
-            false => user.ancestors().find(|op| op.block() == Some(self.block)),
+        if self.edges.contains(&user.block()?) {
+            return self.block.last();
         }
+        user.ancestors().find(|op| op.block() == Some(self.block))
     }
 }
 
@@ -88,24 +82,26 @@ fn split_edges<'f>(builder: &Builder<'f>, choice: Op<'f>) -> Result<Vec<Block<'f
     let (operands, mut blocks) = (choice.operands(), Vec::new());
     for (target, passed) in edges(choice).unwrap_or_default() {
         let block = builder.add_block_after(builder.block()?)?;
-        let inside = builder.at_end(block);
-        inside
-            .op("cf.br")
-            .operands(&operands[passed])
-            .successors(&[target])
-            .build()?;
+        branch(&builder.at_end(block), target, &operands[passed])?;
         blocks.push(block);
     }
-    let mut bare = builder
-        .remake(choice)
-        .operands(&operands[..1])
-        .segments(&[1, 0, 0]);
+    let mut bare = builder.remake(choice).operands(&operands[..1]);
     if choice.name() == "cf.switch" {
         let counts = builder.i32_array_attribute(&vec![0; blocks.len() - 1]);
         bare = bare.attribute("case_operand_segments", counts);
     }
-    bare.successors(&blocks).build()?;
-    builder.erase(choice).map(|()| blocks)
+    bare.segments(&[1, 0, 0]).successors(&blocks).build()?;
+    builder.erase(choice)?;
+    Ok(blocks)
+}
+
+/// Builds a `cf.br`.
+pub fn branch<'f>(builder: &Builder<'f>, to: Block<'f>, passed: &[Value<'f>]) -> Result<Op<'f>> {
+    builder
+        .op("cf.br")
+        .operands(passed)
+        .successors(&[to])
+        .build()
 }
 
 /// Has each value that `is_wanted` come to the later blocks that use it as an argument.
@@ -118,12 +114,8 @@ pub fn pass_as_arguments<'f>(
     let mut values = Vec::new();
     for stretch @ Stretch { block, edges } in stretches {
         homes.extend(edges.iter().chain([block]).map(|&part| (part, *block)));
-        let targets: FxHashSet<_> = stretch
-            .exits()
-            .into_iter()
-            .flat_map(Op::successors)
-            .collect();
-        for target in targets {
+        let targets = stretch.exits().into_iter().flat_map(Op::successors);
+        for target in FxHashSet::from_iter(targets) {
             sources.entry(target).or_default().push(*block);
         }
         values.extend(block.arguments().chain(block.ops().flat_map(Op::results)));
@@ -148,28 +140,23 @@ pub fn pass_as_arguments<'f>(
             }
         }
         for (user, position) in uses {
-            builder.set_operand(
-                user,
-                position,
-                home(user).map_or(value, |block| names[&block]),
-            )?;
+            let name = home(user).map_or(value, |block| names[&block]);
+            builder.set_operand(user, position, name)?;
         }
         for taker in takers {
             for source in sources(taker) {
-                passed
-                    .entry((source, taker))
-                    .or_default()
-                    .push(names[&source]);
+                let along_edge = passed.entry((source, taker)).or_default();
+                along_edge.push(names[&source]);
             }
         }
     }
     for stretch in stretches {
         for exit in stretch.exits() {
-            let more = exit
-                .successors()
-                .next()
-                .and_then(|target| passed.get(&(stretch.block, target)));
-            extend(builder, exit, more.map_or(&[], Vec::as_slice), &[])?;
+            if let Some(target) = exit.successors().next()
+                && let Some(more) = passed.get(&(stretch.block, target))
+            {
+                extend(builder, exit, more, &[])?;
+            }
         }
     }
     Ok(())

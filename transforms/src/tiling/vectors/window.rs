@@ -1,19 +1,12 @@
 //! Reads and writes the tile of an operand as one vector.
 
-use super::lanes::{reshape, transpose, vector_type};
+use super::lanes::{reshape, transpose};
 use crate::stock::ops::poison;
 use crate::stock::structured::Access;
-use opsmith_builder::ir::NewOp;
-use opsmith_builder::model::Element;
+use opsmith_builder::ir::{AffineMap, NewOp};
 use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Result, Value};
-
-fn updated<'f>(write: NewOp<'_, 'f>, target: Value<'f>) -> Result<Value<'f>> {
-    match target.type_ref().is_tensor() {
-        true => write.value(target.type_ref()),
-        false => write.build().map(|_| target),
-    }
-}
 
 /// An operand whose every dimension has a loop of its own, or a constant subscript.
 pub struct Window<'f> {
@@ -34,18 +27,12 @@ impl<'f> Window<'f> {
             Some(index) => Some((0, lanes[index])),
             None => Some((subscript.as_constant()?, 1)),
         };
-        let (corner, shape) = access
-            .subscripts
-            .iter()
-            .map(dimension)
-            .collect::<Option<_>>()?;
+        let dimensions = access.subscripts.iter().map(dimension);
+        let (corner, shape) = dimensions.collect::<Option<_>>()?;
         let order = Vec::from_iter(access.subscripts.iter().filter_map(Quantity::as_index));
         let loops = Vec::from_iter((0..lanes.len()).filter(|index| order.contains(index)));
         // A vector is packed bit by bit, but memory gives each element a power of two of bytes.
-        let is_packed_alike = access
-            .value
-            .element()
-            .is_some_and(|element| element != Element::Bool);
+        let is_packed_alike = !matches!(access.value.element(), None | Some(Element::Bool));
         (loops.len() == order.len() && (is_packed_alike || loops.is_empty())).then(|| Self {
             operand: access.value,
             corner,
@@ -57,34 +44,30 @@ impl<'f> Window<'f> {
     }
 
     fn position(&self, builder: &Builder<'f>) -> Result<Vec<Value<'f>>> {
-        self.corner
-            .iter()
-            .map(|&index| builder.index(index))
-            .collect()
+        self.corner.iter().map(|&at| builder.index(at)).collect()
     }
 
     /// A transfer stops at the end of the operand, which is where a partial tile ends.
     fn transfer<'a>(&self, builder: &'a Builder<'f>, name: &'a str) -> Result<NewOp<'a, 'f>> {
-        let rank = self.shape.len();
-        let identity =
-            builder.indexing_map(rank, &Vec::from_iter((0..rank).map(Quantity::index)))?;
-        let sizes = self.operand.shape().into_iter().zip(&self.shape);
-        let in_bounds = Vec::from_iter(sizes.map(|(size, &needed)| size >= Some(needed)));
-        Ok(builder
-            .op(name)
-            .attribute("permutation_map", identity)
-            .attribute(
-                "in_bounds",
-                builder.parse_attribute(&format!("{in_bounds:?}"))?,
-            ))
+        let dimensions = self.shape.len();
+        let results = (0..dimensions).map(Quantity::index).collect();
+        let identity = builder.affine_map_attribute(&AffineMap {
+            dimensions,
+            results,
+        })?;
+        let mut in_bounds = Vec::new();
+        for (size, &needed) in self.operand.shape().into_iter().zip(&self.shape) {
+            let fits = Constant::Integer((size >= Some(needed)).into());
+            in_bounds.push(builder.number_attribute(fits, builder.element_type(Element::Bool))?);
+        }
+        let transfer = builder.op(name).attribute("permutation_map", identity);
+        Ok(transfer.attribute("in_bounds", builder.list_attribute(&in_bounds)))
     }
 
     /// With no loops, it gives a scalar.
     pub fn read(&self, builder: &Builder<'f>) -> Result<Value<'f>> {
-        let (position, element) = (
-            self.position(builder)?,
-            self.operand.type_ref().element_type(),
-        );
+        let position = self.position(builder)?;
+        let element = self.operand.type_ref().element_type();
         if self.loops.is_empty() {
             return builder.load(self.operand, &position);
         }
@@ -94,13 +77,9 @@ impl<'f> Window<'f> {
             .operands(&position)
             .operands(&[poison(builder, element)?])
             .segments(&[1, position.len(), 1, 0])
-            .value(vector_type(builder, &self.shape, element)?)?;
-        transpose(
-            builder,
-            reshape(builder, vector, &self.lanes)?,
-            &self.order,
-            &self.loops,
-        )
+            .value(builder.vector_type(self.shape.clone(), element)?)?;
+        let vector = reshape(builder, vector, &self.lanes)?;
+        transpose(builder, vector, &self.order, &self.loops)
     }
 
     /// Takes what [`read`](Self::read) gives. Returns the new tensor, or the memref itself.
@@ -115,6 +94,10 @@ impl<'f> Window<'f> {
             .operands(&[reshape(builder, vector, &self.shape)?, self.operand])
             .operands(&position)
             .segments(&[1, 1, position.len(), 0]);
-        updated(write, self.operand)
+        if self.operand.type_ref().is_tensor() {
+            return write.value(self.operand.type_ref());
+        }
+        write.build()?;
+        Ok(self.operand)
     }
 }

@@ -6,10 +6,10 @@
 //! memory is shared or read-only.
 
 use super::WRITABLE;
-use crate::stock::control::blocks::{Stretch, pass_as_arguments};
+use crate::stock::control::blocks::{Stretch, branch, pass_as_arguments};
 use crate::stock::ops::{all_ops, callee, is_outside, tensor_copy};
 use crate::stock::shapes::{buffer_type, read_only_buffer, read_only_tensor};
-use crate::stock::structured::{Access, Generic};
+use crate::stock::structured::elementwise;
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -34,13 +34,11 @@ pub fn claim_passed_tensors(module: &Builder) -> Result<()> {
         separate_blocks(module, op)?;
     }
     for op in all_ops(module)? {
-        let is_assumed_apart = match op.name() {
-            "scf.yield" | "scf.condition" => op
-                .parent()
-                .is_some_and(|parent| matches!(parent.name(), "scf.for" | "scf.while")),
-            "func.return" => op.parent().is_some_and(is_called),
+        let is_assumed_apart = op.parent().is_some_and(|parent| match op.name() {
+            "scf.yield" | "scf.condition" => matches!(parent.name(), "scf.for" | "scf.while"),
+            "func.return" => is_called(parent),
             _ => false,
-        };
+        });
         if is_assumed_apart {
             claim_operands(&module.at(op), &[op], claim)?;
         }
@@ -88,39 +86,34 @@ fn separate_blocks<'f>(module: &Builder<'f>, op: Op<'f>) -> Result<()> {
         }
         if position > 0 {
             let start = module.at_start(stretch.block).located(op.location());
-            let mut tensors = stretch
-                .block
-                .arguments()
-                .filter(|&argument| is_tensor(argument));
-            tensors.try_for_each(|tensor| take_buffer(&start, tensor))?;
+            for tensor in stretch.block.arguments().filter(|&each| is_tensor(each)) {
+                take_buffer(&start, tensor)?;
+            }
         }
     }
-    let Some(entry) = op.body(0) else {
-        return Ok(());
-    };
-    let start = module.at_start(entry).located(op.location());
-    entry
-        .arguments()
-        .filter(|&argument| is_tensor(argument) && is_read_only(argument))
-        .try_for_each(|argument| redefine(&start, argument))
+    if let Some(entry) = op.body(0) {
+        let start = module.at_start(entry).located(op.location());
+        for argument in entry.arguments() {
+            if is_tensor(argument) && is_read_only(argument) {
+                redefine(&start, argument)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Makes a read-only argument the result of an op. Otherwise no conflict over a view of it is seen in a
 /// later block.
 fn redefine<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
     builder.interpose(argument, || {
-        read_only_tensor(
-            builder,
-            read_only_buffer(builder, argument)?,
-            argument.type_ref(),
-        )
+        let buffer = read_only_buffer(builder, argument)?;
+        read_only_tensor(builder, buffer, argument.type_ref())
     })
 }
 
 fn claimed_buffer<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
-    let buffer = builder
-        .op("bufferization.to_buffer")
-        .operands(&[claim(builder, tensor)?]);
+    let claimed = claim(builder, tensor)?;
+    let buffer = builder.op("bufferization.to_buffer").operands(&[claimed]);
     buffer.value(buffer_type(builder, tensor.type_ref())?)
 }
 
@@ -129,10 +122,8 @@ fn take_buffer<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
     builder.set_type(argument, buffer_type(builder, of)?)?;
     builder.interpose(argument, || {
         let tensor = builder.op("bufferization.to_tensor").operands(&[argument]);
-        tensor
-            .attribute("restrict", unit)
-            .attribute("writable", unit)
-            .value(of)
+        let tensor = tensor.attribute("restrict", unit);
+        tensor.attribute("writable", unit).value(of)
     })
 }
 
@@ -140,9 +131,8 @@ fn is_read_only(tensor: Value) -> bool {
     match (tensor.definition(), tensor.block().and_then(Block::parent)) {
         (Some(maker), _) => maker.scalar() == Some(ScalarOp::Constant),
         (None, Some(function)) if function.body(0) == tensor.block() => {
-            let marks = function
-                .attribute("arg_attrs")
-                .and_then(|list| list.item(tensor.position()));
+            let list = function.attribute("arg_attrs");
+            let marks = list.and_then(|list| list.item(tensor.position()));
             marks.and_then(|marks| marks.entry(WRITABLE)?.as_integer()) == Some(0)
         }
         _ => false,
@@ -158,16 +148,10 @@ fn claim_operands<'f>(
     let mut claims = FxHashMap::<_, Vec<_>>::default();
     for &exit in exits {
         let mut taken = FxHashMap::<_, usize>::default();
-        for (position, tensor) in exit
-            .operands()
-            .into_iter()
-            .enumerate()
-            .filter(|&(_, value)| is_tensor(value))
-        {
-            let (claims, taken) = (
-                claims.entry(tensor).or_default(),
-                taken.entry(tensor).or_default(),
-            );
+        let operands = exit.operands().into_iter().enumerate();
+        for (position, tensor) in operands.filter(|&(_, value)| is_tensor(value)) {
+            let claims = claims.entry(tensor).or_default();
+            let taken = taken.entry(tensor).or_default();
             if claims.len() == *taken {
                 claims.push(claim(builder, tensor)?);
             }
@@ -179,9 +163,7 @@ fn claim_operands<'f>(
 }
 
 fn claim<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
-    let loops = vec![false; tensor.shape().len()];
-    let keep = |_: &Builder<'f>, old: &[Value<'f>]| Ok(old.to_vec());
-    let claim = Generic::build(builder, &loops, &[], &[Access::whole(tensor)], keep)?.op;
+    let claim = elementwise(builder, &[], tensor, |_, old| Ok(old[0]))?;
     builder.set_attribute(claim, CLAIM, builder.unit_attribute())?;
     claim.result()
 }
@@ -199,19 +181,13 @@ fn give_copies<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let types: Vec<_> = model.operands().into_iter().map(Value::type_ref).collect();
     let last = builder.add_block(op, 0, &types)?;
     let inside = builder.at_end(last);
-    let copy = |value: Value<'f>| match is_tensor(value) {
-        true => tensor_copy(&inside, value),
-        false => Ok(value),
-    };
-    let copies = last.arguments().map(copy).collect::<Result<Vec<_>>>()?;
+    let mut copies = Vec::from_iter(last.arguments());
+    for tensor in copies.iter_mut().filter(|value| is_tensor(**value)) {
+        *tensor = tensor_copy(&inside, *tensor)?;
+    }
     inside.op(model.name()).operands(&copies).build()?;
     for end in ends {
-        builder
-            .at(end)
-            .op("cf.br")
-            .operands(&end.operands())
-            .successors(&[last])
-            .build()?;
+        branch(&builder.at(end), last, &end.operands())?;
         builder.erase(end)?;
     }
     Ok(())

@@ -15,7 +15,7 @@ pub fn assemble<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let may_be_empty = |part: &Value| {
         part.shape()
             .iter()
-            .any(|size| size.is_none_or(|size| size == 0))
+            .any(|size| matches!(size, None | Some(0)))
     };
     let whole = match op.name() {
         _ if !op.name().starts_with("tensor.") || !op.results().all(is_plain) => return Ok(()),
@@ -23,12 +23,8 @@ pub fn assemble<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         "tensor.concat" if op.operands().iter().any(may_be_empty) => concat(builder, op)?,
         "tensor.collapse_shape" if let Some(empty) = collapse_empty(builder, op)? => empty,
         "tensor.extract_slice" if let Some((slice, groups)) = ambiguous(op, op.result()?) => {
-            collapse(
-                builder,
-                slice.extract(builder)?,
-                &groups,
-                op.result()?.type_ref(),
-            )?
+            let part = slice.extract(builder)?;
+            collapse(builder, part, &groups, op.result()?.type_ref())?
         }
         "tensor.insert_slice" if let Some((slice, groups)) = ambiguous(op, op.operands()[0]) => {
             let sizes: Vec<_> = slice.sizes.iter().map(|size| size.as_size()).collect();
@@ -68,21 +64,15 @@ fn pad<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> {
         *size = size.clone() + symbols.amount(low[axis]) + symbols.amount(high[axis]);
     }
     let sizes = dynamic_sizes(builder, &symbols, of, &sizes)?;
-    let filled = builder
-        .op("tensor.generate")
-        .operands(&sizes)
-        .results(&[of])
-        .regions(1)
-        .build()?;
+    let generate = builder.op("tensor.generate").operands(&sizes);
+    let filled = generate.results(&[of]).regions(1).build()?;
     builder.move_blocks((op, 0), (filled, 0))?;
     insert(builder, source, filled.result()?, low)
 }
 
 fn concat<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> {
-    let joined = op
-        .attribute("dim")
-        .and_then(|axis| axis.as_integer())
-        .unwrap_or(0) as usize;
+    let joined = op.attribute("dim").and_then(|axis| axis.as_integer());
+    let joined = joined.unwrap_or(0) as usize;
     let (parts, of, mut symbols) = (op.operands(), op.result()?.type_ref(), Symbols::default());
     let mut starts = vec![builder.index(0)?];
     for &part in &parts {

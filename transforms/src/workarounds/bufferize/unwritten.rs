@@ -8,28 +8,23 @@ use opsmith_builder::{Builder, Result};
 /// Bufferization takes an output that the body does not read to be overwritten whole, even if a
 /// loop is empty or the map skips elements. A use of the old element keeps its contents.
 pub fn keep_unwritten_elements(builder: &Builder) -> Result<()> {
-    let mut generics = all_ops(builder)?.into_iter().filter_map(Generic::read);
-    generics.try_for_each(|generic| read_old_elements(builder, &generic))
+    for generic in all_ops(builder)?.into_iter().filter_map(Generic::read) {
+        read_old_elements(builder, &generic)?;
+    }
+    Ok(())
 }
 
 fn read_old_elements<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     let Some(terminator) = generic.body.last() else {
         return Ok(());
     };
-    for (output, (old, new)) in generic
-        .accumulators()
-        .into_iter()
-        .zip(generic.yields())
-        .enumerate()
-    {
+    let elements = generic.accumulators().into_iter().zip(generic.yields());
+    for (output, (old, new)) in elements.enumerate() {
         if old.is_unused() && !generic.covers(output) {
             let builder = builder.at(terminator);
             let always = builder.truth(true)?;
-            builder.set_operand(
-                terminator,
-                output,
-                builder.apply(ScalarOp::Select, &[always, new, old])?,
-            )?;
+            let chosen = builder.apply(ScalarOp::Select, &[always, new, old])?;
+            builder.set_operand(terminator, output, chosen)?;
         }
     }
     Ok(())

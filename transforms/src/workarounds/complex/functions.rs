@@ -1,7 +1,7 @@
 //! Complex functions on pairs of `f64`. Zeros, infinities and branch cuts are those of C and NumPy.
 
 use crate::arithmetic::number::Number;
-use opsmith_builder::model::ScalarOp;
+use opsmith_builder::model::ScalarOp::*;
 use std::f64::consts::LN_2;
 
 /// Beyond this, `exp` and `cosh` overflow, though their product with a sine may not.
@@ -33,7 +33,7 @@ fn times_large_exp<'a, 'f>(
     exponent: Number<'a, 'f>,
     last: f64,
 ) -> Number<'a, 'f> {
-    let root = (exponent * 0.25).apply(ScalarOp::Exp);
+    let root = (exponent * 0.25).apply(Exp);
     factor * root * root * root * (root * last)
 }
 
@@ -91,7 +91,7 @@ impl<'a, 'f> Complex<'a, 'f> {
     }
 
     pub fn angle(self) -> Number<'a, 'f> {
-        self.im.apply_with(ScalarOp::Atan2, self.off_origin())
+        self.im.apply_with(Atan2, self.off_origin())
     }
 
     fn is_zero(self) -> Number<'a, 'f> {
@@ -105,7 +105,7 @@ impl<'a, 'f> Complex<'a, 'f> {
     /// A power of two, and the absolute value times that.
     fn scaled_abs(self) -> (Number<'a, 'f>, Number<'a, 'f>) {
         let scale = scale_for(self.size());
-        let abs = self.scaled(scale).norm().apply(ScalarOp::Sqrt);
+        let abs = self.scaled(scale).norm().apply(Sqrt);
         (scale, abs.unless(self.is_infinite(), f64::INFINITY))
     }
 
@@ -150,8 +150,7 @@ impl<'a, 'f> Complex<'a, 'f> {
 
     pub fn sqrt(self) -> Self {
         let (Self { re: x, im: y }, (scale, abs)) = (self, self.scaled_abs());
-        let larger =
-            ((x.abs() * scale + abs) * 0.5).apply(ScalarOp::Sqrt) / scale.apply(ScalarOp::Sqrt);
+        let larger = ((x.abs() * scale + abs) * 0.5).apply(Sqrt) / scale.apply(Sqrt);
         let smaller = (y.abs() / (larger * 2.0)).unless(larger.equals(0.0), 0.0);
         Self::new(larger, smaller.with_sign_of(y))
             .unless(x.below(0.0), Self::new(smaller, larger.with_sign_of(y)))
@@ -168,13 +167,13 @@ impl<'a, 'f> Complex<'a, 'f> {
     }
 
     pub fn exp(self) -> Self {
-        self.exp_with(self.re.apply(ScalarOp::Exp))
+        self.exp_with(self.re.apply(Exp))
     }
 
     /// The exponential, given its absolute value.
     fn exp_with(self, abs: Number<'a, 'f>) -> Self {
         let Self { re: x, im: y } = self;
-        let [re, im] = [ScalarOp::Cos, ScalarOp::Sin].map(|name| {
+        let [re, im] = [Cos, Sin].map(|name| {
             let factor = y.apply(name);
             (factor * abs).unless(x.above(GREATEST_EXPONENT), times_large_exp(factor, x, 1.0))
         });
@@ -185,8 +184,8 @@ impl<'a, 'f> Complex<'a, 'f> {
 
     pub fn expm1(self) -> Self {
         let (Self { re: x, im: y }, exp) = (self, self.exp());
-        let half_sine = (y * 0.5).apply(ScalarOp::Sin);
-        let near = x.apply(ScalarOp::ExpM1) * y.apply(ScalarOp::Cos) - half_sine * half_sine * 2.0;
+        let half_sine = (y * 0.5).apply(Sin);
+        let near = x.apply(ExpM1) * y.apply(Cos) - half_sine * half_sine * 2.0;
         Self::new((exp.re - 1.0).unless(x.abs().below(1.0), near), exp.im)
     }
 
@@ -196,19 +195,15 @@ impl<'a, 'f> Complex<'a, 'f> {
         let shift =
             (abs.like(0.0).unless(scale.below(1.0), shift)).unless(scale.above(1.0), -shift);
         let (larger, smaller) = (self.size(), self.re.abs().min(self.im.abs()));
-        let near =
-            ((larger - 1.0) * (larger + 1.0) + smaller * smaller).apply(ScalarOp::Log1p) * 0.5;
+        let near = ((larger - 1.0) * (larger + 1.0) + smaller * smaller).apply(Log1p) * 0.5;
         let is_near = larger.above(0.5) & larger.below(2.0);
-        Self::new(
-            (abs.apply(ScalarOp::Log) + shift).unless(is_near, near),
-            self.angle(),
-        )
+        Self::new((abs.apply(Log) + shift).unless(is_near, near), self.angle())
     }
 
     pub fn log1p(self) -> Self {
         let Self { re: x, im: y } = self;
         let far = Self::new(x + 1.0, y).log();
-        let near = (x * (x + 2.0) + y * y).apply(ScalarOp::Log1p) * 0.5;
+        let near = (x * (x + 2.0) + y * y).apply(Log1p) * 0.5;
         Self::new(far.re.unless(self.size().below(0.5), near), far.im)
     }
 
@@ -224,9 +219,9 @@ impl<'a, 'f> Complex<'a, 'f> {
                 )
                 .unless(factor.equals(0.0), signed)
         };
-        let odd_product = product(odd, ScalarOp::Sinh, odd * x.like(1.0).with_sign_of(x));
+        let odd_product = product(odd, Sinh, odd * x.like(1.0).with_sign_of(x));
         [
-            product(even, ScalarOp::Cosh, even),
+            product(even, Cosh, even),
             odd_product.unless(x.equals(0.0) & !self.im.is_finite(), 0.0),
         ]
     }
@@ -238,27 +233,27 @@ impl<'a, 'f> Complex<'a, 'f> {
 
     pub fn sin(self) -> Self {
         let z = self.times_i();
-        let [im, re] = z.hyperbolic([z.im.apply(ScalarOp::Sin), z.im.apply(ScalarOp::Cos)]);
+        let [im, re] = z.hyperbolic([z.im.apply(Sin), z.im.apply(Cos)]);
         Self::new(re.unless(z.is_adrift(), z.re), im).over_i()
     }
 
     pub fn cos(self) -> Self {
         let z = self.times_i();
-        let [re, im] = z.hyperbolic([z.im.apply(ScalarOp::Cos), z.im.apply(ScalarOp::Sin)]);
+        let [re, im] = z.hyperbolic([z.im.apply(Cos), z.im.apply(Sin)]);
         Self::new(re.unless(z.is_adrift(), f64::INFINITY), im)
     }
 
     /// Kahan's formula, which subtracts nothing.
     pub fn tanh(self) -> Self {
         let Self { re: x, im: y } = self;
-        let (tangent, sinh) = (y.apply(ScalarOp::Tan), x.apply(ScalarOp::Sinh));
+        let (tangent, sinh) = (y.apply(Tan), x.apply(Sinh));
         let secant_squared = tangent * tangent + 1.0;
         let divisor = secant_squared * sinh * sinh + 1.0;
-        let cosh = (sinh * sinh + 1.0).apply(ScalarOp::Sqrt);
+        let cosh = (sinh * sinh + 1.0).apply(Sqrt);
         let one = x.like(1.0).with_sign_of(x);
         let flat = Self::new(
             one,
-            tangent / secant_squared * 4.0 * (x.abs() * -2.0).apply(ScalarOp::Exp),
+            tangent / secant_squared * 4.0 * (x.abs() * -2.0).apply(Exp),
         );
         let Self { re, im } = Self::new(secant_squared * cosh * sinh / divisor, tangent / divisor)
             .unless(x.abs().above(FLAT_TANH) & y.is_finite(), flat)
@@ -275,9 +270,9 @@ impl<'a, 'f> Complex<'a, 'f> {
         let is_real = exponent.im.equals(0.0);
         let product = log.times(exponent).unless(is_real, log.scaled(exponent.re));
         // The real `pow` is exact where it can be.
-        let size = (product.re.apply(ScalarOp::Exp)).unless(
+        let size = (product.re.apply(Exp)).unless(
             is_real & abs.is_finite() & abs.above(f64::MIN_POSITIVE),
-            abs.apply_with(ScalarOp::PowF, exponent.re),
+            abs.apply_with(PowF, exponent.re),
         );
         let of_zero = (self.constant(f64::NAN, f64::NAN))
             .unless(exponent.re.above(0.0), self.constant(0.0, 0.0));
@@ -298,7 +293,7 @@ impl<'a, 'f> Complex<'a, 'f> {
         let root = Self::new(x_squared.re + y_squared.re, x_squared.im + y_squared.im).sqrt();
         // By this much the norm of `minus` exceeds that of `plus`.
         let excess = (x.re * y.im - x.im * y.re) * 4.0;
-        let size = (excess.abs() / plus.norm().min(minus.norm())).apply(ScalarOp::Log1p) * 0.25;
+        let size = (excess.abs() / plus.norm().min(minus.norm())).apply(Log1p) * 0.25;
         let general = Self::new(
             plus.times(root.conjugate()).angle(),
             size.with_sign_of(excess),

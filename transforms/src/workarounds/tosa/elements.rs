@@ -1,8 +1,9 @@
 //! Builds the generics that work on one element at a time.
 
 use crate::arithmetic;
-use crate::stock::structured::{Access, Generic};
+use crate::stock::structured::elementwise;
 use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Result, Size, Value};
 use std::cmp::Ordering;
 
@@ -20,21 +21,17 @@ pub fn map<'f>(
     body: impl FnOnce(&Builder<'f>, Value<'f>) -> Result<Value<'f>>,
 ) -> Result<Value<'f>> {
     let target = empty(builder, &builder.dimensions(source)?, to)?;
-    let generic = Generic::build(
-        builder,
-        &vec![false; source.shape().len()],
-        &[Access::whole(source)],
-        &[Access::whole(target)],
-        |inside, arguments| Ok(vec![body(inside, arguments[0])?]),
-    )?;
-    generic.op.result()
+    elementwise(builder, &[source], target, |inside, elements| {
+        body(inside, elements[0])
+    })?
+    .result()
 }
 
 /// A float as another float, or a signed integer as another integer.
 pub fn convert<'f>(builder: &Builder<'f>, value: Value<'f>, to: TypeRef<'f>) -> Result<Value<'f>> {
     let name = match value.type_ref().integer_bits().cmp(&to.integer_bits()) {
-        Ordering::Less => "arith.extsi",
-        Ordering::Greater => "arith.trunci",
+        Ordering::Less => ScalarOp::ExtSI,
+        Ordering::Greater => ScalarOp::TruncI,
         Ordering::Equal => return arithmetic::convert(builder, value, to),
     };
     builder.op(name).operands(&[value]).value(to)

@@ -1,7 +1,7 @@
 //! Restates ops on unsigned integers, which MLIR would take for signed, as ops on signless ones.
 
 use super::elements::{convert, map};
-use crate::stock::ops::integer;
+use crate::stock::ops::{integer, integer_attribute};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Element::F64;
 use opsmith_builder::model::{Constant, ScalarOp};
@@ -25,20 +25,9 @@ pub fn remove_signs<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
             return Ok(());
         }
         _ if !is_ranked => return refuse(op),
-        "add"
-        | "bitwise_and"
-        | "bitwise_not"
-        | "bitwise_or"
-        | "bitwise_xor"
-        | "cast"
-        | "clz"
-        | "equal"
-        | "logical_left_shift"
-        | "logical_right_shift"
-        | "reduce_product"
-        | "reduce_sum"
-        | "scatter"
-        | "sub" => false,
+        "add" | "sub" | "cast" | "clz" | "equal" | "reduce_product" | "reduce_sum" => false,
+        "bitwise_and" | "bitwise_not" | "bitwise_or" | "bitwise_xor" => false,
+        "logical_left_shift" | "logical_right_shift" | "scatter" => false,
         "mul" if has_no_shift(op) => false,
         "argmax" | "clamp" | "greater" | "greater_equal" | "max_pool2d" | "maximum" | "minimum"
         | "reduce_max" | "reduce_min" => true,
@@ -57,9 +46,9 @@ pub fn remove_signs<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         let bits = (bare.type_ref().integer_bits(), to.integer_bits());
         let restated = match (is_unsigned(operand), bits) {
             (true, _) if compares => flip_top_bit(builder, bare)?,
-            (true, (_, None)) => apply("arith.uitofp")?,
+            (true, (_, None)) => apply(ScalarOp::UIToFP)?,
             (true, (from, to)) if from < to && matches!(name, "cast" | "mul") => {
-                apply("arith.extui")?
+                apply(ScalarOp::ExtUI)?
             }
             (_, (None, Some(bits @ ..=32))) if name == "cast" => saturate(builder, bare, to, bits)?,
             (_, (None, _)) if name == "cast" => return refuse(op),
@@ -70,17 +59,17 @@ pub fn remove_signs<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     for name in ["min_val", "max_val"] {
         if let Some(bound) = op.attribute(name).and_then(|bound| bound.as_integer()) {
             let flipped = i128::from(bound as u64) + top_bit(to);
-            let flipped = builder.parse_attribute(&format!("{flipped} : {to}"))?;
+            let flipped = integer_attribute(builder, flipped, to)?;
             builder.set_attribute(op, name, flipped)?;
         }
     }
     builder.set_type(result, new)?;
     let after = builder.after(op);
     builder.interpose(result, || {
-        match compares && old != new && name != "argmax" {
-            true => after.bitcast(flip_top_bit(&after, result)?, old),
-            false => after.bitcast(result, old),
+        if compares && old != new && name != "argmax" {
+            return after.bitcast(flip_top_bit(&after, result)?, old);
         }
+        after.bitcast(result, old)
     })
 }
 
@@ -98,10 +87,10 @@ fn has_no_shift(product: Op) -> bool {
 }
 
 fn signless<'f>(builder: &Builder<'f>, value: Value<'f>) -> Result<TypeRef<'f>> {
-    match is_unsigned(value) {
-        true => builder.parse_type(&value.type_ref().to_string().replacen("ui", "i", 1)),
-        false => Ok(value.type_ref()),
+    if !is_unsigned(value) {
+        return Ok(value.type_ref());
     }
+    builder.signless_type(value.type_ref())
 }
 
 /// The least signed value of the integer type `of`.
@@ -113,10 +102,8 @@ fn top_bit(of: TypeRef) -> i128 {
 fn flip_top_bit<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
     let of = tensor.type_ref().element_type();
     map(builder, tensor, of, |inside, element| {
-        inside.apply(
-            ScalarOp::XorI,
-            &[element, integer(inside, top_bit(of), of)?],
-        )
+        let top = integer(inside, top_bit(of), of)?;
+        inside.apply(ScalarOp::XorI, &[element, top])
     })
 }
 

@@ -1,7 +1,8 @@
 //! The pools and the transposed convolution, where MLIR's lowering is wrong or missing.
 
 use super::elements::{convert, empty, map};
-use crate::stock::ops::integer;
+use crate::arithmetic::number::Scope;
+use crate::stock::ops::{integer, integer_list};
 use crate::stock::slices::{Amount, Slice};
 use crate::stock::structured::{Access, Generic};
 use crate::stock::symbols::Symbols;
@@ -36,8 +37,11 @@ pub fn transposed_convolution<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<V
         ],
         &[Access::whole(filled(builder, &sizes, zero)?)],
         |inside, arguments| {
-            let product = arithmetic(inside, "mul", arguments[0], arguments[1])?;
-            Ok(vec![arithmetic(inside, "add", arguments[2], product)?])
+            let sum = Scope::build(inside, |scope| {
+                let [input, weight, sum] = [0, 1, 2].map(|at: usize| scope.number(arguments[at]));
+                sum + input * weight
+            });
+            Ok(vec![sum?])
         },
     )?;
 
@@ -49,26 +53,20 @@ pub fn transposed_convolution<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<V
             let total = last + symbols.size(kernel[axis]) + number(pads[axis - 1]);
             size(builder, &symbols, &total)
         };
-        Ok([
-            image[0],
-            along(1, stride_y)?,
-            along(2, stride_x)?,
-            kernel[0],
-        ])
+        let (height, width) = (along(1, stride_y)?, along(2, stride_x)?);
+        Ok([image[0], height, width, kernel[0]])
     };
     let whole = sizes_with([top.max(0) + bottom.max(0), left.max(0) + right.max(0)])?;
     let kept = sizes_with([top + bottom, left + right])?;
     let row = y * number(stride_y) + ky + number(top.max(0));
     let column = x * number(stride_x) + kx + number(left.max(0));
+    let output = access(filled(builder, &whole, zero)?, [&n, &row, &column, &to]);
     let sums = Generic::build(
         builder,
         &[false, true, true, true, true, false],
         &[Access::whole(products.op.result()?)],
-        &[access(
-            filled(builder, &whole, zero)?,
-            [&n, &row, &column, &to],
-        )],
-        |inside, terms| Ok(vec![arithmetic(inside, "add", terms[1], terms[0])?]),
+        &[output],
+        |inside, terms| Ok(vec![add(inside, terms[1], terms[0])?]),
     )?;
     let sums = part(sums.op.result()?, [-top.min(0), -left.min(0)], &kept).extract(builder)?;
 
@@ -84,7 +82,7 @@ pub fn transposed_convolution<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<V
         let channel = inside.loop_index(Variable::Index(3))?;
         let position = inside.apply(ScalarOp::Select, &[is_shared, inside.index(0)?, channel])?;
         let bias = convert(inside, inside.load(bias, &[position])?, wide)?;
-        convert(inside, arithmetic(inside, "add", sum, bias)?, of)
+        convert(inside, add(inside, sum, bias)?, of)
     })
 }
 
@@ -94,7 +92,9 @@ pub fn max_pool<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> {
     let wide = accumulator(builder, input.type_ref().element_type());
     let widened = map(builder, input, wide, |inside, x| convert(inside, x, wide))?;
     let nan = builder.constant(Constant::Float(f64::NAN), wide)?;
-    let maxima = pool(builder, op, widened, nan, "maxnum")?;
+    let maxima = pool(builder, op, widened, nan, |inside, top, next| {
+        inside.apply(ScalarOp::MaxNumF, &[top, next])
+    })?;
     let of = op.result()?.type_ref().element_type();
     map(builder, maxima, of, |inside, x| convert(inside, x, of))
 }
@@ -106,7 +106,7 @@ pub fn average_pool<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> 
         None => accumulator(builder, of),
     };
     let input = centered(builder, operands[0], operands[1], wide)?;
-    let sums = pool(builder, op, input, integer(builder, 0, wide)?, "add")?;
+    let sums = pool(builder, op, input, integer(builder, 0, wide)?, add)?;
     let (kernel, stride, pad): ([_; 2], [_; 2], [_; 4]) =
         (list(op, "kernel"), list(op, "stride"), list(op, "pad"));
     let mut symbols = Symbols::default();
@@ -124,30 +124,26 @@ pub fn average_pool<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> 
         let count = inside.convert(ScalarOp::IndexCast, count, I64)?;
         let Some(bits) = of.integer_bits() else {
             let count = inside.op(ScalarOp::SIToFP).operands(&[count]).value(wide)?;
-            return convert(inside, arithmetic(inside, "div", sum, count)?, of);
+            return convert(inside, inside.apply(ScalarOp::DivF, &[sum, count])?, of);
         };
         let zero_point = zero_point(inside, operands[2], wide)?;
-        let mean = arithmetic(inside, "add", scaled_mean(inside, sum, count)?, zero_point)?;
+        let mean = add(inside, scaled_mean(inside, sum, count)?, zero_point)?;
         let limit = 1 << (bits.min(64) - 1);
         let mean = inside.apply_with(ScalarOp::MaxSI, mean, -limit)?;
-        convert(
-            inside,
-            inside.apply_with(ScalarOp::MinSI, mean, limit - 1)?,
-            of,
-        )
+        let mean = inside.apply_with(ScalarOp::MinSI, mean, limit - 1)?;
+        convert(inside, mean, of)
     })
 }
 
 /// TOSA divides integers by a product with a reciprocal of 31 bits, and rounds that.
 fn scaled_mean<'f>(builder: &Builder<'f>, sum: Value<'f>, count: Value<'f>) -> Result<Value<'f>> {
-    let constant = |value| integer(builder, value, sum.type_ref());
-    let apply = |name, left, right| arithmetic(builder, name, left, right);
-    let zeros = builder.apply(ScalarOp::CtLz, &[apply("sub", count, constant(1)?)?])?;
-    let bits = apply("sub", constant(64)?, zeros)?;
-    let reciprocal = apply("divs", apply("shl", constant((1 << 30) + 1)?, bits)?, count)?;
-    let half = apply("shl", constant(1 << 29)?, bits)?;
-    let scaled = apply("add", apply("mul", sum, reciprocal)?, half)?;
-    apply("shrs", scaled, apply("add", bits, constant(30)?)?)
+    Scope::build(builder, |scope| {
+        let (sum, count) = (scope.number(sum), scope.number(count));
+        let bits = count.like(64) - (count - 1).apply(ScalarOp::CtLz);
+        let reciprocal = (count.like((1 << 30) + 1) << bits) / count;
+        let half = count.like(1 << 29) << bits;
+        (sum * reciprocal + half).apply_with(ScalarOp::ShrSI, bits + 30)
+    })
 }
 
 /// Combines `start` and each window of `input`, which is padded with `start`.
@@ -156,7 +152,7 @@ fn pool<'f>(
     op: Op<'f>,
     input: Value<'f>,
     start: Value<'f>,
-    combiner: &str,
+    combine: fn(&Builder<'f>, Value<'f>, Value<'f>) -> Result<Value<'f>>,
 ) -> Result<Value<'f>> {
     let (kernel, stride, pad): ([_; 2], [_; 2], [_; 4]) =
         (list(op, "kernel"), list(op, "stride"), list(op, "pad"));
@@ -170,11 +166,8 @@ fn pool<'f>(
     }
     let padded = filled(builder, &padded, start)?;
     let padded = part(padded, [pad[0], pad[2]], &sizes).insert(builder, input)?;
-    let window = filled(
-        builder,
-        &kernel.map(|size| Size::Static(size as usize)),
-        start,
-    )?;
+    let window = kernel.map(|size| Size::Static(size as usize));
+    let window = filled(builder, &window, start)?;
     let [n, y, x, channel, ky, kx] = std::array::from_fn(Quantity::index);
     let row = y * number(stride[0]) + ky.clone();
     let column = x * number(stride[1]) + kx.clone();
@@ -186,7 +179,7 @@ fn pool<'f>(
             access(window, [&ky, &kx]),
         ],
         &[Access::whole(filled(builder, &pooled, start)?)],
-        |inside, terms| Ok(vec![arithmetic(inside, combiner, terms[2], terms[0])?]),
+        |inside, terms| Ok(vec![combine(inside, terms[2], terms[0])?]),
     )?;
     generic.op.result()
 }
@@ -202,7 +195,7 @@ fn centered<'f>(
     map(builder, tensor, wide, |inside, element| {
         let element = convert(inside, element, wide)?;
         match wide.integer_bits() {
-            Some(_) => arithmetic(inside, "sub", element, point),
+            Some(_) => inside.apply(ScalarOp::SubI, &[element, point]),
             None => Ok(element),
         }
     })
@@ -213,21 +206,14 @@ fn zero_point<'f>(builder: &Builder<'f>, point: Value<'f>, wide: TypeRef<'f>) ->
 }
 
 fn accumulator<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> TypeRef<'f> {
-    match of.integer_bits().is_some() || of.element() == Some(F64) {
-        true => of,
-        false => builder.element_type(F32),
+    if of.integer_bits().is_some() || of.element() == Some(F64) {
+        return of;
     }
+    builder.element_type(F32)
 }
 
-/// The op of `arith` whose name is `stem` and the letter for the type.
-fn arithmetic<'f>(
-    builder: &Builder<'f>,
-    stem: &str,
-    left: Value<'f>,
-    right: Value<'f>,
-) -> Result<Value<'f>> {
-    let letter = left.type_ref().integer_bits().map_or('f', |_| 'i');
-    builder.apply(&format!("arith.{stem}{letter}"), &[left, right])
+fn add<'f>(builder: &Builder<'f>, left: Value<'f>, right: Value<'f>) -> Result<Value<'f>> {
+    Scope::build(builder, |scope| scope.number(left) + scope.number(right))
 }
 
 fn filled<'f>(builder: &Builder<'f>, sizes: &[Size<'f>], with: Value<'f>) -> Result<Value<'f>> {
@@ -236,11 +222,8 @@ fn filled<'f>(builder: &Builder<'f>, sizes: &[Size<'f>], with: Value<'f>) -> Res
 
 fn part<'f>(images: Value<'f>, [top, left]: [i64; 2], sizes: &[Size<'f>]) -> Slice<'f> {
     let offsets = [0, top, left, 0].map(Amount::Static).to_vec();
-    Slice::dense(
-        images,
-        offsets,
-        sizes.iter().map(|&size| size.into()).collect(),
-    )
+    let sizes = sizes.iter().map(|&size| size.into()).collect();
+    Slice::dense(images, offsets, sizes)
 }
 
 fn access<'f, const N: usize>(value: Value<'f>, subscripts: [&Quantity; N]) -> Access<'f> {
@@ -261,8 +244,5 @@ fn number(value: i64) -> Quantity {
 
 /// The verifier has checked its length.
 fn list<const N: usize>(op: Op, name: &str) -> [i64; N] {
-    let items = op.attribute(name).and_then(|list| list.as_integers());
-    items
-        .and_then(|items| items.try_into().ok())
-        .unwrap_or([1; N])
+    integer_list(op, name).try_into().unwrap_or([1; N])
 }
