@@ -27,11 +27,15 @@ VALGRIND := target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1 --l
 # The tests that valgrind watches: of the handles, the driver, the outliner and the JIT.
 WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures running::long
 
-.PHONY: demo test test-memory test-outside conformance lint lint-python bench-emit bench-rewrite bench-check setup setup-test setup-memory
+.PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-emit bench-rewrite bench-check setup setup-test setup-memory
 .NOTPARALLEL:
 
 demo: setup
 	cargo run --locked --release --example demo
+
+# The runtime of object files is checked in as bitcode. A test says when to make it again.
+runtime: setup
+	scripts/runtime.sh
 
 test: lint lint-python $(PEER)
 	cargo test --locked --workspace

@@ -4,7 +4,7 @@ mod argument;
 mod engine;
 mod output;
 mod program;
-mod runtime;
+mod symbols;
 
 pub use argument::{Argument, Arguments};
 pub use output::{Output, Results};

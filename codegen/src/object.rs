@@ -55,7 +55,8 @@ impl Object {
         let interface = Interface::new(name, module, &lowered)?;
         let helpers = lowered.module.edit(wide::call_helpers)?;
         let support = Support {
-            text: &(support::text(&interface, &lowered.failures, target) + &helpers),
+            wrappers: &support::wrappers(&interface, &lowered.failures, target),
+            builtins: &(support::builtins(target) + &helpers),
             exports: &interface.symbols().collect::<Vec<_>>(),
             data: &lowered.data,
         };

@@ -1,11 +1,12 @@
 //! The pipeline from a user's module to the LLVM dialect.
 
 use crate::abi::data::Data;
+use crate::abi::fault::Fault;
 use crate::abi::memory;
 use crate::lower::{entry, failure, globals, halves, libm, parts};
 use crate::safety::Trust;
 use crate::{KernelProfile, Signature, Target, fuse, kernel, safety};
-use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result};
+use opsmith_builder::{Builder, ErrorKind, Module, Op, Result};
 use opsmith_transforms::aliasing::order::order_overlaps;
 use opsmith_transforms::buffers::copies::{expand_copies, inline_scopes};
 use opsmith_transforms::buffers::lifetimes::free_buffers;
@@ -24,7 +25,7 @@ pub struct Lowered<'c> {
     /// The public functions. That at position `i` is entered through [`entry::entry_name`]`(i)`.
     pub signatures: Vec<Signature>,
     /// The error of each code that the module can fail with.
-    pub failures: Vec<Error>,
+    pub failures: Vec<Fault>,
     /// What each launch computes, by its number.
     pub kernels: Vec<KernelProfile>,
     pub data: Vec<Data>,
@@ -160,7 +161,7 @@ fn expand_to_scalars(module: &mut Module, has_own_vectors: bool) -> Result<()> {
 }
 
 /// Leaves only the LLVM dialect. Returns the error of each assertion.
-fn convert_to_llvm(module: &mut Module, has_own_vectors: bool) -> Result<Vec<Error>> {
+fn convert_to_llvm(module: &mut Module, has_own_vectors: bool) -> Result<Vec<Fault>> {
     module.run_passes("lower-affine, convert-scf-to-cf")?;
     let failures = module.edit(failure::lower_assertions)?;
     if has_own_vectors {

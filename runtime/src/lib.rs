@@ -1,6 +1,17 @@
-//! Memory and threads for compiled code. It needs no MLIR.
-#![allow(missing_docs, unsafe_code)]
+//! Memory and threads for the code that opsmith compiles. It needs no MLIR.
+//!
+//! [`portable`] holds all the logic, and asks a host for what only a system can give. [`process`] is
+//! the host of code that is compiled into this process. `standalone.rs` is the host of an object
+//! file, which gets it as [`BITCODE`].
+#![allow(unsafe_code)]
 
-pub mod arena;
-pub mod buffer;
-pub mod team;
+pub mod portable;
+pub mod process;
+#[cfg(test)]
+mod tests;
+
+/// `standalone.rs` and [`portable`] as LLVM bitcode for any 64-bit, little-endian target.
+///
+/// `make runtime` writes it. A build script could not, since LLVM cannot read the bitcode of a rustc
+/// that is later than itself.
+pub const BITCODE: &[u8] = include_bytes!("standalone.bc");

@@ -5,7 +5,7 @@ use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::{Element, Type};
 use opsmith_builder::{Builder, ErrorKind, Op, Result};
 
-pub use opsmith_runtime::arena::ALIGNMENT;
+pub use opsmith_runtime::portable::arena::ALIGNMENT;
 
 /// A smaller constant stays in the code, and in the cache whatever its layout.
 pub const LEAST_BYTES: usize = 32 * 1024;
@@ -32,7 +32,7 @@ impl Data {
                 format_args!("needs {length} bytes, but there is not enough memory"),
             )
         })?;
-        opsmith_runtime::buffer::prefer_huge_pages(memory.as_mut_ptr(), length);
+        opsmith_runtime::process::prefer_huge_pages(memory.as_mut_ptr(), length);
         memory.resize(length, 0);
         fill(&mut memory);
         all.push(Self {

@@ -1,11 +1,10 @@
-//! The functions that compiled code calls. `jit::runtime` implements them.
+//! The functions that compiled code calls. [`opsmith_runtime::portable::call`] implements them.
 
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::stock::ops::callee;
 
-/// Below about this many vector instructions, waking a thread costs more than it saves.
-pub const LEAST_PARALLEL_WORK: usize = 60_000;
+pub use opsmith_runtime::portable::call::LEAST_PARALLEL_WORK;
 
 /// A function of the runtime. Its parameters and results are all of one machine word.
 #[derive(Clone, Copy)]
@@ -16,7 +15,7 @@ pub enum Service {
     Free,
     /// `(position, bytes) -> address`: the memory for a result.
     Result,
-    /// `(code)`: notes that the call has failed. The first code counts.
+    /// `(code, left, right)`: notes that a check has failed on two numbers. The first failure counts.
     Fail,
     /// `() -> running`, which is zero once the call has failed.
     Running,
@@ -40,7 +39,7 @@ impl Service {
             Self::Allocate => ("opsmith_allocate", 1, 1),
             Self::Free => ("opsmith_free", 1, 0),
             Self::Result => ("opsmith_result", 2, 1),
-            Self::Fail => ("opsmith_fail", 1, 0),
+            Self::Fail => ("opsmith_fail", 3, 0),
             Self::Running => ("opsmith_running", 0, 1),
             Self::Launch => ("opsmith_launch", 7, 1),
         }
@@ -52,14 +51,10 @@ impl Service {
 
     pub fn declare_all(module: &Builder) -> Result<()> {
         let word = module.index_type();
-        Self::ALL
-            .map(Self::declaration)
-            .into_iter()
-            .try_for_each(|(name, parameters, results)| {
-                module
-                    .declare_function(name, &vec![word; parameters], &vec![word; results])
-                    .map(drop)
-            })
+        for (name, parameters, results) in Self::ALL.map(Self::declaration) {
+            module.declare_function(name, &vec![word; parameters], &vec![word; results])?;
+        }
+        Ok(())
     }
 
     pub fn call<'f>(self, builder: &Builder<'f>, arguments: &[Value<'f>]) -> Result<Op<'f>> {
@@ -77,6 +72,7 @@ impl Service {
         let result = self.call(builder, arguments)?.result()?;
         let succeeded =
             builder.compare_integers(IntegerPredicate::Ne, result, builder.index(0)?)?;
-        builder.assert(succeeded, message).map(|()| result)
+        builder.assert(succeeded, message)?;
+        Ok(result)
     }
 }

@@ -4,7 +4,7 @@ use crate::Parameter;
 use ndarray::{Array, ArrayView, ArrayViewMut, Dimension};
 use opsmith_builder::Native;
 use opsmith_builder::model::Element;
-use opsmith_runtime::buffer::Buffer;
+use opsmith_runtime::process::Buffer;
 use smallvec::SmallVec;
 use std::marker::PhantomData;
 
@@ -177,7 +177,7 @@ impl<'a> Argument<'a> {
             Layout::Scalar(words) => (words.as_mut_ptr().cast(), &row_major[..]),
             Layout::Strided(_, view, copy) => {
                 let buffer = bytes
-                    .and_then(|bytes| Buffer::of(self.element, bytes))
+                    .and_then(|bytes| Buffer::new(bytes, self.element.part().bytes()))
                     .ok_or("is too large to copy into row-major order")?;
                 // SAFETY: The buffer has the size and alignment of the view's elements.
                 unsafe { view.gather(buffer.pointer()) };

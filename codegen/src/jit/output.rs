@@ -6,7 +6,7 @@ use opsmith_builder::half::{bf16, f16};
 use opsmith_builder::model::Element;
 use opsmith_builder::num_complex::{Complex32, Complex64};
 use opsmith_builder::{Error, ErrorKind, Native, Result};
-use opsmith_runtime::buffer::Buffer;
+use opsmith_runtime::process::Buffer;
 
 /// One result of a call, whose type is known only at run time.
 pub struct Output {
@@ -28,7 +28,7 @@ impl std::fmt::Debug for Output {
 impl Output {
     /// # Safety
     ///
-    /// `buffer` must come from [`Buffer::of`] the parameter's element, and be initialised.
+    /// `buffer` must have the alignment of the parameter's element, and be initialised.
     pub(super) unsafe fn new(parameter: Parameter, shape: Vec<usize>, buffer: Buffer) -> Self {
         if parameter.r#type.element == Element::Bool {
             // SAFETY: The bytes are initialised. Compiled code defines only the low bit of each.

@@ -1,24 +1,22 @@
-//! A compiled module.
+//! Calls the functions of a compiled module from Rust, with arrays that are checked against each.
 
 use super::argument::List;
 use super::engine::Engine;
 use super::output::mismatch;
-use super::runtime::{self, Call, Slot};
-use super::{Arguments, Output, Results};
+use super::{Arguments, Output, Results, symbols};
 use crate::abi::data::Data;
+use crate::abi::fault::Fault;
 use crate::lower::entry::entry_name;
 use crate::pipeline::{Lowered, lower};
 use crate::safety::Trust;
 use crate::{KernelProfile, Parameter, Signature, Target};
-use opsmith_builder::{Error, Module, Result};
-use opsmith_runtime::arena::Arena;
-use opsmith_runtime::team::Team;
+use opsmith_builder::{Module, Result};
+use opsmith_runtime::portable::call::{self, Entry};
+use opsmith_runtime::process::{Process, Slot, Workspace};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, PoisonError};
-
-type Entry = unsafe extern "C" fn(*mut usize);
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The public functions of a module, as machine code.
 ///
@@ -27,9 +25,9 @@ type Entry = unsafe extern "C" fn(*mut usize);
 pub struct Program {
     functions: Vec<(Signature, Entry)>,
     by_name: FxHashMap<String, usize>,
-    failures: Vec<Error>,
+    failures: Vec<Fault>,
     threads: Option<NonZeroUsize>,
-    arenas: Mutex<Vec<(Arena, Team)>>,
+    workspaces: Mutex<Vec<Workspace>>,
     kernels: Mutex<Vec<KernelProfile>>,
     is_profiled: bool,
     _engine: Engine,
@@ -72,39 +70,24 @@ impl Program {
     }
 
     fn link(mut lowered: Lowered, target: &Target, symbols: &[(&str, *const ())]) -> Result<Self> {
-        let engine = Engine::new(
-            &mut lowered.module,
-            target,
-            runtime::symbols().chain(symbols.iter().copied()).chain(
-                lowered
-                    .data
-                    .iter()
-                    .map(|data| (data.name.as_str(), data.bytes().as_ptr().cast())),
-            ),
-        )?;
-        let by_name = lowered
-            .signatures
-            .iter()
-            .map(|signature| signature.name.clone())
-            .zip(0..)
-            .collect();
-        let entry = |position| -> Result<Entry> {
+        let data = lowered.data.iter();
+        let data = data.map(|data| (data.name.as_str(), data.bytes().as_ptr().cast()));
+        let symbols = symbols::all().chain(symbols.iter().copied()).chain(data);
+        let engine = Engine::new(&mut lowered.module, target, symbols)?;
+        let (mut functions, mut by_name) = (Vec::new(), FxHashMap::default());
+        for (position, signature) in lowered.signatures.into_iter().enumerate() {
             let address = engine.lookup(&entry_name(position))?;
             // SAFETY: Lowering gives each entry this signature.
-            Ok(unsafe { std::mem::transmute::<*const (), Entry>(address) })
-        };
-        let functions = lowered
-            .signatures
-            .into_iter()
-            .enumerate()
-            .map(|(position, signature)| Ok((signature, entry(position)?)))
-            .collect::<Result<_>>()?;
+            let entry = unsafe { std::mem::transmute::<*const (), Entry>(address) };
+            by_name.insert(signature.name.clone(), position);
+            functions.push((signature, entry));
+        }
         Ok(Self {
             functions,
             by_name,
             failures: lowered.failures,
             threads: target.threads,
-            arenas: Mutex::default(),
+            workspaces: Mutex::default(),
             kernels: lowered.kernels.into(),
             is_profiled: false,
             _engine: engine,
@@ -119,42 +102,26 @@ impl Program {
 
     /// Makes `calls`, and returns the time of each kernel that they ran, in the order of the module.
     pub fn profile<T>(&mut self, calls: impl FnOnce(&Self) -> T) -> (T, Vec<KernelProfile>) {
-        let blank = self
-            .kernels
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner);
-        blank.iter_mut().for_each(KernelProfile::clear);
+        lock(&self.kernels)
+            .iter_mut()
+            .for_each(KernelProfile::clear);
         self.is_profiled = true;
         let result = calls(self);
         self.is_profiled = false;
-        let kernels = self
-            .kernels
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner);
-        (
-            result,
-            kernels
-                .iter()
-                .filter(|kernel| kernel.launches > 0)
-                .cloned()
-                .collect(),
-        )
+        let mut kernels = lock(&self.kernels).clone();
+        kernels.retain(|kernel| kernel.launches > 0);
+        (result, kernels)
     }
 
     fn function(&self, name: &str) -> Result<&(Signature, Entry)> {
-        self.by_name
-            .get(name)
-            .map(|&position| &self.functions[position])
-            .ok_or_else(|| {
-                let names: Vec<_> = self
-                    .signatures()
-                    .map(|signature| format!("`{}`", signature.name))
-                    .collect();
-                mismatch(format!(
-                    "there is no public function `{name}`; the program has [{}]",
-                    names.join(", ")
-                ))
-            })
+        if let Some(&position) = self.by_name.get(name) {
+            return Ok(&self.functions[position]);
+        }
+        let names = self.signatures().map(|each| format!("`{}`", each.name));
+        let names = Vec::from_iter(names).join(", ");
+        Err(mismatch(format!(
+            "there is no public function `{name}`; the program has [{names}]"
+        )))
     }
 
     /// Calls the function `name`.
@@ -168,36 +135,30 @@ impl Program {
     /// failure, a mutable view may be partly written.
     pub fn call<'a, R: Results>(&self, name: &str, arguments: impl Arguments<'a>) -> Result<R> {
         let function @ (signature, _) = self.function(name)?;
+        let results = &signature.results;
         check_count(
             name,
             "results",
-            signature.results.len(),
-            R::COUNT.unwrap_or(signature.results.len()),
+            results.len(),
+            R::COUNT.unwrap_or(results.len()),
         )?;
-        let mut unchecked = signature.results.iter();
+        let mut unchecked = results.iter();
         R::check(&mut unchecked).map_err(|problem| {
-            let position = signature.results.len() - unchecked.len() - 1;
+            let position = results.len() - unchecked.len() - 1;
             mismatch(format!("`{name}`: result {position} is {problem}"))
         })?;
-        let mut slots: SmallVec<[_; 2]> = signature
-            .results
-            .iter()
-            .map(|_| Slot::Owned(None))
-            .collect();
-        let mut sizes = self
-            .run(function, &mut arguments.into_list(), &mut slots)?
-            .into_iter();
-        let output = |(parameter, slot): (&Parameter, Slot)| match (
-            sizes.by_ref().take(parameter.r#type.shape.len()).collect(),
-            slot,
-        ) {
-            (shape, Slot::Owned(Some(buffer))) => {
-                // SAFETY: The runtime made the buffer for this result, and the call has filled it.
-                Some(unsafe { Output::new(parameter.clone(), shape, buffer) })
-            }
-            _ => None,
+        let mut slots: SmallVec<[_; 2]> = results.iter().map(new_slot).collect();
+        let sizes = self.run(function, &mut arguments.into_list(), &mut slots)?;
+        let mut rest = &sizes[..];
+        let output = |(parameter, slot): (&Parameter, Slot)| {
+            let shape = rest.split_off(..parameter.r#type.shape.len())?;
+            let Slot::Owned(buffer) = slot else {
+                return None;
+            };
+            // SAFETY: The runtime made the buffer for this result, and the call has filled it.
+            Some(unsafe { Output::new(parameter.clone(), shape.into(), buffer) })
         };
-        R::take(&mut signature.results.iter().zip(slots).map_while(output))
+        R::take(&mut results.iter().zip(slots).map_while(output))
     }
 
     /// Calls the function `name`, and puts each result in a mutable view of the caller's.
@@ -221,12 +182,12 @@ impl Program {
             output
                 .check(parameter, true)
                 .map_err(|problem| mismatch(format!("`{name}`: result {position} {problem}")))?;
-            let block = output
-                .block()
-                .filter(|_| !parameter.r#type.shape.contains(&None));
-            slots.push(block.map_or(Slot::Owned(None), |(pointer, bytes)| {
-                Slot::Lent(pointer.expose_provenance(), bytes)
-            }));
+            slots.push(match output.block() {
+                Some((pointer, bytes)) if !parameter.r#type.shape.contains(&None) => {
+                    Slot::Lent(pointer.expose_provenance(), bytes)
+                }
+                _ => new_slot(parameter),
+            });
         }
         let sizes = self.run(function, &mut arguments.into_list(), &mut slots)?;
         let mut rest = &sizes[..];
@@ -240,7 +201,7 @@ impl Program {
             }
         }
         for (output, slot) in outputs.iter_mut().zip(&slots) {
-            if let Slot::Owned(Some(buffer)) = slot {
+            if let Slot::Owned(buffer) = slot {
                 // SAFETY: The output is writable, and has the type and shape of the result.
                 unsafe { output.fill_from(buffer) }
             }
@@ -255,64 +216,58 @@ impl Program {
         arguments: &mut List,
         slots: &mut [Slot],
     ) -> Result<SmallVec<[usize; 8]>> {
-        let name = &signature.name;
-        check_count(
-            name,
-            "arguments",
-            signature.arguments.len(),
-            arguments.len(),
-        )?;
+        let (name, parameters) = (&signature.name, &signature.arguments);
+        check_count(name, "arguments", parameters.len(), arguments.len())?;
         let mut frame = SmallVec::<[usize; 32]>::new();
-        for (position, (argument, parameter)) in
-            arguments.iter_mut().zip(&signature.arguments).enumerate()
-        {
-            let passed = argument
+        for (position, (argument, parameter)) in arguments.iter_mut().zip(parameters).enumerate() {
+            let unfit = |problem| mismatch(format!("`{name}`: argument {position} {problem}"));
+            argument
                 .check(parameter, parameter.written)
-                .and_then(|()| argument.pass(parameter, &mut frame));
-            passed
-                .map_err(|problem| mismatch(format!("`{name}`: argument {position} {problem}")))?;
+                .map_err(unfit)?;
+            argument.pass(parameter, &mut frame).map_err(unfit)?;
         }
         let sizes = frame.len();
-        frame.resize(
-            sizes
-                + signature
-                    .results
-                    .iter()
-                    .map(|result| result.r#type.shape.len())
-                    .sum::<usize>(),
-            0,
-        );
+        let ranks = signature.results.iter().map(|each| each.r#type.shape.len());
+        frame.resize(sizes + ranks.sum::<usize>(), 0);
 
-        let arenas = || self.arenas.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut arena = arenas().pop().unwrap_or_default();
-        let profile = self.is_profiled.then_some(&self.kernels);
-        let failure = Call::new(&signature.results, self.threads, &mut arena, profile, slots)
-            .enter(|| {
-                // SAFETY: The frame has the entry's layout, and each argument in it has the type, sizes
-                // and strides of its parameter and is writable if need be. The code checks all else.
-                unsafe { entry(frame.as_mut_ptr()) }
-            });
-        arena.0.recycle();
-        arenas().push(arena);
-        if let Some(code) = failure {
-            return Err(self.failures[code].clone());
+        let mut workspace = lock(&self.workspaces).pop().unwrap_or_default();
+        let record = |launch: usize, time, work| lock(&self.kernels)[launch].add(time, work);
+        let mut host = Process {
+            workspace: &mut workspace,
+            slots,
+            threads: self.threads,
+            profiler: self.is_profiled.then_some(&record),
+        };
+        // SAFETY: The frame has the entry's layout, and each argument in it has the type, sizes and
+        // strides of its parameter and is writable if need be. The code checks all else.
+        let outcome = unsafe { call::run(&mut host, *entry, frame.as_mut_ptr()) };
+        lock(&self.workspaces).push(workspace);
+        outcome.map_err(|failure| self.failures[failure.code].error_with(failure.numbers))?;
+        for (argument, parameter) in arguments.iter_mut().zip(parameters) {
+            if parameter.written {
+                argument.finish();
+            }
         }
-        arguments
-            .iter_mut()
-            .zip(&signature.arguments)
-            .filter(|(_, parameter)| parameter.written)
-            .for_each(|(argument, _)| argument.finish());
         Ok(frame[sizes..].into())
     }
 }
 
+/// Asks for memory that can become a `Vec` of the result's elements.
+fn new_slot(result: &Parameter) -> Slot {
+    Slot::Wanted(result.r#type.element.part().bytes())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn check_count(name: &str, what: &str, expected: usize, found: usize) -> Result<()> {
-    match expected == found {
-        true => Ok(()),
-        false => Err(mismatch(format!(
+    if expected != found {
+        return Err(mismatch(format!(
             "`{name}`: the number of {what} is {expected}, but the call has {found}"
-        ))),
+        )));
     }
+    Ok(())
 }
 
 impl std::fmt::Debug for Program {

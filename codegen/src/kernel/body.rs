@@ -3,6 +3,7 @@
 use super::lanes::{Lanes, Vectors, uniform};
 use super::nest::lane_element;
 use super::{Kernel, balance, math};
+use crate::abi::fault::{Evidence, message_of};
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Op, Result, Value};
@@ -140,22 +141,8 @@ impl<'f> Cell<'_, 'f> {
                 )]);
             }
             ("cf.assert", &[holds]) => {
-                let (never, always) = (self.boolean(false)?, self.boolean(true)?);
-                let fails = vectors.select(
-                    active.unwrap_or(always),
-                    vectors.select(holds, never, always)?,
-                    never,
-                )?;
-                let message = op
-                    .attribute("msg")
-                    .and_then(|message| message.as_text())
-                    .unwrap_or_default();
-                return builder
-                    .assert(
-                        builder.apply_with(ScalarOp::XorI, vectors.any(fails)?, 1)?,
-                        &message,
-                    )
-                    .map(|()| Vec::new());
+                self.assert(&vectors, op, holds, active)?;
+                return Ok(Vec::new());
             }
             ("arith.addi", &[left, right])
                 if [left, right]
@@ -216,6 +203,49 @@ impl<'f> Cell<'_, 'f> {
             .results(&types.collect::<Result<Vec<_>>>()?);
 
         Ok(new.build()?.results().map(wrap).collect())
+    }
+
+    /// Fails unless `holds` in each active lane, with the numbers of the first in which it does not.
+    fn assert(
+        &self,
+        vectors: &Vectors<'f>,
+        assertion: Op<'f>,
+        holds: Lanes<'f>,
+        active: Option<Lanes<'f>>,
+    ) -> Result<()> {
+        let (never, always) = (self.boolean(false)?, self.boolean(true)?);
+        let fails = vectors.select(holds, never, always)?;
+        let fails = vectors.select(active.unwrap_or(always), fails, never)?;
+        // A test that is made outside the kernel does not bring its sides.
+        let is_known =
+            |side| self.values.contains_key(side) || self.kernel.captures.contains_key(side);
+        let evidence = Evidence::of(assertion);
+        let evidence = evidence
+            .as_ref()
+            .filter(|found| found.comparisons.as_flattened().iter().all(is_known));
+        let message = message_of(assertion);
+        vectors
+            .builder
+            .if_else(vectors.any(fails)?, &[], |&builder, has_failed| {
+                if has_failed {
+                    if let Some(evidence) = evidence {
+                        let vectors = Vectors {
+                            builder,
+                            ..*vectors
+                        };
+                        let first = |side| vectors.first(fails, self.look_up(side));
+                        let [left, right] = evidence.sides(&builder, first)?;
+                        builder.assert(
+                            builder.compare_integers(evidence.predicate, left, right)?,
+                            &message,
+                        )?;
+                    }
+                    // This tells LLVM that the branch never comes back.
+                    builder.assert(builder.truth(false)?, &message)?;
+                }
+                Ok(Vec::new())
+            })?;
+        Ok(())
     }
 
     fn load(

@@ -110,6 +110,25 @@ impl<'f> Vectors<'f> {
         any_lane(&self.builder, mask.value())
     }
 
+    /// The integer in the first lane that is set in `mask`. To index the vector would take a stack slot.
+    pub fn first(&self, mask: Lanes<'f>, integers: Lanes<'f>) -> Result<Value<'f>> {
+        if let Lanes::Uniform(integer) = integers {
+            return Ok(integer);
+        }
+        let (builder, integers) = (&self.builder, self.vector(integers)?);
+        let least_where = |mask, numbers: Value<'f>| {
+            let greatest = builder.constant(Constant::Integer(-1), numbers.type_ref())?;
+            let kept = builder.apply(ScalarOp::Select, &[mask, numbers, greatest])?;
+            reduce(builder, "#vector.kind<minui>", kept)
+        };
+        let steps = self.steps(builder.element_type(Element::I32))?;
+        let lane = self.vector(Lanes::Uniform(least_where(self.vector(mask)?, steps)?))?;
+        least_where(
+            builder.compare_integers(IntegerPredicate::Eq, steps, lane)?,
+            integers,
+        )
+    }
+
     pub fn tail(&self, count: Value<'f>) -> Result<Tail<'f>> {
         let builder = &self.builder;
         let clamped = builder.apply_with(ScalarOp::MinSI, count, i32::MAX.into())?;
@@ -306,11 +325,15 @@ pub fn any_lane<'f>(builder: &Builder<'f>, mask: Value<'f>) -> Result<Value<'f>>
     if !mask.type_ref().is_vector() {
         return Ok(mask);
     }
+    reduce(builder, "#vector.kind<or>", mask)
+}
+
+fn reduce<'f>(builder: &Builder<'f>, kind: &str, vector: Value<'f>) -> Result<Value<'f>> {
     builder
         .op("vector.reduction")
-        .attribute("kind", builder.parse_attribute("#vector.kind<or>")?)
-        .operands(&[mask])
-        .value(mask.type_ref().element_type())
+        .attribute("kind", builder.parse_attribute(kind)?)
+        .operands(&[vector])
+        .value(vector.type_ref().element_type())
 }
 
 /// The lanes `picks` of the two vectors laid end to end.

@@ -14,8 +14,10 @@ use std::ptr::{NonNull, null_mut};
 
 /// What makes a module stand alone.
 pub struct Support<'a> {
-    /// LLVM IR to link with it.
-    pub text: &'a str,
+    /// LLVM IR that calls the module's entries, and joins them to the runtime.
+    pub wrappers: &'a str,
+    /// LLVM IR of the functions that the back end may call of its own accord.
+    pub builtins: &'a str,
     /// The only symbols that other objects see.
     pub exports: &'a [&'a str],
     pub data: &'a [Data],
@@ -29,7 +31,12 @@ pub fn emit(module: &mut Module, target: &Target, support: Support) -> Result<Ob
         for data in support.data {
             embed(unit.module.0, data)?;
         }
-        link(unit.module.0, support.text)?;
+        link(unit.module.0, support.wrappers.as_bytes())?;
+        link(unit.module.0, opsmith_runtime::BITCODE)?;
+        unit.context.check()?;
+        // What this system does not use of the runtime may need what its C library does not have.
+        unit.keep_only(support.exports)?;
+        link(unit.module.0, support.builtins.as_bytes())?;
     }
     unit.context.check()?;
     unit.hide_all_but(support.exports);
@@ -64,28 +71,20 @@ unsafe fn embed(module: LLVMModuleRef, data: &Data) -> Result<()> {
     Ok(())
 }
 
-/// Adds the LLVM IR `text` to `module`. A clash of symbols goes to the context's handler.
+/// Adds `code`, which is LLVM IR or bitcode, to `module`. A clash of symbols goes to the context's handler.
 ///
 /// # Safety
 ///
 /// `module` must be live.
-unsafe fn link(module: LLVMModuleRef, text: &str) -> Result<()> {
+unsafe fn link(module: LLVMModuleRef, code: &[u8]) -> Result<()> {
     // SAFETY: The parser only borrows the buffer, and the linker takes over what was parsed.
     unsafe {
-        let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
-            text.as_ptr().cast(),
-            text.len(),
-            c"support".as_ptr(),
-        );
+        let (start, name) = (code.as_ptr().cast(), c"support".as_ptr());
+        let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, code.len(), name);
         let buffer = Owned(buffer, LLVMDisposeMemoryBuffer);
-        let (mut parsed, mut message) = (null_mut(), null_mut());
-        if LLVMParseIRInContext2(
-            LLVMGetModuleContext(module),
-            buffer.0,
-            &mut parsed,
-            &mut message,
-        ) != 0
-        {
+        let (context, mut parsed, mut message) =
+            (LLVMGetModuleContext(module), null_mut(), null_mut());
+        if LLVMParseIRInContext2(context, buffer.0, &mut parsed, &mut message) != 0 {
             return Err(failure(take(message, LLVMDisposeMessage)));
         }
         LLVMSetDataLayout(parsed, LLVMGetDataLayoutStr(module));

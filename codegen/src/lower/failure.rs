@@ -1,14 +1,15 @@
 //! Lowers `cf.assert` to an early return, where stock MLIR would abort the process.
 
+use crate::abi::fault::{Evidence, Fault, to_word};
 use crate::abi::services::Service;
 use opsmith_builder::ir::{Block, TypeRef};
-use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Value};
+use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::stock::ops::function_type;
 use opsmith_transforms::stock::ops::{callee, is_defined_function, poison};
 use rustc_hash::FxHashSet;
 
 /// Returns the error of each failure code.
-pub fn lower_assertions(builder: &Builder) -> Result<Vec<Error>> {
+pub fn lower_assertions(builder: &Builder) -> Result<Vec<Fault>> {
     let functions: Vec<_> = builder.block()?.ops().filter(is_defined_function).collect();
     let may_fail = |op: &Op| matches!(op.name(), "cf.assert" | "func.call" | "func.call_indirect");
     let fallible: FxHashSet<_> = functions
@@ -42,12 +43,13 @@ pub fn lower_assertions(builder: &Builder) -> Result<Vec<Error>> {
         {
             let builder = builder.at(assertion);
             let exit = *exit.insert(exit.map_or_else(|| exit_of(&builder, function), Ok)?);
-            branch_on(&builder, function, assertion, exit, failures.len())?;
-            let message = assertion
-                .attribute("msg")
-                .and_then(|message| message.as_text())
-                .unwrap_or_default();
-            failures.push(Error::new(ErrorKind::Runtime, message).at(assertion.location().place()));
+            failures.push(branch_on(
+                &builder,
+                function,
+                assertion,
+                exit,
+                failures.len(),
+            )?);
         }
     }
     Ok(failures)
@@ -83,14 +85,19 @@ fn branch_on<'f>(
     assertion: Op<'f>,
     exit: Block<'f>,
     code: usize,
-) -> Result<()> {
+) -> Result<Fault> {
     let passed = builder.add_block_after(builder.block()?)?;
     while let Some(next) = assertion.next() {
         builder.at_end(passed).move_here(next)?;
     }
     let failed = builder.add_block(function, 0, &[])?;
     let failing = builder.at_end(failed);
-    Service::Fail.call(&failing, &[failing.index(code as i128)?])?;
+    let evidence = Evidence::of(assertion);
+    let [left, right] = match &evidence {
+        Some(evidence) => evidence.sides(&failing, |side| to_word(&failing, side))?,
+        None => [failing.index(0)?; 2],
+    };
+    Service::Fail.call(&failing, &[failing.index(code as i128)?, left, right])?;
     failing.op("cf.br").successors(&[exit]).build()?;
     builder
         .op("cf.cond_br")
@@ -98,5 +105,7 @@ fn branch_on<'f>(
         .segments(&[1, 0, 0])
         .successors(&[passed, failed])
         .build()?;
-    builder.erase(assertion)
+    let fault = Fault::new(assertion, evidence.as_ref());
+    builder.erase(assertion)?;
+    Ok(fault)
 }

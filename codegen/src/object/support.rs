@@ -1,45 +1,76 @@
-//! The LLVM IR that makes lowered code stand alone: the runtime, a function for C around each entry,
-//! and the messages.
+//! The LLVM IR that joins lowered code to the runtime and to C: a function around each entry, and the
+//! messages. The functions that it calls are those of `standalone.rs` in the runtime.
 
 use super::interface::{Extent, Function, Interface, Operand, Passed};
 use crate::Target;
-use crate::abi::services::{LEAST_PARALLEL_WORK, Service};
+use crate::abi::fault::Fault;
 use crate::lower::entry::entry_name;
-use opsmith_builder::Error;
 use opsmith_builder::model::Element;
 use std::num::NonZeroUsize;
 
-/// Those that the runtime's launch reads. Any after them are for profiling.
-const LAUNCH_PARAMETERS: usize = 5;
+const RUNTIME: &str = "
+    declare i64 @opsmith_run(ptr, ptr, ptr, ptr, i64)
+    declare void @opsmith_deliver(i64, ptr, ptr, ptr, ptr, i64)
+    declare i1 @opsmith_is_array(ptr, i64, i64)
+    declare i1 @opsmith_are_apart(ptr, i64, i64)
+";
 
-pub fn text(interface: &Interface, failures: &[Error], target: &Target) -> String {
-    let threads = target.threads.map_or(usize::MAX, NonZeroUsize::get);
-    let ignored = ", i64".repeat(Service::Launch.declaration().1 - LAUNCH_PARAMETERS);
-    let mut text = include_str!("runtime.ll")
-        .replace("$IGNORED", &ignored)
-        .replace("$LEAST_PARALLEL_WORK", &LEAST_PARALLEL_WORK.to_string())
-        .replace("$MOST_THREADS", &threads.to_string());
-    text += match target.has_thread_locals() {
-        true => include_str!("thread_local.ll"),
-        false => include_str!("thread_key.ll"),
-    };
-    text += include_str!("overlap.ll");
-    text += include_str!("rounding.ll");
+/// Stable Rust has no thread-local variable without `std`.
+const CALL_IN_THREAD_LOCAL: &str = "
+    @current.call = internal thread_local global ptr null
+    define ptr @opsmith_current_call() {
+      %place = call ptr @llvm.threadlocal.address(ptr @current.call)
+      %call = load ptr, ptr %place
+      ret ptr %call
+    }
+    define void @opsmith_set_current_call(ptr %call) {
+      %place = call ptr @llvm.threadlocal.address(ptr @current.call)
+      store ptr %call, ptr %place
+      ret void
+    }
+";
+
+const CALL_UNDER_KEY: &str = "
+    declare ptr @opsmith_keyed_call()
+    declare void @opsmith_set_keyed_call(ptr)
+    define ptr @opsmith_current_call() {
+      %call = call ptr @opsmith_keyed_call()
+      ret ptr %call
+    }
+    define void @opsmith_set_current_call(ptr %call) {
+      call void @opsmith_set_keyed_call(ptr %call)
+      ret void
+    }
+";
+
+/// What LLVM calls for instructions that a CPU lacks, and that a C library may lack too.
+pub fn builtins(target: &Target) -> String {
+    let mut text = include_str!("rounding.ll").to_owned();
     // Apple's own helpers are in its C library, and have another calling convention.
     if !target.is_apple() {
         text += include_str!("halves.ll");
     }
+    text
+}
 
+pub fn wrappers(interface: &Interface, faults: &[Fault], target: &Target) -> String {
+    let threads = target.threads.map_or(usize::MAX, NonZeroUsize::get);
+    let mut text = RUNTIME.to_owned();
+    text += if target.has_thread_locals() {
+        CALL_IN_THREAD_LOCAL
+    } else {
+        CALL_UNDER_KEY
+    };
     // A status is a position in this list.
     let mut messages = vec!["success".to_owned()];
-    messages.extend(failures.iter().map(Error::to_string));
+    messages.extend(faults.iter().map(|fault| fault.error.to_string()));
     for (position, function) in interface.functions.iter().enumerate() {
         let wrapper = Wrapper {
             function,
             messages: &mut messages,
             body: String::new(),
         };
-        text += &wrapper.define(&entry_name(position));
+        text += &wrapper.define(&entry_name(position), threads);
     }
     text + &status_message(&interface.status_message, messages)
 }
@@ -197,7 +228,7 @@ impl Wrapper<'_> {
         if !argument.is_by_value() {
             self.require(
                 format!(
-                    "call i1 @runtime.is_array(ptr {first}, i64 {rank}, i64 {})",
+                    "call i1 @opsmith_is_array(ptr {first}, i64 {rank}, i64 {})",
                     element.bytes()
                 ),
                 format!("`{name}` is null, or has sizes that no array can have"),
@@ -221,30 +252,22 @@ impl Wrapper<'_> {
         arrays.sort_by_key(|array| !array.is_written);
         let count = arrays.len();
         let written = arrays.iter().filter(|array| array.is_written).count();
-        let table = self.value(format!("alloca [{count} x %Array]"));
-        for (
-            position,
-            Array {
-                words,
-                rank,
-                element,
-                ..
-            },
-        ) in arrays.into_iter().enumerate()
-        {
-            let (entry, bytes) = (self.word(&table, 3 * position), element.bytes());
+        let table = self.value(format!("alloca [{count} x [3 x i64]]"));
+        for (position, array) in arrays.iter().enumerate() {
+            let row = self.word(&table, 3 * position);
+            let (rank, bytes) = (array.rank, array.element.bytes());
             self.push(format!(
-                "store %Array {{ ptr null, i64 {rank}, i64 {bytes} }}, ptr {entry}"
+                "store [3 x i64] [i64 0, i64 {rank}, i64 {bytes}], ptr {row}"
             ));
-            self.push(format!("store ptr {words}, ptr {entry}"));
+            self.push(format!("store ptr {}, ptr {row}", array.words));
         }
         self.require(
-            format!("call i1 @runtime.are_apart(ptr {table}, i64 {written}, i64 {count})"),
+            format!("call i1 @opsmith_are_apart(ptr {table}, i64 {written}, i64 {count})"),
             "an array that is written overlaps another, or itself".into(),
         );
     }
 
-    fn define(mut self, entry: &str) -> String {
+    fn define(mut self, entry: &str, most_threads: usize) -> String {
         let (function, mut words) = (self.function, 0);
         let results = function.results();
         // The caller may free each after any failure, so this comes before all checks.
@@ -278,14 +301,14 @@ impl Wrapper<'_> {
         }
         self.require_apart(arrays);
         let status = self.value(format!(
-            "call i32 @runtime.run(ptr @{entry}, ptr %frame, ptr %slots, ptr %threads)"
+            "call i64 @opsmith_run(ptr @{entry}, ptr %frame, ptr %slots, ptr %threads, i64 {most_threads})"
         ));
         for (slot, result) in results.iter().enumerate() {
             let (name, rank) = (&result.name, result.parameter.r#type.shape.len());
             if result.is_dynamic() {
                 let (slot, sizes) = (self.word("%slots", slot), self.word("%frame", words));
                 self.push(format!(
-                    "call void @runtime.deliver(i32 {status}, ptr {slot}, ptr %{name}, ptr {sizes}, ptr %{name}_sizes, i64 {rank})"
+                    "call void @opsmith_deliver(i64 {status}, ptr {slot}, ptr %{name}, ptr {sizes}, ptr %{name}_sizes, i64 {rank})"
                 ));
             }
             words += rank;
@@ -300,7 +323,8 @@ impl Wrapper<'_> {
             define signext i32 @{}({}) noinline optnone {{
               %frame = alloca [{words} x i64]
               %slots = alloca [{} x ptr]
-              {}ret i32 {status}
+              {}%status = trunc i64 {status} to i32
+              ret i32 %status
             }}\n",
             function.symbol,
             parameters.join(", "),

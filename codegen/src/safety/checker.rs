@@ -86,7 +86,14 @@ impl<'f> Checker<'f> {
         }
     }
 
-    /// Requires `0 <= low` and `high < size`.
+    pub fn not_negative(&self, quantity: &Quantity, fault: &str) -> Result<()> {
+        if Quantity::from(0).is_at_most(quantity) {
+            return Ok(());
+        }
+        self.check(IntegerPredicate::Sge, quantity, &0.into(), fault)
+    }
+
+    /// Requires `0 <= low` and `high < size`, where `low` is at most `high`.
     pub fn inside(
         &self,
         low: &Quantity,
@@ -94,13 +101,20 @@ impl<'f> Checker<'f> {
         size: &Quantity,
         fault: &str,
     ) -> Result<()> {
-        self.at_most(&0.into(), low, fault)?;
-        self.at_most(&(high.clone() + 1.into()), size, fault)
+        // Unsigned, a negative position is too large.
+        let may_be_negative = !Quantity::from(0).is_at_most(low);
+        if may_be_negative {
+            self.check(IntegerPredicate::Ult, low, size, fault)?;
+        }
+        if (may_be_negative && low == high) || (high.clone() + 1.into()).is_at_most(size) {
+            return Ok(());
+        }
+        self.check(IntegerPredicate::Ult, high, size, fault)
     }
 
     /// Requires a value that can be the size of a dimension.
     pub fn is_size(&self, size: &Quantity) -> Result<()> {
-        self.at_most(&0.into(), size, "a size is negative")?;
+        self.not_negative(size, "a size is negative")?;
         match size.as_variable() {
             Some(_) => Ok(()),
             None => self.at_most(size, &i128::from(i64::MAX).into(), "a size is too large"),
@@ -114,27 +128,17 @@ impl<'f> Checker<'f> {
         right: &Quantity,
         fault: &str,
     ) -> Result<()> {
-        if self
-            .unless_empty
-            .iter()
-            .any(|extent| extent.as_constant() == Some(0))
-        {
+        let (builder, extents) = (&self.builder, &self.unless_empty);
+        if extents.iter().any(|extent| extent.as_constant() == Some(0)) {
             return Ok(());
         }
-        let mut holds =
-            self.builder
-                .compare_integers(predicate, self.wide(left)?, self.wide(right)?)?;
-        for extent in self
-            .unless_empty
-            .iter()
-            .filter(|extent| extent.as_constant().is_none())
-        {
-            let is_empty = self.builder.compare_integers(
-                IntegerPredicate::Eq,
-                self.wide(extent)?,
-                self.wide(&0.into())?,
-            )?;
-            holds = self.builder.apply(ScalarOp::OrI, &[holds, is_empty])?;
+        let compare = |predicate, left: &Quantity, right: &Quantity| {
+            builder.compare_integers(predicate, self.wide(left)?, self.wide(right)?)
+        };
+        let mut holds = compare(predicate, left, right)?;
+        for extent in extents.iter().filter(|each| each.as_constant().is_none()) {
+            let is_empty = compare(IntegerPredicate::Eq, extent, &0.into())?;
+            holds = builder.apply(ScalarOp::OrI, &[holds, is_empty])?;
         }
         self.assert(holds, fault)
     }
@@ -150,14 +154,12 @@ impl<'f> Checker<'f> {
             Step::Variable(variable) => {
                 let value = self.symbols.value(variable)?;
                 let is_index = value.type_ref() == builder.index_type();
-                builder
-                    .op(if is_index {
-                        "arith.index_cast"
-                    } else {
-                        "arith.extsi"
-                    })
-                    .operands(&[value])
-                    .value(of)
+                let cast = if is_index {
+                    ScalarOp::IndexCast
+                } else {
+                    ScalarOp::ExtSI
+                };
+                builder.op(cast).operands(&[value]).value(of)
             }
             Step::Apply(Operator::FloorDiv, left, right) => floor_quotient(builder, left?, right?),
             Step::Apply(Operator::Mod, left, right) => {

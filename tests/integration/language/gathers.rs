@@ -24,17 +24,21 @@ fn a_gather_is_checked() {
             |f, [x, ids]| Ok([f.emit(take(x, take(ids, ids)))?]),
             [&array![1, 2, 0]],
         );
-        let message = "`take`: `x` is read out of range in dimension 0";
+        let message = |index: i64| {
+            format!(
+                "`take`: `x` is read out of range in dimension 0: the index is {index}, but the size is 256"
+            )
+        };
         cases.fails(
             [&x, &array![-1i8]],
             |f, [x, ids]| Ok([f.emit(take(x, ids))?]),
-            message,
+            &message(-1),
         );
         for id in [256, 1 << 32, u64::MAX] {
             cases.fails(
                 [&x, &array![0, id]],
                 |f, [x, ids]| Ok([f.emit(take(x, ids))?]),
-                message,
+                &message(id as i64),
             );
         }
     });

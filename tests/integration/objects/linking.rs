@@ -90,7 +90,11 @@ fn check_driver(target: Target, compiler: &str, emulator: &str) {
         assert_eq!(found.map(bits), expected.map(bits), "{single:e}");
     }
 
-    let failure = |result: Result<ArrayD<f32>>| result.unwrap_err().to_string();
+    // The message of a status is fixed, so it lacks the numbers at the end.
+    let failure = |result: Result<ArrayD<f32>>| {
+        let error = result.unwrap_err().to_string();
+        error.rsplit_once(": ").unwrap().0.to_owned()
+    };
     let expected = [
         &failure(fast.call(
             "pick",

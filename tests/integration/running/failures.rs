@@ -47,6 +47,8 @@ fn a_failure_in_any_lane_or_thread_is_an_error() {
           return %rows : tensor<?xi32>
         }");
     let table = array![5, 6];
+    let ids = array![0, 1, 0, 1, 1, 9, 7, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3];
+    paths.fails("gather", (&table, &ids), "the index is 9,");
     for length in [1, 37, 1_000_003] {
         let (ones, least) = (
             Array1::<i32>::ones(length),
@@ -60,12 +62,64 @@ fn a_failure_in_any_lane_or_thread_is_an_error() {
             };
             paths.fails("divide", (&least, &with(0)), "division by zero");
             paths.fails("divide", (&least, &with(-1)), "division overflows");
-            paths.fails("gather", (&table, &with(2)), "out of range");
-            paths.fails("gather", (&table, &with(-1)), "out of range");
+            for index in [2, -1] {
+                let fault = format!("out of range: the index is {index}, but the size is 2");
+                paths.fails("gather", (&table, &with(index)), &fault);
+            }
         }
-        paths.fails("divide", (&ones, &table), "differs from");
+        let fault = format!("differs from dimension 0 of operand 0: 2 != {length}");
+        paths.fails("divide", (&ones, &table), &fault);
         paths.gives("divide", (&least, &ones), least.clone());
         paths.gives("gather", (&table, &ones), Array1::from_elem(length, 6));
+    }
+}
+
+#[test]
+fn a_failure_gives_the_numbers_to_blame() {
+    let paths = Paths::new(
+        r#"func.func @slice(%x: tensor<?xi32>, %first: index, %count: index, %step: index) -> tensor<?xi32> {
+          %y = tensor.extract_slice %x[%first] [%count] [%step] : tensor<?xi32> to tensor<?xi32>
+          return %y : tensor<?xi32>
+        }
+        func.func @fifth(%x: tensor<?xi32>) -> i32 {
+          %four = arith.constant 4 : index
+          %y = tensor.extract %x[%four] : tensor<?xi32>
+          return %y : i32
+        }
+        func.func @masked(%table: tensor<?x?xi32>, %row: index, %ids: tensor<?xi32>) -> tensor<?xi32> {
+          %zero = arith.constant 0 : i32
+          %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%ids : tensor<?xi32>) {
+          ^bb0(%id: i32):
+            %column = arith.index_cast %id : i32 to index
+            %read = tensor.extract %table[%row, %column] : tensor<?x?xi32>
+            %is_padding = arith.cmpi slt, %id, %zero : i32
+            %chosen = arith.select %is_padding, %zero, %read : i32
+            linalg.yield %chosen : i32
+          } -> tensor<?xi32>
+          return %y : tensor<?xi32>
+        }
+        func.func @own(%a: index, %b: index) {
+          %same = arith.cmpi eq, %a, %b : index
+          cf.assert %same, "mine"
+          return
+        }"#,
+    );
+    let (x, table) = (array![1, 2, 3], array![[1, 2, 3], [4, 5, 6]]);
+    let beyond = |index: &str, size| format!("the index is {index}, but the size is {size}");
+    paths.fails("slice", (&x, -2i64, 1i64, 1i64), &beyond("-2", 3));
+    paths.fails("slice", (&x, 1i64, 3i64, 2i64), &beyond("5", 3));
+    let huge = beyond("9223372036854775807 or more", 3);
+    paths.fails("slice", (&x, 1i64, 5i64, 1i64 << 62), &huge);
+    paths.fails("fifth", &x, &beyond("4", 3));
+    paths.fails(
+        "masked",
+        (&table, 1i64, &array![-1, 2, 7, 8]),
+        &beyond("7", 3),
+    );
+    paths.fails("masked", (&table, 6i64, &array![-1, 2]), &beyond("6", 2));
+    for program in &paths.0 {
+        let error = program.call::<()>("own", (1i64, 2i64)).unwrap_err();
+        assert_eq!(error.message(), "mine");
     }
 }
 
@@ -90,7 +144,7 @@ fn an_impossible_allocation_is_an_error() {
     );
     paths.fails("zeros", (1i64 << 30, 1i64 << 30), "not enough memory");
     paths.fails("zeros", (1i64 << 32, 1i64 << 32), "not enough memory");
-    paths.fails("zeros", (-1i64, -1i64), "negative");
+    paths.fails("zeros", (-1i64, -1i64), "negative: -1 < 0");
     paths.fails("stack", (1i64 << 60, 0i64), "not enough memory");
     paths.fails("splat", (), "not enough memory");
     paths.gives("stack", (5_000_000i64, 7i64), 0);

@@ -42,7 +42,7 @@ impl<'f> Checker<'f> {
             .filter_map(|(place, subscript, size)| Some((place, subscript.as_index()?, size)))
         {
             let (first, extent) = extents[index].get_or_insert((place.clone(), size.clone()));
-            self.equal(extent, size, &format!("{place} differs from {first}"))?;
+            self.equal(size, extent, &format!("{place} differs from {first}"))?;
         }
         let Some(extents) = extents.into_iter().map(|found| Some(found?.1)).collect() else {
             return self.doubt("has a loop whose extent no operand gives");

@@ -142,7 +142,7 @@ pub fn concat(checker: &mut Checker) -> Result<()> {
 pub fn pad(checker: &mut Checker) -> Result<()> {
     let [low, high] = padding(checker.op).map(|side| checker.symbols.amounts(&side));
     for padding in low.iter().chain(&high) {
-        checker.at_most(&0.into(), padding, "the padding is negative")?;
+        checker.not_negative(padding, "the padding is negative")?;
     }
     let shape = checker.shape(checker.op.operands()[0])?;
     let sides = low.into_iter().zip(high);

@@ -1,11 +1,9 @@
-//! Shares the tiles of a kernel among rayon's threads.
+//! Brings rayon's threads to a kernel.
 //!
 //! A kernel may last only microseconds, less than it takes to wake a thread. So the caller never
 //! waits for a helper that has not started, and a helper stays a moment for the next kernel.
 
-use smallvec::SmallVec;
 use std::error::Error;
-use std::ops::Range;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 use std::sync::{Arc, LazyLock};
@@ -16,9 +14,6 @@ const PATIENCE: Duration = Duration::from_micros(100);
 
 /// A wait longer than this many spins may be for a thread that needs this core.
 const SPINS: u32 = 256;
-
-/// Computes a range of tiles. It gets the seat of its thread, which is below their number.
-type Compute<'a> = &'a (dyn Fn(usize, Range<usize>) + Sync);
 
 /// The helpers of one call after another.
 #[derive(Default)]
@@ -34,28 +29,10 @@ struct Board {
     busy: AtomicUsize,
 }
 
-/// The next tile of a thread's share, and its end, on a cache line of their own.
-#[repr(align(128))]
-struct Share(AtomicUsize, usize);
-
 struct Job<'a> {
-    compute: Compute<'a>,
-    shares: SmallVec<[Share; 4]>,
-    seats: AtomicUsize,
-}
-
-impl Job<'_> {
-    /// Each thread starts on its own share, whose data its cache may still hold, and then helps others.
-    fn work(&self, seat: usize) {
-        let (before, after) = self.shares.split_at(seat);
-        for Share(next, end) in after.iter().chain(before) {
-            // Half of what is left: few calls, and small ones at the end for the threads to even out.
-            let stop = |start: usize| (start < *end).then(|| start + ((end - start) / 2).max(1));
-            while let Ok(start) = next.fetch_update(Relaxed, Relaxed, stop) {
-                (self.compute)(seat, start..stop(start).unwrap_or(start));
-            }
-        }
-    }
+    work: &'a (dyn Fn(usize) + Sync),
+    seats: usize,
+    next_seat: AtomicUsize,
 }
 
 /// The threads of the current pool, which are none if the system refuses to start them.
@@ -65,10 +42,10 @@ pub fn pool_size() -> usize {
         let started = rayon::ThreadPoolBuilder::new().build_global();
         started.err().is_none_or(|error| error.source().is_none())
     });
-    match rayon::current_thread_index().is_some() || *STARTS {
-        true => rayon::current_num_threads(),
-        false => 0,
+    if rayon::current_thread_index().is_none() && !*STARTS {
+        return 0;
     }
+    rayon::current_num_threads()
 }
 
 /// Waits until `is_over`, without sleeping.
@@ -85,27 +62,24 @@ fn spin(mut is_over: impl FnMut() -> bool) {
 }
 
 impl Team {
-    /// Computes each of `tiles` once, on at most `threads` threads. `compute` must not unwind.
-    pub fn share(&self, threads: usize, tiles: usize, compute: Compute) {
-        let edge = |seat: usize| tiles / threads * seat + (tiles % threads).min(seat);
+    /// Calls `work(0)`, while helpers that come in time take the other seats. It must not unwind.
+    pub fn fill_seats(&self, seats: usize, work: &(dyn Fn(usize) + Sync)) {
         let job = Job {
-            compute,
-            shares: (0..threads)
-                .map(|seat| Share(edge(seat).into(), edge(seat + 1)))
-                .collect(),
-            seats: 1.into(),
+            work,
+            seats,
+            next_seat: 1.into(),
         };
         let board = &self.0;
         board
             .job
             .store(std::ptr::from_ref(&job).cast_mut().cast(), SeqCst);
         board.round.fetch_add(1, SeqCst);
-        for _ in board.hired.load(SeqCst)..threads - 1 {
+        for _ in board.hired.load(SeqCst)..seats.saturating_sub(1) {
             board.hired.fetch_add(1, SeqCst);
             let board = Arc::clone(board);
             rayon::spawn(move || board.help());
         }
-        job.work(0);
+        work(0);
         board.job.store(std::ptr::null_mut(), SeqCst);
         spin(|| board.busy.load(SeqCst) == 0);
     }
@@ -119,15 +93,14 @@ impl Board {
             // SAFETY: The caller takes its job down and then waits until none is busy, so a job that a
             // busy helper finds lasts until that helper is done.
             if let Some(job) = unsafe { self.job.load(SeqCst).as_ref() }
-                && let seat = job.seats.fetch_add(1, Relaxed)
-                && seat < job.shares.len()
+                && let seat = job.next_seat.fetch_add(1, Relaxed)
+                && seat < job.seats
             {
-                job.work(seat);
+                (job.work)(seat);
             }
             self.busy.fetch_sub(1, SeqCst);
-            let (deadline, is_new) = (Instant::now() + PATIENCE, || {
-                self.round.load(SeqCst) != round
-            });
+            let deadline = Instant::now() + PATIENCE;
+            let is_new = || self.round.load(SeqCst) != round;
             spin(|| is_new() || Instant::now() > deadline);
             if !is_new() {
                 self.hired.fetch_sub(1, SeqCst);

@@ -1,7 +1,8 @@
-//! Raw memory that is freed when it is dropped.
+//! Raw memory from Rust's allocator, on huge pages where it is large.
 
-use opsmith_model::Element;
+use crate::portable::arena::Heap;
 use std::alloc::{self, Layout};
+use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 /// Memory with the layout of a `Vec` of some element type.
@@ -30,14 +31,12 @@ impl Buffer {
         Some(Self { pointer, layout })
     }
 
-    pub fn of(element: Element, bytes: usize) -> Option<Self> {
-        Self::new(bytes, element.part().bytes())
-    }
-
+    /// Its start.
     pub fn pointer(&self) -> *mut u8 {
         self.pointer.as_ptr()
     }
 
+    /// Its size.
     pub fn bytes(&self) -> usize {
         self.layout.size()
     }
@@ -49,6 +48,23 @@ impl Drop for Buffer {
             // SAFETY: It was allocated with this layout.
             unsafe { alloc::dealloc(self.pointer(), self.layout) }
         }
+    }
+}
+
+/// The heap of the temporaries in this process.
+#[derive(Default)]
+pub struct Pages;
+
+// SAFETY: Each block is a buffer of its own, with the alignment of a word.
+unsafe impl Heap for Pages {
+    fn allocate(bytes: usize) -> Option<NonNull<u8>> {
+        Some(ManuallyDrop::new(Buffer::new(bytes, align_of::<usize>())?).pointer)
+    }
+
+    unsafe fn free(pointer: NonNull<u8>, bytes: usize) {
+        // SAFETY: `allocate` has made the same layout.
+        let layout = unsafe { Layout::from_size_align_unchecked(bytes, align_of::<usize>()) };
+        drop(Buffer { pointer, layout });
     }
 }
 
