@@ -46,10 +46,24 @@ pub use opsmith_builder::{
     Generic, IntoValues, Module, Native, Op, Operand, Operands, Place, Result, Size, Value, Values,
     half, melior, memref, num_complex, scalar, tensor,
 };
+/// The command line, as in the `main` of a tool of your own:
+///
+/// ```no_run
+/// use opsmith::prelude::*;
+///
+/// /// Does nothing yet.
+/// #[pass]
+/// fn tidy(_: &mut Module) {}
+///
+/// fn main() -> std::process::ExitCode {
+///     Tool::new("my-opt").pass(tidy).main()
+/// }
+/// ```
+///
 #[cfg(feature = "cli")]
 pub use opsmith_cli::Tool;
 pub use opsmith_macros::{dialect, op, pass, rewrite};
-pub use opsmith_transforms::inventory::{self, inventory};
+pub use opsmith_transforms::inventory;
 pub use opsmith_transforms::{Structured, TileEach, Tiling, lower_to_affine};
 #[cfg(feature = "codegen")]
 pub use {
@@ -60,6 +74,32 @@ pub use {
         Target,
     },
 };
+
+/// Counts the ops of `module`, and makes a function of each configuration.
+///
+/// In a module that has TTIR ops, only those count. [`inventory::Inventory::new`] takes another focus.
+///
+/// ```
+/// use opsmith::prelude::*;
+///
+/// let context = Context::new();
+/// let source = "func.func @f(%x: f32, %y: f32) -> f32 {
+///     %sum = arith.addf %x, %y : f32
+///     %double = arith.addf %sum, %sum : f32
+///     return %double : f32
+/// }";
+/// let inventory = opsmith::inventory(&Module::parse(&context, source)?)?;
+/// assert_eq!((inventory.counts.instances(), inventory.counts.configurations), (2, 1));
+/// assert!(inventory.ops().contains("func.func @arith_addf_0"));
+/// # Ok::<(), opsmith::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the functions do not verify together, as when `module` refers to a symbol that it lacks.
+pub fn inventory<'c>(module: &Module<'c>) -> Result<inventory::Inventory<'c>> {
+    inventory::Inventory::new(module, opsmith_ttir::FOCUS)
+}
 
 /// What the macros expand to. It is no part of the API.
 #[doc(hidden)]
@@ -77,8 +117,8 @@ pub mod dialect {
 /// The op library: constructors and patterns for MLIR's dialects, and our own.
 pub mod dialects {
     pub use opsmith_dialects::{
-        Einsum, affine, any, arith, bufferization, cf, complex, einsum, func, linalg, math, memref,
-        nn, scf, tensor, tm_tensor, tosa, vector,
+        Einsum, affine, any, arith, bufferization, cf, complex, einsum, func, linalg, loops, math,
+        memref, nn, scf, tensor, tm_tensor, tosa, vector,
     };
     pub use opsmith_transforms::raise::raise;
     pub use opsmith_ttir as ttir;

@@ -11,7 +11,7 @@ use crate::report::Failure;
 use folder::{Dumps, Folder};
 use opsmith_builder::Context;
 use opsmith_builder::ir::{Style, Verified};
-use opsmith_transforms::inventory::Counts;
+use opsmith_transforms::inventory::{Counts, Inventory};
 use opsmith_ttir as ttir;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ const PREPROCESSED: &str = "preprocessed.mlir";
 ///
 /// For DIR/NAME.mlir it writes preprocessed.mlir, ops.mlir and a report into DIR/NAME/.
 #[derive(clap::Args)]
-pub struct Inventory {
+pub struct InventoryCommand {
     /// An MLIR file, `-` for standard input, or a directory of `.mlir` files
     path: PathBuf,
     /// Where the folder NAME goes [default: beside the file]
@@ -49,7 +49,7 @@ struct Done {
     json: Option<serde_json::Value>,
 }
 
-impl Inventory {
+impl InventoryCommand {
     pub fn execute(&self, tool: &Tool) -> Result<(), Failure> {
         if self.path != Path::new("-") && self.path.is_dir() {
             return directory::execute(self, tool);
@@ -79,11 +79,13 @@ impl Inventory {
             });
             // The dumps are wanted most when a later pass fails.
             dumps.written?;
-            dumps.folder.map_or(Ok(()), Folder::commit)?;
+            if let Some(folder) = dumps.folder {
+                folder.commit()?;
+            }
             module = outcome.map_err(failed)?;
         }
         let list = || {
-            let inventory = opsmith_transforms::inventory::inventory(&module)?;
+            let inventory = Inventory::new(&module, ttir::FOCUS)?;
             let json = self.json.then(|| json::file(&source.name, &inventory));
             Ok((inventory, json))
         };

@@ -29,18 +29,6 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 /// A program with opsmith's command line, and dialects and passes of its own.
-///
-/// ```no_run
-/// use opsmith::prelude::*;
-///
-/// /// Does nothing yet.
-/// #[pass]
-/// fn tidy(_: &mut Module) {}
-///
-/// fn main() -> std::process::ExitCode {
-///     Tool::new("my-opt").pass(tidy).main()
-/// }
-/// ```
 #[derive(Debug)]
 pub struct Tool {
     name: &'static str,
@@ -68,7 +56,7 @@ struct CommandLine {
 enum Command {
     Run(run::Run),
     Compile(compile::Compile),
-    Inventory(inventory::Inventory),
+    Inventory(inventory::InventoryCommand),
     Describe(describe::Describe),
     Graph(graph::Graph),
     /// Print the script that completes this command line in a shell

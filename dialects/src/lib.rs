@@ -8,6 +8,7 @@ mod classes;
 mod constant;
 mod einsum;
 pub mod linalg;
+pub mod loops;
 pub mod nn;
 mod stock;
 pub mod tm_tensor;

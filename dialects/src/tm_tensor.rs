@@ -3,12 +3,8 @@
 //! Each op takes tensors and gives one for each of its `outputs`, or takes memrefs and writes them.
 
 mod best;
-#[doc(hidden)]
-pub mod loops;
-#[doc(hidden)]
-pub mod lower;
-#[doc(hidden)]
-pub mod merge;
+mod lower;
+mod region;
 mod verify;
 
 pub use ops::*;
@@ -75,7 +71,7 @@ mod ops {
     #[op(
         destination = outputs,
         verify = verify::sort,
-        lower = merge::sort,
+        lower = lower::sort,
         format = "attr-dict `dimension` `(` $dimension `)`
             (`ins` `(` $inputs^ `:` type($inputs) `)`)?
             `outs` `(` $outputs `:` type($outputs) `)` $region (`->` type($result)^)?"

@@ -1,19 +1,4 @@
 //! Which ops a module uses, and at which types and attributes.
-//!
-//! ```
-//! use opsmith::prelude::*;
-//!
-//! let context = Context::new();
-//! let source = "func.func @f(%x: f32, %y: f32) -> f32 {
-//!     %sum = arith.addf %x, %y : f32
-//!     %double = arith.addf %sum, %sum : f32
-//!     return %double : f32
-//! }";
-//! let inventory = opsmith::inventory(&Module::parse(&context, source)?)?;
-//! assert_eq!((inventory.counts.instances(), inventory.counts.configurations), (2, 1));
-//! assert!(inventory.ops().contains("func.func @arith_addf_0"));
-//! # Ok::<(), opsmith::Error>(())
-//! ```
 
 mod cost;
 mod counts;
@@ -24,12 +9,12 @@ mod symbols;
 
 pub use cost::Cost;
 pub use counts::Counts;
+pub use instances::Focus;
 
-use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Shape;
-use opsmith_builder::{Module, Result};
+use opsmith_builder::{Module, Result, Value};
 
-/// The ops of one module. See [`inventory`].
+/// The ops of one module.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Inventory<'c> {
@@ -56,15 +41,15 @@ pub struct Configuration {
     /// Its properties and attributes by name, as MLIR writes them.
     pub attributes: Vec<(String, String)>,
     /// Its operands, and then the values from outside that its regions use.
-    pub operands: Vec<Port>,
+    pub operands: Vec<ValueSummary>,
     /// Its results.
-    pub results: Vec<Port>,
+    pub results: Vec<ValueSummary>,
 }
 
 /// An operand or a result of a [`Configuration`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Port {
+pub struct ValueSummary {
     /// Its type, as MLIR writes it.
     pub r#type: String,
     /// The type of its elements. Any type that has no shape is its own element.
@@ -75,8 +60,9 @@ pub struct Port {
     pub is_constant: bool,
 }
 
-impl Port {
-    fn new(of: TypeRef, is_constant: bool) -> Self {
+impl ValueSummary {
+    fn new(value: Value, is_constant: bool) -> Self {
+        let of = value.type_ref();
         Self {
             r#type: of.to_string(),
             element: of.element_type().to_string(),
@@ -86,34 +72,32 @@ impl Port {
     }
 }
 
-/// Counts the ops of `module`, and makes a function of each configuration.
-///
-/// In a module that has TTIR ops, only those count.
-///
-/// # Errors
-///
-/// If the functions do not verify together, as when `module` refers to a symbol that it lacks.
-pub fn inventory<'c>(module: &Module<'c>) -> Result<Inventory<'c>> {
-    // Ops can be copied only within a module, so the functions replace the ops of a clone.
-    let mut module = module.clone();
-    let (counts, configurations) = module.edit(|builder| -> Result<_> {
-        let original = functions::set_aside(builder)?;
-        let ops = instances::find(original);
-        let groups = key::group(&ops);
-        let counts = Counts::new(ops.iter().map(|op| op.name()), groups.len());
-        let configurations = functions::build(builder, groups, counts.prefix())?;
-        builder.erase(original)?;
-        Ok((counts, configurations))
-    })?;
-    module.verify()?;
-    Ok(Inventory {
-        counts,
-        configurations,
-        module,
-    })
-}
+impl<'c> Inventory<'c> {
+    /// Counts the ops of `module`, and makes a function of each configuration.
+    ///
+    /// # Errors
+    ///
+    /// If the functions do not verify together, as when `module` refers to a symbol that it lacks.
+    pub fn new(module: &Module<'c>, focus: Focus) -> Result<Self> {
+        // Ops can be copied only within a module, so the functions replace the ops of a clone.
+        let mut module = module.clone();
+        let (counts, configurations) = module.edit(|builder| -> Result<_> {
+            let original = functions::set_aside(builder)?;
+            let ops = instances::find(original, focus);
+            let groups = key::group(&ops, focus);
+            let counts = Counts::new(focus, ops.iter().map(|op| (op.name(), 1)), groups.len());
+            let configurations = functions::build(builder, groups, &counts)?;
+            builder.erase(original)?;
+            Ok((counts, configurations))
+        })?;
+        module.verify()?;
+        Ok(Self {
+            counts,
+            configurations,
+            module,
+        })
+    }
 
-impl Inventory<'_> {
     /// The text of `ops.mlir`: [`module`](Self::module), with an empty line between functions.
     pub fn ops(&self) -> String {
         let problems = self.configurations.iter().filter_map(|each| {

@@ -39,9 +39,9 @@ fn is_extension(op: Op, name: &str) -> bool {
 
 /// Whether `op` has an attribute whose meaning is not known.
 pub fn has_unknown(op: Op) -> bool {
-    let declared = op.description().map_or(&[][..], |it| it.attributes);
+    let description = op.description();
     op.attributes().into_iter().any(|(name, value)| {
-        declared.iter().all(|slot| slot.name != name)
+        description.is_none_or(|declared| !declared.has_attribute(name))
             && !is_remark(op, name, value)
             && !is_extension(op, name)
     })

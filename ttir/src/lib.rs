@@ -18,6 +18,13 @@ pub use ops::*;
 pub use passes::{normalization, passes};
 
 use opsmith_builder::dialect::Dialect;
+use opsmith_transforms::inventory::Focus;
+
+/// Makes an inventory count the ops of TTIR and name them as Tenstorrent's own does.
+pub const FOCUS: Focus = Focus {
+    prefix: "ttir.",
+    constants: &["ttir.full"],
+};
 
 /// `ttir`, and the two dialects whose wrappers, types and attributes its files have.
 pub fn dialects() -> [&'static Dialect; 3] {

@@ -142,6 +142,11 @@ pub struct AttributeSlot {
 }
 
 impl Description {
+    /// Whether it declares an attribute of this name. An op may carry others too.
+    pub fn has_attribute(&self, name: &str) -> bool {
+        self.attributes.iter().any(|slot| slot.name == name)
+    }
+
     /// Registers its dialect, unless that has been done or it is a stock op.
     pub(super) fn ensure_registered(&self, builder: &Builder) -> Result<()> {
         match self.dialect {

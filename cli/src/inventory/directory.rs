@@ -3,7 +3,7 @@
 //! Nothing can go on after a crash, so a copy of this process does the files, and writes a line about
 //! each to a journal. If that ends early, another takes over after the file that it was at.
 
-use super::{Done, Inventory, PREPROCESSED, conclude, json, text};
+use super::{Done, InventoryCommand, PREPROCESSED, conclude, json, text};
 use crate::Tool;
 use crate::output::Outputs;
 use crate::report::Failure;
@@ -23,7 +23,7 @@ const JOURNAL: &str = "OPSMITH_INVENTORY_JOURNAL";
 /// A line of the journal: a file's folder, ops, configurations and JSON, or nothing if it failed.
 type Entry = Option<(String, Vec<(String, usize)>, usize, Option<Value>)>;
 
-pub fn execute(options: &Inventory, tool: &Tool) -> Result<(), Failure> {
+pub fn execute(options: &InventoryCommand, tool: &Tool) -> Result<(), Failure> {
     let fail = |problem| Failure::new(options.path.display(), problem);
     let paths = models(&options.path).map_err(|error| fail(format!("cannot read: {error}")))?;
     if paths.is_empty() {
@@ -34,14 +34,12 @@ pub fn execute(options: &Inventory, tool: &Tool) -> Result<(), Failure> {
         return work(options, tool, &paths, journal.as_ref()).map_err(untracked);
     }
     let (mut files, mut details, mut failed) = (Vec::new(), Vec::new(), Vec::new());
-    for (path, entry) in paths
-        .iter()
-        .zip(entries(options, tool, &paths).map_err(untracked)?)
-    {
+    let entries = entries(options, tool, &paths).map_err(untracked)?;
+    for (path, entry) in paths.iter().zip(entries) {
         match entry {
             Some((folder, ops, configurations, json)) => {
-                let mut counts = Counts::default();
-                (counts.ops, counts.configurations) = (ops, configurations);
+                let ops = ops.iter().map(|(name, count)| (name.as_str(), *count));
+                let counts = Counts::new(opsmith_ttir::FOCUS, ops, configurations);
                 files.push((format!("{folder}/{PREPROCESSED}"), counts));
                 details.extend(json);
             }
@@ -69,7 +67,7 @@ pub fn execute(options: &Inventory, tool: &Tool) -> Result<(), Failure> {
 }
 
 /// Has all files done, and gives the entry of each.
-fn entries(options: &Inventory, tool: &Tool, paths: &[PathBuf]) -> io::Result<Vec<Entry>> {
+fn entries(options: &InventoryCommand, tool: &Tool, paths: &[PathBuf]) -> io::Result<Vec<Entry>> {
     let (temporary, _) = Temporary::new(&env::temp_dir(), 0o600)?;
     let journal = temporary.path();
     if !tool.is_process {
@@ -84,11 +82,8 @@ fn entries(options: &Inventory, tool: &Tool, paths: &[PathBuf]) -> io::Result<Ve
         };
         // With status 1 it has given its own reason.
         if status.code() != Some(1) {
-            Failure::new(
-                path.display(),
-                format!("the work on it ended with {status}"),
-            )
-            .report();
+            let problem = format!("the work on it ended with {status}");
+            Failure::new(path.display(), problem).report();
         }
         append(journal, &None)?;
     }
@@ -107,7 +102,12 @@ fn run_copy(journal: &Path) -> io::Result<ExitStatus> {
 }
 
 /// Does the files that `journal` has no line for.
-fn work(options: &Inventory, tool: &Tool, paths: &[PathBuf], journal: &Path) -> io::Result<()> {
+fn work(
+    options: &InventoryCommand,
+    tool: &Tool,
+    paths: &[PathBuf],
+    journal: &Path,
+) -> io::Result<()> {
     let (style, start) = ("{bar:30} {pos}/{len} {wide_msg}", read(journal)?.len());
     let bar = ProgressBar::new(paths.len() as u64)
         .with_style(ProgressStyle::with_template(style).expect("it is a template"))
@@ -115,12 +115,14 @@ fn work(options: &Inventory, tool: &Tool, paths: &[PathBuf], journal: &Path) -> 
     for path in paths.iter().skip(start) {
         bar.set_message(path.display().to_string());
         let done = (options.file(tool, path)).map_err(|failure| bar.suspend(|| failure.report()));
-        let entry =
-            |Done {
-                 folder,
-                 counts,
-                 json,
-             }| { (shown(&folder), counts.ops, counts.configurations, json) };
+        let entry = |done: Done| {
+            let Counts {
+                ops,
+                configurations,
+                ..
+            } = done.counts;
+            (shown(&done.folder), ops, configurations, done.json)
+        };
         append(journal, &done.ok().map(entry))?;
         bar.inc(1);
     }
@@ -130,10 +132,8 @@ fn work(options: &Inventory, tool: &Tool, paths: &[PathBuf], journal: &Path) -> 
 
 fn append(journal: &Path, entry: &Entry) -> io::Result<()> {
     let line = serde_json::to_string(entry)? + "\n";
-    fs::File::options()
-        .append(true)
-        .open(journal)?
-        .write_all(line.as_bytes())
+    let mut file = fs::File::options().append(true).open(journal)?;
+    file.write_all(line.as_bytes())
 }
 
 fn read(journal: &Path) -> io::Result<Vec<Entry>> {

@@ -1,6 +1,6 @@
 //! Inventories as JSON.
 
-use opsmith_transforms::inventory::{Configuration, Cost, Counts, Inventory, Port};
+use opsmith_transforms::inventory::{Configuration, Cost, Counts, Inventory, ValueSummary};
 use serde_json::{Map, Value, json};
 
 pub fn file(source: &str, inventory: &Inventory) -> Value {
@@ -30,8 +30,8 @@ fn ops(counts: &Counts) -> Value {
 
 fn configuration((each, cost): (&Configuration, Cost)) -> Value {
     let attributes = each.attributes.iter().cloned();
-    let operand = |operand: &Port| {
-        let mut fields = port(operand);
+    let operand = |operand: &ValueSummary| {
+        let mut fields = summary(operand);
         fields["constant"] = operand.is_constant.into();
         fields
     };
@@ -41,12 +41,12 @@ fn configuration((each, cost): (&Configuration, Cost)) -> Value {
         "instances": each.instances,
         "attributes": Map::from_iter(attributes.map(|(name, text)| (name, text.into()))),
         "operands": Value::from_iter(each.operands.iter().map(operand)),
-        "results": Value::from_iter(each.results.iter().map(port)),
+        "results": Value::from_iter(each.results.iter().map(summary)),
         "operations": cost.operations,
         "bytes": cost.bytes,
     })
 }
 
-fn port(port: &Port) -> Value {
-    json!({ "type": port.r#type, "element": port.element, "shape": port.shape })
+fn summary(value: &ValueSummary) -> Value {
+    json!({ "type": value.r#type, "element": value.element, "shape": value.shape })
 }

@@ -190,14 +190,14 @@ fn unmasked(scores: Value<'_>) -> Option<Vec<(Value<'_>, Mask<'_>)>> {
         input(scalar).unwrap_or(scalar).as_constant() == Some(Constant::Float(f64::NEG_INFINITY))
     };
     let ways = match (operation.name(), &operation.operands()[..]) {
-        ("arith.addf", &[left, right]) => vec![
+        (ScalarOp::AddF, &[left, right]) => vec![
             whole(left).zip(input(right).map(Mask::Plain)),
             whole(right).zip(input(left).map(Mask::Plain)),
         ],
-        ("arith.select", &[mask, seen, hidden]) if is_hidden(hidden) => {
+        (ScalarOp::Select, &[mask, seen, hidden]) if is_hidden(hidden) => {
             vec![whole(seen).zip(input(mask).map(Mask::Plain))]
         }
-        ("arith.select", &[mask, hidden, seen]) if is_hidden(hidden) => {
+        (ScalarOp::Select, &[mask, hidden, seen]) if is_hidden(hidden) => {
             vec![whole(seen).zip(input(mask).map(Mask::Hiding))]
         }
         _ => return None,

@@ -1,11 +1,9 @@
 //! Lowers `tm_tensor.topk`: by insertion if it keeps few elements, and else by sorting.
 
-use super::loops::{
-    compared_floats, copy, dimension, evaluate, is_nan, moved, nest, results, store, whole,
-};
-use super::merge::sorted;
+use super::region::{compared_floats, dimension, evaluate};
 use crate::affine;
 use crate::arith::{self, CmpIPredicate};
+use crate::loops::{copy, is_nan, moved, nest, results, sorted, store, whole};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 
@@ -43,10 +41,8 @@ fn displaces<'f>(f: &Builder<'f>, op: Op<'f>, new: Entry<'f>, old: Entry<'f>) ->
     if compared_floats(op).is_some() {
         // A NaN displaces no number, so it comes after all of them.
         let (new, old) = (is_nan(f, new[0])?, is_nan(f, old[0])?);
-        is_earlier = f.apply(
-            ScalarOp::Select,
-            &[f.emit(arith::xori(new, old))?, old, is_earlier],
-        )?;
+        let differ = f.emit(arith::xori(new, old))?;
+        is_earlier = f.apply(ScalarOp::Select, &[differ, old, is_earlier])?;
     }
     f.apply(ScalarOp::Select, &[is_tied, is_earlier, wins])
 }
@@ -77,12 +73,8 @@ fn insert<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f
 fn sort<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f>]) -> Result<()> {
     let (input, axis) = (op.operand_group("inputs")[0], dimension(op));
     let (mut sizes, start, front) = (f.dimensions(input)?, f.size(count)?, whole(f, kept[0])?);
-    let behind = |f: &Builder<'f>, index| {
-        f.emit(affine::apply(
-            [index, start],
-            "affine_map<(d0)[s0] -> (d0 + s0)>",
-        ))
-    };
+    let sum = "affine_map<(d0)[s0] -> (d0 + s0)>";
+    let behind = |f: &Builder<'f>, index| f.emit(affine::apply([index, start], sum));
     sizes[axis] = match (sizes[axis], count) {
         (Size::Static(length), Size::Static(count)) => Size::Static(length + count),
         (length, _) => Size::Dynamic(behind(f, f.size(length)?)?),
@@ -96,8 +88,10 @@ fn sort<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f>]
     })?;
     nest(f, &whole(f, input)?, &mut all, &mut |f, position, all| {
         let place = moved(position, axis, behind(f, position[axis])?);
-        let mut pairs = candidate(f, op, position)?.into_iter().zip(all);
-        pairs.try_for_each(|(value, array)| store(f, value, array, &place))
+        for (value, array) in candidate(f, op, position)?.into_iter().zip(all) {
+            store(f, value, array, &place)?;
+        }
+        Ok(())
     })?;
     let all = sorted(f, all, axis, &|f, pairs| {
         let [left, right] = [0, 1].map(|side| [pairs[0][side], pairs[1][side]]);

@@ -1,9 +1,9 @@
 //! How much a configuration computes and touches, read from its form in linalg.
 
-use super::Inventory;
+use super::{Focus, Inventory};
 use opsmith_builder::dialect::lower_op;
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::Element;
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Generic, Op, Value};
 use rustc_hash::FxHashSet;
 
@@ -25,18 +25,19 @@ pub fn of(inventory: &Inventory) -> Vec<Cost> {
         let mut functions = body.flat_map(|body| body.ops());
         let configurations = inventory.configurations.iter();
         let costs = configurations.map(|each| match each.problem {
-            None => cost(builder, functions.next()?),
+            None => cost(builder, functions.next()?, inventory.counts.focus),
             Some(_) => None,
         });
         costs.map(Option::unwrap_or_default).collect()
     })
 }
 
-fn cost<'f>(builder: &Builder<'f>, function: Op<'f>) -> Option<Cost> {
+fn cost<'f>(builder: &Builder<'f>, function: Op<'f>, focus: Focus) -> Option<Cost> {
     let body = function.body(0)?;
     let bytes = bytes(body.last()?.previous()?);
-    let lowered = lower_op(builder, function).ok();
-    let operations = lowered.and_then(|()| sum(body.ops().map(operations)));
+    let is_lowered = lower_op(builder, function).is_ok();
+    let computing = body.ops().filter(|&op| !focus.is_constant(op));
+    let operations = sum(computing.map(operations)).filter(|_| is_lowered);
     Some(Cost { operations, bytes })
 }
 
@@ -112,11 +113,21 @@ enum Kind {
 }
 
 fn kind(op: Op) -> Kind {
-    const CONVERSIONS: [&str; 5] = ["ext", "trunc", "tofp", "fpto", "cast"];
+    use ScalarOp::*;
+    if op.is_terminator() || Focus::default().is_constant(op) {
+        return Kind::Free;
+    }
+    match op.scalar() {
+        Some(ExtSI | ExtUI | ExtF | ScalingExtF | TruncI | TruncF | ScalingTruncF) => {
+            return Kind::Free;
+        }
+        Some(SIToFP | UIToFP | FPToSI | FPToUI | IndexCast | IndexCastUI | Bitcast) => {
+            return Kind::Free;
+        }
+        Some(_) => return Kind::Arithmetic,
+        None => {}
+    }
     match op.name().split_once('.').unwrap_or_default() {
-        _ if op.is_terminator() || super::instances::is_constant(op) => Kind::Free,
-        ("arith", name) if CONVERSIONS.iter().any(|part| name.contains(part)) => Kind::Free,
-        ("arith" | "math" | "complex", _) => Kind::Arithmetic,
         ("tensor", "generate") | ("memref", "atomic_rmw" | "generic_atomic_rmw") => Kind::Unknown,
         ("tensor" | "memref" | "bufferization" | "cf", _) | ("affine", "apply") => Kind::Free,
         _ => Kind::Unknown,

@@ -1,26 +1,26 @@
 //! The numbers of an inventory, and the reports of them.
 
+use super::Focus;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
-pub(super) const TTIR: &str = "ttir.";
-
 /// How often each op occurs, in one module or in several.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Counts {
     /// The full name and the instances of each op, in order of first appearance.
     pub ops: Vec<(String, usize)>,
     /// How many configurations there are. For several modules it is the sum.
     pub configurations: usize,
+    pub(super) focus: Focus,
 }
 
 impl Counts {
-    pub(super) fn new<'a>(names: impl Iterator<Item = &'a str>, configurations: usize) -> Self {
-        Self::merge(names.map(|name| (name, 1)), configurations)
-    }
-
-    fn merge<'a>(counts: impl Iterator<Item = (&'a str, usize)>, configurations: usize) -> Self {
+    /// Adds up `counts`, each of which is the name of an op and a number of instances.
+    pub fn new<'a>(
+        focus: Focus,
+        counts: impl Iterator<Item = (&'a str, usize)>,
+        configurations: usize,
+    ) -> Self {
         let (mut ops, mut positions) = (Vec::new(), FxHashMap::default());
         for (name, count) in counts {
             let position = *positions.entry(name).or_insert_with(|| {
@@ -32,6 +32,7 @@ impl Counts {
         Self {
             ops,
             configurations,
+            focus,
         }
     }
 
@@ -39,7 +40,8 @@ impl Counts {
     pub fn combine(files: &[(String, Self)]) -> Self {
         let all = || files.iter().map(|(_, counts)| counts);
         let ops = all().flat_map(|counts| &counts.ops);
-        Self::merge(
+        Self::new(
+            all().next().map(|counts| counts.focus).unwrap_or_default(),
             ops.map(|(name, count)| (name.as_str(), *count)),
             all().map(|counts| counts.configurations).sum(),
         )
@@ -58,17 +60,14 @@ impl Counts {
         ops
     }
 
-    /// Whether it has no op of another dialect than TTIR.
-    pub fn is_ttir(&self) -> bool {
-        self.ops.iter().all(|(name, _)| name.starts_with(TTIR))
-    }
-
     /// What reports leave out of each op's name.
     pub(super) fn prefix(&self) -> &'static str {
-        if self.is_ttir() { TTIR } else { "" }
+        let prefix = self.focus.prefix;
+        let is_shared = self.ops.iter().all(|(name, _)| name.starts_with(prefix));
+        if is_shared { prefix } else { "" }
     }
 
-    /// `ttir-op-report.txt` for TTIR, and else `op-report.txt`.
+    /// `DIALECT-op-report.txt` if all ops are of the dialect in focus, and else `op-report.txt`.
     pub fn report_name(&self) -> String {
         format!("{}op-report.txt", self.prefix().replace('.', "-"))
     }

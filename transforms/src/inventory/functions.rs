@@ -2,10 +2,13 @@
 
 use super::key::{self, Group};
 use super::symbols::Linker;
-use super::{Configuration, Port};
+use super::{Configuration, Counts, Focus, ValueSummary};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
+
+/// A value that an op uses, and the constant op that gives it.
+type Input<'f> = (Value<'f>, Option<Op<'f>>);
 
 /// Moves all that the module holds into one op, which can later be erased whatever the uses are.
 pub fn set_aside<'f>(builder: &Builder<'f>) -> Result<Op<'f>> {
@@ -13,7 +16,9 @@ pub fn set_aside<'f>(builder: &Builder<'f>) -> Result<Op<'f>> {
     let ops: Vec<_> = body.ops().collect();
     let holder = builder.op("builtin.module").regions(1).build()?;
     let inside = builder.at_end(builder.add_block(holder, 0, &[])?);
-    ops.into_iter().try_for_each(|op| inside.move_here(op))?;
+    for op in ops {
+        inside.move_here(op)?;
+    }
     if let Some(module) = body.parent() {
         for (name, _) in module.attributes() {
             builder.set_attribute(module, name, None)?;
@@ -22,13 +27,14 @@ pub fn set_aside<'f>(builder: &Builder<'f>) -> Result<Op<'f>> {
     Ok(holder)
 }
 
-/// Appends the functions, sorted, and describes them. Each op's name starts with `prefix`.
+/// Appends the functions, sorted, and describes them.
 pub fn build<'f>(
     builder: &Builder<'f>,
     mut groups: Vec<Group<'f>>,
-    prefix: &str,
+    counts: &Counts,
 ) -> Result<Vec<Configuration>> {
-    groups.sort_by_cached_key(|group| order(group.first));
+    let (focus, prefix) = (counts.focus, counts.prefix());
+    groups.sort_by_cached_key(|group| order(group.first, focus));
     let mut numbers = FxHashMap::<String, usize>::default();
     let mut name = |op: Op| {
         let is_plain = |letter: char| letter.is_ascii_alphanumeric();
@@ -44,12 +50,17 @@ pub fn build<'f>(
     let configuration = |(group, name): (&Group<'f>, String)| {
         let op = group.first;
         let inputs = [op.operands().to_vec(), key::captures(op)].concat();
+        let inputs = Vec::from_iter(
+            inputs
+                .into_iter()
+                .map(|value| (value, focus.constant(value))),
+        );
         let function = function(&builder.before(divider), &name, op, &inputs, &mut linker)?;
         let problem = function.verify().err();
         if problem.is_some() {
             builder.erase(function)?;
         }
-        let input = |&value: &Value| Port::new(value.type_ref(), key::constant(value).is_some());
+        let input = |&(value, constant): &Input| ValueSummary::new(value, constant.is_some());
         Ok(Configuration {
             op: op.name().to_owned(),
             function: name,
@@ -59,16 +70,16 @@ pub fn build<'f>(
                 .map(|(name, value)| (name.to_owned(), value.to_string()))
                 .collect(),
             operands: inputs.iter().map(input).collect(),
-            results: (op.results().map(|value| Port::new(value.type_ref(), false))).collect(),
+            results: (op.results().map(|value| ValueSummary::new(value, false))).collect(),
         })
     };
     let configurations: Result<_> = groups.iter().zip(names).map(configuration).collect();
     builder.erase(divider).and(configurations)
 }
 
-/// The order of Tenstorrent's inventory: by name, by generic form, and by each operand's origin.
-fn order(op: Op<'_>) -> (&str, String, Vec<String>) {
-    let origin = |value| match key::constant(value) {
+/// Configurations are sorted by name, by generic form, and by each operand's origin.
+fn order(op: Op<'_>, focus: Focus) -> (&str, String, Vec<String>) {
+    let origin = |value| match focus.constant(value) {
         Some(op) => format!("const:\"{}\"(){}", op.name(), form(op)),
         None => "dyn".to_owned(),
     };
@@ -95,19 +106,17 @@ fn function<'f>(
     builder: &Builder<'f>,
     name: &str,
     op: Op<'f>,
-    inputs: &[Value<'f>],
+    inputs: &[Input<'f>],
     linker: &mut Linker<'f>,
 ) -> Result<Op<'f>> {
-    let passed = inputs
-        .iter()
-        .filter(|&&value| key::constant(value).is_none());
-    let arguments: Vec<_> = passed.map(|value| value.type_ref()).collect();
+    let passed = inputs.iter().filter(|(_, constant)| constant.is_none());
+    let arguments: Vec<_> = passed.map(|(value, _)| value.type_ref()).collect();
     let results: Vec<_> = op.results().map(Value::type_ref).collect();
     let (function, block) = builder.define_function(name, &arguments, &results)?;
     let inside = builder.at_end(block);
     let (mut arguments, mut constants, mut locals) = (block.arguments(), 0, Vec::new());
-    for &input in inputs {
-        let Some(constant) = key::constant(input) else {
+    for &(_, constant) in inputs {
+        let Some(constant) = constant else {
             locals.extend(arguments.next());
             continue;
         };
@@ -116,7 +125,7 @@ fn function<'f>(
         constants += 1;
         locals.push(copy.result()?);
     }
-    let pairs = inputs.iter().copied().zip(locals.iter().copied());
+    let pairs = inputs.iter().map(|input| input.0).zip(locals.clone());
     let copy = linker.copy(&inside, op, &mut pairs.skip(op.operand_count()).collect())?;
     for (position, &local) in locals[..op.operand_count()].iter().enumerate() {
         inside.set_operand(copy, position, local)?;

@@ -1,7 +1,7 @@
 //! Groups ops by configuration. MLIR keeps one copy of each type and attribute, so a key holds
 //! handles, and no spelling matters.
 
-use super::{instances, symbols};
+use super::{Focus, instances, symbols};
 use opsmith_builder::ir::{Attribute, Block, TypeRef};
 use opsmith_builder::{Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,10 +31,16 @@ enum Token<'f> {
 }
 
 /// The configurations among `ops`, in order of first appearance.
-pub fn group<'f>(ops: &[Op<'f>]) -> Vec<Group<'f>> {
+pub fn group<'f>(ops: &[Op<'f>], focus: Focus) -> Vec<Group<'f>> {
     let (mut groups, mut positions) = (Vec::new(), FxHashMap::default());
-    let mut constants = Constants::default();
-    for &op in ops.iter().filter(|&&op| instances::is_configuration(op)) {
+    let mut constants = Constants {
+        focus,
+        ..Constants::default()
+    };
+    for &op in ops
+        .iter()
+        .filter(|&&op| instances::is_configuration(op, focus))
+    {
         let position = *positions.entry(key(op, &mut constants)).or_insert_with(|| {
             groups.push(Group {
                 first: op,
@@ -50,6 +56,7 @@ pub fn group<'f>(ops: &[Op<'f>]) -> Vec<Group<'f>> {
 /// A number for each constant op, which equal ones share.
 #[derive(Default)]
 struct Constants<'f> {
+    focus: Focus,
     by_op: FxHashMap<Op<'f>, usize>,
     by_key: FxHashMap<Vec<Token<'f>>, usize>,
 }
@@ -64,11 +71,6 @@ impl<'f> Constants<'f> {
         self.by_op.insert(op, number);
         number
     }
-}
-
-/// The constant op that gives `value`.
-pub fn constant(value: Value<'_>) -> Option<Op<'_>> {
-    value.definition().filter(|&op| instances::is_constant(op))
 }
 
 /// The values from outside that the regions of `op` use, each once.
@@ -113,8 +115,8 @@ fn key<'f>(root: Op<'f>, constants: &mut Constants<'f>) -> Vec<Token<'f>> {
     let (ops, captures) = (root.walk(), captures(root));
     let inputs = root.operands().into_iter().chain(captures.iter().copied());
     let input = |value: Value<'f>| {
-        let number = constant(value).map(|op| constants.number(op));
-        Token::Input(value.type_ref(), number)
+        let constant = constants.focus.constant(value);
+        Token::Input(value.type_ref(), constant.map(|op| constants.number(op)))
     };
     let mut key: Vec<_> = inputs.map(input).collect();
     let (mut values, mut blocks) = (FxHashMap::default(), FxHashMap::default());

@@ -9,7 +9,7 @@ use crate::shape::{pick, rank, shape, volume};
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_dialects::arith::{self, CmpIPredicate};
-use opsmith_dialects::tm_tensor::loops::{nest, store};
+use opsmith_dialects::loops::{nest, store};
 
 /// The position of a user for whom nothing is written.
 const SKIPPED: i128 = -1;
@@ -25,14 +25,21 @@ pub fn updated<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
 }
 
 fn require(site: &Site, fits: bool) -> Result<()> {
-    let shapes = Vec::from_iter(site.operands[1..].iter().copied().map(shape));
-    let problem = || {
-        site.mistake(format_args!(
-            "cannot update {:?} from the shapes {shapes:?}",
-            site.shape
-        ))
-    };
-    fits.then_some(()).ok_or_else(problem)
+    if fits {
+        return Ok(());
+    }
+    let (cache, shapes) = (
+        &site.shape,
+        Vec::from_iter(site.operands[1..].iter().copied().map(shape)),
+    );
+    Err(site.mistake(format_args!(
+        "cannot update {cache:?} from the shapes {shapes:?}"
+    )))
+}
+
+/// Whether `part` has as many heads as the cache, and of the same size.
+fn has_heads_of_cache(site: &Site, part: &[usize]) -> bool {
+    pick(part, &[1, 3]) == pick(&site.shape, &[1, 3])
 }
 
 /// `batch_offset` is the first user to write.
@@ -40,10 +47,7 @@ fn fill<'f>(site: &Site<'f>, input: Value<'f>) -> Result<Value<'f>> {
     let (f, cache, part) = (&site.f, site.operands[0], shape(input));
     let first: usize = site.get("batch_offset")?;
     let is_inside = first + part[0] <= site.shape[0] && part[2] <= site.shape[2];
-    require(
-        site,
-        is_inside && pick(&part, &[1, 3]) == pick(&site.shape, &[1, 3]),
-    )?;
+    require(site, is_inside && has_heads_of_cache(site, &part))?;
     let list =
         |items: &[usize]| f.i64_array_attribute(&Vec::from_iter(items.iter().map(|&it| it as i64)));
     f.op("tensor.insert_slice")
@@ -60,17 +64,10 @@ fn fill_pages<'f>(site: &Site<'f>, input: Value<'f>) -> Result<Value<'f>> {
     let (f, part, table) = (&site.f, shape(input), page_table(site, site.operands[2])?);
     let chosen = site.operands.get(3).copied();
     let is_one_user = part[0] == 1 && chosen.is_none_or(|user| volume(&shape(user)) == 1);
-    require(
-        site,
-        is_one_user && pick(&part, &[1, 3]) == pick(&site.shape, &[1, 3]),
-    )?;
+    require(site, is_one_user && has_heads_of_cache(site, &part))?;
     let zero = f.index(0)?;
     let user = match chosen {
-        Some(user) => subscript(
-            f,
-            as_array(site, site.reshape(user, &[1])?, Element::I64)?,
-            &[zero],
-        )?,
+        Some(user) => subscript(f, as_list(site, user)?, &[zero])?,
         None => zero,
     };
     write_rows(site, part[2], |f, [position, head, column], cache| {
@@ -82,18 +79,14 @@ fn fill_pages<'f>(site: &Site<'f>, input: Value<'f>) -> Result<Value<'f>> {
 
 /// The input may hold more users than the cache, and `batch_offset` is the first to read.
 fn update<'f>(site: &Site<'f>, input: Value<'f>) -> Result<Value<'f>> {
-    let axes = match has_users_first(site.operands[0], input) {
-        true => [1, 2],
-        false => [2, 1],
-    };
+    let is_users_first = has_users_first(site.operands[0], input);
+    let axes = if is_users_first { [1, 2] } else { [2, 1] };
     let (first, part): (usize, _) = (site.get("batch_offset")?, pick(&shape(input), &axes));
-    require(
-        site,
-        first + site.shape[0] <= part[0] && part[1] == site.shape[1],
-    )?;
+    let fits = first + site.shape[0] <= part[0] && part[1] == site.shape[1];
+    require(site, fits)?;
     let source = |f: &Builder<'f>, user, head| {
         let user = f.emit(arith::addi(user, f.index(first as i128)?))?;
-        Ok(if axes[0] == 1 {
+        Ok(if is_users_first {
             [user, head]
         } else {
             [head, user]
@@ -107,11 +100,8 @@ fn update<'f>(site: &Site<'f>, input: Value<'f>) -> Result<Value<'f>> {
 /// The input is `(1, users, heads, size)`, and may have spare heads.
 fn update_pages<'f>(site: &Site<'f>, input: Value<'f>) -> Result<Value<'f>> {
     let (part, is_shared) = (shape(input), site.get::<bool>("share_cache")?);
-    let table = site
-        .operands
-        .get(3)
-        .map(|&table| page_table(site, table))
-        .transpose()?;
+    let table = site.operands.get(3).map(|&table| page_table(site, table));
+    let table = table.transpose()?;
     if is_shared && table.is_some() {
         return Err(site.mistake("cannot have both `share_cache` and a page table"));
     }
@@ -122,13 +112,14 @@ fn update_pages<'f>(site: &Site<'f>, input: Value<'f>) -> Result<Value<'f>> {
         None if is_shared => Ok([f.index(0)?, position]),
         None => Ok([user, position]),
     };
-    write_tokens(
-        site,
-        input,
-        part[1],
-        |_, user, head| Ok([user, head]),
-        target,
-    )
+    let source = |_: &Builder<'f>, user, head| Ok([user, head]);
+    write_tokens(site, input, part[1], source, target)
+}
+
+/// The numbers of `tensor`, as `i64`s in one dimension.
+fn as_list<'f>(site: &Site<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
+    let flat = site.reshape(tensor, &[volume(&shape(tensor))])?;
+    as_array(site, flat, Element::I64)
 }
 
 fn page_table<'f>(site: &Site<'f>, table: Value<'f>) -> Result<Value<'f>> {
@@ -145,11 +136,8 @@ fn paged<'f>(
     position: Value<'f>,
 ) -> Result<[Value<'f>; 2]> {
     let rows = f.index(site.shape[2] as i128)?;
-    let page = subscript(
-        f,
-        table,
-        &[user, f.apply(ScalarOp::DivUI, &[position, rows])?],
-    )?;
+    let entry = f.apply(ScalarOp::DivUI, &[position, rows])?;
+    let page = subscript(f, table, &[user, entry])?;
     Ok([page, f.apply(ScalarOp::RemUI, &[position, rows])?])
 }
 
@@ -163,15 +151,9 @@ fn write_tokens<'f>(
     target: impl Fn(&Builder<'f>, Value<'f>, Value<'f>) -> Result<[Value<'f>; 2]>,
 ) -> Result<Value<'f>> {
     let (part, count) = (shape(input), volume(&shape(site.operands[2])));
-    require(
-        site,
-        part[0] == 1 && part[3] == site.shape[3] && [1, users].contains(&count),
-    )?;
-    let positions = as_array(
-        site,
-        site.reshape(site.operands[2], &[count])?,
-        Element::I64,
-    )?;
+    let fits = part[0] == 1 && part[3] == site.shape[3] && [1, users].contains(&count);
+    require(site, fits)?;
+    let positions = as_list(site, site.operands[2])?;
     let zero = site.f.index(0)?;
     write_rows(site, users, |f, [user, head, column], cache| {
         let position = subscript(f, positions, &[if count == 1 { zero } else { user }])?;
@@ -181,12 +163,8 @@ fn write_tokens<'f>(
             if is_wanted {
                 let ([page, row], [outer, inner]) =
                     (target(f, user, position)?, source(f, user, head)?);
-                store(
-                    f,
-                    f.load(input, &[zero, outer, inner, column])?,
-                    &mut next,
-                    &[page, head, row, column],
-                )?;
+                let value = f.load(input, &[zero, outer, inner, column])?;
+                store(f, value, &mut next, &[page, head, row, column])?;
             }
             Ok(vec![next])
         })?;

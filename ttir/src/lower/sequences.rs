@@ -1,32 +1,28 @@
-//! Scans, sorts and scatters, which are the loops of `tm_tensor`.
+//! Scans, sorts and scatters, which have no formula, and become loops.
 
 use super::formula::{element, index, read};
 use super::site::{Site, element_of};
 use crate::precision::{common, holds, working};
-use crate::shape::{axis, others, pick, raised, shape};
+use crate::shape::{axis, others, pick, raised, shape, with};
 use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Value};
 use opsmith_dialects::arith::{self, CmpFPredicate, CmpIPredicate};
-use opsmith_dialects::tm_tensor::loops::{moved, nest, store, whole};
-use opsmith_dialects::tm_tensor::lower::scanned;
-use opsmith_dialects::tm_tensor::merge::{sorted, with_greatest_nan};
+use opsmith_dialects::loops::{nest, scanned, sorted, store, whole, with_greatest_nan};
 
 /// `value` with elements of `of`, and with a dimension if it has none.
 pub fn as_array<'f>(site: &Site<'f>, value: Value<'f>, of: Element) -> Result<Value<'f>> {
-    site.reshape(
-        site.making(&[], of).convert(value)?,
-        &raised(&shape(value), 1),
-    )
+    let converted = site.making(&[], of).convert(value)?;
+    site.reshape(converted, &raised(&shape(value), 1))
 }
 
 /// The op of `arith` that combines two numbers as the reduction `kind` does.
-fn combiner(kind: &str, of: Element) -> Option<&'static str> {
+fn combiner(kind: &str, of: Element) -> Option<ScalarOp> {
     let [float, signed, unsigned] = match kind {
-        "sum" => ["arith.addf", "arith.addi", "arith.addi"],
-        "prod" => ["arith.mulf", "arith.muli", "arith.muli"],
-        "max" => ["arith.maximumf", "arith.maxsi", "arith.maxui"],
-        "min" => ["arith.minimumf", "arith.minsi", "arith.minui"],
+        "sum" => [ScalarOp::AddF, ScalarOp::AddI, ScalarOp::AddI],
+        "prod" => [ScalarOp::MulF, ScalarOp::MulI, ScalarOp::MulI],
+        "max" => [ScalarOp::MaximumF, ScalarOp::MaxSI, ScalarOp::MaxUI],
+        "min" => [ScalarOp::MinimumF, ScalarOp::MinSI, ScalarOp::MinUI],
         _ => return None,
     };
     Some(match of {
@@ -46,7 +42,7 @@ pub fn running<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
     let extents = shape(input);
     let axis = axis(site.get("dim")?, extents.len());
     let across = pick(&extents, &others(extents.len(), &[axis]));
-    let state = vec![
+    let state = [
         site.making(&extents, of).empty()?,
         site.making(&across, of).empty()?,
     ];
@@ -94,23 +90,18 @@ pub fn ordered<'f>(site: &Site<'f>, name: &str) -> Result<Vec<Value<'f>>> {
         .compute(&[], index(axis))?;
     let overtakes = |f: &Builder<'f>, pairs: &[[Value<'f>; 2]]| {
         let [left, right] = pairs[0];
-        is_less(
-            f,
-            if is_descending {
-                [left, right]
-            } else {
-                [right, left]
-            },
-            of,
-        )
+        let pair = if is_descending {
+            [left, right]
+        } else {
+            [right, left]
+        };
+        is_less(f, pair, of)
     };
     let all = sorted(&site.f, vec![values, positions], axis, &overtakes)?;
     let first = |(array, of): (Value<'f>, Element)| {
         let kept = site.making(&raised(&site.shape, 1), of);
-        kept.compute(
-            &[array.with_sign(!of.is_unsigned())],
-            read(0, kept.indices()),
-        )
+        let array = array.with_sign(!of.is_unsigned());
+        kept.compute(&[array], read(0, kept.indices()))
     };
     all.into_iter().zip([of, Element::I64]).map(first).collect()
 }
@@ -134,11 +125,8 @@ pub fn subscript<'f>(
     indices: Value<'f>,
     position: &[Value<'f>],
 ) -> Result<Value<'f>> {
-    f.convert(
-        ScalarOp::IndexCast,
-        f.load(indices, position)?,
-        Element::Index,
-    )
+    let loaded = f.load(indices, position)?;
+    f.convert(ScalarOp::IndexCast, loaded, Element::Index)
 }
 
 /// The word in `#ttcore.reduce_type<sum>`, unless it says that nothing is combined.
@@ -177,23 +165,17 @@ pub fn scatter<'f>(site: &Site<'f>) -> Result<Value<'f>> {
         ));
     }
     let of = step.map_or(site.element, |_| of);
-    let (indices, source) = (
-        as_array(site, indices, Element::I64)?,
-        as_array(site, source, of)?,
-    );
+    let indices = as_array(site, indices, Element::I64)?;
+    let source = as_array(site, source, of)?;
     let mut state = [as_array(site, input, of)?];
-    nest(
-        &site.f,
-        &whole(&site.f, indices)?,
-        &mut state,
-        &mut |f, position, state| {
-            let target = moved(position, axis, subscript(f, indices, position)?);
-            let mut value = f.load(source, position)?;
-            if let Some(step) = step {
-                value = f.apply(step, &[f.load(state[0], &target)?, value])?;
-            }
-            store(f, value, &mut state[0], &target)
-        },
-    )?;
+    let ranges = whole(&site.f, indices)?;
+    nest(&site.f, &ranges, &mut state, &mut |f, position, state| {
+        let target = with(position, axis, subscript(f, indices, position)?);
+        let mut value = f.load(source, position)?;
+        if let Some(step) = step {
+            value = f.apply(step, &[f.load(state[0], &target)?, value])?;
+        }
+        store(f, value, &mut state[0], &target)
+    })?;
     Ok(state[0].with_sign(!of.is_unsigned()))
 }

@@ -2,10 +2,11 @@
 
 use super::formula::{element, index, read, whole};
 use crate::attributes::is_remark;
+use crate::build::each;
 use crate::constants::converted;
 use crate::precision::working;
 use crate::shape::{axis, rank, shape, volume};
-use opsmith_builder::dialect::Property;
+use opsmith_builder::dialect::{Property, wire};
 use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::declaration::Expression;
 use opsmith_builder::model::{Constant, Container, Declaration, Element};
@@ -27,14 +28,11 @@ pub struct Site<'f> {
 impl<'f> Site<'f> {
     /// Starts to lower `op`, which makes a tensor like `result`.
     pub fn new(f: &Builder<'f>, op: Op<'f>, result: Value<'f>) -> Result<Self> {
-        let operands = op
-            .operands()
-            .into_iter()
-            .map(|value| signless(f, op, value));
+        let operands = each(&op.operands(), |value| signless(f, op, value))?;
         Ok(Self {
             f: *f,
             op,
-            operands: operands.collect::<Result<_>>()?,
+            operands,
             shape: shape(result),
             element: element_of(op, result)?,
             consumed: Rc::default(),
@@ -161,8 +159,8 @@ impl<'f> Site<'f> {
         // Both go by way of one dimension, or of none for a lone element.
         let flat = Vec::from_iter(Some(volume(to)).filter(|&count| count != 1));
         let regroup = |name, source, result: &[usize], rank: usize| {
-            let all = format!("{:?}", Vec::from_iter(0..rank));
-            let groups = f.parse_attribute(&format!("[{}]", all.repeat(flat.len())))?;
+            let groups = vec![Vec::from_iter(0..rank as i64); flat.len()];
+            let groups = wire::Groups(groups).write(f)?;
             let of = f.tensor_type(result.to_vec(), value.type_ref().element_type(), None)?;
             let op = f.op(name).operands(&[source]).results(&[of]);
             op.attribute("reassociation", groups).build()
@@ -183,7 +181,7 @@ impl<'f> Site<'f> {
 /// The element of an operand or a result of `op`.
 pub fn element_of(op: Op, value: Value) -> Result<Element> {
     let of = value.type_ref();
-    let is_plain = of.is_tensor() && !of.is_annotated() && of.sizes().is_some();
+    let is_plain = of.is_tensor() && of.encoding().is_none() && of.sizes().is_some();
     of.number().filter(|_| is_plain).ok_or_else(|| {
         let needs = "static tensors of floats or integers, with no encoding";
         let problem = format_args!("cannot be lowered at the type `{of}`; it needs {needs}");

@@ -1,34 +1,18 @@
-//! Lowers `tm_tensor.sort` to a stable merge sort from the bottom up, which does not branch.
+//! A stable merge sort from the bottom up, which does not branch.
 
-use super::loops::{
-    compared_floats, copy, dimension, evaluate, is_nan, moved, nest, results, store, whole,
-};
+use super::{check_axis, copy, is_nan, moved, nest, store, whole};
 use crate::arith::{self, CmpIPredicate};
 use opsmith_builder::model::{Container, Element, ScalarOp};
-use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_builder::{Builder, Result, Size, Value};
 
 /// Takes a left and a right element of each array, and says whether the right one must go first.
 pub type Overtakes<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[[Value<'f>; 2]]) -> Result<Value<'f>>;
 
-pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
-    let overtakes = |f: &Builder<'f>, pairs: &[[Value<'f>; 2]]| {
-        let mut pairs = pairs.to_vec();
-        if let Some(key) = compared_floats(op) {
-            pairs[key] = with_greatest_nan(f, pairs[key])?;
-        }
-        let is_in_order = evaluate(f, op, pairs.as_flattened())?;
-        let reversed = Vec::from_iter(pairs.iter().flat_map(|&[left, right]| [right, left]));
-        // On a tie both hold or neither, and the left one goes first.
-        f.emit(arith::cmpi(
-            is_in_order,
-            evaluate(f, op, &reversed)?,
-            CmpIPredicate::Ult,
-        ))
-    };
-    sorted(f, op.operand_group("outputs"), dimension(op), &overtakes).map(results)
-}
-
 /// Two floats that compare as `pair` would if a NaN were greater than any number, as in PyTorch.
+///
+/// # Errors
+///
+/// If they are not floats of one type.
 pub fn with_greatest_nan<'f>(
     f: &Builder<'f>,
     [left, right]: [Value<'f>; 2],
@@ -42,13 +26,20 @@ pub fn with_greatest_nan<'f>(
     Ok([ranked(left, flags[0])?, ranked(right, flags[1])?])
 }
 
-/// `outputs`, reordered together along `axis`. Memrefs change in place.
+/// `outputs`, which have one shape, reordered together along `axis`. Memrefs change in place.
+///
+/// The sort is stable.
+///
+/// # Errors
+///
+/// If there is no output, the first has no such `axis`, or `overtakes` fails.
 pub fn sorted<'f>(
     f: &Builder<'f>,
     outputs: Vec<Value<'f>>,
     axis: usize,
     overtakes: Overtakes<'_, 'f>,
 ) -> Result<Vec<Value<'f>>> {
+    check_axis(outputs.first().copied(), axis)?;
     let (count, all) = (outputs.len(), whole(f, outputs[0])?);
     let mut ranges = all.clone();
     let along = ranges.remove(axis);
