@@ -110,11 +110,9 @@ pub fn boolean(text: &str) -> Result<bool, &'static str> {
 }
 
 fn option<'c>(command: &'c Command, name: &str) -> Option<&'c Arg> {
+    let letter = name.parse().ok();
     let is_named = |option: &&Arg| {
-        option.get_long() == Some(name)
-            || option
-                .get_short()
-                .is_some_and(|short| name.chars().eq([short]))
+        option.get_long() == Some(name) || letter.is_some() && option.get_short() == letter
     };
     command.get_arguments().find(is_named)
 }
@@ -137,9 +135,8 @@ pub fn with_passes(command: Command, tool: &Tool) -> Command {
     command.args(tool.passes.iter().map(|pass| {
         let summary = describe::summary(pass.doc());
         let full = format!("{}\n{}", pass.doc(), describe::options(pass));
-        flag(pass.name())
-            .help(summary)
-            .long_help(full.trim().to_owned())
+        let flag = flag(pass.name()).help(summary);
+        flag.long_help(full.trim().to_owned())
     }))
 }
 

@@ -51,29 +51,19 @@ pub fn profile(calls: &[Duration], kernels: &[KernelProfile]) -> String {
     let whole: Duration = calls.iter().sum();
     let mut table = format!("{:>10} {:>6} {:>8}  kernel\n", "ms", "share", "GFLOP/s");
     let mut row = |time: Duration, speed: String, name: &str| {
-        let (mean, share) = (
-            milliseconds(time) / calls.len() as f64,
-            100.0 * time.div_duration_f64(whole),
-        );
+        let mean = milliseconds(time) / calls.len() as f64;
+        let share = 100.0 * time.div_duration_f64(whole);
         writeln!(table, "{mean:>10.4} {share:>5.1}% {speed:>8}  {name}").ok();
     };
     for kernel in kernels {
         let speed = kernel.operations as f64 / kernel.time.as_nanos().max(1) as f64;
-        let place = kernel
-            .place
-            .as_ref()
-            .map(|place| format!(" at {place}"))
-            .unwrap_or_default();
-        row(
-            kernel.time,
-            format!("{speed:.1}"),
-            &format!("{}{place}", kernel.summary),
-        );
+        let name = match &kernel.place {
+            Some(place) => format!("{} at {place}", kernel.summary),
+            None => kernel.summary.to_string(),
+        };
+        row(kernel.time, format!("{speed:.1}"), &name);
     }
-    row(
-        whole.saturating_sub(kernels.iter().map(|kernel| kernel.time).sum()),
-        String::new(),
-        "outside the kernels",
-    );
+    let outside = whole.saturating_sub(kernels.iter().map(|kernel| kernel.time).sum());
+    row(outside, String::new(), "outside the kernels");
     table
 }

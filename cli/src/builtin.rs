@@ -15,7 +15,8 @@ pub fn passes() -> Vec<Pass> {
 /// Replaces declared ops with the linalg that computes them.
 #[opsmith_macros::pass]
 fn lower_to_linalg(module: &mut Module) -> Result<()> {
-    opsmith_builder::dialect::lower_to_linalg(module).map(drop)
+    opsmith_builder::dialect::lower_to_linalg(module)?;
+    Ok(())
 }
 
 /// Lowers declared ops, tensors and linalg to affine loops on memrefs.

@@ -44,15 +44,9 @@ impl Compile {
         if self.output == Path::new("-") && (self.name.is_none() || self.header.is_none()) {
             return Err(tool.wrong_call("an object on standard output needs --name and --header"));
         }
-        let stem = self
-            .output
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy();
-        let name = self
-            .name
-            .clone()
-            .unwrap_or_else(|| stem.replace(['-', '.', ' '], "_"));
+        let stem = self.output.file_stem().unwrap_or_default();
+        let stem = stem.to_string_lossy().replace(['-', '.', ' '], "_");
+        let name = self.name.as_ref().unwrap_or(&stem);
 
         let mut source = Source::read(&self.file)?;
         let context = tool.context()?;
@@ -60,38 +54,37 @@ impl Compile {
         source.forget_weights();
         let object = source
             .guarding("compiling", || {
-                Object::compile_trusted(&module, &target, &name)
+                Object::compile_trusted(&module, &target, name)
             })
             .map_err(|error| Failure::in_source(&source, &error))?;
 
-        let header = self
-            .header
-            .clone()
-            .unwrap_or_else(|| self.output.with_extension("h"));
+        let beside = self.output.with_extension("h");
         let files = [
             (Some(&self.output), object.bytes()),
-            (Some(&header), object.header().as_bytes()),
+            (
+                self.header.as_ref().or(Some(&beside)),
+                object.header().as_bytes(),
+            ),
             (self.bindings.as_ref(), object.bindings().as_bytes()),
         ];
         let mut outputs = Outputs::default();
         for (path, content) in files {
-            path.map_or(Ok(()), |path| {
-                outputs.write(path, |stream| stream.write_all(content))
-            })?;
+            if let Some(path) = path {
+                outputs.write(path, |stream| stream.write_all(content))?;
+            }
         }
         outputs.commit()
     }
 
     fn target(&self) -> opsmith_builder::Result<Target> {
-        let target = match (&self.triple, self.cpu.as_deref()) {
+        let mut target = match (&self.triple, self.cpu.as_deref()) {
             (Some(triple), cpu) => Target::new(triple, cpu.unwrap_or("generic"))?,
             (None, Some(cpu)) => Target::cpu(cpu)?,
             (None, None) => Target::host(),
         };
-        Ok(if self.plain_loops {
-            target.plain_loops()
-        } else {
-            target
-        })
+        if self.plain_loops {
+            target = target.plain_loops();
+        }
+        Ok(target)
     }
 }

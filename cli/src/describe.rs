@@ -5,6 +5,7 @@ mod op;
 
 use crate::report::Failure;
 use crate::{Tool, output};
+use opsmith_builder::dialect::Description;
 use opsmith_builder::pass::{Pass, stock_passes, suggestion};
 
 /// Show the formula, maps and attributes of an op, or the options and rules of a pass
@@ -17,47 +18,33 @@ pub struct Describe {
 
 impl Describe {
     pub fn execute(&self, tool: &Tool) -> Result<(), Failure> {
-        let ops = || {
-            tool.dialects
-                .iter()
-                .flat_map(|dialect| dialect.ops.iter().copied())
-        };
-        let text = match self.name.as_deref() {
-            None => {
-                let passes = tool.passes.iter().map(|pass| (pass.name(), pass.doc()));
-                listing("Ops", ops().map(|op| (op.name, op.doc))) + &listing("Passes", passes)
-            }
-            Some(name) => {
-                let context = tool.context()?;
-                let flag = name.replace('_', "-");
-                if let Some(op) = ops().find(|op| op.name == name) {
-                    op::describe(op, &context)
-                } else if let Some(pass) = tool.passes.iter().find(|pass| pass.name() == flag) {
-                    let rules = pass.rules().into_iter().flat_map(|rules| rules.rules());
-                    let rules = rules.map(|rule| format!("{} ({})", rule.pattern, rule.place()));
-                    heading(&format!("--{flag}"), pass.doc())
-                        + &options(pass)
-                        + &section("Rules", rules)
-                } else if let Some(pass) = stock_passes().find(|pass| pass.name == flag) {
-                    let options = pass
-                        .options(&context)
-                        .into_iter()
-                        .map(|(name, default)| format!("{name}={default}"));
-                    heading(&format!("--{flag}"), pass.summary) + &section("Options", options)
-                } else {
-                    let mut known: Vec<&str> = stock_passes()
-                        .map(|pass| pass.name)
-                        .chain(ops().map(|op| op.name))
-                        .collect();
-                    known.extend(tool.passes.iter().map(Pass::name));
-                    return Err(tool.wrong_call(format!(
-                        "`{name}` is no declared op and no pass{}",
-                        suggestion(name, known)
-                    )));
-                }
-            }
+        let text = match &self.name {
+            Some(name) => page(tool, name)?,
+            None => listing("Ops", ops(tool).map(|op| (op.name, op.doc))) + &own_passes(tool),
         };
         output::print(|stream| stream.write_all(text.trim_start().as_bytes()))
+    }
+}
+
+fn ops(tool: &Tool) -> impl Iterator<Item = &'static Description> {
+    tool.dialects.iter().flat_map(|it| it.ops).copied()
+}
+
+fn page(tool: &Tool, name: &str) -> Result<String, Failure> {
+    let (context, flag) = (tool.context()?, name.replace('_', "-"));
+    if let Some(op) = ops(tool).find(|op| op.name == name) {
+        Ok(op::describe(op, &context))
+    } else if let Some(pass) = tool.passes.iter().find(|pass| pass.name() == flag) {
+        let rules = pass.rules().into_iter().flat_map(|rules| rules.rules());
+        let rules = rules.map(|rule| format!("{} ({})", rule.pattern, rule.place()));
+        Ok(heading(&format!("--{flag}"), pass.doc()) + &options(pass) + &section("Rules", rules))
+    } else if let Some(pass) = stock_passes().find(|pass| pass.name == flag) {
+        let options = pass.options(&context).into_iter();
+        let options = options.map(|(name, default)| format!("{name}={default}"));
+        Ok(heading(&format!("--{flag}"), pass.summary) + &section("Options", options))
+    } else {
+        let hint = suggestion(name, tool.pass_names().chain(ops(tool).map(|op| op.name)));
+        Err(tool.wrong_call(format!("`{name}` is no declared op and no pass{hint}")))
     }
 }
 
@@ -69,30 +56,22 @@ pub fn summary(doc: &str) -> String {
 
 pub fn options(pass: &Pass) -> String {
     let options = pass.options().iter().map(|option| {
-        let default = option
-            .default
-            .map(|default| format!(" = {default}"))
-            .unwrap_or_default();
-        format!(
-            "{}: {}{default}  {}",
-            option.name,
-            option.type_name,
-            summary(option.doc)
-        )
+        let default = option.default.map(|default| format!(" = {default}"));
+        let (default, doc) = (default.unwrap_or_default(), summary(option.doc));
+        format!("{}: {}{default}  {doc}", option.name, option.type_name)
     });
     section("Options", options)
 }
 
 pub fn all_passes(tool: &Tool) -> String {
-    let mut stock: Vec<_> = stock_passes()
-        .map(|pass| (pass.name, pass.summary))
-        .collect();
+    let mut stock = Vec::from_iter(stock_passes().map(|pass| (pass.name, pass.summary)));
     stock.sort_unstable();
-    let own = listing(
-        "Passes",
-        tool.passes.iter().map(|pass| (pass.name(), pass.doc())),
-    );
-    own.trim_start().to_owned() + &listing("Stock passes", stock.into_iter())
+    own_passes(tool).trim_start().to_owned() + &listing("Stock passes", stock.into_iter())
+}
+
+fn own_passes(tool: &Tool) -> String {
+    let passes = tool.passes.iter().map(|pass| (pass.name(), pass.doc()));
+    listing("Passes", passes)
 }
 
 fn heading(name: &str, doc: &str) -> String {
@@ -113,8 +92,6 @@ fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
 }
 
 fn listing<'a>(title: &str, items: impl Iterator<Item = (&'a str, &'a str)>) -> String {
-    section(
-        title,
-        items.map(|(name, doc)| format!("{name:<30}  {}", summary(doc))),
-    )
+    let line = |(name, doc)| format!("{name:<30}  {}", summary(doc));
+    section(title, items.map(line))
 }

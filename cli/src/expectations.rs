@@ -1,7 +1,7 @@
 //! `--verify-diagnostics`: holds diagnostics against comments such as `expected-error @+1 {{text}}`.
 
 use crate::input::Source;
-use crate::report::entries;
+use crate::report::{entries, plain};
 use opsmith_builder::Place;
 use opsmith_builder::ir::{Diagnostic, Severity};
 use regex_lite::{Captures, Regex};
@@ -38,19 +38,13 @@ pub fn compare(
     strictness: Strictness,
 ) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
-    let mut complain = |place, message| {
-        problems.push(Diagnostic {
-            severity: Severity::Error,
-            place,
-            message,
-            notes: Vec::new(),
-        })
-    };
+    let mut complain = |place, message| problems.push(plain(Severity::Error, place, message));
     let text = source.text();
     let comment = |line| {
-        Some(line)
-            .filter(|line: &&str| line.contains("expected-"))
-            .and_then(|line| COMMENT.captures(line.trim_end()))
+        if !str::contains(line, "expected-") {
+            return None;
+        }
+        COMMENT.captures(str::trim_end(line))
     };
     let comments: Vec<_> = text.lines().map(comment).collect();
     let mut expectations = Vec::new();
@@ -78,37 +72,26 @@ pub fn compare(
         let severity = severity.name();
         let line = place.as_ref().map(|place| i64::from(place.line));
         let is_here = place.as_ref().is_none_or(|place| place.file == source.name);
-        let mut near: Vec<_> = expectations
-            .iter_mut()
-            .filter(|expected| {
-                is_here && expected.line == line && expected.pattern.is_match(message)
-            })
-            .collect();
+        let is_near =
+            |it: &&mut Expectation| is_here && it.line == line && it.pattern.is_match(message);
+        let mut near: Vec<_> = expectations.iter_mut().filter(is_near).collect();
         near.sort_by_key(|expected| (expected.severity != severity, expected.is_met));
         match near.first_mut() {
             Some(expected) if expected.severity == severity => expected.is_met = true,
             _ if strictness == Strictness::OnlyExpected => {}
-            Some(expected) => complain(
-                Some(expected.place.clone()),
-                format!(
-                    "'{severity}' diagnostic emitted when expecting a '{}'",
-                    expected.severity
-                ),
-            ),
+            Some(expected) => {
+                let wanted = expected.severity;
+                let message =
+                    format!("'{severity}' diagnostic emitted when expecting a '{wanted}'");
+                complain(Some(expected.place.clone()), message);
+            }
             None => complain(place.clone(), format!("unexpected {severity}: {message}")),
         }
     }
-    for Expectation {
-        severity,
-        text,
-        place,
-        ..
-    } in expectations.into_iter().filter(|expected| !expected.is_met)
-    {
-        complain(
-            Some(place),
-            format!("expected {severity} \"{text}\" was not produced"),
-        );
+    for expected in expectations.into_iter().filter(|expected| !expected.is_met) {
+        let Expectation { severity, text, .. } = expected;
+        let message = format!("expected {severity} \"{text}\" was not produced");
+        complain(Some(expected.place), message);
     }
     problems
 }
@@ -117,27 +100,22 @@ pub fn compare(
 fn target(comments: &[Option<Captures>], index: usize) -> Option<i64> {
     let is_plain = |&other: &usize| comments[other].is_none();
     let number = |index: Option<usize>| index.map_or(0, |index| index as i64 + 1);
-    Some(
-        match comments[index]
-            .as_ref()?
-            .get(3)
-            .map_or("0", |designator| designator.as_str())
-        {
-            "unknown" => return None,
-            "above" => number((0..index).rfind(is_plain)),
-            "below" => number((index..comments.len()).find(is_plain)),
-            offset => number(Some(index)).saturating_add(offset.parse().unwrap_or(i64::MAX)),
-        },
-    )
+    let designator = comments[index].as_ref()?.get(3);
+    Some(match designator.map_or("0", |it| it.as_str()) {
+        "unknown" => return None,
+        "above" => number((0..index).rfind(is_plain)),
+        "below" => number((index..comments.len()).find(is_plain)),
+        offset => number(Some(index)).saturating_add(offset.parse().unwrap_or(i64::MAX)),
+    })
 }
 
 /// In the `-re` form, what stands between `{{` and `}}` is a regular expression.
 fn pattern(mut text: &str, has_expressions: bool) -> Result<Regex, String> {
     let mut pattern = String::new();
-    while let Some((plain, rest)) = text.split_once("{{").filter(|_| has_expressions) {
+    while let Some((literal, rest)) = text.split_once("{{").filter(|_| has_expressions) {
         let expression;
         (expression, text) = rest.split_once("}}").ok_or("`{{` has no `}}`")?;
-        pattern += &format!("{}(?s:{expression})", regex_lite::escape(plain));
+        pattern += &format!("{}(?s:{expression})", regex_lite::escape(literal));
     }
     Regex::new(&(pattern + &regex_lite::escape(text))).map_err(|error| error.to_string())
 }

@@ -52,10 +52,8 @@ impl Graph {
         let find = |name: &str| functions.iter().find(|(found, _)| found == name);
         let found = match &self.entry {
             Some(name) => find(name).ok_or_else(|| {
-                format!(
-                    "there is no function `{name}`{}",
-                    suggestion(name, functions.iter().map(|(name, _)| &**name))
-                )
+                let hint = suggestion(name, functions.iter().map(|(name, _)| &**name));
+                format!("there is no function `{name}`{hint}")
             }),
             None => find("main")
                 .or(functions.first())

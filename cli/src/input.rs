@@ -100,9 +100,10 @@ impl Source {
 
     /// Runs `parse`, and blames this file if MLIR crashes in it.
     pub fn reading<T>(&self, parse: impl FnOnce() -> T) -> T {
-        let cause = match Module::is_bytecode(&self.bytes) {
-            true => "the bytecode is damaged",
-            false => "an op in it is malformed",
+        let cause = if Module::is_bytecode(&self.bytes) {
+            "the bytecode is damaged"
+        } else {
+            "an op in it is malformed"
         };
         let message =
             format!("MLIR crashed while reading this file: {cause}, or memory has run out");
@@ -111,10 +112,7 @@ impl Source {
 
     /// Runs `work`, which is `doing` something to this file, and ends the command if MLIR or LLVM crashes.
     pub fn guarding<T>(&self, doing: &str, work: impl FnOnce() -> T) -> T {
-        exit_on_crash(
-            &self.name,
-            &format!("{doing} this file crashed, or ran out of memory"),
-            work,
-        )
+        let message = format!("{doing} this file crashed, or ran out of memory");
+        exit_on_crash(&self.name, &message, work)
     }
 }

@@ -1,20 +1,16 @@
-//! NumPy's `.npy` files.
+//! Reads the arguments of `run` from NumPy's `.npy` files, and writes its results as such.
 
 mod header;
 
-use header::{Dtype, Header, NATIVE_ORDER};
-use ndarray::ArrayD;
-use ndarray_npy::npy::header::{Header as NewHeader, Layout};
-use ndarray_npy::{ReadableElement, WritableElement};
-use opsmith_builder::Native;
+use header::{Dtype, Header};
+use ndarray::{ArrayD, Order};
 use opsmith_builder::half::{bf16, f16};
 use opsmith_builder::model::Element;
-use opsmith_builder::num_complex::{Complex32, Complex64};
+use opsmith_builder::num_complex::Complex;
 use opsmith_builder::with_native;
 use opsmith_check::memory;
 use opsmith_check::values::{Data, Sample, downcast};
 use opsmith_codegen::Parameter;
-use py_literal::Value;
 use std::error::Error;
 use std::io::{self, Write};
 use std::path::Path;
@@ -24,11 +20,12 @@ const CHUNK: usize = 1 << 16;
 
 /// An element type that files can hold.
 trait Stored: Sample {
-    /// The type that is read and written in its place.
-    type Carrier: Native + ReadableElement + WritableElement;
+    /// The bytes that it takes there.
+    const WIDTH: usize;
 
-    fn from_carrier(carrier: Self::Carrier) -> Self;
-    fn to_carrier(self) -> Self::Carrier;
+    /// From that many bytes, in this machine's order.
+    fn read(bytes: &[u8]) -> Self;
+    fn write(self, bytes: &mut [u8]);
 }
 
 macro_rules! stored {
@@ -37,31 +34,47 @@ macro_rules! stored {
     };
     ($($native:ty as $carrier:ty: $from:expr, $to:expr;)*) => {$(
         impl Stored for $native {
-            type Carrier = $carrier;
+            const WIDTH: usize = size_of::<$carrier>();
 
-            fn from_carrier(carrier: $carrier) -> Self {
-                $from(carrier)
+            fn read(bytes: &[u8]) -> Self {
+                $from(<$carrier>::from_ne_bytes(bytes.try_into().expect("it has the width")))
             }
 
-            fn to_carrier(self) -> $carrier {
-                $to(self)
+            fn write(self, bytes: &mut [u8]) {
+                bytes.copy_from_slice(&<$carrier>::to_ne_bytes($to(self)));
             }
         }
     )*};
 }
-stored! { i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, Complex32, Complex64 }
+stored! { i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64 }
 stored! {
     bool as u8: |byte| byte != 0, u8::from;
-    f16 as u16: f16::from_bits, f16::to_bits;
     bf16 as f32: bf16::from_f32, bf16::to_f32;
     usize as i64: |index| index as usize, |index| index as i64;
 }
 
+impl<Part: Stored> Stored for Complex<Part>
+where
+    Self: Sample,
+{
+    const WIDTH: usize = 2 * Part::WIDTH;
+
+    fn read(bytes: &[u8]) -> Self {
+        let (re, im) = bytes.split_at(Part::WIDTH);
+        Complex::new(Part::read(re), Part::read(im))
+    }
+
+    fn write(self, bytes: &mut [u8]) {
+        let (re, im) = bytes.split_at_mut(Part::WIDTH);
+        self.re.write(re);
+        self.im.write(im);
+    }
+}
+
 /// Reads the array at `path`, which must fit `parameter`, into row-major order.
 pub fn read(path: &Path, parameter: &Parameter) -> Result<Data, Box<dyn Error>> {
-    let bytes = std::fs::read(path).map_err(|error| format!("cannot read: {error}"))?;
-    let mut data = &bytes[..];
-    let header = Header::take(&mut data)
+    let mut bytes = std::fs::read(path).map_err(|error| format!("cannot read: {error}"))?;
+    let (header, start) = Header::read(&bytes)
         .map_err(|error| format!("not a .npy file, as `numpy.save` writes: {error}"))?;
     let expected = &parameter.r#type;
     let candidates = || Element::all().filter(|&element| header.dtype() == Ok(Dtype::of(element)));
@@ -71,64 +84,64 @@ pub fn read(path: &Path, parameter: &Parameter) -> Result<Data, Box<dyn Error>> 
     let Some(element) = candidates().find(|&element| fits && parameter.accepts(element)) else {
         let found = header
             .dtype()
-            .map_or_else(Value::to_string, |dtype| dtype.name.into());
+            .map_or_else(|other| other, |dtype| dtype.name);
+        let (name, shape) = (Dtype::of(expected.element).name, header.shape.as_slice());
         return Err(format!(
-            "expected `{expected}` (NumPy's {}), but the file holds {found} of shape {:?}",
-            Dtype::of(expected.element).name,
-            header.shape
+            "expected `{expected}` (NumPy's {name}), but the file holds {found} of shape {shape:?}"
         )
         .into());
     };
-    with_native!(element, T => Ok(Box::new(elements::<T>(&header, data)?)))
+    with_native!(element, T => Ok(Box::new(elements::<T>(&header, &mut bytes[start..])?)))
 }
 
-/// The usual spelling of the type in which `T` travels.
-fn descriptor<T: Native>(byte_order: char) -> Value {
-    let byte_order = if size_of::<T>() == 1 { '|' } else { byte_order };
-    Value::String(format!("{byte_order}{}", Dtype::of(T::ELEMENT).code))
-}
-
-fn elements<T: Stored>(header: &Header, data: &[u8]) -> Result<ArrayD<T>, Box<dyn Error>> {
-    let width = size_of::<T::Carrier>();
-    let claimed = (header.shape.iter()).fold(width, |bytes, &size| bytes.saturating_mul(size));
-    if claimed != data.len() {
+fn elements<T: Stored>(header: &Header, data: &mut [u8]) -> Result<ArrayD<T>, Box<dyn Error>> {
+    let (shape, length) = (&header.shape, data.len());
+    if shape.iter().copied().fold(T::WIDTH, usize::saturating_mul) != length {
         return Err(format!(
-            "the header claims the shape {:?}, which does not match the {} bytes of data",
-            header.shape,
-            data.len()
+            "the header claims the shape {shape:?}, which does not match the {length} bytes of data"
         )
         .into());
     }
-    let descriptor = descriptor::<T::Carrier>(header.byte_order());
-    let array = memory::array::<T, Box<dyn Error>>(&header.shape, header.order, |elements| {
-        for chunk in data.chunks(CHUNK * width) {
-            let carriers =
-                T::Carrier::read_to_end_exact_vec(chunk, &descriptor, chunk.len() / width)?;
-            elements.extend(carriers.into_iter().map(T::from_carrier));
+    if header.is_swapped() {
+        let parts = if T::ELEMENT.is_complex() { 2 } else { 1 };
+        for number in data.chunks_exact_mut(T::WIDTH / parts) {
+            number.reverse();
+        }
+    }
+    memory::array(shape, Order::RowMajor, |elements| {
+        if header.is_fortran {
+            let starts = (0..length / T::WIDTH).map(|each| column_major(shape, each) * T::WIDTH);
+            elements.extend(starts.map(|start| T::read(&data[start..][..T::WIDTH])));
+        } else {
+            elements.extend(data.chunks_exact(T::WIDTH).map(T::read));
         }
         Ok(())
-    })?;
-    if array.is_standard_layout() {
-        return Ok(array);
+    })
+}
+
+/// Where Fortran's order has the element that row-major order has at `position`.
+fn column_major(shape: &[usize], mut position: usize) -> usize {
+    let mut place = 0;
+    for size in shape.iter().rev() {
+        place = place * size + position % size;
+        position /= size;
     }
-    Ok(memory::collect(&header.shape, array.iter().copied())?)
+    place
 }
 
 pub fn save(data: &Data, stream: &mut dyn Write) -> io::Result<()> {
+    header::write(Dtype::of(data.element()), data.sizes(), stream)?;
     with_native!(data.element(), T => write::<T>(downcast(data), stream))
 }
 
 fn write<T: Stored>(array: &ArrayD<T>, stream: &mut dyn Write) -> io::Result<()> {
-    let header = NewHeader {
-        type_descriptor: descriptor::<T>(NATIVE_ORDER),
-        layout: Layout::Standard,
-        shape: array.shape().to_vec(),
-    };
-    header.write(&mut *stream).map_err(io::Error::other)?;
-    let array = array.as_standard_layout();
-    for chunk in array.as_slice().unwrap_or_default().chunks(CHUNK) {
-        let carriers: Vec<_> = chunk.iter().map(|element| element.to_carrier()).collect();
-        T::Carrier::write_slice(&carriers, &mut *stream).map_err(io::Error::other)?;
+    let mut bytes = Vec::new();
+    for chunk in array.as_slice().expect("it is row-major").chunks(CHUNK) {
+        bytes.resize(chunk.len() * T::WIDTH, 0);
+        for (element, place) in chunk.iter().zip(bytes.chunks_exact_mut(T::WIDTH)) {
+            element.write(place);
+        }
+        stream.write_all(&bytes)?;
     }
     Ok(())
 }

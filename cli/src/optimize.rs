@@ -7,7 +7,7 @@ use crate::printing::Printing;
 use crate::report::{self, Failure};
 use crate::watch::{Watch, Watcher};
 use crate::{Tool, describe, output};
-use opsmith_builder::ir::{Diagnostic, Severity, Style, Verified, stock_dialects};
+use opsmith_builder::ir::{Diagnostic, Style, Verified, stock_dialects};
 use opsmith_builder::pass::{Pipeline, PipelineStep};
 use opsmith_builder::{Context, Error, ErrorKind, Module};
 use std::io::{self, Write};
@@ -126,12 +126,8 @@ impl Optimize {
         source: &Source,
         dumped: &mut usize,
     ) -> Result<Option<Verified<'c>>, Failure> {
-        let mut watcher = Watcher::new(
-            &self.watch,
-            self.printing.around_passes(),
-            &source.name,
-            dumped,
-        );
+        let printing = self.printing.around_passes();
+        let mut watcher = Watcher::new(&self.watch, printing, &source.name, dumped);
         let mut record = |each| watcher.diagnostics.push(each);
         let mut parsed =
             source.reading(|| Verified::parse(context, &source.bytes, &source.name, &mut record));
@@ -144,11 +140,8 @@ impl Optimize {
             });
             parsed = checked.and(parsed);
         }
-        let names: Vec<_> = pipeline.steps().iter().map(PipelineStep::name).collect();
-        let crash = format!(
-            "a pass crashed on this file, or ran out of memory, in `{}`",
-            names.join(",")
-        );
+        let names = Vec::from_iter(pipeline.steps().iter().map(PipelineStep::name)).join(",");
+        let crash = format!("a pass crashed on this file, or ran out of memory, in `{names}`");
         let outcome = parsed.and_then(|module| {
             report::exit_on_crash(&source.name, &crash, || watcher.run(pipeline, module))
         });
@@ -156,28 +149,22 @@ impl Optimize {
         if let Err(error) = &outcome {
             let error = Diagnostic::from(error);
             // An error of MLIR's own has come through the watcher already.
-            if !diagnostics
-                .iter()
-                .any(|seen| (&seen.place, &seen.message) == (&error.place, &error.message))
-            {
+            let is_same =
+                |seen: &Diagnostic| seen.place == error.place && seen.message == error.message;
+            if !diagnostics.iter().any(is_same) {
                 diagnostics.push(error);
             }
         }
-        let has_failed = match self.verify_diagnostics {
-            Some(strictness) => {
-                diagnostics = expectations::compare(source, &diagnostics, strictness);
-                diagnostics
-                    .iter()
-                    .any(|each| each.severity == Severity::Error)
-            }
-            None => outcome.is_err(),
-        };
+        let mut has_failed = outcome.is_err();
+        if let Some(strictness) = self.verify_diagnostics {
+            diagnostics = expectations::compare(source, &diagnostics, strictness);
+            has_failed = !diagnostics.is_empty();
+        }
         report::tell(&report::render(source, &diagnostics));
         if has_failed {
-            Err(Failure::shown())
-        } else {
-            Ok(outcome.ok())
+            return Err(Failure::shown());
         }
+        Ok(outcome.ok())
     }
 
     fn write(&self, module: Option<&Verified>, stream: &mut dyn Write) -> io::Result<()> {
@@ -204,10 +191,8 @@ fn check_round_trips(module: &Verified, contexts: &[Context; 2]) -> Result<(), E
     let unwritable = |error: io::Error| Error::new(ErrorKind::Ir, error.to_string());
     module.write(&mut text, style).map_err(unwritable)?;
     module.write_bytecode(&mut bytecode).map_err(unwritable)?;
-    for ((form, written), context) in [("text", &text), ("bytecode", &bytecode)]
-        .iter()
-        .zip(contexts)
-    {
+    let forms = [("text", &text), ("bytecode", &bytecode)];
+    for ((form, written), context) in forms.into_iter().zip(contexts) {
         let failure = format!("the module does not survive a round trip as {form}");
         let copy = Module::parse_bytes(context, written, form)
             .map_err(|error| error.prefixed(&failure))?;

@@ -84,9 +84,7 @@ pub fn render(source: &Source, diagnostics: &[Diagnostic]) -> String {
     let lines: Vec<_> = text.lines().collect();
     let entry = |(severity, place, message): (Severity, &Option<Place>, &String)| match place {
         Some(place) => {
-            let line = (place.file == source.name)
-                .then(|| excerpt(&lines, place))
-                .flatten();
+            let line = excerpt(&lines, place).filter(|_| place.file == source.name);
             heading(place, severity.name(), message) + &line.unwrap_or_default()
         }
         None => heading(&source.name, severity.name(), message),
@@ -94,14 +92,22 @@ pub fn render(source: &Source, diagnostics: &[Diagnostic]) -> String {
     diagnostics.iter().flat_map(entries).map(entry).collect()
 }
 
+/// A diagnostic with no notes.
+pub fn plain(severity: Severity, place: Option<Place>, message: String) -> Diagnostic {
+    Diagnostic {
+        severity,
+        place,
+        message,
+        notes: Vec::new(),
+    }
+}
+
 /// A diagnostic, and then its notes.
 pub fn entries(
     diagnostic: &Diagnostic,
 ) -> impl Iterator<Item = (Severity, &Option<Place>, &String)> {
-    let notes = diagnostic
-        .notes
-        .iter()
-        .map(|(place, note)| (Severity::Note, place, note));
+    let notes = diagnostic.notes.iter();
+    let notes = notes.map(|(place, note)| (Severity::Note, place, note));
     std::iter::once((diagnostic.severity, &diagnostic.place, &diagnostic.message)).chain(notes)
 }
 

@@ -4,7 +4,7 @@ use crate::input::{Source, symbol};
 use crate::output::{self, Outputs};
 use crate::report::{Failure, tell};
 use crate::{bench, npy};
-use opsmith_builder::{Context, Module};
+use opsmith_builder::{Context, Module, Result};
 use opsmith_check::values::{Data, from_output, picked};
 use opsmith_codegen::{Output, Parameter, Program, Signature, Target};
 use std::num::NonZeroUsize;
@@ -51,24 +51,22 @@ impl Run {
         let module = source.parse(context)?;
         source.forget_weights();
         let failed = |error| Failure::in_source(&source, &error);
-        let mut program = source.guarding("compiling", || self.compile(module, &source))?;
+        let mut program = source
+            .guarding("compiling", || self.compile(module))
+            .map_err(failed)?;
         let compilation = start.elapsed();
 
         if program.signatures().next().is_none() {
-            return Err(Failure::new(
-                &source.name,
-                "there is no public function to run",
-            ));
+            let problem = "there is no public function to run";
+            return Err(Failure::new(&source.name, problem));
         }
-        let signature = &self
-            .choose_entry(&program)
-            .and_then(|signature| self.check_counts(signature).map(|()| signature.clone()))
-            .map_err(|problem| Failure::new(&source.name, problem).wrong_call())?;
+        let wrong_call = |problem| Failure::new(&source.name, problem).wrong_call();
+        let signature = &self.choose_entry(&program).map_err(wrong_call)?.clone();
+        self.check_counts(signature).map_err(wrong_call)?;
         let inputs = self.read_inputs(signature)?;
         let (results, times) = source
             .guarding("running", || self.call(&mut program, signature, inputs))
             .map_err(failed)?;
-        let times = times.map(|times| bench::summary(times, compilation));
 
         let mut outputs = Outputs::default();
         let (saved, printed) = results.split_at(self.outputs.len());
@@ -77,10 +75,13 @@ impl Run {
         }
         output::print(|stream| {
             // The alternate form leaves out no element.
-            printed
-                .iter()
-                .try_for_each(|result| writeln!(stream, "{result:#}"))?;
-            times.map_or(Ok(()), |times| writeln!(stream, "{times}"))
+            for result in printed {
+                writeln!(stream, "{result:#}")?;
+            }
+            if let Some(times) = times {
+                writeln!(stream, "{}", bench::summary(times, compilation))?;
+            }
+            Ok(())
         })?;
         outputs.commit()
     }
@@ -92,20 +93,16 @@ impl Run {
         program: &mut Program,
         signature: &Signature,
         mut inputs: Vec<Data>,
-    ) -> opsmith_builder::Result<(Vec<Data>, Option<Vec<Duration>>)> {
+    ) -> Result<(Vec<Data>, Option<Vec<Duration>>)> {
         let written = Vec::from_iter(written(signature));
-        let copy = |&position: &usize| {
-            let copy = inputs[position].duplicate().map_err(|error| {
-                error.prefixed(&format!(
-                    "cannot copy argument {position} to repeat the call"
-                ))
-            });
-            Ok((position, copy?))
-        };
-        let repeated = written.iter().filter(|_| self.bench || self.profile);
-        let originals = repeated
-            .map(copy)
-            .collect::<opsmith_builder::Result<Vec<_>>>()?;
+        let mut originals = Vec::new();
+        if self.bench || self.profile {
+            for &position in &written {
+                let failure = format!("cannot copy argument {position} to repeat the call");
+                let copy = inputs[position].duplicate();
+                originals.push((position, copy.map_err(|error| error.prefixed(&failure))?));
+            }
+        }
         let arguments: Vec<_> = inputs.iter_mut().map(|input| input.argument()).collect();
         let results: Vec<Output> = program.call(&signature.name, arguments)?;
         let mut repeat =
@@ -116,31 +113,26 @@ impl Run {
         }
         let times = self.bench.then(|| repeat(program)).transpose()?;
         // Each call starts from the same arguments, so the last has written what the first did.
-        let results = match results.is_empty() {
-            true => picked(inputs, &written),
-            false => {
-                (results.into_iter().map(from_output)).collect::<opsmith_builder::Result<_>>()?
-            }
-        };
-        Ok((results, times))
+        if results.is_empty() {
+            return Ok((picked(inputs, &written), times));
+        }
+        let results = results.into_iter().map(from_output);
+        Ok((results.collect::<Result<_>>()?, times))
     }
 
-    fn compile(&self, mut module: Module, source: &Source) -> Result<Program, Failure> {
-        keep_only(&mut module, self.entry.as_deref().unwrap_or("main"))
-            .and_then(|()| opsmith_transforms::numerics::pass_small_floats_as_f32(&mut module))
-            .map_err(|error| Failure::in_source(source, &error))?;
-        let mut target = self
-            .cpu
-            .clone()
-            .unwrap_or_else(Target::host)
-            .threads(self.threads.map_or(0, NonZeroUsize::get));
+    fn compile(&self, mut module: Module) -> Result<Program> {
+        keep_only(&mut module, self.entry.as_deref().unwrap_or("main"))?;
+        opsmith_transforms::numerics::pass_small_floats_as_f32(&mut module)?;
+        let cpu = self.cpu.clone().unwrap_or_else(Target::host);
+        let mut target = cpu.threads(self.threads.map_or(0, NonZeroUsize::get));
         if self.plain_loops {
             target = target.plain_loops();
         }
         #[allow(unsafe_code, reason = "`run` trusts its file")]
         // SAFETY: Whoever runs a file vouches for it, as for any program, and the help says so.
-        let program = unsafe { Program::compile_trusted(&module, &target, &[]) };
-        program.map_err(|error| Failure::in_source(source, &error))
+        unsafe {
+            Program::compile_trusted(&module, &target, &[])
+        }
     }
 
     fn choose_entry<'p>(&self, program: &'p Program) -> Result<&'p Signature, String> {
@@ -196,23 +188,23 @@ impl Run {
 
 /// Drops the functions that the public function `entry` does not need, if there is such a one. They
 /// would take time to compile, or might not compile at all.
-fn keep_only(module: &mut Module, entry: &str) -> opsmith_builder::Result<()> {
-    let has_others = module.edit(|builder| -> opsmith_builder::Result<_> {
-        let (chosen, others): (Vec<_>, Vec<_>) = builder
-            .block()?
-            .ops()
-            .filter(|op| op.is_public_function())
-            .partition(|op| op.symbol().as_deref() == Some(entry));
-        for &other in others.iter().filter(|_| !chosen.is_empty()) {
+fn keep_only(module: &mut Module, entry: &str) -> Result<()> {
+    let has_others = module.edit(|builder| -> Result<_> {
+        let public = builder.block()?.ops().filter(|op| op.is_public_function());
+        let (chosen, others): (Vec<_>, Vec<_>) =
+            public.partition(|op| op.symbol().as_deref() == Some(entry));
+        if chosen.is_empty() {
+            return Ok(false);
+        }
+        for &other in &others {
             builder.set_attribute(other, "sym_visibility", builder.string_attribute("private"))?;
         }
-        Ok(!chosen.is_empty() && !others.is_empty())
+        Ok(!others.is_empty())
     })?;
     if has_others {
-        module.run_passes("symbol-dce")
-    } else {
-        Ok(())
+        module.run_passes("symbol-dce")?;
     }
+    Ok(())
 }
 
 /// The positions of the arguments that the function writes.

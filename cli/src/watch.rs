@@ -1,6 +1,6 @@
 //! What the command line can do around each pass: time it, dump it, explain it and check it.
 
-use crate::report::tell;
+use crate::report::{plain, tell};
 use crate::{arguments, npy};
 use opsmith_builder::ir::{Diagnostic, IrPrinting, Severity, Verified};
 use opsmith_builder::pass::{Observer, Pipeline, PipelineStep};
@@ -47,31 +47,31 @@ pub struct Watch {
 }
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {
-    let number = text
-        .parse()
-        .ok()
-        .filter(|number| (0.0..f64::INFINITY).contains(number));
-    number.ok_or("expected a number that is not negative")
+    match text.parse() {
+        Ok(number) if (0.0..f64::INFINITY).contains(&number) => Ok(number),
+        _ => Err("expected a number that is not negative"),
+    }
 }
 
 impl Watch {
     /// Refuses what would silently do nothing with `pipeline`.
     pub fn check(&self, pipeline: &Pipeline) -> Result<(), &'static str> {
         let has_rules = pipeline.steps().iter().any(|step| step.rules().is_some());
-        match self.explain_rules.is_some() && !has_rules {
-            true => Err("--explain-rules needs a rule set among the passes"),
-            false => Ok(()),
+        if self.explain_rules.is_some() && !has_rules {
+            return Err("--explain-rules needs a rule set among the passes");
         }
+        Ok(())
     }
 
     fn value_check(&self) -> ValueCheck {
-        let trials = self
-            .check_trials
-            .map_or(ValueCheck::TRIALS, NonZeroUsize::get);
-        let check = ValueCheck::new().seed(self.check_seed).trials(trials);
-        self.check_tolerance
-            .into_iter()
-            .fold(check, ValueCheck::tolerance)
+        let mut check = ValueCheck::new().seed(self.check_seed);
+        if let Some(trials) = self.check_trials {
+            check = check.trials(trials.get());
+        }
+        if let Some(tolerance) = self.check_tolerance {
+            check = check.tolerance(tolerance);
+        }
+        check
     }
 }
 
@@ -118,24 +118,18 @@ impl<'a, 'c> Watcher<'a, 'c> {
             let share = 100.0 * time.div_duration_f64(total.max(Duration::from_nanos(1)));
             tell(&format!("{:.6} ({share:.1}%) {name}\n", time.as_secs_f64()));
         }
-        for (position, input) in self
-            .checker
-            .iter()
-            .flat_map(|checker| &checker.culprits)
-            .enumerate()
-        {
-            self.save(&format!("argument-{position}.npy"), |stream| {
-                npy::save(input, stream)
-            })?;
+        let culprits = self.checker.iter().flat_map(|checker| &checker.culprits);
+        for (position, input) in culprits.enumerate() {
+            let name = format!("argument-{position}.npy");
+            self.save(&name, |stream| npy::save(input, stream))?;
         }
         outcome
     }
 
     fn dump(&mut self, name: &str, module: &Module) -> Result<()> {
+        let name = format!("{:03}-{name}.mlir", self.dumped);
         *self.dumped += 1;
-        self.save(&format!("{:03}-{name}.mlir", *self.dumped - 1), |stream| {
-            module.write(stream, self.printing.style)
-        })
+        self.save(&name, |stream| module.write(stream, self.printing.style))
     }
 
     /// Writes a file into the folder of `--dump-passes`, if there is one.
@@ -157,35 +151,18 @@ impl<'a, 'c> Watcher<'a, 'c> {
 
     fn explain(&mut self, rules: &RuleSet, module: &Module, line: u32) {
         let is_chosen = |op: Op| {
-            op.location()
-                .place()
-                .is_some_and(|place| place.line == line && place.file == self.file)
+            let place = op.location().place();
+            place.is_some_and(|place| place.line == line && place.file == self.file)
         };
         let explanations = rules.explain(module, is_chosen);
-        let mut remarks: Vec<_> = explanations
-            .into_iter()
-            .map(|mut explanation| {
-                (
-                    Severity::Remark,
-                    explanation.place.take(),
-                    explanation.to_string(),
-                )
-            })
-            .collect();
-        if remarks.is_empty() {
-            remarks.push((
-                Severity::Warning,
-                None,
-                format!("no op is on line {line} when `{}` starts", rules.name()),
-            ));
+        if explanations.is_empty() {
+            let message = format!("no op is on line {line} when `{}` starts", rules.name());
+            self.diagnostic(plain(Severity::Warning, None, message));
         }
-        let diagnostic = |(severity, place, message)| Diagnostic {
-            severity,
-            place,
-            message,
-            notes: Vec::new(),
-        };
-        self.diagnostics.extend(remarks.into_iter().map(diagnostic));
+        for mut explanation in explanations {
+            let place = explanation.place.take();
+            self.diagnostic(plain(Severity::Remark, place, explanation.to_string()));
+        }
     }
 }
 
@@ -206,9 +183,9 @@ impl<'c> Observer<'c> for Watcher<'_, 'c> {
         if let Some((rules, line)) = step.rules().zip(self.options.explain_rules) {
             self.explain(rules, module, line);
         }
-        self.checker
-            .iter_mut()
-            .try_for_each(|checker| checker.before(step, module))?;
+        if let Some(checker) = &mut self.checker {
+            checker.before(step, module)?;
+        }
         self.start = Instant::now();
         Ok(())
     }
@@ -217,9 +194,10 @@ impl<'c> Observer<'c> for Watcher<'_, 'c> {
         self.times
             .push((self.start.elapsed(), step.name().to_owned()));
         self.dump(step.name(), module)?;
-        self.checker
-            .iter_mut()
-            .try_for_each(|checker| checker.after(step, module))
+        if let Some(checker) = &mut self.checker {
+            checker.after(step, module)?;
+        }
+        Ok(())
     }
 
     fn rewrote(&mut self, report: Report) {

@@ -81,7 +81,9 @@ fn declare(equation: &str) -> Result<Declaration, String> {
     let all = inputs.concat();
     let mut distinct = Vec::new();
     for label in &all {
-        distinct.extend((!distinct.contains(label)).then_some(*label));
+        if !distinct.contains(label) {
+            distinct.push(*label);
+        }
     }
     let output = match right {
         Some(right) => labels(right)?,

@@ -137,9 +137,10 @@ pub fn scanned<'f>(
         *size = (*size).min(1);
     }
     nest(f, &first, &mut state, &mut |f, position, state| {
-        let start = match is_inclusive {
-            true => f.load(input, position)?,
-            false => f.load(state[1], &across(position))?,
+        let start = if is_inclusive {
+            f.load(input, position)?
+        } else {
+            f.load(state[1], &across(position))?
         };
         record(f, start, position, state)
     })?;

@@ -180,6 +180,9 @@ impl Described {
 
     /// The `Pattern`, whose tuple has `operands`, and whose struct also has `attributes`: each a
     /// name, a type, and code that reads it from `found`.
+    ///
+    /// Like the other methods of an op, these are `#[inline]`, so that rustc compiles only those that
+    /// are called. A stock dialect has hundreds of ops, and a program uses few.
     pub fn pattern(
         &self,
         operands: &[DescribedPort],
@@ -219,11 +222,11 @@ impl Described {
                 type Operands = (#(#group_types,)*);
                 type Fields = #fields #lifetime;
 
-                fn operands(found: &__opsmith::rewrite::Found<'f>) -> ::std::option::Option<Self::Operands> {
+                #[inline] fn operands(found: &__opsmith::rewrite::Found<'f>) -> ::std::option::Option<Self::Operands> {
                     ::std::option::Option::Some((#(#group_reads,)*))
                 }
 
-                fn fields(found: &__opsmith::rewrite::Found<'f>) -> ::std::option::Option<Self::Fields> {
+                #[inline] fn fields(found: &__opsmith::rewrite::Found<'f>) -> ::std::option::Option<Self::Fields> {
                     ::std::option::Option::Some(#fields { #(#names: #reads,)* })
                 }
             }
@@ -236,13 +239,13 @@ pub fn conversions(ident: &syn::Ident, field: TokenStream, is_operand: bool) -> 
     let operand = is_operand.then(|| {
         quote! {
             impl<'f> ::std::convert::From<#ident<'f>> for __opsmith::Operand<'f> {
-                fn from(op: #ident<'f>) -> Self { Self::deferred(op.#field) }
+                #[inline] fn from(op: #ident<'f>) -> Self { Self::deferred(op.#field) }
             }
         }
     });
     quote! {
         impl<'f> __opsmith::IntoValues<'f> for #ident<'f> {
-            fn into_values(self, builder: &__opsmith::Builder<'f>, expected: &[__opsmith::ir::TypeRef<'f>]) -> __opsmith::Result<__opsmith::Values<'f>> {
+            #[inline] fn into_values(self, builder: &__opsmith::Builder<'f>, expected: &[__opsmith::ir::TypeRef<'f>]) -> __opsmith::Result<__opsmith::Values<'f>> {
                 __opsmith::IntoValues::into_values(self.#field, builder, expected)
             }
         }

@@ -60,9 +60,10 @@ pub fn reshaped<'f>(f: &Builder<'f>, x: Value<'f>, to: &[usize]) -> Result<Value
 
 /// `x` in the shape `to`. It is reshaped only if it has another.
 pub fn shaped<'f>(f: &Builder<'f>, x: Value<'f>, to: &[usize]) -> Result<Value<'f>> {
-    match shape(x) == to {
-        true => Ok(x),
-        false => reshaped(f, x, to),
+    if shape(x) == to {
+        Ok(x)
+    } else {
+        reshaped(f, x, to)
     }
 }
 

@@ -24,9 +24,9 @@ fn may_meet_update(value: Value) -> bool {
 fn writers(value: Value<'_>) -> impl Iterator<Item = Op<'_>> {
     // Each user of a value asks, so a look at all its uses would take quadratic time.
     let may_be_cache = may_meet_update(value) && rank(value) == 4;
-    let uses = may_be_cache.then(|| value.uses());
-    let writer = |(user, position)| (position == 0 && is_update(user)).then_some(user);
-    uses.into_iter().flatten().filter_map(writer)
+    let uses = may_be_cache.then(|| value.uses()).into_iter().flatten();
+    uses.filter(|&(user, position)| position == 0 && is_update(user))
+        .map(|(user, _)| user)
 }
 
 pub fn is_written(value: Value) -> bool {

@@ -30,7 +30,8 @@ pub fn to_linalg<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
         let site = Site::new(f, op, op.operands()[0])?;
         let updated = caches::updated(&site, name)?;
         site.check_attributes()?;
-        return caches::redirect(&site, updated).map(|()| Vec::new());
+        caches::redirect(&site, updated)?;
+        return Ok(Vec::new());
     }
     let site = Site::new(f, op, op.result()?)?;
     let is_empty = volume(&site.shape) == 0;
@@ -104,8 +105,9 @@ pub fn unwrap<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
         "builtin.module" => inside(inner),
         _ => vec![inner],
     };
-    let mut ops = inside(op).into_iter().flat_map(contents);
-    ops.try_for_each(|inner| f.move_here(inner))?;
+    for inner in inside(op).into_iter().flat_map(contents) {
+        f.move_here(inner)?;
+    }
     Ok(Vec::new())
 }
 

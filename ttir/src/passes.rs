@@ -71,5 +71,6 @@ fn with_folds(rules: RuleSet) -> RuleSet {
 /// With no rules, the driver only removes unused ops, and merges and moves constants.
 fn tidy(module: &mut Module) -> Result<()> {
     let nothing = RuleSet::new("tidy", "", []).strategy(Strategy::BottomUp);
-    nothing.apply(module).map(drop)
+    nothing.apply(module)?;
+Ok(())
 }

@@ -33,7 +33,8 @@ pub fn is_static(op: Op) -> Checked {
 
 /// The shapes of the operands, which must be static like those of the results.
 fn operands(op: Op) -> Checked<Vec<Vec<usize>>> {
-    is_static(op).map(|()| op.operands().into_iter().map(shape).collect())
+    is_static(op)?;
+Ok(op.operands().into_iter().map(shape).collect())
 }
 
 fn input(op: Op) -> Checked<Vec<usize>> {
@@ -87,6 +88,12 @@ fn gives(op: Op, expected: &[usize]) -> Checked {
     Ok(())
 }
 
+/// Front ends give a lone number the shape `(1)` too.
+fn gives_or_is_lone(op: Op, expected: &[usize]) -> Checked {
+if expected.is_empty() && result_shape(op) == [1] { return Ok(()); }
+gives(op, expected)
+}
+
 fn broadcast_together(shapes: &[Vec<usize>]) -> Checked<Vec<usize>> {
     let common = common_shape(shapes.iter().cloned());
     common.ok_or_else(|| format!("cannot broadcast the shapes {shapes:?} together"))
@@ -108,13 +115,9 @@ pub fn elementwise(op: Op) -> Checked {
 
 pub fn constant(op: Op) -> Checked {
     is_static(op)?;
-    let sizes = op
-        .attribute("value")
-        .and_then(|value| value.tensor_type()?.sizes());
-    gives(
-        op,
-        &sizes.ok_or("needs the elements of a tensor in `value`")?,
-    )
+let sizes = op.attribute("value").and_then(|it| it.tensor_type()?.sizes());
+let sizes = sizes.ok_or("needs the elements of a tensor in `value`")?;
+gives(op, &sizes)
 }
 
 pub fn fill(op: Op) -> Checked {
@@ -195,14 +198,8 @@ pub fn repeat(op: Op) -> Checked {
 pub fn repeat_interleave(op: Op) -> Checked {
     let shape = input(op)?;
     let axis = dimension(op, "dim", shape.len())?;
-    gives(
-        op,
-        &with(
-            &shape,
-            axis,
-            shape[axis].saturating_mul(get(op, "repeats")?),
-        ),
-    )
+let extent = shape[axis].saturating_mul(get(op, "repeats")?);
+gives(op, &with(&shape, axis, extent))
 }
 
 pub fn concat(op: Op) -> Checked {
@@ -244,12 +241,8 @@ pub fn slice_static(op: Op) -> Checked {
 pub fn index(op: Op) -> Checked {
     let shape = input(op)?;
     let axis = dimension(op, "dim", shape.len())?;
-    let cut = Cut::new(
-        get(op, "begin")?,
-        get(op, "end")?,
-        get(op, "step")?,
-        shape[axis],
-    );
+let [begin, end, step] = ["begin", "end", "step"].map(|name| get(op, name));
+let cut = Cut::new(begin?, end?, step?, shape[axis]);
     gives(op, &with(&shape, axis, taken(cut, shape[axis])?))
 }
 
@@ -264,22 +257,14 @@ pub fn index_select(op: Op) -> Checked {
         (1..=stride).contains(&length),
         "needs a length from 1 to its stride"
     );
-    gives(
-        op,
-        &with(
-            &shape,
-            axis,
-            rest / stride * length + length.min(rest % stride),
-        ),
-    )
+let extent = rest / stride * length + length.min(rest % stride);
+gives(op, &with(&shape, axis, extent))
 }
 
 pub fn pad(op: Op) -> Checked {
     let (shape, mut expected) = (input(op)?, Vec::new());
-    for (&extent, pair) in shape
-        .iter()
-        .zip(list::<i64>(op, "padding", 2 * shape.len())?.chunks(2))
-    {
+let padding = list::<i64>(op, "padding", 2 * shape.len())?;
+for (&extent, pair) in shape.iter().zip(padding.chunks(2)) {
         let amounts = pair.iter().map(|&amount| amount as isize);
         let removed = amounts.clone().map(|amount| amount.min(0).unsigned_abs());
         require!(
@@ -292,11 +277,8 @@ pub fn pad(op: Op) -> Checked {
 }
 
 pub fn reverse(op: Op) -> Checked {
-    distinct(
-        "dimensions",
-        &get::<Vec<usize>>(op, "dimensions")?,
-        input(op)?.len(),
-    )?;
+let axes: Vec<usize> = get(op, "dimensions")?;
+distinct("dimensions", &axes, input(op)?.len())?;
     same_shape(op)
 }
 
@@ -309,11 +291,7 @@ pub fn embedding(op: Op) -> Checked {
 pub fn reduction(op: Op) -> Checked {
     let (shape, axes) = (input(op)?, reduced_axes(op));
     distinct("dim_arg", &axes, shape.len())?;
-    match reduced_shape(&shape, &axes, get(op, "keep_dim")?) {
-        // Front ends give a lone number the shape `(1)` too.
-        expected if expected.is_empty() && result_shape(op) == [1] => Ok(()),
-        expected => gives(op, &expected),
-    }
+gives_or_is_lone(op, &reduced_shape(&shape, &axes, get(op, "keep_dim")?))
 }
 
 pub fn along_dim(op: Op) -> Checked {
@@ -354,10 +332,7 @@ pub fn matmul(op: Op) -> Checked {
     );
     let mut product = broadcast_together(&[left, right])?;
     product.extend(rows.into_iter().chain(columns));
-    match broadcast_together(&[&[product], &shapes[2..]].concat())? {
-        expected if expected.is_empty() && result_shape(op) == [1] => Ok(()),
-        expected => gives(op, &expected),
-    }
+gives_or_is_lone(op, &broadcast_together(&[&[product], &shapes[2..]].concat())?)
 }
 
 pub fn dot_general(op: Op) -> Checked {
@@ -367,11 +342,8 @@ pub fn dot_general(op: Op) -> Checked {
             ["batch", "contract"].map(|kind| get::<Vec<usize>>(op, &format!("{kind}_dims_{name}")));
         let (batch, summed) = (batch?, summed?);
         let taken = [&batch[..], &summed].concat();
-        distinct(
-            &format!("batch_dims_{name}` and `contract_dims_{name}"),
-            &taken,
-            shape.len(),
-        )?;
+let names = format!("batch_dims_{name}` and `contract_dims_{name}");
+distinct(&names, &taken, shape.len())?;
         Ok([batch, summed, others(shape.len(), &taken)].map(|axes| pick(shape, &axes)))
     };
     let (left, right) = (side("lhs", &shapes[0])?, side("rhs", &shapes[1])?);
@@ -394,8 +366,8 @@ fn has_rank(what: &str, shape: &[usize], rank: usize) -> Checked {
 pub fn convolution(op: Op) -> Checked {
     let order = layout(op);
     distinct("batch_dim` to `channel_dim", &order, order.len())?;
-    let mut shapes = operands(op)?.into_iter().chain([result_shape(op)]);
-    shapes.try_for_each(|shape| has_rank("tensors", &shape, order.len()))
+for shape in operands(op)?.into_iter().chain([result_shape(op)]) { has_rank("tensors", &shape, order.len())?; }
+Ok(())
 }
 
 pub fn pooling(op: Op) -> Checked {
@@ -417,11 +389,9 @@ pub fn batch_norm(op: Op) -> Checked {
 }
 
 pub fn split_heads(op: Op) -> Checked {
-    operands(op)?
-        .iter()
-        .try_for_each(|shape| has_rank("inputs", shape, 3))?;
-    op.results()
-        .try_for_each(|result| has_rank("results", &shape(result), 4))
+for shape in operands(op)? { has_rank("inputs", &shape, 3)?; }
+for result in op.results() { has_rank("results", &shape(result), 4)?; }
+Ok(())
 }
 
 pub fn update_cache(op: Op) -> Checked {
@@ -434,12 +404,7 @@ pub fn update_cache(op: Op) -> Checked {
 pub fn unrolled(op: Op) -> Checked {
     same_shape(op)?;
     let shape = result_shape(op);
-    let types = op
-        .operand(0)
-        .into_iter()
-        .chain(op.results())
-        .map(Value::type_ref);
-    let found: Vec<_> = types
+let found: Vec<_> = op.operand(0).into_iter().chain(op.results()).map(Value::type_ref)
         .filter_map(|of| Some((of.element_type(), of.quantization()?)))
         .collect();
     if let [(from, first), (to, second)] = &found[..] {

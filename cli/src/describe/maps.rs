@@ -46,57 +46,38 @@ pub fn maps(definition: &Definition) -> Result<String> {
         .or_else(|_| definition.plan(signature(axis, true)))?;
 
     let mut assumed = Vec::new();
-    if declaration
-        .operands
-        .iter()
-        .any(|operand| OperandType::of(declaration, operand).batched)
-    {
+    let is_batched = |operand| OperandType::of(declaration, operand).batched;
+    if declaration.operands.iter().any(is_batched) {
         assumed.push("one leading dimension".to_owned());
     }
-    assumed.extend(definition.needs_sizes().then(|| format!("sizes of {SIZE}")));
-    assumed.extend(
-        declaration
-            .attributes
-            .iter()
-            .zip(&plan.attributes)
-            .filter_map(|(attribute, value)| match value {
-                AttributeValue::Scalar(Constant::Integer(number)) => {
-                    Some(format!("{} = {number}", attribute.name))
-                }
-                AttributeValue::Array(items) => Some(format!("{} = {items:?}", attribute.name)),
-                _ => None,
-            }),
-    );
+    if definition.needs_sizes() {
+        assumed.push(format!("sizes of {SIZE}"));
+    }
+    for (Attribute { name, .. }, value) in declaration.attributes.iter().zip(&plan.attributes) {
+        match value {
+            AttributeValue::Scalar(Constant::Integer(it)) => assumed.push(format!("{name} = {it}")),
+            AttributeValue::Array(items) => assumed.push(format!("{name} = {items:?}")),
+            _ => {}
+        }
+    }
     let context = Context::new();
     let (mut scratch, mut lines) = (Module::new(&context), Vec::new());
     for step in &plan.steps {
         let PlannedOp::Generic(generic) = step else {
             continue;
         };
-        let kinds: Vec<_> = generic
-            .loops
-            .iter()
-            .map(|each| {
-                if each.reduces {
-                    "reduction"
-                } else {
-                    "parallel"
-                }
-            })
-            .collect();
+        let kind = |reduces| if reduces { "reduction" } else { "parallel" };
+        let kinds = Vec::from_iter(generic.loops.iter().map(|each| kind(each.reduces)));
         lines.push(format!("linalg.generic [{}]", kinds.join(", ")));
         for (side, accesses) in [("in ", &generic.inputs), ("out", &generic.outputs)] {
             for access in accesses {
-                let name = declaration
-                    .operands
-                    .get(access.array)
-                    .map_or("(temporary)", |operand| &operand.name.text);
-                let print = |builder: &Builder| {
-                    builder
-                        .indexing_map(kinds.len(), &access.subscripts)
-                        .map(|map| map.to_string())
-                };
-                lines.push(format!("  {side} {name}: {}", scratch.edit(print)?));
+                let operand = declaration.operands.get(access.array);
+                let name = operand.map_or("(temporary)", |operand| &operand.name.text);
+                let map = scratch.edit(|builder| {
+                    let map = builder.indexing_map(kinds.len(), &access.subscripts)?;
+                    Ok(map.to_string())
+                })?;
+                lines.push(format!("  {side} {name}: {map}"));
             }
         }
     }

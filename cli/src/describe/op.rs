@@ -30,17 +30,12 @@ pub fn describe(op: &Description, context: &Context) -> String {
     let attributes: Vec<_> = Module::new(context).edit(|builder| {
         let line = |slot: &AttributeSlot| {
             let default = slot.default.and_then(|default| default(builder).ok());
-            let absent = if slot.required {
-                String::new()
-            } else {
-                ", optional".into()
+            let note = match default {
+                Some(default) => format!(" = {default}"),
+                None if slot.required => String::new(),
+                None => ", optional".into(),
             };
-            format!(
-                "{}: {}{}",
-                slot.name,
-                slot.type_name,
-                default.map_or(absent, |default| format!(" = {default}"))
-            )
+            format!("{}: {}{note}", slot.name, slot.type_name)
         };
         op.attributes.iter().map(line).collect()
     });
@@ -48,14 +43,12 @@ pub fn describe(op: &Description, context: &Context) -> String {
         .into_iter()
         .filter(|&(each, _)| op.traits.has(each))
         .map(|(_, name)| name.to_owned());
+    let classes = op.classes.iter().map(|class| class.name.to_owned());
     heading(op.name, op.doc)
         + &meaning
         + &section("Attributes", attributes)
         + &section("Traits", traits)
-        + &section(
-            "Classes",
-            op.classes.iter().map(|class| class.name.to_owned()),
-        )
+        + &section("Classes", classes)
         + &section("Syntax", op.format.text.map(str::to_owned))
 }
 
@@ -65,10 +58,8 @@ fn port(port: &Port) -> String {
         Count::Optional => Some("optional".to_owned()),
         Count::Variadic => Some("any number".to_owned()),
     };
-    let facts: Vec<_> = count
-        .into_iter()
-        .chain(port.constraints.iter().map(ToString::to_string))
-        .collect();
+    let constraints = port.constraints.iter().map(ToString::to_string);
+    let facts: Vec<_> = count.into_iter().chain(constraints).collect();
     if facts.is_empty() {
         port.name.to_owned()
     } else {
@@ -78,11 +69,8 @@ fn port(port: &Port) -> String {
 
 /// The lines of a function, whose first has lost its indentation already.
 fn unindent(source: &str) -> impl Iterator<Item = String> {
-    let margin = source
-        .lines()
-        .last()
-        .map_or("", |last| &last[..last.len() - last.trim_start().len()]);
-    source
-        .lines()
-        .map(move |line| line.strip_prefix(margin).unwrap_or(line).to_owned())
+    let last = source.lines().last().unwrap_or_default();
+    let margin = &last[..last.len() - last.trim_start().len()];
+    let strip = move |line: &str| line.strip_prefix(margin).unwrap_or(line).to_owned();
+    source.lines().map(strip)
 }

@@ -33,11 +33,8 @@ impl<'f> Drawing<'_, 'f> {
         self.inside(function)?;
         for (value, user) in &self.edges {
             if let Some(maker) = self.nodes.get(value) {
-                writeln!(
-                    self.stream,
-                    "n{maker} -> n{user} [label={}];",
-                    quote([value.type_ref().to_string()])
-                )?;
+                let label = quote([value.type_ref().to_string()]);
+                writeln!(self.stream, "n{maker} -> n{user} [label={label}];")?;
             }
         }
         writeln!(self.stream, "}}")
@@ -50,27 +47,23 @@ impl<'f> Drawing<'_, 'f> {
         values: impl IntoIterator<Item = Value<'f>>,
     ) -> io::Result<usize> {
         self.count += 1;
-        let node = self.count;
-        self.nodes
-            .extend(values.into_iter().map(|value| (value, node)));
-        writeln!(
-            self.stream,
-            "n{node} [shape={shape}, label={}];",
-            quote(label)
-        )
-        .map(|()| node)
+        let (node, label) = (self.count, quote(label));
+        for value in values {
+            self.nodes.insert(value, node);
+        }
+        writeln!(self.stream, "n{node} [shape={shape}, label={label}];")?;
+        Ok(node)
     }
 
     fn inside(&mut self, holder: Op<'f>) -> io::Result<()> {
         for block in holder.blocks() {
             for argument in block.arguments() {
-                self.node(
-                    [format!("argument {}", argument.position())],
-                    "ellipse",
-                    [argument],
-                )?;
+                let label = format!("argument {}", argument.position());
+                self.node([label], "ellipse", [argument])?;
             }
-            block.ops().try_for_each(|op| self.op(op))?;
+            for op in block.ops() {
+                self.op(op)?;
+            }
         }
         Ok(())
     }
@@ -95,17 +88,11 @@ impl<'f> Drawing<'_, 'f> {
                 .collect(),
         };
         if is_cluster {
-            writeln!(
-                self.stream,
-                "subgraph cluster{} {{\nlabel=\"\";",
-                self.count
-            )?;
+            let number = self.count;
+            writeln!(self.stream, "subgraph cluster{number} {{\nlabel=\"\";")?;
         }
-        let node = self.node(
-            std::iter::once(op.name().to_owned()).chain(details),
-            "box",
-            op.results(),
-        )?;
+        let label = std::iter::once(op.name().to_owned()).chain(details);
+        let node = self.node(label, "box", op.results())?;
         let used = if is_folded {
             op.used_values()
         } else {
@@ -132,8 +119,6 @@ fn quote(lines: impl IntoIterator<Item = String>) -> String {
             .replace(char::is_control, " ");
         shown + if end < text.len() { "..." } else { "" }
     };
-    format!(
-        "\"{}\"",
-        lines.into_iter().map(line).collect::<Vec<_>>().join("\\n")
-    )
+    let lines: Vec<_> = lines.into_iter().map(line).collect();
+    format!("\"{}\"", lines.join("\\n"))
 }

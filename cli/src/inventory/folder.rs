@@ -20,9 +20,10 @@ pub struct Folder {
 impl Folder {
     /// The folder for `input` inside `parent`. It is made with its first file.
     pub fn new(parent: &Path, input: &Path) -> Result<Self, Failure> {
-        let stem = match input == "-" {
-            true => Some("stdin".as_ref()),
-            false => input.file_stem(),
+        let stem = if input == "-" {
+            Some("stdin".as_ref())
+        } else {
+            input.file_stem()
         };
         let Some(stem) = stem.filter(|&stem| stem != "." && stem != "..") else {
             let problem = "its name cannot be that of a folder; rename it";

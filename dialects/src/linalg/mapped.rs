@@ -70,17 +70,12 @@ pub fn transpose<'f>(
     permutation: impl Into<Vec<i64>>,
 ) -> transpose<'f> {
     let permutation = permutation.into();
-    let output: Vec<_> = (0..permutation.len()).collect();
-    let inverse = output
-        .iter()
-        .map(|&axis| permutation.iter().position(|&from| from == axis as i64))
-        .collect::<Option<Vec<_>>>()
-        .ok_or_else(|| {
-            format!(
-                "{permutation:?} is not a permutation of 0..{}",
-                output.len()
-            )
-        });
+    let rank = permutation.len();
+    let output: Vec<_> = (0..rank).collect();
+    let source = |axis| permutation.iter().position(|&from| from == axis as i64);
+    let inverse: Option<Vec<_>> = (0..rank).map(source).collect();
+    let inverse =
+        inverse.ok_or_else(|| format!("{permutation:?} is not a permutation of 0..{rank}"));
     let declaration = inverse.map(|input| movement(&input, &output, false));
     transpose {
         call: call("transpose", declaration, vec![input.into()]),
@@ -100,9 +95,13 @@ pub fn broadcast<'f>(
         .collect();
     let mut kept = output.clone();
     kept.retain(|&axis| !dimensions.contains(&(axis as i64)));
-    let declaration = (kept.len() + dimensions.len() == output.len())
-        .then(|| movement(&kept, &output, true))
-        .ok_or_else(|| format!("{dimensions:?} are not distinct dimensions of the result"));
+    let declaration = if kept.len() + dimensions.len() == output.len() {
+        Ok(movement(&kept, &output, true))
+    } else {
+        Err(format!(
+            "{dimensions:?} are not distinct dimensions of the result"
+        ))
+    };
     broadcast {
         call: call("broadcast", declaration, vec![input.into()]),
     }
@@ -121,18 +120,15 @@ pub fn contract<'f>(
     let maps @ [left, right, output] = indexing_maps.each_ref().map(AsRef::as_ref);
     let declaration = with_loops(&maps).map(|declaration| {
         let [a, b] = [("a", left), ("b", right)].map(|(name, map)| {
-            let element = Expression::read(name, indices(map));
-            Expression::from(Syntax::Invoke(
-                "cast".into(),
-                Some("U".into()),
-                vec![element],
-            ))
+            let elements = vec![Expression::read(name, indices(map))];
+            Expression::from(Syntax::Invoke("cast".into(), Some("U".into()), elements))
         });
         let mut summed = declaration.loops.clone();
         summed.retain(|name| output.iter().all(|&kept| index(kept) != name.text));
-        let value = match summed.is_empty() {
-            true => a * b,
-            false => Expression::sum(summed, a * b),
+        let value = if summed.is_empty() {
+            a * b
+        } else {
+            Expression::sum(summed, a * b)
         };
         declaration
             .generic("A", Elements::NUMBER)
@@ -241,15 +237,12 @@ fn movement(input: &[usize], output: &[usize], has_rest: bool) -> Declaration {
         |list: Vec<Expression>, rest: Syntax| list.into_iter().chain(has_rest.then(|| rest.into()));
     let shape = |map| ending(sizes(map), Syntax::Batch("B".into()));
     let place = |map| ending(indices(map), Syntax::Rest);
+    let value = Expression::read("input", place(input));
     Declaration::default()
         .generic("T", Elements::ANY)
         .input("input", "T", shape(input))
         .output("init", "T", shape(output))
-        .assign(
-            "init",
-            place(output),
-            Expression::read("input", place(input)),
-        )
+        .assign("init", place(output), value)
 }
 
 /// More than any real op has. It bounds the work for a wrong attribute.

@@ -49,9 +49,10 @@ pub fn sorted<'f>(
         state.push(spare(f, output)?);
     }
     // The cursor is in an array, since `--lower-to-affine` leaves a loop that carries a scalar.
-    let container = match state[0].type_ref().is_memref() {
-        true => Container::MemRef,
-        false => Container::Tensor,
+    let container = if state[0].type_ref().is_memref() {
+        Container::MemRef
+    } else {
+        Container::Tensor
     };
     let mut cursor = f.allocate(container, Element::Index, &[])?;
     store(f, f.index(0)?, &mut cursor, &[])?;
@@ -83,9 +84,10 @@ pub fn sorted<'f>(
 
 /// An array like `array` that may be overwritten. A tensor is its own, since it never changes.
 fn spare<'f>(f: &Builder<'f>, array: Value<'f>) -> Result<Value<'f>> {
-    match array.type_ref().is_memref() {
-        true => f.allocate_like(array, &f.dimensions(array)?),
-        false => Ok(array),
+    if array.type_ref().is_memref() {
+        f.allocate_like(array, &f.dimensions(array)?)
+    } else {
+        Ok(array)
     }
 }
 

@@ -62,20 +62,13 @@ fn repeat_heads<T: Float>(
 /// How `value` is read when it is broadcast to `rank` dimensions.
 pub(super) fn broadcast(value: Value, rank: usize) -> Access {
     let shape = value.shape();
-    let subscript = |(axis, size)| {
-        if size == Some(1) {
-            Quantity::default()
-        } else {
-            Quantity::index(axis)
-        }
+    let subscript = |(axis, size)| match size {
+        Some(1) => Quantity::default(),
+        _ => Quantity::index(axis),
     };
-    Access {
-        value,
-        subscripts: (rank.saturating_sub(shape.len())..)
-            .zip(shape)
-            .map(subscript)
-            .collect(),
-    }
+    let axes = rank.saturating_sub(shape.len())..;
+    let subscripts = axes.zip(shape).map(subscript).collect();
+    Access { value, subscripts }
 }
 
 fn apply_mask<'f>(
@@ -98,10 +91,7 @@ fn apply_mask<'f>(
                     let hidden =
                         inside.constant(Constant::Float(f64::NEG_INFINITY), score.type_ref())?;
                     return Ok(vec![
-                        inside
-                            .op(ScalarOp::Select)
-                            .operands(&[mask, score, hidden])
-                            .value(score.type_ref())?,
+                        inside.apply(ScalarOp::Select, &[mask, score, hidden])?,
                     ]);
                 }
                 Some(element) if element.bits() < wide.bits() => {
@@ -133,10 +123,8 @@ pub(crate) fn attend<'f>(
     options: &Options,
 ) -> Result<Value<'f>> {
     let (query, rank) = (inputs[0], inputs[0].shape().len());
-    let is_double = inputs[..3]
-        .iter()
-        .chain(&output)
-        .any(|operand| operand.element() == Some(Element::F64));
+    let mut floats = inputs[..3].iter().chain(&output);
+    let is_double = floats.any(|operand| operand.element() == Some(Element::F64));
     let wide = if is_double {
         Element::F64
     } else {
@@ -156,13 +144,8 @@ pub(crate) fn attend<'f>(
     };
     let empty = || builder.allocate(container, wide, &sizes);
 
-    let call = scores(
-        query,
-        key,
-        options.scale.is_some(),
-        options.scale.unwrap_or(1.0),
-        options.causal,
-    );
+    let (has_scale, scale) = (options.scale.is_some(), options.scale.unwrap_or(1.0));
+    let call = scores(query, key, has_scale, scale, options.causal);
     let mut scored = builder.emit(call.into(empty()?))?;
     if let Some(&mask) = inputs.get(3) {
         scored = apply_mask(builder, [scored, mask, empty()?], wide)?;

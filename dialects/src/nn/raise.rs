@@ -6,7 +6,7 @@ use super::attend::broadcast;
 use crate::nn;
 use crate::tensor;
 use opsmith_builder::dialect::Description;
-use opsmith_builder::model::{Constant, Container, Type};
+use opsmith_builder::model::{Constant, Container, ScalarOp, Type};
 use opsmith_builder::rewrite::{Pattern, RuleSet, decline};
 use opsmith_builder::{Access, Builder, Generic, Op, Result, Size, Value};
 use opsmith_macros::{op, rewrite};
@@ -123,14 +123,13 @@ fn has_shape_of<'f>(value: Value<'f>, other: Value<'f>) -> bool {
 /// `value` without the constant factors that go into `scale`.
 fn unscaled<'f>(mut value: Value<'f>, scale: &mut f64) -> Value<'f> {
     loop {
-        let by_product = value
-            .fields::<multiplied>()
-            .map(|found| (found.x, found.factor));
-        match by_product.or_else(|| {
+        let product = value.fields::<multiplied>().map(|it| (it.x, it.factor));
+        let quotient = || {
             value
                 .fields::<divided>()
-                .map(|found| (found.x, found.divisor.recip()))
-        }) {
+                .map(|it| (it.x, it.divisor.recip()))
+        };
+        match product.or_else(quotient) {
             Some((inner, factor)) if inner.type_ref() == value.type_ref() => {
                 (value, *scale) = (inner, *scale * factor)
             }
@@ -149,17 +148,15 @@ enum Mask<'f> {
 /// Each way to read `scores` as other scores and a mask that is broadcast to them.
 fn unmasked(scores: Value<'_>) -> Option<Vec<(Value<'_>, Mask<'_>)>> {
     let generic = Generic::read(scores.definition()?)?;
-    let (operations, rank) = (
-        generic.scalar_ops().collect::<Vec<_>>(),
-        scores.shape().len(),
-    );
+    let operations: Vec<_> = generic.scalar_ops().collect();
+    let rank = scores.shape().len();
     let (&[operation], [output]) = (&operations[..], &generic.outputs[..]) else {
         return None;
     };
-    (generic.reduces.len() == rank
-        && *output == Access::whole(output.value)
-        && generic.yields() == [operation.result().ok()?])
-    .then_some(())?;
+    let is_elementwise = generic.reduces.len() == rank && *output == Access::whole(output.value);
+    if !is_elementwise || generic.yields() != [operation.result().ok()?] {
+        return None;
+    }
     // Where a loop runs once, its index is 0.
     let once = |access: &Access| -> Vec<_> {
         access
@@ -174,12 +171,8 @@ fn unmasked(scores: Value<'_>) -> Option<Vec<(Value<'_>, Mask<'_>)>> {
             .collect()
     };
     let input = |scalar| {
-        let access = generic
-            .body
-            .arguments()
-            .zip(&generic.inputs)
-            .find(|(argument, _)| *argument == scalar)?
-            .1;
+        let position = generic.body.arguments().position(|it| it == scalar)?;
+        let access = generic.inputs.get(position)?;
         let is_broadcast = access.value.type_ref().is_tensor()
             && access.subscripts.len() <= rank
             && once(access) == once(&broadcast(access.value, rank));
@@ -189,7 +182,7 @@ fn unmasked(scores: Value<'_>) -> Option<Vec<(Value<'_>, Mask<'_>)>> {
     let is_hidden = |scalar| {
         input(scalar).unwrap_or(scalar).as_constant() == Some(Constant::Float(f64::NEG_INFINITY))
     };
-    let ways = match (operation.name(), &operation.operands()[..]) {
+    let ways = match (operation.scalar()?, &operation.operands()[..]) {
         (ScalarOp::AddF, &[left, right]) => vec![
             whole(left).zip(input(right).map(Mask::Plain)),
             whole(right).zip(input(left).map(Mask::Plain)),
@@ -228,23 +221,17 @@ fn split_batch<'f>(f: &Builder<'f>, matrices: Value<'f>, like: Op<'f>) -> Result
         shape,
     })?;
     let dynamic = batch.iter().filter(|size| size.is_none()).count();
-    if let Some(joined) = matrices
-        .fields::<tensor::collapse_shape>()
-        .filter(|joined| {
-            joined.src.type_ref() == of
-                && dynamic <= 1
-                && joined.reassociation == joining_batch(split.len())
-        })
+    if let Some(joined) = matrices.fields::<tensor::collapse_shape>()
+        && joined.src.type_ref() == of
+        && dynamic <= 1
+        && joined.reassociation == joining_batch(split.len())
     {
         return Ok(joined.src);
     }
     let mut sizes = like.operands()[1..][..dynamic].to_vec();
     sizes.extend(Size::dynamic(&f.dimensions(matrices)?[1..]));
-    let known: Vec<_> = of
-        .shape()
-        .iter()
-        .map(|size| size.map_or(i64::MIN, |size| size as i64))
-        .collect();
+    let written = |size: &Option<usize>| size.map_or(i64::MIN, |size| size as i64);
+    let known: Vec<_> = of.shape().iter().map(written).collect();
     f.emit(tensor::expand_shape(matrices, sizes, joining_batch(split.len()), known).result(of))
 }
 
@@ -257,27 +244,17 @@ fn attention<'f>(
     zero_masked_rows: bool,
 ) -> Result<Value<'f>> {
     let (result, rank) = (root.result()?, scores.shape().len());
-    let masked = unmasked(scores)
-        .into_iter()
-        .flatten()
-        .map(|(scores, mask)| (scores, Some(mask)));
+    let ways = unmasked(scores).unwrap_or_default().into_iter();
+    let masked = ways.map(|(scores, mask)| (scores, Some(mask)));
     let found = masked.chain([(scores, None)]).find_map(|(scores, mask)| {
         let mut scale = 1.0;
         let scores = unscaled(scores, &mut scale);
         let split = scores
             .fields::<tensor::expand_shape>()
             .filter(|split| rank > 3 && split.reassociation == joining_batch(rank));
-        let factors = split
-            .as_ref()
-            .map_or(scores, |split| split.src)
-            .fields::<product>()?;
-        Some((
-            factors.left,
-            factors.right,
-            split.and(scores.definition()),
-            mask,
-            scale,
-        ))
+        let joined = split.as_ref().map_or(scores, |split| split.src);
+        let (factors, split) = (joined.fields::<product>()?, split.and(scores.definition()));
+        Some((factors.left, factors.right, split, mask, scale))
     });
     let Some((query, key, split, mask, mut scale)) = found else {
         return decline();
@@ -291,10 +268,8 @@ fn attention<'f>(
         return decline();
     }
     let batched = |matrices| split.map_or(Ok(matrices), |split| split_batch(f, matrices, split));
-    let (query, key) = (
-        unscaled(batched(query)?, &mut scale),
-        unscaled(batched(key)?, &mut scale),
-    );
+    let query = unscaled(batched(query)?, &mut scale);
+    let key = unscaled(batched(key)?, &mut scale);
     let key = match key.fields::<swapped>() {
         Some(found) => unscaled(found.x, &mut scale),
         None => f.emit(swapped(key))?,

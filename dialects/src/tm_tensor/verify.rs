@@ -8,7 +8,10 @@ use std::ops::RangeInclusive;
 type Verdict<T = ()> = Result<T, String>;
 
 fn require(holds: bool, need: &str) -> Verdict {
-    holds.then_some(()).ok_or_else(|| format!("needs {need}"))
+    if !holds {
+        return Err(format!("needs {need}"));
+    }
+    Ok(())
 }
 
 /// The inputs and the outputs, if their numbers are in range.
@@ -18,22 +21,11 @@ fn operands<'f>(
     need: &str,
 ) -> Verdict<[Vec<Value<'f>>; 2]> {
     let groups = ["inputs", "outputs"].map(|name| op.operand_group(name));
-    require(
-        groups
-            .iter()
-            .zip(counts)
-            .all(|(group, count)| count.contains(&group.len())),
-        need,
-    )?;
-    let all = |is_kind: fn(TypeRef<'f>) -> bool| {
-        op.operands()
-            .iter()
-            .all(|operand| is_kind(operand.type_ref()))
-    };
-    require(
-        all(TypeRef::is_tensor) || all(TypeRef::is_memref),
-        "all ranked tensors or all ranked memrefs",
-    )?;
+    let fits = |group: usize| counts[group].contains(&groups[group].len());
+    require(fits(0) && fits(1), need)?;
+    let types = || op.operands().into_iter().map(Value::type_ref);
+    let is_uniform = types().all(TypeRef::is_tensor) || types().all(TypeRef::is_memref);
+    require(is_uniform, "all ranked tensors or all ranked memrefs")?;
     Ok(groups)
 }
 
@@ -43,11 +35,10 @@ fn has_shape(name: &str, value: Value, expected: &[Option<usize>]) -> Verdict {
         return Ok(());
     }
     let show = |size: &Option<usize>| size.map_or("?".into(), |size| size.to_string());
-    let sizes: Vec<_> = expected.iter().map(show).collect();
+    let sizes = Vec::from_iter(expected.iter().map(show)).join(", ");
+    let of = value.type_ref();
     Err(format!(
-        "needs the shape [{}] for {name}, but it is `{}`",
-        sizes.join(", "),
-        value.type_ref()
+        "needs the shape [{sizes}] for {name}, but it is `{of}`"
     ))
 }
 
@@ -69,17 +60,17 @@ fn region<'f>(op: Op<'f>, arrays: &[Value<'f>], yields_element: bool) -> Verdict
     };
     let expected = arrays.iter().flat_map(|&array| [element(array); 2]);
     let names: Vec<_> = expected.clone().map(|of| of.to_string()).collect();
-    require(
-        block.arguments().map(Value::type_ref).eq(expected),
-        &format!("a region that takes ({})", names.join(", ")),
-    )?;
+    let fits = block.arguments().map(Value::type_ref).eq(expected);
+    require(fits, &format!("a region that takes ({})", names.join(", ")))?;
     let wanted = if yields_element { &names[0] } else { "i1" };
     let end = block.last().filter(|end| end.name() == "tm_tensor.yield");
+    let only = end
+        .filter(|end| end.operand_count() == 1)
+        .and_then(|end| end.operand(0));
+    let need = format!("a region that ends in a `tm_tensor.yield` of one `{wanted}`");
     require(
-        end.is_some_and(
-            |end| matches!(end.operands()[..], [only] if only.type_ref().to_string() == wanted),
-        ),
-        &format!("a region that ends in a `tm_tensor.yield` of one `{wanted}`"),
+        only.is_some_and(|it| it.type_ref().to_string() == wanted),
+        &need,
     )
 }
 
@@ -87,73 +78,51 @@ pub fn attention(op: Op) -> Verdict {
     let need = "a query, a key, a value, at most one mask, and one output";
     let [inputs, outputs] = operands(op, [3..=4, 1..=1], need)?;
     let is_float = |value: &Value| value.element().is_some_and(Element::is_float);
-    require(
-        inputs[..3].iter().chain(&outputs).all(is_float),
-        "floats for the query, key, value and output",
-    )?;
+    let are_floats = inputs[..3].iter().chain(&outputs).all(is_float);
+    require(are_floats, "floats for the query, key, value and output")?;
     let query = inputs[0].shape();
     let [ref batch @ .., queries, depth] = query[..] else {
         return Err("needs a query of at least two dimensions".into());
     };
     let shape = |rows, columns| [batch, &[rows, columns]].concat();
     let size = |value: Value, axis: usize| value.shape().get(batch.len() + axis).copied().flatten();
-    let (keys, width) = (
-        size(inputs[1], 0).or(size(inputs[2], 0)),
-        size(inputs[2], 1),
-    );
+    let keys = size(inputs[1], 0).or(size(inputs[2], 0));
+    let width = size(inputs[2], 1);
     has_shape("the key", inputs[1], &shape(keys, depth))?;
     has_shape("the value", inputs[2], &shape(keys, width))?;
     if let Some(mask) = inputs.get(3) {
-        require(
-            is_float(mask) || mask.element() == Some(Element::Bool),
-            "a mask of `i1` or floats",
-        )?;
+        let is_bits = mask.element() == Some(Element::Bool);
+        require(is_bits || is_float(mask), "a mask of `i1` or floats")?;
         has_shape("the mask", *mask, &shape(queries, keys))?;
     }
     has_shape("the output", outputs[0], &shape(queries, width))
 }
 
 pub fn scan(op: Op) -> Verdict {
-    let [inputs, outputs] = operands(
-        op,
-        [1..=1, 2..=2],
-        "one input, an output and an accumulator",
-    )?;
+    let need = "one input, an output and an accumulator";
+    let [inputs, outputs] = operands(op, [1..=1, 2..=2], need)?;
     let (mut shape, axis) = (inputs[0].shape(), dimension(op, inputs[0])?);
     has_shape("the output", outputs[0], &shape)?;
     shape.remove(axis);
     has_shape("the accumulator", outputs[1], &shape)?;
-    require(
-        outputs
-            .iter()
-            .all(|&output| element(output) == element(inputs[0])),
-        "one element type",
-    )?;
+    let is_like_input = |&output| element(output) == element(inputs[0]);
+    require(outputs.iter().all(is_like_input), "one element type")?;
     region(op, &inputs, true)
 }
 
 pub fn scatter(op: Op) -> Verdict {
     let [inputs, outputs] = operands(op, [2..=2, 1..=1], "updates, indices and one output")?;
     let (updates, base) = (inputs[0].shape(), outputs[0].shape());
-    let Some((&rows, slice)) = updates
-        .split_first()
-        .filter(|(_, slice)| slice.len() <= base.len())
-    else {
-        return Err(format!(
-            "needs updates of 1 to {} dimensions",
-            base.len() + 1
-        ));
-    };
-    let (axes, leading): (Vec<usize>, _) = (
-        op.property("dimension_map").unwrap_or_default(),
-        base.len() - slice.len(),
-    );
+    let most = base.len() + 1;
+    if !(1..=most).contains(&updates.len()) {
+        return Err(format!("needs updates of 1 to {most} dimensions"));
+    }
+    let (rows, slice, leading) = (updates[0], &updates[1..], most - updates.len());
+    let axes: Vec<usize> = op.property("dimension_map").unwrap_or_default();
     has_shape("the indices", inputs[1], &[rows, Some(axes.len())])?;
     let is_whole = |element: Element| element.is_integer() || element == Element::Index;
-    require(
-        inputs[1].element().is_some_and(is_whole),
-        "integers for the indices",
-    )?;
+    let has_integers = inputs[1].element().is_some_and(is_whole);
+    require(has_integers, "integers for the indices")?;
     let is_new =
         |(column, axis): (usize, &usize)| *axis < base.len() && !axes[..column].contains(axis);
     require(
@@ -179,11 +148,8 @@ pub fn scatter(op: Op) -> Verdict {
 }
 
 pub fn sort(op: Op) -> Verdict {
-    let [_, outputs] = operands(
-        op,
-        [0..=0, 1..=usize::MAX],
-        "no inputs, and at least one output",
-    )?;
+    let need = "no inputs, and at least one output";
+    let [_, outputs] = operands(op, [0..=0, 1..=usize::MAX], need)?;
     dimension(op, outputs[0])?;
     for &output in &outputs {
         has_shape("each output", output, &outputs[0].shape())?;
@@ -201,24 +167,17 @@ pub fn topk(op: Op) -> Verdict {
     shape[axis] = outputs[0].shape().get(axis).copied().flatten();
     has_shape("the kept values", outputs[0], &shape)?;
     has_shape("the kept indices", outputs[1], &shape)?;
-    require(
-        outputs[1].element().is_some_and(Element::is_integer),
-        "integers for the indices",
-    )?;
-    require(
-        inputs
-            .iter()
-            .zip(&outputs)
-            .all(|(&input, &output)| element(input) == element(output)),
-        "the element type of each input for its output",
-    )?;
+    let has_integers = outputs[1].element().is_some_and(Element::is_integer);
+    require(has_integers, "integers for the indices")?;
+    let agree = (0..inputs.len()).all(|each| element(inputs[each]) == element(outputs[each]));
+    require(agree, "the element type of each input for its output")?;
     region(op, &inputs[..1], false)
 }
 
 pub fn r#yield(op: Op) -> Verdict {
+    let parent = op.parent().map_or("", Op::name);
     require(
-        op.parent()
-            .is_some_and(|parent| parent.name().starts_with("tm_tensor.")),
+        parent.starts_with("tm_tensor."),
         "a `tm_tensor` op around it",
     )
 }

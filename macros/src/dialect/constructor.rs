@@ -143,7 +143,7 @@ fn methods(op: &Described, support: &TokenStream) -> TokenStream {
         .map(|attribute| (&attribute.name, setting(attribute, support)));
     let setters = operands.chain(attributes).map(|(name, (parameter, setting))| {
         let (method, doc) = (if METHODS.contains(&name.as_str()) { format_ident!("{name}_") } else { field_name(name) }, format!("Sets `{name}`."));
-        quote!(#[doc = #doc] pub fn #method(self, #parameter) -> Self { Self { draft: self.draft #setting } })
+        quote!(#[doc = #doc] #[inline] pub fn #method(self, #parameter) -> Self { Self { draft: self.draft #setting } })
     });
     let result = (!op.results.is_empty()).then(|| quote! {
         /// Gives the type of the next result.
@@ -157,7 +157,7 @@ fn methods(op: &Described, support: &TokenStream) -> TokenStream {
     });
     let successor = (op.traits.contains(&"TERMINATOR") && !op.is_registered).then(|| quote! {
         /// Adds a block to branch to.
-        pub fn successor(self, block: __opsmith::ir::Block<'f>) -> Self { Self { draft: self.draft.successor(block) } }
+        #[inline] pub fn successor(self, block: __opsmith::ir::Block<'f>) -> Self { Self { draft: self.draft.successor(block) } }
     });
     let count = op.results.len();
     let output = match &op.results[..] {
@@ -179,7 +179,7 @@ fn methods(op: &Described, support: &TokenStream) -> TokenStream {
         impl<'f> __opsmith::Emit<'f> for #ident<'f> {
             type Output = #output;
 
-            fn emit(self, builder: &__opsmith::Builder<'f>) -> __opsmith::Result<#output> { self.draft.emit(builder) }
+            #[inline] fn emit(self, builder: &__opsmith::Builder<'f>) -> __opsmith::Result<#output> { self.draft.emit(builder) }
         }
 
         #conversions

@@ -106,7 +106,7 @@ fn methods(op: &Op, is_sound: bool, is_registered: bool) -> TokenStream {
         );
         quote! {
             #[doc = #doc]
-            pub fn #name(self, #name: #of) -> Self { Self { call: self.call #setting } }
+            #[inline] pub fn #name(self, #name: #of) -> Self { Self { call: self.call #setting } }
         }
     });
     let outputs: Vec<_> = op
@@ -122,17 +122,17 @@ fn methods(op: &Op, is_sound: bool, is_registered: bool) -> TokenStream {
             #[doc = #into_doc]
             pub fn #into(self, destination: #operand) -> Self { Self { call: self.call.into_output(#position, destination) } }
             #[doc = #result_doc]
-            pub fn #result(self, of: __model::Type) -> Self { Self { call: self.call.result_of_output(#position, of) } }
+            #[inline] pub fn #result(self, of: __model::Type) -> Self { Self { call: self.call.result_of_output(#position, of) } }
         }
     });
     let named = op.declaration.stock.as_ref().map(|stock| {
         let doc = format!("Emits `{stock}` in place of a `linalg.generic`.");
-        quote!(#[doc = #doc] pub fn named(self) -> Self { Self { call: self.call.named() } })
+        quote!(#[doc = #doc] #[inline] pub fn named(self) -> Self { Self { call: self.call.named() } })
     });
     let generic = is_registered.then(|| {
         quote! {
             /// Emits linalg in place of the op of its dialect.
-            pub fn generic(self) -> Self { Self { call: self.call.generic() } }
+            #[inline] pub fn generic(self) -> Self { Self { call: self.call.generic() } }
         }
     });
     let (output, unpack) = match count {
@@ -150,7 +150,7 @@ fn methods(op: &Op, is_sound: bool, is_registered: bool) -> TokenStream {
             pub fn into(self, destination: #operand) -> Self { Self { call: self.call.into(destination) } }
             /// Gives the type of the next output. A dynamic size in it is inferred, and a scalar
             /// type gives only the element type.
-            pub fn result(self, of: __model::Type) -> Self { Self { call: self.call.result(of) } }
+            #[inline] pub fn result(self, of: __model::Type) -> Self { Self { call: self.call.result(of) } }
             #(#by_name)*
             #named
             #generic
@@ -159,7 +159,7 @@ fn methods(op: &Op, is_sound: bool, is_registered: bool) -> TokenStream {
         impl<'f> __opsmith::Emit<'f> for #name<'f> {
             type Output = #output;
 
-            fn emit(self, builder: &__opsmith::Builder<'f>) -> __opsmith::Result<#output> {
+            #[inline] fn emit(self, builder: &__opsmith::Builder<'f>) -> __opsmith::Result<#output> {
                 self.call.emit_array(builder) #unpack
             }
         }

@@ -119,6 +119,12 @@ fn fortran_order_gives_the_same_array() {
         &fortran_npy("|i1", "(2, 3)", &[1, 4, 2, 5, 3, 6]),
     );
     assert_same_array(&found, &npy("|i1", "(2, 3)", &[1, 2, 3, 4, 5, 6]));
+    let columns = [1, 7, 3, 9, 5, 11, 2, 8, 4, 10, 6, 12];
+    let found = round_trip(
+        "tensor<2x3x2xi8>",
+        &fortran_npy("|i1", "(2, 3, 2)", &columns),
+    );
+    assert_same_array(&found, &npy("|i1", "(2, 3, 2)", &Vec::from_iter(1..=12)));
 }
 
 #[test]

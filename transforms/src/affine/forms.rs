@@ -150,10 +150,7 @@ impl<'f> Forms<'f> {
         };
         let results: Vec<_> = forms.iter().map(|form| form.substitute(renumber)).collect();
         let value = |&variable| Some(self.values[operand_position(0, variable)?]);
-        let map = builder.affine_map_attribute(&AffineMap {
-            dimensions,
-            results,
-        })?;
+        let map = builder.indexing_map(dimensions, &results)?;
         Ok((map, variables.iter().filter_map(value).collect()))
     }
 }

@@ -99,10 +99,7 @@ pub fn hide_untiled<'f>(
                 *subscript = 0.into();
             }
         }
-        new.push(builder.affine_map_attribute(&AffineMap {
-            dimensions,
-            results,
-        })?);
+        new.push(builder.indexing_map(dimensions, &results)?);
     }
     builder.set_attribute(op, MAPS, builder.list_attribute(&new))?;
     Ok(old)

@@ -182,9 +182,10 @@ pub fn lower<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
         "gelu" if is_approximate(site)? => call(gelu_tanh::definition(), real)?,
         "gelu" => real_x * call(normal_distribution::definition(), real)?,
         "gelu_bw" => {
-            let slope = match is_approximate(site)? {
-                true => gelu_tanh_slope::definition()?,
-                false => gelu_slope::definition()?,
+            let slope = if is_approximate(site)? {
+                gelu_tanh_slope::definition()?
+            } else {
+                gelu_slope::definition()?
             };
             real_x * Expression::call(&slope, [operand(1, real)])
         }
@@ -232,7 +233,9 @@ fn with_mixed_signs(
     operand: impl Fn(usize, Element) -> Expression,
 ) -> Option<Expression> {
     let types = Vec::from_iter(site.operands.iter().copied().map(element));
-    mixes_signs(&types).then_some(())?;
+    if !mixes_signs(&types) {
+        return None;
+    }
     let wide = |(position, &of): (usize, &Element)| Wide::new(operand(position, of), of);
     let operands = Vec::from_iter(types.iter().enumerate().map(wide));
     match comparison(name) {

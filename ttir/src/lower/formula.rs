@@ -12,9 +12,10 @@ pub fn element(value: Value) -> Element {
 
 /// The type in which a function that only floats have is computed.
 pub fn float(element: Element) -> Element {
-    match element.is_float() {
-        true => element,
-        false => Element::F64,
+    if element.is_float() {
+        element
+    } else {
+        Element::F64
     }
 }
 

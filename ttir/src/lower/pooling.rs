@@ -111,9 +111,12 @@ pub fn average<'f>(site: &Site<'f>) -> Result<Value<'f>> {
     if window.sides.iter().all(is_full) {
         return site.compute(&inputs, sums / volume(&window.kernel()) as f64);
     }
-    let counted = |side: Side| match counts_padding {
-        true => [-side.padding[0], side.extent as i64 + side.padding[1]],
-        false => [0, side.extent as i64],
+    let counted = |side: Side| {
+        if counts_padding {
+            [-side.padding[0], side.extent as i64 + side.padding[1]]
+        } else {
+            [0, side.extent as i64]
+        }
     };
     let count = sum(&window.kernel(), |k| {
         is_within(&window, k, counted).cast(working.name())

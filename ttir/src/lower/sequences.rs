@@ -57,11 +57,12 @@ pub fn running<'f>(site: &Site<'f>, name: &str) -> Result<Value<'f>> {
 pub fn check_positions(site: &Site, count: usize) -> Result<()> {
     let results = Vec::from_iter(site.op.results());
     let of = element_of(site.op, results[1])?;
-    let fits = match of.is_float() {
-        true => [Element::U8, Element::U16, Element::U32]
+    let fits = if of.is_float() {
+        [Element::U8, Element::U16, Element::U32]
             .iter()
-            .any(|&small| holds(of, small) && count as i128 <= small.range().1 + 1),
-        false => count as i128 <= of.range().1 + 1,
+            .any(|&small| holds(of, small) && count as i128 <= small.range().1 + 1)
+    } else {
+        count as i128 <= of.range().1 + 1
     };
     if shape(results[0]) != shape(results[1]) {
         return Err(site.mistake("needs one shape for its values and their positions"));

@@ -136,9 +136,10 @@ impl<'f> Site<'f> {
 
     /// `value` with elements of the site's type.
     pub fn convert(&self, value: Value<'f>) -> Result<Value<'f>> {
-        match element(value) == self.element {
-            true => Ok(value),
-            false => self.copy(value),
+        if element(value) == self.element {
+            Ok(value)
+        } else {
+            self.copy(value)
         }
     }
 

@@ -169,14 +169,11 @@ impl<'f> Window<'f> {
             extents[side.axis] = side.extent.max(side.reach(self.site.shape[side.axis]));
             before[side.axis] = side.padding[0];
         }
-        match before == [0; 4] && extents == shape(source) {
-            true => Ok(source),
-            false => pad(
-                &self.site.making(&extents, element(source)),
-                source,
-                &before,
-                value,
-            ),
+        let site = self.site.making(&extents, element(source));
+        if before == [0; 4] && extents == shape(source) {
+            Ok(source)
+        } else {
+            pad(&site, source, &before, value)
         }
     }
 

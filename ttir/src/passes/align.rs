@@ -28,9 +28,10 @@ pub fn ttir_predicate_type_alignment(module: &mut Module) -> Result<()> {
                 others.push(op);
             }
         }
-        others
-            .into_iter()
-            .try_for_each(|op| alignment.restore(&f.at(op), op))
+        for op in others {
+            alignment.restore(&f.at(op), op)?;
+        }
+        Ok(())
     })
 }
 
@@ -71,20 +72,21 @@ impl<'f> Alignment<'f> {
         let (operands, result) = (op.operands(), op.result()?);
         let wide = Vec::from_iter(operands.iter().copied().filter(|&x| !is_bit(x)));
         let agree = wide.iter().all(|&x| element(x) == element(wide[0]));
-        let candidates = match is_bit(result) {
-            false => vec![result],
-            true if agree || op.is::<comparison>() => wide,
-            true => Vec::new(),
+        let candidates = if !is_bit(result) {
+            vec![result]
+        } else if agree || op.is::<comparison>() {
+            wide
+        } else {
+            Vec::new()
         };
-        let Some(like) = candidates
-            .into_iter()
-            .find(|&like| self.keeps_values(op, like))
-        else {
+        let Some(&like) = candidates.iter().find(|&&like| self.keeps_values(op, like)) else {
             return Ok(gives_truth(op));
         };
-        (0..operands.len())
-            .try_for_each(|position| cast_operand(f, op, position, element(like)))?;
-        self.widen(f, result, element(like)).map(|()| true)
+        for position in 0..operands.len() {
+            cast_operand(f, op, position, element(like))?;
+        }
+        self.widen(f, result, element(like))?;
+        Ok(true)
     }
 
     /// Whether the binary `op` gives the same if all its tensors have the elements of `like`.
@@ -97,28 +99,27 @@ impl<'f> Alignment<'f> {
             return false;
         };
         // The op itself would convert its operands to this type.
-        let is_implied = match gives_truth(op) {
-            true => op.is::<comparison>() && to == common(numbers.iter().copied()),
-            false => to == common(numbers.iter().copied().chain([to])),
+        let is_implied = if gives_truth(op) {
+            op.is::<comparison>() && to == common(numbers.iter().copied())
+        } else {
+            to == common(numbers.iter().copied().chain([to]))
         };
         let is_implied = is_implied && !mixes_signs(&[&numbers[..], &[to]].concat());
         let survives = |&x: &Value<'f>| {
             self.was_bit(x) || is_boolean(x) || number(x).is_some_and(|own| holds(to, own))
         };
         let is_exact = is_implied || operands.iter().all(survives);
-        match op.results().any(is_bit) {
-            _ if gives_truth(op) => is_exact || required::rounds_operands(op),
-            // The width of what is shifted matters.
-            false if is_shift(op) => {
-                is_exact && !self.was_bit(operands[0]) && number(operands[0]) == Some(to)
-            }
-            false => is_exact,
+        if gives_truth(op) {
+            is_exact || required::rounds_operands(op)
+        } else if op.results().any(is_bit) {
             // Only these give 0 or 1 from 0 and 1.
-            true if is_bitwise(op) => numbers.is_empty() && !to.is_float(),
-            true => {
-                numbers.is_empty()
-                    && (op.is::<multiply>() || op.is::<maximum>() || op.is::<minimum>())
-            }
+            let is_closed = op.is::<multiply>() || op.is::<maximum>() || op.is::<minimum>();
+            numbers.is_empty() && (is_closed || is_bitwise(op) && !to.is_float())
+        } else if is_shift(op) {
+            // The width of what is shifted matters.
+            is_exact && !self.was_bit(operands[0]) && number(operands[0]) == Some(to)
+        } else {
+            is_exact
         }
     }
 
@@ -142,14 +143,11 @@ impl<'f> Alignment<'f> {
 }
 
 fn cast_operand<'f>(f: &Builder<'f>, op: Op<'f>, position: usize, to: TypeRef<'f>) -> Result<()> {
-    match op.operand(position).filter(|&x| element(x) != to) {
-        Some(x) => f.set_operand(
-            op,
-            position,
-            f.emit(typecast(x).result(with_element(f, x, to)?))?,
-        ),
-        None => Ok(()),
+    if let Some(x) = op.operand(position).filter(|&x| element(x) != to) {
+        let cast = f.emit(typecast(x).result(with_element(f, x, to)?))?;
+        f.set_operand(op, position, cast)?;
     }
+    Ok(())
 }
 
 /// The type of `like` with other elements, also in its layout.

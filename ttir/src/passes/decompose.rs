@@ -50,7 +50,8 @@ pub fn ttir_to_ttir_decomposition(
         .and(for_all())
         .sparing(is_opaque)
         .strategy(Strategy::Conversion);
-    rules.apply(module).map(drop)
+    rules.apply(module)?;
+Ok(())
 }
 
 #[rewrite]
@@ -315,6 +316,6 @@ fn keeps_fill(op: Op, fill: Constant) -> bool {
 }
 
 fn limited(op: Op, count: usize) -> Result<usize> {
-    let problem = || op.unsupported(format_args!("would need {count} parts, which is too many"));
-    (count <= MOST_PARTS).then_some(count).ok_or_else(problem)
+if count > MOST_PARTS { return Err(op.unsupported(format_args!("would need {count} parts, which is too many"))); }
+Ok(count)
 }

@@ -55,7 +55,8 @@ pub fn ttir_erase_inverse_ops(
             run(enable_commute_downwards, &down)?,
         );
         if before.replace(counts) == Some(counts) {
-            return run(enable_commute_upwards && counts.0 < counts.1, &up).map(drop);
+            run(enable_commute_upwards && counts.0 < counts.1, &up)?;
+return Ok(());
         }
     }
     let problem =
@@ -72,7 +73,8 @@ pub fn ttir_move_reshape_to_constant(module: &mut Module) -> Result<()> {
         .and(merged_reshapes())
         .sparing(is_opaque);
     moves.strategy(Strategy::TopDown).apply(module)?;
-    with_folds(reshape_to_constant()).apply(module).map(drop)
+    with_folds(reshape_to_constant()).apply(module)?;
+Ok(())
 }
 
 #[rewrite]

@@ -2,7 +2,9 @@
 
 use super::{broadcast, contract, elementwise, transpose};
 use opsmith_builder::dialect::Description;
-use opsmith_builder::model::{AttributeKind, AttributeValue, Constant, Element, Function};
+use opsmith_builder::model::{
+    AttributeKind, AttributeValue, Constant, Element, Function, ScalarOp,
+};
 use opsmith_builder::rewrite::{Found, Pattern};
 use opsmith_builder::{Access, Generic, Op, Value};
 
@@ -124,8 +126,10 @@ impl<'f> Parts<'f> {
     /// The operands of the op that gives `value`, if that op computes `function`.
     fn arguments(value: Value<'f>, function: Function) -> Option<[Value<'f>; 2]> {
         let op = value.definition()?;
-        (Function::from_op(op.scalar()?, value.type_ref().element()?)? == function)
-            .then(|| op.operands()[..].try_into().ok())?
+        if Function::from_op(op.scalar()?, value.type_ref().element()?)? != function {
+            return None;
+        }
+        op.operands()[..].try_into().ok()
     }
 
     /// If it only moves elements: its input, and the dimension of that for each of the output.
@@ -211,32 +215,27 @@ impl<'f> Contract<'f> {
 
 /// What `value` is a conversion of, or else itself, and whether that conversion is signed.
 fn uncast(value: Value) -> (Value, Option<bool>) {
-    let source = value.definition().and_then(|op| {
-        let sign = match op.name() {
-            "arith.extsi" | "arith.sitofp" | "arith.fptosi" => Some(true),
-            "arith.extui" | "arith.uitofp" | "arith.fptoui" => Some(false),
-            "arith.extf" | "arith.truncf" | "arith.trunci" => None,
-            _ => return None,
-        };
-        Some((op.operand(0)?, sign))
-    });
-    source.unwrap_or((value, None))
+    use ScalarOp::*;
+    if let Some(op) = value.definition()
+        && let Some(
+            cast @ (ExtSI | ExtUI | ExtF | TruncI | TruncF | SIToFP | UIToFP | FPToSI | FPToUI),
+        ) = op.scalar()
+        && let Some(source) = op.operand(0)
+    {
+        return (source, cast.is_signed());
+    }
+    (value, None)
 }
 
 impl<'f> Elementwise<'f> {
     fn read(op: Op<'f>) -> Option<Self> {
         let parts = Parts::read(op, false)?;
-        let element = parts
-            .yielded
-            .type_ref()
-            .element()
-            .filter(|&of| of != Element::Index)?;
+        let element = parts.yielded.type_ref().element();
+        let element = element.filter(|&of| of != Element::Index)?;
         let applied = parts.yielded.definition()?;
         let operands = applied.operands();
-        let (kind, arguments) = match (
-            Function::from_op(applied.scalar()?, element)?,
-            &operands[..],
-        ) {
+        let function = Function::from_op(applied.scalar()?, element)?;
+        let (kind, arguments) = match (function, &operands[..]) {
             (Function::Mul, [x, y]) if x == y => (Function::Square, &operands[1..]),
             (Function::Div, [one, _]) if one.as_constant() == Some(Constant::Float(1.0)) => {
                 (Function::Recip, &operands[1..])
@@ -259,13 +258,14 @@ impl<'f> Elementwise<'f> {
         };
         let sign = sign.filter(|_| element.is_integer());
         let signed = |input: Value<'f>| sign.map_or(input, |sign| input.with_sign(sign));
-        AttributeKind::Function(inputs.len())
-            .admits(&AttributeValue::Function(kind))
-            .then(|| Self {
-                kind,
-                inputs: inputs.into_iter().map(signed).collect(),
-                output: parts.output,
-                indexing_maps,
-            })
+        if !AttributeKind::Function(inputs.len()).admits(&AttributeValue::Function(kind)) {
+            return None;
+        }
+        Some(Self {
+            kind,
+            inputs: inputs.into_iter().map(signed).collect(),
+            output: parts.output,
+            indexing_maps,
+        })
     }
 }

@@ -50,11 +50,8 @@ impl<'f> Window<'f> {
     /// A transfer stops at the end of the operand, which is where a partial tile ends.
     fn transfer<'a>(&self, builder: &'a Builder<'f>, name: &'a str) -> Result<NewOp<'a, 'f>> {
         let dimensions = self.shape.len();
-        let results = (0..dimensions).map(Quantity::index).collect();
-        let identity = builder.affine_map_attribute(&AffineMap {
-            dimensions,
-            results,
-        })?;
+        let results = Vec::from_iter((0..dimensions).map(Quantity::index));
+        let identity = builder.indexing_map(dimensions, &results)?;
         let mut in_bounds = Vec::new();
         for (size, &needed) in self.operand.shape().into_iter().zip(&self.shape) {
             let fits = Constant::Integer((size >= Some(needed)).into());
