@@ -72,5 +72,5 @@ fn with_folds(rules: RuleSet) -> RuleSet {
 fn tidy(module: &mut Module) -> Result<()> {
     let nothing = RuleSet::new("tidy", "", []).strategy(Strategy::BottomUp);
     nothing.apply(module)?;
-Ok(())
+    Ok(())
 }

@@ -116,9 +116,11 @@ pub fn reduced_axes(op: Op) -> Vec<usize> {
 
 /// What a reduction over `axes` leaves of `shape`.
 pub fn reduced_shape(shape: &[usize], axes: &[usize], keep_dim: bool) -> Vec<usize> {
-if !keep_dim { return pick(shape, &others(shape.len(), axes)); }
-let kept = |(axis, &extent)| if axes.contains(&axis) { 1 } else { extent };
-shape.iter().enumerate().map(kept).collect()
+    if !keep_dim {
+        return pick(shape, &others(shape.len(), axes));
+    }
+    let kept = |(axis, &extent)| if axes.contains(&axis) { 1 } else { extent };
+    shape.iter().enumerate().map(kept).collect()
 }
 
 /// What a slice takes of one dimension. No bound is negative.

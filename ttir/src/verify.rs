@@ -34,7 +34,7 @@ pub fn is_static(op: Op) -> Checked {
 /// The shapes of the operands, which must be static like those of the results.
 fn operands(op: Op) -> Checked<Vec<Vec<usize>>> {
     is_static(op)?;
-Ok(op.operands().into_iter().map(shape).collect())
+    Ok(op.operands().into_iter().map(shape).collect())
 }
 
 fn input(op: Op) -> Checked<Vec<usize>> {
@@ -90,8 +90,10 @@ fn gives(op: Op, expected: &[usize]) -> Checked {
 
 /// Front ends give a lone number the shape `(1)` too.
 fn gives_or_is_lone(op: Op, expected: &[usize]) -> Checked {
-if expected.is_empty() && result_shape(op) == [1] { return Ok(()); }
-gives(op, expected)
+    if expected.is_empty() && result_shape(op) == [1] {
+        return Ok(());
+    }
+    gives(op, expected)
 }
 
 fn broadcast_together(shapes: &[Vec<usize>]) -> Checked<Vec<usize>> {
@@ -115,9 +117,11 @@ pub fn elementwise(op: Op) -> Checked {
 
 pub fn constant(op: Op) -> Checked {
     is_static(op)?;
-let sizes = op.attribute("value").and_then(|it| it.tensor_type()?.sizes());
-let sizes = sizes.ok_or("needs the elements of a tensor in `value`")?;
-gives(op, &sizes)
+    let sizes = op
+        .attribute("value")
+        .and_then(|it| it.tensor_type()?.sizes());
+    let sizes = sizes.ok_or("needs the elements of a tensor in `value`")?;
+    gives(op, &sizes)
 }
 
 pub fn fill(op: Op) -> Checked {
@@ -198,8 +202,8 @@ pub fn repeat(op: Op) -> Checked {
 pub fn repeat_interleave(op: Op) -> Checked {
     let shape = input(op)?;
     let axis = dimension(op, "dim", shape.len())?;
-let extent = shape[axis].saturating_mul(get(op, "repeats")?);
-gives(op, &with(&shape, axis, extent))
+    let extent = shape[axis].saturating_mul(get(op, "repeats")?);
+    gives(op, &with(&shape, axis, extent))
 }
 
 pub fn concat(op: Op) -> Checked {
@@ -241,8 +245,8 @@ pub fn slice_static(op: Op) -> Checked {
 pub fn index(op: Op) -> Checked {
     let shape = input(op)?;
     let axis = dimension(op, "dim", shape.len())?;
-let [begin, end, step] = ["begin", "end", "step"].map(|name| get(op, name));
-let cut = Cut::new(begin?, end?, step?, shape[axis]);
+    let [begin, end, step] = ["begin", "end", "step"].map(|name| get(op, name));
+    let cut = Cut::new(begin?, end?, step?, shape[axis]);
     gives(op, &with(&shape, axis, taken(cut, shape[axis])?))
 }
 
@@ -257,14 +261,14 @@ pub fn index_select(op: Op) -> Checked {
         (1..=stride).contains(&length),
         "needs a length from 1 to its stride"
     );
-let extent = rest / stride * length + length.min(rest % stride);
-gives(op, &with(&shape, axis, extent))
+    let extent = rest / stride * length + length.min(rest % stride);
+    gives(op, &with(&shape, axis, extent))
 }
 
 pub fn pad(op: Op) -> Checked {
     let (shape, mut expected) = (input(op)?, Vec::new());
-let padding = list::<i64>(op, "padding", 2 * shape.len())?;
-for (&extent, pair) in shape.iter().zip(padding.chunks(2)) {
+    let padding = list::<i64>(op, "padding", 2 * shape.len())?;
+    for (&extent, pair) in shape.iter().zip(padding.chunks(2)) {
         let amounts = pair.iter().map(|&amount| amount as isize);
         let removed = amounts.clone().map(|amount| amount.min(0).unsigned_abs());
         require!(
@@ -277,8 +281,8 @@ for (&extent, pair) in shape.iter().zip(padding.chunks(2)) {
 }
 
 pub fn reverse(op: Op) -> Checked {
-let axes: Vec<usize> = get(op, "dimensions")?;
-distinct("dimensions", &axes, input(op)?.len())?;
+    let axes: Vec<usize> = get(op, "dimensions")?;
+    distinct("dimensions", &axes, input(op)?.len())?;
     same_shape(op)
 }
 
@@ -291,7 +295,7 @@ pub fn embedding(op: Op) -> Checked {
 pub fn reduction(op: Op) -> Checked {
     let (shape, axes) = (input(op)?, reduced_axes(op));
     distinct("dim_arg", &axes, shape.len())?;
-gives_or_is_lone(op, &reduced_shape(&shape, &axes, get(op, "keep_dim")?))
+    gives_or_is_lone(op, &reduced_shape(&shape, &axes, get(op, "keep_dim")?))
 }
 
 pub fn along_dim(op: Op) -> Checked {
@@ -332,7 +336,10 @@ pub fn matmul(op: Op) -> Checked {
     );
     let mut product = broadcast_together(&[left, right])?;
     product.extend(rows.into_iter().chain(columns));
-gives_or_is_lone(op, &broadcast_together(&[&[product], &shapes[2..]].concat())?)
+    gives_or_is_lone(
+        op,
+        &broadcast_together(&[&[product], &shapes[2..]].concat())?,
+    )
 }
 
 pub fn dot_general(op: Op) -> Checked {
@@ -342,8 +349,8 @@ pub fn dot_general(op: Op) -> Checked {
             ["batch", "contract"].map(|kind| get::<Vec<usize>>(op, &format!("{kind}_dims_{name}")));
         let (batch, summed) = (batch?, summed?);
         let taken = [&batch[..], &summed].concat();
-let names = format!("batch_dims_{name}` and `contract_dims_{name}");
-distinct(&names, &taken, shape.len())?;
+        let names = format!("batch_dims_{name}` and `contract_dims_{name}");
+        distinct(&names, &taken, shape.len())?;
         Ok([batch, summed, others(shape.len(), &taken)].map(|axes| pick(shape, &axes)))
     };
     let (left, right) = (side("lhs", &shapes[0])?, side("rhs", &shapes[1])?);
@@ -366,8 +373,10 @@ fn has_rank(what: &str, shape: &[usize], rank: usize) -> Checked {
 pub fn convolution(op: Op) -> Checked {
     let order = layout(op);
     distinct("batch_dim` to `channel_dim", &order, order.len())?;
-for shape in operands(op)?.into_iter().chain([result_shape(op)]) { has_rank("tensors", &shape, order.len())?; }
-Ok(())
+    for shape in operands(op)?.into_iter().chain([result_shape(op)]) {
+        has_rank("tensors", &shape, order.len())?;
+    }
+    Ok(())
 }
 
 pub fn pooling(op: Op) -> Checked {
@@ -389,9 +398,13 @@ pub fn batch_norm(op: Op) -> Checked {
 }
 
 pub fn split_heads(op: Op) -> Checked {
-for shape in operands(op)? { has_rank("inputs", &shape, 3)?; }
-for result in op.results() { has_rank("results", &shape(result), 4)?; }
-Ok(())
+    for shape in operands(op)? {
+        has_rank("inputs", &shape, 3)?;
+    }
+    for result in op.results() {
+        has_rank("results", &shape(result), 4)?;
+    }
+    Ok(())
 }
 
 pub fn update_cache(op: Op) -> Checked {
@@ -404,7 +417,11 @@ pub fn update_cache(op: Op) -> Checked {
 pub fn unrolled(op: Op) -> Checked {
     same_shape(op)?;
     let shape = result_shape(op);
-let found: Vec<_> = op.operand(0).into_iter().chain(op.results()).map(Value::type_ref)
+    let found: Vec<_> = op
+        .operand(0)
+        .into_iter()
+        .chain(op.results())
+        .map(Value::type_ref)
         .filter_map(|of| Some((of.element_type(), of.quantization()?)))
         .collect();
     if let [(from, first), (to, second)] = &found[..] {

@@ -73,9 +73,9 @@ pub fn maps(definition: &Definition) -> Result<String> {
             for access in accesses {
                 let operand = declaration.operands.get(access.array);
                 let name = operand.map_or("(temporary)", |operand| &operand.name.text);
-                let map = scratch.edit(|builder| {
-                    let map = builder.indexing_map(kinds.len(), &access.subscripts)?;
-                    Ok(map.to_string())
+                let map = scratch.edit(|builder: &Builder| {
+                    let map = builder.indexing_map(kinds.len(), &access.subscripts);
+                    map.map(|map| map.to_string())
                 })?;
                 lines.push(format!("  {side} {name}: {map}"));
             }

@@ -58,7 +58,7 @@ pub fn sample<T: Number, S: IntoDimension>(shape: S) -> Array<T, S::Dim> {
 
 enum Outcome {
     Results(Vec<Box<dyn Sample>>, f64),
-    Failure(&'static str),
+    Failure(String),
 }
 
 struct Case {
@@ -137,9 +137,9 @@ impl Cases<'_> {
         &mut self,
         inputs: [&dyn Sample; N],
         body: impl Body<N, M>,
-        message: &'static str,
+        message: &str,
     ) {
-        self.add(inputs, true, &body, Outcome::Failure(message));
+        self.add(inputs, true, &body, Outcome::Failure(message.into()));
     }
 
     /// Emission fails if the sizes are static, and the call if they are not.

@@ -4,7 +4,7 @@ use crate::aliasing::overlap::is_view;
 use crate::stock::maps::operand_position;
 use crate::stock::shapes::{expanded_sizes, reassociation};
 use crate::stock::slices::{Amount, Slice};
-use opsmith_builder::ir::{AffineMap, Attribute};
+use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::quantity::{Operator, Quantity, Step, Variable};
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};

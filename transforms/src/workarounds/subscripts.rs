@@ -5,7 +5,7 @@
 //! even where no loop of the sum is tiled.
 
 use crate::stock::structured::{Access, Generic};
-use opsmith_builder::ir::{AffineMap, Attribute, Mapping};
+use opsmith_builder::ir::{Attribute, Mapping};
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
 

@@ -115,13 +115,17 @@ pub fn patterns(op: Op, f: &Builder) -> Value {
             || shape(input)[1..3] == pick(&shape(cache), &[1, 0]) =>
         {
             let users = extent(cache, 0);
-            let input = if has_users_first(cache, input) { input } else { permuted(f, input, &[0, 2, 1, 3])? };
+            let input = if has_users_first(cache, input) {
+                input
+            } else {
+                permuted(f, input, &[0, 2, 1, 3])?
+            };
             let index = match shape(index)[..] {
                 [1] => f.emit(repeat(index, [users]).result(resized(f, index, &[users])?))?,
                 _ => index,
             };
             f.emit(paged_update_cache(cache, input, index))?;
-erase()
+            erase()
         }
 
         to_layout(x, _) if op.result().is_ok() && x.definition().is_some_and(Op::is::<empty>) => {

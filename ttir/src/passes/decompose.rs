@@ -51,7 +51,7 @@ pub fn ttir_to_ttir_decomposition(
         .sparing(is_opaque)
         .strategy(Strategy::Conversion);
     rules.apply(module)?;
-Ok(())
+    Ok(())
 }
 
 #[rewrite]
@@ -316,6 +316,8 @@ fn keeps_fill(op: Op, fill: Constant) -> bool {
 }
 
 fn limited(op: Op, count: usize) -> Result<usize> {
-if count > MOST_PARTS { return Err(op.unsupported(format_args!("would need {count} parts, which is too many"))); }
-Ok(count)
+    if count > MOST_PARTS {
+        return Err(op.unsupported(format_args!("would need {count} parts, which is too many")));
+    }
+    Ok(count)
 }

@@ -76,8 +76,10 @@ fn has_element<'f>(op: Op<'f>, x: Value<'f>) -> bool {
 
 /// The numbers of the operand `x`, unless `op` would make too many of them.
 fn input(op: Op, x: Value) -> Option<Dense> {
-    if volume(&result_shape(op)) > MOST_ELEMENTS && splat(x).is_none() { return None; }
-numbers(x)
+    if volume(&result_shape(op)) > MOST_ELEMENTS && splat(x).is_none() {
+        return None;
+    }
+    numbers(x)
 }
 
 fn mapped<'f>(
@@ -93,8 +95,10 @@ fn moved<'f>(
     x: Value<'f>,
     source: impl Fn(usize, usize) -> (usize, usize),
 ) -> Option<Operand<'f>> {
-if !has_element(op, x) { return None; }
-input(op, x)?.gather(&result_shape(op), source).map(created)
+    if !has_element(op, x) {
+        return None;
+    }
+    input(op, x)?.gather(&result_shape(op), source).map(created)
 }
 
 fn zipped<'f>(op: Op<'f>, a: Value<'f>, b: Value<'f>) -> Option<Operand<'f>> {
@@ -105,7 +109,9 @@ fn zipped<'f>(op: Op<'f>, a: Value<'f>, b: Value<'f>) -> Option<Operand<'f>> {
         (None, Some(_)) => kept(op, a).is_some(),
         _ => true,
     };
-    if !(fits && has_element(op, a) && has_element(op, b)) { return None; }
+    if !(fits && has_element(op, a) && has_element(op, b)) {
+        return None;
+    }
     let function = |a, b| {
         let number = match (a, b) {
             _ if let Some(holds) = predicate(name, a, b) => Integer(holds.into()),
@@ -228,7 +234,7 @@ fn on_integers(name: &str, a: i128, b: i128, element: Element, is_signed: bool) 
         "bitwise_xor" => a ^ b,
         "logical_left_shift" if element == Element::Bool => return None,
         "logical_left_shift" | "logical_right_shift" if b < 0 && is_signed => return None,
-"logical_left_shift" | "logical_right_shift" if !(0..width).contains(&b) => 0,
+        "logical_left_shift" | "logical_right_shift" if !(0..width).contains(&b) => 0,
         "logical_left_shift" => a << b,
         "logical_right_shift" => a.rem_euclid(1 << width) >> b,
         _ => return None,

@@ -168,7 +168,11 @@ fn composed(inner: Value, outer: Op) -> Option<Vec<Cut>> {
             second.at(second.count().checked_sub(1)?),
             first.step * second.step,
         );
-        let end = if first.step > 0 && second.step > 0 { first.at(second.end as usize - 1) + 1 } else { first.at(last as usize) + step.signum() };
+        let end = if first.step > 0 && second.step > 0 {
+            first.at(second.end as usize - 1) + 1
+        } else {
+            first.at(last as usize) + step.signum()
+        };
         let begin = first.at(second.begin as usize);
         let fits = [begin, end, step]
             .iter()

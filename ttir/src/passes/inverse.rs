@@ -56,7 +56,7 @@ pub fn ttir_erase_inverse_ops(
         );
         if before.replace(counts) == Some(counts) {
             run(enable_commute_upwards && counts.0 < counts.1, &up)?;
-return Ok(());
+            return Ok(());
         }
     }
     let problem =
@@ -74,7 +74,7 @@ pub fn ttir_move_reshape_to_constant(module: &mut Module) -> Result<()> {
         .sparing(is_opaque);
     moves.strategy(Strategy::TopDown).apply(module)?;
     with_folds(reshape_to_constant()).apply(module)?;
-Ok(())
+    Ok(())
 }
 
 #[rewrite]

@@ -47,7 +47,11 @@ pub fn rounds_operands(op: Op) -> bool {
     let [left, right] = op.operands()[..] else {
         return false;
     };
-    let has_form = if is_whole(left) { op.is::<eq>() || op.is::<gt>() } else { op.is::<eq>() && is_half(left) };
+    let has_form = if is_whole(left) {
+        op.is::<eq>() || op.is::<gt>()
+    } else {
+        op.is::<eq>() && is_half(left)
+    };
     has_form
         && is_whole(right)
         && op

@@ -40,8 +40,10 @@ type Run<'f> = Vec<(Op<'f>, Value<'f>)>;
 /// `op`, if it can be part of a run. Its other operand may be a splat.
 fn link(op: Op<'_>) -> Option<(Op<'_>, Value<'_>)> {
     let is_member = op.is::<elementwise>() && !broadcasts(op) || Tm::of(op).is_some();
-if !is_member || is_opaque(op) { return None; }
-let mut varying = op.operands().into_iter().filter(|&x| splat(x).is_none());
+    if !is_member || is_opaque(op) {
+        return None;
+    }
+    let mut varying = op.operands().into_iter().filter(|&x| splat(x).is_none());
     let only = varying.next().filter(|_| varying.next().is_none())?;
     Some((op, only))
 }
@@ -53,8 +55,8 @@ fn long_run(last: Op<'_>) -> Option<Run<'_>> {
         return None;
     }
     let before = |(_, x): &(Op, _)| {
-let op = Value::definition(*x).filter(|_| x.has_one_use());
-link(op.filter(|op| op.block() == last.block())?)
+        let op = Value::definition(*x).filter(|_| x.has_one_use());
+        link(op.filter(|op| op.block() == last.block())?)
     };
     let mut run: Run = std::iter::successors(link(last), before).collect();
     run.reverse();

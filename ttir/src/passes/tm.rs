@@ -26,7 +26,9 @@ pub struct Tm {
 impl Tm {
     pub fn of(op: Op) -> Option<Self> {
         let order = op.fields::<permute>().map(|it| it.permutation);
-        if order.is_none() && !op.is::<reshape>() { return None; }
+        if order.is_none() && !op.is::<reshape>() {
+            return None;
+        }
         let (input, result) = (op.operand(0)?, op.result().ok()?);
         let (from, to) = (shape(input), shape(result));
         let stays = from.len() >= HIGH_RANK && to.len() < from.len() || volume(&to) == 0;
@@ -135,7 +137,9 @@ pub fn unrepeated(from: &[usize], factors: &[usize], to: &[usize]) -> Option<Vec
     let mut small = to.to_vec();
     for extent in small.iter_mut().rev().filter(|extent| **extent != 1) {
         let (is_repeated, left) = runs.pop().filter(|(_, left)| left % *extent == 0)?;
-        if left > *extent { runs.push((is_repeated, left / *extent)); }
+        if left > *extent {
+            runs.push((is_repeated, left / *extent));
+        }
         *extent = if is_repeated { 1 } else { *extent };
     }
     Some(small)
@@ -143,7 +147,9 @@ pub fn unrepeated(from: &[usize], factors: &[usize], to: &[usize]) -> Option<Vec
 
 /// For each extent of `to`, the `names` of the dimensions of `from` that a reshape merges into it.
 pub fn groups<'n>(from: &[usize], names: &'n [usize], to: &[usize]) -> Option<Vec<&'n [usize]>> {
-if from.len() != to.len() { return None; }
+    if from.len() != to.len() {
+        return None;
+    }
     let mut next = 0;
     let group = |&extent: &usize| {
         let (start, mut product) = (next, 1);

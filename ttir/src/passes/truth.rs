@@ -38,5 +38,9 @@ pub fn nonzero<'f>(f: &Builder<'f>, x: Value<'f>, of: TypeRef<'f>) -> Result<Val
 
 /// `x` with 1 in place of each element that is not zero.
 pub fn as_boolean<'f>(f: &Builder<'f>, x: Value<'f>) -> Result<Value<'f>> {
-    if is_boolean(x) { Ok(x) } else { nonzero(f, x, x.type_ref()) }
+    if is_boolean(x) {
+        Ok(x)
+    } else {
+        nonzero(f, x, x.type_ref())
+    }
 }

@@ -33,8 +33,12 @@ pub fn ttir_element_type_normalization(module: &mut Module) -> Result<()> {
                 op.unsupported("Unsupported type.").with_note(None, note)
             })
         })?;
-for (op, value) in values { if value.is_some() { f.set_attribute(op, "value", value)?; } }
-Ok(())
+        for (op, value) in values {
+            if value.is_some() {
+                f.set_attribute(op, "value", value)?;
+            }
+        }
+        Ok(())
     })?;
     tidy(module)
 }
@@ -59,8 +63,12 @@ fn explicit_truth(op: Op, f: &Builder) -> Value {
         bitwise_xor(a, b) if is_bit(a) && is_bit(b) => logical_xor(a, b),
         binary(a, b) if is_bit(a) || is_bit(b) => {
             let to = integers_for_bits(f, op, [a, b]).map_or_else(decline, Ok)?;
-            let operands = each(&[a, b], |x| { if !is_bit(x) { return Ok(x); }
-f.emit(typecast(x).result(f.with_element_type(x.type_ref(), to)?)) })?;
+            let operands = each(&[a, b], |x| {
+                if !is_bit(x) {
+                    return Ok(x);
+                }
+                f.emit(typecast(x).result(f.with_element_type(x.type_ref(), to)?))
+            })?;
             reading(f, op, &operands)
         }
         typecast(x) if is_bit(op.result()?) && !is_boolean(x) => {
@@ -70,8 +78,8 @@ f.emit(typecast(x).result(f.with_element_type(x.type_ref(), to)?)) })?;
             let (result, operands) = (op.result()?, op.operands());
             let wide = common(operands.iter().copied().filter_map(number));
             let of = f.with_element(result.type_ref(), wide)?;
-let widened = f.remake(op).operands(&operands).value(of)?;
-nonzero(f, widened, result.type_ref())
+            let widened = f.remake(op).operands(&operands).value(of)?;
+            nonzero(f, widened, result.type_ref())
         }
     }
 }
@@ -128,7 +136,7 @@ fn normal_type<'f>(f: &Builder<'f>, of: TypeRef<'f>) -> Option<TypeRef<'f>> {
         Some(U32 | U64 | Index) => "ui32",
         _ => return (of.is_quantized() || is_tile()).then_some(of),
     };
-f.with_element_type(of, f.parse_type(name).ok()?).ok()
+    f.with_element_type(of, f.parse_type(name).ok()?).ok()
 }
 
 /// The new `value` of a constant op, if it needs one.
@@ -140,11 +148,11 @@ fn normal_value<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Option<Attribute<'f>>
     else {
         return Ok(None);
     };
-let mut floats = dense.numbers().iter().map(|&it| float(it));
-let negative = floats.find(|&it| it < 0.0);
+    let mut floats = dense.numbers().iter().map(|&it| float(it));
+    let negative = floats.find(|&it| it < 0.0);
     if let Some(number) = negative.filter(|_| element.is_unsigned()) {
-let of = new.element_type();
-let problem = format!("has the value {number}, which `{of}` cannot hold");
+        let of = new.element_type();
+        let problem = format!("has the value {number}, which `{of}` cannot hold");
         return Err(op.unsupported(problem));
     }
     let value = listed(result).and(dense.map(|number| Some(saturated(number, element))));

@@ -3,7 +3,7 @@
 use super::lanes::{reshape, transpose};
 use crate::stock::ops::poison;
 use crate::stock::structured::Access;
-use opsmith_builder::ir::{AffineMap, NewOp};
+use opsmith_builder::ir::NewOp;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Result, Value};
