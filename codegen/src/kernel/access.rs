@@ -1,28 +1,34 @@
 //! Moves the cells of a tile between memory and registers, in the cheapest way that the steps allow.
 
 use super::Kernel;
+use super::cost::{LoopId, MOST_PICKED_STEP, OperandId};
 use super::lanes::{Lanes, Tail};
-use super::schedule::MOST_PICKED_STEP;
-use super::tile::{Position, Tile};
+use super::tile::{Position, Tile, moved};
 use crate::abi::frame::RawMemory;
 use opsmith_builder::model::ScalarOp;
-use opsmith_builder::model::plan::IntegerPredicate;
+use opsmith_builder::model::plan::IntegerPredicate::Slt;
 use opsmith_builder::model::quantity::{Quantity, Step, Variable};
 use opsmith_builder::{Builder, Result, Value};
 use opsmith_transforms::stock::ops::poison;
-use opsmith_transforms::stock::symbols::Symbols;
 use rustc_hash::FxHashMap;
 
 /// Fewer rows than this are gathered rather than transposed.
 const FEWEST_TRANSPOSED_ROWS: usize = 3;
 
 /// What a tile has loaded, by operand, offset and tail.
-pub type Loads<'f> = FxHashMap<(usize, Quantity, Option<Tail<'f>>), Lanes<'f>>;
+pub type Loads<'f> = FxHashMap<(OperandId, Quantity, Option<Tail<'f>>), Lanes<'f>>;
 
 /// The offset of a row that is transposed, and its mask.
 type Row<'f> = (Lanes<'f>, Option<Value<'f>>);
 
 impl<'f> Kernel<'_, 'f> {
+    fn value_of(&self, tile: &Tile<'f>, variable: Variable) -> Result<Value<'f>> {
+        match variable {
+            Variable::Index(index) => Ok(tile.origins[LoopId::from(index)]),
+            other => self.symbols.value(other),
+        }
+    }
+
     /// `quantity` at the origin of `tile`.
     pub(super) fn scalar(
         &self,
@@ -30,111 +36,73 @@ impl<'f> Kernel<'_, 'f> {
         tile: &Tile<'f>,
         quantity: &Quantity,
     ) -> Result<Value<'f>> {
-        builder.quantity(quantity, |variable| {
-            value_of(&self.symbols, &tile.origins, variable)
-        })
+        builder.quantity(quantity, |variable| self.value_of(tile, variable))
     }
 
-    /// How far along the loop `index` the cell at `position` is from the origin.
-    pub(super) fn distance(&self, position: &Position, index: usize) -> i128 {
-        (position[index]
-            * if index == self.schedule.vector {
-                self.schedule.lanes
-            } else {
-                1
-            }) as i128
+    /// The index of a loop in the cell at `position`, from that at the origin.
+    pub(super) fn index_at(&self, index: LoopId, position: &Position) -> Quantity {
+        let distance = position[index] * self.schedule.cell_width(index);
+        index.quantity() + (distance as i128).into()
     }
 
     pub(super) fn offset_at(&self, offset: &Quantity, position: &Position) -> Quantity {
-        offset.substitute(|variable| {
-            Quantity::from(variable)
-                .as_index()
-                .map(|index| Quantity::index(index) + self.distance(position, index).into())
-        })
+        offset.substitute(|variable| Some(self.index_at(LoopId::of(&variable.into())?, position)))
     }
 
     fn address(
         &self,
         builder: &Builder<'f>,
         tile: &Tile<'f>,
-        operand: usize,
+        operand: OperandId,
         position: &Position,
     ) -> Result<(Value<'f>, Lanes<'f>)> {
-        let ((pointer, origin), vectors, lane) = (
-            &tile.places[operand],
-            self.vectors(builder),
-            Variable::Index(self.schedule.vector),
-        );
+        let (pointer, origin) = &tile.places[operand];
+        let (vectors, lane) = (self.vectors(builder), self.schedule.vector);
         let offset = self.offset_at(origin, position);
-        if let Some((step, _)) = origin.split(lane) {
-            // One base and a constant distance for each cell suit the CPU's addressing.
-            let pointer = builder.offset(
-                *pointer,
-                self.nest.operands[operand].element,
-                self.scalar(builder, tile, origin)?,
-            )?;
-            let distance = self.scalar(builder, tile, &(offset - origin.clone()))?;
-            return Ok((
-                pointer,
-                match step.as_constant() {
-                    Some(0) => Lanes::Uniform(distance),
-                    Some(1) => Lanes::Consecutive(distance),
-                    _ => {
-                        let factors = [
-                            Lanes::Consecutive(builder.index(0)?),
-                            Lanes::Uniform(self.scalar(builder, tile, &step)?),
-                        ];
-                        vectors.add(
-                            vectors
-                                .map(&factors, |factors| builder.apply(ScalarOp::MulI, factors))?,
-                            Lanes::Uniform(distance),
-                        )?
-                    }
-                },
-            ));
-        }
-        let offsets = offset.fold(&mut |step: Step<Result<Lanes<'f>>>| match step {
-            Step::Constant(value) => builder.index(value).map(Lanes::Uniform),
-            Step::Variable(variable) => {
-                value_of(&self.symbols, &tile.origins, variable).map(if variable == lane {
-                    Lanes::Consecutive
-                } else {
-                    Lanes::Uniform
-                })
+        let Some(step) = lane.step_in(origin) else {
+            let offsets = offset.fold(&mut |step: Step<Result<Lanes<'f>>>| match step {
+                Step::Constant(value) => builder.index(value).map(Lanes::Uniform),
+                Step::Variable(variable) if variable == lane.variable() => {
+                    self.value_of(tile, variable).map(Lanes::Consecutive)
+                }
+                Step::Variable(variable) => self.value_of(tile, variable).map(Lanes::Uniform),
+                Step::Apply(operator, left, right) => vectors.map(&[left?, right?], |sides| {
+                    builder.operate(operator, sides[0], sides[1])
+                }),
+            });
+            return Ok((*pointer, offsets?));
+        };
+        // One base and a constant distance for each cell suit the CPU's addressing.
+        let element = self.nest.operands[operand].element;
+        let base = builder.offset(*pointer, element, self.scalar(builder, tile, origin)?)?;
+        let distance = self.scalar(builder, tile, &(offset - origin.clone()))?;
+        let offsets = match step.as_constant() {
+            Some(0) => Lanes::Uniform(distance),
+            Some(1) => Lanes::Consecutive(distance),
+            _ => {
+                let numbers = Lanes::Consecutive(builder.index(0)?);
+                let steps = vectors.scale(numbers, self.scalar(builder, tile, &step)?)?;
+                vectors.add(steps, Lanes::Uniform(distance))?
             }
-            Step::Apply(operator, left, right) => vectors.map(&[left?, right?], |sides| {
-                builder.operate(operator, sides[0], sides[1])
-            }),
-        });
-        Ok((*pointer, offsets?))
+        };
+        Ok((base, offsets))
     }
 
     pub(super) fn tail_at(&self, tile: &Tile<'f>, position: &Position) -> Option<Tail<'f>> {
-        tile.tail
-            .filter(|_| position[self.schedule.vector] + 1 == tile.counts[self.schedule.vector])
-    }
-
-    pub(super) fn step_in(
-        &self,
-        tile: &Tile<'f>,
-        operand: usize,
-        index: usize,
-    ) -> Option<Quantity> {
-        tile.places[operand]
-            .1
-            .split(Variable::Index(index))
-            .map(|(step, _)| step)
+        let vector = self.schedule.vector;
+        let is_last = position[vector] + 1 == tile.counts[vector];
+        if is_last { tile.tail } else { None }
     }
 
     /// The loop along which the tile has consecutive elements of an operand whose lanes are not.
-    fn transposing_loop(&self, tile: &Tile<'f>, operand: usize) -> Option<usize> {
-        let step = self.step_in(tile, operand, self.schedule.vector)?;
-        (0..tile.counts.len())
-            .filter(|_| !matches!(step.as_constant(), Some(0 | 1)))
-            .find(|&index| {
-                (FEWEST_TRANSPOSED_ROWS..=self.schedule.lanes).contains(&tile.counts[index])
-                    && self.step_in(tile, operand, index) == Some(1.into())
-            })
+    fn transposing_loop(&self, tile: &Tile<'f>, operand: OperandId) -> Option<LoopId> {
+        if let Some(0 | 1) = tile.step(operand, self.schedule.vector)?.as_constant() {
+            return None;
+        }
+        tile.counts.keys().find(|&index| {
+            (FEWEST_TRANSPOSED_ROWS..=self.schedule.lanes).contains(&tile.counts[index])
+                && tile.step(operand, index) == Some(1.into())
+        })
     }
 
     /// A pointer, and from there the row along `across` of each lane of the cell `first`.
@@ -142,103 +110,77 @@ impl<'f> Kernel<'_, 'f> {
         &self,
         builder: &Builder<'f>,
         tile: &Tile<'f>,
-        operand: usize,
+        operand: OperandId,
         first: &Position,
-        across: usize,
+        across: LoopId,
     ) -> Result<(Value<'f>, Vec<Row<'f>>)> {
         let ((pointer, origin), vectors) = (&tile.places[operand], self.vectors(builder));
         let start = self.scalar(builder, tile, &self.offset_at(origin, first))?;
-        let step = self
-            .step_in(tile, operand, self.schedule.vector)
-            .unwrap_or_default();
-        let (length, tail) = (
-            builder.index(tile.counts[across] as i128)?,
-            self.tail_at(tile, first),
-        );
-        let row = |lane: usize| {
-            let offset = self.scalar(builder, tile, &(step.clone() * (lane as i128).into()))?;
-            let length = match tail {
-                Some(tail) => {
-                    let is_inside = builder.compare_integers(
-                        IntegerPredicate::Slt,
-                        builder.index(lane as i128)?,
-                        tail.count,
-                    )?;
-                    Some(builder.apply(ScalarOp::Select, &[is_inside, length, builder.index(0)?])?)
-                }
-                None => Some(length).filter(|_| tile.counts[across] < vectors.lanes),
-            };
-            Ok((
-                Lanes::Consecutive(offset),
-                length
-                    .map(|length| vectors.tail(length))
-                    .transpose()?
-                    .map(|tail| tail.mask),
-            ))
-        };
-        Ok((
-            builder.offset(*pointer, self.nest.operands[operand].element, start)?,
-            (0..vectors.lanes).map(row).collect::<Result<_>>()?,
-        ))
+        let step = tile.step(operand, self.schedule.vector).unwrap_or_default();
+        let length = builder.index(tile.counts[across] as i128)?;
+        let start = builder.offset(*pointer, self.nest.operands[operand].element, start)?;
+        let mut rows = Vec::new();
+        for lane in 0..vectors.lanes as i128 {
+            let offset = self.scalar(builder, tile, &(step.clone() * lane.into()))?;
+            let mut mask = None;
+            if let Some(tail) = self.tail_at(tile, first) {
+                let is_inside = builder.compare_integers(Slt, builder.index(lane)?, tail.count)?;
+                let choice = [is_inside, length, builder.index(0)?];
+                mask = Some(
+                    vectors
+                        .tail(builder.apply(ScalarOp::Select, &choice)?)?
+                        .mask,
+                );
+            } else if tile.counts[across] < vectors.lanes {
+                mask = Some(vectors.tail(length)?.mask);
+            }
+            rows.push((Lanes::Consecutive(offset), mask));
+        }
+        Ok((start, rows))
     }
 
     pub(super) fn load(
         &self,
         builder: &Builder<'f>,
         tile: &Tile<'f>,
-        operand: usize,
+        operand: OperandId,
         position: &Position,
         loads: &mut Loads<'f>,
     ) -> Result<Lanes<'f>> {
-        let (place, vector, vectors) = (
-            &tile.places[operand],
-            self.schedule.vector,
-            self.vectors(builder),
-        );
-        let element = self.nest.operands[operand].element;
-        if !self.nest.operands[operand]
-            .access
-            .value
-            .type_ref()
-            .is_memref()
-        {
-            return Ok(Lanes::Uniform(place.0));
+        let (pointer, origin) = &tile.places[operand];
+        if !self.member.accesses[operand].value.type_ref().is_memref() {
+            return Ok(Lanes::Uniform(*pointer));
         }
+        let (vector, vectors) = (self.schedule.vector, self.vectors(builder));
+        let element = self.nest.operands[operand].element;
         let is_padded = tile.packed && self.schedule.packed.contains(&operand);
-        let tail = self
-            .tail_at(tile, position)
-            .filter(|_| !is_padded && place.1.indices().contains(&vector));
-        let key = |position: &Position| (operand, self.offset_at(&place.1, position), tail);
+        let mut tail = None;
+        if !is_padded && vector.occurs_in(origin) {
+            tail = self.tail_at(tile, position);
+        }
+        let key = |position: &Position| (operand, self.offset_at(origin, position), tail);
         if let Some(&loaded) = loads.get(&key(position)) {
             return Ok(loaded);
         }
-        let step = self
-            .step_in(tile, operand, vector)
-            .and_then(|step| step.as_constant());
-        if let Some(step @ 2..=MOST_PICKED_STEP) = step {
+        let step = tile.step(operand, vector);
+        if let Some(step @ 2..=MOST_PICKED_STEP) = step.and_then(|step| step.as_constant()) {
             let first = self.scalar(builder, tile, &key(position).1)?;
-            loads.insert(
-                key(position),
-                vectors.load_every(step as usize, place.0, element, first, tail)?,
-            );
+            let loaded = vectors.load_every(step as usize, *pointer, element, first, tail)?;
+            loads.insert(key(position), loaded);
         } else if let Some(across) = self.transposing_loop(tile, operand) {
-            let (pointer, rows) =
-                self.rows(builder, tile, operand, &moved(position, across, 0), across)?;
-            let rows = rows.into_iter().map(|(offset, mask)| {
-                vectors
-                    .load(pointer, element, offset, mask)
-                    .map(Lanes::value)
-            });
-            let columns = vectors.transpose(rows.collect::<Result<_>>()?)?;
-            for (row, column) in columns.into_iter().enumerate().take(tile.counts[across]) {
+            let first = moved(position, across, 0);
+            let (pointer, rows) = self.rows(builder, tile, operand, &first, across)?;
+            let mut loaded = Vec::new();
+            for (offset, mask) in rows {
+                loaded.push(vectors.load(pointer, element, offset, mask)?.value());
+            }
+            for (row, column) in (0..tile.counts[across]).zip(vectors.transpose(loaded)?) {
                 loads.insert(key(&moved(position, across, row)), Lanes::Varying(column));
             }
         } else {
             let (pointer, offset) = self.address(builder, tile, operand, position)?;
-            loads.insert(
-                key(position),
-                vectors.load(pointer, element, offset, tail.map(|tail| tail.mask))?,
-            );
+            let loaded = vectors.load(pointer, element, offset, tail.map(|tail| tail.mask))?;
+            loads.insert(key(position), loaded);
         }
         Ok(loads[&key(position)])
     }
@@ -248,29 +190,25 @@ impl<'f> Kernel<'_, 'f> {
         &self,
         builder: &Builder<'f>,
         tile: &Tile<'f>,
-        operand: usize,
+        operand: OperandId,
         cells: &[(Position, Lanes<'f>)],
     ) -> Result<()> {
         let (element, vectors) = (self.nest.operands[operand].element, self.vectors(builder));
         let Some(across) = self.transposing_loop(tile, operand) else {
-            return cells.iter().try_for_each(|(position, value)| {
+            for (position, value) in cells {
                 let (pointer, offset) = self.address(builder, tile, operand, position)?;
-                vectors.store(
-                    pointer,
-                    element,
-                    offset,
-                    self.tail_at(tile, position).map(|tail| tail.mask),
-                    *value,
-                )
-            });
+                let mask = self.tail_at(tile, position).map(|tail| tail.mask);
+                vectors.store(pointer, element, offset, mask, *value)?;
+            }
+            return Ok(());
         };
         for (first, _) in cells.iter().filter(|(position, _)| position[across] == 0) {
-            let columns = cells
-                .iter()
-                .filter(|(position, _)| moved(position, across, 0) == *first);
-            let mut columns = columns
-                .map(|(_, value)| vectors.vector(*value))
-                .collect::<Result<Vec<_>>>()?;
+            let mut columns = Vec::new();
+            for (position, value) in cells {
+                if moved(position, across, 0) == *first {
+                    columns.push(vectors.vector(*value)?);
+                }
+            }
             columns.resize(vectors.lanes, poison(builder, columns[0].type_ref())?);
             let (pointer, rows) = self.rows(builder, tile, operand, first, across)?;
             for ((offset, mask), row) in rows.into_iter().zip(vectors.transpose(columns)?) {
@@ -278,20 +216,5 @@ impl<'f> Kernel<'_, 'f> {
             }
         }
         Ok(())
-    }
-}
-
-fn moved(position: &Position, index: usize, to: usize) -> Position {
-    [&position[..index], &[to], &position[index + 1..]].concat()
-}
-
-fn value_of<'f>(
-    symbols: &Symbols<'f>,
-    origins: &[Value<'f>],
-    variable: Variable,
-) -> Result<Value<'f>> {
-    match variable {
-        Variable::Index(index) => Ok(origins[index]),
-        other => symbols.value(other),
     }
 }

@@ -2,47 +2,36 @@
 //!
 //! `a * 1 + b` rounds as `a + b` does, so results do not change.
 
-use super::nest::Nest;
-use crate::Target;
-use opsmith_builder::model::{Constant, Element, ScalarOp};
+use super::cost::Nest;
+use super::member::Member;
+use crate::target::Target;
+use opsmith_builder::model::ScalarOp::{self, AbsF, AddF, Fma, MaximumF, MinimumF, MulF, SubF};
+use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::stock::ops::intrinsic;
-use opsmith_transforms::stock::structured::combiner;
 
-/// The additions of `nest` that should run as multiply-adds.
-pub fn moved_additions<'f>(nest: &Nest<'f>, target: &Target) -> Vec<Op<'f>> {
-    let count = |names: &[&str]| {
-        nest.ops
-            .iter()
-            .filter(|op| names.contains(&op.name()))
-            .count()
-    };
-    let fuses = target.has("fma");
-    let is_plain = nest
-        .ops
-        .iter()
-        .all(|op| op.scalar() == Some(ScalarOp::AbsF) || !op.name().starts_with("math."));
-    if !fuses || !is_plain || !(0..nest.starts.len()).any(|output| nest.accumulates(output)) {
+/// The additions of `member` that should run as multiply-adds, if its loops are `nest`.
+pub fn moved_additions<'f>(member: &Member<'f>, nest: &Nest, target: &Target) -> Vec<Op<'f>> {
+    let scalars = || member.ops.iter().filter_map(|op| op.scalar());
+    let count = |wanted: ScalarOp| scalars().filter(|&op| op == wanted).count();
+    let is_plain = scalars().all(|op| op == AbsF || !op.is_math());
+    if !target.has("fma") || !is_plain || nest.accumulated().next().is_none() {
         return Vec::new();
     }
-    let is_addition = |op: &Op| {
-        matches!(op.scalar(), Some(ScalarOp::AddF | ScalarOp::SubF))
-            && op
-                .results()
-                .all(|sum| matches!(sum.type_ref().element(), Some(Element::F32 | Element::F64)))
-            && op.operands().iter().all(|side| {
-                side.definition()
-                    .is_none_or(|op| op.scalar() != Some(ScalarOp::MulF))
-            })
-    };
-    let mut additions: Vec<_> = nest.ops.iter().copied().filter(is_addition).collect();
-    // A multiply-add overwrites an operand, which only an accumulator can spare.
-    additions.sort_by_key(|&op| {
-        (0..nest.starts.len())
-            .all(|output| combiner(&nest.generic, output).is_none_or(|(sum, _)| sum != op))
+    let is_wide =
+        |sum: Value| matches!(sum.type_ref().element(), Some(Element::F32 | Element::F64));
+    let is_product = |side: Value| side.definition().and_then(Op::scalar) == Some(MulF);
+    let mut additions = member.ops.clone();
+    additions.retain(|op| {
+        matches!(op.scalar(), Some(AddF | SubF))
+            && op.results().all(is_wide)
+            && !op.operands().into_iter().any(is_product)
     });
-    let on_adders = additions.len() + 2 * count(&["arith.minimumf", "arith.maximumf"]);
-    additions.truncate(on_adders.saturating_sub(count(&["arith.mulf"])) / 2);
+    // A multiply-add overwrites an operand, which only an accumulator can spare.
+    let combiners = Vec::from_iter(nest.outputs().filter_map(|output| member.combiner(output)));
+    additions.sort_by_key(|&op| combiners.iter().all(|&(sum, _)| sum != op));
+    let on_adders = additions.len() + 2 * (count(MinimumF) + count(MaximumF));
+    additions.truncate(on_adders.saturating_sub(count(MulF)) / 2);
     additions
 }
 
@@ -52,26 +41,12 @@ pub fn multiply_add<'f>(
     op: Op<'f>,
     sides: &[Value<'f>],
 ) -> Result<Value<'f>> {
-    let (of, sign) = (
-        sides[0].type_ref(),
-        if op.scalar() == Some(ScalarOp::SubF) {
-            -1.0
-        } else {
-            1.0
-        },
-    );
+    let (of, subtracts) = (sides[0].type_ref(), op.scalar() == Some(SubF));
+    let sign = builder.constant(Constant::Float(if subtracts { -1.0 } else { 1.0 }), of)?;
     // LLVM would turn a product with a known one back into an addition.
-    let factor = intrinsic(
-        builder,
-        "llvm.arithmetic.fence",
-        &[builder.constant(Constant::Float(sign), of)?],
-        of,
-    )?;
-    let [term, addend] = if sign > 0.0 && op.operands()[0].definition().is_some() {
-        [0, 1]
-    } else {
-        [1, 0]
+    let factor = intrinsic(builder, "llvm.arithmetic.fence", &[sign], of)?;
+    if subtracts || op.operands()[0].definition().is_none() {
+        return builder.apply(Fma, &[sides[1], factor, sides[0]]);
     }
-    .map(|side| sides[side]);
-    builder.apply(ScalarOp::Fma, &[term, factor, addend])
+    builder.apply(Fma, &[sides[0], factor, sides[1]])
 }

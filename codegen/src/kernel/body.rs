@@ -1,12 +1,16 @@
 //! Runs the scalar body on vectors. A branch becomes a mask, and a load a masked load or a gather.
 
+use super::cost::LoopId;
 use super::lanes::{Lanes, Vectors, uniform};
-use super::nest::lane_element;
+use super::member::lane_element;
 use super::{Kernel, balance, math};
 use crate::abi::fault::{Evidence, message_of};
-use opsmith_builder::ir::Block;
-use opsmith_builder::model::{Constant, Element, ScalarOp};
-use opsmith_builder::{Op, Result, Value};
+use opsmith_builder::ir::{Block, TypeRef};
+use opsmith_builder::model::ScalarOp::{
+    AddI, CeilDivSI, CeilDivUI, DivSI, DivUI, FloorDivSI, RemSI, RemUI, SubI,
+};
+use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
 
 /// What the cells of one tile have computed so far, so that a row or a column is computed once.
@@ -18,7 +22,7 @@ pub struct Cell<'a, 'f> {
     pub kernel: &'a Kernel<'a, 'f>,
     pub vectors: Vectors<'f>,
     /// The index of each loop that the body counts.
-    pub indices: FxHashMap<usize, Lanes<'f>>,
+    pub indices: FxHashMap<LoopId, Lanes<'f>>,
     /// The lanes that are inside the loop. At least one is.
     pub tail: Option<Value<'f>>,
     pub values: FxHashMap<Value<'f>, Lanes<'f>>,
@@ -27,36 +31,33 @@ pub struct Cell<'a, 'f> {
 
 impl<'f> Cell<'_, 'f> {
     fn look_up(&self, value: Value<'f>) -> Lanes<'f> {
-        self.values
-            .get(&value)
-            .copied()
-            .unwrap_or_else(|| Lanes::Uniform(self.kernel.captures[&value]))
+        match self.values.get(&value) {
+            Some(&lanes) => lanes,
+            None => Lanes::Uniform(self.kernel.captures[&value]),
+        }
     }
 
     /// Runs `block` in the lanes where `taken` holds, and returns what it yields.
     pub fn run(&mut self, block: Block<'f>, taken: Option<Lanes<'f>>) -> Result<Vec<Lanes<'f>>> {
         for op in block.ops() {
-            let operands: Vec<_> = op
-                .operands()
-                .into_iter()
-                .map(|operand| self.look_up(operand))
-                .collect();
-            let results = match op.loop_index() {
-                _ if op.is_terminator() => return Ok(operands),
-                Some(index) => vec![self.indices[&index]],
-                None if op.name() == "scf.if" => self.branch(op, operands[0], taken)?,
-                None => {
-                    let tail = self
-                        .tail
-                        .filter(|_| taken.is_some() || uniform(&operands).is_none());
-                    let key = (op, operands, taken, tail);
-                    match self.shared.get(&key) {
-                        Some(results) => results.clone(),
-                        None => self
-                            .compute(op, &key.1, taken)
-                            .inspect(|results| _ = self.shared.insert(key, results.clone()))?,
-                    }
+            let operands = Vec::from_iter(op.operands().into_iter().map(|each| self.look_up(each)));
+            if op.is_terminator() {
+                return Ok(operands);
+            }
+            let results = if let Some(index) = op.loop_index() {
+                vec![self.indices[&index.into()]]
+            } else if op.name() == "scf.if" {
+                self.branch(op, operands[0], taken)?
+            } else {
+                // The tail has a lane that runs, so it cannot make a uniform op unsafe.
+                let is_masked = taken.is_some() || uniform(&operands).is_none();
+                let tail = if is_masked { self.tail } else { None };
+                let key = (op, operands, taken, tail);
+                if !self.shared.contains_key(&key) {
+                    let results = self.compute(op, key.1.clone(), taken, tail)?;
+                    self.shared.insert(key.clone(), results);
                 }
+                self.shared[&key].clone()
             };
             self.values.extend(op.results().zip(results));
         }
@@ -64,24 +65,20 @@ impl<'f> Cell<'_, 'f> {
     }
 
     fn boolean(&self, value: bool) -> Result<Lanes<'f>> {
-        let builder = &self.vectors.builder;
-        builder
-            .constant(
-                Constant::Integer(value.into()),
-                builder.element_type(Element::Bool),
-            )
-            .map(Lanes::Uniform)
+        self.vectors.builder.truth(value).map(Lanes::Uniform)
     }
 
-    /// The lanes that run. Masks are joined with selects, which ignore poison in the other lanes.
-    fn active(&self, taken: Option<Lanes<'f>>) -> Result<Option<Lanes<'f>>> {
-        match (self.tail.map(Lanes::Varying), taken) {
-            (Some(tail), Some(taken)) => self
-                .vectors
-                .select(tail, taken, self.boolean(false)?)
-                .map(Some),
-            (tail, taken) => Ok(tail.or(taken)),
+    /// The lanes of both masks. They are joined with a select, which ignores poison in the other lanes.
+    fn within(&self, outer: Option<Lanes<'f>>, inner: Lanes<'f>) -> Result<Lanes<'f>> {
+        match outer {
+            Some(outer) => self.vectors.select(outer, inner, self.boolean(false)?),
+            None => Ok(inner),
         }
+    }
+
+    fn opposite(&self, mask: Lanes<'f>) -> Result<Lanes<'f>> {
+        let (never, always) = (self.boolean(false)?, self.boolean(true)?);
+        self.vectors.select(mask, never, always)
     }
 
     fn branch(
@@ -90,119 +87,97 @@ impl<'f> Cell<'_, 'f> {
         condition: Lanes<'f>,
         taken: Option<Lanes<'f>>,
     ) -> Result<Vec<Lanes<'f>>> {
-        let (vectors, never) = (self.vectors, self.boolean(false)?);
-        let opposite = vectors.select(condition, never, self.boolean(true)?)?;
         let mut sides = Vec::new();
-        for (block, test) in op.blocks().zip([condition, opposite]) {
-            sides.push(self.run(
-                block,
-                Some(taken.map_or(Ok(test), |taken| vectors.select(taken, test, never))?),
-            )?);
+        for (block, test) in op.blocks().zip([condition, self.opposite(condition)?]) {
+            sides.push(self.run(block, Some(self.within(taken, test)?))?);
         }
-        let pairs = sides[0].iter().zip(sides.get(1).into_iter().flatten());
-        pairs
-            .map(|(&then, &otherwise)| vectors.select(condition, then, otherwise))
-            .collect()
+        let mut results = Vec::new();
+        for (&then, &otherwise) in sides[0].iter().zip(sides.get(1).into_iter().flatten()) {
+            results.push(self.vectors.select(condition, then, otherwise)?);
+        }
+        Ok(results)
     }
 
     fn compute(
         &self,
         op: Op<'f>,
-        operands: &[Lanes<'f>],
+        mut operands: Vec<Lanes<'f>>,
         taken: Option<Lanes<'f>>,
+        tail: Option<Value<'f>>,
     ) -> Result<Vec<Lanes<'f>>> {
-        let (vectors, mut operands) = (
-            Vectors {
-                builder: self.vectors.builder.located(op.location()),
-                ..self.vectors
-            },
-            operands.to_vec(),
-        );
-        let builder = &vectors.builder;
-        // The tail has a lane that runs, so it cannot make a uniform op unsafe.
-        let active = if taken.is_none() && uniform(&operands).is_some() {
-            None
-        } else {
-            self.active(taken)?
-        };
-        match (op.name(), &operands[..]) {
-            ("memref.load", _) => return Ok(vec![self.load(op, &operands, taken, active)?]),
-            ("memref.dim", _) => {
-                let size = self
-                    .kernel
-                    .nest
-                    .buffer(op.operands()[0])
-                    .zip(op.operands()[1].as_integer())
-                    .and_then(|(buffer, axis)| buffer.sizes.get(axis as usize));
-                return Ok(vec![Lanes::Uniform(
-                    self.kernel
-                        .symbols
-                        .compute(builder, &size.cloned().unwrap_or_default())?,
-                )]);
-            }
-            ("cf.assert", &[holds]) => {
-                self.assert(&vectors, op, holds, active)?;
+        let builder = &self.vectors.builder.located(op.location());
+        let vectors = self.kernel.vectors(builder);
+        let mut active = tail.map(Lanes::Varying);
+        if let Some(taken) = taken {
+            active = Some(self.within(active, taken)?);
+        }
+        match op.name() {
+            "memref.load" => return Ok(vec![self.load(op, &operands, taken, active)?]),
+            "memref.dim" => return Ok(vec![Lanes::Uniform(self.size(builder, op)?)]),
+            "cf.assert" => {
+                self.assert(&vectors, op, operands[0], active)?;
                 return Ok(Vec::new());
             }
-            ("arith.addi", &[left, right])
-                if [left, right]
-                    .iter()
-                    .any(|side| matches!(side, Lanes::Consecutive(_))) =>
-            {
-                return Ok(vec![vectors.add(left, right)?]);
+            _ => {}
+        }
+        match (op.scalar(), &operands[..]) {
+            (Some(AddI), &[Lanes::Consecutive(_), _] | &[_, Lanes::Consecutive(_)]) => {
+                return Ok(vec![vectors.add(operands[0], operands[1])?]);
             }
-            ("arith.subi", &[Lanes::Consecutive(first), Lanes::Uniform(less)]) => {
-                return Ok(vec![Lanes::Consecutive(
-                    builder.apply(ScalarOp::SubI, &[first, less])?,
-                )]);
+            (Some(SubI), &[Lanes::Consecutive(first), Lanes::Uniform(less)]) => {
+                let first = builder.apply(SubI, &[first, less])?;
+                return Ok(vec![Lanes::Consecutive(first)]);
             }
-            (name, &[_, divisor])
+            // A lane that does not run must not trap.
+            (_, &[_, divisor])
                 if let Some(active) = active
-                    && is_division(name)
-                    && op.operands()[1]
-                        .as_integer()
-                        .is_none_or(|divisor| divisor < 1) =>
+                    && may_trap(op) =>
             {
                 let one = builder.constant(Constant::Integer(1), op.operands()[1].type_ref())?;
                 operands[1] = vectors.select(active, divisor, Lanes::Uniform(one))?;
             }
             _ => {}
         }
-        let scalars = uniform(&operands);
-        let is_uniform = scalars.is_some();
-        let values = scalars.map_or_else(
-            || {
-                operands
-                    .iter()
-                    .map(|&lanes| vectors.vector(lanes))
-                    .collect()
-            },
-            Ok,
-        )?;
-        let wrap = if is_uniform {
-            Lanes::Uniform
-        } else {
-            Lanes::Varying
-        };
-        if !is_uniform && self.kernel.moved_additions.contains(&op) {
-            return Ok(vec![wrap(balance::multiply_add(builder, op, &values)?)]);
+        let mut types = Vec::from_iter(op.results().map(Value::type_ref));
+        if let Some(scalars) = uniform(&operands) {
+            let results = self.apply(builder, op, &scalars, &types)?;
+            return Ok(results.into_iter().map(Lanes::Uniform).collect());
         }
-        if let Some(result) = math::expand(builder, self.kernel.target, op, &values)? {
-            return Ok(vec![wrap(result)]);
+        let values = vectors.vectors(&operands)?;
+        if self.kernel.moved_additions.contains(&op) {
+            let sum = balance::multiply_add(builder, op, &values)?;
+            return Ok(vec![Lanes::Varying(sum)]);
         }
-        let types = op.results().map(|result| {
-            if is_uniform {
-                Ok(result.type_ref())
-            } else {
-                vectors.of(result.type_ref())
-            }
-        });
-        let new = builder
-            .remake(op)
-            .operands(&values)
-            .results(&types.collect::<Result<Vec<_>>>()?);
+        for of in &mut types {
+            *of = vectors.of(*of)?;
+        }
+        let results = self.apply(builder, op, &values, &types)?;
+        Ok(results.into_iter().map(Lanes::Varying).collect())
+    }
 
-        Ok(new.build()?.results().map(wrap).collect())
+    fn apply(
+        &self,
+        builder: &Builder<'f>,
+        op: Op<'f>,
+        operands: &[Value<'f>],
+        types: &[TypeRef<'f>],
+    ) -> Result<Vec<Value<'f>>> {
+        if let Some(result) = math::expand(builder, self.kernel.target, op, operands)? {
+            return Ok(vec![result]);
+        }
+        let new = builder.remake(op).operands(operands).results(types);
+        Ok(new.build()?.results().collect())
+    }
+
+    /// What a `memref.dim` gives.
+    fn size(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<Value<'f>> {
+        if let Some(buffer) = self.kernel.member.buffer(op.operands()[0])
+            && let Some(axis) = op.operands()[1].as_integer()
+            && let Some(size) = buffer.sizes.get(axis as usize)
+        {
+            return self.kernel.symbols.compute(builder, size);
+        }
+        builder.index(0)
     }
 
     /// Fails unless `holds` in each active lane, with the numbers of the first in which it does not.
@@ -213,38 +188,28 @@ impl<'f> Cell<'_, 'f> {
         holds: Lanes<'f>,
         active: Option<Lanes<'f>>,
     ) -> Result<()> {
-        let (never, always) = (self.boolean(false)?, self.boolean(true)?);
-        let fails = vectors.select(holds, never, always)?;
-        let fails = vectors.select(active.unwrap_or(always), fails, never)?;
+        let fails = self.within(active, self.opposite(holds)?)?;
         // A test that is made outside the kernel does not bring its sides.
         let is_known =
-            |side| self.values.contains_key(side) || self.kernel.captures.contains_key(side);
-        let evidence = Evidence::of(assertion);
-        let evidence = evidence
-            .as_ref()
-            .filter(|found| found.comparisons.as_flattened().iter().all(is_known));
+            |side: &_| self.values.contains_key(side) || self.kernel.captures.contains_key(side);
+        let mut evidence = Evidence::of(assertion);
+        evidence.take_if(|found| !found.comparisons.as_flattened().iter().all(is_known));
         let message = message_of(assertion);
-        vectors
-            .builder
-            .if_else(vectors.any(fails)?, &[], |&builder, has_failed| {
-                if has_failed {
-                    if let Some(evidence) = evidence {
-                        let vectors = Vectors {
-                            builder,
-                            ..*vectors
-                        };
-                        let first = |side| vectors.first(fails, self.look_up(side));
-                        let [left, right] = evidence.sides(&builder, first)?;
-                        builder.assert(
-                            builder.compare_integers(evidence.predicate, left, right)?,
-                            &message,
-                        )?;
-                    }
-                    // This tells LLVM that the branch never comes back.
-                    builder.assert(builder.truth(false)?, &message)?;
+        let fail = |builder: &Builder<'f>, has_failed| {
+            if has_failed {
+                if let Some(evidence) = &evidence {
+                    let vectors = self.kernel.vectors(builder);
+                    let first = |side| vectors.first(fails, self.look_up(side));
+                    let [left, right] = evidence.sides(builder, first)?;
+                    let holds = builder.compare_integers(evidence.predicate, left, right)?;
+                    builder.assert(holds, &message)?;
                 }
-                Ok(Vec::new())
-            })?;
+                // This tells LLVM that the branch never comes back.
+                builder.assert(builder.truth(false)?, &message)?;
+            }
+            Ok(Vec::new())
+        };
+        vectors.builder.if_else(vectors.any(fails)?, &[], fail)?;
         Ok(())
     }
 
@@ -255,59 +220,43 @@ impl<'f> Cell<'_, 'f> {
         taken: Option<Lanes<'f>>,
         active: Option<Lanes<'f>>,
     ) -> Result<Lanes<'f>> {
-        let (vectors, memref) = (&self.vectors, op.operands()[0]);
-        let (builder, pointer, element) = (
-            &vectors.builder,
-            operands[0].value(),
-            lane_element(memref).unwrap_or(Element::I8),
-        );
+        let (vectors, builder) = (&self.vectors, &self.vectors.builder);
+        let (memref, pointer) = (op.operands()[0], operands[0].value());
+        let element = lane_element(memref).unwrap_or(Element::I8);
+        let buffer = self.kernel.member.buffer(memref);
+        let steps = buffer.iter().flat_map(|buffer| &buffer.steps);
         let mut offset = Lanes::Uniform(builder.index(0)?);
-        for (&index, step) in operands[1..].iter().zip(
-            self.kernel
-                .nest
-                .buffer(memref)
-                .iter()
-                .flat_map(|buffer| &buffer.steps),
-        ) {
+        for (&index, step) in operands[1..].iter().zip(steps) {
             let scaled = match step.as_constant() {
                 Some(1) => index,
-                _ => vectors.map(
-                    &[
-                        index,
-                        Lanes::Uniform(self.kernel.symbols.compute(builder, step)?),
-                    ],
-                    |factors| builder.apply(ScalarOp::MulI, factors),
-                )?,
+                _ => vectors.scale(index, self.kernel.symbols.compute(builder, step)?)?,
             };
             offset = vectors.add(offset, scaled)?;
         }
-        let (Lanes::Uniform(_), Some(active)) = (offset, active.filter(|_| taken.is_some())) else {
-            return vectors.load(
-                pointer,
-                element,
-                offset,
-                active.map(|active| vectors.vector(active)).transpose()?,
-            );
+        let Some(active) = active else {
+            return vectors.load(pointer, element, offset, None);
         };
+        if taken.is_none() || !matches!(offset, Lanes::Uniform(_)) {
+            return vectors.load(pointer, element, offset, Some(vectors.vector(active)?));
+        }
+        // One element serves every lane, and may be out of range if none runs.
         let of = builder.element_type(element);
-        let loaded = builder.if_else(vectors.any(active)?, &[of], |builder, runs| match runs {
-            true => Ok(vec![
-                Vectors {
-                    builder: *builder,
-                    ..*vectors
-                }
-                .load(pointer, element, offset, None)?
-                .value(),
-            ]),
-            false => Ok(vec![builder.constant(Constant::Integer(0), of)?]),
-        });
-        Ok(Lanes::Uniform(loaded?[0]))
+        let loaded = builder.if_else(vectors.any(active)?, &[of], |builder, runs| {
+            if !runs {
+                return Ok(vec![builder.constant(Constant::Integer(0), of)?]);
+            }
+            let vectors = self.kernel.vectors(builder);
+            Ok(vec![vectors.load(pointer, element, offset, None)?.value()])
+        })?;
+        Ok(Lanes::Uniform(loaded[0]))
     }
 }
 
-/// Whether the op traps on a divisor of zero.
-fn is_division(name: &str) -> bool {
-    ["divsi", "divui", "remsi", "remui"]
-        .iter()
-        .any(|suffix| name.ends_with(suffix))
+/// Whether `op` is a division of integers whose divisor is not known to be safe.
+fn may_trap(op: Op) -> bool {
+    let divisions = [DivSI, DivUI, RemSI, RemUI, FloorDivSI, CeilDivSI, CeilDivUI];
+    op.scalar().is_some_and(|op| divisions.contains(&op))
+        && op.operands()[1]
+            .as_integer()
+            .is_none_or(|divisor| divisor < 1)
 }

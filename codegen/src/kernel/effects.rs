@@ -15,46 +15,35 @@ pub struct Effects<'f> {
 
 /// Whether `memref` is new memory that no other value can stand for.
 fn has_no_alias(memref: Value) -> bool {
-    let only_accesses = |(user, _): (Op, usize)| {
-        matches!(
-            user.name(),
-            "linalg.generic" | "memref.dim" | "memref.dealloc"
-        )
-    };
+    let accessors = ["linalg.generic", "memref.dim", "memref.dealloc"];
+    let only_accesses = |(user, _): (Op, usize)| accessors.contains(&user.name());
     memref.definition().is_some_and(is_allocation) && memref.uses().into_iter().all(only_accesses)
 }
 
+/// The op that makes the memory of `view`, if that is apart from all other memory.
+fn origin(view: Value<'_>) -> Option<Op<'_>> {
+    let op = root(view).definition()?;
+    let makers = ["memref.alloc", "memref.alloca", "memref.get_global"];
+    (makers.contains(&op.name()) || op.attribute(DISTINCT).is_some()).then_some(op)
+}
+
 pub fn may_overlap<'f>(left: Value<'f>, right: Value<'f>) -> bool {
-    let origin = |view| {
-        root(view).definition().filter(|op| {
-            matches!(
-                op.name(),
-                "memref.alloc" | "memref.alloca" | "memref.get_global"
-            ) || op.attribute(DISTINCT).is_some()
-        })
+    let (Some(ours), Some(theirs)) = (origin(left), origin(right)) else {
+        return left == right || !has_no_alias(left) && !has_no_alias(right);
     };
-    match origin(left).zip(origin(right)) {
-        Some((left, right)) => {
-            left == right
-                || left
-                    .attribute("name")
-                    .is_some_and(|name| right.attribute("name") == Some(name))
-        }
-        None => left == right || !has_no_alias(left) && !has_no_alias(right),
-    }
+    let global = ours.attribute("name");
+    ours == theirs || global.is_some() && global == theirs.attribute("name")
+}
+
+fn memrefs<'f>(values: &[Value<'f>]) -> Vec<Value<'f>> {
+    let memrefs = values.iter().filter(|value| value.type_ref().is_memref());
+    memrefs.copied().collect()
 }
 
 impl<'f> Effects<'f> {
     /// `None` if they are not known. To free memory counts as writing it.
     pub fn of(op: Op<'f>) -> Option<Self> {
         let (mut effects, operands) = (Self::default(), op.operands());
-        let memrefs = |values: &[Value<'f>]| {
-            values
-                .iter()
-                .copied()
-                .filter(|value| value.type_ref().is_memref())
-                .collect::<Vec<_>>()
-        };
         match op.name() {
             "linalg.generic" => {
                 let (inputs, outputs) = operands.split_at(input_count(op)?);
@@ -66,22 +55,17 @@ impl<'f> Effects<'f> {
             _ if op.is_effect_free() || Service::Result.is_called_by(op) => {}
             _ => return None,
         }
-        for inner in op
-            .blocks()
-            .flat_map(|block| block.ops())
-            .filter(|op| !op.is_terminator())
-        {
-            effects.add(&Self::of(inner)?);
+        for inner in op.blocks().flat_map(|block| block.ops()) {
+            if !inner.is_terminator() {
+                effects.add(&Self::of(inner)?);
+            }
         }
         Some(effects)
     }
 
-    pub fn reading(memrefs: impl IntoIterator<Item = Value<'f>>) -> Self {
-        let reads = memrefs
-            .into_iter()
-            .filter(|value| value.type_ref().is_memref());
+    pub fn reading(value: Value<'f>) -> Self {
         Self {
-            reads: reads.collect(),
+            reads: memrefs(&[value]),
             writes: Vec::new(),
         }
     }

@@ -1,12 +1,11 @@
-//! Gathers nests that can run block by block: each block of one needs only that block of the others.
+//! Gathers generics that can run block by block: each block of one needs only that block of the others.
 
-use super::Nests;
-use super::blocking::{Blocking, Demands};
+use super::cost::{Blocking, CommonLoops, Demands, LoopId, MemberId, PerMember, Registers};
 use super::effects::{Effects, may_overlap};
-use super::nest::Nest;
-use crate::Target;
+use super::member::{Member, Waiting};
 use opsmith_builder::{Builder, Result};
 use opsmith_transforms::stock::structured::Access;
+use typed_index_collections::ti_vec;
 
 /// How many ops a generic may move past. A limit keeps a long block from taking quadratic time.
 pub const FARTHEST: usize = 200;
@@ -14,179 +13,158 @@ pub const FARTHEST: usize = 200;
 /// Each new member is compared with all the others.
 const MOST_MEMBERS: usize = 32;
 
-/// Each has much code of its own. The short groups of a long chain are alike, and share a kernel.
-const MOST_CONTRACTIONS: usize = 4;
-
-pub struct Member<'f> {
-    pub nest: Nest<'f>,
-    pub demands: Demands,
-}
-
-/// The extent of a common loop, whose index in each member is in `indices`, if any has it static.
-pub fn static_extent(members: &[Member], indices: &[usize]) -> Option<i128> {
-    members
-        .iter()
-        .zip(indices)
-        .find_map(|(member, &index)| member.nest.loops[index].extent.as_constant())
-}
-
 pub struct Group<'f> {
-    pub members: Vec<Member<'f>>,
-    /// The parallel loops that all have, outermost first: for each, its index in every member.
-    pub common: Vec<Vec<usize>>,
-    /// `None` for a single nest.
+    pub members: PerMember<Member<'f>>,
+    pub demands: PerMember<Demands>,
+    pub common: CommonLoops,
+    /// `None` for a single member.
     pub blocking: Option<Blocking>,
+    /// Those of all the members.
+    effects: Effects<'f>,
 }
+
+/// How a member and a newcomer access a memref that they share.
+type Link<'a, 'f> = (MemberId, &'a Access<'f>, &'a Access<'f>);
 
 impl<'f> Group<'f> {
-    /// Takes from `nests` what can join `first`, and moves them all together.
-    pub fn gather(
-        builder: &Builder<'f>,
-        first: Nest<'f>,
-        nests: &mut Nests<'f>,
-        target: &Target,
-    ) -> Result<Self> {
+    fn new(first: Member<'f>, registers: Registers) -> Self {
         let order = first.generic.outputs[0]
             .subscripts
             .iter()
-            .filter_map(|subscript| subscript.as_index());
-        let common = order
-            .filter(|&index| first.is_parallel(index))
-            .map(|index| vec![index])
-            .collect();
-        let (mut effects, mut next) = (first.effects.clone(), first.generic.op.next());
-        let members = vec![Member {
-            demands: Demands::of(&first, target),
-            nest: first,
-        }];
-        let mut group = Self {
-            members,
-            common,
+            .filter_map(LoopId::of);
+        let parallel = order.filter(|&index| first.nest.is_parallel(index));
+        Self {
+            common: parallel.map(|index| ti_vec![index]).collect(),
+            demands: ti_vec![Demands::of(&first.nest, registers)],
             blocking: None,
-        };
-        let mut rivals = Effects::default();
+            effects: first.effects.clone(),
+            members: ti_vec![first],
+        }
+    }
+
+    /// Takes from `waiting` what can join `first`, and moves them all together.
+    pub fn gather(
+        builder: &Builder<'f>,
+        first: Member<'f>,
+        waiting: &mut Waiting<'f>,
+        registers: Registers,
+    ) -> Result<Self> {
+        let mut next = first.generic.op.next();
+        let (mut group, mut rivals) = (Self::new(first, registers), Effects::default());
         let (mut passed, mut frees, mut overtaken_frees) = (0, Vec::new(), 0);
-        while let Some(op) =
-            next.filter(|_| passed < FARTHEST && group.members.len() < MOST_MEMBERS)
+        while passed < FARTHEST
+            && group.members.len() < MOST_MEMBERS
+            && let Some(op) = next
+            && let Some(own) = Effects::of(op)
         {
             (next, passed) = (op.next(), passed + 1);
-            let Some(own) = Effects::of(op) else {
-                break;
-            };
-            let conflicts = own.conflicts(&effects);
+            let conflicts = own.conflicts(&group.effects);
             if op.name() == "memref.dealloc" {
                 frees.push(op);
-            } else if nests.get(&op).is_some_and(|nest| {
-                group.suits(nest, &effects, &rivals) && group.admit(nest, conflicts, target)
-            }) {
-                nests.remove(&op);
-                effects.add(&own);
+            } else if let Some(newcomer) = waiting.get(&op)
+                && group.admit(newcomer, conflicts, &rivals, registers)
+                && let Some(newcomer) = waiting.remove(&op)
+            {
+                group.members.push(newcomer);
+                group.effects.add(&own);
                 (passed, overtaken_frees) = (0, frees.len());
             } else if conflicts {
                 break;
-            } else if nests.contains_key(&op) {
+            } else if waiting.contains_key(&op) {
                 rivals.add(&own);
             }
         }
-        if let [earlier @ .., last] = &group.members[..] {
+        if let Some((last, earlier)) = group.members.split_last() {
             let (before, after) = (
-                builder.before(last.nest.generic.op),
-                builder.after(last.nest.generic.op),
+                builder.before(last.generic.op),
+                builder.after(last.generic.op),
             );
-            earlier
-                .iter()
-                .try_for_each(|member| before.move_here(member.nest.generic.op))?;
-            frees[..overtaken_frees]
-                .iter()
-                .try_for_each(|&free| after.move_here(free))?;
+            for member in earlier {
+                before.move_here(member.generic.op)?;
+            }
+            for &free in &frees[..overtaken_frees] {
+                after.move_here(free)?;
+            }
         }
         Ok(group)
     }
 
-    /// Whether `nest` takes more from this group, with the effects `own`, than from nests that it has passed.
-    /// Attention's mask or values would otherwise take their readers from the scores.
-    fn suits(&self, nest: &Nest<'f>, own: &Effects<'f>, rivals: &Effects<'f>) -> bool {
-        let (ours, theirs) = (nest.elements_from(own), nest.elements_from(rivals));
+    /// Makes room for `newcomer`, if that is right and worthwhile. Unless it `depends` on the group, it
+    /// could run apart. `rivals` are the effects of the generics that the group has passed.
+    fn admit(
+        &mut self,
+        newcomer: &Member<'f>,
+        depends: bool,
+        rivals: &Effects<'f>,
+        registers: Registers,
+    ) -> bool {
+        // It goes where it takes the most. Attention's mask or values would otherwise take their
+        // readers from the scores.
+        let [ours, theirs] = [&self.effects, rivals].map(|each| newcomer.elements_from(each));
         let wins_ties =
-            || !nest.contracts() && self.members.iter().any(|member| member.demands.contracts);
-        theirs == 0.0 || ours > theirs || ours == theirs && wins_ties()
-    }
-
-    /// Adds `nest`, if that is right and worthwhile. Unless it `depends` on the group, it could run apart.
-    fn admit(&mut self, nest: &Nest<'f>, depends: bool, target: &Target) -> bool {
-        let contractions = self
-            .members
-            .iter()
-            .filter(|member| member.demands.contracts);
-        let has_room = !nest.contracts() || contractions.count() < MOST_CONTRACTIONS;
-        let Some(common) = self.common_with(nest, depends).filter(|_| has_room) else {
+            || !newcomer.nest.contracts() && self.demands.iter().any(|each| each.contracts);
+        if !(theirs == 0.0 || ours > theirs || ours == theirs && wins_ties()) {
+            return false;
+        }
+        let Some(common) = self.common_with(newcomer, depends) else {
             return false;
         };
-        let demands = Demands::of(nest, target);
-        self.members.push(Member {
-            nest: nest.clone(),
-            demands,
-        });
-        let Some(blocking) = Blocking::new(&self.members, &common, self.blocking.as_ref(), depends)
+        self.demands.push(Demands::of(&newcomer.nest, registers));
+        let Some(blocking) = Blocking::new(&self.demands, &common, self.blocking.as_ref(), ours)
         else {
-            self.members.pop();
+            self.demands.pop();
             return false;
         };
         (self.common, self.blocking) = (common, Some(blocking));
         true
     }
 
-    /// The common loops that remain if `nest` joins.
-    fn common_with(&self, nest: &Nest<'f>, depends: bool) -> Option<Vec<Vec<usize>>> {
-        let mut links: Vec<(usize, &Access, &Access)> = Vec::new();
-        for (position, Member { nest: member, .. }) in self.members.iter().enumerate() {
-            let is_hidden = |reader: &Nest<'f>, writer: &Nest<'f>| {
-                reader
-                    .looked_up
-                    .iter()
-                    .any(|&memref| writer.effects.may_write(memref))
-            };
-            if is_hidden(member, nest) || is_hidden(nest, member) {
+    /// The accesses whose blocks must agree. `None` if memory is shared in a way that maps do not show.
+    fn links<'a>(&'a self, newcomer: &'a Member<'f>, depends: bool) -> Option<Vec<Link<'a, 'f>>> {
+        let is_hidden = |reader: &Member<'f>, writer: &Member<'f>| {
+            let mut looked_up = reader.looked_up.iter();
+            looked_up.any(|&memref| writer.effects.may_write(memref))
+        };
+        let mut links = Vec::new();
+        for (id, member) in self.members.iter_enumerated() {
+            if is_hidden(member, newcomer) || is_hidden(newcomer, member) {
                 return None;
             }
-            for (old, is_written) in member.memref_accesses() {
-                for (new, writes) in nest.memref_accesses() {
-                    let is_shared = old.value == new.value;
-                    if (is_written || writes) && !is_shared && may_overlap(old.value, new.value) {
-                        return None;
+            for (ours, old) in member.memref_accesses() {
+                for (theirs, new) in newcomer.memref_accesses() {
+                    let is_written = member.nest.is_output(ours) || newcomer.nest.is_output(theirs);
+                    let is_whole = || member.reads_whole(old) && newcomer.reads_whole(new);
+                    if old.value != new.value {
+                        if is_written && may_overlap(old.value, new.value) {
+                            return None;
+                        }
+                    } else if depends && is_written || !depends && is_whole() {
+                        links.push((id, old, new));
                     }
-                    let is_whole = || member.reads_whole(old) && nest.reads_whole(new);
-                    links.extend(
-                        (is_shared
-                            && if depends {
-                                is_written || writes
-                            } else {
-                                is_whole()
-                            })
-                        .then_some((position, old, new)),
-                    );
                 }
             }
         }
-        let continued = |indices: &Vec<usize>| {
-            let mut found = links.iter().map(|(member, old, new)| {
-                let axis = old
-                    .subscripts
-                    .iter()
-                    .position(|subscript| subscript.as_index() == Some(indices[*member]))?;
-                new.subscripts[axis].as_index()
+        Some(links)
+    }
+
+    /// The common loops that remain if `newcomer` joins.
+    fn common_with(&self, newcomer: &Member<'f>, depends: bool) -> Option<CommonLoops> {
+        let (links, mut common) = (self.links(newcomer, depends)?, CommonLoops::new());
+        for loops in &self.common {
+            let mut found = links.iter().map(|&(member, old, new)| {
+                let is_along = |subscript| LoopId::of(subscript) == Some(loops[member]);
+                LoopId::of(&new.subscripts[old.subscripts.iter().position(is_along)?])
             });
-            let index = found.next()??;
-            (nest.is_parallel(index) && found.all(|other| other == Some(index)))
-                .then(|| [&indices[..], &[index]].concat())
-        };
-        let common: Vec<_> = self.common.iter().filter_map(continued).collect();
-        let is_distinct = (0..common.len()).all(|end| {
-            common[..end]
-                .iter()
-                .all(|other| other.last() != common[end].last())
-        });
-        (is_distinct && !common.is_empty() && (depends || common.len() == self.common.len()))
-            .then_some(common)
+            if let Some(Some(index)) = found.next()
+                && newcomer.nest.is_parallel(index)
+                && found.all(|other| other == Some(index))
+            {
+                if common.iter().any(|other| other.last() == Some(&index)) {
+                    return None;
+                }
+                common.push(loops.iter().copied().chain([index]).collect());
+            }
+        }
+        (!common.is_empty() && (depends || common.len() == self.common.len())).then_some(common)
     }
 }

@@ -1,7 +1,7 @@
 //! Values across the lanes of a vector, and their loads and stores.
 
 use crate::abi::frame::{RawMemory, stored};
-use opsmith_builder::ir::TypeRef;
+use opsmith_builder::ir::{Attribute, TypeRef};
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Value};
@@ -33,11 +33,7 @@ pub struct Vectors<'f> {
 
 impl<'f> Vectors<'f> {
     pub fn of(&self, scalar: TypeRef<'f>) -> Result<TypeRef<'f>> {
-        self.builder.parse_type(&format!(
-            "vector<{}x{}>",
-            self.lanes,
-            scalar.element().unwrap_or(Element::Index).mlir_name()
-        ))
+        self.builder.vector_type([self.lanes], scalar)
     }
 
     pub fn vector(&self, lanes: Lanes<'f>) -> Result<Value<'f>> {
@@ -50,12 +46,14 @@ impl<'f> Vectors<'f> {
                 .value(self.of(scalar.type_ref())?),
             Lanes::Consecutive(first) => {
                 let steps = self.steps(first.type_ref())?;
-                self.builder.apply(
-                    ScalarOp::AddI,
-                    &[self.vector(Lanes::Uniform(first))?, steps],
-                )
+                let first = self.vector(Lanes::Uniform(first))?;
+                self.builder.apply(ScalarOp::AddI, &[first, steps])
             }
         }
+    }
+
+    pub fn vectors(&self, all: &[Lanes<'f>]) -> Result<Vec<Value<'f>>> {
+        all.iter().map(|&lanes| self.vector(lanes)).collect()
     }
 
     pub fn splat(&self, value: Constant, element: Element) -> Result<Value<'f>> {
@@ -84,14 +82,15 @@ impl<'f> Vectors<'f> {
     ) -> Result<Lanes<'f>> {
         match uniform(operands) {
             Some(scalars) => operation(&scalars).map(Lanes::Uniform),
-            None => operation(
-                &operands
-                    .iter()
-                    .map(|&lanes| self.vector(lanes))
-                    .collect::<Result<Vec<_>>>()?,
-            )
-            .map(Lanes::Varying),
+            None => operation(&self.vectors(operands)?).map(Lanes::Varying),
         }
+    }
+
+    /// An index times a scalar.
+    pub fn scale(&self, index: Lanes<'f>, factor: Value<'f>) -> Result<Lanes<'f>> {
+        self.map(&[index, Lanes::Uniform(factor)], |factors| {
+            self.builder.apply(ScalarOp::MulI, factors)
+        })
     }
 
     pub fn select(
@@ -140,14 +139,16 @@ impl<'f> Vectors<'f> {
 
     /// The number of each lane.
     fn steps(&self, element: TypeRef<'f>) -> Result<Value<'f>> {
-        let (of, numbers) = (self.of(element)?, Vec::from_iter(0..self.lanes));
-        let value = self
-            .builder
-            .parse_attribute(&format!("dense<{numbers:?}> : {of}"))?;
-        self.builder
-            .op(ScalarOp::Constant)
-            .attribute("value", value)
-            .value(of)
+        let of = self.of(element)?;
+        let width = element.element().unwrap_or(Element::Index).bytes();
+        let mut bytes = Vec::new();
+        for lane in 0..self.lanes as u64 {
+            bytes.extend(&lane.to_le_bytes()[..width]);
+        }
+        let value = self.builder.bytes_attribute(&bytes, of);
+        let value = value.expect("there is a number for each lane");
+        let constant = self.builder.op(ScalarOp::Constant);
+        constant.attribute("value", value).value(of)
     }
 
     /// Transposes a square of vectors, by swapping blocks of each size across the diagonal.
@@ -175,32 +176,18 @@ impl<'f> Vectors<'f> {
         first: Value<'f>,
         tail: Option<Tail<'f>>,
     ) -> Result<Lanes<'f>> {
-        let (builder, wide) = (
-            &self.builder,
-            Self {
-                lanes: (self.lanes * step).next_power_of_two(),
-                ..*self
-            },
-        );
-        let count =
-            tail.map_or_else(|| builder.index(self.lanes as i128), |tail| Ok(tail.count))?;
-        let span = builder.apply_with(
-            ScalarOp::AddI,
-            builder.apply_with(ScalarOp::MulI, count, step as i128)?,
-            1 - step as i128,
-        )?;
-        let all = wide.load(
-            pointer,
-            element,
-            Lanes::Consecutive(first),
-            Some(wide.tail(span)?.mask),
-        )?;
-        shuffle(
-            &self.builder,
-            [all.value(); 2],
-            (0..self.lanes).map(|lane| lane * step),
-        )
-        .map(Lanes::Varying)
+        let builder = &self.builder;
+        let lanes = (self.lanes * step).next_power_of_two();
+        let wide = Self { lanes, ..*self };
+        let count = match tail {
+            Some(tail) => tail.count,
+            None => builder.index(self.lanes as i128)?,
+        };
+        let end = builder.apply_with(ScalarOp::MulI, count, step as i128)?;
+        let span = wide.tail(builder.apply_with(ScalarOp::AddI, end, 1 - step as i128)?)?;
+        let all = wide.load(pointer, element, Lanes::Consecutive(first), Some(span.mask))?;
+        let picks = (0..self.lanes).map(|lane| lane * step);
+        shuffle(builder, [all.value(); 2], picks).map(Lanes::Varying)
     }
 
     /// Combines the lanes pairwise.
@@ -225,7 +212,10 @@ impl<'f> Vectors<'f> {
     }
 
     fn all(&self, mask: Option<Value<'f>>) -> Result<Value<'f>> {
-        mask.map_or_else(|| self.splat(Constant::Integer(1), Element::Bool), Ok)
+        match mask {
+            Some(mask) => Ok(mask),
+            None => self.splat(Constant::Integer(1), Element::Bool),
+        }
     }
 
     /// The elements at `offset`. A lane outside `mask` is not read, unless the offset is uniform.
@@ -237,21 +227,12 @@ impl<'f> Vectors<'f> {
         mask: Option<Value<'f>>,
     ) -> Result<Lanes<'f>> {
         let (builder, kept) = (&self.builder, stored(element));
-        let (address, of) = (
-            builder.offset(pointer, kept, offset.value())?,
-            self.of(builder.element_type(kept))?,
-        );
+        let address = builder.offset(pointer, kept, offset.value())?;
+        let of = self.of(builder.element_type(kept))?;
         let masked = |name| {
-            let operands = [
-                address,
-                self.all(mask)?,
-                self.splat(Constant::Integer(0), kept)?,
-            ];
-            builder
-                .op(name)
-                .operands(&operands)
-                .attribute("alignment", builder.parse_attribute("1 : i32")?)
-                .value(of)
+            let (mask, zeros) = (self.all(mask)?, self.splat(Constant::Integer(0), kept)?);
+            let load = builder.op(name).operands(&[address, mask, zeros]);
+            load.attribute("alignment", self.unaligned()?).value(of)
         };
         let loaded = match (offset, mask) {
             (Lanes::Uniform(_), _) => {
@@ -296,12 +277,15 @@ impl<'f> Vectors<'f> {
             (Lanes::Consecutive(_), _) => "llvm.intr.masked.store",
             (Lanes::Varying(_), _) => "llvm.intr.masked.scatter",
         };
-        builder
-            .op(name)
-            .operands(&[value, address, self.all(mask)?])
-            .attribute("alignment", builder.parse_attribute("1 : i32")?)
-            .build()
-            .map(drop)
+        let operands = [value, address, self.all(mask)?];
+        let store = builder.op(name).operands(&operands);
+        store.attribute("alignment", self.unaligned()?).build()?;
+        Ok(())
+    }
+
+    fn unaligned(&self) -> Result<Attribute<'f>> {
+        let of = self.builder.element_type(Element::I32);
+        self.builder.number_attribute(Constant::Integer(1), of)
     }
 }
 
@@ -343,13 +327,10 @@ pub fn shuffle<'f>(
     picks: impl Iterator<Item = usize>,
 ) -> Result<Value<'f>> {
     let picks: Vec<_> = picks.map(|pick| pick as i64).collect();
-    let picked = Vectors {
-        builder: *builder,
-        lanes: picks.len(),
-    };
+    let of = builder.vector_type([picks.len()], pair[0].type_ref().element_type())?;
     builder
         .op("vector.shuffle")
         .operands(&pair)
         .attribute("mask", builder.i64_array_attribute(&picks))
-        .value(picked.of(pair[0].type_ref().element_type())?)
+        .value(of)
 }

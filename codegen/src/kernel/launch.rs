@@ -5,15 +5,14 @@
 
 use super::Kernel;
 use super::balance::moved_additions;
-use super::nest::Nest;
-use super::plan::{Plan, Stage};
-use crate::Target;
+use super::plan::{KernelPlan, KernelStage, PerSlot};
 use crate::abi::data::ALIGNMENT;
 use crate::abi::frame::{Frame, RawMemory};
 use crate::abi::memory::bytes;
 use crate::abi::services::Service;
+use crate::target::Target;
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::model::quantity::{Operator, Quantity};
+use opsmith_builder::model::quantity::Operator;
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Size, Value};
 use opsmith_transforms::stock::ops::{function_of, literal};
@@ -24,67 +23,50 @@ const TOO_MANY_BYTES: i128 = 1 << 52;
 
 const CACHE_LINE: i128 = ALIGNMENT as i128;
 
-fn variables<'a, 'f>(nest: &'a Nest<'f>) -> impl Iterator<Item = Value<'f>> + 'a {
-    nest.scalars
-        .iter()
-        .copied()
-        .filter(|&scalar| literal(scalar).is_none())
-}
-
-impl<'f> Plan<'f> {
+impl<'f> KernelPlan<'f> {
     pub fn define(&self, module: &Builder<'f>, name: &str, target: &Target) -> Result<()> {
-        let word = module.element_type(Element::Index);
+        let word = module.index_type();
         let (_, block) = module.define_function(name, &[word; 4], &[])?;
-        let (builder, arguments): (_, Vec<_>) = (module.at_end(block), block.arguments().collect());
-        let (mut frame, scratch) = (
-            Frame::new(builder.pointer_to(arguments[0])?),
-            builder.pointer_to(arguments[1])?,
-        );
-        let slots = self
-            .slots
-            .iter()
-            .map(|_| builder.offset(scratch, Element::I8, frame.take(&builder, word)?))
-            .collect::<Result<Vec<_>>>()?;
+        let (builder, arguments) = (module.at_end(block), Vec::from_iter(block.arguments()));
+        let mut frame = Frame::new(builder.pointer_to(arguments[0])?);
+        let scratch = builder.pointer_to(arguments[1])?;
+        let mut slots = PerSlot::new();
+        for _ in &self.slots {
+            slots.push(builder.offset(scratch, Element::I8, frame.take(&builder, word)?)?);
+        }
         let mut kernels = Vec::new();
-        for Stage {
-            nest,
-            schedule,
-            panels,
-            parts,
-            ..
-        } in &self.stages
-        {
-            let mut captures = Mapping::default();
-            for buffer in &nest.buffers {
+        for stage in &self.stages {
+            let (member, mut captures) = (&stage.member, Mapping::default());
+            for buffer in &member.buffers {
                 let pointer = match self.slot_of(buffer.memref) {
                     Some(slot) => slots[slot],
                     None => frame.take(&builder, scratch.type_ref())?,
                 };
                 captures.insert(buffer.memref, pointer);
             }
-            for &scalar in &nest.scalars {
+            for &scalar in &member.scalars {
                 let value = match literal(scalar) {
                     Some(constant) => builder.constant(constant, scalar.type_ref())?,
                     None => frame.take(&builder, scalar.type_ref())?,
                 };
                 captures.insert(scalar, value);
             }
-            let values = nest
-                .symbols
-                .values
-                .iter()
-                .map(|symbol| frame.take(&builder, symbol.type_ref()))
-                .collect::<Result<_>>()?;
-            let panels = panels.iter().map(|&slot| slots[slot]).collect();
+            let mut symbols = Symbols::default();
+            for symbol in &member.symbols.values {
+                symbols
+                    .values
+                    .push(frame.take(&builder, symbol.type_ref())?);
+            }
             kernels.push(Kernel {
-                nest,
-                schedule,
+                member,
+                nest: &stage.nest,
+                schedule: &stage.schedule,
                 target,
-                symbols: Symbols { values },
+                symbols,
                 captures,
-                panels,
-                parts: parts.as_ref().map(|(parts, slot)| (parts, slots[*slot])),
-                moved_additions: moved_additions(nest, target),
+                panels: stage.panels.iter().map(|&slot| slots[slot]).collect(),
+                parts: (stage.parts.as_ref()).map(|(parts, slot)| (parts, slots[*slot])),
+                moved_additions: moved_additions(member, &stage.nest, target),
             });
         }
         let pieces = [arguments[2], arguments[3]];
@@ -92,7 +74,8 @@ impl<'f> Plan<'f> {
             [only] => only.emit(&builder, Some(pieces))?,
             _ => self.blocks(&builder, pieces, &mut kernels)?,
         }
-        builder.op("func.return").build().map(drop)
+        builder.op("func.return").build()?;
+        Ok(())
     }
 
     /// Runs every stage on each block from `first` up to `last`.
@@ -105,15 +88,13 @@ impl<'f> Plan<'f> {
         let body = |builder: &Builder<'f>, mut block, _: &[Value<'f>]| {
             let mut bounds = Vec::new();
             for cut in self.cuts.iter().rev() {
-                let [extent, blocks] = [&cut.extent, &cut.blocks()]
-                    .map(|quantity| kernels[0].symbols.compute(builder, quantity));
-                let (blocks, width) = (blocks?, builder.index(cut.width as i128)?);
-                let start = builder.apply(
-                    ScalarOp::MulI,
-                    &[builder.apply(ScalarOp::RemUI, &[block, blocks])?, width],
-                )?;
+                let extent = kernels[0].symbols.compute(builder, &cut.extent)?;
+                let blocks = kernels[0].symbols.compute(builder, &cut.blocks())?;
+                let width = builder.index(cut.width as i128)?;
+                let number = builder.apply(ScalarOp::RemUI, &[block, blocks])?;
+                let start = builder.apply(ScalarOp::MulI, &[number, width])?;
                 block = builder.apply(ScalarOp::DivUI, &[block, blocks])?;
-                let left = builder.apply(ScalarOp::SubI, &[extent?, start])?;
+                let left = builder.apply(ScalarOp::SubI, &[extent, start])?;
                 bounds.splice(..0, [start, builder.operate(Operator::Min, left, width)?]);
             }
             for kernel in kernels {
@@ -122,65 +103,54 @@ impl<'f> Plan<'f> {
             }
             Ok(Vec::new())
         };
-        builder
-            .for_loop([first, last, builder.index(1)?], &[], body)
-            .map(drop)
+        builder.for_loop([first, last, builder.index(1)?], &[], body)?;
+        Ok(())
+    }
+
+    /// The offset of each slot in a thread's scratch memory, and the bytes of them all.
+    fn scratch(&self, builder: &Builder<'f>) -> Result<(Vec<Value<'f>>, Value<'f>)> {
+        let (mut offsets, mut end) = (Vec::new(), builder.index(0)?);
+        for claims in &self.slots {
+            offsets.push(end);
+            let mut most = builder.index(0)?;
+            for claim in claims {
+                let KernelStage { member, nest, .. } = &self.stages[claim.stage];
+                let mut sizes = Vec::new();
+                for size in &claim.sizes {
+                    let largest = nest.in_whole_block(size);
+                    sizes.push(Size::Dynamic(member.symbols.compute(builder, &largest)?));
+                }
+                let claimed = bytes(builder, claim.element.bytes(), &sizes)?;
+                most = builder.apply(ScalarOp::MaxUI, &[most, claimed])?;
+            }
+            most = builder.apply_with(ScalarOp::MinUI, most, TOO_MANY_BYTES)?;
+            end = builder.apply(ScalarOp::AddI, &[end, most])?;
+            end = builder.apply_with(ScalarOp::AddI, end, CACHE_LINE - 1)?;
+            end = builder.apply_with(ScalarOp::AndI, end, -CACHE_LINE)?;
+        }
+        Ok((offsets, end))
     }
 
     pub fn launch(&self, builder: &Builder<'f>, name: &str, number: usize) -> Result<()> {
-        let (mut words, mut scratch) = (Vec::new(), builder.index(0)?);
-        for claims in &self.slots {
-            words.push(scratch);
-            let mut most = builder.index(0)?;
-            for (stage, element, sizes) in claims {
-                let size = |size| {
-                    self.stages[*stage]
-                        .nest
-                        .at_most(builder, size)
-                        .map(Size::Dynamic)
-                };
-                let sizes = sizes.iter().map(size).collect::<Result<Vec<_>>>()?;
-                most =
-                    builder.apply(ScalarOp::MaxUI, &[most, bytes(builder, *element, &sizes)?])?;
+        let (mut words, scratch) = self.scratch(builder)?;
+        let [mut runs, mut work, mut operations] = [builder.index(0)?; 3];
+        for KernelStage { member, .. } in &self.stages {
+            for buffer in &member.buffers {
+                if self.slot_of(buffer.memref).is_none() {
+                    words.push(buffer.pointer(builder)?);
+                }
             }
-            most = builder.apply_with(ScalarOp::MinUI, most, TOO_MANY_BYTES)?;
-            let end = builder.apply_with(
-                ScalarOp::AddI,
-                builder.apply(ScalarOp::AddI, &[scratch, most])?,
-                CACHE_LINE - 1,
-            )?;
-            scratch = builder.apply_with(ScalarOp::AndI, end, -CACHE_LINE)?;
+            let variables = member.scalars.iter().copied();
+            words.extend(variables.filter(|&scalar| literal(scalar).is_none()));
+            words.extend(&member.symbols.values);
+            let compute = |quantity| member.symbols.compute(builder, &quantity);
+            runs = builder.operate(Operator::Max, runs, compute(member.nest.runs())?)?;
+            work = builder.operate(Operator::Add, work, compute(member.nest.work())?)?;
+            operations =
+                builder.operate(Operator::Add, operations, compute(member.operations())?)?;
         }
-        for Stage { nest, .. } in &self.stages {
-            for buffer in nest
-                .buffers
-                .iter()
-                .filter(|buffer| self.slot_of(buffer.memref).is_none())
-            {
-                words.push(buffer.pointer(builder)?);
-            }
-            words.extend(variables(nest).chain(nest.symbols.values.iter().copied()));
-        }
-        let over_stages = |operator, part: for<'a> fn(&'a Stage<'f>) -> &'a Quantity| {
-            self.stages
-                .iter()
-                .try_fold(builder.index(0)?, |total, stage| {
-                    builder.operate(
-                        operator,
-                        total,
-                        stage.nest.symbols.compute(builder, part(stage))?,
-                    )
-                })
-        };
-        let pieces = self.stages[0]
-            .nest
-            .symbols
-            .compute(builder, &self.pieces())?;
-        let pieces = builder.operate(
-            Operator::Mul,
-            pieces,
-            over_stages(Operator::Max, |stage| &stage.runs)?,
-        )?;
+        let pieces = self.first().symbols.compute(builder, &self.pieces())?;
+        let pieces = builder.operate(Operator::Mul, pieces, runs)?;
         // The other sizes of an empty operand are not bounded by memory.
         let is_needed = builder.apply_with(ScalarOp::MinUI, pieces, 1)?;
         let arguments = [
@@ -188,17 +158,13 @@ impl<'f> Plan<'f> {
             builder.address_of(self.frame(builder, &words)?)?,
             pieces,
             builder.operate(Operator::Mul, scratch, is_needed)?,
-            over_stages(Operator::Add, |stage| &stage.work)?,
+            work,
             builder.index(number as i128)?,
-            over_stages(Operator::Add, |stage| &stage.operations)?,
+            operations,
         ];
-        Service::Launch
-            .require(
-                builder,
-                &arguments,
-                "there is not enough memory for the blocks of an op",
-            )
-            .map(drop)
+        let failure = "there is not enough memory for the blocks of an op";
+        Service::Launch.require(builder, &arguments, failure)?;
+        Ok(())
     }
 
     fn frame(&self, builder: &Builder<'f>, words: &[Value<'f>]) -> Result<Value<'f>> {
@@ -213,9 +179,9 @@ impl<'f> Plan<'f> {
             .attribute("elem_type", builder.type_attribute(word))
             .value(builder.parse_type("!llvm.ptr")?)?;
         let mut frame = Frame::new(pointer);
-        words
-            .iter()
-            .try_for_each(|&value| frame.put(builder, value))?;
+        for &value in words {
+            frame.put(builder, value)?;
+        }
         Ok(pointer)
     }
 }
@@ -226,10 +192,7 @@ fn function_address<'f>(builder: &Builder<'f>, name: &str) -> Result<Value<'f>> 
         .op("func.constant")
         .attribute("value", builder.symbol_attribute(name))
         .value(signature)?;
-    builder.address_of(
-        builder
-            .op("builtin.unrealized_conversion_cast")
-            .operands(&[function])
-            .value(builder.parse_type("!llvm.ptr")?)?,
-    )
+    let pointer = builder.parse_type("!llvm.ptr")?;
+    let cast = builder.op("builtin.unrealized_conversion_cast");
+    builder.address_of(cast.operands(&[function]).value(pointer)?)
 }

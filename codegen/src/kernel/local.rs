@@ -1,7 +1,8 @@
 //! The buffers that only the members of a group use. Just one block of each exists at a time.
 
+use super::cost::{LoopId, MemberId};
 use super::group::Group;
-use super::nest::Buffer;
+use super::member::Buffer;
 use crate::abi::memory::is_allocation;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -16,6 +17,7 @@ pub struct Local<'f> {
     pub memref: Value<'f>,
     /// For each dimension that is cut, its size in a block.
     pub widths: Vec<Option<usize>>,
+    pub last_user: MemberId,
     /// The dimension that goes innermost, if the order is not the buffer's own.
     turned: Option<usize>,
 }
@@ -28,33 +30,34 @@ impl<'f> Local<'f> {
         let is_inside = |&(user, _): &(Op<'f>, usize)| {
             user.name() == "memref.dealloc"
                 || asked_axis(user).is_some()
-                || members.iter().any(|member| member.nest.generic.op == user)
+                || members.iter().any(|member| member.generic.op == user)
         };
         // Memory from another block may carry contents from one round of a loop to the next.
-        let is_fresh =
-            |op: Op<'f>| is_allocation(op) && op.block() == members[0].nest.generic.op.block();
+        let block = members[MemberId::FIRST].generic.op.block();
+        let is_fresh = |op: Op<'f>| is_allocation(op) && op.block() == block;
         let mut locals = Vec::new();
-        for (place, member) in members.iter().enumerate() {
-            for output in member.nest.generic.outputs.iter().filter(|output| {
-                output.value.definition().is_some_and(is_fresh)
-                    && output.value.uses().iter().all(is_inside)
-            }) {
-                let common = |subscript: &Quantity| {
-                    group
-                        .common
-                        .iter()
-                        .position(|indices| subscript.as_index() == Some(indices[place]))
-                };
-                let commons: Vec<_> = output.subscripts.iter().map(common).collect();
+        for (id, member) in members.iter_enumerated() {
+            for output in &member.generic.outputs {
+                let memref = output.value;
+                if !memref.definition().is_some_and(is_fresh)
+                    || !memref.uses().iter().all(is_inside)
+                {
+                    continue;
+                }
+                let (mut widths, mut turned) = (Vec::new(), None);
+                for (axis, index) in output.subscripts.iter().map(LoopId::of).enumerate() {
+                    let common = group.common.position(|loops| index == Some(loops[id]));
+                    widths.push(common.and_then(|common| blocking.widths[common]));
+                    if common.is_some() && common == blocking.turned {
+                        turned.get_or_insert(axis);
+                    }
+                }
+                let last_user = members.rposition(|user| user.buffer(memref).is_some());
                 locals.push(Self {
-                    memref: output.value,
-                    widths: commons
-                        .iter()
-                        .map(|&common| blocking.widths[common?])
-                        .collect(),
-                    turned: commons
-                        .iter()
-                        .position(|&common| common.is_some() && common == blocking.turned),
+                    memref,
+                    widths,
+                    last_user: last_user.unwrap_or(id),
+                    turned,
                 });
             }
         }
@@ -84,13 +87,11 @@ impl<'f> Local<'f> {
 
 /// The dimension whose size `op` gives, if it is a `memref.dim` of a known one.
 fn asked_axis(op: Op) -> Option<usize> {
-    let axis = usize::try_from(
-        op.operand(1)
-            .filter(|_| op.name() == "memref.dim")?
-            .as_integer()?,
-    )
-    .ok();
-    axis.filter(|&axis| axis < op.operands()[0].shape().len())
+    if op.name() != "memref.dim" {
+        return None;
+    }
+    let axis = usize::try_from(op.operand(1)?.as_integer()?).ok()?;
+    (axis < op.operands()[0].shape().len()).then_some(axis)
 }
 
 /// Erases a local buffer, once the members are gone.
@@ -100,10 +101,10 @@ pub fn erase_allocation<'f>(builder: &Builder<'f>, memref: Value<'f>) -> Result<
     };
     let sizes = result_sizes(memref.type_ref(), &allocation.operands());
     for (user, _) in memref.uses() {
-        let size = asked_axis(user)
-            .map(|axis| builder.at(user).size(sizes[axis]))
-            .transpose()?;
-        builder.replace(user, size.as_slice())?;
+        match asked_axis(user) {
+            Some(axis) => builder.replace(user, &[builder.at(user).size(sizes[axis])?])?,
+            None => builder.erase(user)?,
+        }
     }
     builder.erase(allocation)
 }

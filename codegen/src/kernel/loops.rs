@@ -1,12 +1,14 @@
 //! Emits the loops of a schedule: whole tiles, and then their tails.
 
 use super::Kernel;
+use super::cost::{LoopId, PerLoop};
 use super::lanes::Vectors;
 use super::tile::Tile;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
-use opsmith_builder::model::quantity::Operator;
+use opsmith_builder::model::quantity::{Operator, Quantity};
 use opsmith_builder::{Builder, Result, Value};
+use typed_index_collections::ti_vec;
 
 pub type Values<'f> = Result<Vec<Value<'f>>>;
 
@@ -22,52 +24,42 @@ impl<'f> Kernel<'_, 'f> {
     /// Emits the code for a range of the shared loop's tiles, or for all.
     pub(super) fn emit(&self, builder: &Builder<'f>, share: Option<[Value<'f>; 2]>) -> Result<()> {
         let (nest, schedule, zero) = (self.nest, self.schedule, builder.index(0)?);
-        let mut ranges = nest
-            .loops
-            .iter()
-            .map(|each| Ok([zero, self.symbols.compute(builder, &each.extent)?]))
-            .collect::<Result<Vec<_>>>()?;
-        if let Some((shared, tiles)) = schedule.shared.zip(share) {
-            let [first, last] = tiles.map(|tile| {
-                builder.apply_with(ScalarOp::MulI, tile, schedule.widths[shared] as i128)
-            });
-            ranges[shared] = [
-                first?,
-                builder.operate(Operator::Min, last?, ranges[shared][1])?,
-            ];
+        let mut ranges = PerLoop::new();
+        for each in &nest.loops {
+            ranges.push([zero, self.symbols.compute(builder, &each.extent)?]);
         }
+        if let Some((shared, [first, last])) = schedule.shared.zip(share) {
+            let width = schedule.widths[shared] as i128;
+            let first = builder.apply_with(ScalarOp::MulI, first, width)?;
+            let last = builder.apply_with(ScalarOp::MulI, last, width)?;
+            let end = builder.operate(Operator::Min, last, ranges[shared][1])?;
+            ranges[shared] = [first, end];
+        }
+        let operands = self.member.accesses.iter().zip(&nest.operands);
+        let places =
+            operands.map(|(access, each)| (self.captures[&access.value], each.offset.clone()));
         let tile = Tile {
             widths: schedule.widths.clone(),
-            origins: vec![zero; ranges.len()],
-            counts: vec![1; ranges.len()],
+            origins: ti_vec![zero; ranges.len()],
+            counts: ti_vec![1; ranges.len()],
             ranges,
             tail: None,
-            places: nest
-                .operands
-                .iter()
-                .map(|operand| (self.captures[&operand.access.value], operand.offset.clone()))
-                .collect(),
+            places: places.collect(),
             packed: false,
             resumes: None,
         };
         // With a parallel loop empty the op may read nothing, so not even packing may run.
         let runs = self.symbols.compute(builder, &nest.runs())?;
-        builder
-            .for_loop([zero, runs, builder.index(1)?], &[], |builder, _, _| {
-                self.with_totals(builder, |builder, totals| {
-                    self.tiles(
-                        builder,
-                        &schedule.outer,
-                        &tile,
-                        &[],
-                        &mut |builder, tile, _| match totals {
-                            Some(totals) => self.in_parts(builder, tile, totals),
-                            None => self.reduce(builder, tile),
-                        },
-                    )
-                })
+        builder.for_loop([zero, runs, builder.index(1)?], &[], |builder, _, _| {
+            self.with_totals(builder, |builder, totals| {
+                let mut body = |builder: &_, tile: &_, _: &_| match totals {
+                    Some(totals) => self.in_parts(builder, tile, totals),
+                    None => self.reduce(builder, tile),
+                };
+                self.tiles(builder, &schedule.outer, &tile, &[], &mut body)
             })
-            .map(drop)
+        })?;
+        Ok(())
     }
 
     pub(super) fn vectors(&self, builder: &Builder<'f>) -> Vectors<'f> {
@@ -79,33 +71,20 @@ impl<'f> Kernel<'_, 'f> {
 
     /// Runs the range of the reductions that an outer tile has.
     pub(super) fn reduce(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Values<'f> {
-        match self.schedule.has_panels() {
-            true => self.panels(builder, tile),
-            false => self.register_tile(builder, tile),
+        let schedule = self.schedule;
+        if !schedule.has_panels() {
+            return self.register_tile(builder, tile);
         }
-    }
-
-    /// Packs one panel of the first reduction after another, and runs the inner loops on each.
-    fn panels(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Values<'f> {
-        let (first, depth) = (
-            self.schedule.reduced[0],
-            self.symbols.compute(builder, &self.schedule.depth)?,
-        );
-        let is_single = self.nest.loops[first]
-            .extent
-            .is_at_most(&self.schedule.depth);
+        // One panel of the first reduction is packed after another, and the inner loops run on each.
+        let first = schedule.reduced[0];
+        let depth = self.symbols.compute(builder, &schedule.depth)?;
         self.slices(builder, tile, first, depth, |builder, panel| {
             let mut panel = self.pack(builder, panel)?;
-            if is_single {
+            if self.nest.extent(first).is_at_most(&schedule.depth) {
                 panel.resumes = tile.resumes;
             }
-            self.tiles(
-                builder,
-                &self.schedule.inner,
-                &panel,
-                &[],
-                &mut |builder, tile, _| self.register_tile(builder, tile),
-            )
+            let mut body = |builder: &_, tile: &_, _: &_| self.register_tile(builder, tile);
+            self.tiles(builder, &schedule.inner, &panel, &[], &mut body)
         })
     }
 
@@ -114,7 +93,7 @@ impl<'f> Kernel<'_, 'f> {
         &self,
         builder: &Builder<'f>,
         tile: &Tile<'f>,
-        index: usize,
+        index: LoopId,
         length: Value<'f>,
         body: impl FnOnce(&Builder<'f>, &Tile<'f>) -> Values<'f>,
     ) -> Values<'f> {
@@ -125,58 +104,41 @@ impl<'f> Kernel<'_, 'f> {
             let mut slice = tile.clone();
             let stop = builder.apply(ScalarOp::AddI, &[start, length])?;
             slice.ranges[index] = [start, builder.operate(Operator::Min, stop, end)?];
-            let is_later = builder.compare_integers(IntegerPredicate::Ne, start, first)?;
-            slice.resumes = Some(tile.resumes.map_or(Ok(is_later), |resumes| {
-                builder.apply(ScalarOp::OrI, &[resumes, is_later])
-            })?);
+            let mut resumes = builder.compare_integers(IntegerPredicate::Ne, start, first)?;
+            if let Some(earlier) = tile.resumes {
+                resumes = builder.apply(ScalarOp::OrI, &[earlier, resumes])?;
+            }
+            slice.resumes = Some(resumes);
             body(builder, &slice)
         })
     }
 
     /// Each size of tile that a loop needs, the largest first.
-    fn tile_sizes(&self, index: usize, width: usize, unit: usize) -> Vec<TileSize> {
-        let (schedule, extent) = (self.schedule, &self.nest.loops[index].extent);
-        let usual = self
-            .nest
-            .in_whole_block(extent)
-            .as_constant()
-            .map(|extent| extent as usize);
-        let has_rows = (0..schedule.widths.len()).any(|other| {
-            other != index && schedule.widths[other] > 1 && !self.nest.loops[other].reduces
-        });
-        let (whole, ragged) = (
-            |size: usize| TileSize {
-                count: size / unit,
-                is_ragged: false,
-            },
-            |count| TileSize {
-                count,
-                is_ragged: true,
-            },
-        );
-        let mut sizes = match (extent.as_constant().map(|extent| extent as usize), usual) {
-            (Some(extent), _) if extent % unit == 0 => vec![
-                whole(width * usize::from(extent >= width)),
-                whole(extent % width),
-            ],
+    fn tile_sizes(&self, index: LoopId, width: usize, unit: usize) -> Vec<TileSize> {
+        let (nest, schedule) = (self.nest, self.schedule);
+        let known = |extent: Quantity| extent.as_constant().map(|extent| extent as usize);
+        let usual = known(nest.in_whole_block(&nest.extent(index)));
+        let is_row = |other: LoopId| {
+            other != index && schedule.widths[other] > 1 && !nest.loops[other].reduces
+        };
+        let contracts = nest.loops.keys().any(is_row)
+            && !nest.loops[index].reduces
+            && !schedule.reduced.is_empty();
+        let sized = |count, is_ragged| TileSize { count, is_ragged };
+        let whole = |size: usize| sized(size / unit, false);
+        let mut sizes = match (known(nest.extent(index)), usual) {
             (Some(extent), _) => vec![
                 whole(width * usize::from(extent >= width)),
-                ragged((extent % width).div_ceil(unit)),
+                sized((extent % width).div_ceil(unit), extent % unit != 0),
             ],
             // A contraction needs all its accumulators, however short its rows are.
-            (None, None)
-                if unit > 1
-                    && has_rows
-                    && !self.nest.loops[index].reduces
-                    && !schedule.reduced.is_empty() =>
-            {
-                (1..=width / unit).rev().map(ragged).collect()
+            (None, None) if unit > 1 && contracts => {
+                Vec::from_iter((1..=width / unit).rev().map(|count| sized(count, true)))
             }
-            (None, _) if unit > 1 => vec![whole(width), ragged(1)],
+            (None, _) if unit > 1 => vec![whole(width), sized(1, true)],
             // A whole block leaves a known number of rows.
-            (None, usual) => [width, usual.map_or(width / 2, |usual| usual % width), 1]
-                .map(whole)
-                .into(),
+            (None, Some(usual)) => [width, usual % width, 1].map(whole).into(),
+            (None, None) => [width, width / 2, 1].map(whole).into(),
         };
         sizes.retain(|size| size.count > 0);
         sizes.dedup();
@@ -187,7 +149,7 @@ impl<'f> Kernel<'_, 'f> {
     pub(super) fn tiles(
         &self,
         builder: &Builder<'f>,
-        indices: &[usize],
+        indices: &[LoopId],
         tile: &Tile<'f>,
         carried: &[Value<'f>],
         body: &mut dyn FnMut(&Builder<'f>, &Tile<'f>, &[Value<'f>]) -> Values<'f>,
@@ -195,65 +157,43 @@ impl<'f> Kernel<'_, 'f> {
         let &[index, ref rest @ ..] = indices else {
             return body(builder, tile, carried);
         };
-        let unit = if index == self.schedule.vector {
-            self.schedule.lanes
-        } else {
-            1
-        };
+        let unit = self.schedule.cell_width(index);
         let ([mut start, end], mut carried) = (tile.ranges[index], carried.to_vec());
-        let remainder = self.nest.loops[index]
-            .extent
-            .as_constant()
-            .map(|extent| extent % unit as i128);
         for TileSize { count, is_ragged } in self.tile_sizes(index, tile.widths[index], unit) {
-            let (step, before_last) = ((count * unit) as i128, ((count - 1) * unit) as i128);
+            let step = (count * unit) as i128;
             // A ragged tile needs only one lane of its last vector.
-            let reach = builder.apply_with(
-                ScalarOp::AddI,
-                end,
-                if is_ragged { unit as i128 - 1 } else { 0 },
-            )?;
-            let left = builder.operate(
-                Operator::Max,
-                builder.apply(ScalarOp::SubI, &[reach, start])?,
-                builder.index(0)?,
-            )?;
-            let stop = builder.apply(
-                ScalarOp::AddI,
-                &[
-                    start,
-                    builder.apply_with(
-                        ScalarOp::MulI,
-                        builder.apply_with(ScalarOp::DivUI, left, step)?,
-                        step,
-                    )?,
-                ],
-            )?;
-            carried = builder.for_loop(
-                [start, stop, builder.index(step)?],
-                &carried,
-                |builder, origin, carried| {
-                    let mut tile = tile.clone();
-                    (tile.origins[index], tile.counts[index]) = (origin, count);
-                    if is_ragged {
-                        let inside = match remainder {
-                            Some(inside) => builder.index(inside)?,
-                            None => {
-                                let left = builder.apply_with(
-                                    ScalarOp::SubI,
-                                    builder.apply(ScalarOp::SubI, &[end, origin])?,
-                                    before_last,
-                                )?;
-                                builder.apply_with(ScalarOp::MinSI, left, unit as i128)?
-                            }
-                        };
-                        tile.tail = Some(self.vectors(builder).tail(inside)?);
-                    }
-                    self.tiles(builder, rest, &tile, carried, body)
-                },
-            )?;
+            let slack = if is_ragged { unit as i128 - 1 } else { 0 };
+            let reach = builder.apply_with(ScalarOp::AddI, end, slack)?;
+            let left = builder.apply(ScalarOp::SubI, &[reach, start])?;
+            let left = builder.operate(Operator::Max, left, builder.index(0)?)?;
+            let steps = builder.apply_with(ScalarOp::DivUI, left, step)?;
+            let covered = builder.apply_with(ScalarOp::MulI, steps, step)?;
+            let stop = builder.apply(ScalarOp::AddI, &[start, covered])?;
+            let bounds = [start, stop, builder.index(step)?];
+            carried = builder.for_loop(bounds, &carried, |builder, origin, carried| {
+                let mut tile = tile.clone();
+                (tile.origins[index], tile.counts[index]) = (origin, count);
+                if is_ragged {
+                    let inside = self.last_lanes(builder, &tile)?;
+                    tile.tail = Some(self.vectors(builder).tail(inside)?);
+                }
+                self.tiles(builder, rest, &tile, carried, body)
+            })?;
             start = stop;
         }
         Ok(carried)
+    }
+
+    /// How many lanes of a ragged tile's last vector are inside the loop.
+    fn last_lanes(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Result<Value<'f>> {
+        let (vector, lanes) = (self.schedule.vector, self.schedule.lanes as i128);
+        if let Some(extent) = self.nest.static_extent(vector) {
+            return builder.index(extent % lanes);
+        }
+        let (origin, end) = (tile.origins[vector], tile.ranges[vector][1]);
+        let before_last = (tile.counts[vector] as i128 - 1) * lanes;
+        let left = builder.apply(ScalarOp::SubI, &[end, origin])?;
+        let left = builder.apply_with(ScalarOp::SubI, left, before_last)?;
+        builder.apply_with(ScalarOp::MinSI, left, lanes)
     }
 }

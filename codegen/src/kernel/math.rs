@@ -15,10 +15,11 @@ mod logarithm;
 mod real;
 mod sine;
 
-use crate::Target;
-use opsmith_builder::model::Constant;
+use crate::target::Target;
 use opsmith_builder::model::Element::{BF16, F16, F32, F64};
+use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::stock::ops::cast;
 use real::Real;
 
 /// `op` on `operands`, which are scalars or vectors, as plain arithmetic, if it has such a form.
@@ -28,39 +29,37 @@ pub fn expand<'f>(
     op: Op<'f>,
     operands: &[Value<'f>],
 ) -> Result<Option<Value<'f>>> {
-    let Some(of) = operands.first().map(|first| first.type_ref()) else {
+    let (Some(scalar), Some(first)) = (op.scalar(), operands.first()) else {
         return Ok(None);
     };
+    let of = first.type_ref();
     let (element, wide) = match of.element() {
         Some(F64) => (F64, F64),
         Some(element @ (F16 | BF16 | F32)) => (element, F32),
         _ => return Ok(None),
     };
     let real = Real::new(builder, target, builder.lanes_like(of, wide)?);
-    let convert = |name, value, to| match element == wide {
-        true => Ok(value),
-        false => builder.convert(name, value, to),
-    };
-    let operand = |position: usize| convert("arith.extf", operands[position], wide);
+    let convert = |name, value, to| cast(builder, name, value, builder.lanes_like(of, to)?);
+    let operand = |position: usize| convert(ScalarOp::ExtF, operands[position], wide);
     let constant = |position| op.operand(position)?.as_constant();
-    let result = match op.name() {
-        "math.exp" => real.exp(operand(0)?),
-        "math.exp2" => real.exp2(operand(0)?),
-        "math.expm1" => real.expm1(operand(0)?),
-        "math.tanh" => real.tanh(operand(0)?),
-        "math.log" => real.log(operand(0)?),
-        "math.log2" => real.log2(operand(0)?),
-        "math.log1p" => real.log1p(operand(0)?),
-        "math.erf" if wide == F32 => real.erf(operand(0)?),
-        "math.sin" if wide == F32 => real.sin(operand(0)?),
-        "math.cos" if wide == F32 => real.cos(operand(0)?),
-        "math.powf" if constant(1) == Some(Constant::Float(2.0)) => real.power(operand(0)?, 2),
-        "math.fpowi" if let Some(Constant::Integer(exponent @ -1024..=1024)) = constant(1) => {
+    let result = match scalar {
+        ScalarOp::Exp => real.exp(operand(0)?),
+        ScalarOp::Exp2 => real.exp2(operand(0)?),
+        ScalarOp::ExpM1 => real.expm1(operand(0)?),
+        ScalarOp::Tanh => real.tanh(operand(0)?),
+        ScalarOp::Log => real.log(operand(0)?),
+        ScalarOp::Log2 => real.log2(operand(0)?),
+        ScalarOp::Log1p => real.log1p(operand(0)?),
+        ScalarOp::Erf if wide == F32 => real.erf(operand(0)?),
+        ScalarOp::Sin if wide == F32 => real.sin(operand(0)?),
+        ScalarOp::Cos if wide == F32 => real.cos(operand(0)?),
+        ScalarOp::PowF if constant(1) == Some(Constant::Float(2.0)) => real.power(operand(0)?, 2),
+        ScalarOp::FPowI if let Some(Constant::Integer(exponent @ -1024..=1024)) = constant(1) => {
             real.power(operand(0)?, exponent)
         }
         // Other CPUs have an instruction for each.
-        name @ ("arith.minimumf" | "arith.maximumf") if of.is_vector() && target.has("sse2") => {
-            let is_maximum = name == "arith.maximumf";
+        ScalarOp::MinimumF | ScalarOp::MaximumF if of.is_vector() && target.has("sse2") => {
+            let is_maximum = scalar == ScalarOp::MaximumF;
             match [constant(0), constant(1)] {
                 [_, Some(Constant::Float(bound))] => real.bound(is_maximum, operand(0)?, bound),
                 [Some(Constant::Float(bound)), _] => real.bound(is_maximum, operand(1)?, bound),
@@ -69,5 +68,5 @@ pub fn expand<'f>(
         }
         _ => return Ok(None),
     };
-    convert("arith.truncf", result?, element).map(Some)
+    convert(ScalarOp::TruncF, result?, element).map(Some)
 }

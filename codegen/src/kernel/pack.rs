@@ -2,7 +2,8 @@
 
 use super::Kernel;
 use super::access::Loads;
-use super::tile::{Tile, positions};
+use super::loops::Values;
+use super::tile::Tile;
 use crate::abi::frame::RawMemory;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::quantity::Quantity;
@@ -17,12 +18,10 @@ impl<'f> Kernel<'_, 'f> {
         }
         let (schedule, sizes) = (self.schedule, self.schedule.panel_sizes(self.nest));
         let loops = [&schedule.reduced[..], &[schedule.vector]].concat();
-        let offset = loops
-            .iter()
-            .zip(1..)
-            .fold(Quantity::default(), |sum, (&index, inner)| {
-                sum + Quantity::index(index) * product(sizes[inner..].to_vec())
-            });
+        let mut offset = Quantity::default();
+        for (index, inner) in loops.into_iter().zip(1..) {
+            offset = offset + index.quantity() * product(sizes[inner..].to_vec());
+        }
         // The panel's first element is that of the tile's first lane and the range's first point.
         let mut first = Tile {
             origins: tile.ranges.iter().map(|range| range[0]).collect(),
@@ -30,85 +29,56 @@ impl<'f> Kernel<'_, 'f> {
         };
         first.origins[schedule.vector] = tile.origins[schedule.vector];
         let back = self.scalar(builder, &first, &-offset.clone())?;
-        let mut packed = Tile {
-            packed: true,
-            ..tile.clone()
-        };
+        let (mut source, mut packed) = (tile.clone(), tile.clone());
+        source.widths.clone_from(&schedule.packing_widths);
+        packed.packed = true;
         for (&panel, &input) in self.panels.iter().zip(&schedule.packed) {
-            packed.places[input] = (
-                builder.offset(panel, self.nest.operands[input].element, back)?,
-                offset.clone(),
-            );
+            let pointer = builder.offset(panel, self.nest.operands[input].element, back)?;
+            packed.places[input] = (pointer, offset.clone());
         }
-        let source = Tile {
-            widths: schedule.packing_widths.clone(),
-            ..tile.clone()
-        };
-        let (vector, count) = (schedule.vector, tile.counts[schedule.vector]);
-        if schedule
-            .reduced
-            .iter()
-            .all(|&index| schedule.packing_widths[index] == 1)
-        {
-            return self.copy(builder, &source, &packed).map(|()| packed);
+        if (schedule.reduced.iter()).all(|&index| schedule.packing_widths[index] == 1) {
+            self.copy(builder, &source, &packed)?;
+            return Ok(packed);
         }
         // Transposing reads a row for each lane, and the CPU follows only so many rows at once.
-        let (lanes, origin) = (schedule.lanes as i128, tile.origins[vector]);
-        let one_vector = |origin, tail| {
-            let mut one = Tile {
-                tail,
-                ..source.clone()
-            };
-            (one.origins[vector], one.counts[vector]) = (origin, 1);
-            one
+        let (vector, lanes) = (schedule.vector, schedule.lanes as i128);
+        let copy_vector = |builder: &Builder<'f>, origin, tail| {
+            let mut one = source.clone();
+            (one.origins[vector], one.counts[vector], one.tail) = (origin, 1, tail);
+            self.copy(builder, &one, &packed)
         };
-        let whole = builder.apply_with(
-            ScalarOp::AddI,
-            origin,
-            (count - usize::from(tile.tail.is_some())) as i128 * lanes,
-        )?;
-        if count > 1 || tile.tail.is_none() {
-            builder.for_loop(
-                [origin, whole, builder.index(lanes)?],
-                &[],
-                |builder, origin, _| {
-                    self.copy(builder, &one_vector(origin, None), &packed)
-                        .map(|()| Vec::new())
-                },
-            )?;
+        let whole = tile.counts[vector] - usize::from(tile.tail.is_some());
+        let end =
+            builder.apply_with(ScalarOp::AddI, tile.origins[vector], whole as i128 * lanes)?;
+        if whole > 0 {
+            let bounds = [tile.origins[vector], end, builder.index(lanes)?];
+            builder.for_loop(bounds, &[], |builder, origin, _| {
+                copy_vector(builder, origin, None)
+            })?;
         }
         if tile.tail.is_some() {
-            self.copy(builder, &one_vector(whole, tile.tail), &packed)?;
+            copy_vector(builder, end, tile.tail)?;
         }
         Ok(packed)
     }
 
     /// Copies the vectors of `source`, at each point of the reductions, to the places of `packed`.
-    fn copy(&self, builder: &Builder<'f>, source: &Tile<'f>, packed: &Tile<'f>) -> Result<()> {
+    fn copy(&self, builder: &Builder<'f>, source: &Tile<'f>, packed: &Tile<'f>) -> Values<'f> {
         let schedule = self.schedule;
         let order = [&[schedule.vector], &schedule.reduced[..]].concat();
-        self.tiles(
-            builder,
-            &schedule.reduced,
-            source,
-            &[],
-            &mut |builder, tile, _| {
-                let target = Tile {
-                    places: packed.places.clone(),
-                    tail: None,
-                    ..tile.clone()
-                };
-                for &input in &schedule.packed {
-                    let (mut loads, cells) = (Loads::default(), positions(tile, &order));
-                    self.prefetch(builder, tile, input, &cells)?;
-                    for position in cells {
-                        let value = self.load(builder, tile, input, &position, &mut loads)?;
-                        self.store(builder, &target, input, &[(position, value)])?;
-                    }
+        let mut body = |builder: &Builder<'f>, tile: &Tile<'f>, _: &[_]| {
+            let mut target = tile.clone();
+            (target.places, target.tail) = (packed.places.clone(), None);
+            for &input in &schedule.packed {
+                let (mut loads, cells) = (Loads::default(), tile.positions(&order));
+                self.prefetch(builder, tile, input, &cells)?;
+                for position in cells {
+                    let value = self.load(builder, tile, input, &position, &mut loads)?;
+                    self.store(builder, &target, input, &[(position, value)])?;
                 }
-                Ok(Vec::new())
-            },
-        )
-        .map(drop)
+            }
+            Ok(Vec::new())
+        };
+        self.tiles(builder, &schedule.reduced, source, &[], &mut body)
     }
 }

@@ -6,12 +6,12 @@
 
 use super::Kernel;
 use super::access::Loads;
+use super::cost::{LoopId, Nest, OperandId, Schedule};
 use super::lanes::Lanes;
 use super::loops::Values;
-use super::nest::Nest;
-use super::schedule::Schedule;
+use super::member::Member;
 use super::tile::Tile;
-use opsmith_builder::model::Element::{Bool, F32, F64};
+use opsmith_builder::model::Element::{F32, F64};
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sge};
 use opsmith_builder::model::quantity::Operator::{FloorDiv, Max, Min};
 use opsmith_builder::model::quantity::Quantity;
@@ -32,39 +32,41 @@ const MOST_SHORT_POINTS: i128 = 1 << 16;
 #[derive(Debug)]
 pub struct Parts {
     /// The outputs that are sums.
-    outputs: Vec<usize>,
+    outputs: Vec<OperandId>,
     /// The reductions that are cut, outermost first, each with its iterations in one part.
-    cuts: Vec<(usize, Quantity)>,
+    cuts: Vec<(LoopId, Quantity)>,
     /// One if the sum is long, and zero if not.
     is_long: Quantity,
 }
 
 impl Parts {
     /// `None` if `nest` has no sum that may be long.
-    pub fn new(nest: &Nest, schedule: &Schedule) -> Option<Self> {
-        let unit = |index: usize| match index == schedule.vector {
-            true => schedule.widths[index],
-            false => schedule.widths[index] * schedule.packing_widths[index],
-        } as i128;
-        let steps = |index: usize| parts(nest.loops[index].extent.clone(), unit(index).into());
+    pub fn new(member: &Member, nest: &Nest, schedule: &Schedule) -> Option<Self> {
+        let unit = |index| {
+            let is_vector = index == schedule.vector;
+            let packed = if is_vector {
+                1
+            } else {
+                schedule.packing_widths[index]
+            };
+            Quantity::from((schedule.widths[index] * packed) as i128)
+        };
+        let steps = |index| parts(nest.extent(index), unit(index));
         let reduced = || schedule.reduced.iter().copied();
-        // The last vectors of a row all go to one accumulator, so they count for more.
-        // A short loop, such as that over a filter's columns, does not fill its step.
         let terms_in_step = product(reduced().map(|index| {
-            match index == schedule.vector {
-                true => 2.into(),
-                false => nest.loops[index]
-                    .extent
-                    .clone()
-                    .apply(Min, unit(index).into()),
+            // The last vectors of a row all go to one accumulator, so they count for more.
+            if index == schedule.vector {
+                return 2.into();
             }
+            // A short loop, such as that over a filter's columns, does not fill its step.
+            nest.extent(index).apply(Min, unit(index))
         }));
         let terms = product(reduced().map(steps)) * terms_in_step.clone();
-        let longest = match nest.contracts() {
-            true => LONGEST_SHORT_CONTRACTION,
-            false => LONGEST_SHORT_SUM,
-        } as i128;
-        let points = product(reduced().map(|index| nest.loops[index].extent.clone()));
+        let mut longest = LONGEST_SHORT_SUM as i128;
+        if nest.contracts() {
+            longest = LONGEST_SHORT_CONTRACTION as i128;
+        }
+        let points = product(reduced().map(|index| nest.extent(index)));
         let excess = (terms - longest.into()).apply(Max, points - MOST_SHORT_POINTS.into());
         let is_long = excess.apply(Max, 0.into()).apply(Min, 1.into());
         // Parts keep the order of the points, unless an outer loop is packed several steps at a time.
@@ -73,12 +75,11 @@ impl Parts {
         if is_long.as_constant() == Some(0) || !(keeps_order || nest.is_reorderable()) {
             return None;
         }
-        let is_chosen = |&output: &usize| {
-            nest.operands[nest.outputs().start + output].element == F32
-                && nest.accumulates(output)
-                && is_sum(&nest.generic, output)
-        };
-        let outputs: Vec<_> = (0..nest.starts.len()).filter(is_chosen).collect();
+        let mut outputs = Vec::from_iter(nest.accumulated());
+        outputs.retain(|&output| {
+            nest.operands[output].element == F32
+                && is_sum(&member.generic, member.result_number(output))
+        });
 
         let least = Quantity::from(PART_TERMS)
             .apply(FloorDiv, terms_in_step.apply(Max, 1.into()))
@@ -92,7 +93,7 @@ impl Parts {
                 .apply(FloorDiv, inner.clone().apply(Max, 1.into()));
             inner = inner * steps(index);
             if !inner.is_at_most(&least) {
-                cuts.insert(0, (index, count.apply(Max, 1.into()) * unit(index).into()));
+                cuts.insert(0, (index, count.apply(Max, 1.into()) * unit(index)));
             }
         }
         (!outputs.is_empty()).then_some(Self {
@@ -104,8 +105,8 @@ impl Parts {
 
     /// The factors of the number of totals.
     pub fn sizes(&self, nest: &Nest, schedule: &Schedule) -> Vec<Quantity> {
-        let width = |index: usize| Quantity::from(schedule.widths[index] as i128);
-        let whole = |&index: &usize| nest.loops[index].extent.clone() + width(index);
+        let width = |index| schedule.width(index);
+        let whole = |&index: &LoopId| nest.extent(index) + width(index);
         [self.is_long.clone(), (self.outputs.len() as i128).into()]
             .into_iter()
             .chain(schedule.outer.iter().copied().map(width))
@@ -119,7 +120,7 @@ pub struct Totals<'a, 'f> {
     parts: &'a Parts,
     memory: Value<'f>,
     is_long: Value<'f>,
-    lengths: Vec<(usize, Value<'f>)>,
+    lengths: Vec<(LoopId, Value<'f>)>,
 }
 
 impl<'f> Kernel<'_, 'f> {
@@ -135,27 +136,29 @@ impl<'f> Kernel<'_, 'f> {
         let is_long = self.symbols.compute(builder, &parts.is_long)?;
         let is_long = builder.compare_integers(Ne, is_long, builder.index(0)?)?;
         let in_parts = |builder: &Builder<'f>| {
-            let lengths = (parts.cuts.iter())
-                .map(|(index, length)| Ok((*index, self.symbols.compute(builder, length)?)));
-            let lengths = lengths.collect::<Result<_>>()?;
-            emit(
-                builder,
-                Some(&Totals {
-                    parts,
-                    memory,
-                    is_long,
-                    lengths,
-                }),
-            )
+            let mut lengths = Vec::new();
+            for (index, length) in &parts.cuts {
+                lengths.push((*index, self.symbols.compute(builder, length)?));
+            }
+            let totals = Totals {
+                parts,
+                memory,
+                is_long,
+                lengths,
+            };
+            emit(builder, Some(&totals))
         };
         // The loop over parts would slow down short rows, but is nothing beside a contraction's tile,
         // whose code is too large to have twice.
         if parts.is_long.as_constant().is_some() || self.nest.contracts() {
             return in_parts(builder);
         }
-        builder.if_else(is_long, &[], |builder, is_long| match is_long {
-            true => in_parts(builder),
-            false => emit(builder, None),
+        builder.if_else(is_long, &[], |builder, is_long| {
+            if is_long {
+                in_parts(builder)
+            } else {
+                emit(builder, None)
+            }
         })
     }
 
@@ -166,12 +169,10 @@ impl<'f> Kernel<'_, 'f> {
         tile: &Tile<'f>,
         totals: &Totals<'_, 'f>,
     ) -> Values<'f> {
-        let truth = |value| builder.constant(Constant::Integer(value), builder.element_type(Bool));
-        let first = Tile {
-            resumes: Some(truth(0)?),
-            ..tile.clone()
-        };
-        self.cut(builder, &first, totals, &totals.lengths, truth(1)?)
+        let mut first = tile.clone();
+        first.resumes = Some(builder.truth(false)?);
+        let is_last = builder.truth(true)?;
+        self.cut(builder, &first, totals, &totals.lengths, is_last)
     }
 
     fn cut(
@@ -179,7 +180,7 @@ impl<'f> Kernel<'_, 'f> {
         builder: &Builder<'f>,
         tile: &Tile<'f>,
         totals: &Totals<'_, 'f>,
-        lengths: &[(usize, Value<'f>)],
+        lengths: &[(LoopId, Value<'f>)],
         is_last: Value<'f>,
     ) -> Values<'f> {
         let &[(index, length), ref rest @ ..] = lengths else {
@@ -208,7 +209,7 @@ impl<'f> Kernel<'_, 'f> {
         totals: &Totals<'_, 'f>,
         is_last: Value<'f>,
     ) -> Result<()> {
-        let (schedule, position) = (self.schedule, vec![0; tile.counts.len()]);
+        let (schedule, position) = (self.schedule, tile.first_position());
         let is_across = self.nest.loops[schedule.vector].reduces;
         let add = |builder: &Builder<'f>, cell: &Tile<'f>, mut place: Value<'f>| {
             let vectors = self.vectors(builder);
@@ -216,11 +217,11 @@ impl<'f> Kernel<'_, 'f> {
                 let zero = builder.constant(Constant::Float(-0.0), builder.element_type(element));
                 zero.map(Lanes::Uniform)
             };
-            for output in &totals.parts.outputs {
-                let own = self.nest.outputs().start + output;
-                let (offset, count) = match is_across {
-                    true => (Lanes::Uniform(place), 1),
-                    false => (Lanes::Consecutive(place), schedule.lanes),
+            for &own in &totals.parts.outputs {
+                let (offset, count) = if is_across {
+                    (Lanes::Uniform(place), 1)
+                } else {
+                    (Lanes::Consecutive(place), schedule.lanes)
                 };
                 let part = self.load(builder, cell, own, &position, &mut Loads::default())?;
                 let before = vectors.load(totals.memory, F64, offset, None)?;
@@ -242,27 +243,25 @@ impl<'f> Kernel<'_, 'f> {
         };
         let mut region = tile.clone();
         for &index in &schedule.outer {
-            let lanes = if index == schedule.vector {
-                schedule.lanes
-            } else {
-                1
-            };
-            let (start, width) = (tile.origins[index], (tile.counts[index] * lanes) as i128);
-            let end = builder.apply_with(ScalarOp::AddI, start, width)?;
+            let (start, width) = (
+                tile.origins[index],
+                tile.counts[index] * schedule.cell_width(index),
+            );
+            let end = builder.apply_with(ScalarOp::AddI, start, width as i128)?;
             region.ranges[index] = [start, builder.operate(Min, end, tile.ranges[index][1])?];
             region.counts[index] = 1;
         }
         let mut indices = [&schedule.outer[..], &schedule.inner[..]].concat();
         indices.sort_by_key(|&index| index == schedule.vector);
-        self.each_cell(builder, &indices, &region, builder.index(0)?, &add)
-            .map(drop)
+        self.each_cell(builder, &indices, &region, builder.index(0)?, &add)?;
+        Ok(())
     }
 
     /// Runs `visit` on each row and vector of the loops `indices`. Unlike a tile, this is not unrolled.
     fn each_cell(
         &self,
         builder: &Builder<'f>,
-        indices: &[usize],
+        indices: &[LoopId],
         region: &Tile<'f>,
         carried: Value<'f>,
         visit: &impl Fn(&Builder<'f>, &Tile<'f>, Value<'f>) -> Result<Value<'f>>,
@@ -270,30 +269,19 @@ impl<'f> Kernel<'_, 'f> {
         let &[index, ref rest @ ..] = indices else {
             return visit(builder, region, carried);
         };
-        let ([start, end], is_vector) = (region.ranges[index], index == self.schedule.vector);
-        let step = builder.index(if is_vector {
-            self.schedule.lanes as i128
-        } else {
-            1
-        })?;
-        let results = builder.for_loop(
-            [start, end, step],
-            &[carried],
-            |builder, origin, carried| {
-                let mut cell = region.clone();
-                cell.origins[index] = origin;
-                if is_vector {
-                    let left = builder.apply(ScalarOp::SubI, &[end, origin])?;
-                    cell.tail = Some(
-                        self.vectors(builder)
-                            .tail(builder.operate(Min, left, step)?)?,
-                    );
-                }
-                Ok(vec![
-                    self.each_cell(builder, rest, &cell, carried[0], visit)?,
-                ])
-            },
-        )?;
-        Ok(results[0])
+        let [start, end] = region.ranges[index];
+        let step = builder.index(self.schedule.cell_width(index) as i128)?;
+        let body = |builder: &Builder<'f>, origin, carried: &[Value<'f>]| {
+            let mut cell = region.clone();
+            cell.origins[index] = origin;
+            if index == self.schedule.vector {
+                let left = builder.apply(ScalarOp::SubI, &[end, origin])?;
+                let inside = builder.operate(Min, left, step)?;
+                cell.tail = Some(self.vectors(builder).tail(inside)?);
+            }
+            let next = self.each_cell(builder, rest, &cell, carried[0], visit)?;
+            Ok(vec![next])
+        };
+        Ok(builder.for_loop([start, end, step], &[carried], body)?[0])
     }
 }

@@ -1,183 +1,180 @@
 //! A group as stages of one kernel: each cut to a block and scheduled, with its scratch memory.
 
-use super::group::{Group, Member, static_extent};
+use super::cost::{LoopId, MemberId, Nest, PerMember, Registers, Schedule, static_extent};
+use super::group::Group;
 use super::local::{Local, erase_allocation};
-use super::nest::Nest;
+use super::member::Member;
 use super::partial::Parts;
-use super::schedule::Schedule;
-use crate::{KernelProfile, Target};
+use crate::abi::profile::KernelProfile;
+use derive_more::{From, Into};
 use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::stock::symbols::{parts, product};
-use std::fmt::Write;
+use typed_index_collections::TiVec;
 
-pub struct Stage<'f> {
-    /// Its loops are those of one block. After its own symbols come two for each cut loop: where the
-    /// block starts, and its extent.
-    pub nest: Nest<'f>,
+/// A part of a thread's scratch memory.
+#[derive(Clone, Copy, Debug, From, Into)]
+pub struct SlotId(usize);
+pub type PerSlot<T> = TiVec<SlotId, T>;
+
+/// How one member runs on a block.
+pub struct KernelStage<'f> {
+    pub member: Member<'f>,
+    /// Its loops are those of one block. After the member's symbols come two for each cut loop: where
+    /// the block starts, and its extent.
+    pub nest: Nest,
     pub schedule: Schedule,
-    /// The arithmetic and the cost of all its blocks together.
-    pub operations: Quantity,
-    pub work: Quantity,
-    /// One unless it has nothing to write, and then zero.
-    pub runs: Quantity,
     /// The slot of each packed input.
-    pub panels: Vec<usize>,
+    pub panels: Vec<SlotId>,
     /// How a long sum is cut, and the slot of its totals.
-    pub parts: Option<(Parts, usize)>,
+    pub parts: Option<(Parts, SlotId)>,
 }
 
 /// A common loop that is cut into blocks. Its extent is in the symbols of the first stage.
 #[derive(Debug)]
 pub struct Cut {
+    loops: PerMember<LoopId>,
     pub extent: Quantity,
     pub width: usize,
 }
 
-/// What some stage keeps in a slot: the bytes of an element, and sizes in that stage's symbols.
-pub type Claim = (usize, usize, Vec<Quantity>);
-
-pub struct Plan<'f> {
-    pub stages: Vec<Stage<'f>>,
-    pub cuts: Vec<Cut>,
-    /// The parts of a thread's scratch memory. Each is as large as its largest claim.
-    pub slots: Vec<Vec<Claim>>,
-    /// The buffers that only the stages use, each with the slot that holds a block of it.
-    pub locals: Vec<(Value<'f>, usize)>,
-    summary: String,
+/// What a stage keeps in a slot. The sizes are in that stage's symbols.
+pub struct Claim {
+    pub stage: MemberId,
+    pub element: Element,
+    pub sizes: Vec<Quantity>,
 }
 
-impl<'f> Plan<'f> {
-    pub fn new(group: Group<'f>, target: &Target) -> Self {
-        let widths = group
-            .blocking
-            .as_ref()
-            .map_or(&[][..], |blocking| &blocking.widths);
-        let cut: Vec<_> = group
-            .common
-            .iter()
-            .zip(widths)
-            .filter_map(|(indices, width)| Some((indices, (*width)?)))
-            .collect();
-        let extent = |indices: &[usize]| {
-            let first = &group.members[0].nest.loops[indices[0]].extent;
-            static_extent(&group.members, indices).map_or_else(|| first.clone(), Quantity::from)
-        };
-        let mut plan = Self {
-            stages: Vec::new(),
-            cuts: cut
-                .iter()
-                .map(|&(indices, width)| Cut {
-                    extent: extent(indices),
-                    width,
-                })
-                .collect(),
-            slots: Vec::new(),
-            locals: Vec::new(),
-            summary: summary(&group.members),
-        };
-        let locals = Local::all(&group);
-        let mut free = Vec::new();
-        for (place, Member { nest: whole, .. }) in group.members.iter().enumerate() {
-            let mut nest = whole.clone();
-            for ((indices, _), cut) in cut.iter().zip(&plan.cuts) {
-                nest.cut(indices[place], cut.extent.as_constant(), cut.width);
-            }
-            let is_last_use = |memref| {
-                group.members[place + 1..]
-                    .iter()
-                    .all(|later| later.nest.buffer(memref).is_none())
+#[derive(Default)]
+pub struct KernelPlan<'f> {
+    pub stages: PerMember<KernelStage<'f>>,
+    pub cuts: Vec<Cut>,
+    /// Each slot is as large as its largest claim.
+    pub slots: PerSlot<Vec<Claim>>,
+    /// The slots that hold nothing that a later stage reads.
+    free: Vec<SlotId>,
+    /// The buffers that only the stages use, each with the slot that holds a block of it.
+    locals: Vec<(Value<'f>, SlotId)>,
+}
+
+impl<'f> KernelPlan<'f> {
+    pub fn new(group: Group<'f>, registers: Registers) -> Self {
+        let (mut plan, locals) = (Self::default(), Local::all(&group));
+        let widths = group.blocking.iter().flat_map(|blocking| &blocking.widths);
+        for (loops, &width) in group.common.into_iter().zip(widths) {
+            let Some(width) = width else { continue };
+            let extent = match static_extent(&group.demands, &loops) {
+                Some(extent) => extent.into(),
+                None => group.members[MemberId::FIRST]
+                    .nest
+                    .extent(loops[MemberId::FIRST]),
             };
-            let mut ending: Vec<_> = plan
-                .locals
-                .iter()
-                .copied()
-                .filter(|&(memref, _)| whole.buffer(memref).is_some() && is_last_use(memref))
-                .collect();
-            for (buffer, local) in whole.buffers.iter().filter_map(|buffer| {
-                Some((
-                    buffer,
-                    locals.iter().find(|local| local.memref == buffer.memref)?,
-                ))
-            }) {
-                let (sizes, steps) = local.layout(buffer);
-                nest.relocate(buffer.memref, &steps, |axis| local.widths[axis].is_some());
-                if plan.slot_of(buffer.memref).is_none() {
-                    let overwritten = ending
-                        .iter()
-                        .position(|&(input, _)| whole.may_overwrite(input, buffer.memref));
-                    let slot = plan.claim(
-                        overwritten
-                            .map(|position| ending.remove(position).1)
-                            .or_else(|| free.pop()),
-                        (place, buffer.element.bytes(), sizes),
-                    );
-                    plan.locals.push((buffer.memref, slot));
-                    ending.extend(is_last_use(buffer.memref).then_some((buffer.memref, slot)));
-                }
-            }
-            let nest = nest.merged();
-            let schedule = Schedule::new(&nest, target);
-            let panels: Vec<_> = schedule
-                .packed
-                .iter()
-                .map(|&input| {
-                    plan.claim(
-                        free.pop(),
-                        (
-                            place,
-                            nest.operands[input].element.bytes(),
-                            schedule.panel_sizes(&nest),
-                        ),
-                    )
-                })
-                .collect();
-            let parts = Parts::new(&nest, &schedule).map(|parts| {
-                let claim = (place, Element::F64.bytes(), parts.sizes(&nest, &schedule));
-                (parts, plan.claim(None, claim))
+            plan.cuts.push(Cut {
+                loops,
+                extent,
+                width,
             });
-            free.extend(
-                panels
-                    .iter()
-                    .copied()
-                    .chain(ending.into_iter().map(|(_, slot)| slot)),
-            );
-            plan.stages.push(Stage {
-                operations: whole.operations(),
-                work: whole.work(),
-                runs: whole.runs(),
-                nest,
-                schedule,
-                panels,
-                parts,
-            });
+        }
+        for member in group.members {
+            plan.add_stage(member, &locals, registers);
         }
         plan
     }
 
-    fn claim(&mut self, slot: Option<usize>, claim: Claim) -> usize {
-        let slot = slot.unwrap_or(self.slots.len());
-        self.slots
-            .resize(self.slots.len().max(slot + 1), Vec::new());
-        self.slots[slot].push(claim);
+    fn add_stage(&mut self, member: Member<'f>, locals: &[Local<'f>], registers: Registers) {
+        let (stage, mut nest) = (self.stages.next_key(), member.nest.clone());
+        for cut in &self.cuts {
+            nest.cut(cut.loops[stage], cut.extent.as_constant(), cut.width);
+        }
+        let ending = self.place_locals(&member, &mut nest, locals);
+        let nest = nest.merged();
+        let schedule = Schedule::new(&nest, registers);
+        let mut panels = Vec::new();
+        for &input in &schedule.packed {
+            let (slot, sizes) = (self.free.pop(), schedule.panel_sizes(&nest));
+            panels.push(self.claim(slot, nest.operands[input].element, sizes));
+        }
+        let parts = Parts::new(&member, &nest, &schedule).map(|parts| {
+            let slot = self.claim(None, Element::F64, parts.sizes(&nest, &schedule));
+            (parts, slot)
+        });
+        self.free.extend(panels.iter().chain(&ending));
+        self.stages.push(KernelStage {
+            member,
+            nest,
+            schedule,
+            panels,
+            parts,
+        });
+    }
+
+    /// Has the next stage find its local buffers in slots. Returns the slots that it is the last to use.
+    fn place_locals(
+        &mut self,
+        member: &Member<'f>,
+        nest: &mut Nest,
+        locals: &[Local<'f>],
+    ) -> Vec<SlotId> {
+        let stage = self.stages.next_key();
+        let local = |memref| locals.iter().find(|local| local.memref == memref);
+        let mut ending = self.locals.clone();
+        ending.retain(|&(memref, _)| local(memref).is_some_and(|local| local.last_user == stage));
+        for buffer in &member.buffers {
+            let Some(local) = local(buffer.memref) else {
+                continue;
+            };
+            let (sizes, steps) = local.layout(buffer);
+            for (operand, access) in member.memref_accesses() {
+                if access.value == local.memref {
+                    nest.relocate(operand, &steps, &local.widths);
+                }
+            }
+            if self.slot_of(local.memref).is_none() {
+                let is_spent = |&(input, _): &_| member.may_overwrite(input, local.memref);
+                let reused = match ending.iter().position(is_spent) {
+                    Some(position) => Some(ending.remove(position).1),
+                    None => self.free.pop(),
+                };
+                let slot = self.claim(reused, buffer.element, sizes);
+                self.locals.push((local.memref, slot));
+                if local.last_user == stage {
+                    ending.push((local.memref, slot));
+                }
+            }
+        }
+        ending.into_iter().map(|(_, slot)| slot).collect()
+    }
+
+    /// Makes room for the next stage in `slot`, or else in a new one.
+    fn claim(&mut self, slot: Option<SlotId>, element: Element, sizes: Vec<Quantity>) -> SlotId {
+        let slot = slot.unwrap_or_else(|| self.slots.push_and_get_key(Vec::new()));
+        let stage = self.stages.next_key();
+        self.slots[slot].push(Claim {
+            stage,
+            element,
+            sizes,
+        });
         slot
     }
 
-    pub fn slot_of(&self, memref: Value<'f>) -> Option<usize> {
-        self.locals
-            .iter()
-            .find(|(local, _)| *local == memref)
-            .map(|&(_, slot)| slot)
+    pub fn slot_of(&self, memref: Value<'f>) -> Option<SlotId> {
+        let (_, slot) = self.locals.iter().find(|(local, _)| *local == memref)?;
+        Some(*slot)
+    }
+
+    pub fn first(&self) -> &Member<'f> {
+        &self.stages[MemberId::FIRST].member
     }
 
     pub fn last_op(&self) -> Op<'f> {
-        self.stages[self.stages.len() - 1].nest.generic.op
+        let last = self.stages.last().expect("a group has a member");
+        last.member.generic.op
     }
 
     /// How many pieces the threads share out, in the symbols of the first stage.
     pub fn pieces(&self) -> Quantity {
-        match &self.stages[..] {
+        match &self.stages.raw[..] {
             [only] => only.schedule.tiles(&only.nest),
             _ => product(self.cuts.iter().map(Cut::blocks)),
         }
@@ -186,44 +183,36 @@ impl<'f> Plan<'f> {
     /// Equal for two plans that one kernel serves.
     pub fn key(&self) -> String {
         let mut key = format!("{:?}{}", self.cuts, self.slots.len());
-        for Stage {
-            nest,
-            schedule,
-            panels,
-            parts,
-            ..
-        } in &self.stages
-        {
-            let slots: Vec<_> = nest
-                .buffers
-                .iter()
-                .map(|buffer| self.slot_of(buffer.memref))
-                .collect();
-            write!(
-                key,
-                "{slots:?}{panels:?}{parts:?}{schedule:?}{}",
-                nest.key()
-            )
-            .ok();
+        for stage in &self.stages {
+            for buffer in &stage.member.buffers {
+                key += &format!("{:?}", self.slot_of(buffer.memref));
+            }
+            key += &format!("{:?}{:?}{:?}", stage.panels, stage.parts, stage.schedule);
+            key += &stage.member.key(&stage.nest);
         }
         key
     }
 
+    /// Tells of the loops of the member with the most work, and how many others there are.
     pub fn profile(&self) -> KernelProfile {
-        KernelProfile::new(
-            self.summary.clone(),
-            self.stages[0].nest.generic.op.location().place(),
-        )
+        let nests = self.stages.iter().map(|stage| &stage.member.nest);
+        let main = nests.max_by_key(|nest| nest.estimate(&nest.work()) as u64);
+        let mut summary = describe(main.unwrap_or(&self.first().nest));
+        if self.stages.len() > 1 {
+            summary += &format!(", and {} more", self.stages.len() - 1);
+        }
+        KernelProfile::new(summary, self.first().generic.op.location().place())
     }
 
     /// Erases the ops that the launch stands for.
     pub fn erase(&self, builder: &Builder<'f>) -> Result<()> {
-        self.stages
-            .iter()
-            .try_for_each(|stage| builder.erase(stage.nest.generic.op))?;
-        self.locals
-            .iter()
-            .try_for_each(|&(memref, _)| erase_allocation(builder, memref))
+        for stage in &self.stages {
+            builder.erase(stage.member.generic.op)?;
+        }
+        for &(memref, _) in &self.locals {
+            erase_allocation(builder, memref)?;
+        }
+        Ok(())
     }
 }
 
@@ -233,36 +222,20 @@ impl Cut {
     }
 }
 
-/// The loops of the member with the most work, and how many others there are.
-fn summary(members: &[Member]) -> String {
-    let work = |nest: &&Nest| nest.estimate(&nest.work()) as u64;
-    let main = members
-        .iter()
-        .map(|member| &member.nest)
-        .max_by_key(work)
-        .unwrap_or(&members[0].nest);
-    let sizes = |reduces| {
-        let extents = main
-            .active()
-            .map(|index| &main.loops[index])
-            .filter(|each| each.reduces == reduces);
-        extents
-            .map(|each| {
-                each.extent
-                    .as_constant()
-                    .map_or("?".into(), |extent| extent.to_string())
-            })
-            .collect::<Vec<_>>()
-            .join("x")
+/// The extents of its loops, as in `8x? over 64`.
+fn describe(nest: &Nest) -> String {
+    let show = |index| {
+        nest.static_extent(index)
+            .map_or("?".into(), |extent| extent.to_string())
     };
-    let mut summary = Some(sizes(false))
-        .filter(|sizes| !sizes.is_empty())
-        .unwrap_or("1".into());
-    if !sizes(true).is_empty() {
-        write!(summary, " over {}", sizes(true)).ok();
+    let parallel = nest.active().filter(|&index| nest.is_parallel(index));
+    let mut text = Vec::from_iter(parallel.map(show)).join("x");
+    if text.is_empty() {
+        text += "1";
     }
-    if members.len() > 1 {
-        write!(summary, ", and {} more", members.len() - 1).ok();
+    let reduced = Vec::from_iter(nest.reductions().map(show));
+    if !reduced.is_empty() {
+        text += &format!(" over {}", reduced.join("x"));
     }
-    summary
+    text
 }

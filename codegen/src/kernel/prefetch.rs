@@ -1,6 +1,7 @@
 //! Asks the cache for memory that the CPU would not fetch in time by itself.
 
 use super::Kernel;
+use super::cost::{LoopId, OperandId};
 use super::tile::{Position, Tile};
 use crate::abi::data::{ALIGNMENT as LINE_BYTES, bytes_in};
 use crate::abi::frame::RawMemory;
@@ -25,7 +26,7 @@ impl<'f> Kernel<'_, 'f> {
         &self,
         builder: &Builder<'f>,
         tile: &Tile<'f>,
-        input: usize,
+        input: OperandId,
         cells: &[Position],
     ) -> Result<()> {
         let (nest, schedule, (pointer, origin)) = (self.nest, self.schedule, &tile.places[input]);
@@ -37,32 +38,24 @@ impl<'f> Kernel<'_, 'f> {
         if self.prefetch_next_panel(builder, tile, input)? {
             return Ok(());
         }
-        let is_streamed = self.step_in(tile, input, schedule.vector) == Some(1.into())
+        let is_streamed = tile.step(input, schedule.vector) == Some(1.into())
             && (innermost == schedule.vector || schedule.inner == [schedule.vector])
-            && bytes(nest.elements(input, |index| nest.extent(index))) > 8.0 * CACHED_BYTES;
-        let ahead: Quantity = match self.step_in(tile, input, innermost) {
+            && nest.bytes(input) > 8.0 * CACHED_BYTES;
+        let ahead: Quantity = match tile.step(input, innermost) {
             _ if is_streamed => ((BYTES_AHEAD / element.bytes()) as i128).into(),
             Some(step) if bytes(nest.estimate(&step).abs()) >= UNFORESEEN_STEP => {
                 step * STEPS_AHEAD.into()
             }
             _ => return Ok(()),
         };
-        if bytes(
-            origin
-                .indices()
-                .into_iter()
-                .map(|index| nest.extent(index))
-                .product(),
-        ) <= CACHED_BYTES
-        {
+        if bytes(nest.volume(LoopId::all_in(origin))) <= CACHED_BYTES {
             return Ok(());
         }
         let mut lines = FxHashSet::default();
         for position in cells {
             let offset = self.offset_at(origin, position);
-            if lines.insert(
-                bytes(nest.estimate(&(offset.clone() - origin.clone()))) as i64 / LINE_BYTES as i64,
-            ) {
+            let distance = bytes(nest.estimate(&(offset.clone() - origin.clone())));
+            if lines.insert(distance as i64 / LINE_BYTES as i64) {
                 let offset = self.scalar(builder, tile, &(offset + ahead.clone()))?;
                 builder.prefetch(builder.offset(*pointer, element, offset)?)?;
             }
@@ -76,38 +69,32 @@ impl<'f> Kernel<'_, 'f> {
         &self,
         builder: &Builder<'f>,
         tile: &Tile<'f>,
-        input: usize,
+        input: OperandId,
     ) -> Result<bool> {
         let (nest, schedule, (pointer, origin)) = (self.nest, self.schedule, &tile.places[input]);
-        let (operand, width) = (&nest.operands[input], schedule.widths[schedule.vector]);
-        let is_large = operand
-            .access
-            .value
-            .r#type()
-            .is_some_and(|of| bytes_in(&of) as f64 > 8.0 * CACHED_BYTES);
-        let is_packed = nest.step(input, schedule.vector) == Some(1.into())
-            && schedule
-                .reduced
-                .last()
-                .and_then(|&index| nest.step(input, index))
-                == Some((width as i128).into());
-        let row = (0..schedule.widths.len()).find(|&index| {
+        let (element, vector) = (nest.operands[input].element, schedule.vector);
+        let whole = self.member.accesses[input].value.r#type();
+        let is_large = whole.is_some_and(|of| bytes_in(&of) as f64 > 8.0 * CACHED_BYTES);
+        let steps_by_row = |&index| nest.step(input, index) == Some(schedule.width(vector));
+        let is_packed = nest.static_step(input, vector) == Some(1)
+            && schedule.reduced.last().is_some_and(steps_by_row);
+        if !is_large || !is_packed || schedule.packed.contains(&input) {
+            return Ok(false);
+        }
+        let Some(row) = nest.loops.keys().find(|&index| {
             nest.is_parallel(index) && schedule.widths[index] > 1 && !nest.depends(input, index)
-        });
-        let Some(row) = row.filter(|_| is_large && is_packed && !schedule.packed.contains(&input))
-        else {
+        }) else {
             return Ok(false);
         };
-        let line = LINE_BYTES / operand.element.bytes();
-        let turn = Quantity::index(row)
-            .apply(Operator::FloorDiv, (schedule.widths[row] as i128).into())
-            .apply(Operator::Mod, (width.div_ceil(line) as i128).into());
+        let line = LINE_BYTES / element.bytes();
+        let lines = schedule.widths[vector].div_ceil(line) as i128;
+        let turn = row
+            .quantity()
+            .apply(Operator::FloorDiv, schedule.width(row));
+        let turn = turn.apply(Operator::Mod, lines.into());
         let ahead = product(schedule.panel_sizes(nest)) + turn * (line as i128).into();
-        builder.prefetch(builder.offset(
-            *pointer,
-            operand.element,
-            self.scalar(builder, tile, &(origin.clone() + ahead))?,
-        )?)?;
+        let offset = self.scalar(builder, tile, &(origin.clone() + ahead))?;
+        builder.prefetch(builder.offset(*pointer, element, offset)?)?;
         Ok(true)
     }
 }

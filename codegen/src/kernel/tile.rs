@@ -1,115 +1,137 @@
 //! Emits one register tile: its accumulators stay in registers while the reductions run.
 
-use super::Kernel;
 use super::access::Loads;
 use super::body::{Cell, Shared};
+use super::cost::{LoopId, OperandId, PerLoop, PerOperand};
 use super::lanes::{Lanes, Tail};
 use super::loops::Values;
+use super::{Kernel, math};
 use opsmith_builder::ir::TypeRef;
+use opsmith_builder::model::Constant;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::stock::structured::combiner;
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
+use typed_index_collections::ti_vec;
 
 /// The state of the loops that enclose some code.
 #[derive(Clone)]
 pub struct Tile<'f> {
     /// For each loop: the iterations to run, those in a whole tile, where this tile starts, and how
     /// many rows or vectors it has.
-    pub ranges: Vec<[Value<'f>; 2]>,
-    pub widths: Vec<usize>,
-    pub origins: Vec<Value<'f>>,
-    pub counts: Vec<usize>,
+    pub ranges: PerLoop<[Value<'f>; 2]>,
+    pub widths: PerLoop<usize>,
+    pub origins: PerLoop<Value<'f>>,
+    pub counts: PerLoop<usize>,
     /// The lanes of the last vector that are inside the loop.
     pub tail: Option<Tail<'f>>,
     /// The pointer and offset of each operand. A packed one has those of its panel.
-    pub places: Vec<(Value<'f>, Quantity)>,
+    pub places: PerOperand<(Value<'f>, Quantity)>,
     pub packed: bool,
     /// Whether an earlier panel or part has left partial results in the outputs.
     pub resumes: Option<Value<'f>>,
 }
 
 /// The position of a cell in its tile: a row or a vector along each loop.
-pub type Position = Vec<usize>;
+pub type Position = PerLoop<usize>;
 
-impl<'f> Kernel<'_, 'f> {
-    fn accumulated(&self) -> Vec<usize> {
-        (0..self.nest.starts.len())
-            .filter(|&output| self.nest.accumulates(output))
-            .collect()
+pub fn moved(position: &Position, index: LoopId, to: usize) -> Position {
+    let mut moved = position.clone();
+    moved[index] = to;
+    moved
+}
+
+impl Tile<'_> {
+    /// How far an operand moves with a loop, if it moves evenly.
+    pub fn step(&self, operand: OperandId, index: LoopId) -> Option<Quantity> {
+        index.step_in(&self.places[operand].1)
     }
 
+    pub fn first_position(&self) -> Position {
+        ti_vec![0; self.counts.len()]
+    }
+
+    /// Every cell along the loops `indices`, the last of which changes fastest.
+    pub fn positions(&self, indices: &[LoopId]) -> Vec<Position> {
+        let mut positions = vec![self.first_position()];
+        for &index in indices {
+            for position in std::mem::take(&mut positions) {
+                positions.extend((0..self.counts[index]).map(|to| moved(&position, index, to)));
+            }
+        }
+        positions
+    }
+}
+
+impl<'f> Kernel<'_, 'f> {
     /// Loads the accumulators, runs the reductions on them, and stores them.
     pub(super) fn register_tile(&self, builder: &Builder<'f>, tile: &Tile<'f>) -> Values<'f> {
-        let (nest, schedule, vectors) = (self.nest, self.schedule, self.vectors(builder));
-        let (mut tile, is_across) = (tile.clone(), nest.loops[schedule.vector].reduces);
+        let (nest, schedule, vector) = (self.nest, self.schedule, self.schedule.vector);
+        let (mut tile, is_across) = (tile.clone(), nest.loops[vector].reduces);
         if is_across {
-            tile.counts[schedule.vector] = schedule.widths[schedule.vector] / schedule.lanes;
+            tile.counts[vector] = schedule.widths[vector] / schedule.lanes;
         }
         // The vector loop is last, so the accumulators that are combined lie side by side.
-        let others = schedule
-            .outer
-            .iter()
-            .chain(&schedule.inner)
-            .copied()
-            .filter(|&index| index != schedule.vector);
-        let cells = positions(&tile, &others.chain([schedule.vector]).collect::<Vec<_>>());
+        let mut order = [&schedule.outer[..], &schedule.inner[..]].concat();
+        order.retain(|&index| index != vector);
+        order.push(vector);
+        let cells = tile.positions(&order);
         let mut initial = Vec::new();
-        for output in self.accumulated() {
+        for output in nest.accumulated() {
             initial.extend(self.initial(builder, &tile, output, &cells)?);
         }
-        let totals = self.tiles(
-            builder,
-            &schedule.reduced,
-            &tile,
-            &initial,
-            &mut |builder, tile, carried| self.step(builder, tile, &cells, carried),
-        )?;
-        for (output, totals) in self
-            .accumulated()
-            .into_iter()
-            .zip(totals.chunks(cells.len()))
-        {
-            let group = if is_across {
-                tile.counts[schedule.vector]
-            } else {
-                1
-            };
-            let total = |(position, totals): (&Position, &[Value<'f>])| {
-                let Some((combiner, _)) = combiner(&nest.generic, output).filter(|_| is_across)
-                else {
-                    return Ok((position.clone(), Lanes::Varying(totals[0])));
-                };
-                let combine =
-                    |left, right: &Value<'f>| self.combine(builder, combiner, [left, *right]);
-                let lanes =
-                    vectors.fold(totals[1..].iter().try_fold(totals[0], combine)?, combine)?;
-                let of = lanes.type_ref();
-                let start = self.starting(builder, &tile, output, &[of], |builder, operand| {
-                    let start = self.load(builder, &tile, operand, position, &mut Loads::default());
-                    Ok(vec![start?.value()])
-                })?;
-                Ok((position.clone(), Lanes::Uniform(combine(start[0], &lanes)?)))
-            };
-            let stored = cells
-                .iter()
-                .step_by(group)
-                .zip(totals.chunks(group))
-                .map(total)
-                .collect::<Result<Vec<_>>>()?;
-            self.store(builder, &tile, nest.outputs().start + output, &stored)?;
+        let mut body =
+            |builder: &_, tile: &_, carried: &_| self.step(builder, tile, &cells, carried);
+        let totals = self.tiles(builder, &schedule.reduced, &tile, &initial, &mut body)?;
+        let group = if is_across { tile.counts[vector] } else { 1 };
+        for (output, totals) in nest.accumulated().zip(totals.chunks(cells.len())) {
+            let mut stored = Vec::new();
+            for (position, totals) in cells.iter().step_by(group).zip(totals.chunks(group)) {
+                let total = self.total(builder, &tile, output, position, totals)?;
+                stored.push((position.clone(), total));
+            }
+            self.store(builder, &tile, output, &stored)?;
         }
         Ok(Vec::new())
     }
 
-    fn combine(
+    /// What a cell of `output` gets of its `accumulators`. Those of a reduction across lanes are combined.
+    fn total(
         &self,
         builder: &Builder<'f>,
-        combiner: Op<'f>,
-        sides: [Value<'f>; 2],
-    ) -> Result<Value<'f>> {
-        super::math::expand(builder, self.target, combiner, &sides)?
-            .map_or_else(|| builder.apply(combiner.name(), &sides), Ok)
+        tile: &Tile<'f>,
+        output: OperandId,
+        position: &Position,
+        accumulators: &[Value<'f>],
+    ) -> Result<Lanes<'f>> {
+        let Some((combiner, _)) = self.across(output) else {
+            return Ok(Lanes::Varying(accumulators[0]));
+        };
+        let combine = |left, right: &Value<'f>| {
+            let sides = [left, *right];
+            match math::expand(builder, self.target, combiner, &sides)? {
+                Some(result) => Ok(result),
+                None => builder.apply(combiner.name(), &sides),
+            }
+        };
+        let vector = accumulators[1..]
+            .iter()
+            .try_fold(accumulators[0], combine)?;
+        let lanes = self.vectors(builder).fold(vector, combine)?;
+        let load = |builder: &Builder<'f>, operand| {
+            let start = self.load(builder, tile, operand, position, &mut Loads::default())?;
+            Ok(vec![start.value()])
+        };
+        let start = self.starting(builder, tile, output, &[lanes.type_ref()], load)?;
+        combine(start[0], &lanes).map(Lanes::Uniform)
+    }
+
+    /// The op that combines the lanes of `output`, and its identity, if a reduction fills them.
+    fn across(&self, output: OperandId) -> Option<(Op<'f>, Constant)> {
+        if !self.nest.loops[self.schedule.vector].reduces {
+            return None;
+        }
+        self.member.combiner(output)
     }
 
     /// What the accumulators of an output start from.
@@ -117,24 +139,21 @@ impl<'f> Kernel<'_, 'f> {
         &self,
         builder: &Builder<'f>,
         tile: &Tile<'f>,
-        output: usize,
+        output: OperandId,
         cells: &[Position],
     ) -> Values<'f> {
-        let (nest, vectors) = (self.nest, self.vectors(builder));
-        let element = nest.operands[nest.outputs().start + output].element;
-        if let Some((_, identity)) = combiner(&nest.generic, output)
-            && nest.loops[self.schedule.vector].reduces
-        {
+        let (element, vectors) = (self.nest.operands[output].element, self.vectors(builder));
+        if let Some((_, identity)) = self.across(output) {
             return Ok(vec![vectors.splat(identity, element)?; cells.len()]);
         }
         let types = vec![vectors.of(builder.element_type(element))?; cells.len()];
         self.starting(builder, tile, output, &types, |builder, operand| {
-            let mut loads = Loads::default();
-            let load = |position| {
+            let (mut loads, mut starts) = (Loads::default(), Vec::new());
+            for position in cells {
                 let loaded = self.load(builder, tile, operand, position, &mut loads)?;
-                self.vectors(builder).vector(loaded)
-            };
-            cells.iter().map(load).collect()
+                starts.push(self.vectors(builder).vector(loaded)?);
+            }
+            Ok(starts)
         })
     }
 
@@ -143,17 +162,36 @@ impl<'f> Kernel<'_, 'f> {
         &self,
         builder: &Builder<'f>,
         tile: &Tile<'f>,
-        output: usize,
+        output: OperandId,
         types: &[TypeRef<'f>],
-        load: impl Fn(&Builder<'f>, usize) -> Values<'f>,
+        load: impl Fn(&Builder<'f>, OperandId) -> Values<'f>,
     ) -> Values<'f> {
-        let (start, own) = (self.nest.starts[output], self.nest.outputs().start + output);
-        match tile.resumes.filter(|_| start != own) {
-            Some(resumes) => builder.if_else(resumes, types, |builder, resumes| {
-                load(builder, if resumes { own } else { start })
-            }),
-            None => load(builder, start),
+        let start = self.nest.operands[output].start;
+        match tile.resumes {
+            Some(resumes) if start != output => {
+                builder.if_else(resumes, types, |builder, resumes| {
+                    load(builder, if resumes { output } else { start })
+                })
+            }
+            _ => load(builder, start),
         }
+    }
+
+    /// Each of `cells` that the tile has, at each unrolled point of the reductions, with its number.
+    fn points(&self, tile: &Tile<'f>, cells: &[Position]) -> (Vec<usize>, Vec<Position>) {
+        let (vector, mut unrolled) = (self.schedule.vector, self.schedule.reduced.clone());
+        unrolled.retain(|&index| index != vector);
+        let (mut numbers, mut points) = (Vec::new(), Vec::new());
+        for depth in tile.positions(&unrolled) {
+            for (number, cell) in cells.iter().enumerate() {
+                // The tail of a reduction across lanes has fewer vectors than there are accumulators.
+                if cell[vector] < tile.counts[vector] {
+                    numbers.push(number);
+                    points.push(cell.keys().map(|each| cell[each] + depth[each]).collect());
+                }
+            }
+        }
+        (numbers, points)
     }
 
     /// Runs the body once for each cell, at each unrolled point of the reductions. Returns the next
@@ -166,137 +204,69 @@ impl<'f> Kernel<'_, 'f> {
         carried: &[Value<'f>],
     ) -> Values<'f> {
         let (nest, vector, vectors) = (self.nest, self.schedule.vector, self.vectors(builder));
-        let (mut shared, mut loads, mut indices) =
-            (Shared::default(), Loads::default(), FxHashMap::default());
-        let (mut next, accumulated) = (carried.to_vec(), self.accumulated());
-        let mut stored = vec![Vec::new(); nest.starts.len()];
-        let unrolled: Vec<_> = self
-            .schedule
-            .reduced
-            .iter()
-            .copied()
-            .filter(|&index| index != vector)
-            .collect();
-        // The tail of a reduction across lanes has fewer vectors than there are accumulators.
-        let inside = || {
-            cells
-                .iter()
-                .enumerate()
-                .filter(|(_, position)| position[vector] < tile.counts[vector])
-        };
-        let points: Vec<(usize, Position)> = positions(tile, &unrolled)
-            .iter()
-            .flat_map(|depth| {
-                inside().map(move |(cell, position)| {
-                    (
-                        cell,
-                        position
-                            .iter()
-                            .zip(depth)
-                            .map(|(left, right)| left + right)
-                            .collect(),
-                    )
-                })
-            })
-            .collect();
-        for input in nest.used_inputs() {
-            self.prefetch(
-                builder,
-                tile,
-                input,
-                &points
-                    .iter()
-                    .map(|(_, position)| position.clone())
-                    .collect::<Vec<_>>(),
-            )?;
+        let (mut shared, mut loads) = (Shared::default(), Loads::default());
+        let (mut next, accumulated) = (carried.to_vec(), Vec::from_iter(nest.accumulated()));
+        let mut stored: PerOperand<_> = ti_vec![Vec::new(); nest.operands.len()];
+        let (body, mut counters) = (self.member.generic.body, FxHashMap::default());
+        let (numbers, points) = self.points(tile, cells);
+        for input in nest.inputs() {
+            self.prefetch(builder, tile, input, &points)?;
         }
-        for (cell, position) in points {
+        for (number, position) in numbers.into_iter().zip(points) {
             let slot = |output| {
-                accumulated
-                    .iter()
-                    .position(|&each| each == output)
-                    .map(|place| place * cells.len() + cell)
+                let place = accumulated.iter().position(|&each| each == output)?;
+                Some(place * cells.len() + number)
             };
-            let mut values = FxHashMap::default();
-            for (operand, argument) in nest
-                .generic
-                .body
-                .arguments()
-                .enumerate()
-                .filter(|(_, argument)| !argument.is_unused())
-            {
-                let output = operand.checked_sub(nest.outputs().start);
-                let value = match output.and_then(slot) {
-                    Some(slot) => Lanes::Varying(next[slot]),
-                    None => self.load(
-                        builder,
-                        tile,
-                        output.map_or(operand, |output| nest.starts[output]),
-                        &position,
-                        &mut loads,
-                    )?,
-                };
-                values.insert(argument, value);
+            let (mut values, mut indices) = (FxHashMap::default(), FxHashMap::default());
+            for (operand, argument) in nest.operands.keys().zip(body.arguments()) {
+                if let Some(slot) = slot(operand) {
+                    values.insert(argument, Lanes::Varying(next[slot]));
+                } else if !argument.is_unused() {
+                    let start = nest.operands[operand].start;
+                    let loaded = self.load(builder, tile, start, &position, &mut loads)?;
+                    values.insert(argument, loaded);
+                }
             }
-            let mut index = |index: usize| -> Result<_> {
-                let value = match indices.get(&(index, position[index])) {
-                    Some(&value) => value,
-                    None => self.scalar(
-                        builder,
-                        tile,
-                        &(Quantity::index(index)
-                            + nest.shifts[index].clone()
-                            + self.distance(&position, index).into()),
-                    )?,
+            for &index in &nest.body.counted {
+                let value = match counters.entry((index, position[index])) {
+                    Entry::Occupied(known) => *known.get(),
+                    Entry::Vacant(new) => {
+                        let count = self.index_at(index, &position) + nest.shifts[index].clone();
+                        *new.insert(self.scalar(builder, tile, &count)?)
+                    }
                 };
-                indices.insert((index, position[index]), value);
-                Ok(if index == vector {
-                    Lanes::Consecutive(value)
+                if index == vector {
+                    indices.insert(index, Lanes::Consecutive(value));
                 } else {
-                    Lanes::Uniform(value)
-                })
-            };
-            let counted = nest.ops.iter().filter_map(|op| op.loop_index());
-            let indices = counted
-                .map(|counted| Ok((counted, index(counted)?)))
-                .collect::<Result<_>>()?;
+                    indices.insert(index, Lanes::Uniform(value));
+                }
+            }
             let tail = self.tail_at(tile, &position).map(|tail| tail.mask);
-            let yields = Cell {
+            let mut cell = Cell {
                 kernel: self,
                 vectors,
                 indices,
                 tail,
                 values,
                 shared: &mut shared,
-            }
-            .run(nest.generic.body, None)?;
-            for (output, mut value) in yields.into_iter().enumerate() {
+            };
+            for (output, mut value) in nest.outputs().zip(cell.run(body, None)?) {
                 let Some(slot) = slot(output) else {
                     stored[output].push((position.clone(), value));
                     continue;
                 };
-                if let Some(tail) = tail.filter(|_| nest.loops[vector].reduces) {
-                    value =
-                        vectors.select(Lanes::Varying(tail), value, Lanes::Varying(next[slot]))?;
+                if let Some(tail) = tail
+                    && nest.loops[vector].reduces
+                {
+                    let before = Lanes::Varying(next[slot]);
+                    value = vectors.select(Lanes::Varying(tail), value, before)?;
                 }
                 next[slot] = vectors.vector(value)?;
             }
         }
-        for (output, cells) in nest.outputs().zip(&stored) {
-            self.store(builder, tile, output, cells)?;
+        for output in nest.outputs() {
+            self.store(builder, tile, output, &stored[output])?;
         }
         Ok(next)
     }
-}
-
-/// Every cell of `tile` along the loops `indices`, the last of which changes fastest.
-pub fn positions(tile: &Tile, indices: &[usize]) -> Vec<Position> {
-    let along = |positions: Vec<Position>, &index: &usize| {
-        let moved = |position: Position| {
-            (0..tile.counts[index])
-                .map(move |step| [&position[..index], &[step], &position[index + 1..]].concat())
-        };
-        positions.into_iter().flat_map(moved).collect()
-    };
-    indices.iter().fold(vec![vec![0; tile.counts.len()]], along)
 }

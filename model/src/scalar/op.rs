@@ -236,6 +236,11 @@ impl ScalarOp {
         }
     }
 
+    /// Whether it is of the `math` dialect, whose ops are functions rather than operators.
+    pub fn is_math(self) -> bool {
+        self.name().starts_with("math.")
+    }
+
     /// Roughly how many instructions it takes.
     pub fn cost(self) -> usize {
         self.row().cost

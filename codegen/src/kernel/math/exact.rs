@@ -17,10 +17,10 @@ impl<'f> Real<'_, 'f> {
                 product = self.multiply(product, square)?;
             }
         }
-        match exponent < 0 {
-            true => self.divide(1.0, product),
-            false => Ok(product),
+        if exponent < 0 {
+            return self.divide(1.0, product);
         }
+        Ok(product)
     }
 
     /// The maximum or minimum of `x` and a constant.

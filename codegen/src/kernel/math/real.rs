@@ -1,7 +1,7 @@
 //! Arithmetic on floats of one type, and on their bits.
 
-use crate::Target;
 use crate::kernel::lanes::any_lane;
+use crate::target::Target;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::plan::FloatPredicate;
 use opsmith_builder::model::{Constant, Element, ScalarOp};
@@ -81,28 +81,28 @@ impl<'a, 'f> Real<'a, 'f> {
         self.float(self.builder.apply_with(ScalarOp::ShlI, bits, shift)?)
     }
 
-    fn binary(&self, name: &str, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
+    fn binary(&self, name: ScalarOp, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
         self.builder.apply(name, &[a.value(self)?, b.value(self)?])
     }
 
     pub fn add(&self, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
-        self.binary("arith.addf", a, b)
+        self.binary(ScalarOp::AddF, a, b)
     }
 
     pub fn subtract(&self, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
-        self.binary("arith.subf", a, b)
+        self.binary(ScalarOp::SubF, a, b)
     }
 
     pub fn multiply(&self, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
-        self.binary("arith.mulf", a, b)
+        self.binary(ScalarOp::MulF, a, b)
     }
 
     pub fn divide(&self, a: impl Term<'f>, b: impl Term<'f>) -> Result<Value<'f>> {
-        self.binary("arith.divf", a, b)
+        self.binary(ScalarOp::DivF, a, b)
     }
 
     pub fn with_sign(&self, size: Value<'f>, sign: Value<'f>) -> Result<Value<'f>> {
-        self.binary("math.copysign", size, sign)
+        self.binary(ScalarOp::CopySign, size, sign)
     }
 
     pub fn size(&self, x: Value<'f>) -> Result<Value<'f>> {

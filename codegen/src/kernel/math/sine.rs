@@ -20,11 +20,11 @@ const REACH: f64 = 2_097_152.0;
 
 impl<'f> Real<'_, 'f> {
     pub fn sin(&self, x: Value<'f>) -> Result<Value<'f>> {
-        self.or_far("math.sin", x, self.wave(x, 0.0)?)
+        self.or_far(ScalarOp::Sin, x, self.wave(x, 0.0)?)
     }
 
     pub fn cos(&self, x: Value<'f>) -> Result<Value<'f>> {
-        self.or_far("math.cos", x, self.wave(x, 0.5)?)
+        self.or_far(ScalarOp::Cos, x, self.wave(x, 0.5)?)
     }
 
     /// `sin(x + phase * pi)`
@@ -42,7 +42,7 @@ impl<'f> Real<'_, 'f> {
     }
 
     /// `near`, or the op `name` by libm in the rare lanes where `x` is out of reach.
-    fn or_far(&self, name: &str, x: Value<'f>, near: Value<'f>) -> Result<Value<'f>> {
+    fn or_far(&self, name: ScalarOp, x: Value<'f>, near: Value<'f>) -> Result<Value<'f>> {
         self.unless_far(x, REACH, |real, is_far| match is_far {
             Some(is_far) => real.builder.apply(
                 ScalarOp::Select,

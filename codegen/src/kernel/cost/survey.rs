@@ -1,0 +1,320 @@
+//! What each choice of vector loop would cost, and the register tile and packing that suit it.
+
+use super::{LoopId, Nest, OperandId, PerLoop};
+use std::cmp::Reverse;
+use typed_index_collections::ti_vec;
+
+/// How many loads of consecutive elements it costs to gather a vector, and to transpose one.
+const GATHER_COST: f64 = 24.0;
+const TRANSPOSE_COST: f64 = 3.0;
+
+/// The greatest step at which it pays to load everything between the lanes and pick them out.
+pub const MOST_PICKED_STEP: i128 = 4;
+
+/// What it costs to combine the lanes of one accumulator.
+const HORIZONTAL_COST: f64 = 10.0;
+
+/// A dynamic extent may be short, and seldom fills its last vector.
+const DYNAMIC_WASTE: f64 = 1.125;
+
+const SPARE_REGISTERS: usize = 4;
+
+/// A tile's code is unrolled, so its size is bounded.
+const TILE_INSTRUCTIONS: usize = 160;
+
+/// A tile that transposes has a row for each lane, so only a short body can have one.
+const LONGEST_TRANSPOSING_BODY: usize = 40;
+
+/// An operand this small stays in the first-level cache as it is.
+pub const RESIDENT_BYTES: f64 = 16.0 * 1024.0;
+
+/// A matrix of this size is not in the first caches.
+const LARGE_BYTES: f64 = 256.0 * 1024.0;
+
+/// A window this short is unrolled.
+const SHORT_LOOP: f64 = 4.0;
+
+/// The vector registers of a CPU.
+#[derive(Clone, Copy)]
+pub struct Registers {
+    pub count: usize,
+    pub bytes: usize,
+}
+
+pub struct Survey<'a> {
+    nest: &'a Nest,
+    registers: usize,
+    /// The bytes that each lane needs.
+    pub widest: usize,
+    pub lanes: usize,
+    /// Outermost first.
+    pub parallel: Vec<LoopId>,
+    pub reduced: Vec<LoopId>,
+}
+
+/// The most rows in a tile, up to `most`. Tiles of equal size leave no thin remainder.
+fn even(extent: f64, most: usize) -> usize {
+    let (extent, most) = (extent.ceil() as usize, most.max(1));
+    if extent > 8 * most {
+        most
+    } else {
+        extent.div_ceil(extent.div_ceil(most))
+    }
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(nest: &'a Nest, registers: Registers) -> Self {
+        let bytes = |operand: OperandId| nest.operands[operand].element.bytes();
+        let narrowest = if nest.body.has_floats { 4 } else { 2 };
+        let widest = nest.used().map(bytes).fold(narrowest, usize::max);
+        let (reduced, mut parallel): (Vec<_>, Vec<_>) =
+            nest.active().partition(|&index| nest.loops[index].reduces);
+        parallel.sort_by_key(|&index| {
+            let step = nest.step(nest.first_output(), index);
+            Reverse(step.map(|step| nest.estimate(&step).abs() as u64))
+        });
+        Self {
+            nest,
+            registers: registers.count,
+            widest,
+            lanes: registers.bytes / widest,
+            parallel,
+            reduced,
+        }
+    }
+
+    /// Picks the loop that fills the lanes. If it is a reduction, it becomes the innermost.
+    pub fn choose_vector(&mut self) -> LoopId {
+        let mut candidates = Vec::from_iter(self.parallel.iter().rev());
+        if self.nest.is_reorderable() {
+            candidates.extend(self.reduced.iter().rev());
+        }
+        let costs = candidates.iter().map(|&&index| (index, self.cost(index)));
+        let Some((vector, _)) = costs.min_by(|left, right| left.1.total_cmp(&right.1)) else {
+            let spare = self.nest.loops.last_key().expect("there is a spare loop");
+            (self.lanes, self.parallel) = (1, vec![spare]);
+            return spare;
+        };
+        self.reduced.sort_by_key(|&index| index == vector);
+        vector
+    }
+
+    pub fn is_gathered(&self, operand: OperandId, vector: LoopId) -> bool {
+        !matches!(self.nest.static_step(operand, vector), Some(0 | 1))
+    }
+
+    /// The longest loop along which an operand's elements are consecutive.
+    pub fn unit_loop(&self, operand: OperandId) -> Option<LoopId> {
+        let is_unit = |&index: &_| self.nest.static_step(operand, index) == Some(1);
+        let loops = self.nest.active().filter(is_unit);
+        loops.max_by_key(|&index| self.nest.trips(index) as u64)
+    }
+
+    /// The loop along which a tile would take rows of a gathered operand, to transpose them.
+    fn transposing_loop(&self, operand: OperandId, vector: LoopId) -> Option<LoopId> {
+        let is_worthwhile = self.is_gathered(operand, vector)
+            && self.nest.step(operand, vector).is_some()
+            && self.parallel.contains(&vector)
+            && self.nest.body.cost <= LONGEST_TRANSPOSING_BODY;
+        // Only the last reduction can be unrolled without changing their order.
+        self.unit_loop(operand).filter(|index| {
+            is_worthwhile
+                && self.nest.trips(*index) > SHORT_LOOP
+                && (self.parallel.contains(index) || self.reduced.last() == Some(index))
+        })
+    }
+
+    /// How many points of the parallel loops read each element of an input.
+    fn reuse(&self, input: OperandId) -> f64 {
+        let (nest, parallel) = (self.nest, self.parallel.iter().copied());
+        nest.volume(parallel.filter(|&index| !nest.depends(input, index)))
+    }
+
+    /// How many points share one load or store of an operand, which stays out of the reductions.
+    fn sharing(&self, operand: OperandId) -> f64 {
+        let (nest, reduced) = (self.nest, self.reduced.iter().rev().copied());
+        nest.volume(reduced.take_while(|&index| !nest.depends(operand, index)))
+    }
+
+    pub fn can_pack(&self, operand: OperandId, vector: LoopId) -> bool {
+        let nest = self.nest;
+        !nest.is_output(operand)
+            && nest
+                .active()
+                .all(|index| nest.step(operand, index).is_some())
+            && nest.reductions().any(|index| nest.depends(operand, index))
+            && self.parallel.contains(&vector)
+            && nest.depends(operand, vector)
+            && self.reuse(operand) > 1.0
+    }
+
+    /// Whether a copy of an input is worth making, for tiles of `height` rows that are `width` long.
+    pub fn repays_packing(
+        &self,
+        input: OperandId,
+        vector: LoopId,
+        width: usize,
+        height: usize,
+    ) -> bool {
+        let nest = self.nest;
+        let mut loops = [&self.reduced[..], &[vector]].concat();
+        loops.retain(|&index| nest.depends(input, index));
+        let reach = |&index: &LoopId| {
+            let step = nest.step(input, index);
+            step.map_or(1.0, |step| nest.estimate(&step).abs()) * (nest.trips(index) - 1.0)
+        };
+        // How many elements lie from the first that those loops read to the last, and how many they read.
+        let span = 1.0 + loops.iter().map(reach).sum::<f64>();
+        let volume = nest.volume(loops);
+        let is_scattered = span > volume.min(2.0 * volume * width as f64 / nest.trips(vector));
+        let is_resident = self.widest as f64 * span <= RESIDENT_BYTES;
+        let tiles = self.reuse(input) / height as f64;
+        self.is_gathered(input, vector) || tiles >= 4.0 && !is_resident && is_scattered
+    }
+
+    /// Whether tiles of `width` would cut a large input into strips, which the CPU reads far more slowly than rows.
+    pub fn has_long_rows(&self, vector: LoopId, width: usize) -> bool {
+        let (nest, &[reduced]) = (self.nest, &self.reduced[..]) else {
+            return false;
+        };
+        let is_large = |input: OperandId| {
+            let bytes = nest.operands[input].element.bytes() as f64;
+            nest.static_step(input, vector) == Some(1)
+                && nest.depends(input, reduced)
+                && nest.volume([vector, reduced]) * bytes >= LARGE_BYTES
+        };
+        self.parallel.contains(&vector)
+            && nest.trips(vector) >= 2.0 * width as f64
+            && nest.inputs().any(is_large)
+    }
+
+    /// Whether what one batch reads of an input is more than the cache keeps.
+    pub fn outgrows_cache(&self, input: OperandId) -> bool {
+        let nest = self.nest;
+        let is_batch = |index| {
+            self.parallel.contains(&index) && nest.inputs().all(|each| nest.depends(each, index))
+        };
+        let trips = |index| {
+            if is_batch(index) {
+                1.0
+            } else {
+                nest.trips(index)
+            }
+        };
+        nest.bytes_in(input, trips) >= LARGE_BYTES
+    }
+
+    /// What it costs to load or store one vector of an operand whose lanes are not consecutive.
+    fn gathering_cost(&self, operand: OperandId, vector: LoopId) -> f64 {
+        let (nest, is_output) = (self.nest, self.nest.is_output(operand));
+        let step = nest.static_step(operand, vector);
+        match (self.transposing_loop(operand, vector), step) {
+            (_, Some(step @ 2..=MOST_PICKED_STEP)) if !is_output => step as f64 / 2.0,
+            // The rows of an accumulating tile are too few to fill a transposition.
+            (Some(_), _) if self.sharing(operand) > 1.0 => GATHER_COST / 2.0,
+            (Some(across), _) => TRANSPOSE_COST * (self.lanes as f64 / nest.trips(across)).max(1.0),
+            (None, _) => GATHER_COST * if is_output { 3.0 } else { 1.0 },
+        }
+    }
+
+    /// The cost of each useful lane, if the loop `vector` fills them.
+    fn cost(&self, vector: LoopId) -> f64 {
+        let (nest, lanes, trips) = (self.nest, self.lanes as f64, self.nest.trips(vector));
+        let extent = nest.in_whole_block(&nest.extent(vector));
+        let mut vectors = (trips / lanes).ceil();
+        if extent.as_constant().is_none() {
+            vectors *= DYNAMIC_WASTE;
+        }
+        let mut cost = ((nest.body.cost as f64 - 1.0) / 2.0).max(1.0);
+        for operand in nest.used().filter(|&each| self.is_gathered(each, vector)) {
+            let uses = if self.can_pack(operand, vector) {
+                self.reuse(operand)
+            } else {
+                self.sharing(operand)
+            };
+            cost += self.gathering_cost(operand, vector) / uses;
+        }
+        if self.reduced.contains(&vector) {
+            let steps = nest.volume(self.reduced.iter().copied()) / trips * vectors;
+            // A dot product loads about twice as much for each result as an outer product does.
+            cost += 0.2 + nest.accumulated().count() as f64 * HORIZONTAL_COST / steps;
+        }
+        cost * vectors * lanes / trips
+    }
+
+    /// The parallel loops along which some vector that is loaded stays the same, the best first.
+    fn row_loops(&self, vector: LoopId) -> Vec<LoopId> {
+        let nest = self.nest;
+        let saved = |index| {
+            let is_saved = |&input: &_| nest.depends(input, vector) && !nest.depends(input, index);
+            nest.inputs().filter(is_saved).count()
+        };
+        let mut rows = Vec::from_iter(self.parallel.iter().rev().copied());
+        rows.retain(|&index| saved(index) > 0 && !self.reduced.is_empty());
+        rows.sort_by_key(|&index| Reverse((saved(index), nest.trips(index).min(8.0) as usize)));
+        rows.truncate(if self.reduced.contains(&vector) { 2 } else { 1 });
+        rows
+    }
+
+    /// How many cells the registers and the size of the code allow a tile.
+    fn most_cells(&self) -> usize {
+        let (registers, body) = (self.registers, &self.nest.body);
+        // A multiply-add needs no register of its own, but a longer body does.
+        let is_multiply_add = body.cost <= 3 && body.multiplies;
+        let spare = if is_multiply_add { 1 } else { SPARE_REGISTERS };
+        let free = (registers * 3 / 4).min(registers - registers / 8 - spare);
+        let accumulators = self.nest.accumulated().count().max(1);
+        (free / accumulators)
+            .min(TILE_INSTRUCTIONS / body.cost)
+            .max(1)
+    }
+
+    /// How many cells a tile has along each loop.
+    pub fn tile(&self, vector: LoopId) -> PerLoop<usize> {
+        let nest = self.nest;
+        let mut counts: PerLoop<_> = ti_vec![1; nest.loops.len()];
+        let across = nest
+            .used()
+            .filter(|&operand| self.sharing(operand) <= 1.0 && !self.can_pack(operand, vector))
+            .find_map(|operand| self.transposing_loop(operand, vector));
+        if let Some(across) = across {
+            counts[across] = self.lanes;
+            return counts;
+        }
+        let mut left = self.most_cells();
+        let (rows, is_across) = (self.row_loops(vector), self.reduced.contains(&vector));
+        let most = match rows.len() {
+            0 if self.reduced.is_empty() || is_across => left.min(4),
+            0 => left.min(8),
+            1 if is_across => left.min(2),
+            1 => left.isqrt().min(self.registers / 8),
+            _ => 1,
+        };
+        counts[vector] = even(nest.trips(vector) / self.lanes as f64, most);
+        left /= counts[vector];
+        for row in rows {
+            counts[row] = even(nest.trips(row), left.min(if is_across { 4 } else { 12 }));
+            left /= counts[row];
+        }
+        if !is_across {
+            self.unroll_windows(&mut counts);
+        }
+        counts
+    }
+
+    /// Gives a tile all of the innermost reductions, as long as they are short.
+    fn unroll_windows(&self, counts: &mut PerLoop<usize>) {
+        let mut instructions = counts.iter().product::<usize>() * self.nest.body.cost;
+        for &index in self.reduced.iter().rev() {
+            let extent = self.nest.static_extent(index);
+            let Some(extent) = extent.filter(|&extent| extent as f64 <= SHORT_LOOP) else {
+                break;
+            };
+            instructions *= extent as usize;
+            if instructions > 2 * TILE_INSTRUCTIONS {
+                break;
+            }
+            counts[index] = extent as usize;
+        }
+    }
+}
