@@ -1,4 +1,4 @@
-//! When an output of a function still counts as the same.
+//! Floats may differ by rounding, so this decides when an output of a function still counts as the same.
 //!
 //! A pass may regroup sums and products, which changes where they overflow, what they absorb and
 //! the sign of their zeros. So how an output is made decides what it must keep at edges.
@@ -31,31 +31,26 @@ pub fn scale<'a>(samples: impl Iterator<Item = &'a Data> + Clone) -> Result<f64>
         Number::Float(float) => Some(float.norm()).filter(|size| size.is_normal()),
         Number::Integer(_) => None,
     };
-    let all = || {
-        samples
-            .clone()
-            .flat_map(|data| data.numbers())
-            .filter_map(size)
-    };
-    let mut sizes = memory::reserve(all().count())?;
-    sizes.extend(all());
+    let numbers = || samples.clone().flat_map(|data| data.numbers());
+    let mut sizes = memory::reserve(numbers().filter_map(size).count())?;
+    sizes.extend(numbers().filter_map(size));
+    if sizes.is_empty() {
+        return Ok(NOISE_SCALE);
+    }
     let middle = sizes.len() / 2;
-    let median =
-        (!sizes.is_empty()).then(|| *sizes.select_nth_unstable_by(middle, f64::total_cmp).1);
-    Ok(median.unwrap_or(NOISE_SCALE))
+    Ok(*sizes.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
 
 /// The scale that covers the step to `nudged`, which came of moving the inputs by `tolerance`.
 /// Rounding error then changes wholly, and a result that is truly small changes little.
 pub fn noise_scale(expected: &Data, nudged: &Data, tolerance: f64) -> f64 {
-    let steps = expected
-        .numbers()
-        .zip(nudged.numbers())
-        .map(|pair| match pair {
-            (Number::Float(expected), Number::Float(nudged)) => (expected - nudged).norm(),
-            _ => 0.0,
-        });
-    (MARGIN * steps.fold(0.0, f64::max) / tolerance).min(NOISE_SCALE)
+    let mut longest = 0f64;
+    for pair in expected.numbers().zip(nudged.numbers()) {
+        if let (Number::Float(expected), Number::Float(nudged)) = pair {
+            longest = longest.max((expected - nudged).norm());
+        }
+    }
+    (MARGIN * longest / tolerance).min(NOISE_SCALE)
 }
 
 /// What an output must do where either of its two values is infinite or NaN.
@@ -151,9 +146,8 @@ impl Agreement {
 
 /// `tolerance` for a sum of `terms`, if it suits one of `usual` terms.
 fn widened(tolerance: f64, terms: usize, usual: usize) -> f64 {
-    (tolerance * terms as f64 / usual as f64)
-        .min(WIDEST)
-        .max(tolerance)
+    let widened = tolerance * terms as f64 / usual as f64;
+    widened.min(WIDEST).max(tolerance)
 }
 
 /// Whether the step from `expected` to `nudged` is about as long as that to `found`, or longer.
@@ -163,15 +157,13 @@ pub fn explains(expected: Number, nudged: Number, found: Number) -> bool {
     else {
         return nudged != expected;
     };
-    match () {
-        () if expected.is_finite() != nudged.is_finite() => true,
-        // They are the two zeros.
-        () if expected == found => {
-            nudged.re.to_bits() != expected.re.to_bits()
-                || nudged.im.to_bits() != expected.im.to_bits()
-        }
-        () => {
-            expected.is_finite() && (found - expected).norm() <= MARGIN * (nudged - expected).norm()
-        }
+    if expected.is_finite() != nudged.is_finite() {
+        return true;
     }
+    if expected == found {
+        // They are the two zeros.
+        return nudged.re.to_bits() != expected.re.to_bits()
+            || nudged.im.to_bits() != expected.im.to_bits();
+    }
+    expected.is_finite() && (found - expected).norm() <= MARGIN * (nudged - expected).norm()
 }

@@ -1,4 +1,4 @@
-//! The values at which rewrites tend to go wrong.
+//! Rewrites tend to go wrong at a few values, which random inputs miss. This lists those edges.
 
 use crate::values::{Number, Sample};
 use opsmith_builder::model::{Constant, Element};
@@ -29,42 +29,43 @@ pub struct Edge {
 
 /// The edges of an argument whose integers have `bits` bits. The most telling come first.
 pub fn of(element: Element, bits: u32, constants: &[Constant]) -> Vec<Edge> {
-    let numbers = match element.part() {
-        part if part.is_float() => floats(part, constants),
-        _ => integers(bits, constants),
+    let numbers = if element.part().is_float() {
+        floats(element.part(), constants)
+    } else {
+        integers(bits, constants)
     };
     let mut seen = FxHashSet::default();
-    let edge = |(number, is_constant)| Edge {
-        number,
-        reach: reach(number, element),
-        is_constant,
-    };
-    let is_new = |&(number, _): &(Number, bool)| {
-        seen.insert(match number {
+    let mut edges = Vec::new();
+    for (number, is_constant) in numbers {
+        let pattern = match number {
             Number::Integer(integer) => integer as u64,
             Number::Float(float) => float.re.to_bits(),
-        })
-    };
-    numbers.into_iter().filter(is_new).map(edge).collect()
+        };
+        if seen.insert(pattern) {
+            edges.push(Edge {
+                number,
+                reach: reach(number, element),
+                is_constant,
+            });
+        }
+    }
+    edges
 }
 
 fn reach(number: Number, element: Element) -> Reach {
+    let spread = |float: f64| float.abs().max(float.abs().recip());
     let (size, small, large) = match number {
         Number::Integer(integer) => (integer.unsigned_abs() as f64, 8.0, 256.0),
         Number::Float(float) if float.re == 0.0 || !float.is_finite() => return Reach::Small,
-        Number::Float(float) => {
-            let large = if element == Element::F16 {
-                16.0
-            } else {
-                65536.0
-            };
-            (float.re.abs().max(float.re.abs().recip()), 2.0, large)
-        }
+        Number::Float(float) if element == Element::F16 => (spread(float.re), 2.0, 16.0),
+        Number::Float(float) => (spread(float.re), 2.0, 65536.0),
     };
-    match () {
-        () if size <= small => Reach::Small,
-        () if size <= large => Reach::Large,
-        () => Reach::Extreme,
+    if size <= small {
+        Reach::Small
+    } else if size <= large {
+        Reach::Large
+    } else {
+        Reach::Extreme
     }
 }
 
@@ -74,51 +75,35 @@ pub fn wrapped(integer: i64, bits: u32) -> i64 {
 }
 
 fn integers(bits: u32, constants: &[Constant]) -> Vec<(Number, bool)> {
-    let (least, width) = (-1i64 << (bits - 1), i64::from(bits));
+    let least = -1i64 << (bits - 1);
     let constants = constants.iter().map(|constant| match *constant {
         Constant::Integer(integer) => integer as i64,
         Constant::Float(float) => float as i64,
     });
     // A threshold often meets the argument after a step, as in `x + a <= b`.
-    let mut steps: Vec<_> = constants
-        .clone()
-        .filter(|constant| constant.unsigned_abs() > 1)
-        .collect();
+    let mut steps = Vec::from_iter(constants.clone());
+    steps.retain(|constant| constant.unsigned_abs() > 1);
     steps.dedup();
     steps.truncate(MOST_COMBINED);
-    let combined = steps.iter().enumerate().flat_map(|(position, &a)| {
-        steps[..position]
-            .iter()
-            .flat_map(move |&b| [a.wrapping_sub(b), a.wrapping_add(b)])
-    });
-    let around = |integer: i64| {
-        [
-            integer,
-            integer.wrapping_add(1),
-            integer.wrapping_sub(1),
-            integer.wrapping_neg(),
-        ]
-    };
+
+    let mut centres = vec![least, 0];
+    centres.extend(constants);
     // Where a product overflows, a shift is too long, or a narrower type ends.
-    let others = [
-        2,
-        least / 2,
-        1 << (bits / 2),
-        width,
-        1 << 7,
-        1 << 8,
-        1 << 15,
-        1 << 24,
-        1 << 32,
-    ];
-    let all = [least, 0]
-        .into_iter()
-        .chain(constants)
-        .chain(others)
-        .chain(combined)
-        .flat_map(around);
-    all.map(|integer| (Number::Integer(wrapped(integer, bits)), false))
-        .collect()
+    centres.extend([2, least / 2, 1 << (bits / 2), i64::from(bits)]);
+    centres.extend([1 << 7, 1 << 8, 1 << 15, 1 << 24, 1 << 32]);
+    for (position, &a) in steps.iter().enumerate() {
+        for &b in &steps[..position] {
+            centres.extend([a.wrapping_sub(b), a.wrapping_add(b)]);
+        }
+    }
+    let mut numbers = Vec::new();
+    for centre in centres {
+        let (above, below) = (centre.wrapping_add(1), centre.wrapping_sub(1));
+        for integer in [centre, above, below, centre.wrapping_neg()] {
+            numbers.push((Number::Integer(wrapped(integer, bits)), false));
+        }
+    }
+    numbers
 }
 
 fn floats(element: Element, constants: &[Constant]) -> Vec<(Number, bool)> {
@@ -133,7 +118,11 @@ fn floats(element: Element, constants: &[Constant]) -> Vec<(Number, bool)> {
     let (unit, least_normal) = (2f64.powi(1 - digits), 2f64.powi(1 - exponent));
     let greatest = (2.0 - unit) * 2f64.powi(exponent);
     let both_signs = |float: f64| [(rounded(float), false), (rounded(-float), false)];
-    let around = |constant: &Constant| {
+    let mut numbers = vec![(rounded(f64::NAN), false)];
+    for float in [f64::INFINITY, 0.0, greatest, 100.0] {
+        numbers.extend(both_signs(float));
+    }
+    for constant in constants {
         let float = match *constant {
             Constant::Integer(integer) => integer as f64,
             Constant::Float(float) => float,
@@ -141,29 +130,15 @@ fn floats(element: Element, constants: &[Constant]) -> Vec<(Number, bool)> {
         // The step is between 0.6 and 1.2 of the last place, so it rounds to the next float.
         let exact = rounded(float).real();
         let step = (exact.abs() * unit * 0.6).max(least_normal * unit);
-        let near = [exact + step, exact - step, -exact].map(|float| (rounded(float), false));
-        [(rounded(exact), true)].into_iter().chain(near)
-    };
-    let first = [f64::INFINITY, 0.0, greatest, 100.0]
-        .into_iter()
-        .flat_map(both_signs);
+        numbers.push((rounded(exact), true));
+        numbers.extend([exact + step, exact - step, -exact].map(|float| (rounded(float), false)));
+    }
     // Ties of rounding, and where sums absorb, squares overflow and numbers vanish.
-    let others = [
-        1.0,
-        0.5,
-        2.5,
-        12.0,
-        1e4,
-        2f64.powi(digits),
-        2f64.powi(exponent * 3 / 4),
-        2f64.powi(-exponent * 3 / 4),
-        least_normal,
-        least_normal * unit,
-    ];
-    [(rounded(f64::NAN), false)]
-        .into_iter()
-        .chain(first)
-        .chain(constants.iter().flat_map(around))
-        .chain(others.into_iter().flat_map(both_signs))
-        .collect()
+    let ordinary = [1.0, 0.5, 2.5, 12.0, 1e4];
+    let powers = [digits, exponent * 3 / 4, -exponent * 3 / 4].map(|power| 2f64.powi(power));
+    let least = [least_normal, least_normal * unit];
+    for float in ordinary.into_iter().chain(powers).chain(least) {
+        numbers.extend(both_signs(float));
+    }
+    numbers
 }

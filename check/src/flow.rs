@@ -1,8 +1,9 @@
-//! What each output of a function is made of, as far as that decides how exactly it must be kept.
+//! How exactly an output must be kept depends on the ops that make it, so this traces them.
 
 use opsmith_builder::ir::Block;
-use opsmith_builder::model::{Constant, ScalarOp};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Module, Op, Value};
+use opsmith_transforms::stock::ops::callee;
 use rustc_hash::FxHashMap;
 use std::collections::HashMap;
 
@@ -96,6 +97,13 @@ pub struct Summary {
     pub steering: Arguments,
 }
 
+impl Summary {
+    /// All that a call of the function does.
+    fn whole(&self) -> Flow {
+        self.results.iter().copied().fold(self.memory, Flow::join)
+    }
+}
+
 /// The summary of each function. Each comes after those that it calls.
 pub fn summaries(module: &Module) -> HashMap<String, Summary> {
     module.read(|body| {
@@ -110,21 +118,12 @@ pub fn summaries(module: &Module) -> HashMap<String, Summary> {
                 summaries.insert(name, Tracer::summarize(function, &summaries));
             } else if let Some(function) = unseen.remove(&name) {
                 pending.push((name, Some(function)));
-                pending.extend(
-                    function
-                        .walk()
-                        .into_iter()
-                        .filter_map(callee)
-                        .map(|name| (name, None)),
-                );
+                let callees = function.walk().into_iter().filter_map(callee);
+                pending.extend(callees.map(|name| (name.into_owned(), None)));
             }
         }
         summaries
     })
-}
-
-fn callee(op: Op) -> Option<String> {
-    Some(op.attribute("callee")?.as_text()?.into_owned())
 }
 
 struct Tracer<'a, 'f> {
@@ -135,45 +134,34 @@ struct Tracer<'a, 'f> {
 
 impl<'a, 'f> Tracer<'a, 'f> {
     fn summarize(function: Op<'f>, callees: &'a HashMap<String, Summary>) -> Summary {
-        let argument = |value: Value<'f>| {
-            let arguments = Arguments::only(value.position());
-            (
-                value,
-                Flow {
-                    arguments,
-                    ..Flow::default()
-                },
-            )
-        };
         let mut tracer = Self {
             callees,
-            flows: function
-                .body(0)
-                .into_iter()
-                .flat_map(Block::arguments)
-                .map(argument)
-                .collect(),
+            flows: FxHashMap::default(),
             summary: Summary::default(),
         };
-        // A branch carries its values as if through memory.
+        for argument in function.body(0).into_iter().flat_map(Block::arguments) {
+            let flow = tracer.flows.entry(argument).or_default();
+            flow.arguments = Arguments::only(argument.position());
+        }
         for block in function.blocks() {
+            // A branch carries its values as if through memory.
+            let memory = tracer.summary.memory;
             for argument in block.arguments() {
-                tracer
-                    .flows
-                    .entry(argument)
-                    .or_insert(tracer.summary.memory);
+                tracer.flows.entry(argument).or_insert(memory);
             }
-            block.ops().for_each(|op| _ = tracer.visit(op));
+            for op in block.ops() {
+                tracer.visit(op);
+            }
         }
         tracer.summary
     }
 
     fn flow(&self, value: Value<'f>) -> Flow {
         let own = self.flows.get(&value).copied().unwrap_or_default();
-        match value.type_ref().is_memref() {
-            true => own.join(self.summary.memory),
-            false => own,
+        if value.type_ref().is_memref() {
+            return own.join(self.summary.memory);
         }
+        own
     }
 
     fn joined(&self, values: impl IntoIterator<Item = Value<'f>>) -> Flow {
@@ -186,30 +174,24 @@ impl<'a, 'f> Tracer<'a, 'f> {
         if op.name().ends_with(".dim") {
             return Flow::default();
         }
-        let (operands, callee) = (
-            op.operands(),
-            callee(op).and_then(|name| self.callees.get(&name)),
-        );
+        let operands = op.operands();
+        let callee = callee(op).and_then(|name| self.callees.get(&*name));
         self.summary.steering.0 |= self.steering(op, callee).0;
         let flows = Vec::from_iter(operands.iter().map(|&value| self.flow(value)));
         let mut flow = flows.iter().copied().fold(Flow::default(), Flow::plus);
         for block in op.blocks() {
             self.enter(op, block);
-            let last = block
-                .ops()
-                .fold(Flow::default(), |_, inner| self.visit(inner));
+            let mut last = Flow::default();
+            for inner in block.ops() {
+                last = self.visit(inner);
+            }
             flow = flow.join(last);
         }
-        flow = flow.then(callee.map_or_else(
-            || work_of(op, &flows),
-            |callee| {
-                callee
-                    .results
-                    .iter()
-                    .copied()
-                    .fold(callee.memory, Flow::join)
-            },
-        ));
+        let work = match callee {
+            Some(callee) => callee.whole(),
+            None => work_of(op, &flows),
+        };
+        flow = flow.then(work);
         let has_memref = operands.iter().any(|value| value.type_ref().is_memref());
         if has_memref && !op.name().ends_with(".load") || op.successors().next().is_some() {
             self.summary.memory = self.summary.memory.join(flow);
@@ -252,7 +234,7 @@ impl<'a, 'f> Tracer<'a, 'f> {
             "tensor.reshape" => position == 1,
             "affine.for" | "affine.parallel" | "scf.forall" | "scf.parallel" | "memref.alloc"
             | "memref.alloca" | "tensor.empty" | "tensor.generate" | "tensor.pad"
-            | "tensor.splat" => value.element() == Some(opsmith_builder::model::Element::Index),
+            | "tensor.splat" => value.element() == Some(Element::Index),
             _ => callee.is_some_and(|callee| callee.steering.has(position)),
         };
         match op.name() {
@@ -268,11 +250,12 @@ impl<'a, 'f> Tracer<'a, 'f> {
 
 /// What `op` itself adds to the flows of its `operands`.
 fn work_of(op: Op, operands: &[Flow]) -> Flow {
-    let steps = match op.name() {
-        "arith.addf" | "arith.subf" | "arith.mulf" | "arith.divf" | "complex.add"
-        | "complex.sub" => 1,
-        "math.fma" | "complex.mul" | "complex.div" => 2,
-        _ => 0,
+    use ScalarOp::{AddF, ComplexAdd, ComplexDiv, ComplexMul, ComplexSub, DivF, Fma, MulF, SubF};
+    let (steps, adds) = match op.scalar() {
+        Some(AddF | SubF | ComplexAdd | ComplexSub) => (1, true),
+        Some(MulF | DivF) => (1, false),
+        Some(Fma | ComplexMul | ComplexDiv) => (2, false),
+        _ => (0, false),
     };
     let has_flags = |name| {
         op.attribute(name)
@@ -280,19 +263,12 @@ fn work_of(op: Op, operands: &[Flow]) -> Flow {
     };
     // These show no body, and may hold a sum.
     let is_opaque = op.name() == "linalg.softmax" || op.name().starts_with("tosa.");
-    let is_sum = steps > 0
-        && op
-            .operands()
-            .into_iter()
-            .any(|operand| accumulates(op, operand));
+    let is_sum = steps > 0 && op.operands().iter().any(|&each| accumulates(op, each));
     let has_promises = has_flags("fastmath") || has_flags("overflowFlags");
-    let adds = steps > 0 && (op.name().contains(".add") || op.name().contains(".sub"));
+    let constant = op.attribute("value").and_then(|value| value.as_constant());
     let is_zero = match op.name() {
         "linalg.fill" | "linalg.broadcast" | "tensor.splat" => operands[0].is_zero,
-        _ => {
-            op.attribute("value").and_then(|value| value.as_constant())
-                == Some(Constant::Float(0.0))
-        }
+        _ => constant == Some(Constant::Float(0.0)),
     };
     Flow {
         arguments: Arguments::default(),
@@ -310,11 +286,8 @@ fn work_of(op: Op, operands: &[Flow]) -> Flow {
 /// How many times more elements the op around `step` reads than it writes. It is at least one.
 fn terms(step: Op) -> usize {
     let count = |value: Value| {
-        value
-            .shape()
-            .into_iter()
-            .flatten()
-            .fold(1, usize::saturating_mul)
+        let sizes = value.shape().into_iter().flatten();
+        sizes.fold(1, usize::saturating_mul)
     };
     let counts = Vec::from_iter(step.parent().into_iter().flat_map(Op::operands).map(count));
     let ends = counts.iter().max().zip(counts.last());
@@ -325,31 +298,21 @@ fn terms(step: Op) -> usize {
 /// Whether `operand` may be what `op` gave in an earlier round of a loop.
 fn accumulates<'f>(op: Op<'f>, operand: Value<'f>) -> bool {
     let Some(source) = operand.definition() else {
-        return operand
-            .block()
-            .is_some_and(|block| is_carried(block, operand.position()));
+        let block = operand.block();
+        return block.is_some_and(|block| is_carried(block, operand.position()));
     };
-    match source.name() {
-        "arith.extf" => accumulates(op, source.operands()[0]),
-        "memref.load" | "affine.load" | "tensor.extract" => {
-            let place = source.operands();
-            let is_stored_back = op
-                .results()
-                .flat_map(Value::uses)
-                .any(|(user, _)| user.operand(1) == Some(place[0]));
-            let loops = op
-                .ancestors()
-                .filter(|op| op.name().ends_with(".for"))
-                .count();
-            is_stored_back
-                && loops
-                    > place[1..]
-                        .iter()
-                        .filter(|index| index.definition().is_none())
-                        .count()
-        }
-        _ => false,
+    if source.scalar() == Some(ScalarOp::ExtF) {
+        return accumulates(op, source.operands()[0]);
     }
+    if !["memref.load", "affine.load", "tensor.extract"].contains(&source.name()) {
+        return false;
+    }
+    let place = source.operands();
+    let mut uses = op.results().flat_map(Value::uses);
+    let is_stored_back = uses.any(|(user, _)| user.operand(1) == Some(place[0]));
+    let loops = op.ancestors().filter(|op| op.name().ends_with(".for"));
+    let counters = place[1..].iter().filter(|at| at.definition().is_none());
+    is_stored_back && loops.count() > counters.count()
 }
 
 fn is_carried(block: Block, position: usize) -> bool {

@@ -1,4 +1,5 @@
-//! Makes up inputs that a module is likely to accept, and that tell wrong rewrites from right ones.
+//! A module comes without inputs. This makes up some that it is likely to accept, and that tell wrong
+//! rewrites from right ones.
 
 use crate::edges::{self, Edge, Reach};
 use crate::flow::Arguments;
@@ -53,34 +54,24 @@ impl Inputs<'_> {
     /// Plants edges up to `limit`.
     pub fn planter(&self, limit: Reach, random: Rng) -> Planter {
         let constants = [&self.own.constants[..], &self.survey.shared.constants].concat();
-        let edges = |(position, parameter): (usize, &Parameter)| {
+        let mut all = Vec::new();
+        for (position, parameter) in self.signature.arguments.iter().enumerate() {
             let mut edges = edges::of(parameter.r#type.element, self.bits(position), &constants);
-            edges.retain(|edge| match self.steering.has(position) {
-                true => is_safe_count(edge, parameter),
-                false => edge.reach <= limit,
-            });
-            edges
-        };
-        Planter::new(
-            self.signature
-                .arguments
-                .iter()
-                .enumerate()
-                .map(edges)
-                .collect(),
-            random,
-        )
+            if self.steering.has(position) {
+                edges.retain(|edge| is_safe_count(edge, parameter));
+            } else {
+                edges.retain(|edge| edge.reach <= limit);
+            }
+            all.push(edges);
+        }
+        Planter::new(all, random)
     }
 
     /// How many trials get edges, if `elements` go in and out of a call. A cheap function gets enough
     /// for all pairs of edges. A costly one gets as many as `trials`, which is that of ordinary inputs.
     pub fn edge_trials(&self, planter: &Planter, elements: usize, trials: usize) -> usize {
-        let work = [
-            self.own.work,
-            self.survey.shared.work,
-            CALL_WORK,
-            elements.saturating_mul(ELEMENT_WORK),
-        ];
+        let moves = elements.saturating_mul(ELEMENT_WORK);
+        let work = [self.own.work, self.survey.shared.work, CALL_WORK, moves];
         let share = EDGE_WORK * MOST_FUNCTIONS / self.survey.functions.len().max(MOST_FUNCTIONS);
         let affordable = share / work.into_iter().fold(0, usize::saturating_add);
         let usual = affordable.min(planter.trials_for_all_pairs());
@@ -116,16 +107,11 @@ impl Inputs<'_> {
             _ => None,
         };
         let is_dynamic = |parameter: &Parameter| parameter.r#type.shape.contains(&None);
-        let sizes = self
-            .own
-            .constants
-            .iter()
-            .filter_map(past)
-            .take(MOST_EDGE_SIZES)
-            .chain([0]);
-        sizes
-            .filter(|_| self.signature.arguments.iter().any(is_dynamic))
-            .collect()
+        if !self.signature.arguments.iter().any(is_dynamic) {
+            return Vec::new();
+        }
+        let sizes = self.own.constants.iter().filter_map(past);
+        sizes.take(MOST_EDGE_SIZES).chain([0]).collect()
     }
 
     /// Ordinary numbers, with each dynamic size from `dynamic`.
@@ -135,29 +121,25 @@ impl Inputs<'_> {
         random: &mut Rng,
         dynamic: impl Fn(&mut Rng) -> usize,
     ) -> Result<Vec<Data>> {
-        let (signature, small) = (self.signature, SMALL_SIZES[attempt % SMALL_SIZES.len()]);
-        let input = |(position, parameter): (usize, &Parameter)| {
-            let declared = &parameter.r#type.shape;
-            let mut shape: Vec<_> = declared
-                .iter()
-                .map(|size| size.unwrap_or_else(|| dynamic(random)))
-                .collect();
+        let small = SMALL_SIZES[attempt % SMALL_SIZES.len()];
+        let mut inputs = Vec::new();
+        for (position, Parameter { r#type: of, .. }) in self.signature.arguments.iter().enumerate()
+        {
+            let given = |size: &Option<usize>| size.unwrap_or_else(|| dynamic(random));
+            let mut shape = Vec::from_iter(of.shape.iter().map(given));
             if count(&shape) > MOST_ELEMENTS {
-                shape = declared
-                    .iter()
-                    .map(|size| size.unwrap_or(small.min(2)))
-                    .collect();
+                shape = Vec::from_iter(of.shape.iter().map(|size| size.unwrap_or(small.min(2))));
             }
             if count(&shape) > MOST_STATIC_ELEMENTS {
-                let message = format!(
-                    "the `{}` that `{}` takes is too large",
-                    parameter.r#type, signature.name
-                );
+                let name = &self.signature.name;
+                let message = format!("the `{of}` that `{name}` takes is too large");
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }
-            with_native!(parameter.r#type.element, T => self.array::<T>(position, &shape, attempt, random))
-        };
-        signature.arguments.iter().enumerate().map(input).collect()
+            let input =
+                with_native!(of.element, T => self.array::<T>(position, &shape, attempt, random));
+            inputs.push(input?);
+        }
+        Ok(inputs)
     }
 
     fn array<T: Sample>(
@@ -196,17 +178,13 @@ impl Inputs<'_> {
 
 /// Whether a loop that `edge` steers is sure to be short. A count may be taken as having no sign.
 fn is_safe_count(edge: &Edge, parameter: &Parameter) -> bool {
-    let least = if parameter.r#type.element.is_float() {
-        -16.0
-    } else {
-        0.0
-    };
+    let is_float = parameter.r#type.element.is_float();
+    let least = if is_float { -16.0 } else { 0.0 };
     edge.reach < Reach::Extreme && (least..=16.0).contains(&edge.number.real())
 }
 
 /// The number of elements, with an empty dimension counted as one, as `ndarray` limits it.
 fn count(shape: &[usize]) -> usize {
-    shape
-        .iter()
-        .fold(1, |count, &size| count.saturating_mul(size.max(1)))
+    let sizes = shape.iter().map(|&size| size.max(1));
+    sizes.fold(1, usize::saturating_mul)
 }

@@ -1,4 +1,5 @@
-//! Finds the pass, and the rule in it, that changes what a module computes.
+//! A wrong rewrite still verifies. This crate runs a module to find the pass, and the rule in it, that
+//! changes what it computes.
 
 mod agreement;
 mod edges;
@@ -11,7 +12,6 @@ mod promises;
 mod subject;
 mod survey;
 mod units;
-#[allow(missing_docs)]
 pub mod values;
 
 use inputs::Inputs;
@@ -20,7 +20,9 @@ use opsmith_builder::pass::{Observer, Pipeline, PipelineStep};
 use opsmith_builder::rewrite::{Rule, RuleSet};
 use opsmith_builder::{Error, ErrorKind, Module, Result};
 use plain::Plain;
+use promises::assert_no_overflow;
 use std::rc::Rc;
+use std::sync::Arc;
 use subject::{Compiled, Subject, Trial};
 use survey::Survey;
 use values::Data;
@@ -121,9 +123,7 @@ impl ValueCheck {
         let unchecked = |error: Error| error.prefixed("cannot check values");
         let mut subjects = Vec::new();
         for (unit, mut module) in units::of(module)?.into_iter().enumerate() {
-            module
-                .edit(promises::assert_no_overflow)
-                .map_err(unchecked)?;
+            module.edit(assert_no_overflow).map_err(unchecked)?;
             let plain = Plain::new(module).map_err(unchecked)?;
             let original = Rc::new(Compiled::new(&plain).map_err(unchecked)?);
             let survey = Survey::of(&plain.module);
@@ -139,10 +139,8 @@ impl ValueCheck {
             }
         }
         if subjects.is_empty() {
-            return Err(unchecked(Error::new(
-                ErrorKind::Unsupported,
-                "there is no public function to run",
-            )));
+            let problem = "there is no public function to run";
+            return Err(unchecked(Error::new(ErrorKind::Unsupported, problem)));
         }
         Ok(Checker {
             subjects,
@@ -171,10 +169,8 @@ impl Checker<'_> {
     /// The first way in which `module` differs from the original.
     fn change(&self, module: &Module) -> Result<Option<Change<'_>>> {
         let compile = |unit| Compiled::new(&Plain::new(unit)?);
-        let units = units::of(module)?
-            .into_iter()
-            .map(compile)
-            .collect::<Result<Vec<_>>>()?;
+        let units = units::of(module)?.into_iter().map(compile);
+        let units = units.collect::<Result<Vec<_>>>()?;
         for subject in &self.subjects {
             for trial in &subject.trials {
                 if let Some(what) = subject.difference(&units, trial)? {
@@ -190,15 +186,13 @@ impl Checker<'_> {
     }
 
     /// Finds, by bisection, a rewrite before which `earlier` is right and after which it is wrong.
-    fn blame(
-        &self,
-        rules: &RuleSet,
-        earlier: &Module,
-    ) -> Option<(std::sync::Arc<Rule>, Change<'_>)> {
-        let (mut right, mut wrong) = (0, rules.apply(&mut earlier.clone()).ok()?.total() + 1);
+    fn blame(&self, rules: &RuleSet, earlier: &Module) -> Option<(Arc<Rule>, Change<'_>)> {
+        let rewrites = rules.apply(&mut earlier.clone()).ok()?.total();
+        let (mut right, mut wrong) = (0, rewrites + 1);
         let mut blamed = None;
         while right + 1 < wrong {
-            let (middle, mut module) = (usize::midpoint(right, wrong), earlier.clone());
+            let middle = usize::midpoint(right, wrong);
+            let mut module = earlier.clone();
             let rule = rules.apply_at_most(&mut module, middle).ok()?.last?;
             match self.change(&module).ok()? {
                 Some(change) => (wrong, blamed) = (middle, Some((rule, change))),
@@ -219,38 +213,29 @@ impl<'c> Observer<'c> for Checker<'c> {
         let name = step.name();
         let unchecked =
             |error: Error| error.prefixed(&format!("cannot check values after the pass `{name}`"));
-        let Some(change) = self.change(module).map_err(unchecked)? else {
+        let Some(mut change) = self.change(module).map_err(unchecked)? else {
             return Ok(());
         };
-        let blamed = step
-            .rules()
-            .zip(self.earlier.as_ref())
-            .and_then(|(rules, earlier)| self.blame(rules, earlier));
-        let (
-            rule,
-            Change {
-                subject,
-                trial,
-                what,
-            },
-        ) = blamed.map_or((None, change), |(rule, change)| (Some(rule), change));
-        let message = format!(
-            "the pass `{name}` changes what `{}` computes: {what}",
-            subject.name
-        );
-        let mut error = Error::new(ErrorKind::Rewrite, message).at(subject.place.clone());
+        let mut rule = None;
+        if let (Some(rules), Some(earlier)) = (step.rules(), &self.earlier)
+            && let Some((blamed, first)) = self.blame(rules, earlier)
+        {
+            rule = Some(blamed);
+            change = first;
+        }
+        let (function, what) = (&change.subject.name, &change.what);
+        let message = format!("the pass `{name}` changes what `{function}` computes: {what}");
+        let mut error = Error::new(ErrorKind::Rewrite, message).at(change.subject.place.clone());
         if let Some(rule) = rule {
-            let note = format!(
-                "the rule `{}` of `{}` makes the change",
-                rule.pattern, rule.set
-            );
+            let (pattern, set) = (&rule.pattern, &rule.set);
+            let note = format!("the rule `{pattern}` of `{set}` makes the change");
             error = error.with_note(Some(rule.place()), note);
         }
-        for (position, input) in trial.inputs.iter().enumerate() {
+        for (position, input) in change.trial.inputs.iter().enumerate() {
             error = error.with_note(None, format!("argument {position} is {input}"));
         }
         // The change is worth reporting even if there is no room for them.
-        self.culprits = values::duplicates(&trial.inputs).unwrap_or_default();
+        self.culprits = values::duplicates(&change.trial.inputs).unwrap_or_default();
         Err(error)
     }
 }

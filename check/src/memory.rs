@@ -1,4 +1,4 @@
-//! Makes arrays whose size a user chooses. Too little memory is an error, where `collect` would abort.
+//! A user chooses how large these arrays are, so too little memory is an error, where `collect` would abort.
 
 use crate::values::Sample;
 use ndarray::{Array1, ArrayD, Axis, Order};
@@ -30,10 +30,8 @@ pub fn array<T: Sample, E: From<Error>>(
     fill(&mut elements)?;
     let all = Array1::from_vec(elements).slice_axis_move(Axis(0), (start..).into());
     Ok(all.into_shape_with_order((shape, order)).map_err(|_| {
-        Error::new(
-            ErrorKind::Argument,
-            format!("no array can have the shape {shape:?}"),
-        )
+        let message = format!("no array can have the shape {shape:?}");
+        Error::new(ErrorKind::Argument, message)
     })?)
 }
 

@@ -1,4 +1,4 @@
-//! Restates a module in what `Program::compile` takes.
+//! `Program::compile` takes less than passes produce, so this restates a module in what it does take.
 //!
 //! A pass under check may be wrong, so its vector ops cannot be trusted to stay in range. As plain
 //! loops, each of their accesses is checked.
@@ -11,7 +11,7 @@ mod transfers;
 mod vectors;
 
 pub use narrow::Widths;
-use opsmith_builder::{Module, Op, Result};
+use opsmith_builder::{Module, Op, Result, Value};
 
 pub struct Plain<'c> {
     pub module: Module<'c>,
@@ -29,7 +29,7 @@ impl<'c> Plain<'c> {
 }
 
 /// The values that `op` defines, in its regions too.
-fn defined(op: Op<'_>) -> impl Iterator<Item = opsmith_builder::Value<'_>> {
+fn defined(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
     let arguments = op.blocks().flat_map(|block| block.arguments());
     op.results().chain(arguments)
 }

@@ -1,4 +1,5 @@
-//! Plants edges in ordinary inputs.
+//! Few trials cannot try each edge everywhere. This plants edges in ordinary inputs, by several
+//! patterns in turn.
 
 use crate::edges::{Edge, Reach};
 use crate::values::{Data, Number};
@@ -85,20 +86,21 @@ impl Planter {
     /// The next points of a grid, one at each position. The first arguments start out equal, and
     /// then the second moves on by one edge in each round.
     fn grid(&mut self, inputs: &mut [Data]) -> Planted {
-        let (mut planted, side) = (Planted::default(), self.longest());
+        let mut planted = Planted::default();
+        let side = self.longest();
         for (argument, (input, edges)) in inputs.iter_mut().zip(&self.edges).enumerate() {
-            for position in (0..input.count()).filter(|_| !edges.is_empty()) {
+            if edges.is_empty() {
+                continue;
+            }
+            for position in 0..input.count() {
                 let point = self.points + position;
                 let offset = match (argument, point / side) {
                     (0, _) | (_, 0) => 0,
                     (1, round) => round,
                     _ => self.random.usize(..side),
                 };
-                planted.plant(
-                    edges[(point + offset) % side % edges.len()],
-                    input,
-                    position,
-                );
+                let edge = edges[(point + offset) % side % edges.len()];
+                planted.plant(edge, input, position);
             }
         }
         let counts = inputs.iter().map(|input| input.count());
@@ -110,18 +112,16 @@ impl Planter {
     fn single(&mut self, inputs: &mut [Data]) -> Planted {
         let (argument, turn) = (self.singles % inputs.len(), self.singles / inputs.len());
         self.singles += 1;
-        let (mut planted, input, edges) = (
-            Planted::default(),
-            &mut inputs[argument],
-            &self.edges[argument],
-        );
+        let mut planted = Planted::default();
+        let (input, edges) = (&mut inputs[argument], &self.edges[argument]);
         if edges.is_empty() || input.count() == 0 {
             return planted;
         }
         // With many arguments and few trials, each should still get another edge.
         let edge = edges[(turn + argument) % edges.len()];
         let is_finite = edge.number.real().is_finite();
-        for _ in 0..=if is_finite { input.count() / 8 } else { 0 } {
+        let repeats = if is_finite { input.count() / 8 } else { 0 };
+        for _ in 0..=repeats {
             planted.plant(edge, input, self.random.usize(..input.count()));
         }
         let is_pinned = edge.is_constant && edge.number.real().abs() <= GREATEST_PINNED;
@@ -138,7 +138,9 @@ impl Planter {
                 |edge: &&Edge| edge.reach <= limit && (may_spoil || edge.number.real().is_finite());
             let edges = Vec::from_iter(edges.iter().filter(suits));
             for position in 0..input.count() {
-                if let Some(&&edge) = self.random.choice(&edges).filter(|_| self.random.bool()) {
+                if let Some(&&edge) = self.random.choice(&edges)
+                    && self.random.bool()
+                {
                     planted.plant(edge, input, position);
                 }
             }
@@ -155,7 +157,9 @@ impl Planter {
                 |edge: &&Edge| is_first && edge.number.real().to_bits() == (-0f64).to_bits();
             let due = edges.iter().copied().find(is_due);
             if let Some(&edge) = due.or(self.random.choice(edges)) {
-                (0..input.count()).for_each(|position| planted.plant(edge, input, position));
+                for position in 0..input.count() {
+                    planted.plant(edge, input, position);
+                }
             }
         }
         planted
@@ -163,11 +167,8 @@ impl Planter {
 
     /// Each argument repeats the first that is like it.
     fn equal(&self, inputs: &mut [Data]) -> Planted {
-        let numbers = |argument: usize| {
-            self.edges[argument]
-                .iter()
-                .map(|edge| edge.number.real().to_bits())
-        };
+        let pattern = |edge: &Edge| edge.number.real().to_bits();
+        let numbers = |argument: usize| self.edges[argument].iter().map(pattern);
         for argument in 1..inputs.len() {
             let is_like = |&other: &usize| {
                 inputs[other].element() == inputs[argument].element()

@@ -1,7 +1,7 @@
-//! A function under check: its inputs, and what it gave for them at first.
+//! To notice a change in a function, this keeps its inputs and what it gave for them at first.
 
 use crate::ValueCheck;
-use crate::agreement::{self, Agreement};
+use crate::agreement::{self, Agreement, NOISE_SCALE};
 use crate::edges::Reach;
 use crate::flow::{self, Flow, Summary};
 use crate::inputs::Inputs;
@@ -10,7 +10,7 @@ use crate::planting::Planted;
 use crate::values::{self, Data, Number};
 use fastrand::Rng;
 use opsmith_builder::model::{Constant, Container};
-use opsmith_builder::{Place, Result};
+use opsmith_builder::{Error, Place, Result};
 use opsmith_codegen::{Output, Program, Target};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -75,6 +75,7 @@ impl Subject {
             Constant::Float(float) if float != 0.0 => float.abs(),
             _ => f64::INFINITY,
         };
+        let constant_sizes = inputs.own.constants.iter().map(size);
         let mut subject = Self {
             unit,
             original: Rc::clone(original),
@@ -84,29 +85,17 @@ impl Subject {
             trials: Vec::new(),
             tolerance: check.tolerance.unwrap_or(inputs.survey.tolerance),
             scales: Vec::new(),
-            least_constant: inputs
-                .own
-                .constants
-                .iter()
-                .map(size)
-                .fold(f64::INFINITY, f64::min),
+            least_constant: constant_sizes.fold(f64::INFINITY, f64::min),
         };
-        let (mut random, takes_any) = (Rng::with_seed(check.seed), !signature.arguments.is_empty());
-        subject.add_ordinary_trials(
-            inputs,
-            if takes_any { check.trials } else { 1 },
-            &mut random,
-        )?;
-        let scale =
-            |output| agreement::scale(subject.trials.iter().map(|trial| &trial.expected[output]));
-        subject.scales = (0..subject.trials[0].expected.len())
-            .map(scale)
-            .collect::<Result<_>>()?;
-        if subject
-            .scales
-            .iter()
-            .any(|&scale| scale < agreement::NOISE_SCALE)
-        {
+        let mut random = Rng::with_seed(check.seed);
+        let takes_any = !signature.arguments.is_empty();
+        let wanted = if takes_any { check.trials } else { 1 };
+        subject.add_ordinary_trials(inputs, wanted, &mut random)?;
+        for output in 0..subject.trials[0].expected.len() {
+            let samples = subject.trials.iter().map(|trial| &trial.expected[output]);
+            subject.scales.push(agreement::scale(samples)?);
+        }
+        if subject.scales.iter().any(|&scale| scale < NOISE_SCALE) {
             subject.allow_for_noise()?;
         }
         if takes_any {
@@ -131,20 +120,17 @@ impl Subject {
     }
 
     /// Gives the error of the original, if that fails on `inputs`. They then prove nothing.
-    fn add_trial(
-        &mut self,
-        inputs: Vec<Data>,
-        planted: Option<Planted>,
-    ) -> Result<Option<opsmith_builder::Error>> {
-        let outcome = self.call(&self.original.program, values::duplicates(&inputs)?);
-        let trial = |expected| Trial {
+    fn add_trial(&mut self, inputs: Vec<Data>, planted: Option<Planted>) -> Result<Option<Error>> {
+        let expected = match self.call(&self.original.program, values::duplicates(&inputs)?) {
+            Ok(expected) => expected,
+            Err(error) => return Ok(Some(error)),
+        };
+        self.trials.push(Trial {
             inputs,
             expected,
             planted,
-        };
-        Ok(outcome
-            .map(|expected| self.trials.push(trial(expected)))
-            .err())
+        });
+        Ok(None)
     }
 
     fn add_ordinary_trials(
@@ -160,18 +146,19 @@ impl Subject {
                 break;
             }
         }
-        match failure.filter(|_| self.trials.is_empty()) {
-            Some(error) => Err(error.prefixed(&format!(
-                "`{}` fails on every input that was tried",
-                self.name
-            ))),
-            None => Ok(()),
+        if self.trials.is_empty()
+            && let Some(error) = failure
+        {
+            let problem = format!("`{}` fails on every input that was tried", self.name);
+            return Err(error.prefixed(&problem));
         }
+        Ok(())
     }
 
     /// Each starts from an ordinary trial, whose sizes and indices the function is known to accept.
     fn add_edge_trials(&mut self, inputs: &Inputs, least: usize, mut random: Rng) -> Result<()> {
-        let (ordinary, summary) = (self.trials.len(), &self.original.summaries[&self.name]);
+        let ordinary = self.trials.len();
+        let summary = &self.original.summaries[&self.name];
         let is_all_reduced =
             (0..self.scales.len()).all(|output| self.flow(summary, output).is_reduced());
         let limit = if is_all_reduced {
@@ -180,24 +167,25 @@ impl Subject {
             Reach::Extreme
         };
         let mut planter = inputs.planter(limit, random.fork());
-        let elements = self
-            .trials
-            .iter()
-            .flat_map(|trial| trial.inputs.iter().chain(&trial.expected));
-        let elements = elements.map(|data| data.count()).sum::<usize>() / ordinary;
-        for number in 0..inputs.edge_trials(&planter, elements, least) {
+        let mut elements = 0;
+        for trial in &self.trials {
+            let arrays = trial.inputs.iter().chain(&trial.expected);
+            elements += arrays.map(|data| data.count()).sum::<usize>();
+        }
+        for number in 0..inputs.edge_trials(&planter, elements / ordinary, least) {
             let base = random.usize(..ordinary);
             let mut edged = values::duplicates(&self.trials[base].inputs)?;
             let planted = Some(planter.plant(number, &mut edged));
             // An edge seldom suits as an index, so the floats get a second chance alone.
             let is_float = |data: &Data| data.element().part().is_float();
             let is_mixed = edged.iter().any(is_float) && !edged.iter().all(is_float);
-            let pairs = edged
-                .iter()
-                .zip(&self.trials[base].inputs)
-                .filter(|_| is_mixed);
-            let second = pairs.map(|(new, old)| if is_float(new) { new } else { old }.duplicate());
-            let second = second.collect::<Result<Vec<_>>>()?;
+            let mut second = Vec::new();
+            if is_mixed {
+                for (new, old) in edged.iter().zip(&self.trials[base].inputs) {
+                    let chosen = if is_float(new) { new } else { old };
+                    second.push(chosen.duplicate()?);
+                }
+            }
             if self.add_trial(edged, planted)?.is_some() && is_mixed {
                 self.add_trial(second, planted)?;
             }
@@ -208,10 +196,11 @@ impl Subject {
     fn call(&self, program: &Program, mut inputs: Vec<Data>) -> Result<Vec<Data>> {
         let arguments: Vec<_> = inputs.iter_mut().map(|input| input.argument()).collect();
         let results: Vec<Output> = program.call(&self.name, arguments)?;
-        let buffers = values::picked(inputs, &self.buffers).into_iter().map(Ok);
-        buffers
-            .chain(results.into_iter().map(values::from_output))
-            .collect()
+        let mut outputs = values::picked(inputs, &self.buffers);
+        for result in results {
+            outputs.push(values::from_output(result)?);
+        }
+        Ok(outputs)
     }
 
     fn flow(&self, summary: &Summary, output: usize) -> Flow {
@@ -222,24 +211,18 @@ impl Subject {
 
     /// How `output` is compared with that of `changed` in `trial`, if it is.
     fn agreement(&self, changed: &Compiled, trial: &Trial, output: usize) -> Option<Agreement> {
-        let (scale, old) = (self.scales[output], &self.original.summaries[&self.name]);
+        let mut scale = self.scales[output];
+        let old = self.flow(&self.original.summaries[&self.name], output);
         let Some(planted) = trial.planted else {
-            return Some(Agreement::ordinary(
-                self.tolerance,
-                scale,
-                self.flow(old, output),
-            ));
+            return Some(Agreement::ordinary(self.tolerance, scale, old));
         };
-        let flows = [old, changed.summaries.get(&self.name)?].map(|each| self.flow(each, output));
+        let new = self.flow(changed.summaries.get(&self.name)?, output);
         let length = trial.inputs.iter().map(|input| input.count()).max()?;
         // Only where both are chains can nudges tell cancellation from a change.
-        let [old, new] = flows;
-        let scale =
-            match old.is_reduced() || new.is_reduced() || old.is_chained() != new.is_chained() {
-                true => scale,
-                false => scale.min(self.least_constant),
-            };
-        Agreement::at_edges(self.tolerance, scale, flows, planted, length)
+        if !old.is_reduced() && !new.is_reduced() && old.is_chained() == new.is_chained() {
+            scale = scale.min(self.least_constant);
+        }
+        Agreement::at_edges(self.tolerance, scale, [old, new], planted, length)
     }
 
     /// What it does differently in `trial`, with one of `units` for each module.
@@ -247,9 +230,8 @@ impl Subject {
         let Some(changed) = units.get(self.unit) else {
             return Ok(Some("its module is gone".into()));
         };
-        let agreements = Vec::from_iter(
-            (0..self.scales.len()).map(|output| self.agreement(changed, trial, output)),
-        );
+        let agreement = |output| self.agreement(changed, trial, output);
+        let agreements = Vec::from_iter((0..self.scales.len()).map(agreement));
         if !agreements.is_empty() && agreements.iter().all(Option::is_none) {
             return Ok(None);
         }
@@ -289,9 +271,10 @@ impl Subject {
         let differs =
             |&position: &usize| !agreement.holds(expected.get(position), found.get(position));
         let mut positions = (0..found.count()).filter(differs);
-        let first = match agreement.may_be_regrouped {
-            true => self.unexplained(trial, output, found, positions.collect())?,
-            false => positions.next(),
+        let first = if agreement.may_be_regrouped {
+            self.unexplained(trial, output, found, positions.collect())?
+        } else {
+            positions.next()
         };
         Ok(first.and_then(|position| {
             let ((index, was), (_, is)) = (expected.show(position)?, found.show(position)?);
@@ -313,20 +296,19 @@ impl Subject {
         found: &Data,
         mut positions: Vec<usize>,
     ) -> Result<Option<usize>> {
-        let (expected, tolerated) = (&trial.expected[output], positions.len() / 2);
+        let expected = &trial.expected[output];
+        let tolerated = positions.len() / 2;
         for nudge in 0..NUDGES {
             if positions.len() <= tolerated {
                 break;
             }
-            match self.call(&self.original.program, self.nudged(trial, nudge)?) {
-                Ok(nudged) if nudged[output].sizes() == expected.sizes() => {
-                    positions.retain(|&position| {
-                        let [expected, nudged, found] =
-                            [expected, &nudged[output], found].map(|data| data.get(position));
-                        !agreement::explains(expected, nudged, found)
-                    })
-                }
-                _ => {}
+            if let Ok(nudged) = self.call(&self.original.program, self.nudged(trial, nudge)?)
+                && let nudged = &nudged[output]
+                && nudged.sizes() == expected.sizes()
+            {
+                positions.retain(|&at| {
+                    !agreement::explains(expected.get(at), nudged.get(at), found.get(at))
+                });
             }
         }
         Ok((positions.len() > tolerated).then(|| positions[0]))
@@ -335,15 +317,10 @@ impl Subject {
     /// The inputs of `trial`, with each float moved by up to the tolerance. Nudges come in opposite
     /// pairs, so that one of the two breaks a tie the other way.
     fn nudged(&self, trial: &Trial, nudge: u64) -> Result<Vec<Data>> {
-        let (mut inputs, mut random) = (
-            values::duplicates(&trial.inputs)?,
-            Rng::with_seed(nudge / 2),
-        );
-        let step = if nudge.is_multiple_of(2) {
-            self.tolerance
-        } else {
-            -self.tolerance
-        };
+        let mut inputs = values::duplicates(&trial.inputs)?;
+        let mut random = Rng::with_seed(nudge / 2);
+        let direction = if nudge.is_multiple_of(2) { 1.0 } else { -1.0 };
+        let step = direction * self.tolerance;
         let pinned = trial.planted.and_then(|planted| planted.pinned);
         for input in &mut inputs {
             for position in 0..input.count() {

@@ -1,6 +1,6 @@
-//! What a module tells about the inputs that suit its functions.
+//! The constants, sizes and types of a module tell which inputs suit its functions, so this collects them.
 
-use opsmith_builder::ir::Attribute;
+use opsmith_builder::ir::{Attribute, Block};
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Module, Op, Place, Value};
 use std::collections::{BTreeSet, HashMap};
@@ -34,74 +34,69 @@ impl Survey {
         module.read(|body| {
             let (public, others): (Vec<_>, Vec<_>) =
                 body.ops().partition(|op| op.is_public_function());
-            let ops: Vec<_> = body.ops().flat_map(Op::walk).collect();
-            let arguments = ops
-                .iter()
-                .flat_map(|op| op.blocks())
-                .flat_map(|block| block.arguments());
-            let values = ops.iter().flat_map(|op| op.results()).chain(arguments);
-            let types: Vec<_> = values.filter_map(|value| value.r#type()).collect();
-            let sizes: BTreeSet<_> = types
-                .iter()
-                .flat_map(|of| of.shape.iter().flatten().copied())
-                .collect();
-            let tolerance = |element: Element| match element.part() {
-                Element::BF16 => 5e-2,
-                Element::F16 => 1e-2,
-                Element::F32 => 1e-4,
-                _ => 1e-10,
-            };
+            let mut sizes = BTreeSet::new();
+            let mut tolerance = 0f64;
+            for op in body.ops().flat_map(Op::walk) {
+                let values = op.results().chain(op.blocks().flat_map(Block::arguments));
+                for of in values.filter_map(|value| value.r#type()) {
+                    sizes.extend(of.shape.iter().flatten());
+                    tolerance = tolerance.max(tolerance_of(of.element));
+                }
+            }
             let function = |op: Op| Some((op.symbol()?.into_owned(), Contents::of(&[op])));
             Self {
                 functions: public.into_iter().filter_map(function).collect(),
                 shared: Contents::of(&others),
-                tolerance: types
-                    .iter()
-                    .map(|of| tolerance(of.element))
-                    .fold(0.0, f64::max),
+                tolerance,
                 sizes: sizes.into_iter().collect(),
             }
         })
     }
 }
 
+fn tolerance_of(element: Element) -> f64 {
+    match element.part() {
+        Element::BF16 => 5e-2,
+        Element::F16 => 1e-2,
+        Element::F32 => 1e-4,
+        _ => 1e-10,
+    }
+}
+
 impl Contents {
     fn of(roots: &[Op]) -> Self {
-        let ops = Vec::from_iter(roots.iter().flat_map(|root| root.walk()));
-        let holds_numbers = |op: &&Op| {
-            let ends = ["constant", "const", "global", "switch", "clamp"];
-            ends.iter().any(|end| op.name().ends_with(end))
-        };
-        let attributes = ops
-            .iter()
-            .filter(holds_numbers)
-            .flat_map(|op| op.attributes());
-        Self {
+        let mut contents = Self {
             place: roots.first().and_then(|op| op.location().place()),
-            constants: attributes.flat_map(|(_, value)| numbers(value)).collect(),
-            work: ops
-                .iter()
-                .map(|&op| work(op))
-                .fold(0, usize::saturating_add),
+            ..Self::default()
+        };
+        // Many dialects have ops of these names.
+        let holders = ["constant", "const", "global", "switch", "clamp"];
+        for op in roots.iter().flat_map(|root| root.walk()) {
+            if holders.iter().any(|end| op.name().ends_with(end)) {
+                for (_, value) in op.attributes() {
+                    contents.constants.extend(numbers(value));
+                }
+            }
+            contents.work = contents.work.saturating_add(work(op));
         }
+        contents
     }
 }
 
 fn numbers(attribute: Attribute) -> Vec<Constant> {
-    let is_short = |of: opsmith_builder::ir::TypeRef| elements(&of.shape()) <= MOST_LISTED;
     if let Some(number) = attribute.as_constant() {
         vec![number]
     } else if let Some(of) = attribute.tensor_type() {
-        let dense = is_short(of).then(|| attribute.as_dense()).flatten();
+        if elements(&of.shape()) > MOST_LISTED {
+            return Vec::new();
+        }
+        let dense = attribute.as_dense();
         dense.map_or(Vec::new(), |dense| dense.numbers().into())
     } else if let Some(items) = attribute.as_list() {
         items.into_iter().flat_map(numbers).collect()
     } else {
-        let items = attribute.as_integers().unwrap_or_default();
-        items
-            .into_iter()
-            .map(|item| Constant::Integer(item.into()))
-            .collect()
+        let items = attribute.as_integers().into_iter().flatten();
+        items.map(|item| Constant::Integer(item.into())).collect()
     }
 }
 
@@ -112,21 +107,19 @@ fn elements(shape: &[Option<usize>]) -> usize {
 
 /// The elements of the largest value that `op` touches, times the trips of the loops around it.
 fn work(op: Op) -> usize {
-    let is_whole = op.name().starts_with("linalg.") || op.is_elementwise();
-    let values = op.operands().into_iter().filter(|_| is_whole);
-    let own = values
-        .map(|value| elements(&value.shape()))
-        .max()
-        .unwrap_or(1);
-    let bound = |op: Op, position| op.operand(position).and_then(Value::as_integer);
-    let trips = |op: Op| {
-        let trips = bound(op, 1)
-            .zip(bound(op, 2))
-            .and_then(|(end, step)| end.checked_div(step));
-        trips
-            .and_then(|trips| usize::try_from(trips).ok())
-            .unwrap_or(USUAL_SIZE)
-    };
-    let loops = op.ancestors().filter(|op| op.name().ends_with(".for"));
-    loops.map(trips).fold(own, usize::saturating_mul)
+    let mut work = 1;
+    if op.name().starts_with("linalg.") || op.is_elementwise() {
+        let shapes = op.operands().into_iter().map(Value::shape);
+        work = shapes.map(|shape| elements(&shape)).max().unwrap_or(1);
+    }
+    for holder in op.ancestors().filter(|op| op.name().ends_with(".for")) {
+        work = work.saturating_mul(trips(holder).unwrap_or(USUAL_SIZE));
+    }
+    work
+}
+
+/// Roughly the rounds of a loop, if its end and its step are constant.
+fn trips(op: Op) -> Option<usize> {
+    let (end, step) = (op.operand(1)?.as_integer()?, op.operand(2)?.as_integer()?);
+    end.checked_div(step)?.try_into().ok()
 }

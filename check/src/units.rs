@@ -1,4 +1,4 @@
-//! Takes nested modules apart, since each is compiled alone and has its own names.
+//! Each nested module is compiled alone and has its own names, so this takes them apart.
 
 use opsmith_builder::ir::Block;
 use opsmith_builder::{Module, Op, Result};
@@ -13,16 +13,19 @@ fn unit<'c>(module: &Module<'c>, position: usize) -> Result<Module<'c>> {
     let mut unit = module.clone();
     unit.edit(|builder| -> Result<()> {
         let top = builder.block()?;
-        let (old, own) = (Vec::from_iter(top.ops()), bodies(top)[position]);
-        if own != top {
-            let ops = Vec::from_iter(own.ops().filter(|op| !is_module(op)));
-            ops.into_iter().try_for_each(|op| builder.move_here(op))?;
+        let own = bodies(top)[position];
+        let mut others = Vec::from_iter(top.ops());
+        if own == top {
+            others.retain(is_module);
+        } else {
+            for op in Vec::from_iter(own.ops().filter(|op| !is_module(op))) {
+                builder.move_here(op)?;
+            }
         }
-        let mut others = old
-            .into_iter()
-            .rev()
-            .filter(|op| own != top || is_module(op));
-        others.try_for_each(|op| builder.erase(op))
+        for op in others.into_iter().rev() {
+            builder.erase(op)?;
+        }
+        Ok(())
     })?;
     Ok(unit)
 }

@@ -1,4 +1,4 @@
-//! Arrays of any element type.
+//! The element type of an argument is known only at run time, so these arrays can hold any.
 
 use crate::memory;
 use ndarray::{ArrayD, Dimension, IxDyn};
@@ -14,11 +14,14 @@ use std::fmt::Display;
 /// An element in the widest form of its kind.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Number {
+    /// An integer of any width, or a `bool`.
     Integer(i64),
+    /// A real or a complex number.
     Float(Complex64),
 }
 
 impl Number {
+    /// Its real part.
     pub fn real(self) -> f64 {
         match self {
             Self::Integer(integer) => integer as f64,
@@ -29,7 +32,9 @@ impl Number {
 
 /// An element type that can be drawn at random and compared.
 pub trait Sample: Native + Display {
+    /// Whichever of the two numbers is of its kind, wrapped or rounded to fit.
     fn new(integer: i64, float: Complex64) -> Self;
+    /// It in the widest form of its kind.
     fn number(self) -> Number;
 }
 
@@ -62,16 +67,25 @@ samples! {
 /// A row-major `ArrayD` of some element type.
 pub type Data = Box<dyn Numbers>;
 
+/// What an array can do whatever its element type. A position counts elements in row-major order.
 pub trait Numbers: Any + Display {
+    /// Its element type.
     fn element(&self) -> Element;
+    /// Its shape.
     fn sizes(&self) -> &[usize];
+    /// All its elements.
     fn numbers(&self) -> Box<dyn Iterator<Item = Number> + '_>;
+    /// How many elements it has.
     fn count(&self) -> usize;
+    /// The element at `position`.
     fn get(&self, position: usize) -> Number;
+    /// Changes the element at `position`.
     fn set(&mut self, position: usize, number: Number);
     /// The index and the text of an element.
     fn show(&self, position: usize) -> Option<(Vec<usize>, String)>;
+    /// It as an argument that a call may write.
     fn argument(&mut self) -> Argument<'_>;
+    /// A copy, if there is memory for one.
     fn duplicate(&self) -> Result<Data>;
     /// Takes the elements of `original`, which is a duplicate of it.
     fn restore(&mut self, original: &Data);
@@ -115,10 +129,8 @@ impl<T: Sample> Numbers for ArrayD<T> {
     }
 
     fn duplicate(&self) -> Result<Data> {
-        Ok(Box::new(memory::collect(
-            self.shape(),
-            self.iter().copied(),
-        )?))
+        let copy = memory::collect(self.shape(), self.iter().copied())?;
+        Ok(Box::new(copy))
     }
 
     fn restore(&mut self, original: &Data) {
@@ -132,6 +144,7 @@ pub fn downcast<T: Sample>(data: &Data) -> &ArrayD<T> {
     any.downcast_ref().expect("it has that element")
 }
 
+/// A copy of each, if there is memory for them.
 pub fn duplicates(all: &[Data]) -> Result<Vec<Data>> {
     all.iter().map(|data| data.duplicate()).collect()
 }
@@ -143,6 +156,7 @@ pub fn picked(all: Vec<Data>, positions: &[usize]) -> Vec<Data> {
     picked.map(|(_, data)| data).collect()
 }
 
+/// The result of a call as an array, with no copy.
 pub fn from_output(output: Output) -> Result<Data> {
     with_native!(output.element(), T => Ok(Box::new(output.into_array::<T, IxDyn>()?)))
 }

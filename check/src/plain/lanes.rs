@@ -1,8 +1,9 @@
-//! Loops over the elements of values that have a static shape. A scalar has one, and no dimensions.
+//! Each op on vectors becomes loops over a static shape. Here a scalar has one lane and no dimensions.
 
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::{Constant, ScalarOp};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Result, Value};
+use opsmith_transforms::stock::ops::integer;
 
 /// What a loop does at one position with the value that it carries.
 type Body<'a, 'f> = dyn Fn(&Builder<'f>, &[Value<'f>], Value<'f>) -> Result<Value<'f>> + 'a;
@@ -16,10 +17,10 @@ pub fn sizes(value: Value) -> Vec<usize> {
 }
 
 pub fn read<'f>(builder: &Builder<'f>, from: Value<'f>, at: &[Value<'f>]) -> Result<Value<'f>> {
-    match is_shaped(from.type_ref()) {
-        true => builder.load(from, at),
-        false => Ok(from),
+    if !is_shaped(from.type_ref()) {
+        return Ok(from);
     }
+    builder.load(from, at)
 }
 
 /// Gives `target` with `element` in it. A memref is changed in place.
@@ -29,10 +30,10 @@ pub fn write<'f>(
     target: Value<'f>,
     at: &[Value<'f>],
 ) -> Result<Value<'f>> {
-    match is_shaped(target.type_ref()) {
-        true => builder.store(element, target, at),
-        false => Ok(element),
+    if !is_shaped(target.type_ref()) {
+        return Ok(element);
     }
+    builder.store(element, target, at)
 }
 
 /// Carries `start` through `body` at each position of `shape`, in row-major order.
@@ -45,11 +46,8 @@ pub fn fold<'f>(
     let Some((&size, inner)) = shape.split_first() else {
         return body(builder, &[], start);
     };
-    let bounds = [
-        builder.index(0)?,
-        builder.index(size as i128)?,
-        builder.index(1)?,
-    ];
+    let (zero, end) = (builder.index(0)?, builder.index(size as i128)?);
+    let bounds = [zero, end, builder.index(1)?];
     let ends = builder.for_loop(bounds, carried(&start), |builder, index, before| {
         let before = before.first().copied().unwrap_or(start);
         let after = fold(builder, inner, before, &|builder, rest, value| {
@@ -62,10 +60,10 @@ pub fn fold<'f>(
 
 /// A memref stays the same value, so no loop or branch needs to yield it.
 fn carried<'a, 'f>(value: &'a Value<'f>) -> &'a [Value<'f>] {
-    match value.type_ref().is_memref() {
-        true => &[],
-        false => std::slice::from_ref(value),
+    if value.type_ref().is_memref() {
+        return &[];
     }
+    std::slice::from_ref(value)
 }
 
 /// What `build` gives if all `conditions` hold, and else `otherwise`.
@@ -86,10 +84,11 @@ pub fn only_if<'f>(
 }
 
 pub fn all<'f>(builder: &Builder<'f>, conditions: &[Value<'f>]) -> Result<Value<'f>> {
-    let always = builder.constant(Constant::Integer(1), builder.parse_type("i1")?)?;
-    (conditions.iter()).try_fold(always, |all, &one| {
-        builder.apply(ScalarOp::AndI, &[all, one])
-    })
+    let mut all = builder.truth(true)?;
+    for &condition in conditions {
+        all = builder.apply(ScalarOp::AndI, &[all, condition])?;
+    }
+    Ok(all)
 }
 
 /// A tensor or a scalar of the type `of`, with what `element` gives for each position.
@@ -124,18 +123,12 @@ pub fn shifted<'f>(
 pub fn zeros<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
     generate(builder, of, |builder, _| {
         let of = of.element_type();
-        if of.element().is_some() {
-            return builder.constant(Constant::Integer(0), of);
+        if of.element().is_some() || of.integer_bits().is_some() {
+            return integer(builder, 0, of);
         }
-        let digits = if of.integer_bits().is_some() {
-            "0"
-        } else {
-            "0.0"
-        };
-        let zero = builder.parse_attribute(&format!("{digits} : {of}"))?;
-        builder
-            .op(ScalarOp::Constant)
-            .attribute("value", zero)
-            .value(of)
+        // Only MLIR's parser makes a float of a type that is no element of ours.
+        let zero = builder.parse_attribute(&format!("0.0 : {of}"))?;
+        let constant = builder.op(ScalarOp::Constant);
+        constant.attribute("value", zero).value(of)
     })
 }

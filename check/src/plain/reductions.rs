@@ -1,9 +1,12 @@
-//! The vector ops that combine lanes, or products of lanes, into an accumulator.
+//! Several vector ops combine lanes, or products of lanes, into an accumulator. One loop nest serves
+//! them all.
 
 use super::lanes::{self, fold, only_if, read, sizes, write};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::Ne;
 use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::stock::ops::cast;
+use std::collections::BTreeMap;
 
 /// A value, and the loop of each of its dimensions.
 type Indexed<'f> = (Value<'f>, Vec<usize>);
@@ -34,11 +37,9 @@ impl<'f> Reduction<'f> {
                 (factors, loops(op.results().next()?, 0))
             }
             ("vector.contract", &[left, right, _]) => {
+                let maps = op.attribute("indexing_maps")?;
                 let map = |position| -> Option<Vec<_>> {
-                    let map = op
-                        .attribute("indexing_maps")?
-                        .item(position)?
-                        .as_affine_map()?;
+                    let map = maps.item(position)?.as_affine_map()?;
                     map.results.iter().map(|axis| axis.as_index()).collect()
                 };
                 (vec![(left, map(0)?), (right, map(1)?)], map(2)?)
@@ -60,40 +61,38 @@ impl<'f> Reduction<'f> {
         mask: Option<Value<'f>>,
     ) -> Result<Value<'f>> {
         let of = op.result()?.type_ref();
-        let (element, is_float) = (
-            of.element_type(),
-            of.element().is_some_and(|of| of.is_float()),
-        );
-        let (multiply, extend) = match is_float {
-            true => ("arith.mulf", "arith.extf"),
-            false => ("arith.muli", "arith.extsi"),
+        let is_float = of.element().is_some_and(|of| of.is_float());
+        let (multiply, extend) = if is_float {
+            (ScalarOp::MulF, ScalarOp::ExtF)
+        } else {
+            (ScalarOp::MulI, ScalarOp::ExtSI)
         };
         let term = |builder: &Builder<'f>, point: &[Value<'f>]| {
-            let factor =
-                |(value, loops): &Indexed<'f>| match read(builder, *value, &pick(point, loops))? {
-                    factor if factor.type_ref() == element => Ok(factor),
-                    factor => builder.op(extend).operands(&[factor]).value(element),
-                };
-            match self
-                .factors
-                .iter()
-                .map(factor)
-                .collect::<Result<Vec<_>>>()?[..]
-            {
+            let mut factors = Vec::new();
+            for (value, loops) in &self.factors {
+                let factor = read(builder, *value, &pick(point, loops))?;
+                factors.push(cast(builder, extend, factor, of.element_type())?);
+            }
+            match factors[..] {
                 [only] => Ok(only),
-                ref both => builder.apply(multiply, both),
+                _ => builder.apply(multiply, &factors),
             }
         };
-        let (combine, extents) = (combiner(op, is_float), self.extents());
-        let start = self
-            .accumulator
-            .map_or_else(|| lanes::zeros(builder, of), Ok)?;
+        let combine = combiner(op, is_float)?;
+        let start = match self.accumulator {
+            Some(accumulator) => accumulator,
+            None => lanes::zeros(builder, of)?,
+        };
+        let extents = self.extents();
         fold(builder, &extents, start, &|builder, point, result| {
-            let conditions =
-                Vec::from_iter(mask.map(|mask| read(builder, mask, point)).transpose()?);
+            let mut conditions = Vec::new();
+            if let Some(mask) = mask {
+                conditions.push(read(builder, mask, point)?);
+            }
             only_if(builder, &conditions, result, |builder| {
-                let (at, term) = (pick(point, &self.kept), term(builder, point)?);
-                let mut next = builder.apply(&combine, &[read(builder, result, &at)?, term])?;
+                let at = pick(point, &self.kept);
+                let term = term(builder, point)?;
+                let mut next = builder.apply(combine, &[read(builder, result, &at)?, term])?;
                 if self.accumulator.is_none() {
                     let is_later = self.is_later(builder, point)?;
                     next = builder.apply(ScalarOp::Select, &[is_later, next, term])?;
@@ -105,18 +104,17 @@ impl<'f> Reduction<'f> {
 
     fn extents(&self) -> Vec<usize> {
         let each = |(value, loops): &Indexed<'f>| loops.clone().into_iter().zip(sizes(*value));
-        let extents: std::collections::BTreeMap<_, _> =
-            self.factors.iter().flat_map(each).collect();
+        let extents: BTreeMap<_, _> = self.factors.iter().flat_map(each).collect();
         extents.into_values().collect()
     }
 
     /// Whether the element of the result has had a term before `point`.
     fn is_later(&self, builder: &Builder<'f>, point: &[Value<'f>]) -> Result<Value<'f>> {
         let zero = builder.index(0)?;
-        let mut reduced = (0..point.len()).filter(|axis| !self.kept.contains(axis));
-        let any = reduced.try_fold(zero, |any, axis| {
-            builder.apply(ScalarOp::OrI, &[any, point[axis]])
-        })?;
+        let mut any = zero;
+        for axis in (0..point.len()).filter(|axis| !self.kept.contains(axis)) {
+            any = builder.apply(ScalarOp::OrI, &[any, point[axis]])?;
+        }
         builder.compare_integers(Ne, any, zero)
     }
 }
@@ -125,17 +123,27 @@ fn pick<'f>(point: &[Value<'f>], loops: &[usize]) -> Vec<Value<'f>> {
     loops.iter().map(|&axis| point[axis]).collect()
 }
 
-/// The arith op of the `kind` of `op`.
-fn combiner(op: Op, is_float: bool) -> String {
-    let kind = op
-        .attribute("kind")
-        .map_or("add".into(), |kind| kind.to_string());
-    match kind
-        .trim_start_matches("#vector.kind<")
-        .trim_end_matches('>')
-    {
-        kind @ ("add" | "mul") if is_float => format!("arith.{kind}f"),
-        kind @ ("add" | "mul" | "and" | "or" | "xor") => format!("arith.{kind}i"),
-        kind => format!("arith.{kind}"),
-    }
+/// The scalar op that the `kind` of `op` stands for.
+fn combiner(op: Op, is_float: bool) -> Result<ScalarOp> {
+    let text = op.attribute("kind").map(|kind| kind.to_string());
+    let text = text.as_deref().unwrap_or("add");
+    let kind = text.trim_start_matches("#vector.kind<");
+    Ok(match kind.trim_end_matches('>') {
+        "add" if is_float => ScalarOp::AddF,
+        "mul" if is_float => ScalarOp::MulF,
+        "add" => ScalarOp::AddI,
+        "mul" => ScalarOp::MulI,
+        "and" => ScalarOp::AndI,
+        "or" => ScalarOp::OrI,
+        "xor" => ScalarOp::XorI,
+        "minsi" => ScalarOp::MinSI,
+        "maxsi" => ScalarOp::MaxSI,
+        "minui" => ScalarOp::MinUI,
+        "maxui" => ScalarOp::MaxUI,
+        "minnumf" => ScalarOp::MinNumF,
+        "maxnumf" => ScalarOp::MaxNumF,
+        "minimumf" => ScalarOp::MinimumF,
+        "maximumf" => ScalarOp::MaximumF,
+        _ => return Err(op.unsupported("has an unknown kind")),
+    })
 }

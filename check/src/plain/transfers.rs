@@ -1,4 +1,5 @@
-//! The vector ops that read or write a tensor or a memref, one lane at a time.
+//! A vector op may reach outside its tensor or memref, so each lane is read or written and checked on
+//! its own.
 
 use super::lanes::{self, only_if, read, shifted, sizes, write};
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
@@ -28,7 +29,8 @@ pub fn restate<'f>(
     op: Op<'f>,
     mask: Option<Value<'f>>,
 ) -> Result<Option<Value<'f>>> {
-    let (name, operands) = (op.name().trim_start_matches("vector."), op.operands());
+    let name = op.name().trim_start_matches("vector.");
+    let operands = op.operands();
     let first = usize::from(matches!(name, "transfer_write" | "store"));
     let Some((&base, rest)) = operands.get(first..).and_then(<[_]>::split_first) else {
         return Ok(None);
@@ -60,11 +62,11 @@ pub fn restate<'f>(
         ("maskedstore", [mask, vector]) => {
             transfer(Layout::Adjacent, Some(mask)).write(builder, *vector)
         }
-        ("gather", [distances, own, others]) => {
-            let own = mask.map_or(Ok(*own), |mask| {
-                builder.apply(ScalarOp::AndI, &[mask, *own])
-            })?;
-            transfer(Layout::Listed(*distances), Some(&own)).read(builder, op, *others)
+        ("gather", &[distances, mut own, others]) => {
+            if let Some(mask) = mask {
+                own = builder.apply(ScalarOp::AndI, &[mask, own])?;
+            }
+            transfer(Layout::Listed(distances), Some(&own)).read(builder, op, others)
         }
         ("scatter", [distances, mask, vector]) => {
             transfer(Layout::Listed(*distances), Some(mask)).write(builder, *vector)
@@ -75,15 +77,12 @@ pub fn restate<'f>(
 }
 
 fn permuted(op: Op<'_>) -> Result<Layout<'_>> {
-    let map = op
-        .attribute("permutation_map")
-        .and_then(|map| map.as_affine_map());
-    let promises = op
-        .attribute("in_bounds")
-        .and_then(|list| list.as_integers());
-    let (map, promises) = map
-        .zip(promises)
-        .ok_or_else(|| op.unsupported("has no map"))?;
+    let map = op.attribute("permutation_map");
+    let map = map.and_then(|map| map.as_affine_map());
+    let promises = op.attribute("in_bounds").and_then(|all| all.as_integers());
+    let (Some(map), Some(promises)) = (map, promises) else {
+        return Err(op.unsupported("has no map"));
+    };
     let axes = map.results.iter().map(|axis| axis.as_index());
     let promises = promises.into_iter().map(|promise| promise != 0);
     Ok(Layout::Permuted(axes.zip(promises).collect()))
@@ -94,27 +93,21 @@ impl<'f> Transfer<'f> {
     fn read(&self, builder: &Builder<'f>, op: Op<'f>, others: Value<'f>) -> Result<Value<'f>> {
         lanes::generate(builder, op.result()?.type_ref(), |builder, lane| {
             let (at, conditions) = self.locate(builder, lane)?;
-            only_if(
-                builder,
-                &conditions,
-                read(builder, others, lane)?,
-                |builder| read(builder, self.base, &at),
-            )
+            let otherwise = read(builder, others, lane)?;
+            only_if(builder, &conditions, otherwise, |builder| {
+                read(builder, self.base, &at)
+            })
         })
     }
 
     fn write(&self, builder: &Builder<'f>, vector: Value<'f>) -> Result<Value<'f>> {
-        lanes::fold(
-            builder,
-            &sizes(vector),
-            self.base,
-            &|builder, lane, base| {
-                let (at, conditions) = self.locate(builder, lane)?;
-                only_if(builder, &conditions, base, |builder| {
-                    write(builder, read(builder, vector, lane)?, base, &at)
-                })
-            },
-        )
+        let shape = sizes(vector);
+        lanes::fold(builder, &shape, self.base, &|builder, lane, base| {
+            let (at, conditions) = self.locate(builder, lane)?;
+            only_if(builder, &conditions, base, |builder| {
+                write(builder, read(builder, vector, lane)?, base, &at)
+            })
+        })
     }
 
     /// Where a lane is in the base, and what must hold for it to be transferred.
@@ -123,7 +116,8 @@ impl<'f> Transfer<'f> {
         builder: &Builder<'f>,
         lane: &[Value<'f>],
     ) -> Result<(Vec<Value<'f>>, Vec<Value<'f>>)> {
-        let (mut conditions, mut in_mask) = (Vec::new(), lane.to_vec());
+        let mut conditions = Vec::new();
+        let mut in_mask = lane.to_vec();
         let at = match &self.layout {
             Layout::Adjacent => shifted(builder, &self.start, lane)?,
             Layout::Listed(distances) => self.advance(builder, read(builder, *distances, lane)?)?,
@@ -138,11 +132,8 @@ impl<'f> Transfer<'f> {
                     *index = builder.apply(ScalarOp::AddI, &[*index, lane[own]])?;
                     in_mask.push(lane[own]);
                     if !axes[own].1 {
-                        conditions.push(builder.compare_integers(
-                            Ult,
-                            *index,
-                            self.size(builder, axis)?,
-                        )?);
+                        let size = self.size(builder, axis)?;
+                        conditions.push(builder.compare_integers(Ult, *index, size)?);
                     }
                 }
                 at
@@ -162,10 +153,7 @@ impl<'f> Transfer<'f> {
 
     /// The position that is `distance` elements after the start. It may be in another row.
     fn advance(&self, builder: &Builder<'f>, distance: Value<'f>) -> Result<Vec<Value<'f>>> {
-        let mut carry = match distance.element() {
-            Some(Element::Index) => distance,
-            _ => builder.convert(ScalarOp::IndexCast, distance, Element::Index)?,
-        };
+        let mut carry = builder.index_cast(distance, Element::Index)?;
         let mut at = self.start.clone();
         for (axis, index) in at.iter_mut().enumerate().rev() {
             *index = builder.apply(ScalarOp::AddI, &[*index, carry])?;

@@ -1,13 +1,14 @@
-//! Turns vectors into tensors, and the ops of the vector dialect into loops over their lanes.
+//! Safe code has no vectors, so they become tensors, and the ops on them become loops over their lanes.
 
 use super::lanes::{self, fold, generate, read, shifted, sizes, write};
 use super::reductions::Reduction;
 use super::{defined, transfers};
-use opsmith_builder::ir::TypeRef;
+use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::Slt;
 use opsmith_builder::rewrite::convert_types;
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, Value};
+use opsmith_transforms::stock::ops::integer_list;
 
 pub fn turn_into_tensors(module: &mut Module) -> Result<()> {
     let is_concerned =
@@ -18,13 +19,9 @@ pub fn turn_into_tensors(module: &mut Module) -> Result<()> {
     module.edit(|builder| {
         for function in builder.block()?.ops() {
             convert_types(builder, function, |op, of| as_tensor(builder, op, of))?;
-            let is_masked = |op: &Op| op.parent().is_some_and(|op| op.name() == "vector.mask");
-            for op in function
-                .walk()
-                .into_iter()
-                .filter(|op| !is_masked(op))
-                .collect::<Vec<_>>()
-            {
+            let mut ops = function.walk();
+            ops.retain(|op| op.parent().is_none_or(|op| op.name() != "vector.mask"));
+            for op in ops {
                 restate(&builder.at(op), op)?;
             }
         }
@@ -33,34 +30,32 @@ pub fn turn_into_tensors(module: &mut Module) -> Result<()> {
 }
 
 fn as_tensor<'f>(builder: &Builder<'f>, op: Op<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
-    match of.is_vector() {
-        false => Ok(of),
-        true if of.to_string().contains('[') => Err(op.error(
-            ErrorKind::Unsupported,
-            format_args!("uses the scalable `{of}`"),
-        )),
-        true => builder.tensor_type(of.shape(), of.element_type(), None),
+    if !of.is_vector() {
+        return Ok(of);
     }
+    if of.to_string().contains('[') {
+        let problem = format!("uses the scalable `{of}`");
+        return Err(op.error(ErrorKind::Unsupported, problem));
+    }
+    builder.tensor_type(of.shape(), of.element_type(), None)
 }
 
 fn restate<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    if op.scalar() == Some(ScalarOp::Constant) {
+        return retype_constant(builder, op);
+    }
     let new = match op.name() {
-        "arith.constant" => return retype_constant(builder, op),
         // Any value will do, and the vectoriser pads with it.
         "ub.poison" => vec![lanes::zeros(builder, op.result()?.type_ref())?],
         "vector.mask" => masked(builder, op)?,
         "vector.to_elements" => {
             let vector = op.operands()[0];
-            let element = |count| {
-                read(
-                    builder,
-                    vector,
-                    &unflattened(builder, builder.index(count)?, vector)?,
-                )
-            };
-            (0..op.results().len() as i128)
-                .map(element)
-                .collect::<Result<_>>()?
+            let mut elements = Vec::new();
+            for count in 0..op.results().len() as i128 {
+                let at = unflattened(builder, builder.index(count)?, vector)?;
+                elements.push(read(builder, vector, &at)?);
+            }
+            elements
         }
         name if name.starts_with("vector.") => vec![computed(builder, op, None)?],
         _ => return Ok(()),
@@ -71,28 +66,22 @@ fn restate<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 
 fn retype_constant<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     let of = op.result()?.type_ref();
-    let value = op
-        .attribute("value")
-        .filter(|value| value.tensor_type().is_none());
-    let Some(text) = value
-        .filter(|_| of.is_tensor())
-        .map(|value| value.to_string())
-    else {
-        return Ok(());
-    };
-    let contents = text.rsplit_once(" : ").unwrap_or_default().0;
-    builder.set_attribute(
-        op,
-        "value",
-        builder.parse_attribute(&format!("{contents} : {of}"))?,
-    )
+    if let Some(old) = op.attribute("value")
+        && old.tensor_type().is_none()
+        && of.is_tensor()
+    {
+        // The elements may be of a type that only MLIR's printer and parser know.
+        let text = old.to_string();
+        let contents = text.rsplit_once(" : ").unwrap_or_default().0;
+        let new = builder.parse_attribute(&format!("{contents} : {of}"))?;
+        builder.set_attribute(op, "value", new)?;
+    }
+    Ok(())
 }
 
 fn masked<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
-    let (operands, inner) = (
-        op.operands(),
-        Vec::from_iter(op.blocks().flat_map(|block| block.ops())),
-    );
+    let operands = op.operands();
+    let inner = Vec::from_iter(op.blocks().flat_map(Block::ops));
     let mut results = match inner[..] {
         [inner, _] => vec![computed(builder, inner, Some(operands[0]))?],
         _ => inner[0].operands().to_vec(),
@@ -107,26 +96,14 @@ fn computed<'f>(builder: &Builder<'f>, op: Op<'f>, mask: Option<Value<'f>>) -> R
     if let Some(new) = transfers::restate(builder, op, mask)? {
         return Ok(new);
     }
-    let unknown = || {
-        op.error(
-            ErrorKind::Unsupported,
-            "is not an op whose values can be checked",
-        )
-    };
-    let (operands, of) = (
-        op.operands(),
-        op.results().next().ok_or_else(unknown)?.type_ref(),
-    );
-    let numbers = |name| {
-        op.attribute(name)
-            .and_then(|list| list.as_integers())
-            .unwrap_or_default()
-    };
+    let problem = "is not an op whose values can be checked";
+    let unknown = || op.error(ErrorKind::Unsupported, problem);
+    let operands = op.operands();
+    let of = op.results().next().ok_or_else(unknown)?.type_ref();
+    let numbers = |name| integer_list(op, name);
     let indices = |name| -> Result<Vec<_>> {
-        numbers(name)
-            .into_iter()
-            .map(|number| builder.index(number.into()))
-            .collect()
+        let index = |number: i64| builder.index(number.into());
+        numbers(name).into_iter().map(index).collect()
     };
     match (op.name().trim_start_matches("vector."), &operands[..]) {
         ("fma", all) => builder.apply(ScalarOp::Fma, all),
@@ -135,17 +112,13 @@ fn computed<'f>(builder: &Builder<'f>, op: Op<'f>, mask: Option<Value<'f>>) -> R
         ("create_mask", ends) => box_mask(builder, of, ends),
         ("constant_mask", []) => box_mask(builder, of, &indices("mask_dim_sizes")?),
         ("broadcast", &[source]) => generate(builder, of, |builder, lane| {
-            let own = lane[lane.len() - source.shape().len()..]
-                .iter()
-                .zip(sizes(source));
-            let at = own.map(|(&index, size)| {
+            let mut at = lane[lane.len() - source.shape().len()..].to_vec();
+            for (index, size) in at.iter_mut().zip(sizes(source)) {
                 if size == 1 {
-                    builder.index(0)
-                } else {
-                    Ok(index)
+                    *index = builder.index(0)?;
                 }
-            });
-            read(builder, source, &at.collect::<Result<Vec<_>>>()?)
+            }
+            read(builder, source, &at)
         }),
         ("transpose", &[source]) => generate(builder, of, |builder, lane| {
             let mut at = lane.to_vec();
@@ -186,9 +159,10 @@ fn computed<'f>(builder: &Builder<'f>, op: Op<'f>, mask: Option<Value<'f>>) -> R
         ("shuffle", &[left, right]) if !left.shape().is_empty() => {
             shuffle(builder, of, [left, right], &numbers("mask"))
         }
-        _ => Reduction::of(op)
-            .ok_or_else(unknown)?
-            .build(builder, op, mask),
+        _ => match Reduction::of(op) {
+            Some(reduction) => reduction.build(builder, op, mask),
+            None => Err(unknown()),
+        },
     }
 }
 
@@ -196,10 +170,11 @@ fn computed<'f>(builder: &Builder<'f>, op: Op<'f>, mask: Option<Value<'f>>) -> R
 fn box_mask<'f>(builder: &Builder<'f>, of: TypeRef<'f>, ends: &[Value<'f>]) -> Result<Value<'f>> {
     generate(builder, of, |builder, lane| {
         let lane = lane.iter().copied().chain([builder.index(0)?]);
-        let tests = lane
-            .zip(ends)
-            .map(|(index, &end)| builder.compare_integers(Slt, index, end));
-        lanes::all(builder, &tests.collect::<Result<Vec<_>>>()?)
+        let mut tests = Vec::new();
+        for (index, &end) in lane.zip(ends) {
+            tests.push(builder.compare_integers(Slt, index, end)?);
+        }
+        lanes::all(builder, &tests)
     })
 }
 
@@ -224,11 +199,17 @@ fn position<'f>(
     dynamic: &[Value<'f>],
 ) -> Result<Vec<Value<'f>>> {
     let mut dynamic = dynamic.iter();
-    let index = |&number: &i64| match (number == i64::MIN).then(|| dynamic.next()).flatten() {
-        Some(&index) => Ok(index),
-        None => builder.index(number.into()),
-    };
-    fixed.iter().map(index).collect()
+    let mut at = Vec::new();
+    for &number in fixed {
+        if number == i64::MIN
+            && let Some(&index) = dynamic.next()
+        {
+            at.push(index);
+        } else {
+            at.push(builder.index(number.into())?);
+        }
+    }
+    Ok(at)
 }
 
 fn insert<'f>(
@@ -238,12 +219,8 @@ fn insert<'f>(
     start: &[Value<'f>],
 ) -> Result<Value<'f>> {
     fold(builder, &sizes(part), whole, &|builder, lane, whole| {
-        write(
-            builder,
-            read(builder, part, lane)?,
-            whole,
-            &shifted(builder, start, lane)?,
-        )
+        let element = read(builder, part, lane)?;
+        write(builder, element, whole, &shifted(builder, start, lane)?)
     })
 }
 
@@ -253,7 +230,8 @@ fn shuffle<'f>(
     [left, right]: [Value<'f>; 2],
     rows: &[i64],
 ) -> Result<Value<'f>> {
-    let (shape, mut result) = (sizes(left), builder.op("tensor.empty").value(of)?);
+    let shape = sizes(left);
+    let mut result = builder.op("tensor.empty").value(of)?;
     for (to, &from) in (0..).zip(rows) {
         // A negative row may hold anything.
         let (source, from) = match i128::from(from.max(0)) {
