@@ -1,4 +1,4 @@
-//! How compiled code is called, and what it may call.
+//! Compiled code and its callers must agree on how it is called and on what it may call. Both use this.
 
 pub mod data;
 pub mod fault;

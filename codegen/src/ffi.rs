@@ -1,4 +1,4 @@
-//! Ownership of what LLVM's C API hands over, and walks of its lists.
+//! LLVM's C API hands over raw pointers and linked lists. This frees the first and walks the second.
 
 use llvm_sys::core::{
     LLVMGetFirstBasicBlock, LLVMGetFirstInstruction, LLVMGetNextBasicBlock, LLVMGetNextInstruction,
@@ -26,9 +26,8 @@ impl<T> Drop for Owned<T> {
 pub unsafe fn take(text: *mut c_char, dispose: unsafe extern "C" fn(*mut c_char)) -> String {
     let text = Owned(text, dispose);
     // SAFETY: LLVM's strings end with a NUL.
-    unsafe { CStr::from_ptr(text.0) }
-        .to_string_lossy()
-        .into_owned()
+    let borrowed = unsafe { CStr::from_ptr(text.0) };
+    borrowed.to_string_lossy().into_owned()
 }
 
 pub fn failure(message: impl Into<String>) -> Error {

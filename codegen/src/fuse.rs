@@ -1,4 +1,4 @@
-//! Joins generics on tensors, so that the results between them never exist.
+//! Each result between two generics costs memory traffic. Joining them on tensors means that it never exists.
 //!
 //! What must exist, such as the operand of a reduction that is read again, is left for the kernels,
 //! which hold only a tile of it.
@@ -15,9 +15,10 @@ mod weights;
 pub use dynamic::resolve_dynamic_shapes;
 
 use crate::abi::data::Data;
-use crate::{Target, safety};
+use crate::safety;
+use crate::target::Target;
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::{Builder, Module, Op, Result, Value};
+use opsmith_builder::{Builder, Module, Result, Value};
 use opsmith_transforms::fusion::{for_each_generic, is_elementwise, on_tensors, producers};
 use opsmith_transforms::stock::ops::all_ops;
 use opsmith_transforms::stock::structured::{Access, Generic};
@@ -33,38 +34,37 @@ pub fn optimize(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> R
     };
     fuse_all(module)?;
     // Fusion shows how the weights are read, and packing them brings new reshapes.
-    match module.edit(|builder| weights::pack_weights(builder, target, data))? {
-        true => fuse_all(module),
-        false => Ok(()),
+    if module.edit(|builder| weights::pack_weights(builder, target, data))? {
+        fuse_all(module)?;
     }
+    Ok(())
 }
 
-/// The results of a copy of `generic` that has other `inputs`.
-fn with_inputs<'f>(
-    builder: &Builder<'f>,
-    generic: &Generic<'f>,
-    inputs: &[Access<'f>],
-) -> Result<Vec<Value<'f>>> {
-    Ok(with_accesses(builder, generic, inputs, &generic.outputs)?
-        .results()
-        .collect())
-}
-
-/// A copy of `generic` that has other operands.
+/// The results of a copy of `generic` that has other operands.
 fn with_accesses<'f>(
     builder: &Builder<'f>,
     generic: &Generic<'f>,
     inputs: &[Access<'f>],
     outputs: &[Access<'f>],
-) -> Result<Op<'f>> {
-    let copy = Generic::build(
-        builder,
-        &generic.reduces,
-        inputs,
-        outputs,
-        |inside, arguments| generic.inline_body(inside, &[], arguments.iter().copied()),
-    )?;
-    Ok(copy.op)
+) -> Result<Vec<Value<'f>>> {
+    let reduces = &generic.reduces;
+    let copy = Generic::build(builder, reduces, inputs, outputs, |inside, arguments| {
+        generic.inline_body(inside, &[], arguments.iter().copied())
+    })?;
+    Ok(copy.op.results().collect())
+}
+
+/// The result of an op with the loops and the output of `generic` that only copies `read`.
+fn copy_as<'f>(
+    builder: &Builder<'f>,
+    generic: &Generic<'f>,
+    read: Access<'f>,
+) -> Result<Value<'f>> {
+    let (reduces, outputs) = (&generic.reduces, &generic.outputs);
+    let copy = Generic::build(builder, reduces, &[read], outputs, |_, arguments| {
+        Ok(vec![arguments[0]])
+    })?;
+    copy.op.result()
 }
 
 fn fuse(builder: &Builder) -> Result<()> {
@@ -84,13 +84,13 @@ fn fuse(builder: &Builder) -> Result<()> {
 
 /// Bufferization would give them memory, and they would run.
 fn erase_dead(builder: &Builder) -> Result<()> {
-    let ops = all_ops(builder)?.into_iter().rev();
-    ops.filter(|&op| {
-        op.results().any(|result| result.type_ref().is_tensor())
-            && !builder.is_erased(op)
-            && op.is_dead()
-    })
-    .try_for_each(|op| builder.erase(op))
+    for op in all_ops(builder)?.into_iter().rev() {
+        let gives_tensor = op.results().any(|result| result.type_ref().is_tensor());
+        if gives_tensor && !builder.is_erased(op) && op.is_dead() {
+            builder.erase(op)?;
+        }
+    }
+    Ok(())
 }
 
 /// Puts a fill just before each op that starts from it. Shared, it would be kept and copied for each.
@@ -98,9 +98,8 @@ fn own_fills<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     for (position, output) in generic.outputs.iter().enumerate() {
         let fill = output.value.definition().and_then(on_tensors);
         if let Some(fill) = fill.filter(|fill| is_elementwise(fill) && producers::is_free(fill)) {
-            let own = builder
-                .before(generic.op)
-                .copy(fill.op, &mut Mapping::default())?;
+            let before = builder.before(generic.op);
+            let own = before.copy(fill.op, &mut Mapping::default())?;
             builder.set_operand(generic.op, generic.inputs.len() + position, own.result()?)?;
         }
     }

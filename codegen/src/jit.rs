@@ -1,4 +1,4 @@
-//! Links machine code into this process, and calls it.
+//! To run a module at once, this links its machine code into this process and calls it.
 
 mod argument;
 mod engine;

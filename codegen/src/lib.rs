@@ -1,4 +1,4 @@
-//! Turns modules into machine code for the host and calls it, or writes it to an object file.
+//! This crate turns a module into machine code, and calls that or writes it to an object file.
 //!
 //! Depend on `opsmith`, which re-exports this crate.
 

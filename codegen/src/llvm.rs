@@ -1,4 +1,4 @@
-//! Turns the LLVM dialect into machine code.
+//! MLIR stops at the LLVM dialect. These modules drive LLVM from there to machine code.
 
 pub mod emit;
 pub mod shares;

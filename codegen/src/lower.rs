@@ -1,4 +1,4 @@
-//! The steps of the pipeline that only machine code needs.
+//! Some steps of the pipeline matter only for machine code. They are here, and not among the transforms.
 
 pub mod entry;
 pub mod failure;

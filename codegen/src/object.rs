@@ -1,14 +1,14 @@
-//! Compiles a module to an object file that C or Rust can link without MLIR.
+//! A program that ships should not need MLIR. This compiles a module to an object file for C or Rust.
 
 mod declarations;
 mod interface;
 mod support;
 mod wide;
 
-use crate::Target;
 use crate::llvm::emit::{Support, emit};
 use crate::pipeline::lower;
 use crate::safety::Trust;
+use crate::target::Target;
 use interface::Interface;
 use opsmith_builder::{Error, ErrorKind, Module, Result};
 use std::path::{Path, PathBuf};
@@ -91,19 +91,13 @@ impl Object {
     pub fn write(&self, folder: impl AsRef<Path>) -> io::Result<PathBuf> {
         let write = |extension, content: &[u8]| {
             let path = folder.as_ref().join(&self.name).with_extension(extension);
-            match fs::write(&path, content) {
-                Ok(()) => Ok(path),
-                Err(error) => {
-                    let (kind, message) = (
-                        error.kind(),
-                        format!("cannot write {}: {error}", path.display()),
-                    );
-                    Err(io::Error::new(
-                        kind,
-                        Error::new(ErrorKind::Io, message).with_source(error),
-                    ))
-                }
+            if let Err(error) = fs::write(&path, content) {
+                let kind = error.kind();
+                let message = format!("cannot write {}: {error}", path.display());
+                let error = Error::new(ErrorKind::Io, message).with_source(error);
+                return Err(io::Error::new(kind, error));
             }
+            Ok(path)
         };
         write("h", self.header.as_bytes())?;
         write("rs", self.bindings.as_bytes())?;
@@ -117,16 +111,15 @@ impl Object {
     ///
     /// If `OUT_DIR` is not set, or a file cannot be written.
     pub fn add_to_crate(&self) -> io::Result<()> {
-        let folder = env::var_os("OUT_DIR").map(PathBuf::from);
-        let folder = folder
-            .ok_or_else(|| io::Error::other("OUT_DIR is not set, so this is no build script"))?;
+        let Some(folder) = env::var_os("OUT_DIR").map(PathBuf::from) else {
+            let problem = "OUT_DIR is not set, so this is no build script";
+            return Err(io::Error::other(problem));
+        };
         self.write(&folder)?;
         println!("cargo::rustc-link-search=native={}", folder.display());
         // Only an archive can be bundled into a library, so the linker gets the file itself.
-        println!(
-            "cargo::rustc-link-lib=static:-bundle,+verbatim={}.o",
-            self.name
-        );
+        let name = &self.name;
+        println!("cargo::rustc-link-lib=static:-bundle,+verbatim={name}.o");
         Ok(())
     }
 }

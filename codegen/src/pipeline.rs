@@ -1,11 +1,15 @@
-//! The pipeline from a user's module to the LLVM dialect.
+//! The stages from a user's module to the LLVM dialect depend on their order, which is all in this file.
 
 use crate::abi::data::Data;
 use crate::abi::fault::Fault;
 use crate::abi::memory;
+use crate::abi::profile::KernelProfile;
+use crate::abi::signature::Signature;
 use crate::lower::{entry, failure, globals, halves, libm, parts};
-use crate::safety::Trust;
-use crate::{KernelProfile, Signature, Target, fuse, kernel, safety};
+use crate::safety::{self, Trust};
+use crate::target::Target;
+use crate::{fuse, kernel};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result};
 use opsmith_transforms::aliasing::order::order_overlaps;
 use opsmith_transforms::buffers::copies::{expand_copies, inline_scopes};
@@ -15,9 +19,9 @@ use opsmith_transforms::fusion::join_gathers_to_selects;
 use opsmith_transforms::linalg::to_linalg;
 use opsmith_transforms::numerics::make_native;
 use opsmith_transforms::stock::ops::{all_ops, run_if_needed};
-use opsmith_transforms::workarounds::bufferize;
-use opsmith_transforms::workarounds::views;
-use opsmith_transforms::workarounds::{INLINE, lower_affine, resolve_sizes, simplify};
+use opsmith_transforms::workarounds::{
+    INLINE, bufferize, lower_affine, resolve_sizes, simplify, views,
+};
 
 /// A module in the LLVM dialect, and what it takes to call it.
 pub struct Lowered<'c> {
@@ -38,7 +42,8 @@ const TO_LLVM: &str = "convert-to-llvm, reconcile-unrealized-casts";
 
 /// Runs each stage in turn on a copy of `original`. Plain loops skip those that only make code faster.
 pub fn lower<'c>(original: &Module<'c>, target: &Target, trust: Trust) -> Result<Lowered<'c>> {
-    let (mut module, mut data) = (original.clone(), Vec::new());
+    let mut module = original.clone();
+    let mut data = Vec::new();
     normalize(&mut module, target)?;
     let signatures = make_safe(&mut module, trust)?;
     fuse_generics(&mut module, target, &mut data)?;
@@ -150,11 +155,8 @@ fn expand_to_scalars(module: &mut Module, has_own_vectors: bool) -> Result<()> {
     module.edit(halves::widen_all)?;
     module.edit(libm::call_libm)?;
     module.edit(views::lower_reshapes)?;
-    run_if_needed(
-        module,
-        "convert-math-to-funcs",
-        &["math.ipowi", "math.fpowi"],
-    )?;
+    let powers = [ScalarOp::IPowI.name(), ScalarOp::FPowI.name()];
+    run_if_needed(module, "convert-math-to-funcs", &powers)?;
     // This also folds and removes what is unused, so that less passes between the parts.
     module.run_passes("expand-strided-metadata")?;
     module.edit(parts::outline_long_blocks)
@@ -178,10 +180,9 @@ fn convert_to_llvm(module: &mut Module, has_own_vectors: bool) -> Result<Vec<Fau
 fn check_lowered(builder: &Builder) -> Result<()> {
     let is_glue =
         |op: &Op| op.name().starts_with("builtin.") || op.name().starts_with("bufferization.to_");
-    let left = all_ops(builder)?
-        .into_iter()
-        .filter(|op| !op.name().starts_with("llvm."));
-    match left.min_by_key(is_glue) {
+    let mut left = all_ops(builder)?;
+    left.retain(|op| !op.name().starts_with("llvm."));
+    match left.into_iter().min_by_key(is_glue) {
         Some(op) => Err(op.error(ErrorKind::Compilation, "cannot be lowered to machine code")),
         None => Ok(()),
     }

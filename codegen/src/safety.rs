@@ -1,4 +1,4 @@
-//! Makes a module safe to run on any arguments.
+//! MLIR leaves much undefined, but a module must be safe to run on any arguments.
 //!
 //! [`admit_all`] and [`guard`] apply to each op its rule from one table: they refuse what they cannot
 //! decide, prove or check every access, and remove undefined behaviour. [`initialize`] sees that no

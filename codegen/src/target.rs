@@ -1,4 +1,4 @@
-//! What to generate code for.
+//! Code is generated for one CPU and system. A target names those, and is checked when it is made.
 
 #[allow(unsafe_code)]
 pub mod machine;
@@ -58,13 +58,12 @@ impl Target {
     ///
     /// If there is no such CPU.
     pub fn cpu(name: &str) -> Result<Self> {
-        let family = FAMILIES.iter().find(|family| family.0 == name);
-        match (family, HOST.triple.split_once('-')) {
-            (Some((_, architecture, _)), Some((_, rest))) => {
-                Self::new(&format!("{architecture}-{rest}"), name)
-            }
-            _ => Self::new(&HOST.triple, name),
+        if let Some((_, architecture, _)) = FAMILIES.iter().find(|family| family.0 == name)
+            && let Some((_, rest)) = HOST.triple.split_once('-')
+        {
+            return Self::new(&format!("{architecture}-{rest}"), name);
         }
+        Self::new(&HOST.triple, name)
     }
 
     /// The CPU `cpu` of an LLVM triple, such as `aarch64-unknown-linux-gnu`.
@@ -79,44 +78,38 @@ impl Target {
         let platform = Platform::parse(triple)?;
         let (triple, architecture) = (platform.triple, platform.architecture);
         if cpu == "native" {
-            return match Platform::parse(&HOST.triple)?.architecture == architecture {
-                true => Ok(Self {
-                    triple,
-                    ..Self::host()
-                }),
-                false => Err(unfit(format!(
-                    "this machine is `{}`, so `{triple}` has no `native` CPU",
-                    HOST.triple
-                ))),
-            };
+            let host = Self::host();
+            if Platform::parse(&host.triple)?.architecture != architecture {
+                let own = host.triple;
+                let problem = format!("this machine is `{own}`, so `{triple}` has no `native` CPU");
+                return Err(unfit(problem));
+            }
+            return Ok(Self { triple, ..host });
         }
-        let families = FAMILIES
-            .iter()
-            .filter(|family| family.1 == architecture.names[0]);
-        let short_names: Vec<_> = families
-            .map(|&(short, _, cpu)| (short, cpu))
-            .chain([("generic", architecture.generic)])
-            .collect();
+        let mut short_names = Vec::new();
+        for (short, family, least) in FAMILIES {
+            if family == architecture.names[0] {
+                short_names.push((short, least));
+            }
+        }
+        short_names.push(("generic", architecture.generic));
         let short = short_names.iter().find(|(short, _)| *short == cpu);
         let cpu = short.map_or(cpu, |(_, cpu)| cpu);
         let cpus = machine::describe(&triple, "", "")?.cpus;
         if !cpus.iter().any(|known| known == cpu) {
-            let short_names = short_names
-                .iter()
-                .map(|(short, _)| *short)
-                .chain(["native"]);
-            let hint = suggestion(cpu, short_names.chain(cpus.iter().map(String::as_str)));
+            let ours = short_names.iter().map(|pair| pair.0).chain(["native"]);
+            let hint = suggestion(cpu, ours.chain(cpus.iter().map(String::as_str)));
             let error = unfit(format!("`{triple}` has no CPU `{cpu}`{hint}"));
             return Err(error.with_note(None, format!("its CPUs are {}", cpus.join(", "))));
         }
         let target = Self::known(triple, cpu.into(), architecture.assumed.into());
-        match target.has(architecture.needed) {
-            true => Ok(target.with_fixed_vectors()),
-            false => Err(unfit(format!(
+        if !target.has(architecture.needed) {
+            return Err(unfit(format!(
                 "the CPU `{cpu}` lacks `{}`, which code for `{}` needs",
                 architecture.needed, target.triple
-            ))),
+            )));
         }
+        Ok(target.with_fixed_vectors())
     }
 
     /// LLVM must know each of the three.
@@ -143,8 +136,8 @@ impl Target {
         }
     }
 
-    /// Turns LLVM's optimiser off, for tests that compile many programs and run each once.
-    #[doc(hidden)]
+    /// Turns LLVM's optimiser off. The code is slower but is made sooner, which suits tests that
+    /// compile many programs and run each once.
     #[must_use]
     pub fn quick_to_compile(self) -> Self {
         Self {
@@ -176,11 +169,8 @@ impl Target {
     /// Kernels gain little from scalable vectors, and with them LLVM ends the process on a masked
     /// load of `bf16`.
     fn with_fixed_vectors(self) -> Self {
-        self.without(
-            ["sve", "sme"]
-                .into_iter()
-                .filter(|feature| self.has(feature)),
-        )
+        let scalable = ["sve", "sme"].into_iter();
+        self.without(scalable.filter(|feature| self.has(feature)))
     }
 
     /// LLVM also drops whatever builds on `features`.
@@ -208,16 +198,10 @@ impl Target {
         {
             return refuse(format!("it is `{}`", HOST.triple));
         }
-        let lacking = self
-            .enabled
-            .iter()
-            .map(String::as_str)
-            .filter(|feature| !HOST.has(feature));
-        let (vector, other): (Vec<_>, Vec<_>) = lacking.partition(|feature| {
-            VECTOR_FEATURES
-                .iter()
-                .any(|start| feature.starts_with(start))
-        });
+        let enabled = self.enabled.iter().map(String::as_str);
+        let lacking = enabled.filter(|feature| !HOST.has(feature));
+        let is_vector = |name: &&str| VECTOR_FEATURES.iter().any(|start| name.starts_with(start));
+        let (vector, other): (Vec<_>, Vec<_>) = lacking.partition(is_vector);
         if !vector.is_empty() {
             return refuse(format!("it lacks {}", vector.join(", ")));
         }
@@ -247,11 +231,14 @@ impl Target {
 
     /// The number of vector registers, and the bytes in each.
     pub(crate) fn vector_registers(&self) -> (usize, usize) {
-        match () {
-            () if self.has("avx512f") => (32, 64),
-            () if self.has("avx") => (16, 32),
-            () if self.has("neon") => (32, 16),
-            () => (16, 16),
+        if self.has("avx512f") {
+            (32, 64)
+        } else if self.has("avx") {
+            (16, 32)
+        } else if self.has("neon") {
+            (32, 16)
+        } else {
+            (16, 16)
         }
     }
 }

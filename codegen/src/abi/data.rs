@@ -1,4 +1,4 @@
-//! Constants that are kept beside the code. LLVM would copy them several times, and slowly.
+//! LLVM would copy a large constant several times, and slowly, so such data is kept beside the code.
 
 use aligned_vec::{AVec, ConstAlign};
 use opsmith_builder::ir::Attribute;
@@ -17,30 +17,25 @@ pub struct Data {
 }
 
 impl Data {
-    /// Makes `global` stand for `length` bytes that `fill` writes, and adds those to `all`.
+    /// Makes `global` stand for `length` bytes that `fill` writes.
     pub fn bind<'f>(
         builder: &Builder<'f>,
         global: Op<'f>,
         length: usize,
         fill: impl FnOnce(&mut [u8]),
-        all: &mut Vec<Self>,
-    ) -> Result<()> {
+    ) -> Result<Self> {
         let mut memory = AVec::new(ALIGNMENT);
-        memory.try_reserve_exact(length).map_err(|_| {
-            global.error(
-                ErrorKind::Compilation,
-                format_args!("needs {length} bytes, but there is not enough memory"),
-            )
-        })?;
+        if memory.try_reserve_exact(length).is_err() {
+            let problem = format!("needs {length} bytes, but there is not enough memory");
+            return Err(global.error(ErrorKind::Compilation, problem));
+        }
         opsmith_runtime::process::prefer_huge_pages(memory.as_mut_ptr(), length);
         memory.resize(length, 0);
         fill(&mut memory);
-        all.push(Self {
-            name: global.symbol().unwrap_or_default().into(),
-            memory,
-        });
         builder.set_attribute(global, "initial_value", None)?;
-        builder.set_attribute(global, "sym_visibility", None)
+        builder.set_attribute(global, "sym_visibility", None)?;
+        let name = global.symbol().unwrap_or_default().into();
+        Ok(Self { name, memory })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -50,16 +45,12 @@ impl Data {
 
 /// The size of a static type, which saturates.
 pub fn bytes_in(of: &Type) -> usize {
-    of.shape
-        .iter()
-        .flatten()
-        .copied()
-        .fold(of.element.bytes(), usize::saturating_mul)
+    let sizes = of.shape.iter().flatten().copied();
+    sizes.fold(of.element.bytes(), usize::saturating_mul)
 }
 
 /// The elements of a constant of the type `of`, as compiled code keeps them.
 pub fn elements<'f>(value: Attribute<'f>, of: &Type) -> Option<&'f [u8]> {
-    value
-        .as_bytes()
-        .filter(|bytes| bytes.len() == bytes_in(of) && of.element != Element::Bool)
+    let bytes = value.as_bytes()?;
+    (bytes.len() == bytes_in(of) && of.element != Element::Bool).then_some(bytes)
 }

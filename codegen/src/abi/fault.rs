@@ -1,4 +1,4 @@
-//! Gives a run-time error the numbers that are to blame.
+//! A run-time error should give the numbers that are to blame.
 //!
 //! A `cf.assert` carries only a fixed text, and checks must stay stock IR. So the numbers are taken
 //! from the comparison that it tests, by code that runs only once it has failed.
@@ -87,17 +87,14 @@ impl<'f> Evidence<'f> {
         }
         let (mut kind, mut comparisons) = (None, Vec::new());
         for test in tests {
-            let number = test.attribute("predicate")?.as_integer()?;
+            let mut number = test.attribute("predicate")?.as_integer()?;
             let mut sides = [test.operand(0)?, test.operand(1)?];
             // Folding turns a comparison round if its left side is constant.
-            let is_turned = number == Ugt as i64;
-            if is_turned {
+            if number == Ugt as i64 {
+                number = Ult as i64;
                 sides.reverse();
             }
-            let own = (
-                if is_turned { Ult as i64 } else { number },
-                sides[0].type_ref(),
-            );
+            let own = (number, sides[0].type_ref());
             // An excuse is all that is left of a check that has folded to false.
             let is_excuse = number == Eq as i64 && sides[1].as_integer() == Some(0);
             if is_excuse || *kind.get_or_insert(own) != own {

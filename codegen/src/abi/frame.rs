@@ -1,9 +1,9 @@
-//! Raw memory: pointers, memrefs made from them, and frames.
+//! Arguments arrive as raw memory. This builds pointers, the memrefs that are made from them, and frames.
 //!
 //! A frame is an array of machine words through which an entry or a kernel gets its arguments, so
 //! that all of them have one signature.
 
-use opsmith_builder::ir::TypeRef;
+use opsmith_builder::ir::{Attribute, TypeRef};
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Size, Value};
 
@@ -41,101 +41,101 @@ pub fn stored(element: Element) -> Element {
     }
 }
 
+pub fn pointer_type<'f>(builder: &Builder<'f>) -> Result<TypeRef<'f>> {
+    builder.parse_type("!llvm.ptr")
+}
+
+fn number<'f>(builder: &Builder<'f>, value: i128, element: Element) -> Result<Attribute<'f>> {
+    builder.number_attribute(Constant::Integer(value), builder.element_type(element))
+}
+
+fn row_major_steps<'f>(builder: &Builder<'f>, sizes: &[Size<'f>]) -> Result<Vec<Size<'f>>> {
+    let mut steps = vec![Size::Static(1); sizes.len()];
+    for axis in (1..sizes.len()).rev() {
+        steps[axis - 1] = match [steps[axis], sizes[axis]] {
+            // Only the steps of an empty array, or of one that is never allocated, can wrap.
+            [Size::Static(step), Size::Static(size)] => Size::Static(step.wrapping_mul(size)),
+            [step, size] => {
+                let factors = [builder.size(step)?, builder.size(size)?];
+                Size::Dynamic(builder.apply(ScalarOp::MulI, &factors)?)
+            }
+        };
+    }
+    Ok(steps)
+}
+
 impl<'f> RawMemory<'f> for Builder<'f> {
     fn pointer_to(&self, address: Value<'f>) -> Result<Value<'f>> {
         self.op("llvm.inttoptr")
             .operands(&[self.index_cast(address, Element::I64)?])
-            .value(self.parse_type("!llvm.ptr")?)
+            .value(pointer_type(self)?)
     }
 
     fn address_of(&self, pointer: Value<'f>) -> Result<Value<'f>> {
-        self.index_cast(
-            self.op("llvm.ptrtoint")
-                .operands(&[pointer])
-                .value(self.element_type(Element::I64))?,
-            Element::Index,
-        )
+        let cast = self.op("llvm.ptrtoint").operands(&[pointer]);
+        let address = cast.value(self.element_type(Element::I64))?;
+        self.index_cast(address, Element::Index)
     }
 
     fn offset(&self, pointer: Value<'f>, element: Element, offset: Value<'f>) -> Result<Value<'f>> {
         let of = match offset.type_ref().shape()[..] {
-            [Some(lanes)] => self.parse_type(&format!("vector<{lanes}x!llvm.ptr>"))?,
+            [Some(lanes)] => self.vector_type([lanes], pointer_type(self)?)?,
             _ => pointer.type_ref(),
         };
+        let unit = self.integer_type(element.bytes() as u32 * 8)?;
         self.op("llvm.getelementptr")
             .operands(&[pointer, self.index_cast(offset, Element::I64)?])
             .attribute("rawConstantIndices", self.i32_array_attribute(&[i32::MIN]))
-            .attribute(
-                "elem_type",
-                self.type_attribute(self.parse_type(&format!("i{}", element.bytes() * 8))?),
-            )
+            .attribute("elem_type", self.type_attribute(unit))
             .value(of)
     }
 
     fn read(&self, pointer: Value<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
         self.op("llvm.load")
             .operands(&[pointer])
-            .attribute("alignment", self.parse_attribute("1")?)
+            .attribute("alignment", number(self, 1, Element::I64)?)
             .value(of)
     }
 
     fn write(&self, value: Value<'f>, pointer: Value<'f>) -> Result<()> {
         self.op("llvm.store")
             .operands(&[value, pointer])
-            .attribute("alignment", self.parse_attribute("1")?)
-            .build()
-            .map(drop)
+            .attribute("alignment", number(self, 1, Element::I64)?)
+            .build()?;
+        Ok(())
     }
 
     fn prefetch(&self, pointer: Value<'f>) -> Result<()> {
         let mut op = self.op("llvm.intr.prefetch").operands(&[pointer]);
-        for (name, value) in [("rw", "0 : i32"), ("hint", "3 : i32"), ("cache", "1 : i32")] {
-            op = op.attribute(name, self.parse_attribute(value)?);
+        for (name, value) in [("rw", 0), ("hint", 3), ("cache", 1)] {
+            op = op.attribute(name, number(self, value, Element::I32)?);
         }
-        op.build().map(drop)
+        op.build()?;
+        Ok(())
     }
 
     fn memref_at(
         &self,
         of: TypeRef<'f>,
-        pointer: Value<'f>,
+        mut pointer: Value<'f>,
         sizes: &[Size<'f>],
         steps: Option<&[Value<'f>]>,
     ) -> Result<Value<'f>> {
-        let mut row_major = vec![Size::Static(1); sizes.len()];
-        for axis in (1..sizes.len()).rev() {
-            row_major[axis - 1] = match [row_major[axis], sizes[axis]] {
-                // Only the steps of an empty array, or of one that is never allocated, can wrap.
-                [Size::Static(step), Size::Static(size)] => Size::Static(step.wrapping_mul(size)),
-                [step, size] => Size::Dynamic(
-                    self.apply(ScalarOp::MulI, &[self.size(step)?, self.size(size)?])?,
-                ),
-            };
-        }
-        let steps = steps.map_or(row_major, |steps| {
-            steps.iter().copied().map(Size::Dynamic).collect()
-        });
-        let word = |number: i64| {
-            self.constant(
-                Constant::Integer(number.into()),
-                self.element_type(Element::I64),
-            )
+        let row_major = row_major_steps(self, sizes)?;
+        let steps = match steps {
+            Some(steps) => steps.iter().copied().map(Size::Dynamic).collect(),
+            None => row_major,
         };
+        let word_type = self.element_type(Element::I64);
+        let word = |number: i64| self.constant(Constant::Integer(number.into()), word_type);
         // Lowered code adds an offset that the type states, so the pointer must stand before it.
         let offset = of.strides().and_then(|strides| strides.offset).unwrap_or(0);
-        let pointer = match offset {
-            0 => pointer,
-            _ => self.offset(
-                pointer,
-                of.element().unwrap_or(Element::I8),
-                word(offset.wrapping_neg())?,
-            )?,
-        };
-        let mut fields = vec![
-            (vec![0], pointer),
-            (vec![1], pointer),
-            (vec![2], word(offset)?),
-        ];
+        if offset != 0 {
+            let element = of.element().unwrap_or(Element::I8);
+            pointer = self.offset(pointer, element, word(offset.wrapping_neg())?)?;
+        }
+        let offset = word(offset)?;
+        let mut fields = vec![(vec![0], pointer), (vec![1], pointer), (vec![2], offset)];
         for (field, values) in [(3, sizes), (4, &steps)] {
             for (axis, &value) in (0..).zip(values) {
                 let value = match value {
@@ -185,46 +185,33 @@ impl<'f> Frame<'f> {
     fn advance(&mut self, builder: &Builder<'f>) -> Result<Value<'f>> {
         let position = [self.next as i32];
         self.skip();
+        let word = builder.element_type(Element::I64);
         builder
             .op("llvm.getelementptr")
             .operands(&[self.pointer])
             .attribute("rawConstantIndices", builder.i32_array_attribute(&position))
-            .attribute(
-                "elem_type",
-                builder.type_attribute(builder.element_type(Element::I64)),
-            )
+            .attribute("elem_type", builder.type_attribute(word))
             .value(self.pointer.type_ref())
     }
 
     /// Reads the next word, as a pointer or a scalar.
     pub fn take(&mut self, builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
-        let is_index = of.element() == Some(Element::Index);
-        let stored = if is_index {
-            builder.element_type(Element::I64)
-        } else {
-            of
-        };
-        let value = builder.read(self.advance(builder)?, stored)?;
+        if of.element() == Some(Element::Index) {
+            let word = self.take(builder, builder.element_type(Element::I64))?;
+            return builder.index_cast(word, Element::Index);
+        }
+        let value = builder.read(self.advance(builder)?, of)?;
         if let Some(load) = value.definition() {
             builder.set_attribute(load, UNCHANGING, builder.unit_attribute())?;
         }
-        if is_index {
-            builder.index_cast(value, Element::Index)
-        } else {
-            Ok(value)
-        }
+        Ok(value)
     }
 
     /// Writes the next word.
-    pub fn put(&mut self, builder: &Builder<'f>, value: Value<'f>) -> Result<()> {
-        let is_index = value.type_ref().element() == Some(Element::Index);
-        builder.write(
-            if is_index {
-                builder.index_cast(value, Element::I64)?
-            } else {
-                value
-            },
-            self.advance(builder)?,
-        )
+    pub fn put(&mut self, builder: &Builder<'f>, mut value: Value<'f>) -> Result<()> {
+        if value.type_ref().element() == Some(Element::Index) {
+            value = builder.index_cast(value, Element::I64)?;
+        }
+        builder.write(value, self.advance(builder)?)
     }
 }

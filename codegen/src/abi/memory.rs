@@ -1,7 +1,7 @@
-//! Takes memory from the runtime.
+//! An allocation must be able to fail without harm, so all memory comes from the runtime.
 
 use super::frame::RawMemory;
-use crate::abi::services::Service;
+use super::services::Service;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
@@ -13,10 +13,6 @@ pub fn is_allocation(op: Op) -> bool {
     let is_plain =
         |result: Value| result.type_ref().is_row_major() && result.type_ref().to_type().is_some();
     matches!(op.name(), "memref.alloc" | "memref.alloca") && op.results().all(is_plain)
-}
-
-fn has_known_type(memref: &Value) -> bool {
-    memref.type_ref().to_type().is_some()
 }
 
 /// A large `memref.alloca` would overflow the stack, and one in a loop would keep taking more.
@@ -33,14 +29,15 @@ pub fn leave_stack(builder: &Builder) -> Result<()> {
 
 pub fn use_runtime(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)? {
-        let (builder, operands) = (builder.at(op), op.operands());
-        match op.name() {
-            _ if is_allocation(op) => replace_allocation(&builder, op, Service::Allocate, &[])?,
-            "memref.dealloc" if has_known_type(&operands[0]) => {
-                Service::Free.call(&builder, &[base_address(&builder, operands[0])?])?;
-                builder.erase(op)?;
-            }
-            _ => {}
+        let builder = builder.at(op);
+        if is_allocation(op) {
+            replace_allocation(&builder, op, Service::Allocate, &[])?;
+        } else if op.name() == "memref.dealloc"
+            && let memref = op.operands()[0]
+            && memref.type_ref().to_type().is_some()
+        {
+            Service::Free.call(&builder, &[base_address(&builder, memref)?])?;
+            builder.erase(op)?;
         }
     }
     Ok(())
@@ -54,10 +51,8 @@ pub fn replace_allocation<'f>(
 ) -> Result<()> {
     let of = allocation.result()?.type_ref();
     let sizes = result_sizes(of, &allocation.operands());
-    builder.replace(
-        allocation,
-        &[request(builder, of, &sizes, service, leading)?],
-    )
+    let memref = request(builder, of, &sizes, service, leading)?;
+    builder.replace(allocation, &[memref])
 }
 
 /// A row-major memref of the type `of`, in memory from `service`, which takes `leading` and then
@@ -69,27 +64,17 @@ pub fn request<'f>(
     service: Service,
     leading: &[Value<'f>],
 ) -> Result<Value<'f>> {
-    let bytes = bytes(
-        builder,
-        of.element().map_or(0, |element| element.bytes()),
-        sizes,
-    )?;
-    let address = service.require(
-        builder,
-        &[leading, &[bytes]].concat(),
-        &format!("there is not enough memory for a `{of}`"),
-    )?;
+    let element = of.element().map_or(0, |element| element.bytes());
+    let arguments = [leading, &[bytes(builder, element, sizes)?]].concat();
+    let message = format!("there is not enough memory for a `{of}`");
+    let address = service.require(builder, &arguments, &message)?;
     builder.memref_at(of, builder.pointer_to(address)?, sizes, None)
 }
 
 /// `element` bytes times each of `sizes`. The product saturates, and no allocator grants the limit.
 pub fn bytes<'f>(builder: &Builder<'f>, element: usize, sizes: &[Size<'f>]) -> Result<Value<'f>> {
-    let mut bytes = builder.index(
-        sizes
-            .iter()
-            .filter_map(|size| size.known())
-            .fold(element, usize::saturating_mul) as i128,
-    )?;
+    let known = sizes.iter().filter_map(|size| size.known());
+    let mut bytes = builder.index(known.fold(element, usize::saturating_mul) as i128)?;
     for size in Size::dynamic(sizes) {
         let product = builder
             .op(ScalarOp::MulUIExtended)

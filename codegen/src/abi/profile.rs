@@ -1,4 +1,4 @@
-//! Where the time of a call goes.
+//! To show where the time of a call goes, each kernel has a record of its launches.
 
 use opsmith_builder::Place;
 use std::time::Duration;

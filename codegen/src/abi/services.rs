@@ -1,4 +1,5 @@
-//! The functions that compiled code calls. [`opsmith_runtime::portable::call`] implements them.
+//! Compiled code calls these functions for what it cannot do alone. [`opsmith_runtime::portable::call`]
+//! has them.
 
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::{Builder, Op, Result, Value};

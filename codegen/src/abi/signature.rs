@@ -1,6 +1,6 @@
-//! What a compiled function takes and returns.
+//! A call is checked after the module is gone, so what each function takes and returns is kept as data.
 
-use opsmith_builder::ir::{Op, Strides, TypeRef};
+use opsmith_builder::ir::{Attribute, Op, Strides, TypeRef};
 use opsmith_builder::model::{Element, Type};
 use opsmith_builder::{ErrorKind, Result, SIGNED, UNSIGNED};
 use opsmith_transforms::stock::ops::function_type;
@@ -31,61 +31,61 @@ pub struct Parameter {
     pub(crate) strides: Option<Strides>,
 }
 
+/// `of` as plain data, if a pointer, sizes and strides say all about a value of it.
+pub fn passable_type(of: TypeRef) -> Option<Type> {
+    if of.is_annotated() || of.is_memref() && of.strides().is_none() {
+        return None;
+    }
+    of.to_type()
+}
+
 impl Signature {
     pub(crate) fn of(function: Op) -> Result<Self> {
         let (arguments, results) = function_type(function);
-        let parameters = |types: Vec<TypeRef>, list| -> Result<Vec<_>> {
-            let marks = function
-                .attribute(list)
-                .and_then(|marks| marks.as_list())
-                .unwrap_or_default();
-            let parameter = |(position, of): (usize, TypeRef)| {
-                let is_marked = |mark| {
-                    marks
-                        .get(position)
-                        .and_then(|marks| marks.entry(mark))
-                        .is_some()
-                };
-                let plain = of
-                    .to_type()
-                    .filter(|_| !of.is_annotated() && (!of.is_memref() || of.strides().is_some()));
-                let Some(plain) = plain else {
-                    return Err(function.error(
-                        ErrorKind::Compilation,
-                        format_args!("is public, but Rust cannot pass its `{of}`; make it private, or use ranked types of floats or signless integers"),
-                    ));
-                };
-                Ok(Parameter {
-                    r#type: Type {
-                        element: plain.element.with_sign(!is_marked(UNSIGNED)),
-                        ..plain
-                    },
-                    signless: !is_marked(SIGNED) && !is_marked(UNSIGNED),
-                    written: false,
-                    strides: of.strides().filter(|_| !of.is_row_major()),
-                })
-            };
-            types.into_iter().enumerate().map(parameter).collect()
-        };
-        let name = function.symbol().unwrap_or_default().into_owned();
         Ok(Self {
-            name,
-            arguments: parameters(arguments, "arg_attrs")?,
-            results: parameters(results, "res_attrs")?,
+            name: function.symbol().unwrap_or_default().into_owned(),
+            arguments: parameters(function, &arguments, "arg_attrs")?,
+            results: parameters(function, &results, "res_attrs")?,
         })
     }
+}
+
+/// The attribute `list` of `function` holds the marks of sign for each of `types`.
+fn parameters(function: Op, types: &[TypeRef], list: &str) -> Result<Vec<Parameter>> {
+    let marks = function.attribute(list).and_then(Attribute::as_list);
+    let marks = marks.unwrap_or_default();
+    let mut parameters = Vec::new();
+    for (position, &of) in types.iter().enumerate() {
+        let Some(mut plain) = passable_type(of) else {
+            let problem = format!(
+                "is public, but Rust cannot pass its `{of}`; make it private, or use ranked types of floats or signless integers"
+            );
+            return Err(function.error(ErrorKind::Compilation, problem));
+        };
+        let own = marks.get(position);
+        let is_marked = |mark| own.is_some_and(|own| own.entry(mark).is_some());
+        plain.element = plain.element.with_sign(!is_marked(UNSIGNED));
+        parameters.push(Parameter {
+            r#type: plain,
+            signless: !is_marked(SIGNED) && !is_marked(UNSIGNED),
+            written: false,
+            strides: if of.is_row_major() {
+                None
+            } else {
+                of.strides()
+            },
+        });
+    }
+    Ok(parameters)
 }
 
 impl Parameter {
     /// Whether data of `element` can stand for it.
     pub fn accepts(&self, element: Element) -> bool {
         let own = self.r#type.element;
-        let bits = |element| {
-            if element == Element::Index {
-                Element::I64
-            } else {
-                Element::with_sign(element, true)
-            }
+        let bits = |element| match element {
+            Element::Index => Element::I64,
+            other => other.with_sign(true),
         };
         element == own || (self.signless && bits(element) == bits(own))
     }

@@ -1,7 +1,7 @@
-//! Takes the reshapes of exported IR from between generics, where they would stop all fusion.
+//! Exported IR has reshapes between its generics, where they would stop all fusion. This moves them away.
 
 use super::split::Split;
-use super::with_inputs;
+use super::with_accesses;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Module, Op, Result, Size, Value};
 use opsmith_dialects::{arith, math, tensor};
@@ -23,7 +23,8 @@ pub fn clean_up(module: &mut Module) -> Result<()> {
         resolve_sizes(module)?;
         simplify(module)?;
     }
-    simplify_accesses().apply(module).map(drop)
+    simplify_accesses().apply(module)?;
+    Ok(())
 }
 
 /// Gives both sides of a reshape its longer shape.
@@ -35,19 +36,16 @@ fn move_reshapes(op: Op, f: &Builder) -> Vec<Value> {
             src: tensor::empty(..),
             ..
         } if let Some((sizes, of)) = expanded_sizes(op).zip(op.results().next()) => {
-            vec![
-                f.op("tensor.empty")
-                    .operands(&Size::dynamic(&sizes))
-                    .value(of.type_ref())?,
-            ]
+            let empty = f.op("tensor.empty").operands(&Size::dynamic(&sizes));
+            vec![empty.value(of.type_ref())?]
         }
-        tensor::expand_shape { src, .. } if let Some(split) = split_of_producer(op, src) => split
-            .build(f, &expanded_sizes(op).unwrap_or_default())?
-            .op
-            .results()
-            .collect::<Vec<_>>(),
+        tensor::expand_shape { src, .. } if let Some(split) = split_of_producer(op, src) => {
+            let wide = split.build(f, &expanded_sizes(op).unwrap_or_default())?;
+            wide.op.results().collect::<Vec<_>>()
+        }
         _ if let Some((split, source)) = split_of_consumer(op) => {
-            split.narrow(f, &split.reading(source).build(f, &f.dimensions(source)?)?)?
+            let wide = split.reading(source).build(f, &f.dimensions(source)?)?;
+            split.narrow(f, &wide)?
         }
     }
 }
@@ -60,7 +58,7 @@ fn simplify_accesses(op: Op, f: &Builder) -> Vec<Value> {
             vec![f.emit(arith::mulf(x, x))?]
         }
         _ if let Some((generic, inputs)) = inputs_without_unit_reshapes(op) => {
-            with_inputs(f, &generic, &inputs)?
+            with_accesses(f, &generic, &inputs, &generic.outputs)?
         }
     }
 }
@@ -78,26 +76,32 @@ fn kept_axes(reshape: Op, long: Value) -> Option<Vec<usize>> {
 }
 
 fn split_of_producer<'f>(expansion: Op<'f>, source: Value<'f>) -> Option<Split<'f>> {
-    let (producer, long) = (on_tensors(source.definition()?)?, expansion.result().ok()?);
+    let producer = on_tensors(source.definition()?)?;
+    let long = expansion.result().ok()?;
     let is_cheap = source.has_one_use() || is_elementwise(&producer) && is_free(&producer);
     let is_wanted = is_cheap
         && producer.outputs.len() == 1
         && producer.op.block() == expansion.block()
         && kept_axes(expansion, long).is_none();
+    if !is_wanted {
+        return None;
+    }
     let written = producer.outputs[0].clone();
-    Split::new(producer, &written, &reassociation(expansion), long).filter(|_| is_wanted)
+    Split::new(producer, &written, &reassociation(expansion), long)
 }
 
 /// A reduction is split only along its batch loops: any other could leave a vector part empty.
 fn split_of_consumer(op: Op<'_>) -> Option<(Split<'_>, Value<'_>)> {
     let consumer = on_tensors(op)?;
     consumer.inputs.iter().find_map(|read| {
-        let reshape = read
-            .value
-            .definition()
-            .filter(|op| op.is::<tensor::collapse_shape>())?;
+        let reshape = read.value.definition()?;
         let source = reshape.operand(0)?;
-        on_tensors(source.definition()?).filter(|_| kept_axes(reshape, source).is_none())?;
+        if !reshape.is::<tensor::collapse_shape>()
+            || on_tensors(source.definition()?).is_none()
+            || kept_axes(reshape, source).is_some()
+        {
+            return None;
+        }
         let split = Split::new(consumer.clone(), read, &reassociation(reshape), source)?;
         let is_batch = |index| consumer.accesses().all(|access| access.has_loop(index));
         (!consumer.reduces.contains(&true) || split.loops().all(is_batch))
@@ -120,10 +124,8 @@ fn through_unit_reshape<'f>(read: &Access<'f>) -> Option<Access<'f>> {
     let reshape = read.value.definition()?;
     let value = reshape.operand(0)?;
     let subscripts = if reshape.is::<tensor::expand_shape>() {
-        let kept = kept_axes(reshape, read.value)?;
-        kept.into_iter()
-            .map(|axis| read.subscripts[axis].clone())
-            .collect()
+        let kept = kept_axes(reshape, read.value)?.into_iter();
+        kept.map(|axis| read.subscripts[axis].clone()).collect()
     } else if reshape.is::<tensor::collapse_shape>() {
         let mut subscripts = vec![Quantity::default(); value.shape().len()];
         for (axis, subscript) in kept_axes(reshape, value)?.into_iter().zip(&read.subscripts) {

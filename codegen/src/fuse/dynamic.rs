@@ -1,13 +1,14 @@
-//! Restores the structure that exports with dynamic sizes hide in arithmetic.
+//! Exports with dynamic sizes hide their structure in arithmetic. This restores it.
 //!
 //! A view becomes a `tensor.reshape`, and a possible broadcast a gather. Where the sizes show that
 //! they only regroup dimensions or copy, they become ops that fusion can see through.
 
+use super::copy_as;
 use super::sizes::{Sizes, compared, listed_sizes};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::model::{Constant, Element, ScalarOp, Type};
+use opsmith_builder::model::{Element, ScalarOp, Type};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_dialects::tensor;
 use opsmith_macros::rewrite;
@@ -51,71 +52,44 @@ fn runs(long: &[Quantity], short: &[Quantity]) -> Option<Vec<Vec<usize>>> {
 
 impl<'f> Regrouping<'f> {
     fn of(reshape: Op<'f>, source: Value<'f>) -> Option<Self> {
-        let (mut sizes, listed, result) = (
-            Sizes::default(),
-            listed_sizes(reshape)?,
-            reshape.result().ok()?,
-        );
-        let (old, new): (_, Vec<_>) = (
-            sizes.shape(source),
-            listed.iter().map(|&size| sizes.integer(size)).collect(),
-        );
-        let known = |size: &Quantity| {
-            size.as_constant()
-                .and_then(|size| usize::try_from(size).ok())
+        let listed = listed_sizes(reshape)?;
+        let result = reshape.result().ok()?;
+        let mut sizes = Sizes::default();
+        let old = sizes.shape(source);
+        let new = Vec::from_iter(listed.iter().map(|&size| sizes.integer(size)));
+        let known = |size: &Quantity| usize::try_from(size.as_constant()?).ok();
+        let suits = |value: Value, sizes: &[Quantity]| {
+            is_plain(value)
+                && value.shape().into_iter().eq(sizes.iter().map(known))
+                && sizes.iter().all(|size| size.as_constant() != Some(0))
         };
-
-        let is_as_typed = |value: Value, sizes: &[Quantity]| {
-            value.shape().into_iter().eq(sizes.iter().map(known))
-        };
-        if !(is_plain(source)
-            && is_plain(result)
-            && is_as_typed(source, &old)
-            && is_as_typed(result, &new))
-        {
+        if !suits(source, &old) || !suits(result, &new) {
             return None;
         }
-        match new.len() <= old.len() {
-            true => runs(&old, &new).map(Self::Collapse),
-            false => Some(Self::Expand(
-                runs(&new, &old)?,
-                new.iter().map(known).zip(listed).collect(),
-            )),
+        if new.len() <= old.len() {
+            return runs(&old, &new).map(Self::Collapse);
         }
-        .filter(|_| {
-            old.iter()
-                .chain(&new)
-                .all(|size| size.as_constant() != Some(0))
-        })
+        let new_sizes = new.iter().map(known).zip(listed).collect();
+        Some(Self::Expand(runs(&new, &old)?, new_sizes))
     }
 
     fn build(&self, builder: &Builder<'f>, source: Value<'f>) -> Result<Value<'f>> {
         match (self, source.r#type()) {
-            (Self::Expand(groups, sizes), _) => {
-                let size = |&(known, value): &(Option<usize>, _)| {
-                    known.map_or_else(
-                        || builder.index_cast(value, Element::Index).map(Size::Dynamic),
-                        |size| Ok(Size::Static(size)),
-                    )
-                };
-                expand(
-                    builder,
-                    source,
-                    groups,
-                    &sizes.iter().map(size).collect::<Result<Vec<_>>>()?,
-                )
+            (Self::Expand(groups, listed), _) => {
+                let mut sizes = Vec::new();
+                for &(known, value) in listed {
+                    sizes.push(match known {
+                        Some(size) => Size::Static(size),
+                        None => Size::Dynamic(builder.index_cast(value, Element::Index)?),
+                    });
+                }
+                expand(builder, source, groups, &sizes)
             }
             (Self::Collapse(groups), Some(long)) => {
-                let shape = groups
-                    .iter()
-                    .map(|group| group.iter().map(|&axis| long.shape[axis]).product())
-                    .collect();
-                collapse(
-                    builder,
-                    source,
-                    groups,
-                    builder.type_ref(&Type { shape, ..long })?,
-                )
+                let size = |group: &Vec<usize>| group.iter().map(|&at| long.shape[at]).product();
+                let shape = groups.iter().map(size).collect();
+                let short = builder.type_ref(&Type { shape, ..long })?;
+                collapse(builder, source, groups, short)
             }
             (Self::Collapse(_), None) => Ok(source),
         }
@@ -133,44 +107,36 @@ struct Gather<'f> {
 
 impl<'f> Gather<'f> {
     fn of(op: Op<'f>) -> Option<Self> {
-        let generic = on_tensors(op).filter(|generic| {
-            generic.inputs.is_empty() && generic.outputs.len() == 1 && op.is_effect_free()
-        })?;
-        let extract = generic
-            .yields()
-            .first()?
-            .definition()
-            .filter(|op| op.is::<tensor::extract>())?;
-        let (value, mut sizes, mut doubts) = (extract.operand(0)?, Sizes::default(), Vec::new());
-        let subscript = |(axis, &index): (usize, &Value<'f>)| {
+        let generic = on_tensors(op)?;
+        if !generic.inputs.is_empty() || generic.outputs.len() != 1 || !op.is_effect_free() {
+            return None;
+        }
+        let extract = generic.yields().first()?.definition()?;
+        if !extract.is::<tensor::extract>() {
+            return None;
+        }
+        let value = extract.operand(0)?;
+        let mut sizes = Sizes::default();
+        let (mut subscripts, mut doubts) = (Vec::new(), Vec::new());
+        for (axis, &index) in extract.operands()[1..].iter().enumerate() {
             let size = sizes.dimension(value, axis);
             if size.as_constant() == Some(1) && index.as_integer() == Some(0) {
-                return Some(Quantity::default());
+                subscripts.push(Quantity::default());
+                continue;
             }
-            let mut chosen = index.definition()?;
-            // A dimension of size one is read at zero, which the loop then is too.
-            if let ("arith.select", &[test, zero, otherwise]) =
-                (chosen.name(), &chosen.operands()[..])
-            {
-                let [tested, one] = compared(test.definition()?, IntegerPredicate::Eq)?;
-                let is_guard = zero.as_integer() == Some(0)
-                    && one.as_integer() == Some(1)
-                    && sizes.integer(tested) == size;
-                chosen = otherwise.definition().filter(|_| is_guard)?;
+            let counter = without_broadcast(index.definition()?, &size, &mut sizes)?;
+            if counter.parent() != Some(op) {
+                return None;
             }
-            let index = chosen
-                .loop_index()
-                .filter(|_| chosen.parent() == Some(op))?;
+            let index = counter.loop_index()?;
             let (output, place) = generic.extent_sources(index).next()?;
-            doubts.extend((sizes.dimension(output, place) != size).then_some(axis));
-            Some(Quantity::index(index))
-        };
-        let subscripts = extract.operands()[1..]
-            .iter()
-            .enumerate()
-            .map(subscript)
-            .collect::<Option<_>>()?;
-        let (read, written) = (Access { value, subscripts }, &generic.outputs[0]);
+            if sizes.dimension(output, place) != size {
+                doubts.push(axis);
+            }
+            subscripts.push(Quantity::index(index));
+        }
+        let read = Access { value, subscripts };
+        let written = &generic.outputs[0];
         // An argument needs no memory of ours, so a branch can yield it as it is.
         let is_argument = value.definition().is_none() && value.block() == op.block();
         let is_same = read.subscripts == written.subscripts
@@ -188,37 +154,38 @@ impl<'f> Gather<'f> {
     fn build(&self, builder: &Builder<'f>) -> Result<Value<'f>> {
         let (generic, source) = (&self.generic, self.read.value);
         if self.doubts.is_empty() {
-            let inputs = std::slice::from_ref(&self.read);
-            return Generic::build(
-                builder,
-                &generic.reduces,
-                inputs,
-                &generic.outputs,
-                |_, arguments| Ok(vec![arguments[0]]),
-            )?
-            .op
-            .result();
+            return copy_as(builder, generic, self.read.clone());
         }
-        let mut agrees =
-            builder.constant(Constant::Integer(1), builder.element_type(Element::Bool))?;
+        let mut agrees = builder.truth(true)?;
         for &axis in &self.doubts {
-            let [found, wanted] = [source, generic.outputs[0].value]
-                .map(|shaped| builder.size(builder.dimension(shaped, axis)?));
-            agrees = builder.apply(
-                ScalarOp::AndI,
-                &[
-                    agrees,
-                    builder.compare_integers(IntegerPredicate::Eq, found?, wanted?)?,
-                ],
-            )?;
+            let found = builder.size(builder.dimension(source, axis)?)?;
+            let wanted = builder.size(builder.dimension(generic.outputs[0].value, axis)?)?;
+            let is_equal = builder.compare_integers(IntegerPredicate::Eq, found, wanted)?;
+            agrees = builder.apply(ScalarOp::AndI, &[agrees, is_equal])?;
         }
-        let branch = |inside: &Builder<'f>, agrees| {
-            Ok(vec![if agrees {
-                source
-            } else {
-                inside.copy(generic.op, &mut Mapping::default())?.result()?
-            }])
-        };
-        Ok(builder.if_else(agrees, &[source.type_ref()], branch)?[0])
+        let results = builder.if_else(agrees, &[source.type_ref()], |inside, agrees| {
+            if agrees {
+                return Ok(vec![source]);
+            }
+            let gather = inside.copy(generic.op, &mut Mapping::default())?;
+            Ok(vec![gather.result()?])
+        })?;
+        Ok(results[0])
     }
+}
+
+/// What gives `index` if `size` is not one. A dimension of size one is read at zero, which its loop then is too.
+fn without_broadcast<'f>(index: Op<'f>, size: &Quantity, sizes: &mut Sizes<'f>) -> Option<Op<'f>> {
+    let operands = index.operands();
+    let (Some(ScalarOp::Select), &[test, zero, otherwise]) = (index.scalar(), &operands[..]) else {
+        return Some(index);
+    };
+    let [tested, one] = compared(test.definition()?, IntegerPredicate::Eq)?;
+    let is_guard = zero.as_integer() == Some(0)
+        && one.as_integer() == Some(1)
+        && sizes.integer(tested) == *size;
+    if !is_guard {
+        return None;
+    }
+    otherwise.definition()
 }

@@ -1,6 +1,6 @@
-//! Leaves the transposing of an elementwise op to its readers, which do it for nothing.
+//! An elementwise op that transposes is slow, so that is left to its readers, which do it for nothing.
 
-use super::with_accesses;
+use super::{copy_as, with_accesses};
 use opsmith_builder::model::Container;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
@@ -32,37 +32,20 @@ pub fn postpone_transpose<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> R
     }
     // Unit loops that the model lacks go first.
     let lacking = (0..generic.reduces.len()).filter(|&index| !model.has_loop(index));
-    let order: Vec<_> = lacking
-        .chain(
-            model
-                .subscripts
-                .iter()
-                .filter_map(|subscript| subscript.as_index()),
-        )
-        .collect();
+    let subscripts = model.subscripts.iter();
+    let order = Vec::from_iter(lacking.chain(subscripts.filter_map(Quantity::as_index)));
     let builder = builder.at(generic.op);
-    let sizes = order
-        .iter()
-        .filter_map(|&index| generic.extent_sources(index).last())
-        .map(|(value, axis)| builder.dimension(value, axis))
-        .collect::<Result<Vec<_>>>()?;
+    let mut sizes = Vec::new();
+    for &index in &order {
+        if let Some((value, axis)) = generic.extent_sources(index).last() {
+            sizes.push(builder.dimension(value, axis)?);
+        }
+    }
     let mut straight = Access {
         value: builder.allocate(Container::Tensor, element, &sizes)?,
         subscripts: order.into_iter().map(Quantity::index).collect(),
     };
-    straight.value = with_accesses(
-        &builder,
-        generic,
-        &generic.inputs,
-        std::slice::from_ref(&straight),
-    )?
-    .result()?;
-    let transposed = Generic::build(
-        &builder,
-        &generic.reduces,
-        &[straight],
-        &generic.outputs,
-        |_, arguments| Ok(vec![arguments[0]]),
-    )?;
-    builder.replace(generic.op, &[transposed.op.result()?])
+    let outputs = std::slice::from_ref(&straight);
+    straight.value = with_accesses(&builder, generic, &generic.inputs, outputs)?[0];
+    builder.replace(generic.op, &[copy_as(&builder, generic, straight)?])
 }

@@ -1,4 +1,4 @@
-//! Works out sizes as polynomials in the sizes of a function's arguments, to tell when two are equal.
+//! To tell when two sizes are equal, this works them out as polynomials in the sizes of the arguments.
 
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Quantity, Variable};
@@ -32,9 +32,8 @@ impl<'f> Sizes<'f> {
     }
 
     pub fn shape(&mut self, shaped: Value<'f>) -> Vec<Quantity> {
-        (0..shaped.shape().len())
-            .map(|axis| self.dimension(shaped, axis))
-            .collect()
+        let axes = 0..shaped.shape().len();
+        axes.map(|axis| self.dimension(shaped, axis)).collect()
     }
 
     pub fn integer(&mut self, value: Value<'f>) -> Quantity {
@@ -43,14 +42,11 @@ impl<'f> Sizes<'f> {
     }
 
     fn unknown(&mut self, value: Value<'f>, axis: Option<usize>) -> Quantity {
-        let position = self
-            .unknowns
-            .iter()
-            .position(|&known| known == (value, axis))
-            .unwrap_or_else(|| {
-                self.unknowns.push((value, axis));
-                self.unknowns.len() - 1
-            });
+        let earlier = self.unknowns.iter().position(|&each| each == (value, axis));
+        let position = earlier.unwrap_or(self.unknowns.len());
+        if earlier.is_none() {
+            self.unknowns.push((value, axis));
+        }
         match axis {
             Some(_) => Quantity::size(position),
             None => Variable::Attribute {
@@ -64,7 +60,10 @@ impl<'f> Sizes<'f> {
 
     fn definition(&mut self, value: Value<'f>) -> Option<Op<'f>> {
         self.steps += 1;
-        value.definition().filter(|_| self.steps < MOST_STEPS)
+        if self.steps >= MOST_STEPS {
+            return None;
+        }
+        value.definition()
     }
 
     fn follow_size(&mut self, size: Size<'f>) -> Quantity {
@@ -78,66 +77,69 @@ impl<'f> Sizes<'f> {
         if let Some(Some(size)) = shaped.shape().get(axis) {
             return (*size as i128).into();
         }
-        let found = self.definition(shaped).and_then(|op| {
-            Some(match op.name() {
-                "tensor.empty" => {
-                    self.follow_size(*result_sizes(shaped.type_ref(), &op.operands()).get(axis)?)
-                }
-                "tensor.cast" => self.follow_dimension(op.operand(0)?, axis),
-                "tensor.expand_shape" => self.follow_size(*expanded_sizes(op)?.get(axis)?),
-                "tensor.reshape" => self.follow_integer(*listed_sizes(op)?.get(axis)?),
-                "tensor.collapse_shape" => {
-                    let (source, groups) = (op.operand(0)?, reassociation(op));
-                    product(
-                        groups
-                            .get(axis)?
-                            .iter()
-                            .map(|&part| self.follow_dimension(source, part)),
-                    )
-                }
-                _ => self.follow_dimension(
-                    Generic::read(op)?.outputs.get(shaped.position())?.value,
-                    axis,
-                ),
-            })
-        });
+        let found = self.defined_dimension(shaped, axis);
         found.unwrap_or_else(|| self.unknown(shaped, Some(axis)))
     }
 
+    /// What the op that makes `shaped` tells of one of its sizes.
+    fn defined_dimension(&mut self, shaped: Value<'f>, axis: usize) -> Option<Quantity> {
+        let op = self.definition(shaped)?;
+        Some(match op.name() {
+            "tensor.empty" => {
+                self.follow_size(*result_sizes(shaped.type_ref(), &op.operands()).get(axis)?)
+            }
+            "tensor.cast" => self.follow_dimension(op.operand(0)?, axis),
+            "tensor.expand_shape" => self.follow_size(*expanded_sizes(op)?.get(axis)?),
+            "tensor.reshape" => self.follow_integer(*listed_sizes(op)?.get(axis)?),
+            "tensor.collapse_shape" => {
+                let (source, groups) = (op.operand(0)?, reassociation(op));
+                let parts = groups.get(axis)?.iter();
+                product(parts.map(|&part| self.follow_dimension(source, part)))
+            }
+            _ => {
+                let start = Generic::read(op)?.outputs.get(shaped.position())?.value;
+                self.follow_dimension(start, axis)
+            }
+        })
+    }
+
     fn follow_integer(&mut self, value: Value<'f>) -> Quantity {
-        let is_word = |value: Value| {
-            matches!(
-                value.type_ref().element(),
-                Some(Element::Index | Element::I64)
-            ) && !value.type_ref().is_tensor()
-        };
-        let found = self
-            .definition(value)
-            .filter(|_| is_word(value))
-            .and_then(|op| {
-                Some(match (op.name(), &op.operands()[..]) {
-                    ("arith.constant", _) => value.as_integer()?.into(),
-                    ("tensor.dim", &[shaped, axis]) => {
-                        self.follow_dimension(shaped, axis.as_integer()?.try_into().ok()?)
-                    }
-                    ("arith.index_cast", &[source]) if is_word(source) => {
-                        self.follow_integer(source)
-                    }
-                    ("arith.muli", &[left, right]) => {
-                        self.follow_integer(left) * self.follow_integer(right)
-                    }
-                    // An exporter infers a size that is negative, but a size never is.
-                    ("arith.select", &[test, _, otherwise]) => {
-                        let [size, zero] = compared(test.definition()?, IntegerPredicate::Slt)?;
-                        let is_size = zero.as_integer() == Some(0)
-                            && Quantity::default().is_at_most(&self.follow_integer(size));
-                        is_size.then(|| self.follow_integer(otherwise))?
-                    }
-                    _ => return None,
-                })
-            });
+        let found = self.defined_integer(value);
         found.unwrap_or_else(|| self.unknown(value, None))
     }
+
+    /// What the op that makes `value` tells of it.
+    fn defined_integer(&mut self, value: Value<'f>) -> Option<Quantity> {
+        let op = self.definition(value)?;
+        if !is_word(value) {
+            return None;
+        }
+        Some(match (op.scalar(), &op.operands()[..]) {
+            (None, &[shaped, axis]) if op.name() == "tensor.dim" => {
+                self.follow_dimension(shaped, axis.as_integer()?.try_into().ok()?)
+            }
+            (Some(ScalarOp::Constant), _) => value.as_integer()?.into(),
+            (Some(ScalarOp::IndexCast), &[source]) if is_word(source) => {
+                self.follow_integer(source)
+            }
+            (Some(ScalarOp::MulI), &[left, right]) => {
+                self.follow_integer(left) * self.follow_integer(right)
+            }
+            // An exporter infers a size that is negative, but a size never is.
+            (Some(ScalarOp::Select), &[test, _, otherwise]) => {
+                let [size, zero] = compared(test.definition()?, IntegerPredicate::Slt)?;
+                let is_size = zero.as_integer() == Some(0)
+                    && Quantity::default().is_at_most(&self.follow_integer(size));
+                is_size.then(|| self.follow_integer(otherwise))?
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn is_word(value: Value) -> bool {
+    let of = value.type_ref();
+    matches!(of.element(), Some(Element::Index | Element::I64)) && !of.is_tensor()
 }
 
 /// The sizes that a `tensor.reshape` is given, if they are listed one by one.

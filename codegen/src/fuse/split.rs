@@ -1,4 +1,4 @@
-//! Splits loops of a generic as a reshape splits the dimensions of one of its operands.
+//! A reshape can pass a generic only if its loops are split as the reshape splits an operand. This does that.
 
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result, Size, Value};
@@ -27,31 +27,24 @@ impl<'f> Split<'f> {
         groups: &[Vec<usize>],
         long: Value<'f>,
     ) -> Option<Self> {
-        let (mut parts, shape) = (vec![None; generic.reduces.len()], long.shape());
-        for (subscript, group) in access
-            .subscripts
-            .iter()
-            .zip(groups)
-            .filter(|(_, group)| group.len() > 1)
-        {
+        let shape = long.shape();
+        let is_static = |axes: &[usize]| axes.iter().all(|&axis| shape[axis].is_some());
+        let mut parts = vec![None; generic.reduces.len()];
+        for (subscript, group) in access.subscripts.iter().zip(groups) {
+            if group.len() <= 1 {
+                continue;
+            }
             let index = subscript.as_index()?;
-            let is_static = |axes: &[usize]| axes.iter().all(|&axis| shape[axis].is_some());
             let is_alone = |access: &Access| {
-                let mut mentions = access
-                    .subscripts
-                    .iter()
-                    .zip(access.value.shape())
-                    .filter(|(subscript, _)| subscript.indices().contains(&index));
+                let axes = access.subscripts.iter().zip(access.value.shape());
+                let mut mentions = axes.filter(|(each, _)| each.indices().contains(&index));
                 let is_whole = |(subscript, size): (&Quantity, Option<usize>)| {
                     subscript.as_index().is_some() && size.is_some() == is_static(group)
                 };
                 mentions.next().is_none_or(is_whole) && mentions.next().is_none()
             };
-            let is_counted = generic
-                .op
-                .walk()
-                .into_iter()
-                .any(|op| op.loop_index() == Some(index));
+            let ops = generic.op.walk();
+            let is_counted = ops.iter().any(|op| op.loop_index() == Some(index));
             if !generic.accesses().all(is_alone) || is_counted && !is_static(&group[1..]) {
                 return None;
             }
@@ -60,22 +53,19 @@ impl<'f> Split<'f> {
         let can_reshape = |value: Value| {
             is_plain(value) && !value.type_ref().is_memref() && !value.shape().contains(&Some(0))
         };
-        let is_sound = generic
-            .accesses()
-            .map(|access| access.value)
-            .chain([long])
-            .all(can_reshape)
+        let is_sound = generic.accesses().all(|access| can_reshape(access.value))
+            && can_reshape(long)
             && generic.op.is_effect_free()
             && generic.scalar_ops().all(|op| op.region_count() == 0);
+        if !is_sound || parts.iter().all(Option::is_none) {
+            return None;
+        }
         let split = Self {
             generic,
             reshaped: (access.clone(), None),
             parts,
         };
-        (is_sound
-            && split.loops().next().is_some()
-            && split.new_loops(split.parts.len() - 1).end <= MOST_LOOPS)
-            .then_some(split)
+        (split.new_loops(split.parts.len() - 1).end <= MOST_LOOPS).then_some(split)
     }
 
     /// The same, where `long` is the long form of the operand.
@@ -100,9 +90,8 @@ impl<'f> Split<'f> {
     fn groups(&self, access: &Access) -> Vec<Vec<usize>> {
         let mut axes = 0..;
         let group = |subscript: &Quantity| {
-            let count = subscript
-                .as_index()
-                .map_or(1, |index| self.new_loops(index).len());
+            let index = subscript.as_index();
+            let count = index.map_or(1, |index| self.new_loops(index).len());
             axes.by_ref().take(count).collect()
         };
         access.subscripts.iter().map(group).collect()
@@ -118,53 +107,39 @@ impl<'f> Split<'f> {
 
     /// Builds the generic. `sizes` are those of the long shape.
     pub fn build(&self, builder: &Builder<'f>, sizes: &[Size<'f>]) -> Result<Generic<'f>> {
-        let joined = |index: usize| {
+        let (mut indices, mut reduces) = (Vec::new(), Vec::new());
+        for (index, parts) in self.parts.iter().enumerate() {
             let loops = self.new_loops(index);
-            let inner = self.parts[index]
-                .iter()
-                .flat_map(|axes| &axes[1..])
-                .zip(loops.start + 1..);
-            inner.fold(Quantity::index(loops.start), |outer, (&axis, index)| {
+            let mut joined = Quantity::index(loops.start);
+            for (&axis, inner) in parts.iter().flatten().zip(loops.clone()).skip(1) {
                 // Only a loop that the body does not count has a dynamic part.
-                outer * (sizes[axis].known().unwrap_or(1) as i128).into() + Quantity::index(index)
-            })
-        };
-        let indices: Vec<_> = (0..self.parts.len()).map(joined).collect();
-        let widen = |access: &Access<'f>| -> Result<Access<'f>> {
+                let size = sizes[axis].known().unwrap_or(1) as i128;
+                joined = joined * size.into() + Quantity::index(inner);
+            }
+            indices.push(joined);
+            reduces.resize(loops.end, self.generic.reduces[index]);
+        }
+        let mut accesses = Vec::new();
+        for access in self.generic.accesses() {
             let (mut subscripts, mut parts) = (Vec::new(), Vec::new());
             for (axis, subscript) in access.subscripts.iter().enumerate() {
-                match subscript
-                    .as_index()
-                    .and_then(|index| Some((index, self.parts[index].as_ref()?)))
+                if let Some(index) = subscript.as_index()
+                    && let Some(axes) = &self.parts[index]
                 {
-                    Some((index, axes)) => {
-                        subscripts.extend(self.new_loops(index).map(Quantity::index));
-                        parts.extend(axes.iter().map(|&axis| sizes[axis]));
-                    }
-                    None => {
-                        subscripts.push(subscript.at(&indices));
-                        parts.push(builder.dimension(access.value, axis)?);
-                    }
+                    subscripts.extend(self.new_loops(index).map(Quantity::index));
+                    parts.extend(axes.iter().map(|&axis| sizes[axis]));
+                } else {
+                    subscripts.push(subscript.at(&indices));
+                    parts.push(builder.dimension(access.value, axis)?);
                 }
             }
             let value = match self.reshaped {
                 (ref reshaped, Some(long)) if reshaped == access => long,
                 _ => expand(builder, access.value, &self.groups(access), &parts)?,
             };
-            Ok(Access { value, subscripts })
-        };
-        let accesses = self
-            .generic
-            .accesses()
-            .map(widen)
-            .collect::<Result<Vec<_>>>()?;
+            accesses.push(Access { value, subscripts });
+        }
         let (inputs, outputs) = accesses.split_at(self.generic.inputs.len());
-        let reduces: Vec<_> = (0..self.parts.len())
-            .flat_map(|index| {
-                self.new_loops(index)
-                    .map(move |_| self.generic.reduces[index])
-            })
-            .collect();
         Generic::build(builder, &reduces, inputs, outputs, |inside, arguments| {
             self.generic
                 .inline_body(inside, &indices, arguments.iter().copied())

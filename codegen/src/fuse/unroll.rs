@@ -1,4 +1,4 @@
-//! Unrolls a reduction of a few points, such as a distance in space, so that its reader can absorb it.
+//! A reader cannot absorb a reduction, so one of a few points, such as a distance in space, is unrolled.
 
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
@@ -20,9 +20,10 @@ pub fn unroll<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<Option
     let is_short = generic.scalar_ops().count() <= LONGEST_BODY
         && generic.scalar_ops().all(is_arithmetic)
         && generic.accesses().all(Access::is_projection);
-    let Some(points @ 1..=MOST_POINTS) = generic.static_extent(reduced).filter(|_| is_short) else {
+    let points = generic.static_extent(reduced).unwrap_or(0);
+    if !is_short || !(1..=MOST_POINTS).contains(&points) {
         return Ok(None);
-    };
+    }
     let at = |point: usize| {
         let mut indices: Vec<_> = (0..kept.len()).map(Quantity::index).collect();
         indices.insert(reduced, (point as i128).into());
@@ -34,20 +35,17 @@ pub fn unroll<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<Option
         inputs.extend(generic.inputs.iter().map(|input| input.at(&at(point))));
     }
     allow_multiply_adds(builder, generic)?;
-    let unrolled = Generic::build(
-        &builder.at(generic.op),
-        &vec![false; kept.len()],
-        &inputs,
-        &[written],
-        |inside, arguments| {
-            (0..points).try_fold(vec![arguments[0]], |total, point| {
-                let elements = arguments[1 + point * generic.inputs.len()..]
-                    .iter()
-                    .take(generic.inputs.len());
-                generic.inline_body(inside, &at(point), elements.copied().chain(total))
-            })
-        },
-    )?;
+    let builder = &builder.at(generic.op);
+    let reduces = vec![false; kept.len()];
+    let unrolled = Generic::build(builder, &reduces, &inputs, &[written], |inside, all| {
+        let count = generic.inputs.len();
+        let mut total = vec![all[0]];
+        for point in 0..points {
+            let elements = all[1 + point * count..][..count].iter().copied();
+            total = generic.inline_body(inside, &at(point), elements.chain(total))?;
+        }
+        Ok(total)
+    })?;
     builder.replace(generic.op, &[unrolled.op.result()?])?;
     Ok(Some(unrolled))
 }

@@ -1,19 +1,19 @@
-//! Packs the constant operand of a contraction once, in the order in which its kernel reads it.
+//! The constant operand of a contraction need be packed only once, in the order in which its kernel reads it.
 //!
 //! The loop that only the weights have is split at the width of a register tile, and the weights of
 //! each such strip are laid out together.
 
 use super::split::Split;
-use super::{erase_dead, with_inputs};
-use crate::Target;
+use super::{erase_dead, with_accesses};
 use crate::abi::data::{Data, LEAST_BYTES, elements};
+use crate::target::Target;
 use ndarray::{ArrayViewD, ArrayViewMutD};
 use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::model::{Container, Type};
+use opsmith_builder::model::{ScalarOp, Type};
 use opsmith_builder::{Builder, Result, Size, Value};
 use opsmith_transforms::fusion::for_each_generic;
-use opsmith_transforms::stock::shapes::{expand, read_only_tensor};
+use opsmith_transforms::stock::shapes::{buffer_type, expand, read_only_tensor};
 use opsmith_transforms::stock::structured::{Access, Generic};
 use rustc_hash::FxHashMap;
 
@@ -24,79 +24,58 @@ type Packed<'f> = FxHashMap<(Attribute<'f>, Vec<usize>, Vec<usize>), String>;
 pub fn pack_weights(builder: &Builder, target: &Target, data: &mut Vec<Data>) -> Result<bool> {
     let mut packed = Packed::default();
     for_each_generic(builder, |generic| {
-        let Some((input, strip, width)) =
-            (0..generic.inputs.len()).find_map(|input| strip_of(&generic, input, target))
-        else {
-            return Ok(());
-        };
-        match split(&builder.at(generic.op), &generic, input, strip, width)? {
-            Some((generic, lanes)) => pack(builder, &generic, input, lanes, &mut packed, data),
-            None => Ok(()),
+        for input in 0..generic.inputs.len() {
+            let Some((strip, width)) = strip_of(&generic, input, target) else {
+                continue;
+            };
+            let before = builder.at(generic.op);
+            if let Some((wide, lanes)) = split(&before, &generic, input, strip, width)? {
+                pack(builder, &wide, input, lanes, &mut packed, data)?;
+            }
+            break;
         }
+        Ok(())
     })?;
-    erase_dead(builder).map(|()| !packed.is_empty())
+    erase_dead(builder)?;
+    Ok(!packed.is_empty())
 }
 
 /// The attribute that `value` has the elements of, and those.
 fn contents(value: Value<'_>) -> Option<(Attribute<'_>, &[u8])> {
     let source = value.definition()?;
+    if source.scalar() == Some(ScalarOp::Constant) {
+        let all = source.attribute("value")?;
+        return Some((all, elements(all, &value.r#type()?)?));
+    }
     match source.name() {
-        "tensor.expand_shape" | "tensor.collapse_shape" => {
-            contents(source.operand(0)?).filter(|_| !value.shape().contains(&None))
+        "tensor.expand_shape" | "tensor.collapse_shape" if !value.shape().contains(&None) => {
+            contents(source.operand(0)?)
         }
-        "arith.constant" => source
-            .attribute("value")
-            .and_then(|all| Some((all, elements(all, &value.r#type()?)?))),
         _ => None,
     }
 }
 
-/// The input, its loop that would fill the lanes, and the width of a strip.
-fn strip_of(generic: &Generic, input: usize, target: &Target) -> Option<(usize, usize, usize)> {
+/// If `input` is worth packing: its loop that would fill the lanes, and the width of a strip.
+fn strip_of(generic: &Generic, input: usize, target: &Target) -> Option<(usize, usize)> {
     let (weights, output) = (&generic.inputs[input], &generic.outputs[0]);
     let is_large = contents(weights.value)?.1.len() >= LEAST_BYTES;
-    let is_reduced = |index| {
-        weights.has_loop(index) && !output.has_loop(index) && generic.static_extent(index) > Some(1)
-    };
-    let others = || {
-        generic
-            .inputs
-            .iter()
-            .filter(|other| *other != weights)
-            .flat_map(|other| &other.subscripts)
-    };
-    let is_own = |&index: &usize| {
-        weights.has_loop(index)
-            && generic.static_extent(index) > Some(1)
-            && others().all(|other| !other.indices().contains(&index))
-    };
-    let strip = output
-        .subscripts
-        .iter()
-        .rev()
-        .filter_map(Quantity::as_index)
-        .find(is_own)?;
+    let element = output.value.element()?;
+    let is_real = !element.is_complex() && !weights.value.element()?.is_complex();
+    let is_walked = |index| weights.has_loop(index) && generic.static_extent(index) > Some(1);
+    let is_reduced = (0..generic.reduces.len()).any(|at| is_walked(at) && !output.has_loop(at));
+    let others = generic.inputs.iter().filter(|other| *other != weights);
+    let others = Vec::from_iter(others.flat_map(|other| &other.subscripts));
+    if !is_large || !is_real || !is_reduced || !weights.is_projection() || others.is_empty() {
+        return None;
+    }
+    let is_shared = |index| others.iter().any(|other| other.indices().contains(&index));
+    let mut written = output.subscripts.iter().filter_map(Quantity::as_index);
+    let strip = written.rfind(|&index| is_walked(index) && !is_shared(index))?;
+    let extent = generic.static_extent(strip)?;
     let (registers, register_bytes) = target.vector_registers();
-    let element = output
-        .value
-        .element()
-        .filter(|element| !element.is_complex())?;
     let widest = registers / 8 * register_bytes / element.bytes().max(4);
-    let width = [widest, widest / 2].into_iter().find(|&width| {
-        generic
-            .static_extent(strip)
-            .is_some_and(|extent| extent % width == 0)
-    })?;
-    let is_plain = weights.is_projection()
-        && weights
-            .value
-            .element()
-            .is_some_and(|element| !element.is_complex());
-    (is_large
-        && is_plain
-        && others().next().is_some()
-        && (0..generic.reduces.len()).any(is_reduced))
-    .then_some((input, strip, width))
+    let mut widths = [widest, widest / 2].into_iter();
+    Some((strip, widths.find(|&width| extent % width == 0)?))
 }
 
 /// Replaces `generic` with one that has a loop of `width`. Returns that op and that loop.
@@ -107,19 +86,14 @@ fn split<'f>(
     strip: usize,
     width: usize,
 ) -> Result<Option<(Generic<'f>, usize)>> {
-    let (weights, extent) = (
-        &generic.inputs[input],
-        generic.static_extent(strip).unwrap_or(width),
-    );
+    let weights = &generic.inputs[input];
+    let extent = generic.static_extent(strip).unwrap_or(width);
     if extent == width {
         return Ok(Some((generic.clone(), strip)));
     }
     let (mut sizes, mut groups) = (Vec::new(), Vec::new());
-    for (subscript, size) in weights
-        .subscripts
-        .iter()
-        .zip(builder.dimensions(weights.value)?)
-    {
+    let whole = builder.dimensions(weights.value)?;
+    for (subscript, size) in weights.subscripts.iter().zip(whole) {
         let parts = if subscript.as_index() == Some(strip) {
             vec![Size::Static(extent / width), Size::Static(width)]
         } else {
@@ -145,7 +119,8 @@ fn pack<'f>(
     packed: &mut Packed<'f>,
     data: &mut Vec<Data>,
 ) -> Result<()> {
-    let (weights, builder) = (&generic.inputs[input], module.at(generic.op));
+    let builder = module.at(generic.op);
+    let weights = &generic.inputs[input];
     let (Some((constant, bytes)), Some(of)) = (contents(weights.value), weights.value.r#type())
     else {
         return Ok(());
@@ -153,18 +128,14 @@ fn pack<'f>(
     let shape: Vec<_> = of.shape.iter().flatten().copied().collect();
     let mut order: Vec<_> = (0..shape.len()).collect();
     order.sort_by_key(|&axis| {
-        weights.subscripts[axis]
-            .as_index()
-            .map(|index| (index == lanes, !generic.outputs[0].has_loop(index), index))
+        let index = weights.subscripts[axis].as_index()?;
+        Some((index == lanes, !generic.outputs[0].has_loop(index), index))
     });
-    let tensor = Type {
+    let tensor = builder.type_ref(&Type {
         shape: order.iter().map(|&axis| of.shape[axis]).collect(),
         ..of
-    };
-    let memref = builder.type_ref(&Type {
-        container: Container::MemRef,
-        ..tensor.clone()
     })?;
+    let memref = buffer_type(&builder, tensor)?;
     let next = format!("opsmith_weights_{}", packed.len());
     let name = packed
         .entry((constant, shape.clone(), order.clone()))
@@ -177,42 +148,33 @@ fn pack<'f>(
             .attribute("type", builder.type_attribute(memref))
             .attribute("constant", builder.unit_attribute())
             .build()?;
-        let permute = match tensor.element.bytes() {
+        let permute = match of.element.bytes() {
             1 => permute::<1>,
             2 => permute::<2>,
             4 => permute::<4>,
             _ => permute::<8>,
         };
-        Data::bind(
-            module,
-            global,
-            bytes.len(),
-            |memory| permute(bytes, &shape, &order, memory),
-            data,
-        )?;
+        let fill = |memory: &mut [u8]| permute(bytes, &shape, &order, memory);
+        data.push(Data::bind(module, global, bytes.len(), fill)?);
     }
     let buffer = builder
         .op("memref.get_global")
         .attribute("name", builder.symbol_attribute(name))
         .value(memref)?;
+    let subscripts = order.iter().map(|&axis| weights.subscripts[axis].clone());
     let mut inputs = generic.inputs.clone();
     inputs[input] = Access {
-        value: read_only_tensor(&builder, buffer, builder.type_ref(&tensor)?)?,
-        subscripts: order
-            .iter()
-            .map(|&axis| weights.subscripts[axis].clone())
-            .collect(),
+        value: read_only_tensor(&builder, buffer, tensor)?,
+        subscripts: subscripts.collect(),
     };
-    builder.replace(generic.op, &with_inputs(&builder, generic, &inputs)?)
+    let results = with_accesses(&builder, generic, &inputs, &generic.outputs)?;
+    builder.replace(generic.op, &results)
 }
 
 /// Copies elements of `N` bytes, with their dimensions in a new order.
 fn permute<const N: usize>(source: &[u8], shape: &[usize], order: &[usize], target: &mut [u8]) {
-    let permuted = ArrayViewD::from_shape(shape, source.as_chunks::<N>().0)
-        .map(|source| source.permuted_axes(order));
-    let copied = permuted.and_then(|permuted| {
-        ArrayViewMutD::from_shape(permuted.shape(), target.as_chunks_mut().0)
-            .map(|mut target| target.assign(&permuted))
-    });
-    copied.expect("both have the size of the shape");
+    let source = ArrayViewD::from_shape(shape, source.as_chunks::<N>().0);
+    let permuted = source.expect("it fills the shape").permuted_axes(order);
+    let target = ArrayViewMutD::from_shape(permuted.shape(), target.as_chunks_mut().0);
+    target.expect("it is as long").assign(&permuted);
 }

@@ -1,6 +1,7 @@
-//! The arguments of a call: checked against a parameter, and written to a frame.
+//! Compiled code trusts its frame, so each argument is checked against its parameter before it is
+//! written there.
 
-use crate::Parameter;
+use crate::abi::signature::Parameter;
 use ndarray::{Array, ArrayView, ArrayViewMut, Dimension};
 use opsmith_builder::Native;
 use opsmith_builder::model::Element;
@@ -94,14 +95,18 @@ impl<'a> Argument<'a> {
         }
     }
 
+    /// It as `view`, which has `strides` that are not row-major.
+    fn strided(self, strides: Vec<isize>, view: impl View + 'a) -> Self {
+        let layout = Layout::Strided(strides, Box::new(view), None);
+        Self { layout, ..self }
+    }
+
     /// Says what it is, if that does not fit `parameter`.
     pub(super) fn check(&self, parameter: &Parameter, written: bool) -> Result<(), String> {
         let expected = &parameter.r#type.shape;
+        let mut sizes = expected.iter().zip(&self.shape);
         let fits = expected.len() == self.shape.len()
-            && expected
-                .iter()
-                .zip(&self.shape)
-                .all(|(expected, &size)| expected.unwrap_or(size) == size);
+            && sizes.all(|(expected, &size)| expected.unwrap_or(size) == size);
         if !fits || !parameter.accepts(self.element) {
             return Err(format!(
                 "is `{}`, but it is given `{}` of shape {:?}",
@@ -119,16 +124,16 @@ impl<'a> Argument<'a> {
     }
 
     fn bytes(&self) -> Option<usize> {
-        self.shape
-            .iter()
-            .try_fold(self.element.bytes(), |bytes, &size| bytes.checked_mul(size))
+        let mut sizes = self.shape.iter();
+        sizes.try_fold(self.element.bytes(), |bytes, &size| bytes.checked_mul(size))
     }
 
     /// Its memory and the size of that, if it is one row-major block.
     pub(super) fn block(&self) -> Option<(*mut u8, usize)> {
-        matches!(self.layout, Layout::RowMajor)
-            .then_some(self.pointer)
-            .zip(self.bytes())
+        match self.layout {
+            Layout::RowMajor => Some((self.pointer, self.bytes()?)),
+            _ => None,
+        }
     }
 
     /// Appends its pointer, sizes and strides to `frame`, copying it if `parameter` needs another
@@ -142,33 +147,27 @@ impl<'a> Argument<'a> {
         for axis in (1..self.shape.len()).rev() {
             row_major[axis - 1] = row_major[axis].wrapping_mul(self.shape[axis] as isize);
         }
-        let (bytes, is_empty) = (self.bytes(), self.shape.contains(&0));
+        let bytes = self.bytes();
         // A stride does not matter along a dimension that is never stepped over.
         let suits = |strides: &[isize]| {
             let steps = parameter.strides.iter().flat_map(|strides| &strides.steps);
-            is_empty
-                || steps
-                    .zip(strides)
-                    .zip(&self.shape)
-                    .all(|((step, &stride), &size)| {
-                        size == 1 || step.is_none_or(|step| step == stride as i64)
-                    })
+            let mut axes = steps.zip(strides).zip(&self.shape);
+            self.shape.contains(&0)
+                || axes.all(|((step, &stride), &size)| {
+                    size == 1 || step.is_none_or(|step| step == stride as i64)
+                })
         };
         let (pointer, strides) = match &mut self.layout {
             Layout::Strided(strides, ..) if parameter.strides.is_some() && suits(strides) => {
                 (self.pointer, &strides[..])
             }
             layout if !suits(&row_major) => {
-                let found = if let Layout::Strided(strides, ..) = layout {
-                    &strides[..]
-                } else {
-                    &row_major
+                let found = match layout {
+                    Layout::Strided(strides, ..) => &strides[..],
+                    _ => &row_major,
                 };
-                let expected = parameter
-                    .strides
-                    .as_ref()
-                    .map(ToString::to_string)
-                    .unwrap_or_default();
+                let expected = parameter.strides.as_ref().map(ToString::to_string);
+                let expected = expected.unwrap_or_default();
                 return Err(format!(
                     "has the layout `{expected}`, but it is given the strides {found:?}"
                 ));
@@ -185,12 +184,8 @@ impl<'a> Argument<'a> {
             }
         };
         frame.extend([pointer.expose_provenance()]);
-        frame.extend(
-            self.shape
-                .iter()
-                .copied()
-                .chain(strides.iter().map(|&stride| stride as usize)),
-        );
+        frame.extend(self.shape.iter().copied());
+        frame.extend(strides.iter().map(|&stride| stride as usize));
         Ok(())
     }
 
@@ -222,13 +217,9 @@ impl<'a, T: Native, D: Dimension + 'a> From<ArrayView<'a, T, D>> for Argument<'a
     fn from(view: ArrayView<'a, T, D>) -> Self {
         let argument = Self::new(view.as_ptr().cast_mut(), view.shape(), false);
         if view.is_standard_layout() {
-            argument
-        } else {
-            Self {
-                layout: Layout::Strided(view.strides().to_vec(), Box::new(view), None),
-                ..argument
-            }
+            return argument;
         }
+        argument.strided(view.strides().to_vec(), view)
     }
 }
 
@@ -236,13 +227,9 @@ impl<'a, T: Native, D: Dimension + 'a> From<ArrayViewMut<'a, T, D>> for Argument
     fn from(mut view: ArrayViewMut<'a, T, D>) -> Self {
         let argument = Self::new(view.as_mut_ptr(), view.shape(), true);
         if view.is_standard_layout() {
-            argument
-        } else {
-            Self {
-                layout: Layout::Strided(view.strides().to_vec(), Box::new(view), None),
-                ..argument
-            }
+            return argument;
         }
+        argument.strided(view.strides().to_vec(), view)
     }
 }
 
@@ -259,14 +246,18 @@ impl<'a, T: Native, D: Dimension + 'a> From<&'a mut Array<T, D>> for Argument<'a
 }
 
 /// What a call can take: a view, a borrowed array or a scalar; or a tuple, array or `Vec` of those.
-pub trait Arguments<'a> {
-    #[doc(hidden)]
+pub trait Arguments<'a>: IntoList<'a> {}
+
+impl<'a, T: IntoList<'a>> Arguments<'a> for T {}
+
+/// Seals [`Arguments`], since no other crate can name it.
+pub trait IntoList<'a> {
     fn into_list(self) -> List<'a>;
 }
 
 macro_rules! lone {
     ($($of:ty),*) => {$(
-        impl<'a, T: Native, D: Dimension + 'a> Arguments<'a> for $of {
+        impl<'a, T: Native, D: Dimension + 'a> IntoList<'a> for $of {
             fn into_list(self) -> List<'a> {
                 (self,).into_list()
             }
@@ -280,13 +271,13 @@ lone!(
     &'a mut Array<T, D>
 );
 
-impl<'a, A: Into<Argument<'a>>> Arguments<'a> for Vec<A> {
+impl<'a, A: Into<Argument<'a>>> IntoList<'a> for Vec<A> {
     fn into_list(self) -> List<'a> {
         self.into_iter().map(Into::into).collect()
     }
 }
 
-impl<'a, A: Into<Argument<'a>>, const N: usize> Arguments<'a> for [A; N] {
+impl<'a, A: Into<Argument<'a>>, const N: usize> IntoList<'a> for [A; N] {
     fn into_list(self) -> List<'a> {
         self.into_iter().map(Into::into).collect()
     }

@@ -1,11 +1,11 @@
-//! Links a module's machine code into this process.
+//! A module's machine code must be linked into this process before it can run.
 //!
 //! MLIR's own engine fixes the optimiser's pipeline and reports link errors only on standard error.
 
-use crate::Target;
 use crate::ffi::{c_string, check};
 use crate::llvm::shares;
 use crate::llvm::unit::Unit;
+use crate::target::Target;
 use llvm_sys::error::LLVMErrorRef;
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
@@ -27,13 +27,10 @@ unsafe impl Send for Engine {}
 unsafe impl Sync for Engine {}
 
 extern "C" fn complain(complaint: *mut c_void, error: LLVMErrorRef) {
-    // SAFETY: The engine keeps the box until the JIT is gone, and the error is handed over.
-    let (complaint, error) = unsafe {
-        (
-            &*complaint.cast::<Mutex<Option<Error>>>(),
-            check(error).err(),
-        )
-    };
+    // SAFETY: The engine keeps the box until the JIT is gone.
+    let complaint = unsafe { &*complaint.cast::<Mutex<Option<Error>>>() };
+    // SAFETY: The error is handed over.
+    let error = unsafe { check(error) }.err();
     if let Ok(mut first) = complaint.lock() {
         *first = first.take().or(error);
     }
@@ -76,14 +73,10 @@ impl Engine {
                     },
                 },
             };
-            let (mut pairs, library): (Vec<_>, _) = (
-                symbols.iter().map(pair).collect(),
-                LLVMOrcLLJITGetMainJITDylib(jit),
-            );
-            check(LLVMOrcJITDylibDefine(
-                library,
-                LLVMOrcAbsoluteSymbols(pairs.as_mut_ptr(), pairs.len()),
-            ))?;
+            let mut pairs = Vec::from_iter(symbols.iter().map(pair));
+            let library = LLVMOrcLLJITGetMainJITDylib(jit);
+            let definitions = LLVMOrcAbsoluteSymbols(pairs.as_mut_ptr(), pairs.len());
+            check(LLVMOrcJITDylibDefine(library, definitions))?;
             for object in objects {
                 let object = std::mem::ManuallyDrop::new(object.0).0;
                 check(LLVMOrcLLJITAddObjectFile(jit, library, object))?;
@@ -94,16 +87,14 @@ impl Engine {
 
     /// The address of the function `name`.
     pub fn lookup(&self, name: &str) -> Result<*const ()> {
-        let (name, mut address) = (c_string(name)?, 0);
+        let name = c_string(name)?;
+        let mut address = 0;
         // SAFETY: The JIT is live, and the name ends with a NUL.
         let found = unsafe { check(LLVMOrcLLJITLookup(self.jit, &mut address, name.as_ptr())) };
-        found.map_err(|error| {
-            self.complaint
-                .lock()
-                .ok()
-                .and_then(|mut complaint| complaint.take())
-                .unwrap_or(error)
-        })?;
+        if let Err(error) = found {
+            let complaint = self.complaint.lock().ok();
+            return Err(complaint.and_then(|mut held| held.take()).unwrap_or(error));
+        }
         Ok(std::ptr::with_exposed_provenance(address as usize))
     }
 }

@@ -1,7 +1,8 @@
-//! The results of a call, and their conversion to arrays.
+//! A call leaves its results as raw memory. This checks their types and makes arrays of them.
 
-use crate::Parameter;
-use ndarray::{Array, Dimension, IxDyn};
+use super::argument::{Argument, IntoList, List};
+use crate::abi::signature::Parameter;
+use ndarray::{Array, Array0, Dimension, IxDyn};
 use opsmith_builder::half::{bf16, f16};
 use opsmith_builder::model::Element;
 use opsmith_builder::num_complex::{Complex32, Complex64};
@@ -32,9 +33,10 @@ impl Output {
     pub(super) unsafe fn new(parameter: Parameter, shape: Vec<usize>, buffer: Buffer) -> Self {
         if parameter.r#type.element == Element::Bool {
             // SAFETY: The bytes are initialised. Compiled code defines only the low bit of each.
-            unsafe { std::slice::from_raw_parts_mut(buffer.pointer(), buffer.bytes()) }
-                .iter_mut()
-                .for_each(|byte| *byte &= 1);
+            let bytes = unsafe { std::slice::from_raw_parts_mut(buffer.pointer(), buffer.bytes()) };
+            for byte in bytes {
+                *byte &= 1;
+            }
         }
         Self {
             parameter,
@@ -59,18 +61,10 @@ impl Output {
     ///
     /// If it has another element type or rank.
     pub fn into_array<T: Native, D: Dimension>(self) -> Result<Array<T, D>> {
-        check::<T>(&self.parameter, D::NDIM).map_err(|asked| {
-            mismatch(format!(
-                "a result is `{}`, not {asked}",
-                self.parameter.r#type
-            ))
-        })?;
-        let (buffer, count) = (
-            std::mem::ManuallyDrop::new(self.buffer),
-            self.shape
-                .iter()
-                .fold(1, |count: usize, &size| count.saturating_mul(size)),
-        );
+        if let Err(problem) = check::<T>(&self.parameter, D::NDIM) {
+            return Err(mismatch(format!("a result is {problem}")));
+        }
+        let buffer = std::mem::ManuallyDrop::new(self.buffer);
         let length = buffer.bytes() / size_of::<T>();
         // SAFETY: `T` has the size and alignment of the element, so the layout is that of such a
         // vector. Every element is initialised, and any bits are a value of a type other than `bool`.
@@ -78,9 +72,9 @@ impl Output {
         let array = Array::from_shape_vec(IxDyn(&self.shape), elements)
             .and_then(Array::into_dimensionality);
         array.map_err(|error| {
-            mismatch(format!(
-                "a result of {count} elements cannot be an array: {error}"
-            ))
+            let count = self.shape.iter().copied().fold(1, usize::saturating_mul);
+            let problem = format!("a result of {count} elements cannot be an array: {error}");
+            mismatch(problem)
         })
     }
 }
@@ -89,43 +83,48 @@ pub(super) fn mismatch(message: String) -> Error {
     Error::new(ErrorKind::Argument, message)
 }
 
+/// Says what `parameter` is and what was asked for, if the two differ.
 fn check<T: Native>(parameter: &Parameter, rank: Option<usize>) -> Result<(), String> {
+    let of = &parameter.r#type;
+    if !parameter.accepts(T::ELEMENT) {
+        return Err(format!("`{of}`, not of `{}`", T::ELEMENT));
+    }
     match rank {
-        _ if !parameter.accepts(T::ELEMENT) => Err(format!("of `{}`", T::ELEMENT)),
-        Some(rank) if rank != parameter.r#type.shape.len() => Err(format!("of rank {rank}")),
+        Some(rank) if rank != of.shape.len() => Err(format!("`{of}`, not of rank {rank}")),
         _ => Ok(()),
     }
 }
 
 /// What a call can return: an array, a scalar, an [`Output`], a tuple of those, `()`, or a
 /// `Vec<Output>`.
-pub trait Results: Sized {
+pub trait Results: FromOutputs {}
+
+impl<T: FromOutputs> Results for T {}
+
+/// Seals [`Results`], since no other crate can name it.
+pub trait FromOutputs: Sized {
     /// How many results it takes, unless any number will do.
-    #[doc(hidden)]
     const COUNT: Option<usize> = Some(1);
 
     /// Says, before the call, what was asked for if the next of `results` is not that.
-    #[doc(hidden)]
     fn check<'a>(results: &mut impl Iterator<Item = &'a Parameter>) -> Result<(), String>;
 
-    #[doc(hidden)]
     fn take(outputs: &mut impl Iterator<Item = Output>) -> Result<Self>;
 }
 
-impl Results for Output {
+impl FromOutputs for Output {
     fn check<'a>(results: &mut impl Iterator<Item = &'a Parameter>) -> Result<(), String> {
         results.next();
         Ok(())
     }
 
     fn take(outputs: &mut impl Iterator<Item = Output>) -> Result<Self> {
-        outputs
-            .next()
-            .ok_or_else(|| mismatch("the function has too few results".into()))
+        let too_few = || mismatch("the function has too few results".into());
+        outputs.next().ok_or_else(too_few)
     }
 }
 
-impl Results for Vec<Output> {
+impl FromOutputs for Vec<Output> {
     const COUNT: Option<usize> = None;
 
     fn check<'a>(_: &mut impl Iterator<Item = &'a Parameter>) -> Result<(), String> {
@@ -137,11 +136,12 @@ impl Results for Vec<Output> {
     }
 }
 
-impl<T: Native, D: Dimension> Results for Array<T, D> {
+impl<T: Native, D: Dimension> FromOutputs for Array<T, D> {
     fn check<'a>(results: &mut impl Iterator<Item = &'a Parameter>) -> Result<(), String> {
-        results.next().map_or(Ok(()), |result| {
-            check::<T>(result, D::NDIM).map_err(|asked| format!("`{}`, not {asked}", result.r#type))
-        })
+        match results.next() {
+            Some(result) => check::<T>(result, D::NDIM),
+            None => Ok(()),
+        }
     }
 
     fn take(outputs: &mut impl Iterator<Item = Output>) -> Result<Self> {
@@ -151,24 +151,24 @@ impl<T: Native, D: Dimension> Results for Array<T, D> {
 
 macro_rules! scalars {
     ($($native:ty)*) => {$(
-        impl Results for $native {
+        impl FromOutputs for $native {
             fn check<'a>(results: &mut impl Iterator<Item = &'a Parameter>) -> Result<(), String> {
-                ndarray::Array0::<Self>::check(results)
+                Array0::<Self>::check(results)
             }
 
             fn take(outputs: &mut impl Iterator<Item = Output>) -> Result<Self> {
-                ndarray::Array0::take(outputs).map(ndarray::Array0::into_scalar)
+                Array0::take(outputs).map(Array0::into_scalar)
             }
         }
 
-        impl From<$native> for super::Argument<'_> {
+        impl From<$native> for Argument<'_> {
             fn from(value: $native) -> Self {
                 Self::scalar(value)
             }
         }
 
-        impl<'a> super::Arguments<'a> for $native {
-            fn into_list(self) -> super::argument::List<'a> {
+        impl<'a> IntoList<'a> for $native {
+            fn into_list(self) -> List<'a> {
                 smallvec::smallvec![self.into()]
             }
         }
@@ -179,7 +179,7 @@ scalars!(bool i8 i16 i32 i64 u8 u16 u32 u64 usize f16 bf16 f32 f64 Complex32 Com
 macro_rules! tuples {
     ($(($($item:ident)*))*) => {$(
         #[allow(unused_variables, reason = "the empty tuple takes nothing")]
-        impl<$($item: Results),*> Results for ($($item,)*) {
+        impl<$($item: FromOutputs),*> FromOutputs for ($($item,)*) {
             const COUNT: Option<usize> = Some(<[&str]>::len(&[$(stringify!($item)),*]));
 
             fn check<'a>(results: &mut impl Iterator<Item = &'a Parameter>) -> Result<(), String> {
@@ -193,8 +193,8 @@ macro_rules! tuples {
         }
 
         #[allow(non_snake_case, reason = "each item is named after its type")]
-        impl<'a, $($item: Into<super::Argument<'a>>),*> super::Arguments<'a> for ($($item,)*) {
-            fn into_list(self) -> super::argument::List<'a> {
+        impl<'a, $($item: Into<Argument<'a>>),*> IntoList<'a> for ($($item,)*) {
+            fn into_list(self) -> List<'a> {
                 let ($($item,)*) = self;
                 smallvec::smallvec![$($item.into()),*]
             }

@@ -1,15 +1,17 @@
-//! Calls the functions of a compiled module from Rust, with arrays that are checked against each.
+//! Safe Rust must be able to call a compiled module, so each call checks its arrays against the function.
 
-use super::argument::List;
+use super::argument::{Arguments, List};
 use super::engine::Engine;
-use super::output::mismatch;
-use super::{Arguments, Output, Results, symbols};
+use super::output::{Output, Results, mismatch};
+use super::symbols;
 use crate::abi::data::Data;
 use crate::abi::fault::Fault;
+use crate::abi::profile::KernelProfile;
+use crate::abi::signature::{Parameter, Signature};
 use crate::lower::entry::entry_name;
 use crate::pipeline::{Lowered, lower};
 use crate::safety::Trust;
-use crate::{KernelProfile, Parameter, Signature, Target};
+use crate::target::Target;
 use opsmith_builder::{Module, Result};
 use opsmith_runtime::portable::call::{self, Entry};
 use opsmith_runtime::process::{Process, Slot, Workspace};
@@ -102,9 +104,9 @@ impl Program {
 
     /// Makes `calls`, and returns the time of each kernel that they ran, in the order of the module.
     pub fn profile<T>(&mut self, calls: impl FnOnce(&Self) -> T) -> (T, Vec<KernelProfile>) {
-        lock(&self.kernels)
-            .iter_mut()
-            .for_each(KernelProfile::clear);
+        for kernel in lock(&self.kernels).iter_mut() {
+            kernel.clear();
+        }
         self.is_profiled = true;
         let result = calls(self);
         self.is_profiled = false;
@@ -136,12 +138,8 @@ impl Program {
     pub fn call<'a, R: Results>(&self, name: &str, arguments: impl Arguments<'a>) -> Result<R> {
         let function @ (signature, _) = self.function(name)?;
         let results = &signature.results;
-        check_count(
-            name,
-            "results",
-            results.len(),
-            R::COUNT.unwrap_or(results.len()),
-        )?;
+        let wanted = R::COUNT.unwrap_or(results.len());
+        check_count(name, "results", results.len(), wanted)?;
         let mut unchecked = results.iter();
         R::check(&mut unchecked).map_err(|problem| {
             let position = results.len() - unchecked.len() - 1;
@@ -179,9 +177,8 @@ impl Program {
         check_count(name, "results", signature.results.len(), outputs.len())?;
         let mut slots = SmallVec::<[_; 2]>::new();
         for (position, (output, parameter)) in outputs.iter().zip(&signature.results).enumerate() {
-            output
-                .check(parameter, true)
-                .map_err(|problem| mismatch(format!("`{name}`: result {position} {problem}")))?;
+            let unfit = |problem| mismatch(format!("`{name}`: result {position} {problem}"));
+            output.check(parameter, true).map_err(unfit)?;
             slots.push(match output.block() {
                 Some((pointer, bytes)) if !parameter.r#type.shape.contains(&None) => {
                     Slot::Lent(pointer.expose_provenance(), bytes)
@@ -221,9 +218,8 @@ impl Program {
         let mut frame = SmallVec::<[usize; 32]>::new();
         for (position, (argument, parameter)) in arguments.iter_mut().zip(parameters).enumerate() {
             let unfit = |problem| mismatch(format!("`{name}`: argument {position} {problem}"));
-            argument
-                .check(parameter, parameter.written)
-                .map_err(unfit)?;
+            let written = parameter.written;
+            argument.check(parameter, written).map_err(unfit)?;
             argument.pass(parameter, &mut frame).map_err(unfit)?;
         }
         let sizes = frame.len();

@@ -1,4 +1,4 @@
-//! The functions of this process that compiled code is linked with.
+//! The linker cannot find Rust functions by name, so this lists those that compiled code calls.
 
 use crate::abi::services::Service;
 use opsmith_builder::half::bf16;
@@ -8,9 +8,8 @@ use opsmith_runtime::process::Process;
 /// Each function that compiled code may need, by name.
 pub fn all<'a>() -> impl Iterator<Item = (&'a str, *const ())> {
     let services = Service::ALL.map(|service| (service.declaration().0, address(service)));
-    services
-        .into_iter()
-        .chain([("__truncsfbf2", truncate_to_bf16 as _)])
+    let helpers = [("__truncsfbf2", truncate_to_bf16 as _)];
+    services.into_iter().chain(helpers)
 }
 
 /// LLVM calls this even to move a `bf16` on most CPUs, and libgcc has it only since version 13. The

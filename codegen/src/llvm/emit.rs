@@ -1,9 +1,9 @@
-//! Compiles the LLVM dialect to an object file that stands alone.
+//! An object file must stand alone, so its data and the runtime are linked in before it is compiled.
 
 use super::unit::{ObjectFile, Unit};
-use crate::Target;
 use crate::abi::data::{ALIGNMENT, Data};
 use crate::ffi::{Owned, c_string, failure, take};
+use crate::target::Target;
 use llvm_sys::LLVMLinkage;
 use llvm_sys::core::*;
 use llvm_sys::ir_reader::LLVMParseIRInContext2;
@@ -53,12 +53,8 @@ unsafe fn embed(module: LLVMModuleRef, data: &Data) -> Result<()> {
     // SAFETY: LLVM copies the bytes, and the declaration has no uses when it is deleted.
     unsafe {
         if let Some(declared) = NonNull::new(LLVMGetNamedGlobal(module, name.as_ptr())) {
-            let contents = LLVMConstStringInContext2(
-                LLVMGetModuleContext(module),
-                bytes.as_ptr().cast(),
-                bytes.len(),
-                1,
-            );
+            let (context, start) = (LLVMGetModuleContext(module), bytes.as_ptr().cast());
+            let contents = LLVMConstStringInContext2(context, start, bytes.len(), 1);
             let defined = LLVMAddGlobal(module, LLVMTypeOf(contents), c"".as_ptr());
             LLVMSetInitializer(defined, contents);
             LLVMSetGlobalConstant(defined, 1);
@@ -82,8 +78,8 @@ unsafe fn link(module: LLVMModuleRef, code: &[u8]) -> Result<()> {
         let (start, name) = (code.as_ptr().cast(), c"support".as_ptr());
         let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, code.len(), name);
         let buffer = Owned(buffer, LLVMDisposeMemoryBuffer);
-        let (context, mut parsed, mut message) =
-            (LLVMGetModuleContext(module), null_mut(), null_mut());
+        let context = LLVMGetModuleContext(module);
+        let (mut parsed, mut message) = (null_mut(), null_mut());
         if LLVMParseIRInContext2(context, buffer.0, &mut parsed, &mut message) != 0 {
             return Err(failure(take(message, LLVMDisposeMessage)));
         }

@@ -1,11 +1,11 @@
-//! Shares the compiling of a module's kernels among threads. A kernel uses nothing else of its
-//! module, so it can be in any object.
+//! LLVM compiles a module on one thread, so this shares out the kernels. A kernel uses nothing else of
+//! its module, so it can be in any object.
 
 use super::unit::{ObjectFile, Unit};
-use crate::{Target, kernel};
+use crate::kernel;
+use crate::target::Target;
 use opsmith_builder::Result;
 use std::cmp::Reverse;
-use std::iter::once;
 use std::panic::resume_unwind;
 use std::thread;
 
@@ -19,12 +19,8 @@ const STACK: usize = 8 << 20;
 pub fn compile(unit: Unit, target: &Target) -> Result<Vec<ObjectFile>> {
     let functions = unit.function_sizes();
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let threads = target
-        .threads
-        .map_or(cores, usize::from)
-        .min(cores)
-        .min(MOST_SHARES);
-    let shares = divide(&functions, threads);
+    let allowed = target.threads.map_or(cores, usize::from);
+    let shares = divide(&functions, allowed.min(cores).min(MOST_SHARES));
     if shares.is_empty() {
         return Ok(vec![unit.compile()?]);
     }
@@ -39,19 +35,17 @@ pub fn compile(unit: Unit, target: &Target) -> Result<Vec<ObjectFile>> {
                 copy.compile()
             };
             // A share whose thread does not start stays here.
-            if let Ok(helper) = thread::Builder::new()
-                .stack_size(STACK)
-                .spawn_scoped(scope, compile)
-            {
+            let thread = thread::Builder::new().stack_size(STACK);
+            if let Ok(helper) = thread.spawn_scoped(scope, compile) {
                 unit.import(share);
                 helpers.push(helper);
             }
         }
-        let first = unit.compile();
-        let others = helpers
-            .into_iter()
-            .map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        once(first).chain(others).collect()
+        let mut objects = vec![unit.compile()?];
+        for helper in helpers {
+            objects.push(helper.join().unwrap_or_else(|panic| resume_unwind(panic))?);
+        }
+        Ok(objects)
     })
 }
 
@@ -68,18 +62,12 @@ fn divide(functions: &[(String, usize)], threads: usize) -> Vec<Vec<&str>> {
     kernels.sort_by_key(|(_, size)| Reverse(size));
     for (name, size) in kernels {
         // Of shares that are about equal the first is taken, so a lone kernel is not moved.
-        if let Some((load, names)) = shares
-            .iter_mut()
-            .min_by_key(|(load, _)| *load / LEAST_SHARE)
-        {
+        let lightest = shares.iter_mut().min_by_key(|share| share.0 / LEAST_SHARE);
+        if let Some((load, names)) = lightest {
             *load += size;
             names.push(name.as_str());
         }
     }
-    shares
-        .into_iter()
-        .skip(1)
-        .map(|(_, names)| names)
-        .filter(|names| !names.is_empty())
-        .collect()
+    let moved = shares.into_iter().skip(1).map(|(_, names)| names);
+    moved.filter(|names| !names.is_empty()).collect()
 }

@@ -1,4 +1,4 @@
-//! Keeps masked stores of one lane from LLVM's back end.
+//! LLVM's back end must not see a masked store of one lane.
 //!
 //! With AVX-512 it merges such a store with a truncation before it, and then writes the wide element
 //! (LLVM issue 179489).
@@ -36,7 +36,10 @@ pub unsafe fn unmask_single_lanes(module: LLVMModuleRef) {
             // Other integers are not laid out in a vector as they are in an array.
             let can_truncate = LLVMGetTypeKind(element) == LLVMTypeKind::LLVMIntegerTypeKind
                 && matches!(LLVMGetIntTypeWidth(element), 8 | 16 | 32);
-            let Some(lane) = single_lane(mask).filter(|_| can_truncate) else {
+            if !can_truncate {
+                continue;
+            }
+            let Some(lane) = single_lane(mask) else {
                 continue;
             };
             LLVMPositionBuilderBefore(builder.0, store);
@@ -66,6 +69,7 @@ unsafe fn single_lane(mask: LLVMValueRef) -> Option<u32> {
             LLVMIsNull(bit) == 0 && LLVMIsUndef(bit) == 0
         };
         let mut set = (0..LLVMGetVectorSize(LLVMTypeOf(mask))).filter(is_set);
-        set.next().filter(|_| set.next().is_none())
+        let first = set.next()?;
+        set.next().is_none().then_some(first)
     }
 }

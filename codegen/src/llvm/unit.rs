@@ -1,8 +1,8 @@
-//! A module of LLVM IR, and its way to machine code.
+//! A module of LLVM IR needs a context and a machine to become code. A unit owns all three.
 
 use super::stores::unmask_single_lanes;
-use crate::Target;
 use crate::ffi::{Owned, c_string, check, failure, instructions, list, take};
+use crate::target::Target;
 use crate::target::machine::back_end;
 use llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
@@ -66,9 +66,10 @@ impl Context {
 
     /// The first error that LLVM has reported.
     pub fn check(&self) -> Result<()> {
-        self.first_error
-            .get()
-            .map_or(Ok(()), |error| Err(failure(error)))
+        match self.first_error.get() {
+            Some(error) => Err(failure(error)),
+            None => Ok(()),
+        }
     }
 }
 
@@ -82,26 +83,20 @@ pub struct Unit {
 
 impl Unit {
     pub fn translate(module: &mut Module, target: &Target) -> Result<Self> {
-        let (context, root) = (Context::new(), module.as_melior().as_operation().to_raw());
+        let context = Context::new();
+        let root = module.as_melior().as_operation().to_raw();
         // SAFETY: The module and the context are live, and `&mut` lets the translation change the module.
         let translate = || unsafe {
             mlir_sys::mlirRegisterAllLLVMTranslations(mlir_sys::mlirOperationGetContext(root));
-            NonNull::new(mlir_sys::mlirTranslateModuleToLLVMIR(
-                root,
-                context.raw.0.cast(),
-            ))
+            let translated = mlir_sys::mlirTranslateModuleToLLVMIR(root, context.raw.0.cast());
+            NonNull::new(translated)
         };
-        let translated = module
-            .context()
-            .diagnose(
-                || "the module cannot be translated to LLVM".into(),
-                translate,
-            )
-            .map_err(|error| {
-                failure(error.message())
-                    .at(error.place().cloned())
-                    .with_source(error)
-            })?;
+        let problem = || "the module cannot be translated to LLVM".into();
+        let translated = module.context().diagnose(problem, translate);
+        let translated = translated.map_err(|error| {
+            let place = error.place().cloned();
+            failure(error.message()).at(place).with_source(error)
+        })?;
         let translated = Owned(translated.as_ptr().cast(), LLVMDisposeModule);
         Self::new(context, translated, target)
     }
@@ -117,18 +112,22 @@ impl Unit {
             LLVMParseBitcodeInContext2(context.raw.0, buffer.0, &mut module) != 0
         };
         if failed {
-            return context
-                .check()
-                .and(Err(failure("LLVM cannot read its own bitcode")));
+            context.check()?;
+            return Err(failure("LLVM cannot read its own bitcode"));
         }
         Self::new(context, Owned(module, LLVMDisposeModule), target)
     }
 
     /// On failure `module` is dropped first, as the later parameter.
     fn new(context: Context, module: Owned<llvm_sys::LLVMModule>, target: &Target) -> Result<Self> {
-        let [triple, cpu, features] =
-            [&target.triple, &target.cpu, &target.features].map(|text| c_string(text));
-        let (triple, cpu, features) = (triple?, cpu?, features?);
+        let triple = c_string(&target.triple)?;
+        let cpu = c_string(&target.cpu)?;
+        let features = c_string(&target.features)?;
+        let level = if target.llvm_optimizes {
+            LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault
+        } else {
+            LLVMCodeGenOptLevel::LLVMCodeGenLevelNone
+        };
         // SAFETY: Each string ends with a NUL, the back end is that of the triple, and the module is live.
         unsafe {
             let machine = LLVMCreateTargetMachine(
@@ -136,10 +135,7 @@ impl Unit {
                 triple.as_ptr(),
                 cpu.as_ptr(),
                 features.as_ptr(),
-                match target.llvm_optimizes {
-                    true => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
-                    false => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
-                },
+                level,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             );
@@ -194,18 +190,14 @@ impl Unit {
 
     /// Makes all that it defines internal, but for `exports`.
     pub fn hide_all_but(&self, exports: &[&str]) {
-        self.relink(
-            |name| !exports.contains(&name),
-            LLVMLinkage::LLVMInternalLinkage,
-        );
+        let linkage = LLVMLinkage::LLVMInternalLinkage;
+        self.relink(|name| !exports.contains(&name), linkage);
     }
 
     /// Leaves it to other objects to define `imports`.
     pub fn import(&self, imports: &[&str]) {
-        self.relink(
-            |name| imports.contains(&name),
-            LLVMLinkage::LLVMAvailableExternallyLinkage,
-        );
+        let linkage = LLVMLinkage::LLVMAvailableExternallyLinkage;
+        self.relink(|name| imports.contains(&name), linkage);
     }
 
     fn relink(&self, is_chosen: impl Fn(&str) -> bool, linkage: LLVMLinkage) {
@@ -225,18 +217,12 @@ impl Unit {
     }
 
     fn run(&self, passes: &CStr) -> Result<()> {
+        let (module, machine) = (self.module.0, self.machine.0);
         // SAFETY: The module, the machine and the options are live.
         unsafe {
-            let options = Owned(
-                LLVMCreatePassBuilderOptions(),
-                LLVMDisposePassBuilderOptions,
-            );
-            check(LLVMRunPasses(
-                self.module.0,
-                passes.as_ptr(),
-                self.machine.0,
-                options.0,
-            ))
+            let options = LLVMCreatePassBuilderOptions();
+            let options = Owned(options, LLVMDisposePassBuilderOptions);
+            check(LLVMRunPasses(module, passes.as_ptr(), machine, options.0))
         }
     }
 
@@ -258,6 +244,7 @@ impl Unit {
             }
         }
         let object = ObjectFile(Owned(object, LLVMDisposeMemoryBuffer));
-        self.context.check().map(|()| object)
+        self.context.check()?;
+        Ok(object)
     }
 }

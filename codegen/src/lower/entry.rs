@@ -1,19 +1,18 @@
-//! Gives each public function an entry that Rust can call.
+//! Rust cannot call functions of any signature, so each public one gets an entry of a single form.
 //!
 //! An entry takes one frame. For each argument the frame holds a pointer, its sizes and its
 //! strides. After those, the entry writes the sizes of each result, whose memory it gets from
 //! [`Service::Result`].
 
-use crate::Signature;
-use crate::abi::frame::{Frame, RawMemory};
+use crate::abi::frame::{Frame, RawMemory, pointer_type};
 use crate::abi::memory;
 use crate::abi::services::Service;
+use crate::abi::signature::Signature;
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
-use opsmith_builder::model::{Container, Type};
+use opsmith_builder::model::{Container, Shape, Type};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_transforms::aliasing::aliases::Aliases;
-use opsmith_transforms::stock::ops::function_type;
-use opsmith_transforms::stock::ops::{all_ops, is_defined_function};
+use opsmith_transforms::stock::ops::{all_ops, function_type, is_defined_function};
 use opsmith_transforms::stock::structured::assign;
 use rustc_hash::FxHashMap;
 
@@ -25,23 +24,26 @@ fn public_functions(module: Block<'_>) -> Vec<Op<'_>> {
     module.ops().filter(|op| op.is_public_function()).collect()
 }
 
+fn arguments(function: Op<'_>) -> impl Iterator<Item = Value<'_>> {
+    function.body(0).into_iter().flat_map(Block::arguments)
+}
+
+fn make_private<'f>(builder: &Builder<'f>, op: Op<'f>, name: &str) -> Result<()> {
+    builder.set_attribute(op, "sym_name", builder.string_attribute(name))?;
+    builder.set_attribute(op, "sym_visibility", builder.string_attribute("private"))
+}
+
 pub fn signatures(builder: &Builder) -> Result<Vec<Signature>> {
     let aliases = Aliases::new(builder.block()?);
-    let signature = |function| {
+    let mut signatures = Vec::new();
+    for function in public_functions(builder.block()?) {
         let mut signature = Signature::of(function)?;
-        for (parameter, argument) in signature
-            .arguments
-            .iter_mut()
-            .zip(function.body(0).into_iter().flat_map(Block::arguments))
-        {
+        for (parameter, argument) in signature.arguments.iter_mut().zip(arguments(function)) {
             parameter.written = aliases.may_write_argument(argument);
         }
-        Ok(signature)
-    };
-    public_functions(builder.block()?)
-        .into_iter()
-        .map(signature)
-        .collect()
+        signatures.push(signature);
+    }
+    Ok(signatures)
 }
 
 /// Copies each public function to its entry, which nothing calls and which may not write its
@@ -55,60 +57,42 @@ pub fn separate(builder: &Builder) -> Result<()> {
     let mut renamed = FxHashMap::default();
     for (position, op) in builder.block()?.ops().filter(is_definition).enumerate() {
         let name = format!("opsmith_symbol_{position}");
-        renamed.insert(
-            builder.symbol_attribute(&op.symbol().unwrap_or_default()),
-            builder.symbol_attribute(&name),
-        );
-        builder.set_attribute(op, "sym_name", builder.string_attribute(&name))?;
-        builder.set_attribute(op, "sym_visibility", builder.string_attribute("private"))?;
+        let old = builder.symbol_attribute(&op.symbol().unwrap_or_default());
+        renamed.insert(old, builder.symbol_attribute(&name));
+        make_private(builder, op, &name)?;
     }
     for op in all_ops(builder)? {
         for (name, value) in op.attributes() {
-            renamed
-                .get(&value)
-                .map_or(Ok(()), |&new| builder.set_attribute(op, name, new))?;
+            if let Some(&new) = renamed.get(&value) {
+                builder.set_attribute(op, name, new)?;
+            }
         }
     }
+    let read_only = builder.parse_attribute("{bufferization.writable = false}")?;
+    let unmarked = builder.dictionary_attribute(&[]);
     for (position, function) in public.into_iter().enumerate() {
         let entry = builder.copy(function, &mut Mapping::default())?;
-        builder.set_attribute(
-            entry,
-            "sym_name",
-            builder.string_attribute(&entry_name(position)),
-        )?;
+        let name = builder.string_attribute(&entry_name(position));
+        builder.set_attribute(entry, "sym_name", name)?;
         builder.set_attribute(entry, "sym_visibility", None)?;
-        let mark = |argument: Value| {
-            if argument.type_ref().is_tensor() {
-                "{bufferization.writable = false}"
-            } else {
-                "{}"
-            }
-        };
-        let marks: Vec<_> = entry
-            .body(0)
-            .into_iter()
-            .flat_map(Block::arguments)
-            .map(mark)
-            .collect();
-        builder.set_attribute(
-            entry,
-            "arg_attrs",
-            builder.parse_attribute(&format!("[{}]", marks.join(", ")))?,
-        )?;
+        let mut marks = Vec::new();
+        for of in arguments(entry).map(Value::type_ref) {
+            marks.push(if of.is_tensor() { read_only } else { unmarked });
+        }
+        builder.set_attribute(entry, "arg_attrs", builder.list_attribute(&marks))?;
     }
     Ok(())
 }
 
 /// Makes the bufferized entries take a frame, and declares the runtime.
 pub fn wrap(builder: &Builder, signatures: &[Signature]) -> Result<()> {
-    let functions: FxHashMap<_, _> = builder
-        .block()?
-        .ops()
-        .filter_map(|op| Some((op.symbol()?, op)))
-        .collect();
-    (0..signatures.len())
-        .filter_map(|position| functions.get(entry_name(position).as_str()))
-        .try_for_each(|&entry| wrap_entry(&builder.at(entry), entry))?;
+    let ops = builder.block()?.ops();
+    let functions = FxHashMap::from_iter(ops.filter_map(|op| Some((op.symbol()?, op))));
+    for position in 0..signatures.len() {
+        if let Some(&entry) = functions.get(entry_name(position).as_str()) {
+            wrap_entry(&builder.at(entry), entry)?;
+        }
+    }
     Service::declare_all(builder)
 }
 
@@ -116,55 +100,40 @@ fn wrap_entry<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
     let Some(body) = function.body(0) else {
         return Ok(());
     };
-    let pointer_type = builder.parse_type("!llvm.ptr")?;
-    let (entry, block) =
-        builder.define_function(&function.symbol().unwrap_or_default(), &[], &[])?;
-    builder.set_attribute(
-        entry,
-        "function_type",
-        builder.type_attribute(builder.function_type(&[pointer_type], &[])),
-    )?;
-    let (inside, mut frame) = (
-        builder.at_end(block),
-        Frame::new(builder.add_argument(block, pointer_type)?),
-    );
+    let name = function.symbol().unwrap_or_default();
+    let pointer = pointer_type(builder)?;
+    let (entry, block) = builder.define_function(&name, &[], &[])?;
+    let signature = builder.type_attribute(builder.function_type(&[pointer], &[]));
+    builder.set_attribute(entry, "function_type", signature)?;
+    let inside = builder.at_end(block);
+    let mut frame = Frame::new(builder.add_argument(block, pointer)?);
     let read = |argument: Value<'f>| read_argument(&inside, argument.type_ref(), &mut frame);
     let arguments = body.arguments().map(read).collect::<Result<Vec<_>>>()?;
-    let results = match body.last().filter(|_| body.next().is_none()) {
+    let results = match body.last() {
         // With one block, the body moves here, so that a result can be computed in its own memory.
-        Some(terminator) if terminator.name() == "func.return" => {
-            body.arguments()
-                .zip(arguments)
-                .try_for_each(|(old, new)| builder.replace_uses(old, new))?;
-            body.ops()
-                .filter(|&op| op != terminator)
-                .try_for_each(|op| inside.move_here(op))?;
+        Some(terminator) if body.next().is_none() && terminator.name() == "func.return" => {
+            for (old, new) in body.arguments().zip(arguments) {
+                builder.replace_uses(old, new)?;
+            }
+            for op in body.ops().filter(|&op| op != terminator) {
+                inside.move_here(op)?;
+            }
             let results = terminator.operands().to_vec();
-            builder.erase(function).map(|()| results)?
+            builder.erase(function)?;
+            results
         }
         _ => {
-            let name = format!("{}_body", function.symbol().unwrap_or_default());
-            builder.set_attribute(function, "sym_name", builder.string_attribute(&name))?;
-            builder.set_attribute(
-                function,
-                "sym_visibility",
-                builder.string_attribute("private"),
-            )?;
-            inside
-                .call(&name, &arguments, &function_type(function).1)?
-                .results()
-                .collect()
+            let name = format!("{name}_body");
+            make_private(builder, function, &name)?;
+            let call = inside.call(&name, &arguments, &function_type(function).1)?;
+            call.results().collect()
         }
     };
     // The terminator keeps the results up to date while their allocations are replaced.
     let holder = inside.op("func.return").operands(&results).build()?;
     for position in 0..results.len() {
-        deliver(
-            &inside.before(holder),
-            &mut frame,
-            position,
-            holder.operands()[position],
-        )?;
+        let result = holder.operands()[position];
+        deliver(&inside.before(holder), &mut frame, position, result)?;
     }
     inside.op("func.return").build()?;
     builder.erase(holder)
@@ -176,12 +145,10 @@ fn read_argument<'f>(
     of: TypeRef<'f>,
     words: &mut Frame<'f>,
 ) -> Result<Value<'f>> {
-    let (pointer, word) = (
-        words.take(builder, builder.parse_type("!llvm.ptr")?)?,
-        builder.index_type(),
-    );
+    let pointer = words.take(builder, pointer_type(builder)?)?;
+    let word = builder.index_type();
     if !of.is_memref() {
-        let cell = builder.parse_type(&format!("memref<{of}>"))?;
+        let cell = builder.memref_type(Shape::new(), of, None)?;
         return builder.load(builder.memref_at(cell, pointer, &[], None)?, &[]);
     }
     let mut sizes = Vec::new();
@@ -194,10 +161,8 @@ fn read_argument<'f>(
             None => Size::Dynamic(words.take(builder, word)?),
         });
     }
-    let steps = sizes
-        .iter()
-        .map(|_| words.take(builder, word))
-        .collect::<Result<Vec<_>>>()?;
+    let steps = sizes.iter().map(|_| words.take(builder, word));
+    let steps = steps.collect::<Result<Vec<_>>>()?;
     builder.memref_at(of, pointer, &sizes, Some(&steps))
 }
 
@@ -208,11 +173,11 @@ fn deliver<'f>(
     result: Value<'f>,
 ) -> Result<()> {
     let sizes = builder.dimensions(result)?;
-    sizes
-        .iter()
-        .try_for_each(|&size| frame.put(builder, builder.size(size)?))?;
-    if let Some(allocation) =
-        whole_allocation(result).filter(|op| op.block() == builder.block().ok())
+    for &size in &sizes {
+        frame.put(builder, builder.size(size)?)?;
+    }
+    if let Some(allocation) = whole_allocation(result)
+        && allocation.block() == builder.block().ok()
     {
         let builder = builder.at(allocation);
         let position = builder.index(position as i128)?;
@@ -226,19 +191,17 @@ fn deliver<'f>(
         ..plain
     })?;
     let position = builder.index(position as i128)?;
-    assign(
-        builder,
-        result,
-        memory::request(builder, of, &sizes, Service::Result, &[position])?,
-    )
-    .map(drop)
+    let target = memory::request(builder, of, &sizes, Service::Result, &[position])?;
+    assign(builder, result, target)?;
+    Ok(())
 }
 
 /// The allocation that `memref` is all of, in the same order.
 fn whole_allocation(memref: Value<'_>) -> Option<Op<'_>> {
-    let op = memref
-        .definition()
-        .filter(|_| memref.type_ref().is_row_major())?;
+    if !memref.type_ref().is_row_major() {
+        return None;
+    }
+    let op = memref.definition()?;
     match op.name() {
         "memref.alloc" => Some(op),
         "memref.cast" | "memref.expand_shape" | "memref.collapse_shape" => {

@@ -1,11 +1,10 @@
-//! Lowers `cf.assert` to an early return, where stock MLIR would abort the process.
+//! Stock MLIR aborts the process where a `cf.assert` fails. This lowers it to an early return.
 
 use crate::abi::fault::{Evidence, Fault, to_word};
 use crate::abi::services::Service;
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::stock::ops::function_type;
-use opsmith_transforms::stock::ops::{callee, is_defined_function, poison};
+use opsmith_transforms::stock::ops::{callee, function_type, is_defined_function, poison};
 use rustc_hash::FxHashSet;
 
 /// Returns the error of each failure code.
@@ -25,31 +24,19 @@ pub fn lower_assertions(builder: &Builder) -> Result<Vec<Fault>> {
     let mut failures = Vec::new();
     for function in functions {
         for call in function.walk().into_iter().filter(calls_ours) {
-            Service::Running.require(
-                &builder.after(call).located(call.location()),
-                &[],
-                "a callee failed",
-            )?;
+            let after = builder.after(call).located(call.location());
+            Service::Running.require(&after, &[], "a callee failed")?;
         }
-        let mut exit = None;
+        let mut assertions = Vec::from_iter(function.blocks().flat_map(Block::ops));
+        assertions.retain(|op| op.name() == "cf.assert");
+        let Some(&last) = assertions.last() else {
+            continue;
+        };
+        let exit = exit_of(&builder.at(last), function)?;
         // From the last to the first, each op moves to a new block only once.
-        for assertion in function
-            .blocks()
-            .flat_map(Block::ops)
-            .filter(|op| op.name() == "cf.assert")
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-        {
-            let builder = builder.at(assertion);
-            let exit = *exit.insert(exit.map_or_else(|| exit_of(&builder, function), Ok)?);
-            failures.push(branch_on(
-                &builder,
-                function,
-                assertion,
-                exit,
-                failures.len(),
-            )?);
+        for assertion in assertions.into_iter().rev() {
+            let (builder, code) = (builder.at(assertion), failures.len());
+            failures.push(branch_on(&builder, function, assertion, exit, code)?);
         }
     }
     Ok(failures)
@@ -59,18 +46,17 @@ pub fn lower_assertions(builder: &Builder) -> Result<Vec<Fault>> {
 fn exit_of<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<Block<'f>> {
     let block = builder.add_block(function, 0, &[])?;
     let exit = builder.at_end(block);
-    let results = function_type(function)
-        .1
-        .into_iter()
-        .map(|of| placeholder(&exit, of));
-    exit.op("func.return")
-        .operands(&results.collect::<Result<Vec<_>>>()?)
-        .build()?;
+    let mut results = Vec::new();
+    for of in function_type(function).1 {
+        results.push(placeholder(&exit, of)?);
+    }
+    exit.op("func.return").operands(&results).build()?;
     Ok(block)
 }
 
 /// Returning an unranked memref copies its descriptor, so there must be one.
 fn placeholder<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
+    // No constructor keeps the memory space, so the ranked type is made as text.
     let text = of.to_string();
     let Some(rest) = text.strip_prefix("memref<*x") else {
         return poison(builder, of);

@@ -1,7 +1,7 @@
-//! Keeps from LLVM the constants that are large, or that their translation would fail on.
+//! LLVM is slow on large constants, and MLIR's translation fails on some others. This keeps both from them.
 
 use crate::abi::data::{Data, LEAST_BYTES, bytes_in, elements};
-use opsmith_builder::model::{Constant, Element};
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::rewrite::Dense;
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
 use opsmith_transforms::stock::ops::all_ops;
@@ -11,15 +11,20 @@ const MOST_BYTES: usize = i32::MAX as usize;
 
 /// Fails if a constant that is used has a resource that is elided, missing or of another size.
 pub fn check_resources(builder: &Builder) -> Result<()> {
-    let is_used = |op: &Op| op.results().all(|result| !result.is_unused());
-    let mut used = all_ops(builder)?.into_iter().filter(is_used);
-    used.try_for_each(|op| resource_fault(op).map_or(Ok(()), Err))
+    for op in all_ops(builder)? {
+        if op.results().all(|result| !result.is_unused())
+            && let Some(fault) = resource_fault(op)
+        {
+            return Err(fault);
+        }
+    }
+    Ok(())
 }
 
 fn resource_fault(op: Op) -> Option<Error> {
-    let value = match op.name() {
-        "arith.constant" => op.attribute("value"),
-        "memref.global" => op.attribute("initial_value"),
+    let value = match op.scalar() {
+        Some(ScalarOp::Constant) => op.attribute("value"),
+        None if op.name() == "memref.global" => op.attribute("initial_value"),
         _ => None,
     };
     let value = value.filter(|value| value.is_resource())?;
@@ -42,65 +47,58 @@ fn resource_fault(op: Op) -> Option<Error> {
 }
 
 pub fn legalize(builder: &Builder, data: &mut Vec<Data>) -> Result<()> {
-    let mut globals = builder
-        .block()?
-        .ops()
-        .filter(|op| op.name() == "memref.global");
-    globals.try_for_each(|global| legalize_global(builder, global, data))
+    for op in builder.block()?.ops() {
+        if op.name() == "memref.global" {
+            legalize_global(builder, op, data)?;
+        }
+    }
+    Ok(())
 }
 
 fn legalize_global<'f>(builder: &Builder<'f>, global: Op<'f>, data: &mut Vec<Data>) -> Result<()> {
-    let of = global
-        .attribute("type")
-        .and_then(|of| of.as_type()?.to_type());
+    let of = global.attribute("type");
+    let of = of.and_then(|of| of.as_type()?.to_type());
     let (Some(of), Some(value)) = (of, global.attribute("initial_value")) else {
         return Ok(());
     };
-    let (length, contents) = (bytes_in(&of), elements(value, &of));
+    let length = bytes_in(&of);
     // A splat of any size takes a few bytes of text.
     if length > MOST_BYTES {
-        return Err(global.error(
-            ErrorKind::Compilation,
-            "holds 2 GiB or more; pass its contents as an argument",
-        ));
+        let problem = "holds 2 GiB or more; pass its contents as an argument";
+        return Err(global.error(ErrorKind::Compilation, problem));
     }
-    if let Some(contents) =
-        contents.filter(|_| length >= LEAST_BYTES && global.attribute("constant").is_some())
+    if length >= LEAST_BYTES
+        && global.attribute("constant").is_some()
+        && let Some(contents) = elements(value, &of)
     {
-        return Data::bind(
-            builder,
-            global,
-            length,
-            |memory| memory.copy_from_slice(contents),
-            data,
-        );
+        let fill = |memory: &mut [u8]| memory.copy_from_slice(contents);
+        data.push(Data::bind(builder, global, length, fill)?);
+        return Ok(());
     }
-    if let (Some(tensor), Some(bytes)) = (value.tensor_type(), value.as_bytes())
-        && value.is_resource()
-        && of.element == Element::Bool
-        && length > 0
-    {
-        // MLIR translates no resource of `i1`, which has a byte for each.
-        let bits = bytes
-            .iter()
-            .map(|&byte| Constant::Integer((byte != 0).into()));
-        let dense = Dense::new(&tensor.sizes().unwrap_or_default(), bits.collect());
-        let listed = dense
-            .map(|dense| builder.dense_attribute(&dense, tensor))
-            .transpose()?;
-        return builder.set_attribute(global, "initial_value", listed);
-    }
-    let text = match (value.tensor_type(), value.as_bytes()) {
+    if length == 0 {
         // MLIR divides the length of a resource by its number of elements.
-        _ if length == 0 => "unit".into(),
-        // It translates no resource that is a scalar or complex.
-        (Some(tensor), Some(bytes))
-            if value.is_resource() && (of.shape.is_empty() || of.element.is_complex()) =>
-        {
-            let digits: String = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
-            format!("dense<\"0x{digits}\"> : {tensor}")
-        }
-        _ => return Ok(()),
+        return builder.set_attribute(global, "initial_value", builder.unit_attribute());
+    }
+    if !value.is_resource() {
+        return Ok(());
+    }
+    let (Some(tensor), Some(bytes)) = (value.tensor_type(), value.as_bytes()) else {
+        return Ok(());
     };
-    builder.set_attribute(global, "initial_value", builder.parse_attribute(&text)?)
+    let listed = if of.element == Element::Bool {
+        // MLIR translates no resource of `i1`, which has a byte for each.
+        let bit = |&byte: &u8| Constant::Integer((byte != 0).into());
+        let shape = tensor.sizes().unwrap_or_default();
+        match Dense::new(&shape, bytes.iter().map(bit).collect()) {
+            Some(dense) => Some(builder.dense_attribute(&dense, tensor)?),
+            None => None,
+        }
+    } else if of.shape.is_empty() || of.element.is_complex() {
+        // It translates no resource that is a scalar or complex. Only its parser lists complex numbers.
+        let digits: String = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
+        Some(builder.parse_attribute(&format!("dense<\"0x{digits}\"> : {tensor}"))?)
+    } else {
+        return Ok(());
+    };
+    builder.set_attribute(global, "initial_value", listed)
 }

@@ -1,35 +1,39 @@
-//! Calls libm for the functions that stock MLIR lacks, or lowers to formulas that lose precision.
+//! Stock MLIR lacks some functions, and lowers others to formulas that lose precision. Those call libm.
 
 use opsmith_builder::model::Element::F32;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Result, Value};
 use opsmith_transforms::stock::ops::all_ops;
 use rustc_hash::FxHashSet;
 
-const IN_LIBM: [&str; 8] = [
-    "expm1", "log1p", "erf", "erfc", "cbrt", "asinh", "acosh", "atanh",
-];
+/// The function on doubles that is called for `op`, if any is.
+fn name_in_libm(op: ScalarOp) -> Option<&'static str> {
+    Some(match op {
+        ScalarOp::ExpM1 => "expm1",
+        ScalarOp::Log1p => "log1p",
+        ScalarOp::Erf => "erf",
+        ScalarOp::Erfc => "erfc",
+        ScalarOp::Cbrt => "cbrt",
+        ScalarOp::Asinh => "asinh",
+        ScalarOp::Acosh => "acosh",
+        ScalarOp::Atanh => "atanh",
+        _ => return None,
+    })
+}
 
 pub fn call_libm(module: &Builder) -> Result<()> {
-    let mut declared: FxHashSet<_> = module
-        .block()?
-        .ops()
-        .filter_map(|op| Some(op.symbol()?.into_owned()))
-        .collect();
+    let symbols = module.block()?.ops().filter_map(|op| op.symbol());
+    let mut declared = FxHashSet::from_iter(symbols.map(String::from));
     for op in all_ops(module)? {
-        let Some(name) = op
-            .name()
-            .strip_prefix("math.")
-            .filter(|name| IN_LIBM.contains(name))
-        else {
+        let Some(mut name) = op.scalar().and_then(name_in_libm).map(String::from) else {
             continue;
         };
-        let (builder, value) = (module.at(op), op.operands()[0]);
+        let builder = module.at(op);
+        let value = op.operands()[0];
         let scalar = value.type_ref().element_type();
-        let name = if scalar.element() == Some(F32) {
-            format!("{name}f")
-        } else {
-            name.to_owned()
-        };
+        if scalar.element() == Some(F32) {
+            name.push('f');
+        }
         if declared.insert(name.clone()) {
             module.declare_function(&name, &[scalar], &[scalar])?;
         }
@@ -56,8 +60,7 @@ fn each_lane<'f>(
         .operands(&[value])
         .results(&vec![of.element_type(); count])
         .build()?;
-    builder
-        .op("vector.from_elements")
-        .operands(&lanes.results().map(function).collect::<Result<Vec<_>>>()?)
-        .value(of)
+    let results = lanes.results().map(function).collect::<Result<Vec<_>>>()?;
+    let vector = builder.op("vector.from_elements");
+    vector.operands(&results).value(of)
 }

@@ -1,4 +1,4 @@
-//! Cuts code into small functions, since LLVM takes quadratic time on a long one.
+//! LLVM takes quadratic time on a long function, so this cuts code into small ones.
 
 use crate::abi::frame::UNCHANGING;
 use opsmith_builder::ir::Block;
@@ -47,37 +47,38 @@ pub fn outline_long_blocks(builder: &Builder) -> Result<()> {
 
 /// Moves each op whose place does not matter to its first use, so that few values pass between parts.
 fn sink<'f>(builder: &Builder<'f>, block: Block<'f>) -> Result<()> {
-    let (ops, mut waiting) = (Vec::from_iter(block.ops()), FxHashSet::default());
+    let ops = Vec::from_iter(block.ops());
+    let mut waiting = FxHashSet::default();
     for &op in &ops {
-        if !op.is_terminator()
-            && op.region_count() == 0
-            && (op.is_effect_free()
-                || op.name() == "llvm.load" && op.attribute(UNCHANGING).is_some())
-        {
+        let is_unchanging = op.name() == "llvm.load" && op.attribute(UNCHANGING).is_some();
+        if !op.is_terminator() && op.region_count() == 0 && (op.is_effect_free() || is_unchanging) {
             waiting.insert(op);
             continue;
         }
         // An op moves once its own operands have.
         let mut pending = vec![(op, op.used_values().into_iter())];
         while let Some((user, operands)) = pending.last_mut() {
-            match operands
-                .filter_map(Value::definition)
-                .find(|source| waiting.remove(source))
-            {
-                Some(source) => pending.push((source, source.used_values().into_iter())),
-                None => {
-                    if *user != op {
-                        builder.before(op).move_here(*user)?;
-                    }
-                    pending.pop();
-                }
+            let mut sources = operands.filter_map(Value::definition);
+            if let Some(source) = sources.find(|source| waiting.remove(source)) {
+                pending.push((source, source.used_values().into_iter()));
+                continue;
             }
+            if *user != op {
+                builder.before(op).move_here(*user)?;
+            }
+            pending.pop();
         }
     }
     // What is still waiting has no use in this block, and follows its operands.
     let end = builder.before(ops[ops.len() - 1]);
     let left: Vec<_> = ops.into_iter().filter(|op| waiting.contains(op)).collect();
-    left.iter().try_for_each(|&op| end.move_here(op))?;
-    let mut unused = left.into_iter().rev().filter(|op| op.is_dead());
-    unused.try_for_each(|op| builder.erase(op))
+    for &op in &left {
+        end.move_here(op)?;
+    }
+    for op in left.into_iter().rev() {
+        if op.is_dead() {
+            builder.erase(op)?;
+        }
+    }
+    Ok(())
 }

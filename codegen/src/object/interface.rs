@@ -1,9 +1,9 @@
-//! The names and parameters that an object's functions have in C.
+//! An object and its declarations must agree on names and parameters in C, so both take them from here.
 
+use crate::abi::signature::{Parameter, Signature};
 use crate::pipeline::Lowered;
-use crate::{Parameter, Signature};
 use opsmith_builder::model::{Container, Element};
-use opsmith_builder::{Error, ErrorKind, Module, Result};
+use opsmith_builder::{Error, ErrorKind, Module, Op, Place, Result};
 use rustc_hash::FxHashMap;
 
 /// The keywords of C and C++, and the names in the header's includes, that `NAME_FUNCTION` can spell.
@@ -60,27 +60,21 @@ fn identifier(text: &str) -> String {
 }
 
 fn is_reserved(symbol: &str) -> bool {
-    let is_like = |starts: &[&str], ends: &[&str]| {
-        starts.iter().any(|start| symbol.starts_with(start))
-            && ends.iter().any(|end| symbol.ends_with(end))
+    let is_like = |starts: &str, ends: &str| {
+        starts.split(' ').any(|start| symbol.starts_with(start))
+            && ends.split(' ').any(|end| symbol.ends_with(end))
     };
+    let limits = "INT UINT SIZE_ PTRDIFF_ SIG_ATOMIC_ WCHAR_ WINT_";
     RESERVED.split(' ').any(|reserved| reserved == symbol)
-        || is_like(
-            &["int", "uint"],
-            &["8_t", "16_t", "32_t", "64_t", "ptr_t", "max_t"],
-        )
-        || is_like(
-            &[
-                "INT",
-                "UINT",
-                "SIZE_",
-                "PTRDIFF_",
-                "SIG_ATOMIC_",
-                "WCHAR_",
-                "WINT_",
-            ],
-            &["_MAX", "_MIN", "_WIDTH", "_C"],
-        )
+        || is_like("int uint", "8_t 16_t 32_t 64_t ptr_t max_t")
+        || is_like(limits, "_MAX _MIN _WIDTH _C")
+}
+
+fn place_of(module: &Module, symbol: &str) -> Option<Place> {
+    module.read(|body| {
+        let is_sought = |op: &Op| op.symbol().as_deref() == Some(symbol);
+        body.ops().find(is_sought)?.location().place()
+    })
 }
 
 impl Interface {
@@ -89,47 +83,31 @@ impl Interface {
             return Err(error("there is no public function to compile".into()));
         }
         let status_message = format!("{name}_status_message");
-        let mut taken: FxHashMap<_, _> = lowered.module.read(|body| {
-            let symbols = body.ops().filter_map(|op| op.symbol());
-            symbols
-                .map(|symbol| {
-                    (
-                        symbol.into_owned(),
-                        "an external symbol of the module".to_owned(),
-                    )
-                })
-                .collect()
+        // What each name in C stands for.
+        let mut taken = FxHashMap::<String, String>::default();
+        lowered.module.read(|body| {
+            for symbol in body.ops().filter_map(|op| op.symbol()) {
+                taken.insert(symbol.into(), "an external symbol of the module".into());
+            }
         });
-        let mut claim = |symbol: &str, owner: String, source: &str| {
-            let other = match is_reserved(symbol) {
-                true => Some("a word of C or C++".into()),
-                false => taken.insert(symbol.into(), owner.clone()),
+        let mut claim = |symbol: &str, owner: &str, source: &str| {
+            let other = if is_reserved(symbol) {
+                "a word of C or C++".into()
+            } else if let Some(other) = taken.insert(symbol.into(), owner.into()) {
+                other
+            } else {
+                return Ok(());
             };
-            other.map_or(Ok(()), |other| {
-                let place = original.read(|body| {
-                    let op = body
-                        .ops()
-                        .find(|op| op.symbol().as_deref() == Some(source))?;
-                    op.location().place()
-                });
-                let problem =
-                    format!("{owner} would be `{symbol}` in C, which is {other}; rename one");
-                Err(error(problem).at(place))
-            })
+            let problem = format!("{owner} would be `{symbol}` in C, which is {other}; rename one");
+            Err(error(problem).at(place_of(original, source)))
         };
-        claim(
-            &status_message,
-            "the function that explains a status".into(),
-            &status_message,
-        )?;
+        let owner = "the function that explains a status";
+        claim(&status_message, owner, &status_message)?;
         let mut functions = Vec::new();
         for signature in lowered.signatures.iter().cloned() {
             let symbol = format!("{name}_{}", identifier(&signature.name));
-            claim(
-                &symbol,
-                format!("the function {:?}", signature.name),
-                &signature.name,
-            )?;
+            let owner = format!("the function {:?}", signature.name);
+            claim(&symbol, &owner, &signature.name)?;
             functions.push(Function { symbol, signature });
         }
         Ok(Self {
@@ -152,13 +130,13 @@ pub enum Extent {
     Given(String),
 }
 
-/// An argument or a result, with the name of its first parameter in C.
-pub struct Operand<'a> {
+/// An argument or a result of a function, with the name of its first parameter in C.
+pub struct NamedParameter<'a> {
     pub name: String,
     pub parameter: &'a Parameter,
 }
 
-impl Operand<'_> {
+impl NamedParameter<'_> {
     /// C has no portable complex type, so such a scalar is passed as an array.
     pub fn is_by_value(&self) -> bool {
         let of = &self.parameter.r#type;
@@ -181,29 +159,29 @@ impl Operand<'_> {
     }
 
     fn extents(&self, kind: &str, known: impl Iterator<Item = Option<i128>>) -> Vec<Extent> {
-        let given = |axis| Extent::Given(format!("{}_{kind}{axis}", self.name));
-        known
-            .enumerate()
-            .map(|(axis, known)| known.map_or_else(|| given(axis), Extent::Fixed))
-            .collect()
+        let extent = |(axis, known)| match known {
+            Some(number) => Extent::Fixed(number),
+            None => Extent::Given(format!("{}_{kind}{axis}", self.name)),
+        };
+        known.enumerate().map(extent).collect()
     }
 }
 
-fn operands<'a>(role: &str, parameters: &'a [Parameter]) -> Vec<Operand<'a>> {
-    let operand = |(position, parameter)| Operand {
+fn named<'a>(role: &str, parameters: &'a [Parameter]) -> Vec<NamedParameter<'a>> {
+    let name = |(position, parameter)| NamedParameter {
         name: format!("{role}{position}"),
         parameter,
     };
-    parameters.iter().enumerate().map(operand).collect()
+    parameters.iter().enumerate().map(name).collect()
 }
 
 impl Function {
-    pub fn arguments(&self) -> Vec<Operand<'_>> {
-        operands("argument", &self.signature.arguments)
+    pub fn arguments(&self) -> Vec<NamedParameter<'_>> {
+        named("argument", &self.signature.arguments)
     }
 
-    pub fn results(&self) -> Vec<Operand<'_>> {
-        operands("result", &self.signature.results)
+    pub fn results(&self) -> Vec<NamedParameter<'_>> {
+        named("result", &self.signature.results)
     }
 
     /// Its parameters in C, in a group for each argument and result.
@@ -214,30 +192,35 @@ impl Function {
                 Extent::Fixed(_) => None,
             })
         };
-        let arguments = self.arguments().into_iter().map(|argument| {
+        let mut groups = Vec::new();
+        for argument in self.arguments() {
             let element = argument.parameter.r#type.element;
-            let first = match () {
-                () if argument.is_by_value() => Passed::Value(element),
-                () if argument.parameter.written => Passed::Written(element),
-                () => Passed::Read(element),
+            let first = if argument.is_by_value() {
+                Passed::Value(element)
+            } else if argument.parameter.written {
+                Passed::Written(element)
+            } else {
+                Passed::Read(element)
             };
+            let strides = argument.strides().unwrap_or_default();
             let mut group = vec![(argument.name.clone(), first)];
             group.extend(given(argument.sizes(), Passed::Value(Element::Index)));
-            group.extend(given(
-                argument.strides().unwrap_or_default(),
-                Passed::Stride,
-            ));
-            group
-        });
-        let results = self.results().into_iter().map(|result| {
-            let (name, element) = (result.name.clone(), result.parameter.r#type.element);
-            let sizes = (format!("{name}_sizes"), Passed::Written(Element::Index));
-            match result.is_dynamic() {
-                true => vec![(name, Passed::Allocated(element)), sizes],
-                false => vec![(name, Passed::Written(element))],
+            group.extend(given(strides, Passed::Stride));
+            groups.push(group);
+        }
+        for result in self.results() {
+            let element = result.parameter.r#type.element;
+            if result.is_dynamic() {
+                let sizes = (
+                    format!("{}_sizes", result.name),
+                    Passed::Written(Element::Index),
+                );
+                groups.push(vec![(result.name, Passed::Allocated(element)), sizes]);
+            } else {
+                groups.push(vec![(result.name, Passed::Written(element))]);
             }
-        });
-        let threads = vec![("threads".into(), Passed::Threads)];
-        arguments.chain(results).chain([threads]).collect()
+        }
+        groups.push(vec![("threads".into(), Passed::Threads)]);
+        groups
     }
 }

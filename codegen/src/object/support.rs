@@ -1,10 +1,10 @@
-//! The LLVM IR that joins lowered code to the runtime and to C: a function around each entry, and the
+//! C cannot call an entry as it is, so this writes LLVM IR for a function around each, and for the
 //! messages. The functions that it calls are those of `standalone.rs` in the runtime.
 
-use super::interface::{Extent, Function, Interface, Operand, Passed};
-use crate::Target;
+use super::interface::{Extent, Function, Interface, NamedParameter, Passed};
 use crate::abi::fault::Fault;
 use crate::lower::entry::entry_name;
+use crate::target::Target;
 use opsmith_builder::model::Element;
 use std::num::NonZeroUsize;
 
@@ -76,18 +76,14 @@ pub fn wrappers(interface: &Interface, faults: &[Fault], target: &Target) -> Str
 }
 
 fn status_message(symbol: &str, mut messages: Vec<String>) -> String {
-    let (last, mut text, mut table) = (messages.len(), String::new(), Vec::new());
+    let last = messages.len();
     messages.push("no function of this object returns that status".into());
+    let (mut text, mut table) = (String::new(), Vec::new());
     for (status, message) in messages.iter().enumerate() {
         let message = message.replace('\0', "\\0") + "\0";
-        let bytes: String = message
-            .bytes()
-            .map(|byte| format!("\\{byte:02X}"))
-            .collect();
-        text += &format!(
-            "@message.{status} = private constant [{} x i8] c\"{bytes}\"\n",
-            message.len()
-        );
+        let length = message.len();
+        let bytes = String::from_iter(message.bytes().map(|byte| format!("\\{byte:02X}")));
+        text += &format!("@message.{status} = private constant [{length} x i8] c\"{bytes}\"\n");
         table.push(format!("ptr @message.{status}"));
     }
     let (count, table) = (table.len(), table.join(", "));
@@ -153,9 +149,10 @@ impl Wrapper<'_> {
 
     /// Returns a status of its own unless `condition`, an instruction, gives true.
     fn require(&mut self, condition: String, problem: String) {
-        let (holds, status) = (self.value(condition), self.messages.len());
-        self.messages
-            .push(format!("`{}`: {problem}", self.function.symbol));
+        let holds = self.value(condition);
+        let status = self.messages.len();
+        let message = format!("`{}`: {problem}", self.function.symbol);
+        self.messages.push(message);
         self.push(format!(
             "br i1 {holds}, label %passed.{status}, label %failed.{status}
             failed.{status}: ret i32 {status}
@@ -164,21 +161,19 @@ impl Wrapper<'_> {
     }
 
     fn require_pointer(&mut self, name: &str) {
-        self.require(
-            format!("icmp ne ptr %{name}, null"),
-            format!("`{name}` is null"),
-        );
+        let condition = format!("icmp ne ptr %{name}, null");
+        self.require(condition, format!("`{name}` is null"));
     }
 
     /// Stores null for a result that is to be allocated, unless there is nowhere to store it.
-    fn clear(&mut self, Operand { name, .. }: &Operand) {
+    fn clear(&mut self, NamedParameter { name, .. }: &NamedParameter) {
         let is_null = self.value(format!("icmp eq ptr %{name}, null"));
         let place = self.value(format!("select i1 {is_null}, ptr %slots, ptr %{name}"));
         self.push(format!("store ptr null, ptr {place}"));
     }
 
     /// Fills the slot that the runtime takes the result's memory from. Null asks it to allocate.
-    fn prepare(&mut self, result: &Operand, slot: usize) {
+    fn prepare(&mut self, result: &NamedParameter, slot: usize) {
         let name = &result.name;
         let memory = if result.is_dynamic() {
             self.require_pointer(name);
@@ -196,15 +191,13 @@ impl Wrapper<'_> {
     }
 
     /// Writes the argument's pointer, sizes and strides from the word `start` of the frame.
-    fn pass(&mut self, argument: &Operand, start: usize) {
+    fn pass(&mut self, argument: &NamedParameter, start: usize) {
         let (name, element) = (&argument.name, argument.parameter.r#type.element);
         let mut pointer = format!("%{name}");
         if argument.is_by_value() {
             pointer = self.value("alloca i64".into());
-            self.push(format!(
-                "store {} %{name}, ptr {pointer}",
-                type_of(Passed::Value(element))
-            ));
+            let of = type_of(Passed::Value(element));
+            self.push(format!("store {of} %{name}, ptr {pointer}"));
         }
         let sizes: Vec<_> = argument.sizes().into_iter().map(spell).collect();
         let rank = sizes.len();
@@ -226,24 +219,26 @@ impl Wrapper<'_> {
             self.push(format!("store i64 {number}, ptr {word}"));
         }
         if !argument.is_by_value() {
+            let bytes = element.bytes();
             self.require(
-                format!(
-                    "call i1 @opsmith_is_array(ptr {first}, i64 {rank}, i64 {})",
-                    element.bytes()
-                ),
+                format!("call i1 @opsmith_is_array(ptr {first}, i64 {rank}, i64 {bytes})"),
                 format!("`{name}` is null, or has sizes that no array can have"),
             );
         }
     }
 
+    /// Writes a pointer and two numbers to the three words at `words`.
+    fn store_triple(&mut self, words: &str, pointer: &str, [first, second]: [usize; 2]) {
+        let triple = format!("[i64 0, i64 {first}, i64 {second}]");
+        self.push(format!("store [3 x i64] {triple}, ptr {words}"));
+        self.push(format!("store ptr {pointer}, ptr {words}"));
+    }
+
     /// Describes a result as one row, in the form of an argument in the frame.
-    fn row(&mut self, result: &Operand) -> String {
-        let length: usize = result.parameter.r#type.shape.iter().flatten().product();
+    fn row(&mut self, result: &NamedParameter) -> String {
+        let length = result.parameter.r#type.shape.iter().flatten().product();
         let words = self.value("alloca [3 x i64]".into());
-        self.push(format!(
-            "store [3 x i64] [i64 0, i64 {length}, i64 1], ptr {words}"
-        ));
-        self.push(format!("store ptr %{}, ptr {words}", result.name));
+        self.store_triple(&words, &format!("%{}", result.name), [length, 1]);
         words
     }
 
@@ -255,11 +250,7 @@ impl Wrapper<'_> {
         let table = self.value(format!("alloca [{count} x [3 x i64]]"));
         for (position, array) in arrays.iter().enumerate() {
             let row = self.word(&table, 3 * position);
-            let (rank, bytes) = (array.rank, array.element.bytes());
-            self.push(format!(
-                "store [3 x i64] [i64 0, i64 {rank}, i64 {bytes}], ptr {row}"
-            ));
-            self.push(format!("store ptr {}, ptr {row}", array.words));
+            self.store_triple(&row, &array.words, [array.rank, array.element.bytes()]);
         }
         self.require(
             format!("call i1 @opsmith_are_apart(ptr {table}, i64 {written}, i64 {count})"),
@@ -268,7 +259,7 @@ impl Wrapper<'_> {
     }
 
     fn define(mut self, entry: &str, most_threads: usize) -> String {
-        let (function, mut words) = (self.function, 0);
+        let function = self.function;
         let results = function.results();
         // The caller may free each after any failure, so this comes before all checks.
         for result in results.iter().filter(|result| result.is_dynamic()) {
@@ -286,6 +277,7 @@ impl Wrapper<'_> {
                 });
             }
         }
+        let mut words = 0;
         for argument in function.arguments() {
             let (of, is_written) = (&argument.parameter.r#type, argument.parameter.written);
             self.pass(&argument, words);

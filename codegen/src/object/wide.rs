@@ -1,11 +1,11 @@
-//! Divides and converts integers of 65 to 128 bits in functions of the object's own.
+//! An object must divide and convert integers of 65 to 128 bits in functions of its own.
 //!
 //! LLVM would call a compiler's runtime library, which is no part of libc. Wider ones it does in place.
 
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::stock::ops::all_ops;
+use opsmith_transforms::stock::ops::{all_ops, cast};
 use std::collections::BTreeSet;
 
 const DIVISIONS: [&str; 4] = ["sdiv", "udiv", "srem", "urem"];
@@ -45,14 +45,11 @@ fn name_of<'f>(op: Op<'f>) -> &'f str {
 }
 
 fn is_signed(name: &str) -> bool {
-    !name.contains('u')
+    matches!(name, "sdiv" | "srem" | "sitofp" | "fptosi")
 }
 
 fn needs_helper(op: Op) -> bool {
-    let is_wide = |of: TypeRef| {
-        let bits = of.to_string().strip_prefix('i').map(str::parse::<u32>);
-        matches!(bits, Some(Ok(65..=128)))
-    };
+    let is_wide = |of: TypeRef| matches!(of.integer_bits(), Some(65..=128));
     let values = || op.operands().into_iter().chain(op.results());
     let types = || values().map(|value| value.type_ref().element_type());
     (DIVISIONS.contains(&name_of(op)) || CONVERSIONS.contains(&name_of(op)))
@@ -96,15 +93,12 @@ impl<'f> Helpers<'_, 'f> {
         operands: &[Value<'f>],
         of: TypeRef<'f>,
     ) -> Result<Value<'f>> {
-        let cast = |name, value: Value<'f>, to| match value.type_ref() == to {
-            true => Ok(value),
-            false => builder.op(name).operands(&[value]).value(to),
-        };
         let wide = builder.integer_type(128)?;
+        let double = builder.element_type(Element::F64);
         let widen = |&operand: &Value<'f>| match operand.type_ref().element() {
-            Some(_) => cast("llvm.fpext", operand, builder.element_type(Element::F64)),
-            None if is_signed(name) => cast("llvm.sext", operand, wide),
-            None => cast("llvm.zext", operand, wide),
+            Some(_) => cast(builder, "llvm.fpext", operand, double),
+            None if is_signed(name) => cast(builder, "llvm.sext", operand, wide),
+            None => cast(builder, "llvm.zext", operand, wide),
         };
         let operands = operands.iter().map(widen).collect::<Result<Vec<_>>>()?;
         // An `f32` holds each integer that an `f16` does not take to infinity.
@@ -126,6 +120,6 @@ impl<'f> Helpers<'_, 'f> {
             .segments(&[operands.len(), 0])
             .attribute("callee", builder.symbol_attribute(&symbol))
             .attribute("op_bundle_sizes", builder.i32_array_attribute(&[]));
-        cast(narrow, call.value(result)?, of)
+        cast(builder, narrow, call.value(result)?, of)
     }
 }

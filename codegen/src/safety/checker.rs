@@ -1,5 +1,5 @@
-//! What a rule works with. It can require a relation between sizes, which is proved now if it can be
-//! and asserted if not, and it can give up.
+//! Each rule must require relations between sizes, or give up. A checker proves a relation now if it
+//! can, and asserts it if not.
 
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
@@ -41,14 +41,12 @@ impl<'f> Checker<'f> {
 
     /// Refuses the op, unless the caller vouches for it.
     pub fn doubt(&self, reason: &str) -> Result<()> {
-        let note = "the unsafe `Program::compile_trusted` takes IR that you vouch for";
-        match self.trust {
-            Trust::Checked => Err(self
-                .op
-                .error(ErrorKind::Refused, reason)
-                .with_note(None, note)),
-            Trust::Vouched => Ok(()),
+        if self.trust == Trust::Vouched {
+            return Ok(());
         }
+        let note = "the unsafe `Program::compile_trusted` takes IR that you vouch for";
+        let error = self.op.error(ErrorKind::Refused, reason);
+        Err(error.with_note(None, note))
     }
 
     pub fn shape(&mut self, shaped: Value<'f>) -> Result<Vec<Quantity>> {
@@ -65,10 +63,9 @@ impl<'f> Checker<'f> {
 
     pub fn equal(&self, left: &Quantity, right: &Quantity, fault: &str) -> Result<()> {
         if left == right {
-            Ok(())
-        } else {
-            self.check(IntegerPredicate::Eq, left, right, fault)
+            return Ok(());
         }
+        self.check(IntegerPredicate::Eq, left, right, fault)
     }
 
     pub fn nonzero(&self, quantity: &Quantity, fault: &str) -> Result<()> {
@@ -80,10 +77,9 @@ impl<'f> Checker<'f> {
 
     pub fn at_most(&self, left: &Quantity, right: &Quantity, fault: &str) -> Result<()> {
         if left.is_at_most(right) {
-            Ok(())
-        } else {
-            self.check(IntegerPredicate::Sle, left, right, fault)
+            return Ok(());
         }
+        self.check(IntegerPredicate::Sle, left, right, fault)
     }
 
     pub fn not_negative(&self, quantity: &Quantity, fault: &str) -> Result<()> {
@@ -145,16 +141,17 @@ impl<'f> Checker<'f> {
 
     /// Computes in 128 bits, where a product of two indices cannot wrap and so pass a check.
     fn wide(&self, quantity: &Quantity) -> Result<Value<'f>> {
-        let (builder, of) = (&self.builder, self.builder.integer_type(128)?);
+        let builder = &self.builder;
+        let of = builder.integer_type(128)?;
         quantity.fold(&mut |step: Step<Result<Value<'f>>>| match step {
-            Step::Constant(value) if value.unsigned_abs() >> 126 > 0 => Err(self
-                .op
-                .error(ErrorKind::Compilation, "has sizes that are too large")),
+            Step::Constant(value) if value.unsigned_abs() >> 126 > 0 => {
+                let problem = "has sizes that are too large";
+                Err(self.op.error(ErrorKind::Compilation, problem))
+            }
             Step::Constant(value) => integer(builder, value, of),
             Step::Variable(variable) => {
                 let value = self.symbols.value(variable)?;
-                let is_index = value.type_ref() == builder.index_type();
-                let cast = if is_index {
+                let cast = if value.type_ref() == builder.index_type() {
                     ScalarOp::IndexCast
                 } else {
                     ScalarOp::ExtSI
@@ -164,10 +161,8 @@ impl<'f> Checker<'f> {
             Step::Apply(Operator::FloorDiv, left, right) => floor_quotient(builder, left?, right?),
             Step::Apply(Operator::Mod, left, right) => {
                 let (left, right) = (left?, right?);
-                let whole = builder.apply(
-                    ScalarOp::MulI,
-                    &[floor_quotient(builder, left, right)?, right],
-                )?;
+                let quotient = floor_quotient(builder, left, right)?;
+                let whole = builder.apply(ScalarOp::MulI, &[quotient, right])?;
                 builder.apply(ScalarOp::SubI, &[left, whole])
             }
             Step::Apply(operator, left, right) => builder.operate(operator, left?, right?),

@@ -1,8 +1,9 @@
-//! Applies to each op of a module its rule.
+//! No op may escape its rule, so these walks apply the table to all of a module.
 
 use super::checker::{Checker, Trust};
 use super::rules::{Rule, rule};
-use opsmith_builder::ir::{Block, TypeRef};
+use crate::abi::signature::passable_type;
+use opsmith_builder::ir::Block;
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::aliasing::aliases::Aliases;
 use opsmith_transforms::stock::control::callees_first;
@@ -33,7 +34,7 @@ pub fn guard(builder: &Builder, trust: Trust) -> Result<()> {
     for op in all_ops(builder)? {
         let mut checker = Checker::new(builder, op, trust);
         checker.drop_promises()?;
-        if let Some(Rule::Values(check) | Rule::Sizes(check)) = rule(op.name())
+        if let Some(Rule::Values(check) | Rule::Sizes(check)) = rule(op)
             && is_ranked(op)
         {
             check(&mut checker)?;
@@ -53,7 +54,7 @@ pub fn guard_shapes(builder: &Builder) -> Result<()> {
 
 /// Checks the sizes of one op.
 pub fn guard_shape<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    match rule(op.name()) {
+    match rule(op) {
         Some(Rule::Sizes(check)) if is_ranked(op) => {
             check(&mut Checker::new(builder, op, Trust::Vouched))
         }
@@ -64,28 +65,25 @@ pub fn guard_shape<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
 /// What holds of the module as it came: the op has a rule, a place and types that can be checked.
 fn admit<'f>(checker: &Checker<'f>, aliases: &Aliases<'f>) -> Result<()> {
     let op = checker.op;
-    let Some(rule) = rule(op.name()) else {
+    let Some(rule) = rule(op) else {
         return checker.doubt("is not an op that the safe entry can check");
     };
     if op.ancestors().count() == 2 && !matches!(op.name(), "func.func" | "memref.global") {
         return checker.doubt("is outside every function");
     }
     let values = op.results().chain(op.blocks().flat_map(Block::arguments));
-    if let Some(of) = values.map(Value::type_ref).find(|&of| !is_checkable(of)) {
-        return checker.doubt(&format!(
-            "uses `{of}`, which is not a type that the safe entry can check"
-        ));
-    }
-    match rule {
-        Rule::Admission(objection) => {
-            objection(op, aliases).map_or(Ok(()), |why| checker.doubt(why))
+    for of in values.map(Value::type_ref) {
+        if passable_type(of).is_none() {
+            let reason = format!("uses `{of}`, which is not a type that the safe entry can check");
+            return checker.doubt(&reason);
         }
-        _ => Ok(()),
     }
-}
-
-fn is_checkable(of: TypeRef) -> bool {
-    of.to_type().is_some() && !of.is_annotated() && (!of.is_memref() || of.strides().is_some())
+    if let Rule::Admission(objection) = rule
+        && let Some(reason) = objection(op, aliases)
+    {
+        return checker.doubt(reason);
+    }
+    Ok(())
 }
 
 /// Unranked types come only from a caller who vouches for them.
@@ -101,9 +99,10 @@ fn drop_steering<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         // An alignment is a promise about an address, which nothing checks.
         _ => !name.contains('.') && name != "alignment",
     };
-    let mut dropped = op
-        .attributes()
-        .into_iter()
-        .filter(|(name, _)| !is_kept(name));
-    dropped.try_for_each(|(name, _)| builder.set_attribute(op, name, None))
+    for (name, _) in op.attributes() {
+        if !is_kept(name) {
+            builder.set_attribute(op, name, None)?;
+        }
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Zeroes new memory, unless its first use overwrites all of it.
+//! New memory holds anything, so it is zeroed unless its first use overwrites all of it.
 
 use opsmith_builder::model::Constant;
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -11,10 +11,9 @@ pub fn initialize(builder: &Builder) -> Result<()> {
     for op in all_ops(builder)? {
         match op.name() {
             "tensor.empty" => zero_unless_ignored(builder, op)?,
-            "memref.alloc" | "memref.alloca" if !is_overwritten_first(op)? => drop(zero(
-                &builder.after(op).located(op.location()),
-                op.result()?,
-            )?),
+            "memref.alloc" | "memref.alloca" if !is_overwritten_first(op)? => {
+                zero(&builder.after(op).located(op.location()), op.result()?)?;
+            }
             _ => {}
         }
     }
@@ -24,24 +23,19 @@ pub fn initialize(builder: &Builder) -> Result<()> {
 /// Whether a use never sees the elements. If it is an output, it then overwrites them all.
 fn ignores_contents<'f>((user, position): (Op<'f>, usize)) -> bool {
     let is_unread = |generic: Generic| {
-        generic
-            .body
-            .arguments()
-            .nth(position)
-            .is_some_and(Value::is_unused)
+        let element = generic.body.arguments().nth(position);
+        element.is_some_and(Value::is_unused)
     };
     user.name().ends_with(".dim") || Generic::read(user).is_some_and(is_unread)
 }
 
 fn zero_unless_ignored<'f>(builder: &Builder<'f>, empty: Op<'f>) -> Result<()> {
-    copy_for_each_use(
-        builder,
-        empty,
-        |builder, own, place| match ignores_contents(place) {
-            true => Ok(own),
-            false => zero(builder, own),
-        },
-    )
+    copy_for_each_use(builder, empty, |builder, own, place| {
+        if ignores_contents(place) {
+            return Ok(own);
+        }
+        zero(builder, own)
+    })
 }
 
 fn is_overwritten_first<'f>(allocation: Op<'f>) -> Result<bool> {
@@ -62,12 +56,10 @@ fn is_overwritten_first<'f>(allocation: Op<'f>) -> Result<bool> {
 }
 
 fn zero<'f>(builder: &Builder<'f>, target: Value<'f>) -> Result<Value<'f>> {
-    match target.type_ref().to_type() {
-        Some(_) => assign(
-            builder,
-            builder.constant(Constant::Integer(0), target.type_ref().element_type())?,
-            target,
-        ),
-        None => Ok(target),
+    let of = target.type_ref();
+    if of.to_type().is_none() {
+        return Ok(target);
     }
+    let zero = builder.constant(Constant::Integer(0), of.element_type())?;
+    assign(builder, zero, target)
 }

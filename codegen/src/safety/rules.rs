@@ -1,4 +1,4 @@
-//! The table of the ops that the safe entry takes, and of what makes each safe.
+//! This table lists the ops that the safe entry takes, and says what makes each safe.
 //!
 //! An op that is not here is refused, and so is one whose rule cannot decide. Named linalg ops, the
 //! affine dialect and whatever else has a lowering are already rewritten to these.
@@ -11,6 +11,7 @@ mod sizes;
 mod values;
 
 use super::checker::Checker;
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Op, Result};
 use opsmith_transforms::aliasing::aliases::Aliases;
 
@@ -27,9 +28,12 @@ pub enum Rule {
     Sizes(Check),
 }
 
-pub fn rule(name: &str) -> Option<Rule> {
+pub fn rule(op: Op) -> Option<Rule> {
     use Rule::{Admission, Sizes, Total, Values};
-    Some(match name.split_once('.')? {
+    if let Some(scalar) = op.scalar() {
+        return scalar_rule(scalar);
+    }
+    Some(match op.name().split_once('.')? {
         ("func", "func") => Admission(admission::function),
         ("func", "call" | "return") => Total,
 
@@ -62,39 +66,37 @@ pub fn rule(name: &str) -> Option<Rule> {
         ("memref", "cast") => Sizes(layouts::cast),
         ("memref", "collapse_shape") => Sizes(layouts::collapse),
         ("memref", "copy") => Sizes(sizes::copy),
+        _ => return None,
+    })
+}
 
-        ("arith", "constant") => Sizes(sizes::constant),
-        ("arith", "bitcast" | "index_cast" | "index_castui") => Admission(admission::scalar_cast),
-        ("arith", "divsi" | "floordivsi" | "ceildivsi") => Values(values::signed_quotient),
-        ("arith", "remsi") => Values(values::signed_remainder),
-        ("arith", "divui" | "remui" | "ceildivui") => Values(values::division),
-        ("arith", "shli" | "shrui" | "shrsi") => Values(values::shift),
-        ("arith", "fptosi" | "fptoui") => Values(values::freeze),
-        (
-            "arith",
-            "addi" | "subi" | "muli" | "addui_extended" | "mulsi_extended" | "mului_extended"
-            | "andi" | "ori" | "xori" | "maxsi" | "maxui" | "minsi" | "minui" | "cmpi" | "select"
-            | "extsi" | "extui" | "trunci" | "sitofp" | "uitofp" | "extf" | "truncf" | "addf"
-            | "subf" | "mulf" | "divf" | "remf" | "negf" | "maximumf" | "maxnumf" | "minimumf"
-            | "minnumf" | "cmpf",
-        ) => Total,
+fn scalar_rule(op: ScalarOp) -> Option<Rule> {
+    use Rule::{Admission, Sizes, Total, Values};
+    use ScalarOp::*;
+    Some(match op {
+        Constant => Sizes(sizes::constant),
+        Bitcast | IndexCast | IndexCastUI => Admission(admission::scalar_cast),
+        DivSI | FloorDivSI | CeilDivSI => Values(values::signed_quotient),
+        RemSI => Values(values::signed_remainder),
+        DivUI | RemUI | CeilDivUI => Values(values::division),
+        ShlI | ShrUI | ShrSI => Values(values::shift),
+        FPToSI | FPToUI => Values(values::freeze),
+        AddI | SubI | MulI | AddUIExtended | MulSIExtended | MulUIExtended | AndI | OrI | XorI
+        | MaxSI | MaxUI | MinSI | MinUI | CmpI | Select | ExtSI | ExtUI | TruncI | SIToFP
+        | UIToFP | ExtF | TruncF | AddF | SubF | MulF | DivF | RemF | NegF | MaximumF | MaxNumF
+        | MinimumF | MinNumF | CmpF => Total,
 
-        ("math", "ipowi") => Values(values::power),
-        (
-            "math",
-            "absf" | "absi" | "ctlz" | "cttz" | "ctpop" | "copysign" | "fma" | "ceil" | "floor"
-            | "round" | "roundeven" | "trunc" | "isfinite" | "isnan" | "sqrt" | "rsqrt" | "cbrt"
-            | "powf" | "fpowi" | "exp" | "exp2" | "expm1" | "log" | "log2" | "log10" | "log1p"
-            | "erf" | "erfc" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "atan2" | "sinh"
-            | "cosh" | "tanh" | "asinh" | "acosh" | "atanh",
-        ) => Total,
+        IPowI => Values(values::power),
+        AbsF | AbsI | CtLz | CtTz | CtPop | CopySign | Fma | Ceil | Floor | Round | RoundEven
+        | Trunc | IsFinite | IsNan | Sqrt | Rsqrt | Cbrt | PowF | FPowI | Exp | Exp2 | ExpM1
+        | Log | Log2 | Log10 | Log1p | Erf | Erfc | Sin | Cos | Tan | Asin | Acos | Atan
+        | Atan2 | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh => Total,
 
-        (
-            "complex",
-            "constant" | "create" | "re" | "im" | "conj" | "neg" | "add" | "sub" | "mul" | "div"
-            | "eq" | "neq" | "abs" | "angle" | "sign" | "sqrt" | "rsqrt" | "pow" | "powi" | "exp"
-            | "expm1" | "log" | "log1p" | "sin" | "cos" | "tan" | "tanh" | "atan2",
-        ) => Total,
+        ComplexConstant | ComplexCreate | ComplexRe | ComplexIm | ComplexConj | ComplexNeg
+        | ComplexAdd | ComplexSub | ComplexMul | ComplexDiv | ComplexEq | ComplexNeq
+        | ComplexAbs | ComplexAngle | ComplexSign | ComplexSqrt | ComplexRsqrt | ComplexPow
+        | ComplexPowI | ComplexExp | ComplexExpM1 | ComplexLog | ComplexLog1p | ComplexSin
+        | ComplexCos | ComplexTan | ComplexTanh | ComplexAtan2 => Total,
         _ => return None,
     })
 }

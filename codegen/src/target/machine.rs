@@ -1,4 +1,4 @@
-//! What LLVM knows about triples and CPUs.
+//! Only LLVM knows which CPUs a triple has and what each can do, so this asks it.
 
 use crate::ffi::{c_string, failure, take};
 use llvm_sys::core::LLVMDisposeMessage;
@@ -39,12 +39,10 @@ pub fn host() -> [String; 3] {
 pub fn normalize(triple: &str) -> Result<String> {
     let triple = c_string(triple)?;
     // SAFETY: The triple ends with a NUL, and the function hands over a message.
-    Ok(unsafe {
-        take(
-            LLVMNormalizeTargetTriple(triple.as_ptr()),
-            LLVMDisposeMessage,
-        )
-    })
+    unsafe {
+        let normal = LLVMNormalizeTargetTriple(triple.as_ptr());
+        Ok(take(normal, LLVMDisposeMessage))
+    }
 }
 
 pub fn back_end(triple: &CStr) -> Result<LLVMTargetRef> {

@@ -1,10 +1,9 @@
-//! The triples that code can be generated for.
+//! Code can be generated for only some triples, and this refuses the others.
 //!
 //! Lowering takes words to be 64 bits and little-endian, and objects need a C library. LLVM accepts
 //! other triples too, but ends the process on many: PowerPC, for one, has no `bf16`.
 
-use super::unfit;
-use crate::target::machine;
+use super::{machine, unfit};
 use opsmith_builder::Result;
 use opsmith_builder::pass::suggestion;
 
@@ -79,16 +78,11 @@ impl Platform {
             ))
         };
         let (name, rest) = given.split_once('-').unwrap_or((given, ""));
-        let architecture = ARCHITECTURES
-            .iter()
-            .find(|architecture| architecture.names.contains(&name))
-            .ok_or_else(|| {
-                refuse(
-                    "architecture",
-                    name,
-                    ARCHITECTURES.map(|each| each.names[0]).into(),
-                )
-            })?;
+        let Some(architecture) = ARCHITECTURES.iter().find(|each| each.names.contains(&name))
+        else {
+            let known = ARCHITECTURES.map(|each| each.names[0]);
+            return Err(refuse("architecture", name, known.into()));
+        };
 
         let triple = machine::normalize(&format!("{}-{rest}", architecture.names[0]))?;
         let parts: Vec<_> = triple.splitn(4, '-').collect();
@@ -97,13 +91,12 @@ impl Platform {
             let part = parts.get(position).copied().unwrap_or_default();
             part.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.')
         });
-        let systems = SYSTEMS
-            .iter()
-            .filter(|(_, is_elf, _)| *is_elf || architecture.has_all_systems);
-        let &(system, _, environments) = systems
-            .clone()
-            .find(|(name, ..)| *name == system)
-            .ok_or_else(|| refuse("system", system, systems.map(|(name, ..)| *name).collect()))?;
+        let mut systems = SYSTEMS.to_vec();
+        systems.retain(|(_, is_elf, _)| *is_elf || architecture.has_all_systems);
+        let Some(&(system, _, environments)) = systems.iter().find(|row| row.0 == system) else {
+            let known = systems.iter().map(|row| row.0);
+            return Err(refuse("system", system, known.collect()));
+        };
         if parts.len() > 3 && !environments.contains(&environment) {
             return Err(refuse("environment", environment, environments.into()));
         }

@@ -1,4 +1,4 @@
-//! Checks what ops assume of the layout and the lifetime of a memref.
+//! Ops assume things about the layout and the lifetime of a memref, which these rules check.
 
 use super::sizes;
 use crate::safety::checker::{Checker, Trust};
@@ -35,14 +35,12 @@ pub fn cast(checker: &mut Checker) -> Result<()> {
         return Ok(());
     }
     checker.doubt("assumes a layout")?;
-    let Some(claimed) = of
-        .strides()
-        .filter(|_| source.type_ref().strides().is_some())
-    else {
+    let (Some(claimed), Some(_)) = (of.strides(), source.type_ref().strides()) else {
         return Ok(());
     };
     let fault = "the memref does not have the layout of the type";
-    let (shape, (offset, steps)) = (checker.shape(source)?, layout(checker, source)?);
+    let shape = checker.shape(source)?;
+    let (offset, steps) = layout(checker, source)?;
     checker.unless_empty = shape.clone();
     if let Some(claimed) = claimed.offset {
         checker.equal(&offset, &i128::from(claimed).into(), fault)?;
@@ -65,7 +63,8 @@ pub fn collapse(checker: &mut Checker) -> Result<()> {
     if source.type_ref().is_row_major() || source.type_ref().strides().is_none() {
         return Ok(());
     }
-    let (shape, (_, steps)) = (checker.shape(source)?, layout(checker, source)?);
+    let shape = checker.shape(source)?;
+    let (_, steps) = layout(checker, source)?;
     checker.unless_empty = shape.clone();
     for mut group in reassociation(checker.op) {
         group.retain(|&axis| shape[axis].as_constant() != Some(1));

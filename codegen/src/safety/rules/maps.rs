@@ -1,4 +1,4 @@
-//! Checks that the maps of a generic stay inside its operands.
+//! The maps of a generic could lead outside its operands, so their bounds are checked before it runs.
 
 use crate::safety::checker::Checker;
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
@@ -16,54 +16,38 @@ pub fn generic(checker: &mut Checker) -> Result<()> {
 
 impl<'f> Checker<'f> {
     fn maps(&mut self, generic: &Generic<'f>) -> Result<()> {
-        let shapes = generic
-            .accesses()
-            .map(|access| self.shape(access.value))
-            .collect::<Result<Vec<_>>>()?;
-        let dimensions =
-            generic
-                .accesses()
-                .zip(&shapes)
-                .enumerate()
-                .flat_map(|(operand, (access, shape))| {
-                    access.subscripts.iter().zip(shape).enumerate().map(
-                        move |(axis, (subscript, size))| {
-                            (
-                                format!("dimension {axis} of operand {operand}"),
-                                subscript,
-                                size,
-                            )
-                        },
-                    )
-                });
+        let mut dimensions = Vec::new();
+        for (operand, access) in generic.accesses().enumerate() {
+            let shape = self.shape(access.value)?;
+            for (axis, (subscript, size)) in access.subscripts.iter().zip(shape).enumerate() {
+                let place = format!("dimension {axis} of operand {operand}");
+                dimensions.push((place, subscript, size));
+            }
+        }
         let mut extents = vec![None; generic.reduces.len()];
-        for (place, index, size) in dimensions
-            .clone()
-            .filter_map(|(place, subscript, size)| Some((place, subscript.as_index()?, size)))
-        {
-            let (first, extent) = extents[index].get_or_insert((place.clone(), size.clone()));
-            self.equal(size, extent, &format!("{place} differs from {first}"))?;
+        for (place, subscript, size) in &dimensions {
+            if let Some(index) = subscript.as_index() {
+                let (first, extent) = extents[index].get_or_insert((place, size.clone()));
+                self.equal(size, extent, &format!("{place} differs from {first}"))?;
+            }
         }
         let Some(extents) = extents.into_iter().map(|found| Some(found?.1)).collect() else {
             return self.doubt("has a loop whose extent no operand gives");
         };
         self.unless_empty = extents;
-        for (place, subscript, size) in
-            dimensions.filter(|(_, subscript, _)| subscript.as_index().is_none())
-        {
+        for (place, subscript, size) in &dimensions {
+            if subscript.as_index().is_some() {
+                continue;
+            }
             let fault = format!("{place} is indexed out of range");
+            let is_index = |variable: &Variable| matches!(variable, Variable::Index(_));
             let is_positive = |divisor: &Quantity| divisor.as_constant() > Some(0);
-            let has_symbols = subscript
-                .variables()
-                .iter()
-                .any(|each| !matches!(each, Variable::Index(_)));
-            if has_symbols || !subscript.divisors().into_iter().all(is_positive) {
-                return Err(self.op.error(
-                    ErrorKind::Compilation,
-                    format_args!(
-                        "indexes {place} with a symbol, or a divisor that is not positive"
-                    ),
-                ));
+            if !subscript.variables().iter().all(is_index)
+                || !subscript.divisors().into_iter().all(is_positive)
+            {
+                let problem =
+                    format!("indexes {place} with a symbol, or a divisor that is not positive");
+                return Err(self.op.error(ErrorKind::Compilation, problem));
             }
             self.dividends_fit(subscript, &fault)?;
             if subscript.has_exact_bounds() {
@@ -92,7 +76,8 @@ impl<'f> Checker<'f> {
             }
             Step::Apply(operator, left, right) => Ok(left?.apply(operator, right?)),
         };
-        subscript.fold(&mut magnitude).map(drop)
+        subscript.fold(&mut magnitude)?;
+        Ok(())
     }
 
     /// Tries `subscript` at every point of the loops that it uses, if the op runs at all.
@@ -109,30 +94,21 @@ impl<'f> Checker<'f> {
                 Variable::Index(index) => Ok(indices[index]),
                 other => self.symbols.value(other),
             })?;
-            return builder.assert(
-                builder.compare_integers(Ult, position, self.symbols.compute(builder, size)?)?,
-                &self.message(fault),
-            );
+            let size = self.symbols.compute(builder, size)?;
+            let is_inside = builder.compare_integers(Ult, position, size)?;
+            return builder.assert(is_inside, &self.message(fault));
         };
-        let once = extent.clone().apply(Operator::Min, 1.into());
-        let end = self.symbols.compute(
-            builder,
-            if subscript.indices().contains(&indices.len()) {
-                extent
-            } else {
-                &once
-            },
-        )?;
-        builder
-            .for_loop(
-                [builder.index(0)?, end, builder.index(1)?],
-                &[],
-                |builder, index, _| {
-                    indices.push(index);
-                    self.each_position(builder, subscript, size, indices, fault)
-                        .map(|()| Vec::new())
-                },
-            )
-            .map(drop)
+        let mut rounds = extent.clone();
+        if !subscript.indices().contains(&indices.len()) {
+            rounds = rounds.apply(Operator::Min, 1.into());
+        }
+        let end = self.symbols.compute(builder, &rounds)?;
+        let bounds = [builder.index(0)?, end, builder.index(1)?];
+        builder.for_loop(bounds, &[], |builder, index, _| {
+            indices.push(index);
+            self.each_position(builder, subscript, size, indices, fault)?;
+            Ok(Vec::new())
+        })?;
+        Ok(())
     }
 }

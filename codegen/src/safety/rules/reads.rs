@@ -1,4 +1,4 @@
-//! Checks the position of each element that is read or written on its own.
+//! An element that is read or written on its own may be anywhere, so its position is checked.
 
 use crate::safety::checker::Checker;
 use crate::safety::rules::{Rule, rule};
@@ -18,10 +18,8 @@ const LONGEST_POSITION: usize = 4;
 pub fn dimension(checker: &mut Checker) -> Result<()> {
     let (builder, operands) = (checker.builder, checker.op.operands());
     let rank = operands[0].shape().len() as i128;
-    if operands[1]
-        .as_integer()
-        .is_some_and(|axis| (0..rank).contains(&axis))
-    {
+    let axis = operands[1].as_integer();
+    if axis.is_some_and(|axis| (0..rank).contains(&axis)) {
         return Ok(());
     }
     checker.doubt("needs a constant dimension that is in range")?;
@@ -38,10 +36,8 @@ pub fn write(checker: &mut Checker) -> Result<()> {
 /// A read may be out of range where a `select` discards whatever comes of it.
 pub fn read(checker: &mut Checker) -> Result<()> {
     let (builder, op, operands) = (checker.builder, checker.op, checker.op.operands());
-    let (value, tests) = (
-        op.result()?,
-        in_range(&builder, operands[0], &operands[1..])?,
-    );
+    let value = op.result()?;
+    let tests = in_range(&builder, operands[0], &operands[1..])?;
     if tests.is_empty() {
         return Ok(());
     }
@@ -54,16 +50,18 @@ pub fn read(checker: &mut Checker) -> Result<()> {
         inside = builder.apply(ScalarOp::AndI, &[inside, test])?;
     }
     let guarded = builder.if_else(inside, &[value.type_ref()], |builder, is_inside| {
-        Ok(vec![match is_inside {
-            true => builder.copy(op, &mut Mapping::default())?.result()?,
-            false => builder.constant(Constant::Integer(0), value.type_ref())?,
-        }])
+        let element = if is_inside {
+            builder.copy(op, &mut Mapping::default())?.result()?
+        } else {
+            builder.constant(Constant::Integer(0), value.type_ref())?
+        };
+        Ok(vec![element])
     })?[0];
     builder.replace(op, &[guarded])?;
-    match samples_with_zeros(guarded, &operands[1..]) {
-        true => Ok(()),
-        false => require_if_observed(checker, guarded, inside, &followers),
+    if samples_with_zeros(guarded, &operands[1..]) {
+        return Ok(());
     }
+    require_if_observed(checker, guarded, inside, &followers)
 }
 
 /// Whether a read is one corner of a `grid_sample` with zeros outside the image, as torch-mlir spells it.
@@ -90,14 +88,15 @@ fn samples_with_zeros<'f>(value: Value<'f>, position: &[Value<'f>]) -> bool {
 }
 
 fn comes_from_float(index: Value, steps: usize) -> bool {
-    index.definition().is_some_and(|op| match op.name() {
+    use ScalarOp::{AddI, FPToSI, IndexCast, Select, SubI};
+    let is_converted = |operand| comes_from_float(operand, steps - 1);
+    index.definition().is_some_and(|op| match op.scalar() {
+        Some(FPToSI) => true,
+        Some(IndexCast | Select | AddI | SubI) => {
+            steps > 0 && op.operands().into_iter().any(is_converted)
+        }
         // A conversion that has had its guard is frozen.
-        "arith.fptosi" | "llvm.freeze" => true,
-        "arith.index_cast" | "arith.select" | "arith.addi" | "arith.subi" if steps > 0 => op
-            .operands()
-            .into_iter()
-            .any(|operand| comes_from_float(operand, steps - 1)),
-        _ => false,
+        _ => op.name() == "llvm.freeze",
     })
 }
 
@@ -111,28 +110,25 @@ fn in_range<'f>(
     for (axis, (&index, size)) in position.iter().zip(builder.dimensions(shaped)?).enumerate() {
         let known = index.as_integer().zip(size.known());
         if known.is_none_or(|(index, size)| !(0..size as i128).contains(&index)) {
-            tests.push((
-                axis,
-                builder.compare_integers(Ult, index, builder.size(size)?)?,
-            ));
+            let test = builder.compare_integers(Ult, index, builder.size(size)?)?;
+            tests.push((axis, test));
         }
     }
     Ok(tests)
 }
 
 fn require<'f>(checker: &Checker<'f>, tests: &[(usize, Value<'f>)]) -> Result<()> {
-    tests.iter().try_for_each(|&(axis, test)| {
-        checker.assert(
-            test,
-            &format!("the index in dimension {axis} is out of range"),
-        )
-    })
+    for &(axis, test) in tests {
+        let fault = format!("the index in dimension {axis} is out of range");
+        checker.assert(test, &fault)?;
+    }
+    Ok(())
 }
 
 /// The ops after `read` that only compute on its value, in order. None fails on a value that is discarded.
 fn followers<'f>(read: Op<'f>, value: Value<'f>) -> Vec<Op<'f>> {
     let cannot_fail = |op: Op| {
-        let is_checked = matches!(rule(op.name()), None | Some(Rule::Values(_)));
+        let is_checked = matches!(rule(op), None | Some(Rule::Values(_)));
         // A later read is guarded in the same way.
         let is_read = matches!(op.name(), "tensor.extract" | "memref.load");
         is_read
@@ -164,16 +160,14 @@ fn followers<'f>(read: Op<'f>, value: Value<'f>) -> Vec<Op<'f>> {
 fn may_be_discarded<'f>(value: Value<'f>, followers: &[Op<'f>]) -> bool {
     let mut certain = FxHashSet::from_iter([value]);
     for &op in followers {
-        let depends: Vec<_> = op
-            .operands()
-            .iter()
-            .map(|each| certain.contains(each))
-            .collect();
-        let is_certain = match (op.name(), &depends[..]) {
-            ("arith.select", &[condition, chosen, otherwise]) => condition || chosen && otherwise,
+        let depends = Vec::from_iter(op.operands().iter().map(|each| certain.contains(each)));
+        let is_certain = match (op.scalar(), &depends[..]) {
+            (Some(ScalarOp::Select), &[test, chosen, otherwise]) => test || chosen && otherwise,
             _ => depends.contains(&true),
         };
-        certain.extend(op.results().filter(|_| is_certain));
+        if is_certain {
+            certain.extend(op.results());
+        }
     }
     let mut users = certain.iter().flat_map(|value| value.uses());
     !followers.is_empty() && users.all(|(user, _)| followers.contains(&user))
@@ -189,12 +183,11 @@ fn require_if_observed<'f>(
     let values = std::iter::once(value).chain(followers.iter().flat_map(|op| op.results()));
     let mut observed = Vec::new();
     for value in values {
-        let users = value.uses().into_iter().map(|(user, _)| user);
-        observed.extend(
-            users
-                .filter(|user| !followers.contains(user))
-                .map(|user| (value, user)),
-        );
+        for (user, _) in value.uses() {
+            if !followers.contains(&user) {
+                observed.push((value, user));
+            }
+        }
     }
     let mut sound = Mapping::from_iter([(value, inside)]);
     for &op in followers {
@@ -207,12 +200,16 @@ fn require_if_observed<'f>(
                 builder.apply(ScalarOp::Select, &[op.operands()[0], parts[1], parts[2]])?;
             parts = vec![parts[0], chosen];
         }
-        let join = |all, &part| builder.apply(ScalarOp::AndI, &[all, part]);
-        let all = parts[1..].iter().try_fold(parts[0], join)?;
+        let mut all = parts[0];
+        for &part in &parts[1..] {
+            all = builder.apply(ScalarOp::AndI, &[all, part])?;
+        }
         sound.extend(op.results().map(|result| (result, all)));
     }
     let message = checker.message("an index is out of range");
-    observed
-        .into_iter()
-        .try_for_each(|(value, user)| checker.builder.before(user).assert(sound[&value], &message))
+    for (value, user) in observed {
+        let builder = checker.builder.before(user);
+        builder.assert(sound[&value], &message)?;
+    }
+    Ok(())
 }

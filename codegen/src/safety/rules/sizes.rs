@@ -1,8 +1,8 @@
-//! Checks the sizes of allocations, slices and reshapes.
+//! MLIR takes the dynamic sizes of allocations, slices and reshapes on trust. These rules check them.
 
 use crate::safety::checker::Checker;
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::model::{Container, ScalarOp};
+use opsmith_builder::model::{Container, ScalarOp, Shape};
 use opsmith_builder::{Result, Value};
 use opsmith_transforms::stock::ops::literal;
 use opsmith_transforms::stock::shapes::reassociation;
@@ -12,10 +12,8 @@ use opsmith_transforms::stock::symbols::product;
 
 pub fn constant(checker: &mut Checker) -> Result<()> {
     let of = checker.op.result()?.type_ref();
-    let is_dense = checker
-        .op
-        .attribute("value")
-        .is_some_and(|value| value.is_dense());
+    let contents = checker.op.attribute("value");
+    let is_dense = contents.is_some_and(|contents| contents.is_dense());
     if of.is_memref() {
         checker.doubt("makes a memref")
     } else if of.is_tensor() && !is_dense {
@@ -44,11 +42,13 @@ pub fn slice(checker: &mut Checker) -> Result<()> {
     let [offsets, counts, steps] =
         [&slice.offsets, &slice.sizes, &slice.steps].map(|list| checker.symbols.amounts(list));
     let shape = checker.shape(slice.whole)?;
-    counts.iter().try_for_each(|count| checker.is_size(count))?;
+    for count in &counts {
+        checker.is_size(count)?;
+    }
     checker.unless_empty = counts.clone();
     for (axis, size) in shape.iter().enumerate() {
         let (first, gaps) = (&offsets[axis], counts[axis].clone() - 1.into());
-        let last = first.clone() + gaps.clone() * steps[axis].clone();
+        let last = first.clone() + gaps * steps[axis].clone();
         let fault = format!("the slice of dimension {axis} is out of range");
         checker.inside(first, first, size, &fault)?;
         checker.inside(&last, &last, size, &fault)?;
@@ -59,30 +59,23 @@ pub fn slice(checker: &mut Checker) -> Result<()> {
 
 pub fn insert_slice(checker: &mut Checker) -> Result<()> {
     slice(checker)?;
-    let (Some(slice), source) = (Slice::read(checker.op), checker.op.operands()[0]) else {
+    let Some(slice) = Slice::read(checker.op) else {
         return Ok(());
     };
     let counts = checker.symbols.amounts(&slice.sizes);
     for (axis, step) in checker.symbols.amounts(&slice.steps).iter().enumerate() {
         checker.unless_empty = [&counts[..], &[counts[axis].clone() - 1.into()]].concat();
-        checker.nonzero(
-            step,
-            &format!("the slice of dimension {axis} has a step of zero"),
-        )?;
+        let fault = format!("the slice of dimension {axis} has a step of zero");
+        checker.nonzero(step, &fault)?;
     }
     checker.unless_empty.clear();
-    for (axis, found) in slice
-        .kept_axes(source)
-        .into_iter()
-        .zip(checker.builder.dimensions(source)?)
-    {
-        let [found, size] =
-            [Amount::from(found), slice.sizes[axis]].map(|size| checker.symbols.amount(size));
-        checker.equal(
-            &found,
-            &size,
-            "the source does not have the size of the slice",
-        )?;
+    let source = checker.op.operands()[0];
+    let axes = slice.kept_axes(source);
+    for (axis, found) in axes.into_iter().zip(checker.builder.dimensions(source)?) {
+        let found = checker.symbols.amount(Amount::from(found));
+        let size = checker.symbols.amount(slice.sizes[axis]);
+        let fault = "the source does not have the size of the slice";
+        checker.equal(&found, &size, fault)?;
     }
     Ok(())
 }
@@ -93,7 +86,8 @@ pub fn cast(checker: &mut Checker) -> Result<()> {
 }
 
 pub fn copy(checker: &mut Checker) -> Result<()> {
-    checker.same_shapes(&checker.op.operands(), None).map(drop)
+    checker.same_shapes(&checker.op.operands(), None)?;
+    Ok(())
 }
 
 pub fn expand(checker: &mut Checker) -> Result<()> {
@@ -115,26 +109,22 @@ pub fn collapse(checker: &mut Checker) -> Result<()> {
     let (groups, shape) = (reassociation(checker.op), source.shape());
     let claimed = checker.op.result()?.shape();
     let is_dynamic = |group: &Vec<usize>| group.iter().any(|&axis| shape[axis].is_none());
-    let claims_size = groups
-        .iter()
-        .zip(claimed)
-        .any(|(group, size)| size.is_some() && is_dynamic(group));
-    if !claims_size {
+    let mut claims = groups.iter().zip(claimed);
+    if !claims.any(|(group, size)| size.is_some() && is_dynamic(group)) {
         return Ok(());
     }
     let sizes = checker.shape(source)?;
-    let joined = groups
-        .iter()
-        .map(|group| checker.joined_size(group, &sizes));
-    checker.result_shape(&joined.collect::<Result<Vec<_>>>()?)
+    let mut joined = Vec::new();
+    for group in &groups {
+        joined.push(checker.joined_size(group, &sizes)?);
+    }
+    checker.result_shape(&joined)
 }
 
 pub fn concat(checker: &mut Checker) -> Result<()> {
-    let joined = checker
-        .op
-        .attribute("dim")
-        .and_then(|axis| axis.as_integer());
-    let whole = checker.same_shapes(&checker.op.operands(), joined.map(|axis| axis as usize))?;
+    let axis = checker.op.attribute("dim");
+    let joined = axis.and_then(|axis| Some(axis.as_integer()? as usize));
+    let whole = checker.same_shapes(&checker.op.operands(), joined)?;
     checker.result_shape(&whole)
 }
 
@@ -145,11 +135,8 @@ pub fn pad(checker: &mut Checker) -> Result<()> {
         checker.not_negative(padding, "the padding is negative")?;
     }
     let shape = checker.shape(checker.op.operands()[0])?;
-    let sides = low.into_iter().zip(high);
-    let padded = shape
-        .into_iter()
-        .zip(sides)
-        .map(|(size, (low, high))| size + low + high);
+    let axes = shape.into_iter().zip(low).zip(high);
+    let padded = axes.map(|((size, low), high)| size + low + high);
     checker.result_shape(&Vec::from_iter(padded))
 }
 
@@ -157,24 +144,21 @@ impl<'f> Checker<'f> {
     /// The product of the sizes of a group. Each partial one is bounded, so that the next cannot wrap.
     fn joined_size(&self, group: &[usize], sizes: &[Quantity]) -> Result<Quantity> {
         let parts = |count| product(group[..count].iter().map(|&axis| sizes[axis].clone()));
-        (2..group.len()).try_for_each(|count| self.is_size(&parts(count)))?;
+        for count in 2..group.len() {
+            self.is_size(&parts(count))?;
+        }
         Ok(parts(group.len()))
     }
 
     /// Requires the sizes that the result's type claims to be those of `shape`.
     fn result_shape(&self, shape: &[Quantity]) -> Result<()> {
-        for (axis, (size, claimed)) in shape
-            .iter()
-            .zip(self.op.result()?.type_ref().shape())
-            .enumerate()
-        {
-            match claimed {
-                Some(claimed) => self.equal(
-                    size,
-                    &(claimed as i128).into(),
-                    &format!("dimension {axis} is not {claimed}"),
-                )?,
-                None => self.is_size(size)?,
+        let claims = self.op.result()?.type_ref().shape();
+        for (axis, (size, claimed)) in shape.iter().zip(claims).enumerate() {
+            if let Some(claimed) = claimed {
+                let fault = format!("dimension {axis} is not {claimed}");
+                self.equal(size, &(claimed as i128).into(), &fault)?;
+            } else {
+                self.is_size(size)?;
             }
         }
         Ok(())
@@ -189,13 +173,11 @@ impl<'f> Checker<'f> {
         let mut whole = self.shape(operands[0])?;
         for &operand in &operands[1..] {
             for (axis, size) in self.shape(operand)?.into_iter().enumerate() {
-                match joined == Some(axis) {
-                    true => whole[axis] = whole[axis].clone() + size,
-                    false => self.equal(
-                        &whole[axis],
-                        &size,
-                        &format!("the operands differ in dimension {axis}"),
-                    )?,
+                if joined == Some(axis) {
+                    whole[axis] = whole[axis].clone() + size;
+                } else {
+                    let fault = format!("the operands differ in dimension {axis}");
+                    self.equal(&whole[axis], &size, &fault)?;
                 }
             }
         }
@@ -204,41 +186,28 @@ impl<'f> Checker<'f> {
 
     /// A splat takes a few bytes of text but may be too large for a global.
     fn expand_splat(&self) -> Result<()> {
+        let builder = &self.builder;
         let result = self.op.result()?;
-        let (Some(_), Some(element), true) = (
-            result.as_constant(),
-            result.type_ref().element(),
-            result.type_ref().is_tensor(),
-        ) else {
+        let of = result.type_ref();
+        if !of.is_tensor() || result.as_constant().is_none() {
+            return Ok(());
+        }
+        let Some(element) = of.element() else {
             return Ok(());
         };
-        let empty = self.builder.allocate(
-            Container::Tensor,
-            element,
-            &self.builder.dimensions(result)?,
-        )?;
-        let (builder, of) = (&self.builder, result.type_ref().element_type());
+        let empty = builder.allocate(Container::Tensor, element, &builder.dimensions(result)?)?;
         let scalar = match literal(result) {
-            Some(value) => builder.constant(value, of)?,
+            Some(value) => builder.constant(value, of.element_type())?,
             None => {
-                let single = builder.parse_type(&format!("tensor<{of}>"))?;
-                let Some(value) = self
-                    .op
-                    .attribute("value")
-                    .and_then(|splat| splat.reshaped(single))
-                else {
+                let single = builder.tensor_type(Shape::new(), of.element_type(), None)?;
+                let splat = self.op.attribute("value");
+                let Some(value) = splat.and_then(|splat| splat.reshaped(single)) else {
                     return Ok(());
                 };
-                builder.load(
-                    builder
-                        .op(ScalarOp::Constant)
-                        .attribute("value", value)
-                        .value(single)?,
-                    &[],
-                )?
+                let constant = builder.op(ScalarOp::Constant).attribute("value", value);
+                builder.load(constant.value(single)?, &[])?
             }
         };
-        let filled = assign(builder, scalar, empty)?;
-        self.builder.replace(self.op, &[filled])
+        builder.replace(self.op, &[assign(builder, scalar, empty)?])
     }
 }

@@ -1,4 +1,4 @@
-//! Checks steps and divisors, and leaves no scalar op a way to give poison.
+//! A bad step or divisor is undefined, and some scalar ops give poison. These rules leave no way to either.
 
 use crate::safety::checker::Checker;
 use opsmith_builder::model::ScalarOp;
@@ -17,10 +17,10 @@ pub fn rounds(checker: &mut Checker) -> Result<()> {
         (Some(end), Some(step @ 1..)) => end + step <= i64::MAX.into(),
         _ => false,
     };
-    match fits {
-        true => Ok(()),
-        false => count_rounds(&checker.builder, checker.op),
+    if !fits {
+        count_rounds(&checker.builder, checker.op)?;
     }
+    Ok(())
 }
 
 pub fn division(checker: &mut Checker) -> Result<()> {
@@ -35,34 +35,25 @@ pub fn signed_quotient(checker: &mut Checker) -> Result<()> {
     division(checker)?;
     let (builder, op) = (checker.builder, checker.op);
     let (dividend, divisor) = (op.operands()[0], op.operands()[1]);
-    let (of, bits) = (
-        divisor.type_ref(),
-        divisor.type_ref().integer_bits().unwrap_or(1),
-    );
+    let of = divisor.type_ref();
+    let bits = of.integer_bits().unwrap_or(1);
     if !checker.is_scalar(divisor)? {
         return Ok(());
     }
     if !is_known_to_differ(divisor, -1) {
-        let sign = [
-            integer(&builder, 1, of)?,
-            integer(&builder, (bits - 1).into(), of)?,
-        ];
-        let least = builder.apply(ScalarOp::ShlI, &sign)?;
-        let tests = [
-            checker.differs(divisor, -1)?,
-            builder.compare_integers(Ne, dividend, least)?,
-        ];
-        checker.assert(
-            builder.apply(ScalarOp::OrI, &tests)?,
-            "integer division overflows: the least value is divided by -1",
-        )?;
+        let one = integer(&builder, 1, of)?;
+        let last = integer(&builder, (bits - 1).into(), of)?;
+        let least = builder.apply(ScalarOp::ShlI, &[one, last])?;
+        let is_other_divisor = checker.differs(divisor, -1)?;
+        let is_other_dividend = builder.compare_integers(Ne, dividend, least)?;
+        let fits = builder.apply(ScalarOp::OrI, &[is_other_divisor, is_other_dividend])?;
+        let fault = "integer division overflows: the least value is divided by -1";
+        checker.assert(fits, fault)?;
     }
-    match op.name() {
-        "arith.floordivsi" if bits > u64::BITS => {
-            builder.replace(op, &[floor_quotient(&builder, dividend, divisor)?])
-        }
-        _ => Ok(()),
+    if op.scalar() == Some(ScalarOp::FloorDivSI) && bits > u64::BITS {
+        builder.replace(op, &[floor_quotient(&builder, dividend, divisor)?])?;
     }
+    Ok(())
 }
 
 /// A machine may trap on the remainder of the least value by -1. Any remainder by 1 is as much zero.
@@ -76,12 +67,10 @@ pub fn signed_remainder(checker: &mut Checker) -> Result<()> {
     if of.integer_bits() == Some(1) {
         return builder.replace(op, &[builder.truth(false)?]);
     }
-    let choice = [
-        checker.differs(divisor, -1)?,
-        divisor,
-        integer(&builder, 1, of)?,
-    ];
-    builder.set_operand(op, 1, builder.apply(ScalarOp::Select, &choice)?)
+    let is_safe = checker.differs(divisor, -1)?;
+    let one = integer(&builder, 1, of)?;
+    let divisor = builder.apply(ScalarOp::Select, &[is_safe, divisor, one])?;
+    builder.set_operand(op, 1, divisor)
 }
 
 pub fn power(checker: &mut Checker) -> Result<()> {
@@ -90,33 +79,23 @@ pub fn power(checker: &mut Checker) -> Result<()> {
         return Ok(());
     }
     let zero = integer(&builder, 0, operands[1].type_ref())?;
-    let tests = [
-        checker.differs(operands[0], 0)?,
-        builder.compare_integers(Sge, operands[1], zero)?,
-    ];
-    checker.assert(
-        builder.apply(ScalarOp::OrI, &tests)?,
-        "zero is raised to a negative power",
-    )
+    let is_nonzero = checker.differs(operands[0], 0)?;
+    let is_natural = builder.compare_integers(Sge, operands[1], zero)?;
+    let is_defined = builder.apply(ScalarOp::OrI, &[is_nonzero, is_natural])?;
+    checker.assert(is_defined, "zero is raised to a negative power")
 }
 
 /// A shift by the width or more moves every bit out, which leaves zero or the sign.
 pub fn shift(checker: &mut Checker) -> Result<()> {
     let (builder, op) = (checker.builder, checker.op);
     let (value, count) = (op.operands()[0], op.operands()[1]);
-    let (of, bits) = (
-        count.type_ref(),
-        i128::from(count.type_ref().integer_bits().unwrap_or(1)),
-    );
-    let is_small = |count: Value| {
-        count
-            .as_integer()
-            .is_some_and(|count| (0..bits).contains(&count))
-    };
-    let mask = count
-        .definition()
-        .filter(|op| op.scalar() == Some(ScalarOp::AndI));
-    if is_small(count) || mask.is_some_and(|mask| mask.operands().into_iter().any(is_small)) {
+    let of = count.type_ref();
+    let bits = i128::from(of.integer_bits().unwrap_or(1));
+    let is_small = |count: Value| count.as_integer().is_some_and(|by| (0..bits).contains(&by));
+    let is_masked = count.definition().is_some_and(|mask| {
+        mask.scalar() == Some(ScalarOp::AndI) && mask.operands().into_iter().any(is_small)
+    });
+    if is_small(count) || is_masked {
         return Ok(());
     }
     let last = integer(&builder, bits - 1, of)?;
@@ -124,10 +103,8 @@ pub fn shift(checker: &mut Checker) -> Result<()> {
     let mut shifted = builder.apply(op.name(), &[value, limited])?;
     if op.scalar() != Some(ScalarOp::ShrSI) {
         let is_past = builder.compare_integers(Ult, last, count)?;
-        shifted = builder.apply(
-            ScalarOp::Select,
-            &[is_past, integer(&builder, 0, of)?, shifted],
-        )?;
+        let zero = integer(&builder, 0, of)?;
+        shifted = builder.apply(ScalarOp::Select, &[is_past, zero, shifted])?;
     }
     builder.replace(op, &[shifted])
 }
@@ -138,10 +115,8 @@ pub fn freeze(checker: &mut Checker) -> Result<()> {
     if result.shape().len() > 1 {
         return checker.doubt("converts more than one row of numbers");
     }
-    let frozen = builder.after(checker.op).apply("llvm.freeze", &[result])?;
-    builder.replace_uses(result, frozen)?;
-    let freeze = frozen.definition();
-    freeze.map_or(Ok(()), |freeze| builder.set_operand(freeze, 0, result))
+    let after = builder.after(checker.op);
+    builder.interpose(result, || after.apply("llvm.freeze", &[result]))
 }
 
 /// A constant `i1` reads as 1, but divides as -1.
@@ -160,9 +135,11 @@ impl<'f> Checker<'f> {
         ];
         for (name, reset) in resets {
             if is_arithmetic(self.op) && self.op.attribute(name).is_some() {
-                let reset = reset.map(|reset| self.builder.parse_attribute(reset));
-                self.builder
-                    .set_attribute(self.op, name, reset.transpose()?)?;
+                let reset = match reset {
+                    Some(text) => Some(self.builder.parse_attribute(text)?),
+                    None => None,
+                };
+                self.builder.set_attribute(self.op, name, reset)?;
             }
         }
         Ok(())
