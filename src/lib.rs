@@ -46,6 +46,33 @@ pub use opsmith_builder::{
     Generic, IntoValues, Module, Native, Op, Operand, Operands, Place, Result, Size, Value, Values,
     half, melior, memref, num_complex, scalar, tensor,
 };
+/// Tests that the passes of a pipeline keep values:
+///
+/// ```
+/// use opsmith::dialects::math;
+/// use opsmith::prelude::*;
+///
+/// #[rewrite]
+/// fn cancel(op: Op) -> Value {
+///     match op {
+///         math::exp(math::log(x)) => x,
+///     }
+/// }
+///
+/// let context = Context::new();
+/// let source = "func.func @f(%x: f32) -> f32 {
+///     %log = math.log %x : f32
+///     %y = math.exp %log : f32
+///     return %y : f32
+/// }";
+/// let module = Module::parse(&context, source)?;
+/// let error = ValueCheck::new().run(&Pipeline::new().pass(cancel), &module).unwrap_err();
+/// assert!(error.message().contains("the pass `cancel` changes"));
+/// # Ok::<(), opsmith::Error>(())
+/// ```
+///
+#[cfg(feature = "codegen")]
+pub use opsmith_check::ValueCheck;
 /// The command line, as in the `main` of a tool of your own:
 ///
 /// ```no_run
@@ -68,7 +95,6 @@ pub use opsmith_transforms::{Structured, TileEach, Tiling, lower_to_affine};
 #[cfg(feature = "codegen")]
 pub use {
     ndarray,
-    opsmith_check::ValueCheck,
     opsmith_codegen::{
         Argument, Arguments, KernelProfile, Object, Output, Parameter, Program, Results, Signature,
         Target,

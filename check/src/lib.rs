@@ -31,29 +31,6 @@ use values::Data;
 ///
 /// Beside ordinary numbers it tries edges: the least and greatest values, both zeros, infinities, NaN,
 /// equal arguments, and the module's constants with their neighbours. A pass may regroup sums and products.
-///
-/// ```
-/// use opsmith::dialects::math;
-/// use opsmith::prelude::*;
-///
-/// #[rewrite]
-/// fn cancel(op: Op) -> Value {
-///     match op {
-///         math::exp(math::log(x)) => x,
-///     }
-/// }
-///
-/// let context = Context::new();
-/// let source = "func.func @f(%x: f32) -> f32 {
-///     %log = math.log %x : f32
-///     %y = math.exp %log : f32
-///     return %y : f32
-/// }";
-/// let module = Module::parse(&context, source)?;
-/// let error = ValueCheck::new().run(&Pipeline::new().pass(cancel), &module).unwrap_err();
-/// assert!(error.message().contains("the pass `cancel` changes"));
-/// # Ok::<(), opsmith::Error>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct ValueCheck {
     seed: u64,

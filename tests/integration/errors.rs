@@ -120,7 +120,7 @@ fn a_wrong_setting_blames_neither_the_module_nor_a_call() -> Result<()> {
     let context = Context::new();
     let mut module = Module::new(&context);
     module.func("f", [tensor::<f32>([4, 4])], |f, [x]| {
-        Ok([f.emit(linalg::matmul(x, x))?])
+        Ok([f.emit(linalg::matmul(x, x).into(x))?])
     })?;
     let errors = [
         Pipeline::parse("no-such-pass", &[]).unwrap_err(),

@@ -26,19 +26,24 @@ pub struct Support<'a> {
 /// One object file, which needs nothing of opsmith.
 pub fn emit(module: &mut Module, target: &Target, support: Support) -> Result<ObjectFile> {
     let unit = Unit::translate(module, target)?;
+    let builtins;
     // SAFETY: The unit's module is live.
     unsafe {
         for data in support.data {
             embed(unit.module.0, data)?;
         }
+        let own = unit.exports();
+        link(unit.module.0, support.builtins.as_bytes())?;
+        builtins = &unit.exports() - &own;
         link(unit.module.0, support.wrappers.as_bytes())?;
         link(unit.module.0, opsmith_runtime::BITCODE)?;
-        unit.context.check()?;
-        // What this system does not use of the runtime may need what its C library does not have.
-        unit.keep_only(support.exports)?;
-        link(unit.module.0, support.builtins.as_bytes())?;
     }
     unit.context.check()?;
+    // What this system does not use of the runtime may need what its C library does not have.
+    let builtins = builtins.iter().map(String::as_str);
+    unit.keep_only(&Vec::from_iter(
+        builtins.chain(support.exports.iter().copied()),
+    ))?;
     unit.hide_all_but(support.exports);
     unit.compile()
 }

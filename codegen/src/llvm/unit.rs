@@ -14,6 +14,7 @@ use llvm_sys::transforms::pass_builder::*;
 use llvm_sys::{LLVMDiagnosticSeverity, LLVMLinkage, LLVMMemoryBuffer, LLVMVisibility};
 use opsmith_builder::{Module, Result};
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_void};
 use std::ptr::{NonNull, null_mut};
 
@@ -208,6 +209,10 @@ impl Unit {
                 LLVMSetLinkage(value, linkage);
             }
         }
+    }
+
+    pub fn exports(&self) -> BTreeSet<String> {
+        self.exported().map(|(_, name)| name).collect()
     }
 
     /// Drops all but `exports` and what those name.

@@ -82,7 +82,7 @@ fn stock_passes_give_the_bytes_of_mlir_opt() {
             "-emit-bytecode=false",
         ],
         &["--mlir-print-debuginfo", "--mlir-print-debuginfo=0"],
-        &["--verify-each", "--verify-roundtrip", "--cse"],
+        &["--verify-each", "--cse"],
         &["--verify-each=false", "--cse", "--inline"],
         &["--mlir-elide-resource-strings-if-larger=8"],
         &["--mlir-elide-resource-strings-if-larger", "100"],
@@ -90,6 +90,16 @@ fn stock_passes_give_the_bytes_of_mlir_opt() {
         let [ours, _] = as_mlir_opt(arguments, MODEL);
         assert!(ours.status.success(), "{arguments:?}");
     }
+}
+
+/// `mlir-opt` cannot read its own bytecode back if that has an aligned resource.
+#[test]
+fn a_round_trip_keeps_the_module_and_its_resources() {
+    let (functions, _) = MODEL.split_once("func.func @weights").unwrap();
+    let [ours, _] = as_mlir_opt(&["--verify-roundtrip", "--cse"], functions);
+    assert!(ours.status.success());
+    let run = |arguments: &[&str]| success(pipe(OPSMITH, arguments, MODEL));
+    assert_eq!(run(&["--verify-roundtrip"]), run(&[]));
 }
 
 #[test]
