@@ -1,4 +1,5 @@
 // The lowering of `ceildiv` negates the least index.
+// See llvm-project issue 215696.
 // Right: -3074457345618258602, -3074457345618258603
 // Stock passes: lower-affine
 // Stock outcome: 3074457345618258602, -3074457345618258603

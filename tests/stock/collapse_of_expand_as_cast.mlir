@@ -1,5 +1,5 @@
 // A collapse of dynamic sizes gives a subscript that is not affine.
-// See llvm-project issue 179209.
+// Related to llvm-project issue 179209, which does not report this fault.
 // Right: [[2, 4], [6, 8]]
 func.func @main() -> (tensor<2x?xi32>) {
   %b = arith.constant dense<[[1], [2], [3], [4]]> : tensor<4x1xi32>

@@ -1,5 +1,5 @@
 // A collapse of an expansion becomes an expansion that states a size which its type leaves open.
-// See llvm-project issue 145995.
+// Related to llvm-project issue 145995, which does not report this fault.
 // Right: [[2, 4, 6, 8]]
 // Stock passes: BUFFERIZE, expand-strided-metadata
 // Stock outcome: crash

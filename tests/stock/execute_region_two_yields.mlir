@@ -1,5 +1,5 @@
 // An `scf.execute_region` with two yields has no bufferization.
-// See llvm-project issue 214368.
+// Related to llvm-project issue 214368, which does not report this fault.
 // Right: [1, 2, 3, 1]
 // Stock passes: BUFFERIZE
 // Stock outcome: 'scf.execute_region' op op without unique scf.yield is not supported

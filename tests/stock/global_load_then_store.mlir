@@ -1,4 +1,5 @@
 // `cse` merges the loads of a global across a store, and bufferization takes a load for the global.
+// See llvm-project issue 177387.
 // Right: [1, 1], [3, 4], [4, 5]
 ml_program.global private mutable @state(dense<1> : tensor<2xi32>) : tensor<2xi32>
 func.func @main() -> (tensor<2xi32>, tensor<2xi32>, tensor<2xi32>) {

@@ -1,4 +1,5 @@
 // A pattern drops an unsigned cast to a narrow type and back.
+// See llvm-project issue 90238.
 // Right: 44
 // Stock passes: canonicalize
 // Stock outcome: 300

@@ -1,5 +1,5 @@
 // `index.ceildivs` is lowered by negating, which fails for the least value.
-// See llvm-project issue 223127.
+// See llvm-project issue 215696.
 // Right: -2305843009213693952
 // Stock passes: convert-index-to-llvm
 // Stock outcome: 2305843009213693952

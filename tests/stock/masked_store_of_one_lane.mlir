@@ -1,4 +1,5 @@
 // With AVX-512, LLVM writes the untruncated element for a masked store of one lane.
+// See llvm-project issue 179489.
 // Right: 7
 func.func @main() -> i32 {
   %zero = arith.constant 0 : index

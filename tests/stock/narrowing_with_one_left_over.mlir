@@ -1,4 +1,5 @@
 // With AVX-512, LLVM writes past the last element of a narrowing kernel whose tail has one lane.
+// See llvm-project issue 179489.
 // Right: 7
 func.func @main() -> i32 {
   %wide = memref.get_global @wide : memref<17xi64>

@@ -1,5 +1,5 @@
 // A pattern folds a pad into an insertion, and forgets its stride.
-// See llvm-project issue 74418.
+// Related to llvm-project issue 74418, which does not report this fault.
 // Right: [0, 0, 1, 0, 2, 0]
 // Stock passes: canonicalize
 // Stock outcome: [0, 1, 0, 2, 0, 0]

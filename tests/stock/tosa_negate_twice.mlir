@@ -1,5 +1,5 @@
 // A folder takes `-(-x)` for `x`, though negation saturates.
-// See llvm-project issue 129758.
+// Related to llvm-project issue 129758, which does not report this fault.
 // Right: [-127, 5]
 // Stock passes: TOSA
 // Stock outcome: [-128, 5]

@@ -1,4 +1,5 @@
 // An integer resize divides a negative position toward zero.
+// See llvm-project issue 193821.
 // Right: [[0, 100, 300, 400], [0, 100, 300, 400]]
 // Stock passes: TOSA
 // Stock outcome: [[[[-100], [100], [300], [400]], [[-100], [100], [300], [400]]]]

@@ -1,4 +1,5 @@
 // A slice keeps a type that is more dynamic than its sizes.
+// See llvm-project issue 135389.
 // Right: [[5, 6], [8, 9]], [[5]]
 // Stock passes: TOSA
 // Stock outcome: expected type to be 'tensor<?x2xi32>' or a rank-reduced version.

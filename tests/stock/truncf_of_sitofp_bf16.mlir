@@ -1,5 +1,5 @@
 // A pattern joins two roundings into one, to `bf16`.
-// See llvm-project issue 139925.
+// Related to llvm-project issue 139925, which does not report this fault.
 // Right: 16777216
 // Stock passes: canonicalize
 // Stock outcome: 16908288

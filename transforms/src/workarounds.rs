@@ -1,4 +1,6 @@
 //! Keeps the stock passes of MLIR 22 from giving wrong results.
+//!
+//! `docs/workarounds.md` lists each fault, with its program in `tests/stock` and its upstream report.
 
 mod barriers;
 mod bufferize;
