@@ -9,6 +9,7 @@ use crate::stock::ops::all_ops;
 use crate::stock::structured::{Access, Generic, is_arithmetic};
 use opsmith_builder::{Builder, Op, Result};
 
+/// Visits each generic on tensors that an earlier visit has not erased.
 pub fn for_each_generic<'f>(
     builder: &Builder<'f>,
     mut visit: impl FnMut(Generic<'f>) -> Result<()>,
@@ -23,10 +24,12 @@ pub fn for_each_generic<'f>(
     Ok(())
 }
 
+/// The parts of `op`, if it is a `linalg.generic` that has results.
 pub fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {
     Generic::read(op).filter(|_| op.name() == "linalg.generic" && op.results().len() > 0)
 }
 
+/// Whether each of the first `loops` loops indexes one of `accesses`.
 pub fn has_all_loops<'a, 'f: 'a>(
     loops: usize,
     accesses: impl Iterator<Item = &'a Access<'f>> + Clone,

@@ -14,6 +14,7 @@ use std::collections::BTreeSet;
 /// How far an address is followed through arithmetic.
 const LONGEST_COMPARISON: usize = 4;
 
+/// What each function of a module may do with the memory that it is passed.
 pub struct Aliases<'f> {
     /// What each function does with each argument.
     functions: FxHashMap<Cow<'f, str>, Vec<Fate>>,
@@ -42,7 +43,8 @@ impl Fate {
 
 /// What one op does with a memref that it takes.
 #[derive(Default)]
-pub struct Use<'f> {
+pub(crate) struct Use<'f> {
+    /// Whether it may write the memory.
     pub writes: bool,
     /// Whether it frees the memory, or takes it where this analysis does not follow.
     pub escapes: bool,
@@ -51,11 +53,13 @@ pub struct Use<'f> {
 }
 
 impl<'f> Aliases<'f> {
+    /// Analyses the functions in `module`.
     pub fn new(module: Block<'f>) -> Self {
         Self::with_borrowers(module, &FxHashSet::default())
     }
 
-    pub fn with_borrowers(module: Block<'f>, borrowers: &FxHashSet<String>) -> Self {
+    /// As [`new`](Self::new), where the external functions `borrowers` neither free nor keep a memref.
+    pub(crate) fn with_borrowers(module: Block<'f>, borrowers: &FxHashSet<String>) -> Self {
         let mut this = Self {
             functions: FxHashMap::default(),
             calls: FxHashMap::default(),
@@ -146,7 +150,8 @@ impl<'f> Aliases<'f> {
         view.type_ref().is_unranked() && view.all_users(borrows)
     }
 
-    pub fn use_by(&self, user: Op<'f>, position: usize) -> Use<'f> {
+    /// What `user` does with its operand at `position`.
+    pub(crate) fn use_by(&self, user: Op<'f>, position: usize) -> Use<'f> {
         let access = |writes| Use {
             writes,
             ..Use::default()

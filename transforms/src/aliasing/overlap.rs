@@ -31,12 +31,15 @@ pub fn root<'f>(view: Value<'f>) -> Value<'f> {
 /// Where the memory of a memref comes from.
 #[derive(PartialEq)]
 pub enum Origin<'f> {
+    /// A `memref.alloc` or a `memref.alloca`.
     Allocation(Op<'f>),
+    /// A global, by its symbol.
     Global(String),
     /// A function, and the position of one of its arguments.
     Argument(Op<'f>, usize),
 }
 
+/// Where the memory of `memref` comes from, if following its views shows that.
 pub fn origin(memref: Value<'_>) -> Option<Origin<'_>> {
     let memref = root(memref);
     let Some(op) = memref.definition() else {

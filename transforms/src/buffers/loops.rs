@@ -8,6 +8,7 @@ use crate::stock::shapes::stated_size;
 use crate::stock::structured::{Generic, position};
 use opsmith_builder::{Builder, ErrorKind, Result, Value};
 
+/// Replaces each structured op on memrefs with a nest of `scf.for`.
 pub fn lower_to_loops(module: &Builder) -> Result<()> {
     let innermost_first = all_ops(module)?.into_iter().rev();
     let on_memrefs = innermost_first.filter(|op| op.results().len() == 0);

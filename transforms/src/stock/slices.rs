@@ -12,11 +12,14 @@ const SLICE_LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_stride
 /// An offset, size, step or padding, of either sign.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Amount<'f> {
+    /// A number that the op lists.
     Static(i64),
+    /// An operand of the op.
     Dynamic(Value<'f>),
 }
 
 impl<'f> Amount<'f> {
+    /// Its number, if it is static.
     pub fn known(self) -> Option<i64> {
         match self {
             Self::Static(number) => Some(number),
@@ -32,6 +35,7 @@ impl<'f> Amount<'f> {
         }
     }
 
+    /// Its operand, or a new constant of the type `index`.
     pub fn value(self, builder: &Builder<'f>) -> Result<Value<'f>> {
         match self {
             Self::Static(number) => builder.index(number.into()),
@@ -106,13 +110,18 @@ pub fn build_with_lists<'f>(
 
 /// The part of a tensor or a memref that an op takes or replaces.
 pub struct Slice<'f> {
+    /// The tensor or the memref that it is a part of.
     pub whole: Value<'f>,
+    /// Its first position in each dimension of the whole.
     pub offsets: Vec<Amount<'f>>,
+    /// How many elements it has in each dimension of the whole.
     pub sizes: Vec<Amount<'f>>,
+    /// How far apart its elements are in each dimension of the whole.
     pub steps: Vec<Amount<'f>>,
 }
 
 impl<'f> Slice<'f> {
+    /// The slice of a `tensor.extract_slice`, a `tensor.insert_slice` or a `memref.subview`.
     pub fn read(op: Op<'f>) -> Option<Self> {
         let whole = match op.name() {
             "tensor.extract_slice" | "memref.subview" => 0,

@@ -8,6 +8,7 @@ use std::ops::Mul;
 /// The value of each `Variable::Size`.
 #[derive(Clone, Default)]
 pub struct Symbols<'f> {
+    /// The values, in the order in which the variables number them.
     pub values: Vec<Value<'f>>,
 }
 
@@ -29,6 +30,7 @@ impl<'f> Symbols<'f> {
         })
     }
 
+    /// An offset, size, step or padding, of either sign.
     pub fn amount(&mut self, amount: Amount<'f>) -> Quantity {
         match amount {
             Amount::Static(number) => i128::from(number).into(),
@@ -36,6 +38,7 @@ impl<'f> Symbols<'f> {
         }
     }
 
+    /// The [`amount`](Self::amount) of each of `amounts`.
     pub fn amounts(&mut self, amounts: &[Amount<'f>]) -> Vec<Quantity> {
         amounts.iter().map(|&amount| self.amount(amount)).collect()
     }
@@ -57,6 +60,7 @@ impl<'f> Symbols<'f> {
         Ok(sizes.into_iter().map(|size| self.size(size)).collect())
     }
 
+    /// The value that `variable` stands for, or an error if it is a loop index.
     pub fn value(&self, variable: Variable) -> Result<Value<'f>> {
         match variable {
             Variable::Size(position) => Ok(self.values[position]),

@@ -31,6 +31,7 @@ pub struct Boundaries {
     pub borrowers: FxHashSet<String>,
 }
 
+/// Turns the tensors of `module` into memrefs, and returns where its functions had tensors.
 pub fn bufferize(module: &mut Module) -> Result<Boundaries> {
     let boundaries = module.edit(|builder| -> Result<_> {
         prepare(builder)?;

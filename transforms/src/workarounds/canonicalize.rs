@@ -89,6 +89,7 @@ fn keeps_rank(slice: Op) -> bool {
     slice.operand(0).map(rank) == slice.results().next().map(rank)
 }
 
+/// Applies the vetted patterns, and mends the slices and expansions that they leave.
 pub fn simplify(module: &mut Module) -> Result<()> {
     module.apply_stock_patterns(VETTED)?;
     module.edit(|builder| {

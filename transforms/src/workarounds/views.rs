@@ -24,6 +24,7 @@ pub fn lower_slices(module: &Builder) -> Result<()> {
     Ok(())
 }
 
+/// Makes a `memref.reinterpret_cast` of each dynamic expansion, and of each collapse of a strided view.
 pub fn lower_reshapes(module: &Builder) -> Result<()> {
     for op in all_ops(module)? {
         let is_strided = |of: TypeRef| of.strides().is_some() && !of.is_row_major();

@@ -8,6 +8,7 @@ use std::collections::hash_map::Entry;
 
 /// A block of a region, with the blocks that stand for its edges.
 pub struct Stretch<'f> {
+    /// The block itself, which holds its ops.
     pub block: Block<'f>,
     /// Each holds just a `cf.br`. There are none unless the block ends in a choice.
     edges: Vec<Block<'f>>,
