@@ -1,5 +1,5 @@
 // A slice keeps a type that is more dynamic than its sizes.
-// See llvm-project issue 135389.
+// Related to llvm-project issue 135389, which does not report this fault.
 // Right: [[5, 6], [8, 9]], [[5]]
 // Stock passes: TOSA
 // Stock outcome: expected type to be 'tensor<?x2xi32>' or a rank-reduced version.
