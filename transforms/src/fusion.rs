@@ -29,7 +29,7 @@ pub fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {
     Generic::read(op).filter(|_| op.name() == "linalg.generic" && op.results().len() > 0)
 }
 
-/// Whether each of the first `loops` loops indexes one of `accesses`.
+/// Whether each of the first `loops` loops is by itself a subscript of one of `accesses`.
 pub fn has_all_loops<'a, 'f: 'a>(
     loops: usize,
     accesses: impl Iterator<Item = &'a Access<'f>> + Clone,
