@@ -106,14 +106,8 @@ impl<'f> Call<'f> {
             if error.place().is_some() {
                 return error;
             }
-            let is_declining = error.is_declining();
             let name = format!("`{}`", definition.name());
-            let error = error.wrapped(ErrorKind::Emission, &name).at(place());
-            if is_declining {
-                error.declining()
-            } else {
-                error
-            }
+            error.reworded(ErrorKind::Emission, &name).at(place())
         })
     }
 }

@@ -92,10 +92,18 @@ impl Error {
     /// as its source.
     pub fn prefixed(self, context: &str) -> Self {
         let (kind, place) = (self.kind(), self.0.place.clone());
-        self.wrapped(kind, context).at(place)
+        self.reworded(kind, context).at(place)
     }
 
     /// [`prefixed`](Self::prefixed), with another kind and no place.
+    pub(crate) fn reworded(self, kind: ErrorKind, context: &str) -> Self {
+        let is_declining = self.0.is_declining;
+        let mut outer = self.wrapped(kind, context);
+        outer.0.is_declining = is_declining;
+        outer
+    }
+
+    /// [`reworded`](Self::reworded), as a failure even if this error declines.
     pub(crate) fn wrapped(self, kind: ErrorKind, context: &str) -> Self {
         let mut outer = Self::new(kind, format!("{context}: {}", self.message()));
         outer.0.notes.clone_from(&self.0.notes);

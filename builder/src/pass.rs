@@ -219,7 +219,10 @@ fn blame(error: Error, pass: &str) -> Error {
     let failure = format!("the pass `{pass}` failed");
     match error.kind() {
         ErrorKind::Unsupported => error.with_note(None, failure),
-        _ => error.prefixed(&failure),
+        kind => {
+            let place = error.place().cloned();
+            error.wrapped(kind, &failure).at(place)
+        }
     }
 }
 

@@ -47,6 +47,8 @@ struct Malloc;
 
 // SAFETY: `malloc` aligns for any word.
 unsafe impl Heap for Malloc {
+    const IS_SLOW: bool = false;
+
     fn allocate(bytes: usize) -> Option<NonNull<u8>> {
         malloc(bytes)
     }

@@ -90,7 +90,12 @@ fn mark_freed(builder: &Builder) -> Result<()> {
     if ops.iter().any(gives_memref) {
         return Ok(());
     }
-    let is_returned = |buffer: Value| !buffer.all_users(|user| user.name() != "func.return");
+    let is_returned = |buffer: Value| {
+        buffer
+            .uses()
+            .iter()
+            .any(|(user, _)| user.name() == "func.return")
+    };
     for op in ops {
         let is_own = op.name() == "memref.alloc" && !is_returned(op.result()?);
         if is_own || op.name() == "memref.dealloc" {

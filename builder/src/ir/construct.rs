@@ -17,6 +17,9 @@ fn raw_shape(sizes: impl IntoIterator<Item: Into<Option<usize>>>) -> Option<Smal
     sizes.into_iter().map(Into::into).map(raw).collect()
 }
 
+/// How many generics a context keeps the attributes of.
+const MOST_GENERICS: usize = 1024;
+
 impl<'f> Builder<'f> {
     /// The MLIR type of one `element`.
     pub fn element_type(&self, element: Element) -> TypeRef<'f> {
@@ -269,11 +272,17 @@ impl<'f> Builder<'f> {
             return Ok(raw.map(Attribute::wrap));
         }
         let made = make()?;
-        known.borrow_mut().insert(id, made.map(|each| each.raw));
+        let mut known = known.borrow_mut();
+        // No id comes twice, and `einsum` makes one with each call.
+        if known.len() == MOST_GENERICS {
+            known.clear();
+        }
+        known.insert(id, made.map(|each| each.raw));
         Ok(made)
     }
 
-    /// An `affine_map`. It has a symbol for each size up to the last that its results use.
+    /// An `affine_map`. It has a symbol for each size up to the last that its results use, so
+    /// a map that is read and built again loses any unused symbols at its end.
     ///
     /// # Errors
     ///
@@ -308,11 +317,16 @@ impl<'f> Builder<'f> {
         let results = results.collect::<Option<Vec<_>>>();
         let AffineMap { dimensions, .. } = *map;
         let Some(mut results) = results.filter(|_| i32::try_from(dimensions).is_ok()) else {
-            let problem = format!(
-                "{:?} is no affine map of {dimensions} dimensions",
-                map.results
-            );
-            return Err(Error::ir(problem));
+            let name = |variable| match variable {
+                Variable::Index(index) => format!("d{index}"),
+                Variable::Size(size) => format!("s{size}"),
+                _ => "?".to_owned(),
+            };
+            let results = Vec::from_iter(map.results.iter().map(|each| each.to_rust(name)));
+            return Err(Error::ir(format!(
+                "`({})` is not affine in {dimensions} dimension(s); a dimension can only be added, and scaled or divided by a number or a symbol",
+                results.join(", ")
+            )));
         };
         let (count, results) = (results.len() as isize, results.as_mut_ptr());
         // SAFETY: The results are live, and use only these dimensions and symbols.

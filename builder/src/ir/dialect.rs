@@ -203,7 +203,6 @@ impl Value<'_> {
     /// so a rule can ask it before it looks through [`uses`](Self::uses) for a rare op.
     ///
     /// It is `true` for a stock op, and for a declared one once the context has had any.
-    /// It takes the same time however many users there are, so it suits a test before a search.
     pub fn may_be_used_by(self, name: &str) -> bool {
         // SAFETY: The value is live, and the name outlives the call.
         unsafe { opsmithMayHaveOp(mlirValueGetContext(self.raw), ffi::string(name)) }

@@ -83,14 +83,13 @@ impl<'c> Module<'c> {
         report: &mut dyn FnMut(Diagnostic),
     ) -> Result<Self> {
         let decoded = Self::decode(source);
-        let expanded = match Self::is_bytecode(&decoded) {
-            true => None,
-            false => {
-                // The strict check is much the faster.
-                let text = str::from_utf8(&decoded)
-                    .map_or_else(|_| String::from_utf8_lossy(&decoded), Into::into);
-                screen::prepare(&text, file, |name| context.is_opaque(name))?
-            }
+        let expanded = if Self::is_bytecode(&decoded) {
+            None
+        } else {
+            // The strict check is much the faster.
+            let text = str::from_utf8(&decoded)
+                .map_or_else(|_| String::from_utf8_lossy(&decoded), Into::into);
+            screen::prepare(&text, file, |name| context.is_opaque(name))?
         };
         let mut source = expanded.as_ref().map_or(&*decoded, String::as_bytes);
         let mut copy = AVec::<u8, ConstAlign<BYTECODE_ALIGNMENT>>::new(BYTECODE_ALIGNMENT);

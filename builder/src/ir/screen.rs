@@ -38,6 +38,9 @@ pub fn prepare(text: &str, file: &str, is_opaque: impl Fn(&str) -> bool) -> Resu
             is_in_resources = true;
         } else if token == "#-" {
             is_in_resources = false;
+        } else if is_in_resources && token.starts_with("\"0x00000000") {
+            // A blob starts with its alignment, which MLIR passes to the allocator.
+            return refuse("this blob starts with an alignment of zero".into());
         } else if token.starts_with("linalg.")
             && let Err(problem) = linalg::check(token, Tokens::new(rest), &aliases)
         {

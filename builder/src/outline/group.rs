@@ -4,7 +4,7 @@ use super::function::{Captures, check_contents, module_around, types};
 use super::{Outlining, Symbols, refusal};
 use crate::ir::{Block, Builder, Op, Value};
 use crate::{Error, Result, Values};
-use opsmith_model::{Element, ScalarOp};
+use opsmith_model::Element;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -190,10 +190,9 @@ fn find_followers<'f>(span: &[Op<'f>], members: &FxHashSet<Op<'f>>) -> Result<Ve
 
 /// Whether it has no effects and cannot fail, so that it relies on no assertion before it.
 fn can_run_early(op: Op) -> bool {
-    use ScalarOp::*;
     let is_total = |op: Op| match (op.scalar(), op.name()) {
-        (Some(DivSI | DivUI | RemSI | RemUI | CeilDivSI | CeilDivUI | FloorDivSI), _) => false,
-        (Some(_), _) | (_, "tensor.empty") => true,
+        (Some(scalar), _) => !scalar.is_division(),
+        (None, "tensor.empty") => true,
         (None, name) => name.starts_with("linalg.") || op.hooks().is_some(),
     };
     let is_static = |value: &Value| !value.shape().contains(&None);

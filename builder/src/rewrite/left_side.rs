@@ -22,7 +22,8 @@ impl LeftSide {
         operands: Vec::new(),
     };
 
-    /// An op, a class of ops or a formula, whose first operands match `operands`. A commutative op
+    /// An op, a class of ops or a formula, whose first operands match `operands`. An op with
+    /// fewer operands never matches. A commutative op
     /// matches as written and then swapped.
     pub fn op<'f, P: Pattern<'f>>(operands: impl IntoIterator<Item = Self>) -> Self {
         Self {

@@ -6,9 +6,7 @@ use super::member::lane_element;
 use super::{Kernel, balance, math};
 use crate::abi::fault::{Evidence, message_of};
 use opsmith_builder::ir::{Block, TypeRef};
-use opsmith_builder::model::ScalarOp::{
-    AddI, CeilDivSI, CeilDivUI, DivSI, DivUI, FloorDivSI, RemSI, RemUI, SubI,
-};
+use opsmith_builder::model::ScalarOp::{self, AddI, SubI};
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
@@ -254,8 +252,7 @@ impl<'f> Cell<'_, 'f> {
 
 /// Whether `op` is a division of integers whose divisor is not known to be safe.
 fn may_trap(op: Op) -> bool {
-    let divisions = [DivSI, DivUI, RemSI, RemUI, FloorDivSI, CeilDivSI, CeilDivUI];
-    op.scalar().is_some_and(|op| divisions.contains(&op))
+    op.scalar().is_some_and(ScalarOp::is_division)
         && op.operands()[1]
             .as_integer()
             .is_none_or(|divisor| divisor < 1)

@@ -7,7 +7,7 @@ use super::Kernel;
 use super::balance::moved_additions;
 use super::plan::{KernelPlan, KernelStage, PerSlot};
 use crate::abi::data::ALIGNMENT;
-use crate::abi::frame::{Frame, RawMemory};
+use crate::abi::frame::{Frame, RawMemory, pointer_type};
 use crate::abi::memory::bytes;
 use crate::abi::services::Service;
 use crate::target::Target;
@@ -177,7 +177,7 @@ impl<'f> KernelPlan<'f> {
             .op("llvm.alloca")
             .operands(&[start.constant(Constant::Integer(words.len() as i128), word)?])
             .attribute("elem_type", builder.type_attribute(word))
-            .value(builder.parse_type("!llvm.ptr")?)?;
+            .value(pointer_type(builder)?)?;
         let mut frame = Frame::new(pointer);
         for &value in words {
             frame.put(builder, value)?;
@@ -192,7 +192,7 @@ fn function_address<'f>(builder: &Builder<'f>, name: &str) -> Result<Value<'f>> 
         .op("func.constant")
         .attribute("value", builder.symbol_attribute(name))
         .value(signature)?;
-    let pointer = builder.parse_type("!llvm.ptr")?;
+    let pointer = pointer_type(builder)?;
     let cast = builder.op("builtin.unrealized_conversion_cast");
     builder.address_of(cast.operands(&[function]).value(pointer)?)
 }

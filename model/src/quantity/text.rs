@@ -4,7 +4,7 @@ use super::{Operator, Quantity, Step, Variable};
 
 impl Quantity {
     /// Writes it as Rust, with `name` for each unknown.
-    pub(crate) fn to_rust(&self, name: impl Fn(Variable) -> String) -> String {
+    pub fn to_rust(&self, name: impl Fn(Variable) -> String) -> String {
         // The number says how tightly the text binds: 0 for a sum, 1 for a product, 2 for a leaf.
         let wrap = |(text, binds): (String, u8), least| {
             if binds < least {

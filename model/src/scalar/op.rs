@@ -241,6 +241,15 @@ impl ScalarOp {
         self.name().starts_with("math.")
     }
 
+    /// Whether it divides integers, and so may trap.
+    pub fn is_division(self) -> bool {
+        use ScalarOp::*;
+        matches!(
+            self,
+            DivSI | DivUI | RemSI | RemUI | FloorDivSI | CeilDivSI | CeilDivUI
+        )
+    }
+
     /// Roughly how many instructions it takes.
     pub fn cost(self) -> usize {
         self.row().cost

@@ -22,6 +22,9 @@ pub unsafe trait Heap {
     ///
     /// `allocate(bytes)` must have given `start`, which is not used again.
     unsafe fn free(start: NonNull<u8>, bytes: usize);
+
+    /// Whether it is so slow to give memory that freed temporaries are better kept.
+    const IS_SLOW: bool = true;
 }
 
 /// The temporaries of one call after another. It frees them when it is dropped.
@@ -48,7 +51,10 @@ impl<H: Heap> Arena<H> {
                 if let Some(size) = idle().filter(is_outgrown).max() {
                     drop(self.take_idle(size));
                 }
-                Block::new(bytes)?
+                Block::new(bytes).or_else(|| {
+                    (self.freed, self.kept) = (List(None), List(None));
+                    Block::new(bytes)
+                })?
             }
         };
         let address = block.address();
@@ -58,7 +64,9 @@ impl<H: Heap> Arena<H> {
 
     /// Lets a temporary be reused. An address that this call did not allocate is left alone.
     pub fn free(&mut self, address: usize) {
-        if let Some(block) = self.in_use.take(|block| block.address() == address) {
+        if let Some(block) = self.in_use.take(|block| block.address() == address)
+            && H::IS_SLOW
+        {
             self.freed.push(block);
         }
     }

@@ -147,6 +147,18 @@ fn a_malformed_op_is_an_error() {
             "needs tensors or memrefs",
         ),
         (
+            format!("linalg.copy <1> {both}"),
+            "needs a dictionary of properties",
+        ),
+        (
+            format!("linalg.transpose {both} permutation = [1, 0x]"),
+            "needs a list such as",
+        ),
+        (
+            r#"linalg.generic {"iterator_types" = [#linalg.iterator_type<parallel>]}"#.into(),
+            "needs strings",
+        ),
+        (
             "linalg.generic {iterator_types = [#linalg.iterator_type<parallel>]}".into(),
             "needs strings such as \"parallel\"",
         ),
@@ -182,7 +194,11 @@ fn a_malformed_op_is_an_error() {
             fault,
         );
     }
-
+    refuses(
+        "{-# dialect_resources: { builtin: {\nw: \"0x000000000000803F\" } } #-}",
+        2,
+        "alignment of zero",
+    );
     refuses(
         "{-# dialect_resources: { builtin: {\nw:",
         2,

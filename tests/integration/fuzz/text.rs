@@ -40,7 +40,7 @@ fn damaged_ops_parse_or_are_refused() {
     context.register(tm_tensor::dialect()).unwrap();
     let words = OPS.iter().flat_map(|op| op.split(' '));
     let words: Vec<_> = words
-        .chain(["I", "U", "Z", "-1", "7", "[", "]"].repeat(8))
+        .chain(["I", "U", "Z", "-1", "7", "[", "]", "<"].repeat(8))
         .collect();
     let edits = prop::collection::vec(
         (any::<Index>(), 0..4usize, prop::option::of(select(words))),

@@ -230,11 +230,12 @@ fn may_be_operand(op: Op) -> bool {
 
 /// Whether nothing can reach memory through `address`.
 fn is_only_compared(address: Value, steps: usize) -> bool {
-    address.all_users(|user| match user.scalar() {
-        Some(ScalarOp::CmpI) => true,
-        Some(ScalarOp::AddI) if steps > 0 => {
-            user.results().all(|sum| is_only_compared(sum, steps - 1))
-        }
-        _ => false,
-    })
+    address.is_unused()
+        || address.all_users(|user| match user.scalar() {
+            Some(ScalarOp::CmpI) => true,
+            Some(ScalarOp::AddI) if steps > 0 => {
+                user.results().all(|sum| is_only_compared(sum, steps - 1))
+            }
+            _ => false,
+        })
 }

@@ -74,9 +74,7 @@ pub fn vectorize<'f>(builder: &Builder<'f>, generic: &Generic<'f>, shape: &[usiz
 fn takes_vectors(op: Op) -> bool {
     let right = op.operand(1).and_then(Value::as_integer);
     match op.scalar() {
-        Some(DivSI | DivUI | RemSI | RemUI | FloorDivSI | CeilDivSI | CeilDivUI) => {
-            right.is_some_and(|divisor| divisor > 1)
-        }
+        Some(op) if op.is_division() => right.is_some_and(|divisor| divisor > 1),
         Some(ShlI | ShrSI | ShrUI) => {
             let width = match op.operands()[1].element() {
                 None | Some(Element::Bool) => 0,

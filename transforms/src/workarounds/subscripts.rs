@@ -40,14 +40,14 @@ pub fn copy_for_tiling<'f>(
         let problem = format!(
             "a subscript of output {output} divides or reverses a tiled loop; give that loop the size 0"
         );
-        return Err(Error::new(ErrorKind::Argument, problem));
+        return Err(Error::new(ErrorKind::Setting, problem));
     }
     let copy = builder.copy(generic.op, mapping)?;
     if !generic.inputs.iter().any(is_unsliceable) {
         return Ok(copy);
     }
     let old =
-        Generic::read(copy).ok_or_else(|| Error::new(ErrorKind::Argument, "it does not verify"))?;
+        Generic::read(copy).ok_or_else(|| Error::new(ErrorKind::Setting, "it does not verify"))?;
     // Such an input stays, unread, since its other dimensions may be all that sizes a loop.
     let mut inputs = old.inputs.clone();
     for subscript in inputs.iter_mut().flat_map(|input| &mut input.subscripts) {

@@ -28,7 +28,15 @@ pub fn check<'t>(name: &str, mut tokens: Tokens<'t>, aliases: &Aliases<'t>) -> R
                     return Err(format!("needs a list such as `[1, 0]` after `{key} =`"));
                 }
             }
-            group if group.starts_with(['{', '<']) => {}
+            group if group.starts_with('{') => {}
+            group if let Some(properties) = group.strip_prefix('<') => {
+                if !aliases
+                    .resolve(Tokens::new(properties).peek())
+                    .starts_with('{')
+                {
+                    return Err("needs a dictionary of properties after `<`".into());
+                }
+            }
             _ => break,
         }
     }
@@ -40,7 +48,14 @@ pub fn check<'t>(name: &str, mut tokens: Tokens<'t>, aliases: &Aliases<'t>) -> R
             .iter()
             .map(|of| aliases.resolve(element(of).unwrap_or(of))),
     );
-    let classes = Vec::from_iter(elements.iter().map(|of| Class::parse(of)));
+    let class = |of: &&str| match of.strip_prefix("complex<") {
+        Some(part) => Class::parse(&format!(
+            "complex<{}",
+            aliases.resolve(Tokens::new(part).value())
+        )),
+        None => Class::parse(of),
+    };
+    let classes = Vec::from_iter(elements.iter().map(class));
     if !survives(name, kind, &classes) {
         let kind = kind.map(|kind| format!("`{kind}` ")).unwrap_or_default();
         let elements = elements.join(", ");
@@ -53,7 +68,7 @@ pub fn check<'t>(name: &str, mut tokens: Tokens<'t>, aliases: &Aliases<'t>) -> R
 
 fn check_iterators<'t>(mut attributes: Tokens<'t>, aliases: &Aliases<'t>) -> Result<(), String> {
     let is_string = |iterator| aliases.resolve(iterator).starts_with('"');
-    if attributes.any(|token| token == "iterator_types") && attributes.eat("=") {
+    if attributes.any(|token| token.trim_matches('"') == "iterator_types") && attributes.eat("=") {
         let mut list = Tokens::new(aliases.resolve(attributes.value()));
         if list.eat("[") && !list.eat("]") && !list.values().into_iter().all(is_string) {
             return Err("needs strings such as \"parallel\" in `iterator_types`".into());
@@ -63,7 +78,10 @@ fn check_iterators<'t>(mut attributes: Tokens<'t>, aliases: &Aliases<'t>) -> Res
 }
 
 fn is_list_of_integers(mut list: Tokens) -> bool {
-    let is_integer = |word: &str| word.parse::<i64>().is_ok() || word.starts_with("0x");
+    let is_integer = |word: &str| match word.strip_prefix("0x") {
+        Some(digits) => i64::from_str_radix(digits, 16).is_ok(),
+        None => word.parse::<i64>().is_ok(),
+    };
     list.eat("[") && (list.eat("]") || list.values().into_iter().all(is_integer) && list.eat("]"))
 }
 
