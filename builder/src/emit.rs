@@ -5,9 +5,12 @@ mod body;
 mod call;
 mod declared;
 mod operand;
+mod parts;
+mod repeat;
 mod shared;
 mod signs;
 mod sizes;
+mod sort;
 mod steps;
 mod stock;
 mod values;
@@ -129,6 +132,8 @@ struct Emitter<'a, 'f> {
     arrays: SmallVec<[Option<Value<'f>>; 8]>,
     /// Each extent, if it is static.
     extents: SmallVec<[Option<usize>; 8]>,
+    /// The value of each scalar of the plan that has one so far.
+    scalars: Vec<Option<Value<'f>>>,
     /// The constants and sizes that have been emitted.
     shared: Vec<(shared::Key<'f>, Value<'f>)>,
 }
@@ -171,6 +176,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         Ok(Self {
             builder,
             declaration,
+            scalars: vec![None; plan.scalars],
             plan,
             arguments,
             container,
@@ -188,7 +194,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         match form {
             Form::Unbuilt => return Ok(Vec::new()),
             Form::Declared(named) => self.emit_declared(&plan, definition, named)?,
-            Form::Generic | Form::Stock => self.emit_steps(&plan, matches!(form, Form::Stock))?,
+            Form::Generic | Form::Stock => self.emit_plan(&plan, matches!(form, Form::Stock))?,
         }
         let mut results = Vec::new();
         for (array, operand) in self.declaration.operands.iter().enumerate() {

@@ -14,6 +14,7 @@ mod function;
 mod generic;
 #[allow(unsafe_code)]
 pub mod ir;
+pub mod loops;
 mod native;
 mod ops;
 pub mod outline;

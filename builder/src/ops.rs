@@ -6,4 +6,5 @@ mod control;
 mod scalar;
 mod shaped;
 
+pub(crate) use shaped::Section;
 pub use shaped::Size;

@@ -57,6 +57,9 @@ pub(crate) fn recognize<'f>(
         let Ok(plan) = definition.plan(loose.clone()) else {
             continue;
         };
+        if !plan.is_structured() {
+            break;
+        }
         let search = Search {
             declaration,
             plan: &plan,
@@ -169,7 +172,7 @@ fn confirm<'f>(
         signature.operands[array] = given((&Some(target), &loose.operands[array]));
         plan = definition.plan(signature);
     }
-    let plan = plan.ok()?;
+    let plan = plan.ok().filter(|plan| plan.is_structured())?;
     let search = Search {
         declaration,
         plan: &plan,

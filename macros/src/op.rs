@@ -69,10 +69,14 @@ impl Op {
         self.source
             .options(arguments, &mut self.declaration, options)?;
         self.source.body(&self.item, &mut self.declaration)?;
-        let blame = |error: opsmith_model::Error| match self.source.tokens(error.origin) {
-            Some(tokens) => syn::Error::new_spanned(tokens, error),
-            None => syn::Error::new_spanned(&self.item.sig.ident, error),
+        let blame = |origin, message| match self.source.tokens(origin) {
+            Some(tokens) => syn::Error::new_spanned(tokens, message),
+            None => syn::Error::new_spanned(&self.item.sig.ident, message),
         };
-        self.declaration.clone().resolve().map_err(blame)
+        self.declaration.clone().resolve().map_err(|error| {
+            let mut blamed = blame(error.origin, error.message);
+            blamed.extend(error.other.map(|(origin, message)| blame(origin, message)));
+            blamed
+        })
     }
 }

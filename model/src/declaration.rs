@@ -2,7 +2,7 @@
 
 mod expression;
 
-pub use expression::{CallSyntax, Expression, Reducer, Reduction, Syntax};
+pub use expression::{Border, CallSyntax, Expression, Reducer, Reduction, Sorting, Syntax};
 
 use crate::{AttributeKind, AttributeValue, Element, Elements, Function, Origin};
 
@@ -86,11 +86,13 @@ pub struct Attribute {
 pub enum Statement {
     /// `let name = value;`
     Let(Name, Expression),
+    /// `let name: Tensor<T, ..>;`, as an output that no caller passes.
+    Temporary(DeclaredOperand),
     /// `target[[indices]] = value;`, or a compound assignment such as `+=`.
     Assign {
         /// An output or a temporary.
         target: Name,
-        /// Index names, and `..`.
+        /// Its subscripts. Each name in them that has no meaning yet is an index.
         indices: Vec<Expression>,
         /// The operator of a compound assignment.
         operator: Option<Function>,
@@ -214,6 +216,21 @@ impl Declaration {
     pub fn statement(mut self, statement: Statement) -> Self {
         self.statements.push(statement);
         self
+    }
+
+    /// Adds `let name: Tensor<element, shape>;`.
+    pub fn temporary(
+        self,
+        name: &str,
+        element: &str,
+        shape: impl IntoIterator<Item: Into<Expression>>,
+    ) -> Self {
+        self.statement(Statement::Temporary(DeclaredOperand {
+            name: name.into(),
+            role: Role::Output,
+            element: Some(element.into()),
+            shape: list(shape),
+        }))
     }
 
     /// Adds `target[[indices]] = value;`.

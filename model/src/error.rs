@@ -13,6 +13,8 @@ pub struct Error {
     pub origin: Origin,
     /// One line that gives the cause, and the remedy where there is one.
     pub message: String,
+    /// Another piece of syntax that is as much to blame, and its part in the mistake.
+    pub other: Option<(Origin, String)>,
 }
 
 impl fmt::Display for Error {
@@ -31,7 +33,7 @@ macro_rules! fail {
         $crate::error::fail!($crate::Origin::default(), $message $($rest)*)
     };
     ($origin:expr, $($format:tt)+) => {
-        return Err($crate::Error { origin: $origin, message: format!($($format)+) })
+        return Err($crate::Error { origin: $origin, message: format!($($format)+), other: None })
     };
 }
 pub(crate) use fail;

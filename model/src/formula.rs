@@ -26,7 +26,9 @@ pub struct Formula {
     pub batches: Vec<String>,
     pub indices: Vec<Index>,
     pub nodes: Vec<Node>,
-    pub assignments: Vec<Assignment>,
+    pub actions: Vec<Action>,
+    /// The items of each temporary that is a table, in row-major order.
+    pub tables: Vec<(TensorId, Vec<NodeId>)>,
     pub requirements: Vec<Requirement>,
     /// What each type slot of a tensor or a node stands for.
     pub types: Vec<ElementType>,
@@ -71,6 +73,8 @@ pub enum Contents {
     Ignored,
     /// The caller's values if it passes some, or else the identity of this function.
     Accumulated(Function),
+    /// The caller's values if it passes some, or else zeros. A statement writes only a part.
+    Kept,
     Required,
 }
 
@@ -86,6 +90,8 @@ pub struct Index {
     pub name: String,
     /// It runs from zero up to this.
     pub extent: Dimension,
+    /// Whether its reduction has its length instead, which depends on an index or on data.
+    pub is_dependent: bool,
 }
 
 /// A function that is named, or that an attribute picks.
@@ -113,6 +119,8 @@ pub struct Node {
     /// The folds, by their first index, whose accumulator it depends on.
     pub accumulators: BTreeSet<IndexId>,
     pub depth: usize,
+    /// Whether its type was `usize` from the start.
+    pub is_index: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -128,7 +136,8 @@ pub enum NodeKind {
     Apply(Operator, Vec<NodeId>),
     If(NodeId, NodeId, NodeId),
     Reduce(Reduce),
-    Accumulator(IndexId),
+    /// Of the fold that has this first index, the accumulator at this position.
+    Accumulator(IndexId, usize),
 }
 
 #[derive(Clone, Debug)]
@@ -147,6 +156,8 @@ pub enum Guard {
     Sizes,
     /// An enclosing `if`.
     Branch,
+    /// Its computed subscripts are brought into range, so no such dimension may be empty.
+    Border,
 }
 
 #[derive(Clone, Debug)]
@@ -154,23 +165,90 @@ pub struct Reduce {
     pub combiner: Combiner,
     pub indices: Vec<IndexId>,
     pub body: NodeId,
+    /// The end less the start of each dependent range. It may be negative.
+    pub lengths: Vec<(IndexId, NodeId)>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum Combiner {
     With(Operator),
     /// The place of the first value that beats all others under this comparison.
     Best(Function),
-    /// The body gives the next accumulator, which starts as this node.
-    Fold(NodeId),
+    /// Each accumulator's start and next value, and the position of the one that the node is. A
+    /// tuple has a node for each, one after another.
+    Fold(Vec<[NodeId; 2]>, usize),
+}
+
+/// What a statement, or a part of one, does.
+#[derive(Debug)]
+pub enum Action {
+    Assign(Assignment),
+    /// Puts `keys` in order along a dimension, and moves the elements of `positions` with them.
+    Sort {
+        keys: TensorId,
+        positions: TensorId,
+        dimension: usize,
+        descending: bool,
+    },
 }
 
 #[derive(Debug)]
 pub struct Assignment {
     pub target: TensorId,
-    /// One index for each dimension of the target.
+    /// The indices that it runs over.
     pub indices: Vec<IndexId>,
+    /// The element that it writes at each point.
+    pub subscripts: Vec<Subscript>,
     pub value: NodeId,
+    pub order: Order,
+}
+
+/// How a recurrence must run, so that each element is written before it is read.
+#[derive(Debug, Default)]
+pub struct Order {
+    /// The indices that must run in sequence, outermost first.
+    pub loops: Vec<(IndexId, Direction)>,
+    /// The reads that wait for the last of those, each with how many steps back it looks. There are
+    /// none unless each looks back a fixed distance along that index alone.
+    pub recent: Vec<(NodeId, usize)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Up,
+    Down,
+}
+
+impl Subscript {
+    pub fn node(&self) -> Option<NodeId> {
+        match self {
+            Self::Computed(node) => Some(*node),
+            _ => None,
+        }
+    }
+}
+
+impl Reduce {
+    /// Which of its accumulators its node is.
+    pub fn slot(&self) -> usize {
+        match self.combiner {
+            Combiner::Fold(_, slot) => slot,
+            _ => 0,
+        }
+    }
+
+    /// The node of its first accumulator, given its own.
+    pub fn first_node(&self, node: NodeId) -> NodeId {
+        node - self.slot()
+    }
+}
+
+impl Assignment {
+    /// All that it computes: its value, and its subscripts.
+    pub fn roots(&self) -> Vec<NodeId> {
+        let subscripts = self.subscripts.iter().filter_map(Subscript::node);
+        subscripts.chain([self.value]).collect()
+    }
 }
 
 impl Node {
@@ -182,21 +260,16 @@ impl Node {
 impl NodeKind {
     pub fn children(&self) -> Vec<NodeId> {
         match self {
-            Self::Read(read) => {
-                let computed = |subscript: &Subscript| match subscript {
-                    Subscript::Computed(node) => Some(*node),
-                    _ => None,
-                };
-                read.subscripts.iter().filter_map(computed).collect()
-            }
+            Self::Read(read) => read.subscripts.iter().filter_map(Subscript::node).collect(),
             Self::Apply(_, arguments) => arguments.clone(),
             Self::If(condition, then, otherwise) => vec![*condition, *then, *otherwise],
-            Self::Reduce(Reduce {
-                combiner: Combiner::Fold(start),
-                body,
-                ..
-            }) => vec![*start, *body],
-            Self::Reduce(reduce) => vec![reduce.body],
+            Self::Reduce(reduce) => {
+                let lengths = reduce.lengths.iter().map(|&(_, length)| length);
+                match &reduce.combiner {
+                    Combiner::Fold(parts, _) => lengths.chain(parts.concat()).collect(),
+                    _ => lengths.chain([reduce.body]).collect(),
+                }
+            }
             _ => Vec::new(),
         }
     }
@@ -233,12 +306,71 @@ impl Formula {
         }
     }
 
-    /// Whether `subscripts` name the element that `indices` do.
-    pub fn is_same_element(&self, subscripts: &[Subscript], indices: &[IndexId]) -> bool {
-        subscripts.iter().zip(indices).all(|(subscript, &index)| {
-            *subscript == self.plain(index)
-                || self.indices[index].extent == Dimension::Size(1.into())
+    /// A subscript as a symbolic integer, unless it comes from data.
+    pub fn symbolic(&self, subscript: &Subscript) -> Option<Quantity> {
+        match subscript {
+            Subscript::Affine(quantity) => Some(quantity.clone()),
+            Subscript::Batch(index) => Some(Quantity::index(*index)),
+            Subscript::Computed(node) => self.as_quantity(*node),
+        }
+    }
+
+    pub fn as_quantity(&self, node: NodeId) -> Option<Quantity> {
+        match &self.nodes[node].kind {
+            NodeKind::Quantity(quantity) => Some(quantity.clone()),
+            NodeKind::Literal(Constant::Integer(number)) => Some((*number).into()),
+            _ => None,
+        }
+    }
+
+    pub fn assignments(&self) -> impl Iterator<Item = &Assignment> {
+        self.actions.iter().filter_map(|action| match action {
+            Action::Assign(assignment) => Some(assignment),
+            Action::Sort { .. } => None,
         })
+    }
+
+    /// The reads of `tensor` in `assignment`.
+    pub fn reads_of(&self, assignment: &Assignment, tensor: TensorId) -> Vec<(NodeId, &Read)> {
+        let reads = assignment
+            .roots()
+            .into_iter()
+            .flat_map(|root| self.reads(root));
+        reads.filter(|(_, read)| read.tensor == tensor).collect()
+    }
+
+    /// Whether `subscripts` are just `indices`, so that they reach each element once.
+    pub fn is_plain(&self, indices: &[IndexId], subscripts: &[Subscript]) -> bool {
+        let plain = indices.iter().map(|&index| self.plain(index));
+        plain.eq(subscripts.iter().cloned())
+    }
+
+    /// Whether two lists of subscripts are written alike.
+    pub fn are_alike(&self, left: &[Subscript], right: &[Subscript]) -> bool {
+        left.iter().zip(right).all(|pair| match pair {
+            (Subscript::Computed(left), Subscript::Computed(right)) => self.is_alike(*left, *right),
+            (left, right) => left == right,
+        })
+    }
+
+    fn is_alike(&self, left: NodeId, right: NodeId) -> bool {
+        let (ours, theirs) = (&self.nodes[left], &self.nodes[right]);
+        let is_same_kind = match (&ours.kind, &theirs.kind) {
+            _ if left == right => return true,
+            (NodeKind::Quantity(ours), NodeKind::Quantity(theirs)) => return ours == theirs,
+            (NodeKind::Read(ours), NodeKind::Read(theirs)) => {
+                return ours.tensor == theirs.tensor
+                    && self.are_alike(&ours.subscripts, &theirs.subscripts);
+            }
+            // Types are not settled yet, and so only arithmetic on indices can be compared.
+            (NodeKind::Apply(ours, _), NodeKind::Apply(theirs, _)) => ours == theirs,
+            _ => false,
+        };
+        let mut children = ours.children().into_iter().zip(theirs.children());
+        is_same_kind
+            && ours.is_index
+            && theirs.is_index
+            && children.all(|(left, right)| self.is_alike(left, right))
     }
 }
 

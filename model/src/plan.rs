@@ -1,25 +1,33 @@
-//! An op at given element types, ranks and attributes, as a list of fills and `linalg.generic`s.
+//! An op at given element types, ranks and attributes, as a list of fills and `linalg.generic`s, with
+//! loops around them where linalg alone cannot say it.
 //!
 //! A plan holds every decision about the IR. Sizes stay symbolic, in terms of
 //! [`extents`](Plan::extents), so whoever knows them first can check the requirements.
 
+mod access;
 mod bind;
 mod body;
 mod body_builder;
 mod cast;
+mod lockstep;
+mod reduce;
+mod repeat;
+mod saturate;
 mod scalar;
+mod scatter;
 mod stage;
 mod statement;
+mod step;
 
 pub use crate::formula::{Relation, Requirement};
 pub use body::{Block, Body, FloatPredicate, Instruction, InstructionKind, IntegerPredicate};
+pub use step::{Access, Check, Generic, GenericId, Loop, PlannedOp, Repeat, Sort, Span};
 
 use crate::error::{Result, fail};
-use crate::formula::{Formula, NodeKind, Subscript};
+use crate::formula::{Assignment, Formula, NodeKind, Subscript};
 use crate::quantity::{self, Quantity, Variable};
-use crate::{AttributeValue, Constant, Declaration, Element};
+use crate::{AttributeValue, Declaration, Element};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 /// What a call gives an op, apart from the values themselves.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,6 +73,8 @@ pub struct Plan {
     pub arrays: Vec<Array>,
     /// The ops.
     pub steps: Vec<PlannedOp>,
+    /// How many `Variable::Scalar`s the ops define.
+    pub scalars: usize,
     /// The value of each attribute.
     pub attributes: Vec<AttributeValue>,
     /// Why the stock op differs from the formula, or nothing, once the two have been compared.
@@ -89,62 +99,6 @@ pub struct Array {
     pub shape: Vec<Quantity>,
 }
 
-/// One op of a plan.
-#[derive(Debug)]
-pub enum PlannedOp {
-    /// `linalg.fill` of an array.
-    Fill(usize, Constant),
-    /// `linalg.generic`
-    Generic(Generic),
-}
-
-/// A `linalg.generic`.
-#[derive(Debug)]
-pub struct Generic {
-    /// Its loops, outermost first.
-    pub loops: Vec<Loop>,
-    /// Its `ins`.
-    pub inputs: Vec<Access>,
-    /// Its `outs`.
-    pub outputs: Vec<Access>,
-    /// Its region.
-    pub body: Body,
-    /// Tells it from every other, so that what is made of it can be kept.
-    pub id: GenericId,
-}
-
-/// A name for one [`Generic`] that is never used again, even after its plan is dropped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct GenericId(u64);
-
-impl GenericId {
-    fn unique() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-}
-
-/// One loop of a [`Generic`].
-#[derive(Clone, Debug)]
-pub struct Loop {
-    /// How many times it runs.
-    pub extent: Quantity,
-    /// Whether it is a reduction, and not parallel.
-    pub reduces: bool,
-}
-
-/// An operand of a [`Generic`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Access {
-    /// Which array.
-    pub array: usize,
-    /// Its indexing map, in terms of the loops.
-    pub subscripts: Vec<Quantity>,
-    /// The sizes to slice the array to. linalg takes a loop's extent from any dimension that the
-    /// loop indexes alone, so such a dimension must not be longer.
-    pub window: Option<Vec<Quantity>>,
-}
-
 impl Plan {
     pub(crate) fn new(
         declaration: &Declaration,
@@ -159,27 +113,63 @@ impl Plan {
         }
         let mut planner = bind::bind(declaration, formula, signature)?;
         planner.start_outputs(signature)?;
-        for assignment in &formula.assignments {
-            planner.assignment(assignment)?;
-        }
+        planner.actions()?;
         planner.plan.check_subscripts()?;
         Ok(planner.plan)
     }
 
+    /// Every op, those inside loops too, in order.
+    pub fn all_steps(&self) -> Vec<&PlannedOp> {
+        let (mut all, mut pending) = (Vec::new(), Vec::from_iter(self.steps.iter().rev()));
+        while let Some(step) = pending.pop() {
+            all.push(step);
+            if let PlannedOp::Repeat(repeat) = step {
+                pending.extend(repeat.steps.iter().rev());
+            }
+        }
+        all
+    }
+
+    /// Whether it is only fills, and generics that write each of their outputs whole and alike.
+    pub fn is_structured(&self) -> bool {
+        self.steps.iter().all(|step| match step {
+            PlannedOp::Fill(..) => true,
+            PlannedOp::Generic(Generic {
+                inputs, outputs, ..
+            }) => {
+                let mut spans = inputs
+                    .iter()
+                    .flat_map(|input| input.window.iter().flatten());
+                let is_whole = |output: &Access| {
+                    output.window.is_none() && output.subscripts == outputs[0].subscripts
+                };
+                spans.all(Span::is_prefix) && outputs.iter().all(is_whole)
+            }
+            _ => false,
+        })
+    }
+
     /// Whether `other`, a plan of the same call at other signs, gives the same IR.
     pub fn has_same_code(&self, other: &Self) -> bool {
-        let is_same = |steps: (&PlannedOp, &PlannedOp)| match steps {
+        let is_same = |(left, right): (&PlannedOp, &PlannedOp)| match (left, right) {
             (PlannedOp::Fill(array, left), PlannedOp::Fill(other, right)) => {
                 let element = self.arrays[*array].element;
                 array == other && left.signless(element) == right.signless(element)
             }
-            (PlannedOp::Generic(left), PlannedOp::Generic(right)) => {
+            (PlannedOp::Sort(left), PlannedOp::Sort(right)) => {
+                left == right && self.arrays[left.keys].element == other.arrays[right.keys].element
+            }
+            _ if let (Some(left), Some(right)) = (left.generic(), right.generic()) => {
                 (&left.inputs, &left.outputs) == (&right.inputs, &right.outputs)
                     && left.body.has_same_code(&right.body)
             }
+            // Signs have no part in these.
+            (PlannedOp::Check(_), PlannedOp::Check(_))
+            | (PlannedOp::Repeat(_), PlannedOp::Repeat(_)) => true,
             _ => false,
         };
-        self.steps.len() == other.steps.len() && self.steps.iter().zip(&other.steps).all(is_same)
+        let (ours, theirs) = (self.all_steps(), other.all_steps());
+        ours.len() == theirs.len() && ours.into_iter().zip(theirs).all(is_same)
     }
 
     /// MLIR reads the magnitude of a number in a map as an `i64`, and then its sign.
@@ -191,10 +181,12 @@ impl Plan {
                 quantity::Step::Apply(_, left, right) => left.max(right),
             })
         };
-        for step in &self.steps {
-            if let PlannedOp::Generic(generic) = step
-                && let subscripts = generic.inputs.iter().flat_map(|input| &input.subscripts)
-                && let Some(number) = subscripts.map(largest).max()
+        for generic in self.all_steps().into_iter().filter_map(PlannedOp::generic) {
+            let subscripts = generic.inputs.iter().flat_map(|input| &input.subscripts);
+            let accesses = generic.inputs.iter().chain(&generic.outputs);
+            let spans = accesses.flat_map(|access| access.window.iter().flatten());
+            let amounts = spans.map(|span| largest(&span.offset).max(span.step.unsigned_abs()));
+            if let Some(number) = subscripts.map(largest).chain(amounts).max()
                 && i64::try_from(number).is_err()
             {
                 fail!("a subscript has the number {number}, which is too large for an index");
@@ -211,10 +203,8 @@ impl Plan {
                 .iter()
                 .any(|variable| matches!(variable, Variable::Size(_)))
         };
-        let mut nodes = formula
-            .assignments
-            .iter()
-            .flat_map(|assignment| formula.descendants(assignment.value));
+        let roots = formula.assignments().flat_map(Assignment::roots);
+        let mut nodes = roots.flat_map(|root| formula.descendants(root));
         nodes.any(|node| match &formula.nodes[node].kind {
             NodeKind::Quantity(quantity) => has_size(quantity),
             NodeKind::Read(read) => read.subscripts.iter().any(

@@ -28,6 +28,8 @@ pub enum Variable {
         /// Whether it may be negative.
         signed: bool,
     },
+    /// An integer of either sign that is known only when the code runs.
+    Scalar(usize),
 }
 
 /// An operation on two integers.
@@ -101,6 +103,20 @@ impl Quantity {
     /// The size `position`.
     pub fn size(position: usize) -> Self {
         Variable::Size(position).into()
+    }
+
+    /// The run-time integer `position`.
+    pub fn scalar(position: usize) -> Self {
+        Variable::Scalar(position).into()
+    }
+
+    /// Its one index, that index's constant factor, and the rest, if it has that form.
+    pub(crate) fn as_line(&self) -> Option<(usize, i128, Self)> {
+        let [index] = Vec::from_iter(self.indices())[..] else {
+            return None;
+        };
+        let (step, rest) = self.split(Variable::Index(index))?;
+        Some((index, step.as_constant()?, rest))
     }
 
     /// Its value, if it has no unknowns.

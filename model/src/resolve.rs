@@ -3,21 +3,29 @@
 //! A call is inlined by resolving the callee's declaration in a new [`Frame`], so one set of rules
 //! covers an op on its own and an op inside another.
 
+mod assign;
+mod border;
 mod call;
 mod expression;
+mod inside;
+mod order;
 mod ranges;
 mod read;
 mod reduction;
 mod signature;
+mod sort;
 mod statement;
+mod table;
+mod tuple;
 mod types;
 mod unseen;
+mod weave;
 
 use crate::declaration::{Expression, Name};
 use crate::error::{Result, fail};
 use crate::formula::*;
 use crate::quantity::{Quantity, Variable};
-use crate::{AttributeKind, Declaration, Element, Origin};
+use crate::{AttributeKind, Declaration, Element, Elements, Function, Origin};
 use std::collections::{BTreeMap, BTreeSet};
 use types::Types;
 
@@ -39,10 +47,12 @@ pub(crate) fn resolve(declaration: &Declaration) -> Result<Formula> {
         written: BTreeSet::new(),
         read: BTreeSet::new(),
         implied: BTreeMap::new(),
+        lenders: Vec::new(),
         depth: 0,
     };
     resolver.signature(declaration)?;
     resolver.body(declaration)?;
+    resolver.weave();
     resolver.check_loop_order(declaration)?;
     resolver.formula.types = resolver.types.finish()?;
     Ok(resolver.formula)
@@ -63,6 +73,8 @@ struct Resolver<'d> {
     read: BTreeSet<TensorId>,
     /// The bounds that range inference has made true: always, or if this size is inferred.
     implied: BTreeMap<ranges::Side, Option<usize>>,
+    /// The subscripts that may leave their dimensions, each with the size of that.
+    lenders: Vec<(Quantity, Quantity)>,
     depth: usize,
 }
 
@@ -73,6 +85,10 @@ struct Frame {
     generics: Vec<(String, TypeSlot)>,
     /// The outputs and temporaries that this op may assign.
     writable: Vec<(Name, TensorId)>,
+    /// What the current statement writes.
+    target: Option<TensorId>,
+    /// The dimensions of each `[B]`.
+    batches: BTreeMap<String, Vec<Dimension>>,
     rest: Rest,
     inlined: bool,
     /// Whether every operand is a scalar, so that a statement only names a value.
@@ -95,6 +111,9 @@ enum Binding {
     Tensor(TensorId),
     Value(NodeId),
     Array(Vec<NodeId>),
+    /// An array of arrays: its sizes, and its items in row-major order.
+    Table(Vec<usize>, Vec<NodeId>),
+    Tuple(Vec<Binding>),
     Function(Operator, AttributeKind),
     Unseen(Unseen),
 }
@@ -138,6 +157,7 @@ impl Resolver<'_> {
             indices: BTreeSet::new(),
             accumulators: BTreeSet::new(),
             depth: 0,
+            is_index: self.types.elements(element) == Some(Elements::INDEX),
             kind,
         };
         for child in node.children() {
@@ -148,7 +168,7 @@ impl Resolver<'_> {
         }
         match &node.kind {
             NodeKind::Quantity(quantity) => node.indices = quantity.indices(),
-            NodeKind::Accumulator(fold) => node.accumulators = [*fold].into(),
+            NodeKind::Accumulator(fold, _) => node.accumulators = [*fold].into(),
             NodeKind::Read(read) => {
                 for subscript in &read.subscripts {
                     match subscript {
@@ -178,6 +198,19 @@ impl Resolver<'_> {
         self.typed(NodeKind::Quantity(quantity), Element::Index)
     }
 
+    /// Applies a function to values whose types are known to suit it.
+    fn compute(&mut self, function: Function, arguments: &[NodeId]) -> NodeId {
+        let placed = Vec::from_iter(arguments.iter().map(|&node| (node, Origin::default())));
+        if let Some(quantity) = self.index_arithmetic(function, &placed) {
+            return self.quantity(quantity);
+        }
+        let kind = NodeKind::Apply(Operator::Fixed(function), arguments.to_vec());
+        if function.is_comparison() {
+            return self.typed(kind, Element::Bool);
+        }
+        self.node(kind, self.type_of(arguments[0]))
+    }
+
     fn type_of(&self, node: NodeId) -> TypeSlot {
         self.formula.nodes[node].element
     }
@@ -196,6 +229,7 @@ impl Resolver<'_> {
         self.formula.indices.push(Index {
             name: name.to_owned(),
             extent,
+            is_dependent: false,
         });
         self.formula.indices.len() - 1
     }
@@ -278,14 +312,14 @@ impl Resolver<'_> {
         }
     }
 
-    /// A size or a range's end: an integer that holds no index and no tensor's element.
+    /// A size: an integer that holds no index and no tensor's element.
     fn size(&mut self, expression: &Expression) -> Result<Quantity> {
         let node = self.subscript(expression)?;
         match &self.formula.nodes[node].kind {
             NodeKind::Quantity(quantity) if quantity.indices().is_empty() => Ok(quantity.clone()),
             _ => fail!(
                 expression.origin,
-                "a size or range can use only sizes, integer attributes and literals; to leave out elements, use `if`"
+                "a size can use only sizes, integer attributes and literals"
             ),
         }
     }
@@ -301,6 +335,7 @@ impl Formula {
         quantity.to_rust(|variable| match variable {
             Variable::Index(index) => self.indices[index].name.clone(),
             Variable::Size(size) => self.sizes[size].name.clone(),
+            Variable::Scalar(_) => unreachable!("only a plan has run-time integers"),
             Variable::Attribute {
                 attribute, item, ..
             } => match &declaration.attributes[attribute] {

@@ -25,6 +25,7 @@ impl<'f> Emitter<'_, 'f> {
                     Some(self.constant(value, instruction.element)?)
                 }
                 InstructionKind::Extent(extent) => Some(self.extent(plan, extent)?),
+                InstructionKind::Scalar(scalar) => self.scalars[scalar],
                 _ => None,
             };
         }
@@ -44,7 +45,7 @@ impl<'f> Emitter<'_, 'f> {
         Ok(())
     }
 
-    fn emit_block(
+    pub(super) fn emit_block(
         &self,
         builder: &Builder<'f>,
         generic: &Generic,
@@ -65,7 +66,9 @@ impl<'f> Emitter<'_, 'f> {
             values[slot] = match &instruction.kind {
                 InstructionKind::Input(input) => Some(arguments[*input]),
                 InstructionKind::Output(output) => Some(arguments[generic.inputs.len() + output]),
-                InstructionKind::Constant(_) | InstructionKind::Extent(_) => values[slot],
+                InstructionKind::Constant(_)
+                | InstructionKind::Extent(_)
+                | InstructionKind::Scalar(_) => values[slot],
                 InstructionKind::Loop(position) => {
                     Some(builder.loop_index(Variable::Index(*position))?)
                 }

@@ -4,7 +4,7 @@ use super::{Emitter, mistake};
 use crate::ir::Value;
 use crate::{Result, Size};
 use opsmith_model::ScalarOp;
-use opsmith_model::plan::{Extent, IntegerPredicate, Plan, Relation, Requirement};
+use opsmith_model::plan::{Check, Extent, IntegerPredicate, Plan, Relation, Requirement};
 use opsmith_model::quantity::{Operator, Quantity, Step, Variable};
 
 impl<'f> Emitter<'_, 'f> {
@@ -102,16 +102,59 @@ impl<'f> Emitter<'_, 'f> {
             self.compute(plan, &with_positive_divisors(side))
         };
         let (left, right) = (compute(&requirement.left)?, compute(&requirement.right)?);
-        let mut holds = self.builder.compare_integers(predicate, left, right)?;
-        let extents = requirement.unless_empty.iter();
-        for extent in extents.filter(|extent| extent.as_constant().is_none()) {
+        let holds = self.builder.compare_integers(predicate, left, right)?;
+        self.assert_unless_empty(
+            plan,
+            holds,
+            &requirement.unless_empty,
+            &requirement.explain(),
+        )
+    }
+
+    pub(super) fn check_position(&mut self, plan: &Plan, check: &Check) -> Result<()> {
+        let extents = Vec::from_iter(
+            check
+                .unless_empty
+                .iter()
+                .map(|extent| self.with_static_extents(extent)),
+        );
+        let known = self
+            .evaluate(&check.position)
+            .zip(self.evaluate(&check.size));
+        if known.is_some_and(|(position, size)| (0..size).contains(&position))
+            || extents.contains(&0.into())
+        {
+            return Ok(());
+        }
+        let (position, size) = (
+            self.compute(plan, &check.position)?,
+            self.compute(plan, &check.size)?,
+        );
+        // Unsigned, a negative position is too large.
+        let holds = self
+            .builder
+            .compare_integers(IntegerPredicate::Ult, position, size)?;
+        self.assert_unless_empty(plan, holds, &extents, &check.message)
+    }
+
+    fn assert_unless_empty(
+        &mut self,
+        plan: &Plan,
+        mut holds: Value<'f>,
+        extents: &[Quantity],
+        message: &str,
+    ) -> Result<()> {
+        for extent in extents
+            .iter()
+            .filter(|extent| extent.as_constant().is_none())
+        {
             let (extent, zero) = (self.compute(plan, extent)?, self.index(0)?);
             let is_empty = self
                 .builder
                 .compare_integers(IntegerPredicate::Eq, extent, zero)?;
             holds = self.builder.apply(ScalarOp::OrI, &[holds, is_empty])?;
         }
-        self.assert(holds, &requirement.explain())
+        self.assert(holds, message)
     }
 
     fn assert(&self, condition: Value<'f>, message: &str) -> Result<()> {
@@ -145,12 +188,17 @@ impl<'f> Emitter<'_, 'f> {
         }
     }
 
-    fn compute(&mut self, plan: &Plan, quantity: &Quantity) -> Result<Value<'f>> {
+    pub(super) fn compute(&mut self, plan: &Plan, quantity: &Quantity) -> Result<Value<'f>> {
         let quantity = self.with_static_extents(quantity);
         quantity.fold(&mut |step: Step<Result<Value<'f>>>| match step {
             Step::Constant(value) => self.index(value),
             Step::Variable(Variable::Size(extent)) => self.extent(plan, extent),
-            Step::Variable(_) => unreachable!("the sizes of a plan hold only extents"),
+            Step::Variable(Variable::Scalar(scalar)) if let Some(value) = self.scalars[scalar] => {
+                Ok(value)
+            }
+            Step::Variable(_) => {
+                unreachable!("the sizes of a plan hold only extents and earlier scalars")
+            }
             Step::Apply(operator, left, right) => self.operate(operator, left?, right?),
         })
     }

@@ -1,27 +1,47 @@
-//! Emits the fills and generics of a plan.
+//! Emits the steps of a plan, of which most are fills and generics.
 
 use super::Emitter;
+use super::parts::is_point;
 use crate::generic::STRUCTURE;
 use crate::ir::{Attribute, Op, Value};
 use crate::{Result, Size};
-use opsmith_model::plan::{Access, Generic, Plan, PlannedOp};
+use opsmith_model::plan::{Generic, Plan, PlannedOp};
 use opsmith_model::{Constant, Container};
 use smallvec::SmallVec;
 
 impl<'f> Emitter<'_, 'f> {
-    pub(super) fn emit_steps(&mut self, plan: &Plan, named: bool) -> Result<()> {
+    pub(super) fn emit_plan(&mut self, plan: &Plan, named: bool) -> Result<()> {
         let stock = named.then(|| self.stock_op(plan)).transpose()?;
-        for step in &plan.steps {
+        self.emit_steps(plan, &plan.steps, stock)
+    }
+
+    pub(super) fn emit_steps(
+        &mut self,
+        plan: &Plan,
+        steps: &[PlannedOp],
+        stock: Option<&str>,
+    ) -> Result<()> {
+        for step in steps {
             match step {
                 PlannedOp::Fill(array, value) => self.fill(plan, *array, *value)?,
                 // MLIR's verifier refuses some maps over a loop that is statically empty.
                 PlannedOp::Generic(generic) if self.has_empty_loop(generic) => {}
+                PlannedOp::Generic(generic) if is_point(generic) => {
+                    self.emit_point(plan, generic)?
+                }
                 PlannedOp::Generic(generic) => {
                     let op = self.emit_generic(plan, generic, stock)?;
                     if stock.is_some() {
                         self.compare_with_stock(plan, generic, op)?;
                     }
                 }
+                PlannedOp::Let(scalar, code) => {
+                    self.scalars[*scalar] = self.emit_scalars(plan, code)?.pop()
+                }
+                PlannedOp::Table(array, code) => self.emit_table(plan, *array, code)?,
+                PlannedOp::Check(check) => self.check_position(plan, check)?,
+                PlannedOp::Repeat(repeat) => self.emit_repeat(plan, repeat)?,
+                PlannedOp::Sort(sort) => self.emit_sort(plan, sort)?,
             }
         }
         Ok(())
@@ -61,24 +81,6 @@ impl<'f> Emitter<'_, 'f> {
             .allocate(self.container, plan.arrays[array].element, &sizes)?;
         self.arrays[array] = Some(value);
         Ok(value)
-    }
-
-    fn operand(&mut self, plan: &Plan, access: &Access) -> Result<Value<'f>> {
-        let whole = self.array(plan, access.array)?;
-        let Some(window) = &access.window else {
-            return Ok(whole);
-        };
-        let is_whole = |(part, size)| {
-            let known = self.evaluate(part);
-            part == size || known.is_some() && known == self.evaluate(size)
-        };
-        let shape = &plan.arrays[access.array].shape;
-        if window.iter().zip(shape).all(is_whole) {
-            return Ok(whole);
-        }
-        let sizes = window.iter().map(|size| self.size(plan, size));
-        let sizes = sizes.collect::<Result<Vec<_>>>()?;
-        self.builder.corner(whole, &sizes)
     }
 
     /// The value of each of [`STRUCTURE`].
@@ -128,7 +130,7 @@ impl<'f> Emitter<'_, 'f> {
             .collect();
         self.emit_region(generic, builder.add_block(op, 0, &elements)?, &mut values)?;
         for (access, result) in generic.outputs.iter().zip(op.results()) {
-            self.arrays[access.array] = Some(result);
+            self.put_back(plan, access, result)?;
         }
         Ok(op)
     }

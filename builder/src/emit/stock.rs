@@ -22,7 +22,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
             );
         };
         let is_generic = |step: &&PlannedOp| matches!(step, PlannedOp::Generic(_));
-        if plan.steps.iter().filter(is_generic).count() > 1 {
+        if plan.steps.iter().filter(is_generic).count() > 1 || !plan.is_structured() {
             return mistake(format!(
                 "its formula is more than one generic, so it cannot be `{name}`"
             ));

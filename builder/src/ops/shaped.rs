@@ -13,6 +13,14 @@ pub enum Size<'f> {
     Dynamic(Value<'f>),
 }
 
+/// What a slice takes of one dimension.
+#[derive(Clone, Copy)]
+pub(crate) struct Section<'f> {
+    pub offset: Size<'f>,
+    pub size: Size<'f>,
+    pub step: i64,
+}
+
 impl<'f> Size<'f> {
     /// The size, if it is known now.
     pub fn known(self) -> Option<usize> {
@@ -153,34 +161,76 @@ impl<'f> Builder<'f> {
         Ok(shaped)
     }
 
-    /// The first `sizes` elements along each dimension of a tensor or a memref.
-    pub(crate) fn corner(&self, shaped: Value<'f>, sizes: &[Size<'f>]) -> Result<Value<'f>> {
-        let (whole, shape) = (shaped.type_ref(), sizes.iter().map(|size| size.known()));
-        let element = whole.element_type();
-        let (name, result) = if let Some(strides) = whole.strides() {
-            (
-                "memref.subview",
-                self.memref_type(shape, element, Some(&strides))?,
-            )
-        } else if whole.is_tensor() {
-            (
-                "tensor.extract_slice",
-                self.tensor_type(shape, element, None)?,
-            )
-        } else {
+    /// A part of a tensor or a memref, with the same rank.
+    pub(crate) fn slice(&self, shaped: Value<'f>, sections: &[Section<'f>]) -> Result<Value<'f>> {
+        let (whole, shape) = (
+            shaped.type_ref(),
+            sections.iter().map(|each| each.size.known()),
+        );
+        if whole.is_tensor() {
+            let of = self.tensor_type(shape, whole.element_type(), None)?;
+            return self.with_sections("tensor.extract_slice", &[shaped], sections, of);
+        }
+        let Some(mut layout) = whole.strides() else {
             return Err(Error::ir(format!("`{whole}` cannot be sliced")));
         };
-        let fixed = |size: &Size| size.known().map_or(i64::MIN, |size| size as i64);
-        let fixed: Vec<_> = sizes.iter().map(fixed).collect();
-        let dynamic = Size::dynamic(sizes);
-        let all = |number| self.i64_array_attribute(&vec![number; sizes.len()]);
-        self.op(name)
-            .operands(&[shaped])
-            .operands(&dynamic)
-            .segments(&[1, 0, dynamic.len(), 0])
-            .attribute("static_offsets", all(0))
-            .attribute("static_sizes", self.i64_array_attribute(&fixed))
-            .attribute("static_strides", all(1))
-            .value(result)
+        // As in MLIR, zero times anything is static.
+        let times = |left: Option<i64>, right: Option<i64>| match (left, right) {
+            (Some(0), _) | (_, Some(0)) => Some(0),
+            _ => left?.checked_mul(right?),
+        };
+        for (stride, section) in layout.steps.iter_mut().zip(sections) {
+            let skipped = times(section.offset.known().map(|offset| offset as i64), *stride);
+            layout.offset = layout
+                .offset
+                .zip(skipped)
+                .and_then(|(offset, skipped)| offset.checked_add(skipped));
+            *stride = times(*stride, Some(section.step));
+        }
+        let of = self.memref_type(shape, whole.element_type(), Some(&layout))?;
+        self.with_sections("memref.subview", &[shaped], sections, of)
+    }
+
+    /// The tensor `whole`, with `part` in place of a [`slice`](Self::slice).
+    pub(crate) fn insert_slice(
+        &self,
+        part: Value<'f>,
+        whole: Value<'f>,
+        sections: &[Section<'f>],
+    ) -> Result<Value<'f>> {
+        self.with_sections(
+            "tensor.insert_slice",
+            &[part, whole],
+            sections,
+            whole.type_ref(),
+        )
+    }
+
+    fn with_sections(
+        &self,
+        name: &str,
+        leading: &[Value<'f>],
+        sections: &[Section<'f>],
+        of: TypeRef<'f>,
+    ) -> Result<Value<'f>> {
+        let (mut op, mut segments) = (self.op(name).operands(leading), vec![1; leading.len()]);
+        let (offsets, sizes): (Vec<_>, Vec<_>) =
+            sections.iter().map(|each| (each.offset, each.size)).unzip();
+        for (name, amounts) in [("static_offsets", offsets), ("static_sizes", sizes)] {
+            let listed = amounts
+                .iter()
+                .map(|each| each.known().map_or(i64::MIN, |each| each as i64));
+            let dynamic = Size::dynamic(&amounts);
+            segments.push(dynamic.len());
+            op = op
+                .operands(&dynamic)
+                .attribute(name, self.i64_array_attribute(&Vec::from_iter(listed)));
+        }
+        segments.push(0);
+        let steps =
+            self.i64_array_attribute(&Vec::from_iter(sections.iter().map(|each| each.step)));
+        op.attribute("static_strides", steps)
+            .segments(&segments)
+            .value(of)
     }
 }

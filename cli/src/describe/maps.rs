@@ -62,7 +62,10 @@ pub fn maps(definition: &Definition) -> Result<String> {
     }
     let context = Context::new();
     let (mut scratch, mut lines) = (Module::new(&context), Vec::new());
-    for step in &plan.steps {
+    for step in plan.all_steps() {
+        if let PlannedOp::Repeat(_) | PlannedOp::Sort(_) = step {
+            lines.push("scf.for".to_owned());
+        }
         let PlannedOp::Generic(generic) = step else {
             continue;
         };

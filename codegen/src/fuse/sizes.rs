@@ -1,7 +1,7 @@
 //! To tell when two sizes are equal, this works them out as polynomials in the sizes of the arguments.
 
 use opsmith_builder::model::plan::IntegerPredicate;
-use opsmith_builder::model::quantity::{Quantity, Variable};
+use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Op, Size, Value};
 use opsmith_transforms::stock::shapes::{expanded_sizes, reassociation, result_sizes};
@@ -49,12 +49,7 @@ impl<'f> Sizes<'f> {
         }
         match axis {
             Some(_) => Quantity::size(position),
-            None => Variable::Attribute {
-                attribute: position,
-                item: 0,
-                signed: true,
-            }
-            .into(),
+            None => Quantity::scalar(position),
         }
     }
 

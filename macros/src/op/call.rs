@@ -1,9 +1,13 @@
 //! Parses what looks like a call: reductions, methods, padded reads, casts and other ops.
 
+use super::expression::typed;
 use super::source::Source;
+use super::statement::bound_in;
 use crate::syntax::{arguments, bare, identifier, refuse};
-use opsmith_model::Function;
-use opsmith_model::declaration::{CallSyntax, Expression, Name, Reducer, Reduction, Syntax};
+use opsmith_model::declaration::{
+    Border, CallSyntax, Expression, Name, Reducer, Reduction, Sorting, Syntax,
+};
+use opsmith_model::{Element, Function};
 use syn::{Expr, Pat};
 
 impl Source {
@@ -26,8 +30,21 @@ impl Source {
             [syn::GenericArgument::Type(of)] => Some(self.element(of)?),
             _ => return refuse(&last.arguments, "a cast takes one type"),
         };
-        let values = self.expressions(&call.args)?;
+        let mut values = self.expressions(&call.args)?;
         let is_local = path.segments.len() == 1;
+        // `f32::exp(x)` is `x.exp()`, where `x` must be an `f32`.
+        if let [owner, _] = Vec::from_iter(&path.segments)[..]
+            && (Element::from_name(&owner.ident.to_string()).is_some()
+                || self.generics.contains(&owner.ident))
+            && let Some(function) = Function::from_name(&name.to_string())
+            && let Some(first) = values.first_mut()
+        {
+            *first = Expression {
+                origin: first.origin,
+                ..typed(self.name(&owner.ident), first.clone()).into()
+            };
+            return Ok(self.node(Syntax::Apply(function, element, values), call));
+        }
         let syntax = match Function::from_name(&name.to_string()).filter(|_| is_local) {
             _ if is_local && (self.attribute(name).is_some() || self.operands.contains(name)) => {
                 Syntax::Invoke(self.name(name), element, values)
@@ -106,11 +123,13 @@ impl Source {
                 other => others.push(other),
             }
         }
-        let mut indices = closure
-            .inputs
-            .iter()
-            .map(|pattern| self.index(pattern))
-            .collect::<syn::Result<Vec<_>>>()?;
+        let (mut patterns, mut fields) = (Vec::from_iter(&closure.inputs), Vec::new());
+        let mut accumulator = None;
+        if name == "fold" && patterns.len() > 1 {
+            accumulator = Some(self.pattern(patterns.remove(0), &mut fields)?);
+        }
+        let indices = patterns.into_iter().map(|pattern| self.index(pattern));
+        let indices = indices.collect::<syn::Result<Vec<_>>>()?;
         let reducer = match (name.to_string().as_str(), &others[..]) {
             ("sum", []) => Reducer::With(Function::Add),
             ("product", []) => Reducer::With(Function::Mul),
@@ -131,8 +150,8 @@ impl Source {
                     "write `reduce(f, |k| ..)`, where `f` is a `BinaryFn` attribute",
                 );
             }
-            ("fold", [start]) if indices.len() > 1 => {
-                Reducer::Fold(self.expression(start)?, indices.remove(0))
+            ("fold", [start]) if let Some(accumulator) = accumulator => {
+                Reducer::Fold(self.expression(start)?, accumulator)
             }
             ("fold", _) => return refuse(name, "write `fold(start, |accumulator, k| ..)`"),
             (
@@ -150,7 +169,7 @@ impl Source {
             reducer,
             ranges,
             indices,
-            body: self.expression(&closure.body)?,
+            body: bound_in(fields, self.expression(&closure.body)?),
         })
     }
 
@@ -210,6 +229,13 @@ impl Source {
             return Ok(self.node(read, call));
         }
         let mut receiver = self.expression(&call.receiver)?;
+        // A Rust constant has only a stand-in here, so it cannot be a dimension.
+        let is_constant = values
+            .last()
+            .is_some_and(|last| self.constants.contains_key(&last.origin.0));
+        if !is_constant && let Some(syntax) = on_tensor(&name, &receiver, &values) {
+            return Ok(self.node(syntax, call));
+        }
         match (Function::from_name(&name), &mut *receiver.syntax) {
             (Some(function), _) => {
                 values.insert(0, receiver);
@@ -225,6 +251,17 @@ impl Source {
                     .push((self.name(&call.method), values.remove(0)));
                 Ok(receiver)
             }
+            _ if let "clamped" | "mirrored" | "wrapped" = &*name => refuse(
+                &call.method,
+                format!("subscripts go in a list; write `.{name}([i, j])`"),
+            ),
+            _ if let "sort" | "sort_descending" | "topk" = &*name => {
+                let count = if name == "topk" { "count, " } else { "" };
+                refuse(
+                    &call.method,
+                    format!("write `.{name}({count}dimension)`, where the dimension is a literal"),
+                )
+            }
             _ => refuse(
                 &call.method,
                 format!(
@@ -234,13 +271,16 @@ impl Source {
         }
     }
 
-    /// A part of a complex number, or one output of an op.
+    /// A part of a complex number or of a tuple, or one output of an op.
     pub fn field(&mut self, field: &syn::ExprField) -> syn::Result<Expression> {
         let mut base = self.expression(&field.base)?;
         match (&field.member, &mut *base.syntax) {
             (syn::Member::Unnamed(output), Syntax::Call(call)) => {
                 call.output = Some(output.index as usize);
                 Ok(base)
+            }
+            (syn::Member::Unnamed(position), _) => {
+                Ok(self.node(Syntax::Field(base, position.index as usize), position))
             }
             (syn::Member::Named(part), _) if part == "re" || part == "im" => {
                 let function = if part == "re" {
@@ -252,8 +292,29 @@ impl Source {
             }
             (member, _) => refuse(
                 member,
-                "unknown field; a complex number has `re` and `im`, and a call of an op has `0`, `1`, ..",
+                "unknown field; a complex number has `re` and `im`, and a tuple or a call of an op has `0`, `1`, ..",
             ),
         }
     }
+}
+
+/// A method of a whole tensor.
+fn on_tensor(name: &str, tensor: &Expression, arguments: &[Expression]) -> Option<Syntax> {
+    let (last, others) = arguments.split_last()?;
+    let beyond = |border, subscripts: &[Expression]| {
+        Syntax::Beyond(border, tensor.clone(), subscripts.to_vec())
+    };
+    Some(match (name, others, &*last.syntax) {
+        ("clamped", [], Syntax::List(subscripts)) => beyond(Border::Clamped, subscripts),
+        ("mirrored", [], Syntax::List(subscripts)) => beyond(Border::Mirrored, subscripts),
+        ("wrapped", [], Syntax::List(subscripts)) => beyond(Border::Wrapped, subscripts),
+        ("sort" | "sort_descending", [], &Syntax::Integer(dimension))
+        | ("topk", [_], &Syntax::Integer(dimension)) => Syntax::Sort(Sorting {
+            tensor: tensor.clone(),
+            dimension,
+            descending: name != "sort",
+            count: others.first().cloned(),
+        }),
+        _ => return None,
+    })
 }

@@ -32,6 +32,7 @@ plain_enums! {
     Function in __model;
     Limit in __model;
     Role in __model::declaration;
+    Border in __model::declaration;
 }
 
 /// Implements [`Data`] field by field. The patterns are exhaustive, so a new field cannot be missed.
@@ -50,6 +51,7 @@ macro_rules! structs {
 structs! {
     DeclaredOperand in __model::declaration { name, role, element, shape }
     Reduction in __model::declaration { reducer, ranges, indices, body }
+    Sorting in __model::declaration { tensor, dimension, descending, count }
     OperandType in __model::interface { elements, rank, batched }
 }
 
@@ -159,7 +161,8 @@ impl Data for Expression {
             None => variants!(&*self.syntax, source, Syntax in __model::declaration;
                 Integer(value), Float(value), Bool(value), Name(name), Rest, Batch(name), Limit(element, limit), Item(name, item),
                 List(items), Read(tensor, subscripts), Get(tensor, subscripts, padding), Apply(function, element, arguments),
-                Invoke(name, element, arguments), If(test, then, otherwise), Let(name, value, body), Reduce(reduction), Call(call);
+                Invoke(name, element, arguments), If(test, then, otherwise), Let(name, value, body), Reduce(reduction), Call(call),
+                Beyond(border, tensor, subscripts), Lookup(table, subscripts), Tuple(parts), Field(tuple, position), Sort(sorting);
                 Syntax::Attribute(_) => unreachable!("the parser makes these only as stand-ins for constants"),
             ),
         };
@@ -197,7 +200,7 @@ pub fn declared(path: &syn::Path) -> TokenStream {
 
 impl Data for Statement {
     fn code(&self, source: &Source) -> TokenStream {
-        variants!(self, source, Statement in __model::declaration; Let(name, value);
+        variants!(self, source, Statement in __model::declaration; Let(name, value), Temporary(declared);
             Statement::Assign { target, indices, operator, value } => {
                 let [target, indices, operator, value] = [target.code(source), indices.code(source), operator.code(source), value.code(source)];
                 quote!(__model::declaration::Statement::Assign { target: #target, indices: #indices, operator: #operator, value: #value })

@@ -18,6 +18,16 @@ pub fn operator(token: &BinOp) -> Option<(Function, bool)> {
         .or_else(assigning)
 }
 
+/// `value`, which must have the type `element`. Choosing it over a value of that type says so.
+pub fn typed(element: Name, value: Expression) -> Syntax {
+    let other = Syntax::Apply(
+        Function::Cast,
+        Some(element),
+        vec![Syntax::Integer(0).into()],
+    );
+    Syntax::If(Syntax::Bool(false).into(), other.into(), value)
+}
+
 impl Source {
     pub fn expression(&mut self, expression: &Expr) -> syn::Result<Expression> {
         let expression = bare(expression);
@@ -30,6 +40,7 @@ impl Source {
             Expr::Field(field) => return self.field(field),
             Expr::Match(choice) => return self.choice(choice),
             Expr::Array(items) => Syntax::List(self.expressions(&items.elems)?),
+            Expr::Tuple(parts) => Syntax::Tuple(self.expressions(&parts.elems)?),
             Expr::Range(syn::ExprRange {
                 start: None,
                 end: None,
@@ -51,19 +62,7 @@ impl Source {
                 Some(self.cast_target(&cast.ty)?),
                 vec![self.expression(&cast.expr)?],
             ),
-            Expr::Index(index) => match (identifier(&index.expr), bare(&index.index)) {
-                (
-                    Some(name),
-                    Expr::Lit(syn::ExprLit {
-                        lit: Lit::Int(item),
-                        ..
-                    }),
-                ) => Syntax::Item(self.name(name), item.base10_parse()?),
-                _ => Syntax::Read(
-                    self.expression(&index.expr)?,
-                    self.subscripts(&index.index)?,
-                ),
-            },
+            Expr::Index(index) => self.indexed(index)?,
             Expr::If(branch) => {
                 let Some((_, otherwise)) = &branch.else_branch else {
                     return refuse(
@@ -96,6 +95,42 @@ impl Source {
             .into_iter()
             .map(|expression| self.expression(expression))
             .collect()
+    }
+
+    /// `x[[i, j]]`, `strides[0]` or `table[i][j]`.
+    fn indexed(&mut self, index: &syn::ExprIndex) -> syn::Result<Syntax> {
+        match (identifier(&index.expr), bare(&index.index)) {
+            (
+                Some(name),
+                Expr::Lit(syn::ExprLit {
+                    lit: Lit::Int(item),
+                    ..
+                }),
+            ) => {
+                return Ok(Syntax::Item(self.name(name), item.base10_parse()?));
+            }
+            (name, list)
+                if matches!(list, Expr::Array(_))
+                    || name.is_some_and(|name| self.operands.contains(name)) =>
+            {
+                return Ok(Syntax::Read(
+                    self.expression(&index.expr)?,
+                    self.subscripts(&index.index)?,
+                ));
+            }
+            _ => {}
+        }
+        let (mut table, mut subscripts) = (bare(&index.expr), vec![&*index.index]);
+        while let Expr::Index(outer) = table
+            && !matches!(bare(&outer.index), Expr::Array(_))
+        {
+            subscripts.insert(0, &outer.index);
+            table = bare(&outer.expr);
+        }
+        Ok(Syntax::Lookup(
+            self.expression(table)?,
+            self.expressions(subscripts)?,
+        ))
     }
 
     /// The inner brackets of `x[[i, j]]`.
@@ -139,21 +174,11 @@ impl Source {
         if literal.suffix().is_empty() {
             return Ok(value);
         }
-        // A suffix types the literal. Choosing it over a value of that type does the same.
         let element = Name {
             text: literal.suffix().into(),
             origin: self.origin(literal),
         };
-        let typed = Syntax::Apply(
-            Function::Cast,
-            Some(element),
-            vec![Syntax::Integer(0).into()],
-        );
-        Ok(Syntax::If(
-            Syntax::Bool(false).into(),
-            typed.into(),
-            self.node(value, literal),
-        ))
+        Ok(typed(element, self.node(value, literal)))
     }
 
     fn binary(&mut self, binary: &syn::ExprBinary) -> syn::Result<Syntax> {

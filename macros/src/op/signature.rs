@@ -97,6 +97,7 @@ impl Source {
             );
         };
         let position = declaration.generics.len();
+        self.generics.push(generic.ident.clone());
         declaration
             .generics
             .push((self.name(&generic.ident), Elements::ANY));
@@ -239,7 +240,7 @@ impl Source {
         }
     }
 
-    fn size(&mut self, size: &GenericArgument) -> syn::Result<Expression> {
+    pub fn size(&mut self, size: &GenericArgument) -> syn::Result<Expression> {
         let plain = |of: &Type| {
             type_parts(of)
                 .filter(|(_, arguments)| arguments.is_empty())

@@ -13,6 +13,8 @@ pub struct Source {
     origins: Vec<TokenStream>,
     /// The name of the op itself.
     pub op: Option<syn::Ident>,
+    /// Its type variables.
+    pub generics: Vec<syn::Ident>,
     /// Each operand, in declared order.
     pub operands: Vec<syn::Ident>,
     /// Each attribute, in declared order.

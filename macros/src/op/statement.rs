@@ -2,10 +2,14 @@
 
 use super::expression::operator;
 use super::source::Source;
-use crate::syntax::{bare, identifier, refuse};
-use opsmith_model::declaration::{Expression, Name, Statement, Syntax};
+use crate::syntax::{bare, identifier, refuse, type_parts};
+use opsmith_model::declaration::{DeclaredOperand, Expression, Name, Role, Statement, Syntax};
 use opsmith_model::{Declaration, Function};
-use syn::{Expr, Stmt};
+use quote::ToTokens;
+use syn::{Expr, GenericArgument, Pat, Stmt};
+
+/// What some `let`s bind, in order.
+type Bindings = Vec<(Name, Expression)>;
 
 /// The compound assignments that Rust has no operator for.
 fn accumulation(method: &syn::Ident) -> Option<Function> {
@@ -20,22 +24,47 @@ impl Source {
             declaration.returns = Some((self.element(of)?, self.block(&item.block)?));
             return Ok(());
         }
-        declaration.statements = item
-            .block
-            .stmts
-            .iter()
-            .map(|statement| self.statement(statement))
-            .collect::<syn::Result<_>>()?;
+        for statement in &item.block.stmts {
+            let Stmt::Local(local) = statement else {
+                declaration.statements.push(self.assignment(statement)?);
+                continue;
+            };
+            if let (Pat::Type(typed), None) = (&local.pat, &local.init) {
+                declaration.statements.push(self.temporary(typed)?);
+                continue;
+            }
+            for (name, value) in self.local(local)? {
+                declaration.statements.push(Statement::Let(name, value));
+            }
+        }
         Ok(())
     }
 
-    fn statement(&mut self, statement: &Stmt) -> syn::Result<Statement> {
+    /// `let name: Tensor<T, M, N>;`
+    fn temporary(&mut self, typed: &syn::PatType) -> syn::Result<Statement> {
+        let (Pat::Ident(name), Some((head, arguments))) = (&*typed.pat, type_parts(&typed.ty))
+        else {
+            return refuse(typed, "declare a temporary as `let name: Tensor<T, M, N>;`");
+        };
+        let (true, [GenericArgument::Type(element), sizes @ ..]) =
+            (head == "Tensor", &arguments[..])
+        else {
+            return refuse(
+                &typed.ty,
+                "a temporary has a type such as `Tensor<T, M, N>`",
+            );
+        };
+        let shape = sizes.iter().map(|size| self.size(size));
+        Ok(Statement::Temporary(DeclaredOperand {
+            shape: shape.collect::<syn::Result<_>>()?,
+            name: self.name(&name.ident),
+            role: Role::Output,
+            element: Some(self.cast_target(element)?),
+        }))
+    }
+
+    fn assignment(&mut self, statement: &Stmt) -> syn::Result<Statement> {
         let (left, operator, right) = match statement {
-            Stmt::Local(local) => {
-                return self
-                    .local(local)
-                    .map(|(name, value)| Statement::Let(name, value));
-            }
             Stmt::Expr(Expr::Assign(assign), _) => (&*assign.left, None, &*assign.right),
             Stmt::Expr(Expr::Binary(binary), _)
                 if let Some((function, true)) = operator(&binary.op) =>
@@ -83,28 +112,64 @@ impl Source {
         }
     }
 
-    fn local(&mut self, local: &syn::Local) -> syn::Result<(Name, Expression)> {
-        match (&local.pat, &local.init) {
-            (
-                syn::Pat::Ident(syn::PatIdent {
-                    mutability: Some(token),
-                    ..
-                }),
-                _,
-            ) => refuse(token, "a `let` cannot change; to accumulate, use `fold`"),
-            (
-                syn::Pat::Ident(name),
-                Some(syn::LocalInit {
-                    expr,
-                    diverge: None,
-                    ..
-                }),
-            ) => Ok((self.name(&name.ident), self.expression(expr)?)),
-            (syn::Pat::Type(typed), _) => refuse(
+    fn local(&mut self, local: &syn::Local) -> syn::Result<Bindings> {
+        let Some(syn::LocalInit {
+            expr,
+            diverge: None,
+            ..
+        }) = &local.init
+        else {
+            return refuse(local, "expected `let name = value;`");
+        };
+        let (value, mut bindings) = (self.expression(expr)?, Vec::new());
+        // Each name takes one output of an op, as `pool(x, 2).1` does.
+        if let (Pat::Tuple(names), Syntax::Call(call)) = (&local.pat, &*value.syntax)
+            && call.output.is_none()
+        {
+            for (output, pattern) in names.elems.iter().enumerate() {
+                let (mut call, mut fields) = (call.clone(), Vec::new());
+                call.output = Some(output);
+                bindings.push((
+                    self.pattern(pattern, &mut fields)?,
+                    self.node(Syntax::Call(call), pattern),
+                ));
+                bindings.extend(fields);
+            }
+            return Ok(bindings);
+        }
+        let name = self.pattern(&local.pat, &mut bindings)?;
+        bindings.insert(0, (name, value));
+        Ok(bindings)
+    }
+
+    /// The name of all that `pattern` matches. Those of the fields of a tuple are added to `fields`.
+    pub fn pattern(&mut self, pattern: &Pat, fields: &mut Bindings) -> syn::Result<Name> {
+        // No name in Rust has this text, so it hides none.
+        let whole = Name {
+            text: pattern.to_token_stream().to_string(),
+            origin: self.origin(pattern),
+        };
+        match pattern {
+            Pat::Ident(syn::PatIdent {
+                mutability: Some(token),
+                ..
+            }) => refuse(token, "a `let` cannot change; to accumulate, use `fold`"),
+            Pat::Ident(name) => Ok(self.name(&name.ident)),
+            Pat::Wild(_) => Ok(whole),
+            Pat::Tuple(tuple) => {
+                for (position, part) in tuple.elems.iter().enumerate() {
+                    let mut inner = Vec::new();
+                    let field = Syntax::Field(whole.text.as_str().into(), position);
+                    fields.push((self.pattern(part, &mut inner)?, self.node(field, part)));
+                    fields.extend(inner);
+                }
+                Ok(whole)
+            }
+            Pat::Type(typed) => refuse(
                 &typed.ty,
                 "a `let` takes the type of its value; convert the value with `as`",
             ),
-            _ => refuse(local, "expected `let name = value;`"),
+            _ => refuse(pattern, "expected a name, or a tuple of names"),
         }
     }
 
@@ -121,13 +186,19 @@ impl Source {
             let Stmt::Local(local) = statement else {
                 return refuse(statement, "only `let` can come before the value of a block");
             };
-            bindings.push(self.local(local)?);
+            bindings.extend(self.local(local)?);
         }
-        let value = self.expression(value)?;
-        let bind = |body: Expression, (name, value)| Expression {
+        Ok(bound_in(bindings, self.expression(value)?))
+    }
+}
+
+/// `body`, with each of `bindings` as a `let` before it.
+pub fn bound_in(bindings: Bindings, mut body: Expression) -> Expression {
+    for (name, value) in bindings.into_iter().rev() {
+        body = Expression {
             origin: body.origin,
             syntax: Box::new(Syntax::Let(name, value, body)),
         };
-        Ok(bindings.into_iter().rev().fold(value, bind))
     }
+    body
 }

@@ -40,6 +40,16 @@ pub enum Syntax {
     Read(Expression, Vec<Expression>),
     /// `x.get([i, j]).unwrap_or(padding)`, or `.unwrap()` where there is no padding.
     Get(Expression, Vec<Expression>, Option<Expression>),
+    /// `x.clamped([i - 1])` and its kin.
+    Beyond(Border, Expression, Vec<Expression>),
+    /// `[1, 2, 1][j]` or `table[i][j]`
+    Lookup(Expression, Vec<Expression>),
+    /// `(a, b)`
+    Tuple(Vec<Expression>),
+    /// `pair.0`
+    Field(Expression, usize),
+    /// `x.sort(1)` and its kin.
+    Sort(Sorting),
     /// An operator or a method, with the type that it converts to if it is a cast.
     Apply(Function, Option<Name>, Vec<Expression>),
     /// `f(x)` or `cast::<T>(x)`, where an attribute picks the function.
@@ -52,6 +62,30 @@ pub enum Syntax {
     Reduce(Reduction),
     /// Another op, or a scalar helper.
     Call(CallSyntax),
+}
+
+/// What a read beyond the ends of a dimension gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Border {
+    /// The element at the nearer end.
+    Clamped,
+    /// The reflection about the end, which is not repeated.
+    Mirrored,
+    /// The element a whole number of lengths away.
+    Wrapped,
+}
+
+/// A tensor in order along one dimension. It gives a tuple of the values and their old positions.
+#[derive(Clone, Debug)]
+pub struct Sorting {
+    /// What is sorted.
+    pub tensor: Expression,
+    /// A negative one counts from the end.
+    pub dimension: i128,
+    /// Whether the greatest comes first.
+    pub descending: bool,
+    /// How many are kept, if not all.
+    pub count: Option<Expression>,
 }
 
 /// A reduction over new indices.
@@ -82,7 +116,7 @@ pub enum Reducer {
     ArgMax,
     /// `argmin`
     ArgMin,
-    /// `fold(start, |accumulator, ..| ..)`
+    /// `fold(start, |accumulator, ..| ..)`. The accumulator may be a tuple.
     Fold(Expression, Name),
 }
 
@@ -135,6 +169,47 @@ impl Expression {
     /// `sum(|indices| body)`
     pub fn sum(indices: impl IntoIterator<Item: Into<Name>>, body: Self) -> Self {
         Self::reduce(Reducer::With(Function::Add), indices, body)
+    }
+}
+
+impl Syntax {
+    /// The expressions directly inside it.
+    pub(crate) fn parts(&self) -> Vec<&Expression> {
+        match self {
+            Self::List(parts) | Self::Tuple(parts) => parts.iter().collect(),
+            Self::Apply(.., parts) | Self::Invoke(.., parts) => parts.iter().collect(),
+            Self::Read(base, parts) | Self::Lookup(base, parts) | Self::Beyond(_, base, parts) => {
+                [base].into_iter().chain(parts).collect()
+            }
+            Self::Get(base, parts, padding) => {
+                [base].into_iter().chain(parts).chain(padding).collect()
+            }
+            Self::Field(tuple, _) => vec![tuple],
+            Self::Sort(sorting) => [&sorting.tensor]
+                .into_iter()
+                .chain(&sorting.count)
+                .collect(),
+            Self::If(condition, then, otherwise) => vec![condition, then, otherwise],
+            Self::Let(_, value, body) => vec![value, body],
+            Self::Reduce(reduction) => {
+                let mut parts = Vec::from_iter(
+                    reduction
+                        .ranges
+                        .iter()
+                        .flat_map(|(start, end)| [start, end]),
+                );
+                if let Reducer::Fold(start, _) = &reduction.reducer {
+                    parts.push(start);
+                }
+                parts.push(&reduction.body);
+                parts
+            }
+            Self::Call(call) => {
+                let options = call.options.iter().map(|(_, value)| value);
+                call.arguments.iter().chain(options).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Binds a formula's type variables, attributes, `[B]`s and sizes to what a call gives.
 
+use super::lockstep::Ring;
+use super::repeat::Scope;
 use super::{Array, Axis, Extent, Given, Plan, Signature};
 use crate::declaration::{Attribute, Role};
 use crate::error::{Result, count, fail};
@@ -20,6 +22,10 @@ pub struct Planner<'a> {
     batches: BTreeMap<usize, Vec<Quantity>>,
     /// The inputs that give one value for the whole of their `[B]`.
     pub uniform: BTreeSet<TensorId>,
+    /// What holds inside the loops that are open.
+    pub scope: Scope,
+    /// The temporaries of which only the latest steps exist.
+    pub rings: BTreeMap<TensorId, Ring>,
 }
 
 pub fn bind<'a>(
@@ -47,6 +53,8 @@ pub fn bind<'a>(
         sizes: BTreeMap::new(),
         batches: BTreeMap::new(),
         uniform: BTreeSet::new(),
+        scope: Scope::default(),
+        rings: BTreeMap::new(),
     };
     let equations = planner.bind_extents(&signature.operands)?;
     let inferred = planner.solve_sizes(&equations)?;

@@ -62,6 +62,8 @@ pub enum InstructionKind {
     Constant(Constant),
     /// This extent of the plan.
     Extent(usize),
+    /// This scalar of the plan.
+    Scalar(usize),
     /// `linalg.index` of this loop.
     Loop(usize),
     /// An op that needs no attributes.

@@ -32,7 +32,7 @@ pub(super) struct BodyBuilder {
 
 impl InstructionKind {
     fn is_invariant(&self) -> bool {
-        matches!(self, Self::Constant(_) | Self::Extent(_))
+        matches!(self, Self::Constant(_) | Self::Extent(_) | Self::Scalar(_))
     }
 
     /// Whether it is defined outside the block's list of ops.
@@ -133,6 +133,10 @@ impl BodyBuilder {
                 Element::Bool,
             );
         }
+    }
+
+    pub fn can_fail(&self) -> bool {
+        self.current.can_fail
     }
 
     /// Keeps what follows inside its branch, even if nothing checks it.

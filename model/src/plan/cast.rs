@@ -10,6 +10,7 @@ impl BodyBuilder {
             Function::Bitcast if value.element.mlir_name() != to.mlir_name() => {
                 return self.operation(ScalarOp::Bitcast, &[value], to);
             }
+            Function::SaturatingCast => return self.saturating_cast(value, to),
             Function::RawCastSigned => true,
             Function::RawCastUnsigned => false,
             _ => return self.cast(value, to),

@@ -95,6 +95,12 @@ impl BodyBuilder {
                 self.check(allowed, "an integer is raised to a negative power");
                 self.direct(function, arguments, element)
             }
+            SaturatingAdd | SaturatingSub => self.saturating_sum(function == SaturatingSub, x, y),
+            SaturatingMul => self.saturating_product(x, y),
+            SaturatingNeg | SaturatingAbs => {
+                let raised = self.with_number(Max, -element.range().1, x);
+                self.apply(if function == SaturatingNeg { Neg } else { Abs }, &[raised])
+            }
             Neg if whole => self.with_number(Sub, 0, x),
             Not => self.with_number(Xor, -1, x),
             Recip => self.with_number(Div, 1, x),
@@ -129,7 +135,7 @@ impl BodyBuilder {
         }
     }
 
-    fn direct(&mut self, function: Function, arguments: &[Scalar], result: Element) -> Scalar {
+    pub fn direct(&mut self, function: Function, arguments: &[Scalar], result: Element) -> Scalar {
         let op = function
             .op(arguments[0].element)
             .expect("a function has an op or a composition for each type in its domain");
@@ -137,7 +143,7 @@ impl BodyBuilder {
     }
 
     /// `function(number, x)`
-    fn with_number(&mut self, function: Function, number: i128, x: Scalar) -> Scalar {
+    pub fn with_number(&mut self, function: Function, number: i128, x: Scalar) -> Scalar {
         let number = self.integer(number, x.element);
         self.apply(function, &[number, x])
     }

@@ -1,7 +1,8 @@
-//! Builds one `linalg.generic`: its loops, the maps of what it reads, and its body.
+//! Builds one `linalg.generic`: its loops, its operands and its body.
 
+use super::access::Place;
 use super::bind::Planner;
-use super::body::{InstructionKind, IntegerPredicate};
+use super::body::InstructionKind;
 use super::body_builder::{BodyBuilder, Scalar};
 use super::{Access, Array, Generic, GenericId, Loop, PlannedOp};
 use crate::declaration::Role;
@@ -18,27 +19,28 @@ pub type Condition = (NodeId, bool);
 pub struct Stage<'p, 'a> {
     pub planner: &'p mut Planner<'a>,
     pub body: BodyBuilder,
-    /// The indices in order of first use.
+    /// The indices that are not fixed, in order of first use.
     indices: Vec<IndexId>,
-    /// How many of them index the outputs.
-    parallel: usize,
     /// The loops of each index: one, or any number for `..`.
     positions: BTreeMap<IndexId, Range<usize>>,
-    loops: Vec<Loop>,
+    pub(super) loops: Vec<Loop>,
     inputs: Vec<Access>,
-    outputs: Vec<usize>,
-    conditions: Vec<Condition>,
+    pub(super) places: Vec<Place>,
+    pub(super) outputs: Vec<Access>,
+    pub(super) conditions: Vec<Condition>,
 }
 
 impl<'p, 'a> Stage<'p, 'a> {
+    /// A generic over the indices of the first of `places`, and over `reduced`.
     pub fn new(
         planner: &'p mut Planner<'a>,
-        parallel: &[IndexId],
+        places: &[Place],
         reduced: &[IndexId],
-        outputs: Vec<usize>,
-    ) -> Self {
+    ) -> Result<Self> {
         let (declaration, formula) = (planner.declaration, planner.formula);
-        let indices = [parallel, reduced].concat();
+        let parallel = places.first().map_or(&[][..], |place| &place.indices);
+        let mut indices = [parallel, reduced].concat();
+        indices.retain(|&index| !planner.is_fixed(index));
         // The indices that `loops(..)` lists trade places among themselves.
         let rank = |index: &IndexId| {
             declaration
@@ -58,7 +60,7 @@ impl<'p, 'a> Stage<'p, 'a> {
             let (first, reduces) = (loops.len(), reduced.contains(index));
             loops.extend(
                 planner
-                    .sizes_of(&formula.indices[*index].extent)
+                    .extents_of(*index)
                     .into_iter()
                     .map(|extent| Loop { extent, reduces }),
             );
@@ -70,22 +72,27 @@ impl<'p, 'a> Stage<'p, 'a> {
                 .is_none()
                 .then(|| declaration.name.text.clone()),
         );
-        Self {
+        let mut stage = Self {
             planner,
             body,
             indices,
-            parallel: parallel.len(),
             positions,
             loops,
             inputs: Vec::new(),
-            outputs,
+            places: places.to_vec(),
+            outputs: Vec::new(),
             conditions: Vec::new(),
+        };
+        for place in places {
+            let output = stage.written(place)?;
+            stage.outputs.push(output);
         }
+        Ok(stage)
     }
 
     /// What an output holds so far.
     pub fn output(&mut self, position: usize) -> Scalar {
-        let element = self.planner.plan.arrays[self.outputs[position]].element;
+        let element = self.planner.plan.arrays[self.outputs[position].array].element;
         self.body
             .push(InstructionKind::Output(position), &[], element)
     }
@@ -109,7 +116,7 @@ impl<'p, 'a> Stage<'p, 'a> {
         })
     }
 
-    fn branch(
+    pub fn branch(
         &mut self,
         condition: NodeId,
         mut arm: impl FnMut(&mut Self, bool) -> Result<Scalar>,
@@ -128,7 +135,7 @@ impl<'p, 'a> Stage<'p, 'a> {
         Ok(self.body.join(test, then?, otherwise?))
     }
 
-    fn value(&mut self, node: NodeId) -> Result<Scalar> {
+    pub fn value(&mut self, node: NodeId) -> Result<Scalar> {
         if let Some(scalar) = self.body.recall(node) {
             return Ok(scalar);
         }
@@ -159,7 +166,7 @@ impl<'p, 'a> Stage<'p, 'a> {
                     stage.value(if side { then } else { otherwise })
                 })?,
             NodeKind::Reduce(reduce) => self.hoist(node, reduce)?,
-            NodeKind::Accumulator(_) => self.output(0),
+            NodeKind::Accumulator(_, slot) => self.output(*slot),
         };
         self.body.remember(node, scalar);
         Ok(scalar)
@@ -176,12 +183,23 @@ impl<'p, 'a> Stage<'p, 'a> {
         Ok(self.body.constant(literal, element))
     }
 
-    /// `quantity` in terms of this stage's loops and the plan's extents.
-    fn localise(&self, quantity: &Quantity) -> Quantity {
+    /// The loops that `index` stands for, or its values if it is fixed.
+    pub fn values_of(&self, index: IndexId) -> Vec<Quantity> {
+        match self.planner.scope.fixed.get(&index) {
+            Some(values) => values.clone(),
+            None => self.positions[&index]
+                .clone()
+                .map(Quantity::index)
+                .collect(),
+        }
+    }
+
+    /// `quantity` in terms of this stage's loops and the plan's extents and scalars.
+    pub fn localise(&self, quantity: &Quantity) -> Quantity {
         self.planner
             .lower(quantity)
             .substitute(|variable| match variable {
-                Variable::Index(index) => Some(Quantity::index(self.positions[&index].start)),
+                Variable::Index(index) => self.values_of(index).pop(),
                 _ => None,
             })
     }
@@ -190,7 +208,7 @@ impl<'p, 'a> Stage<'p, 'a> {
         self.compute(&self.localise(quantity))
     }
 
-    fn compute(&mut self, local: &Quantity) -> Scalar {
+    pub fn compute(&mut self, local: &Quantity) -> Scalar {
         use quantity::{Operator, Step};
         local.fold(&mut |step| match step {
             Step::Constant(value) => self.body.integer(value, Element::Index),
@@ -201,6 +219,10 @@ impl<'p, 'a> Stage<'p, 'a> {
             Step::Variable(Variable::Size(extent)) => {
                 self.body
                     .push(InstructionKind::Extent(extent), &[], Element::Index)
+            }
+            Step::Variable(Variable::Scalar(scalar)) => {
+                self.body
+                    .push(InstructionKind::Scalar(scalar), &[], Element::Index)
             }
             Step::Variable(Variable::Attribute { .. }) => {
                 unreachable!("attributes are substituted")
@@ -219,157 +241,52 @@ impl<'p, 'a> Stage<'p, 'a> {
         })
     }
 
-    fn loops_of(&self, indices: &[IndexId]) -> Vec<Quantity> {
-        indices
-            .iter()
-            .flat_map(|index| self.positions[index].clone())
-            .map(Quantity::index)
-            .collect()
-    }
-
-    /// A read goes through an indexing map if it can, and is a load in the body if not.
-    fn read(&mut self, read: &Read) -> Result<Scalar> {
-        if self.outputs == [read.tensor] {
-            return Ok(self.output(0));
+    pub fn input(&mut self, access: Access) -> Scalar {
+        let element = self.planner.plan.arrays[access.array].element;
+        let known = self.inputs.iter().position(|input| *input == access);
+        let position = known.unwrap_or(self.inputs.len());
+        if known.is_none() {
+            self.inputs.push(access);
         }
-        if self.planner.uniform.contains(&read.tensor) {
-            return Ok(self.input(read.tensor, Vec::new()));
-        }
-        let mut parts = Vec::new();
-        for subscript in &read.subscripts {
-            match subscript {
-                Subscript::Affine(quantity) => parts.push(Ok(self.localise(quantity))),
-                Subscript::Batch(index) => {
-                    parts.extend(self.loops_of(&[*index]).into_iter().map(Ok))
-                }
-                Subscript::Computed(node) => parts.push(Err(*node)),
-            }
-        }
-        let is_static = |quantity: &Quantity| {
-            quantity
-                .variables()
-                .iter()
-                .all(|variable| matches!(variable, Variable::Index(_)))
-        };
-        if let Some(subscripts) = parts
-            .iter()
-            .map(|part| part.clone().ok().filter(is_static))
-            .collect()
-        {
-            return Ok(self.input(read.tensor, subscripts));
-        }
-        let mut position = Vec::new();
-        for (axis, part) in parts.into_iter().enumerate() {
-            position.push(match part {
-                Ok(quantity) => self.compute(&quantity),
-                Err(node) if read.guard == Guard::Branch => self.value(node)?,
-                Err(node) => {
-                    let size = self.planner.plan.arrays[read.tensor].shape[axis].clone();
-                    let (value, size) = (self.value(node)?, self.compute(&size));
-                    // Unsigned, a negative position is too large.
-                    let inside = self
-                        .body
-                        .compare_integers(IntegerPredicate::Ult, value, size);
-                    let (op, name) = (
-                        &self.planner.declaration.name,
-                        &self.planner.formula.tensors[read.tensor].name,
-                    );
-                    self.body.assert(
-                        inside,
-                        format!("`{op}`: `{name}` is read out of range in dimension {axis}"),
-                    );
-                    value
-                }
-            });
-        }
-        let element = self.planner.plan.arrays[read.tensor].element;
-        Ok(self
-            .body
-            .push(InstructionKind::Load(read.tensor), &position, element))
-    }
-
-    fn access(&self, array: usize, subscripts: Vec<Quantity>) -> Access {
-        let shape = &self.planner.plan.arrays[array].shape;
-        let extent = |(subscript, size): (&Quantity, &Quantity)| {
-            subscript
-                .as_index()
-                .map_or(size, |position| &self.loops[position].extent)
-                .clone()
-        };
-        let window: Vec<_> = subscripts.iter().zip(shape).map(extent).collect();
-        Access {
-            array,
-            window: (window != *shape).then_some(window),
-            subscripts,
-        }
-    }
-
-    fn input(&mut self, array: usize, subscripts: Vec<Quantity>) -> Scalar {
-        let access = self.access(array, subscripts);
-        let position = self
-            .inputs
-            .iter()
-            .position(|input| *input == access)
-            .unwrap_or_else(|| {
-                self.inputs.push(access);
-                self.inputs.len() - 1
-            });
-        self.body.push(
-            InstructionKind::Input(position),
-            &[],
-            self.planner.plan.arrays[array].element,
-        )
+        self.body
+            .push(InstructionKind::Input(position), &[], element)
     }
 
     /// Computes a reduction into a temporary, in an earlier stage, and reads that.
     fn hoist(&mut self, node: NodeId, reduce: &Reduce) -> Result<Scalar> {
-        let nodes = &self.planner.formula.nodes;
-        let mut conditions = self.conditions.clone();
-        conditions.retain(|&(condition, _)| {
-            self.can_fail(node) && nodes[condition].accumulators.is_empty()
-        });
-        let needs = |index: &&IndexId| {
-            conditions
-                .iter()
-                .map(|condition| &condition.0)
-                .chain([&node])
-                .any(|&node| nodes[node].indices.contains(index))
+        let (nodes, key) = (&self.planner.formula.nodes, reduce.first_node(node));
+        let places = match self.planner.scope.hoisted.get(&key) {
+            Some(places) => places.clone(),
+            None => {
+                let mut conditions = self.conditions.clone();
+                conditions.retain(|&(condition, _)| {
+                    self.planner.can_fail(node) && nodes[condition].accumulators.is_empty()
+                });
+                let users =
+                    Vec::from_iter(conditions.iter().map(|condition| condition.0).chain([node]));
+                let mut indices = self.indices.clone();
+                indices.retain(|index| {
+                    users
+                        .iter()
+                        .any(|&user| nodes[user].indices.contains(index))
+                });
+                let places = self
+                    .planner
+                    .reduce_apart(reduce, node, &indices, &conditions)?;
+                if places.len() > 1 && conditions.is_empty() {
+                    self.planner.scope.hoisted.insert(key, places.clone());
+                }
+                places
+            }
         };
-        let indices: Vec<_> = self.indices.iter().filter(needs).copied().collect();
-        let array = self
-            .planner
-            .temporary(self.planner.element_of(node), &indices);
-        self.planner
-            .reduce_into((array, &indices), reduce, &conditions)?;
-        Ok(self.input(array, self.loops_of(&indices)))
-    }
-
-    /// Whether `root` holds a gather or an integer division.
-    fn can_fail(&self, root: NodeId) -> bool {
-        use Function::*;
-        let formula = self.planner.formula;
-        formula
-            .descendants(root)
-            .into_iter()
-            .any(|node| match &formula.nodes[node].kind {
-                NodeKind::Read(read) => {
-                    read.guard == Guard::Branch || !formula.nodes[node].children().is_empty()
-                }
-                NodeKind::Quantity(quantity) => !quantity.divisors().is_empty(),
-                NodeKind::Apply(operator, _) => {
-                    let divides = matches!(
-                        self.planner.function(*operator),
-                        Div | Rem | DivUnsigned | DivFloor | DivCeil | RemEuclid | Pow
-                    );
-                    divides && !self.planner.element_of(node).part().is_float()
-                }
-                _ => false,
-            })
+        let place = &places[reduce.slot()];
+        self.element(place.array, &place.subscripts, Guard::Sizes)
     }
 
     /// Adds an input that lends its sizes to the loops that no operand bounds.
     fn bound_loops(&mut self) {
-        let subscripts = self.inputs.iter().flat_map(|input| &input.subscripts);
+        let accesses = self.inputs.iter().chain(&self.outputs);
+        let subscripts = accesses.flat_map(|access| &access.subscripts);
         let bounded: BTreeSet<_> = subscripts.filter_map(Quantity::as_index).collect();
         let free: Vec<_> = (0..self.loops.len())
             .filter(|position| self.loops[*position].reduces && !bounded.contains(position))
@@ -388,22 +305,16 @@ impl<'p, 'a> Stage<'p, 'a> {
             .position(|(tensor, array)| tensor.role == Some(Role::Shape) && array.shape == shape);
         let array = lender.unwrap_or_else(|| {
             arrays.push(Array {
-                element: arrays[self.outputs[0]].element,
+                element: arrays[self.outputs[0].array].element,
                 shape,
             });
             arrays.len() - 1
         });
-        self.input(array, free.into_iter().map(Quantity::index).collect());
+        self.input(self.whole(array, free.into_iter().map(Quantity::index).collect()));
     }
 
-    pub fn finish(mut self, yields: &[Scalar]) {
+    pub fn into_generic(mut self, yields: &[Scalar]) -> Generic {
         self.bound_loops();
-        let written = self.loops_of(&self.indices[..self.parallel]);
-        let outputs: Vec<_> = self
-            .outputs
-            .iter()
-            .map(|&array| self.access(array, written.clone()))
-            .collect();
         // Inputs go in declared order, as those of a named op do.
         let mut inputs: Vec<_> = self.inputs.into_iter().enumerate().collect();
         inputs.sort_by_key(|(_, input)| input.array);
@@ -411,15 +322,78 @@ impl<'p, 'a> Stage<'p, 'a> {
         for (position, (original, _)) in inputs.iter().enumerate() {
             input_position[*original] = position;
         }
-        let inputs: Vec<_> = inputs.into_iter().map(|(_, input)| input).collect();
-
-        let body = self.body.finish(yields, &input_position);
-        self.planner.plan.steps.push(PlannedOp::Generic(Generic {
+        Generic {
             loops: self.loops,
-            inputs,
-            outputs,
-            body,
+            inputs: inputs.into_iter().map(|(_, input)| input).collect(),
+            outputs: self.outputs,
+            body: self.body.finish(yields, &input_position),
             id: GenericId::unique(),
+        }
+    }
+}
+
+impl<'a> Planner<'a> {
+    /// Adds the generic over `places` and `reduced` whose body gives what `compute` does.
+    pub fn generic(
+        &mut self,
+        places: &[Place],
+        reduced: &[IndexId],
+        compute: impl FnOnce(&mut Stage<'_, 'a>) -> Result<Vec<Scalar>>,
+    ) -> Result<()> {
+        let mut stage = Stage::new(self, places, reduced)?;
+        let yields = compute(&mut stage)?;
+        let generic = stage.into_generic(&yields);
+        self.add_generic(generic);
+        Ok(())
+    }
+
+    /// A generic must not read an array that it writes. So one of a recurrence writes a temporary, which
+    /// is then copied.
+    pub fn add_generic(&mut self, mut generic: Generic) {
+        let last = generic.outputs.len() - 1;
+        let (target, code) = (generic.outputs[last].clone(), &generic.body.instructions);
+        let has = |kind: InstructionKind| code.iter().any(|instruction| instruction.kind == kind);
+        let is_read = has(InstructionKind::Load(target.array))
+            || generic
+                .inputs
+                .iter()
+                .any(|input| input.array == target.array);
+        if !is_read || generic.loops.is_empty() {
+            return self.plan.steps.push(PlannedOp::Generic(generic));
+        }
+        let Array { element, shape } = &self.plan.arrays[target.array];
+        let (element, mut shape) = (*element, shape.clone());
+        if let Some(window) = &target.window {
+            shape = window.iter().map(|span| span.size.clone()).collect();
+        }
+        let apart = Access {
+            array: self.plan.arrays.len(),
+            subscripts: target.subscripts.clone(),
+            window: None,
+        };
+        self.plan.arrays.push(Array { element, shape });
+        let loops = Vec::from_iter(generic.loops.iter().map(|each| Loop {
+            extent: each.extent.clone(),
+            reduces: false,
         }));
+        let copy = |from: &Access, to: &Access| {
+            let mut body = BodyBuilder::new(None);
+            let value = body.push(InstructionKind::Input(0), &[], element);
+            let (inputs, outputs) = (vec![from.clone()], vec![to.clone()]);
+            PlannedOp::Generic(Generic {
+                loops: loops.clone(),
+                inputs,
+                outputs,
+                body: body.finish(&[value], &[0]),
+                id: GenericId::unique(),
+            })
+        };
+        if has(InstructionKind::Output(last)) {
+            self.plan.steps.push(copy(&target, &apart));
+        }
+        generic.outputs[last] = apart.clone();
+        self.plan
+            .steps
+            .extend([PlannedOp::Generic(generic), copy(&apart, &target)]);
     }
 }

@@ -1,17 +1,14 @@
-//! Splits each assignment into fills and generics. Each reduction is a generic of its own.
+//! Splits each assignment into fills and generics, and opens the loops that it needs around them.
 
+use super::access::Place;
 use super::bind::Planner;
-use super::body::FloatPredicate;
-use super::body_builder::Scalar;
 use super::stage::{Condition, Stage};
-use super::{Array, PlannedOp, Signature};
+use super::{Array, PlannedOp, Signature, Sort};
 use crate::declaration::Role;
 use crate::error::{Result, fail};
 use crate::formula::*;
 use crate::{AttributeValue, Constant, Element, Function};
-
-/// An array, and the index of each of its dimensions.
-pub type Place<'a> = (usize, &'a [IndexId]);
+use std::slice::from_ref;
 
 impl Planner<'_> {
     pub fn function(&self, operator: Operator) -> Function {
@@ -28,16 +25,26 @@ impl Planner<'_> {
         self.element(self.formula.nodes[node].element)
     }
 
-    pub fn temporary(&mut self, element: Element, indices: &[IndexId]) -> usize {
+    /// A new array with a dimension for each of `indices` that is not fixed.
+    pub fn temporary(&mut self, element: Element, indices: &[IndexId]) -> Place {
+        let mut indices = indices.to_vec();
+        indices.retain(|&index| !self.is_fixed(index));
         let shape = indices
             .iter()
-            .flat_map(|&index| self.sizes_of(&self.formula.indices[index].extent))
+            .flat_map(|&index| self.extents_of(index))
             .collect();
         self.plan.arrays.push(Array { element, shape });
-        self.plan.arrays.len() - 1
+        Place {
+            array: self.plan.arrays.len() - 1,
+            subscripts: indices
+                .iter()
+                .map(|&index| self.formula.plain(index))
+                .collect(),
+            indices,
+        }
     }
 
-    /// Gives a start to each output that is accumulated into but not passed.
+    /// Gives a start to each output that is accumulated into or partly written, but not passed.
     pub fn start_outputs(&mut self, signature: &Signature) -> Result<()> {
         for (array, tensor) in self.formula.tensors.iter().enumerate() {
             let name = &tensor.name;
@@ -53,8 +60,11 @@ impl Planner<'_> {
                     fail!("the operand `{name}` is missing")
                 }
                 (false, Contents::Ignored) => {}
+                (false, Contents::Kept) => self.clear(array),
                 (false, Contents::Accumulated(function)) => {
-                    self.fill_with_identity(array, function)?
+                    let identity =
+                        super::reduce::identity(function, self.plan.arrays[array].element)?;
+                    self.plan.steps.push(PlannedOp::Fill(array, identity));
                 }
                 (false, Contents::Required) => fail!(
                     "`{name}` is read before it is written, so it must be passed with `.into(..)`"
@@ -64,26 +74,158 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn fill_with_identity(&mut self, array: usize, function: Function) -> Result<()> {
-        let identity = identity(function, self.plan.arrays[array].element)?;
-        self.plan.steps.push(PlannedOp::Fill(array, identity));
+    pub fn clear(&mut self, array: usize) {
+        let zero = Constant::of(0, self.plan.arrays[array].element);
+        self.plan.steps.push(PlannedOp::Fill(array, zero));
+    }
+
+    /// Plans all that the formula does.
+    pub fn actions(&mut self) -> Result<()> {
+        let (formula, mut done) = (self.formula, 0);
+        for (array, items) in &formula.tables {
+            let mut stage = Stage::new(self, &[], &[])?;
+            let items = items.iter().map(|&item| stage.value(item));
+            let items = items.collect::<Result<Vec<_>>>()?;
+            let table = PlannedOp::Table(*array, stage.into_generic(&items));
+            self.plan.steps.push(table);
+        }
+        while let Some(action) = formula.actions.get(done) {
+            if let Some(lockstep) = self.lockstep(done) {
+                done += self.in_lockstep(lockstep)?;
+                continue;
+            }
+            match *action {
+                Action::Assign(ref assignment) => self.assignment(assignment)?,
+                Action::Sort {
+                    keys,
+                    positions,
+                    dimension,
+                    descending,
+                } => {
+                    let before = &formula.tensors[keys].shape[..dimension];
+                    let axis = before.iter().map(|each| self.sizes_of(each).len()).sum();
+                    self.plan.steps.push(PlannedOp::Sort(Sort {
+                        keys,
+                        positions,
+                        axis,
+                        descending,
+                    }));
+                }
+            }
+            done += 1;
+        }
         Ok(())
     }
 
     pub fn assignment(&mut self, assignment: &Assignment) -> Result<()> {
-        let formula = self.formula;
-        let place = (assignment.target, &assignment.indices[..]);
+        let (formula, outer) = (self.formula, self.scope.clone());
+        let mut ways = assignment.order.loops.clone();
+        let scanned = ways.pop_if(|&mut (index, _)| self.can_scan(assignment, index));
+        ways.extend(
+            self.scattering(assignment)
+                .into_iter()
+                .map(|index| (index, Direction::Up)),
+        );
+        if ways.iter().any(|&(index, _)| !self.is_fixed(index)) {
+            let reads_target = |node| {
+                formula
+                    .reads(node)
+                    .any(|(_, read)| read.tensor == assignment.target)
+            };
+            for root in assignment.roots() {
+                self.hoist_invariants(root, true, &reads_target)?;
+            }
+        }
+        self.repeat(&ways, &mut |planner| match scanned {
+            Some((index, _)) => planner.scan(assignment, index),
+            None => planner.all_at_once(assignment),
+        })?;
+        self.scope = outer;
+        Ok(())
+    }
+
+    /// Whether one generic can run along `index`, with the latest elements in its accumulators.
+    fn can_scan(&self, assignment: &Assignment, index: IndexId) -> bool {
+        let is_guarded = |&(node, _): &(NodeId, usize)| matches!(&self.formula.nodes[node].kind, NodeKind::Read(read) if read.guard == Guard::Branch);
+        let (recent, element) = (
+            &assignment.order.recent,
+            self.plan.arrays[assignment.target].element,
+        );
+        // An accumulator of narrow floats would be widened, and so differ from the element.
+        element.wide() == element
+            && !self.is_fixed(index)
+            && !recent.is_empty()
+            && recent.iter().all(is_guarded)
+            && self
+                .formula
+                .is_plain(&assignment.indices, &assignment.subscripts)
+    }
+
+    fn scan(&mut self, assignment: &Assignment, index: IndexId) -> Result<()> {
+        let (formula, mut recent) = (self.formula, assignment.order.recent.clone());
+        let element = self.plan.arrays[assignment.target].element;
+        let mut parallel = assignment.indices.clone();
+        parallel.retain(|&other| other != index);
+        let depth = recent.iter().map(|&(_, distance)| distance).max();
+        let mut places =
+            Vec::from_iter((0..depth.unwrap_or(1)).map(|_| self.temporary(element, &parallel)));
+        // One accumulator can start as the padding, and then needs no test.
+        let padded =
+            formula
+                .descendants(assignment.value)
+                .into_iter()
+                .find_map(|node| match formula.nodes[node].kind {
+                    NodeKind::If(_, read, padding) if recent == [(read, 1)] => {
+                        Some((node, padding))
+                    }
+                    _ => None,
+                });
+        match padded {
+            Some((node, padding))
+                if matches!(
+                    formula.nodes[padding].kind,
+                    NodeKind::Literal(_) | NodeKind::Limit(_)
+                ) =>
+            {
+                self.elementwise(&places[0], padding, &[])?;
+                recent = vec![(node, 1)];
+            }
+            _ => {
+                for place in &places {
+                    self.clear(place.array);
+                }
+            }
+        }
+        let depth = places.len();
+        places.push(place_of(assignment));
+        self.generic(&places, &[index], |stage| {
+            let latest = Vec::from_iter((0..depth).map(|slot| stage.output(slot)));
+            for (node, distance) in recent {
+                stage.body.remember(node, latest[distance - 1]);
+            }
+            let value = stage.value(assignment.value)?;
+            Ok([&[value], &latest[..depth - 1], &[value]].concat())
+        })
+    }
+
+    /// Plans an assignment for all points of the indices that are not fixed, in no order.
+    fn all_at_once(&mut self, assignment: &Assignment) -> Result<()> {
+        let (formula, place) = (self.formula, &place_of(assignment));
         let value = self.without_idle_casts(assignment.value);
         let is_target = |node: NodeId| matches!(&formula.nodes[node].kind, NodeKind::Read(read) if read.tensor == assignment.target);
+        let is_place = |node: NodeId| matches!(&formula.nodes[node].kind, NodeKind::Read(read) if is_target(node) && read.subscripts == place.subscripts);
         // A reduction runs in the target itself, unless it reads it or would be repeated along it.
         let in_place = |node: NodeId| {
             let spans = |index: &IndexId| {
                 formula.nodes[node].indices.contains(index)
+                    || self.is_fixed(*index)
                     || formula.indices[*index].extent == Dimension::Size(1.into())
             };
             match &formula.nodes[node].kind {
                 NodeKind::Reduce(reduce)
                     if assignment.indices.iter().all(spans)
+                        && !matches!(&reduce.combiner, Combiner::Fold(parts, _) if parts.len() > 1)
+                        && !self.scope.hoisted.contains_key(&node)
                         && !formula.descendants(node).into_iter().any(is_target) =>
                 {
                     Some(reduce)
@@ -92,13 +234,13 @@ impl Planner<'_> {
             }
         };
         if let Some(reduce) = in_place(value) {
-            return self.reduce_into(place, reduce, &[]);
+            return self.reduce_into(from_ref(place), reduce, &[]);
         }
         if let NodeKind::Apply(operator, arguments) = &formula.nodes[value].kind
             && let [first, second] = arguments[..]
-            && let Some(other) = is_target(first)
+            && let Some(other) = is_place(first)
                 .then_some(second)
-                .or(is_target(second).then_some(first))
+                .or(is_place(second).then_some(first))
             && let Some(reduce) = in_place(self.without_idle_casts(other))
             && matches!(reduce.combiner, Combiner::With(combiner) if self.function(combiner) == self.function(*operator))
         {
@@ -119,122 +261,48 @@ impl Planner<'_> {
         }
     }
 
-    fn elementwise(&mut self, place: Place, value: NodeId, conditions: &[Condition]) -> Result<()> {
-        let mut stage = Stage::new(self, place.1, &[], vec![place.0]);
+    pub fn elementwise(
+        &mut self,
+        place: &Place,
+        value: NodeId,
+        conditions: &[Condition],
+    ) -> Result<()> {
+        let is_whole = self.is_whole(place);
+        let mut stage = Stage::new(self, from_ref(place), &[])?;
         let unused = stage.body.integer(0, stage.planner.element_of(value));
         let value = stage.guarded(conditions, value, unused)?;
-        match stage.body.known(value) {
-            Some(constant) => self.plan.steps.push(PlannedOp::Fill(place.0, constant)),
-            None => stage.finish(&[value]),
-        }
-        Ok(())
-    }
-
-    /// Overwrites `place` with a reduction, computed only where `conditions` hold.
-    pub fn reduce_into(
-        &mut self,
-        place: Place,
-        reduce: &Reduce,
-        conditions: &[Condition],
-    ) -> Result<()> {
-        match reduce.combiner {
-            Combiner::With(operator) => {
-                self.fill_with_identity(place.0, self.function(operator))?;
-                self.accumulate(place, self.function(operator), reduce, conditions)
-            }
-            Combiner::Fold(start) => {
-                self.elementwise(place, start, conditions)?;
-                let mut stage = Stage::new(self, place.1, &reduce.indices, vec![place.0]);
-                let accumulator = stage.output(0);
-                let next = stage.guarded(conditions, reduce.body, accumulator)?;
-                stage.finish(&[next]);
-                Ok(())
-            }
-            Combiner::Best(comparison) => self.best_position(place, comparison, reduce, conditions),
-        }
-    }
-
-    fn accumulate(
-        &mut self,
-        place: Place,
-        function: Function,
-        reduce: &Reduce,
-        conditions: &[Condition],
-    ) -> Result<()> {
-        let (mut indices, mut body) = (reduce.indices.clone(), reduce.body);
-        while let NodeKind::Reduce(inner) = &self.formula.nodes[body].kind
-            && matches!(inner.combiner, Combiner::With(combiner) if self.function(combiner) == function)
-            && self.formula.nodes[body].indices.len() >= place.1.len() + indices.len()
+        if let Some(constant) = stage.body.known(value)
+            && is_whole
         {
-            indices.extend(&inner.indices);
-            body = inner.body;
+            return self.fill(place, constant);
         }
-        let element = self.element_of(body);
-        let mut stage = Stage::new(self, place.1, &indices, vec![place.0]);
-        let neutral = stage.body.constant(identity(function, element)?, element);
-        let operands = [stage.output(0), stage.guarded(conditions, body, neutral)?];
-        let next = stage.body.checked_apply(function, &operands, element)?;
-        stage.finish(&[next]);
+        let generic = stage.into_generic(&[value]);
+        self.add_generic(generic);
         Ok(())
     }
 
-    /// `argmax` and `argmin`. The first best value wins, and NaN beats every number.
-    fn best_position(
-        &mut self,
-        place: Place,
-        comparison: Function,
-        reduce: &Reduce,
-        conditions: &[Condition],
-    ) -> Result<()> {
-        let (element, greatest) = (self.element_of(reduce.body), comparison == Function::Gt);
-        let values = self.temporary(element, place.1);
-        self.fill_with_identity(
-            values,
-            if greatest {
-                Function::Max
-            } else {
-                Function::Min
-            },
-        )?;
-        self.plan
-            .steps
-            .push(PlannedOp::Fill(place.0, Constant::Integer(0)));
-        let mut stage = Stage::new(self, place.1, &reduce.indices, vec![values, place.0]);
-        let (best, position) = (stage.output(0), stage.output(1));
-        let value = stage.guarded(conditions, reduce.body, best)?;
-        let here = stage.quantity(&crate::quantity::Quantity::index(reduce.indices[0]));
-        let body = &mut stage.body;
-        let wins = if element.is_float() {
-            let predicate = if greatest {
-                FloatPredicate::Ugt
-            } else {
-                FloatPredicate::Ult
-            };
-            let tests = [
-                body.compare_floats(predicate, value, best),
-                body.compare_floats(FloatPredicate::Ord, best, best),
-            ];
-            body.apply(Function::And, &tests)
-        } else {
-            body.apply(comparison, &[value, best])
-        };
-        let here = body.cast(here, position.element);
-        let next: [Scalar; 2] = [[value, best], [here, position]]
-            .map(|[new, old]| body.apply(Function::Select, &[wins, new, old]));
-        stage.finish(&next);
-        Ok(())
+    pub fn fill(&mut self, place: &Place, value: Constant) -> Result<()> {
+        if self.is_whole(place) {
+            self.plan.steps.push(PlannedOp::Fill(place.array, value));
+            return Ok(());
+        }
+        let element = self.plan.arrays[place.array].element;
+        self.generic(from_ref(place), &[], |stage| {
+            Ok(vec![stage.body.constant(value, element)])
+        })
+    }
+
+    /// Whether `place` is all of its array, even in the current round.
+    fn is_whole(&self, place: &Place) -> bool {
+        self.formula.is_plain(&place.indices, &place.subscripts)
+            && !place.indices.iter().any(|&index| self.is_fixed(index))
     }
 }
 
-fn identity(function: Function, element: Element) -> Result<Constant> {
-    let name = function.spelling();
-    match function.identity(element) {
-        _ if !function.domain().contains(element) => {
-            fail!("`{name}` needs {}, not `{element}`", function.domain())
-        }
-        Some(identity) => Ok(identity),
-        None => fail!(
-            "`{name}` cannot combine a reduction, since its result depends on the order; use `fold`"
-        ),
+fn place_of(assignment: &Assignment) -> Place {
+    Place {
+        array: assignment.target,
+        indices: assignment.indices.clone(),
+        subscripts: assignment.subscripts.clone(),
     }
 }

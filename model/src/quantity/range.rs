@@ -11,9 +11,10 @@ impl Factor {
 
     fn is_never_negative(&self) -> bool {
         match self {
-            Self::Variable(variable) => {
-                !matches!(variable, Variable::Attribute { signed: true, .. })
-            }
+            Self::Variable(variable) => !matches!(
+                variable,
+                Variable::Attribute { signed: true, .. } | Variable::Scalar(_)
+            ),
             Self::Apply(Operator::Mod, ..) => true,
             Self::Apply(Operator::Max, left, right) => {
                 left.is_never_negative() || right.is_never_negative()

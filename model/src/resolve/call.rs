@@ -68,6 +68,17 @@ impl Resolver<'_> {
             operand.role == Role::Input && matches!(argument, Binding::Value(_))
         };
         let on_scalars = callee.returns.is_some() || callee.inputs().zip(&arguments).any(is_scalar);
+        // An op runs before the statement that calls it, so of that one's target it reads the old elements.
+        for argument in arguments.iter().filter(|_| !on_scalars) {
+            if let (Binding::Value(node), Some(target)) = (argument, self.frame.target)
+                && self
+                    .formula
+                    .reads(*node)
+                    .any(|(_, read)| read.tensor == target)
+            {
+                self.mark_read(target, origin)?;
+            }
+        }
         let caller = std::mem::replace(
             &mut self.frame,
             Frame {
@@ -81,6 +92,7 @@ impl Resolver<'_> {
         result.map_err(|error| Error {
             origin,
             message: format!("in `{name}`: {error}"),
+            other: None,
         })
     }
 
@@ -170,6 +182,7 @@ impl Resolver<'_> {
                 self.frame.writable.push((operand.name.clone(), tensor));
             }
         }
+        self.frame.batches = batches;
         if let Some(value) = self.body(callee)? {
             return Ok(Binding::Value(value));
         }

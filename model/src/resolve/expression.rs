@@ -18,11 +18,15 @@ impl Resolver<'_> {
         self.nested(origin, |resolver| match &*expression.syntax {
             Syntax::Name(name) => resolver.named(name, false, origin),
             Syntax::Call(call) => resolver.call(call, origin),
-            Syntax::List(items) => items
-                .iter()
-                .map(|item| resolver.value(item))
-                .collect::<Result<_>>()
-                .map(Binding::Array),
+            Syntax::List(items) => resolver.list(items),
+            Syntax::Tuple(parts) => {
+                let parts = parts.iter().map(|part| resolver.binding(part));
+                parts.collect::<Result<_>>().map(Binding::Tuple)
+            }
+            Syntax::Field(tuple, position) => resolver.field(tuple, *position, origin),
+            Syntax::Sort(sorting) => resolver.sort(sorting, origin),
+            Syntax::If(condition, then, otherwise) => resolver.choice(condition, then, otherwise),
+            Syntax::Reduce(reduction) => resolver.reduction(reduction, origin),
             Syntax::Attribute(AttributeValue::Function(function)) => {
                 let kind = if function.is_cast() {
                     AttributeKind::Cast
@@ -50,7 +54,7 @@ impl Resolver<'_> {
             None if name.starts_with(char::is_uppercase) => {
                 fail!(
                     origin,
-                    "nothing fixes the size `{name}`; use it in the shape of an operand, make it a `usize` attribute, or write `self::{name}` for a Rust constant"
+                    "`{name}` is no size of an operand; for a Rust constant, write `self::{name}`; for a size, use it in the shape of an operand, or make it a `usize` attribute"
                 )
             }
             None => fail!(
@@ -76,7 +80,11 @@ impl Resolver<'_> {
                     "`{name}` is a tensor; read an element of it, as in `{name}[[i]]`"
                 )
             }
-            Binding::Array(_) => fail!(
+            Binding::Tuple(_) => fail!(
+                origin,
+                "this is a tuple; take one field of it, as in `pair.0`"
+            ),
+            Binding::Array(_) | Binding::Table(..) => fail!(
                 origin,
                 "this is an array; take one item of it, as in `strides[0]`"
             ),
@@ -160,15 +168,8 @@ impl Resolver<'_> {
             Syntax::Invoke(name, element, arguments) => {
                 self.invoke(name, element.as_ref(), arguments)
             }
-            Syntax::If(condition, then, otherwise) => {
-                let test = self.value(condition)?;
-                self.require_bool(test, condition.origin)?;
-                let (then, second) = (self.value(then)?, self.value(otherwise)?);
-                self.types
-                    .unify(self.type_of(then), self.type_of(second), otherwise.origin)?;
-                Ok(self.node(NodeKind::If(test, then, second), self.type_of(then)))
-            }
-            Syntax::Reduce(reduction) => self.reduction(reduction, origin),
+            Syntax::Beyond(border, tensor, subscripts) => self.beyond(*border, tensor, subscripts),
+            Syntax::Lookup(table, subscripts) => self.look_up(table, subscripts),
             Syntax::Rest => fail!(origin, "`..` can stand only among subscripts"),
             _ => fail!(origin, "this is not a scalar value"),
         }
@@ -195,10 +196,11 @@ impl Resolver<'_> {
             fail!(origin, "a cast takes one argument")
         };
         let target = self.element(element)?;
-        if operator == Operator::Fixed(Function::Bitcast) {
+        if let Operator::Fixed(function @ (Function::Bitcast | Function::SaturatingCast)) = operator
+        {
             for slot in [self.type_of(value), target] {
-                self.types
-                    .require(slot, Function::Bitcast.domain(), "`bitcast`".into(), origin);
+                let user = format!("`{}`", function.spelling());
+                self.types.require(slot, function.domain(), user, origin);
             }
         }
         if operator == Operator::Fixed(Function::Cast)
@@ -350,7 +352,11 @@ impl Resolver<'_> {
     }
 
     /// Keeps arithmetic on indices and sizes symbolic, so that it can become an affine map.
-    fn index_arithmetic(&self, function: Function, arguments: &[Argument]) -> Option<Quantity> {
+    pub(super) fn index_arithmetic(
+        &self,
+        function: Function,
+        arguments: &[Argument],
+    ) -> Option<Quantity> {
         let kinds = arguments
             .iter()
             .map(|&(node, _)| &self.formula.nodes[node].kind);

@@ -1,9 +1,10 @@
-//! Infers the range of each index, and requires each affine read to stay inside its tensor.
+//! Infers the range of each index.
 //!
 //! A range that nothing declares is the largest that reads nothing out of range. It is found in
 //! rounds, each from the subscripts that hold just one index of unknown range.
 
 use super::Resolver;
+use super::assign::LeftIndex;
 use crate::Origin;
 use crate::error::{Result, fail};
 use crate::formula::*;
@@ -14,13 +15,24 @@ use std::collections::BTreeSet;
 pub(super) type Side = (NodeId, usize, bool);
 
 /// An affine subscript and the size that it must stay below.
-struct Constraint {
-    read: NodeId,
-    tensor: TensorId,
-    axis: usize,
-    subscript: Quantity,
-    size: Quantity,
-    origin: Origin,
+pub(super) struct Constraint {
+    pub read: NodeId,
+    pub tensor: TensorId,
+    pub axis: usize,
+    pub subscript: Quantity,
+    pub size: Quantity,
+    pub origin: Origin,
+}
+
+/// What may give an index on the left its range. Each is tried only where those before it give none.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    /// The affine reads of other tensors.
+    Reads,
+    /// The affine subscripts of the target.
+    Target,
+    /// The reads that may go out of range.
+    Lenders,
 }
 
 impl Resolver<'_> {
@@ -39,7 +51,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn constraints_of(&self, node: NodeId, read: &Read) -> Vec<Constraint> {
+    pub(super) fn constraints_of(&self, node: NodeId, read: &Read) -> Vec<Constraint> {
         let shape = &self.formula.tensors[read.tensor].shape;
         let constraint = |(axis, pair)| match pair {
             (Subscript::Affine(subscript), Dimension::Size(size)) => Some(Constraint {
@@ -73,10 +85,11 @@ impl Resolver<'_> {
     pub(super) fn infer_reduced(
         &mut self,
         index: IndexId,
-        body: NodeId,
+        bodies: &[NodeId],
         origin: Origin,
     ) -> Result<()> {
-        let mut constraints = self.constraints(body);
+        let mut constraints =
+            Vec::from_iter(bodies.iter().flat_map(|&body| self.constraints(body)));
         constraints.retain(|constraint| constraint.subscript.indices() == [index].into());
         self.require_one_size(index, &constraints)?;
         // A tensor that is read only along this index is read whole, and is never cut to fit others.
@@ -91,7 +104,8 @@ impl Resolver<'_> {
         {
             constraints = vec![constraints.swap_remove(whole)];
         }
-        let Some(extent) = self.largest(index, &constraints, None) else {
+        let extent = self.largest(index, &constraints, None);
+        let Some(extent) = extent.or_else(|| self.lent(index, false)) else {
             let name = &self.formula.indices[index].name;
             fail!(
                 origin,
@@ -112,59 +126,99 @@ impl Resolver<'_> {
 
     /// Infers the ranges of the indices on the left. An output's size may stay open, for the
     /// caller to give.
-    pub(super) fn infer_target(
-        &mut self,
-        indices: &[(IndexId, Origin)],
-        value: NodeId,
-        is_new: bool,
-    ) -> Result<()> {
-        let mut open: Vec<_> = indices
-            .iter()
-            .filter_map(|&(index, origin)| Some((index, self.open_extent(index)?, origin)))
-            .collect();
-        // A `..` takes its extents from a read, even where only the caller can give them.
-        open.retain(|&(index, ..)| !is_new || self.formula.indices[index].name != "..");
-        loop {
-            let unknown: BTreeSet<_> = open.iter().map(|&(index, ..)| index).collect();
-            let mut left = Vec::new();
-            for &(index, size, origin) in &open {
-                let mut constraints = self.constraints(value);
-                constraints.retain(|constraint| {
-                    constraint
-                        .subscript
-                        .indices()
-                        .intersection(&unknown)
-                        .eq([&index])
-                        && !constraint.size.variables().contains(&Variable::Size(size))
-                });
-                if is_new {
-                    self.require_one_size(index, &constraints)?;
-                }
-                if !self.open_sizes.contains(&size) {
-                    continue;
-                }
-                match self.largest(index, &constraints, (!is_new).then_some(size)) {
-                    Some(extent) if is_new => self.close(index, extent),
-                    Some(extent) => {
-                        self.formula.sizes[size].inferred = Some(extent);
-                        self.open_sizes.remove(&size);
-                    }
-                    None => left.push((index, size, origin)),
+    pub(super) fn infer_target(&mut self, indices: &[LeftIndex], roots: &[NodeId]) -> Result<()> {
+        let mut open = Vec::from_iter(
+            indices
+                .iter()
+                .filter_map(|&left| Some((left, self.open_extent(left.index)?))),
+        );
+        // A `..` of a new temporary has the sizes of what it reads, which are inferred elsewhere.
+        open.retain(|(left, _)| {
+            self.frame.target.is_some() || self.formula.indices[left.index].name != ".."
+        });
+        let mut source = Source::Reads;
+        while !open.is_empty() {
+            let unknown = BTreeSet::from_iter(open.iter().map(|(left, _)| left.index));
+            let before = std::mem::take(&mut open);
+            for &(left, size) in &before {
+                if !self.infer_left(left, size, &unknown, roots, source)? {
+                    open.push((left, size));
                 }
             }
-            if left.len() == std::mem::replace(&mut open, left).len() {
-                break;
-            }
+            source = match source {
+                _ if open.len() < before.len() => Source::Reads,
+                Source::Reads => Source::Target,
+                Source::Target => Source::Lenders,
+                Source::Lenders => break,
+            };
         }
-        match open.first() {
-            Some(&(index, _, origin)) if is_new => {
-                let name = &self.formula.indices[index].name;
-                fail!(
-                    origin,
-                    "nothing fixes the range of `{name}`; use it alone as a subscript on the right, or remove it"
-                )
+        if let Some((left, _)) = open.iter().find(|(left, _)| !left.spans_target) {
+            let name = &self.formula.indices[left.index].name;
+            fail!(
+                left.origin,
+                "nothing fixes the range of `{name}`; use it alone as a subscript on the right, or remove it"
+            )
+        }
+        Ok(())
+    }
+
+    /// Whether the index `left`, whose extent is the open `size`, has its range now.
+    fn infer_left(
+        &mut self,
+        left: LeftIndex,
+        size: usize,
+        unknown: &BTreeSet<IndexId>,
+        roots: &[NodeId],
+        source: Source,
+    ) -> Result<bool> {
+        let (index, is_own) = (left.index, !left.spans_target);
+        let mut constraints = Vec::from_iter(roots.iter().flat_map(|&root| self.constraints(root)));
+        constraints.retain(|constraint| {
+            (Some(constraint.tensor) == self.frame.target) == (source == Source::Target)
+                && constraint
+                    .subscript
+                    .indices()
+                    .intersection(unknown)
+                    .eq([&index])
+                && !constraint.size.variables().contains(&Variable::Size(size))
+        });
+        if is_own && source == Source::Reads {
+            self.require_one_size(index, &constraints)?;
+        }
+        if !self.open_sizes.contains(&size) {
+            return Ok(true);
+        }
+        let extent = match source {
+            Source::Lenders => self.lent(index, is_own),
+            _ => self.largest(index, &constraints, left.spans_target.then_some(size)),
+        };
+        match extent {
+            Some(extent) if is_own => self.close(index, extent),
+            Some(extent) => {
+                self.formula.sizes[size].inferred = Some(extent);
+                self.open_sizes.remove(&size);
             }
-            _ => Ok(()),
+            None => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// The one size of the dimensions in which a guarded read has just `index`. Failing those, and with
+    /// `may_shift`, the index may have a number added.
+    fn lent(&self, index: IndexId, may_shift: bool) -> Option<Quantity> {
+        let (mut plain, mut shifted) = (BTreeSet::new(), BTreeSet::new());
+        for (subscript, size) in &self.lenders {
+            match (subscript.clone() - Quantity::index(index)).as_constant() {
+                _ if *size == self.extent(index) => false,
+                Some(0) => plain.insert(size),
+                Some(_) if may_shift => shifted.insert(size),
+                _ => false,
+            };
+        }
+        let sizes = if plain.is_empty() { shifted } else { plain };
+        match Vec::from_iter(sizes)[..] {
+            [size] => Some(size.clone()),
+            _ => None,
         }
     }
 
@@ -234,134 +288,8 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    /// Records what the sizes must satisfy for `value` to be computed at each of `indices`.
-    pub(super) fn require_in_range(&mut self, indices: &[IndexId], value: NodeId) -> Result<()> {
-        let (mut seen, mut pending) = (
-            BTreeSet::new(),
-            vec![(value, indices.iter().copied().collect::<BTreeSet<_>>())],
-        );
-        while let Some((id, mut loops)) = pending.pop() {
-            if !seen.insert((id, loops.clone())) {
-                continue;
-            }
-            let node = self.formula.nodes[id].clone();
-            match &node.kind {
-                NodeKind::Read(read) if read.guard == Guard::Sizes => {
-                    for constraint in self.constraints_of(id, read) {
-                        self.require_inside(&constraint, &loops)?;
-                    }
-                }
-                // A reduction is a stage of its own, which runs over only the indices that it uses.
-                NodeKind::Reduce(reduce) => {
-                    loops = node.indices.clone();
-                    if let Combiner::Fold(start) = reduce.combiner {
-                        pending.push((start, loops.clone()));
-                    }
-                    if let Combiner::Best(_) = reduce.combiner {
-                        let index = reduce.indices[0];
-                        let message = format!(
-                            "the range of `{}` is empty, so it has no best position",
-                            self.formula.indices[index].name
-                        );
-                        self.require(
-                            Requirement::new(
-                                1.into(),
-                                Relation::AtMost,
-                                self.extent(index),
-                                message,
-                            ),
-                            &loops,
-                            Origin::default(),
-                        )?;
-                    }
-                    loops.extend(&reduce.indices);
-                    pending.push((reduce.body, loops));
-                    continue;
-                }
-                _ => {}
-            }
-            pending.extend(
-                node.children()
-                    .into_iter()
-                    .rev()
-                    .map(|child| (child, loops.clone())),
-            );
-        }
-        Ok(())
-    }
-
-    fn require_inside(&mut self, constraint: &Constraint, loops: &BTreeSet<IndexId>) -> Result<()> {
-        let Constraint {
-            subscript,
-            size,
-            axis,
-            origin,
-            ..
-        } = constraint;
-        let name = self.formula.tensors[constraint.tensor].name.clone();
-        let place = format!("the subscript `{}` of `{name}`", self.show(subscript));
-        for divisor in subscript.divisors() {
-            let message = format!(
-                "{place} divides by `{}`, which is not positive",
-                self.show(divisor)
-            );
-            self.require(
-                Requirement::new(1.into(), Relation::AtMost, divisor.clone(), message),
-                loops,
-                *origin,
-            )?;
-        }
-        let (low, high) = subscript.bounds(|index| self.extent(index));
-        let remedy = format!("to pad, write `{name}.get([..]).unwrap_or(..)`");
-        let lower = Requirement {
-            evidence: vec![("position", low.clone())],
-            ..Requirement::new(
-                0.into(),
-                Relation::AtMost,
-                low,
-                format!("{place} falls below zero; {remedy}"),
-            )
-        };
-        let message = format!(
-            "{place} passes the end of dimension {axis}, of size `{}`; {remedy}",
-            self.show(size)
-        );
-        let upper = Requirement {
-            evidence: vec![("position", high.clone()), ("size", size.clone())],
-            ..Requirement::new(high + 1.into(), Relation::AtMost, size.clone(), message)
-        };
-        for (is_upper, requirement) in [(false, lower), (true, upper)] {
-            let implied_by = match self.implied.get(&(constraint.read, *axis, is_upper)) {
-                Some(None) => continue,
-                Some(size) => *size,
-                None => self.size_inferred_alike(constraint, is_upper),
-            };
-            let requirement = Requirement {
-                implied_by,
-                ..requirement
-            };
-            self.require(requirement, loops, *origin)?;
-        }
-        Ok(())
-    }
-
-    /// A size that an earlier statement inferred to be just what this end of `constraint` allows.
-    fn size_inferred_alike(&self, constraint: &Constraint, upper: bool) -> Option<usize> {
-        constraint
-            .subscript
-            .indices()
-            .into_iter()
-            .find_map(|index| {
-                let Variable::Size(size) = self.extent(index).as_variable()? else {
-                    return None;
-                };
-                let allowed = self.allowed_extent(index, constraint, upper)?;
-                (self.formula.sizes[size].inferred == Some(allowed)).then_some(size)
-            })
-    }
-
     /// The largest extent of `index` that one end of `constraint` allows, if that end limits it.
-    fn allowed_extent(
+    pub(super) fn allowed_extent(
         &self,
         index: IndexId,
         constraint: &Constraint,
@@ -378,21 +306,5 @@ impl Resolver<'_> {
             (-subscript, 0.into())
         };
         growing.largest_extent(index, limit, &|index| self.extent(index))
-    }
-
-    fn require(
-        &mut self,
-        mut requirement: Requirement,
-        loops: &BTreeSet<IndexId>,
-        origin: Origin,
-    ) -> Result<()> {
-        requirement.unless_empty = loops.iter().map(|&index| self.extent(index)).collect();
-        match requirement.verdict() {
-            Some(true) => {}
-            // A callee was sound on its own, and may be called on tensors that are always empty.
-            Some(false) if !self.frame.inlined => fail!(origin, "{}", requirement.explain()),
-            _ => self.formula.requirements.push(requirement),
-        }
-        Ok(())
     }
 }

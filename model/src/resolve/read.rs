@@ -1,11 +1,11 @@
-//! Reads of tensors: affine subscripts, gathers and padded reads.
+//! Reads of tensors: affine subscripts and gathers.
 
 use super::statement::is_rest;
 use super::{Binding, Resolver, Rest};
 use crate::declaration::{Expression, Role, Syntax};
 use crate::error::{Result, count, fail};
 use crate::formula::*;
-use crate::{Constant, Element, Elements, Function, Origin};
+use crate::{Elements, Function, Origin};
 
 impl Resolver<'_> {
     /// The one element of a scalar operand or a tensor with no dimensions.
@@ -39,6 +39,7 @@ impl Resolver<'_> {
             };
             let is_affine = matches!(&self.formula.nodes[node].kind, NodeKind::Quantity(quantity) if quantity.is_affine());
             if !is_affine
+                && !self.is_dependent(node)
                 && self.formula.reads(node).next().is_none()
                 && self.formula.nodes[node].accumulators.is_empty()
             {
@@ -52,84 +53,12 @@ impl Resolver<'_> {
         Ok(self.read_node(read))
     }
 
-    /// `tensor.get([subscripts])`, with `.unwrap_or(padding)` or `.unwrap()`.
-    pub(super) fn get(
-        &mut self,
-        tensor: &Expression,
-        subscripts: &[Expression],
-        padding: Option<&Expression>,
-    ) -> Result<NodeId> {
-        let binding = self.tensor_binding(tensor)?;
-        let mut read = self.access(binding, tensor, subscripts)?;
-        let mut inside = self.typed(NodeKind::Literal(Constant::Integer(1)), Element::Bool);
-        let shape = self.formula.tensors[read.tensor].shape.clone();
-        for (subscript, dimension) in read.subscripts.iter_mut().zip(shape) {
-            let Dimension::Size(size) = dimension else {
-                continue;
-            };
-            let (position, above, below) = match subscript.clone() {
-                Subscript::Computed(node) => (node, false, false),
-                Subscript::Batch(_) => continue,
-                Subscript::Affine(quantity) => {
-                    let (low, high) = quantity.bounds(|index| self.extent(index));
-                    let sound = quantity
-                        .divisors()
-                        .iter()
-                        .all(|divisor| divisor.as_constant() > Some(0));
-                    let (above, below) = (
-                        sound && low.is_never_negative(),
-                        sound && (high + 1.into()).is_at_most(&size),
-                    );
-                    if above && below {
-                        continue;
-                    }
-                    (self.quantity(quantity), above, below)
-                }
-            };
-            *subscript = Subscript::Computed(position);
-            for (proved, comparison, limit) in
-                [(above, Function::Ge, 0.into()), (below, Function::Lt, size)]
-            {
-                if !proved {
-                    let limit = self.quantity(limit);
-                    let test = self.typed(
-                        NodeKind::Apply(Operator::Fixed(comparison), vec![position, limit]),
-                        Element::Bool,
-                    );
-                    inside = self.typed(
-                        NodeKind::Apply(Operator::Fixed(Function::And), vec![inside, test]),
-                        Element::Bool,
-                    );
-                }
-            }
-        }
-        let Some(expression) = padding else {
-            return Ok(self.read_node(read));
-        };
-        let (element, padding) = (
-            self.read_node(Read {
-                guard: Guard::Branch,
-                ..read
-            }),
-            self.value(expression)?,
-        );
-        self.types.unify(
-            self.type_of(element),
-            self.type_of(padding),
-            expression.origin,
-        )?;
-        Ok(self.node(
-            NodeKind::If(inside, element, padding),
-            self.type_of(element),
-        ))
-    }
-
-    fn read_node(&mut self, read: Read) -> NodeId {
+    pub(super) fn read_node(&mut self, read: Read) -> NodeId {
         let element = self.formula.tensors[read.tensor].element;
         self.node(NodeKind::Read(read), element)
     }
 
-    fn tensor_binding(&mut self, tensor: &Expression) -> Result<Binding> {
+    pub(super) fn tensor_binding(&mut self, tensor: &Expression) -> Result<Binding> {
         match &*tensor.syntax {
             Syntax::Name(name) => self.named(name, true, tensor.origin),
             _ => self.binding(tensor),
@@ -157,7 +86,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    fn access(
+    pub(super) fn access(
         &mut self,
         binding: Binding,
         base: &Expression,
@@ -166,12 +95,35 @@ impl Resolver<'_> {
         let tensor = match binding {
             Binding::Tensor(tensor) => tensor,
             Binding::Unseen(unseen) => self.unseen_tensor(&unseen, expressions, base.origin),
+            Binding::Array(items) => self.table(&[items.len()], items, base.origin)?,
+            Binding::Table(sizes, items) => self.table(&sizes, items, base.origin)?,
             _ => fail!(
                 base.origin,
                 "this is not a tensor, so it takes no subscripts; use it as it is"
             ),
         };
-        self.mark_read(tensor, base.origin)?;
+        // What a statement needs of its own target is known once it has its order.
+        if self.frame.target == Some(tensor) {
+            self.read.insert(tensor);
+        } else {
+            self.mark_read(tensor, base.origin)?;
+        }
+        self.subscripted(tensor, base.origin, expressions)
+    }
+
+    /// Whether `node` uses an index whose range depends on another, or on data.
+    fn is_dependent(&self, node: NodeId) -> bool {
+        let mut indices = self.formula.nodes[node].indices.iter();
+        indices.any(|&index| self.formula.indices[index].is_dependent)
+    }
+
+    /// The element of `tensor` at `expressions`.
+    pub(super) fn subscripted(
+        &mut self,
+        tensor: TensorId,
+        origin: Origin,
+        expressions: &[Expression],
+    ) -> Result<Read> {
         let name = self.formula.tensors[tensor].name.clone();
         let mut read = Read {
             tensor,
@@ -182,7 +134,7 @@ impl Resolver<'_> {
         for (expression, dimensions) in
             expressions
                 .iter()
-                .zip(self.spread(tensor, &name, expressions, base.origin)?)
+                .zip(self.spread(tensor, &name, expressions, origin)?)
         {
             if is_rest(expression) {
                 read.subscripts.extend(self.rest_subscripts(
@@ -195,7 +147,9 @@ impl Resolver<'_> {
                 read.subscripts.push(match &self.formula.nodes[node].kind {
                     // Bounds that are only limits would refuse sound reads, so check each element.
                     NodeKind::Quantity(quantity)
-                        if quantity.is_affine() && quantity.has_exact_bounds() =>
+                        if quantity.is_affine()
+                            && quantity.has_exact_bounds()
+                            && !self.is_dependent(node) =>
                     {
                         Subscript::Affine(quantity.clone())
                     }

@@ -1,14 +1,22 @@
 //! Reductions: `sum`, `max`, `argmax`, `fold` and their kin.
 
 use super::{Binding, Resolver, Rest};
-use crate::declaration::{Name, Reducer, Reduction};
+use crate::declaration::{Expression, Name, Reducer, Reduction};
 use crate::error::{Result, count, fail};
 use crate::formula::*;
 use crate::quantity::{self, Quantity};
 use crate::{AttributeKind, Element, Elements, Function, Origin};
 
+/// A range that a reduction is given.
+#[derive(Clone, Copy)]
+struct Range {
+    start: NodeId,
+    /// Its end less its start.
+    length: NodeId,
+}
+
 impl Resolver<'_> {
-    pub(super) fn reduction(&mut self, reduction: &Reduction, origin: Origin) -> Result<NodeId> {
+    pub(super) fn reduction(&mut self, reduction: &Reduction, origin: Origin) -> Result<Binding> {
         let Reduction {
             reducer,
             ranges,
@@ -25,75 +33,117 @@ impl Resolver<'_> {
                 count(ranges.len(), "range")
             );
         }
-        let ranges: Result<Vec<_>> = ranges
-            .iter()
-            .map(|(start, end)| Ok((self.size(start)?, self.size(end)?)))
-            .collect();
-        let ranges = ranges?;
-        let start = match reducer {
-            Reducer::Fold(start, _) => Some(self.value(start)?),
-            _ => None,
-        };
-        let outer_rest = names
-            .iter()
-            .any(|name| name.text == "..")
-            .then(|| std::mem::replace(&mut self.frame.rest, Rest::Open));
-        let bound = self.bind_indices(names, &ranges)?;
-        if let (Reducer::Fold(_, accumulator), Some(start)) = (reducer, start) {
-            let Some(first) = bound[0] else {
-                fail!(
-                    names[0].origin,
-                    "`fold` runs in order, so its first index needs a name"
-                )
-            };
-            let node = self.node(NodeKind::Accumulator(first), self.type_of(start));
-            self.frame.bind(&accumulator.text, Binding::Value(node));
+        let ranges = ranges.iter().map(|(start, end)| self.range(start, end));
+        let ranges = ranges.collect::<Result<Vec<_>>>()?;
+        let mut fold = None;
+        if let Reducer::Fold(start, accumulator) = reducer {
+            let form = self.binding(start)?;
+            fold = Some((self.scalars(&form, start.origin)?, form, accumulator));
         }
-        let body = self.value(expression)?;
-        let indices = self.reduced_indices(names, &bound, ranges.len(), body)?;
-        self.frame.rest = outer_rest.unwrap_or_else(|| self.frame.rest.clone());
-        if self.formula.nodes[body]
-            .accumulators
+        let mut outer_rest = None;
+        if names.iter().any(|name| name.text == "..") {
+            outer_rest = Some(std::mem::replace(&mut self.frame.rest, Rest::Open));
+        }
+        let bound = self.bind_indices(names, &ranges)?;
+        let bodies = match &fold {
+            Some((starts, form, accumulator)) => {
+                let Some(first) = bound[0] else {
+                    fail!(
+                        names[0].origin,
+                        "`fold` runs in order, so its first index needs a name"
+                    )
+                };
+                if starts.is_empty() {
+                    fail!(origin, "`fold` needs something to accumulate");
+                }
+                let starts_at = starts.iter().enumerate();
+                let mut nodes = starts_at.map(|(slot, &start)| {
+                    self.node(NodeKind::Accumulator(first, slot), self.type_of(start))
+                });
+                let binding = form.with_scalars(&mut nodes);
+                self.frame.bind(&accumulator.text, binding);
+                self.scalars_like(form, starts, expression)?
+            }
+            None => vec![self.value(expression)?],
+        };
+        let indices = self.reduced_indices(names, &bound, ranges.len(), &bodies)?;
+        if let Some(rest) = outer_rest {
+            self.frame.rest = rest;
+        }
+        let mut lengths = Vec::from_iter(
+            indices
+                .iter()
+                .copied()
+                .zip(ranges.iter().map(|range| range.length)),
+        );
+        lengths.retain(|&(index, _)| self.formula.indices[index].is_dependent);
+        let starts = fold.iter().flat_map(|(starts, ..)| starts);
+        let parts = bodies
             .iter()
-            .any(|fold| start.is_none() || *fold != indices[0])
-        {
+            .chain(starts)
+            .chain(lengths.iter().map(|(_, length)| length));
+        let mut accumulators = parts.flat_map(|&part| &self.formula.nodes[part].accumulators);
+        if accumulators.any(|&first| fold.is_none() || first != indices[0]) {
             fail!(
                 origin,
                 "a reduction inside a `fold` cannot use its accumulator; combine the two outside this reduction"
             );
         }
-
-        let values = self.type_of(body);
-        let (combiner, element) = match (reducer, start) {
-            (Reducer::ArgMax | Reducer::ArgMin, _) => {
-                return self.arg_best(reduction, indices, body, ranges.first(), origin);
-            }
-            (_, Some(start)) => {
-                self.types
-                    .unify(self.type_of(start), values, expression.origin)?;
-                (Combiner::Fold(start), values)
-            }
-            _ => (
-                Combiner::With(self.combiner(reducer, body, origin)?),
-                values,
-            ),
-        };
-        Ok(self.node(
+        let reduce = |combiner, body| {
             NodeKind::Reduce(Reduce {
                 combiner,
-                indices,
+                indices: indices.clone(),
                 body,
-            }),
-            element,
+                lengths: lengths.clone(),
+            })
+        };
+        let body = bodies[0];
+        if let Some((starts, form, _)) = fold {
+            let parts = Vec::from_iter(starts.into_iter().zip(bodies.clone()).map(<[_; 2]>::from));
+            let node = |(slot, body)| {
+                self.node(
+                    reduce(Combiner::Fold(parts.clone(), slot), body),
+                    self.type_of(body),
+                )
+            };
+            return Ok(form.with_scalars(&mut bodies.into_iter().enumerate().map(node)));
+        }
+        if let Reducer::ArgMax | Reducer::ArgMin = reducer {
+            let (comparison, element) = self.best(reduction, body, origin)?;
+            let best = self.node(reduce(Combiner::Best(comparison), body), element);
+            return Ok(Binding::Value(self.counted_from(best, ranges.first())));
+        }
+        let combiner = Combiner::With(self.combiner(reducer, body, origin)?);
+        Ok(Binding::Value(
+            self.node(reduce(combiner, body), self.type_of(body)),
         ))
     }
 
+    fn range(&mut self, start: &Expression, end: &Expression) -> Result<Range> {
+        let (start, end) = (self.subscript(start)?, self.subscript(end)?);
+        let length = self.compute(Function::Sub, &[end, start]);
+        Ok(Range { start, length })
+    }
+
+    /// The index that counts the steps of `range`.
+    fn ranged_index(&mut self, name: &str, range: Range) -> IndexId {
+        let length = self.formula.as_quantity(range.length);
+        if let Some(length) = length
+            && length.indices().is_empty()
+        {
+            return self.index(
+                name,
+                Dimension::Size(length.apply(quantity::Operator::Max, 0.into())),
+            );
+        }
+        // Only an access that is checked as it runs can use the index, so its extent is never asked for.
+        let index = self.index(name, Dimension::Size(1.into()));
+        self.formula.indices[index].is_dependent = true;
+        index
+    }
+
     /// Binds each index. Returns it, or `None` for `..`.
-    fn bind_indices(
-        &mut self,
-        names: &[Name],
-        ranges: &[(Quantity, Quantity)],
-    ) -> Result<Vec<Option<IndexId>>> {
+    fn bind_indices(&mut self, names: &[Name], ranges: &[Range]) -> Result<Vec<Option<IndexId>>> {
         let mut bound = Vec::new();
         for (position, name) in names.iter().enumerate() {
             if name.text != "_"
@@ -103,7 +153,7 @@ impl Resolver<'_> {
             {
                 fail!(name.origin, "`{name}` is bound twice; rename one");
             }
-            let (index, start) = match (name.text == "..", ranges.get(position).cloned()) {
+            let (index, start) = match (name.text == "..", ranges.get(position)) {
                 (true, Some(_)) => fail!(
                     name.origin,
                     "`..` takes no range; put it after the indices that do"
@@ -112,30 +162,34 @@ impl Resolver<'_> {
                     bound.push(None);
                     continue;
                 }
-                (false, None) => (self.open_index(&name.text), 0.into()),
-                (false, Some((start, end))) => {
-                    let extent = (end - start.clone()).apply(quantity::Operator::Max, 0.into());
-                    (self.index(&name.text, Dimension::Size(extent)), start)
-                }
+                (false, None) => (self.open_index(&name.text), None),
+                (false, Some(&range)) => (self.ranged_index(&name.text, range), Some(range.start)),
             };
-            let node = self.quantity(Quantity::index(index) + start);
+            let mut node = self.quantity(Quantity::index(index));
+            if let Some(start) = start {
+                node = self.compute(Function::Add, &[start, node]);
+            }
             self.frame.bind(&name.text, Binding::Value(node));
             bound.push(Some(index));
         }
         Ok(bound)
     }
 
-    /// Checks that `body` uses each index, and infers the ranges after the first `given`.
+    /// Checks that `bodies` use each index, and infers the ranges after the first `given`.
     fn reduced_indices(
         &mut self,
         names: &[Name],
         bound: &[Option<IndexId>],
         given: usize,
-        body: NodeId,
+        bodies: &[NodeId],
     ) -> Result<Vec<IndexId>> {
         let mut indices = Vec::new();
         for (position, (name, index)) in names.iter().zip(bound).enumerate() {
-            let is_used = |index| self.formula.nodes[body].indices.contains(index);
+            let is_used = |index| {
+                bodies
+                    .iter()
+                    .any(|&body| self.formula.nodes[body].indices.contains(index))
+            };
             match (index, &self.frame.rest) {
                 (None, Rest::Indices(rest)) => indices.extend(rest),
                 (Some(index), _)
@@ -144,7 +198,7 @@ impl Resolver<'_> {
                     indices.push(*index)
                 }
                 (Some(index), _) if is_used(index) => {
-                    self.infer_reduced(*index, body, name.origin)?;
+                    self.infer_reduced(*index, bodies, name.origin)?;
                     indices.push(*index);
                 }
                 _ => fail!(
@@ -177,15 +231,13 @@ impl Resolver<'_> {
         Ok(Operator::Fixed(function))
     }
 
-    /// `argmax` or `argmin`.
-    fn arg_best(
+    /// The comparison of an `argmax` or `argmin`, and the type of its result.
+    fn best(
         &mut self,
         reduction: &Reduction,
-        indices: Vec<IndexId>,
         body: NodeId,
-        range: Option<&(Quantity, Quantity)>,
         origin: Origin,
-    ) -> Result<NodeId> {
+    ) -> Result<(Function, TypeSlot)> {
         let (comparison, user) = match reduction.reducer {
             Reducer::ArgMax => (Function::Gt, "`argmax`"),
             _ => (Function::Lt, "`argmin`"),
@@ -206,25 +258,18 @@ impl Resolver<'_> {
             format!("the result of {user}"),
             origin,
         );
-        let best = self.node(
-            NodeKind::Reduce(Reduce {
-                combiner: Combiner::Best(comparison),
-                indices,
-                body,
-            }),
-            element,
-        );
-        let Some((start, _)) = range.filter(|(start, _)| start.as_constant() != Some(0)) else {
-            return Ok(best);
-        };
-        let start = self.quantity(start.clone());
-        let start = self.node(
-            NodeKind::Apply(Operator::Fixed(Function::Cast), vec![start]),
-            element,
-        );
-        Ok(self.node(
-            NodeKind::Apply(Operator::Fixed(Function::Add), vec![best, start]),
-            element,
-        ))
+        Ok((comparison, element))
+    }
+
+    /// The position that is `steps` into `range`.
+    fn counted_from(&mut self, steps: NodeId, range: Option<&Range>) -> NodeId {
+        match range {
+            Some(range) if self.formula.as_quantity(range.start) != Some(0.into()) => {
+                let cast = NodeKind::Apply(Operator::Fixed(Function::Cast), vec![range.start]);
+                let start = self.node(cast, self.type_of(steps));
+                self.compute(Function::Add, &[steps, start])
+            }
+            _ => steps,
+        }
     }
 }

@@ -42,6 +42,7 @@ impl Resolver<'_> {
                 self.frame.writable.push((operand.name.clone(), tensor));
             }
         }
+        self.frame.batches = batches;
         let fixed_by_any = self.solvable(|_| true);
         if let Some((name, _)) = names
             .iter()

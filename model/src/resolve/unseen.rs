@@ -3,7 +3,7 @@
 use super::statement::is_rest;
 use super::{Binding, Resolver, Rest, Unseen};
 use crate::declaration::{CallSyntax, Expression};
-use crate::error::Result;
+use crate::error::{Result, fail};
 use crate::formula::*;
 use crate::interface::{Assumption, OperandType};
 use crate::quantity::Quantity;
@@ -47,6 +47,12 @@ impl Resolver<'_> {
                     continue;
                 }
                 Binding::Function(..) => continue,
+                Binding::Table(..) | Binding::Tuple(_) => {
+                    fail!(
+                        origin,
+                        "an op takes no tuple or array of arrays; pass its parts"
+                    )
+                }
             };
             let batched = shape
                 .iter()

@@ -86,6 +86,11 @@ functions! {
     DivFloor "div_floor" 2 WHOLE, [None, Some(Op::FloorDivSI), Some(Op::DivUI), None];
     DivCeil "div_ceil" 2 WHOLE, [None, Some(Op::CeilDivSI), Some(Op::CeilDivUI), None];
     RemEuclid "rem_euclid" 2 ORDERED, [None, None, Some(Op::RemUI), None];
+    SaturatingAdd "saturating_add" 2 INTEGER, COMPOSED;
+    SaturatingSub "saturating_sub" 2 INTEGER, COMPOSED;
+    SaturatingMul "saturating_mul" 2 INTEGER, COMPOSED;
+    SaturatingNeg "saturating_neg" 1 Elements::INT, COMPOSED;
+    SaturatingAbs "saturating_abs" 1 Elements::INT, COMPOSED;
     Clamp "clamp" 3 ORDERED, COMPOSED;
     Select "select" 3 ALL, [Some(Op::Select); 4];
     Abs "abs" 1 Elements::NUM.or(Elements::INDEX), [Some(Op::AbsF), Some(Op::AbsI), None, None];
@@ -143,6 +148,7 @@ functions! {
     Cast "as" 1 ALL, COMPOSED;
     RawCastSigned "raw_cast_signed" 1 ALL, COMPOSED;
     RawCastUnsigned "raw_cast_unsigned" 1 ALL, COMPOSED;
+    SaturatingCast "saturating_cast" 1 ORDERED, COMPOSED;
     Bitcast "bitcast" 1 Elements::REAL, COMPOSED;
 }
 
@@ -177,7 +183,11 @@ impl Function {
     pub fn is_cast(self) -> bool {
         matches!(
             self,
-            Self::Cast | Self::RawCastSigned | Self::RawCastUnsigned | Self::Bitcast
+            Self::Cast
+                | Self::RawCastSigned
+                | Self::RawCastUnsigned
+                | Self::SaturatingCast
+                | Self::Bitcast
         )
     }
 

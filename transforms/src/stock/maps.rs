@@ -9,7 +9,7 @@ pub fn operand_position(dimensions: usize, variable: Variable) -> Option<usize> 
     match variable {
         Variable::Index(position) => Some(position),
         Variable::Size(position) => Some(dimensions + position),
-        Variable::Attribute { .. } => None,
+        Variable::Attribute { .. } | Variable::Scalar(_) => None,
     }
 }
 

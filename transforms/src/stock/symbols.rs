@@ -5,7 +5,7 @@ use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
 use opsmith_builder::{Builder, Error, ErrorKind, Result, Size, Value};
 use std::ops::Mul;
 
-/// The value of each `Variable::Size`.
+/// The value of each `Variable::Size` and `Variable::Scalar`.
 #[derive(Clone, Default)]
 pub struct Symbols<'f> {
     /// The values, in the order in which the variables number them.
@@ -23,11 +23,7 @@ impl<'f> Symbols<'f> {
 
     /// A value of either sign.
     pub fn signed(&mut self, value: Value<'f>) -> Quantity {
-        self.intern(value, |attribute| Variable::Attribute {
-            attribute,
-            item: 0,
-            signed: true,
-        })
+        self.intern(value, Variable::Scalar)
     }
 
     /// An offset, size, step or padding, of either sign.
@@ -63,9 +59,8 @@ impl<'f> Symbols<'f> {
     /// The value that `variable` stands for, or an error if it is a loop index.
     pub fn value(&self, variable: Variable) -> Result<Value<'f>> {
         match variable {
-            Variable::Size(position) => Ok(self.values[position]),
-            Variable::Attribute { attribute, .. } => Ok(self.values[attribute]),
-            Variable::Index(_) => Err(Error::new(
+            Variable::Size(position) | Variable::Scalar(position) => Ok(self.values[position]),
+            _ => Err(Error::new(
                 ErrorKind::Ir,
                 "a loop index is used outside its loop",
             )),

@@ -1,9 +1,10 @@
 //! A stable merge sort from the bottom up, which does not branch.
 
 use super::{check_axis, copy, is_nan, moved, nest, store, whole};
-use crate::arith::{self, CmpIPredicate};
-use opsmith_builder::model::{Container, Element, ScalarOp};
-use opsmith_builder::{Builder, Result, Size, Value};
+use crate::{Builder, Result, Size, Value};
+use opsmith_model::ScalarOp::{AddI, AndI, CtLz, MaxUI, MinUI, OrI, Select, ShlI, SubI, UIToFP};
+use opsmith_model::plan::IntegerPredicate::Ult;
+use opsmith_model::{Container, Element};
 
 /// Takes a left and a right element of each array, and says whether the right one must go first.
 pub type Overtakes<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[[Value<'f>; 2]]) -> Result<Value<'f>>;
@@ -18,10 +19,10 @@ pub fn with_greatest_nan<'f>(
     [left, right]: [Value<'f>; 2],
 ) -> Result<[Value<'f>; 2]> {
     let flags = [is_nan(f, left)?, is_nan(f, right)?];
-    let has_nan = f.emit(arith::ori(flags[0], flags[1]))?;
+    let has_nan = f.apply(OrI, &flags)?;
     let ranked = |value: Value<'f>, flag| {
-        let rank = f.emit(arith::uitofp(flag).result(value.type_ref()))?;
-        f.apply(ScalarOp::Select, &[has_nan, rank, value])
+        let rank = f.op(UIToFP).operands(&[flag]).value(value.type_ref())?;
+        f.apply(Select, &[has_nan, rank, value])
     };
     Ok([ranked(left, flags[0])?, ranked(right, flags[1])?])
 }
@@ -61,7 +62,7 @@ pub fn sorted<'f>(
     let passes = [(0, passes(f, along.1)?)];
     nest(f, &passes, &mut state, &mut |f, pass, state| {
         let (arrays, scratch) = state.split_at_mut(count);
-        let width = f.emit(arith::shli(f.index(1)?, pass[0]))?;
+        let width = f.apply(ShlI, &[f.index(1)?, pass[0]])?;
         let merge = Merge {
             axis,
             overtakes,
@@ -96,9 +97,9 @@ fn passes<'f>(f: &Builder<'f>, length: Size<'f>) -> Result<Size<'f>> {
     Ok(match length {
         Size::Static(length) => Size::Static(length.next_power_of_two().ilog2() as usize),
         Size::Dynamic(length) => {
-            let last = f.emit(arith::subi(arith::maxui(length, 1), 1))?;
-            let zeros = f.apply(ScalarOp::CtLz, &[last])?;
-            Size::Dynamic(f.emit(arith::subi(f.index(64)?, zeros))?)
+            let last = f.apply_with(SubI, f.apply_with(MaxUI, length, 1)?, 1)?;
+            let zeros = f.apply(CtLz, &[last])?;
+            Size::Dynamic(f.apply(SubI, &[f.index(64)?, zeros])?)
         }
     })
 }
@@ -121,27 +122,27 @@ impl<'f> Merge<'_, 'f> {
         cursor: &mut Value<'f>,
     ) -> Result<Vec<Value<'f>>> {
         let (axis, length, width) = (self.axis, self.length, self.width);
-        let less = |left, right| f.emit(arith::cmpi(left, right, CmpIPredicate::Ult));
-        let select = |condition, yes, no| f.apply(ScalarOp::Select, &[condition, yes, no]);
+        let less = |left, right| f.compare_integers(Ult, left, right);
+        let select = |condition, yes, no| f.apply(Select, &[condition, yes, no]);
         let index = position[axis];
-        let within = arith::andi(index, arith::subi(arith::addi(width, width), 1));
-        let start = f.emit(arith::subi(index, within))?;
-        let middle = f.emit(arith::minui(arith::addi(start, width), length))?;
-        let end = f.emit(arith::minui(arith::addi(middle, width), length))?;
+        let within = f.apply_with(SubI, f.apply(AddI, &[width, width])?, 1)?;
+        let start = f.apply(SubI, &[index, f.apply(AndI, &[index, within])?])?;
+        let middle = f.apply(MinUI, &[f.apply(AddI, &[start, width])?, length])?;
+        let end = f.apply(MinUI, &[f.apply(AddI, &[middle, width])?, length])?;
         let left = select(less(start, index)?, f.load(*cursor, &[])?, start)?;
-        let right = f.emit(arith::subi(arith::addi(middle, index), left))?;
+        let right = f.apply(SubI, &[f.apply(AddI, &[middle, index])?, left])?;
         // A run that is used up is read at its end, to no effect.
         let mut pairs = Vec::new();
         for &array in self.arrays {
             let load = |index: Value<'f>| {
-                let inside = f.emit(arith::minui(index, arith::subi(length, 1)))?;
+                let inside = f.apply(MinUI, &[index, f.apply_with(SubI, length, 1)?])?;
                 f.load(array, &moved(position, axis, inside))
             };
             pairs.push([load(left)?, load(right)?]);
         }
-        let overtakes = f.emit(arith::andi((self.overtakes)(f, &pairs)?, less(right, end)?))?;
+        let overtakes = f.apply(AndI, &[(self.overtakes)(f, &pairs)?, less(right, end)?])?;
         let takes_left = less(overtakes, less(left, middle)?)?;
-        let next = select(takes_left, f.emit(arith::addi(left, 1))?, left)?;
+        let next = select(takes_left, f.apply_with(AddI, left, 1)?, left)?;
         store(f, next, cursor, &[])?;
         Ok(moved(position, axis, select(takes_left, left, right)?))
     }
