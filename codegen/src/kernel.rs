@@ -11,6 +11,7 @@ mod body;
 mod cost;
 mod effects;
 mod group;
+mod inline;
 mod lanes;
 mod launch;
 mod local;
@@ -21,9 +22,11 @@ mod pack;
 mod partial;
 mod plan;
 mod prefetch;
+mod rounds;
 mod starts;
 mod tile;
 
+use crate::abi::memory;
 use crate::abi::profile::KernelProfile;
 use crate::target::Target;
 use cost::{Nest, Registers, Schedule};
@@ -44,35 +47,44 @@ use rustc_hash::FxHashMap;
 pub const PREFIX: &str = "opsmith_kernel_";
 
 /// Returns what each launch computes, by its number.
-pub fn generate(module: &Builder, target: &Target) -> Result<Vec<KernelProfile>> {
-    let (count, bytes) = target.vector_registers();
-    let registers = Registers { count, bytes };
+pub fn generate<'f>(module: &Builder<'f>, target: &Target) -> Result<Vec<KernelProfile>> {
+    let registers = Registers::of(target);
     // The layers of a model repeat the same few kernels.
     let (mut kernels, mut launches) = (FxHashMap::<String, String>::default(), Vec::new());
+    rounds::share_loops(module, target, &mut launches)?;
     let mut holders = all_ops(module)?;
     holders.retain(|op| op.name() != "linalg.generic");
     for block in Vec::from_iter(holders.into_iter().flat_map(Op::blocks)) {
         for group in groups(module, block, registers)? {
             let plan = KernelPlan::new(group, registers);
-            let next = format!("{PREFIX}{}", kernels.len());
-            let name = kernels.entry(plan.key()).or_insert_with(|| next.clone());
+            let mut launch = |builder: &Builder<'f>| {
+                let next = format!("{PREFIX}{}", kernels.len());
+                let name = kernels.entry(plan.key()).or_insert_with(|| next.clone());
+                if *name == next {
+                    plan.define(&module.located(builder.location()), name, target)?;
+                }
+                launches.push(plan.profile());
+                plan.launch(builder, name, launches.len() - 1)
+            };
             let builder = module.at(plan.last_op());
-            if *name == next {
-                plan.define(&module.located(builder.location()), name, target)?;
+            if rounds::is_in_loop(plan.last_op()) {
+                plan.inline_if_small(&builder, target, &mut launch)?;
+            } else {
+                launch(&builder)?;
             }
-            plan.launch(&builder, name, launches.len())?;
-            launches.push(plan.profile());
             plan.erase(module)?;
+        }
+    }
+    for op in all_ops(module)? {
+        if !module.is_erased(op) && memory::fits_stack(op) && rounds::is_in_loop(op) {
+            memory::move_to_stack(module, op)?;
         }
     }
     Ok(launches)
 }
 
-fn groups<'f>(
-    module: &Builder<'f>,
-    block: Block<'f>,
-    registers: Registers,
-) -> Result<Vec<Group<'f>>> {
+/// The generics of `block` that have a vector form.
+fn members<'f>(module: &Builder<'f>, block: Block<'f>) -> Result<Waiting<'f>> {
     let mut waiting = Waiting::default();
     let free_to_reorder = block.ops().filter(|op| op.attribute(IN_ORDER).is_none());
     for generic in Vec::from_iter(free_to_reorder.filter_map(Generic::read)) {
@@ -85,7 +97,15 @@ fn groups<'f>(
             widen_long(&builder, &generic)?;
         }
     }
-    let mut groups = Vec::new();
+    Ok(waiting)
+}
+
+fn groups<'f>(
+    module: &Builder<'f>,
+    block: Block<'f>,
+    registers: Registers,
+) -> Result<Vec<Group<'f>>> {
+    let (mut waiting, mut groups) = (members(module, block)?, Vec::new());
     for op in Vec::from_iter(block.ops()) {
         if let Some(first) = waiting.remove(&op) {
             groups.push(Group::gather(module, first, &mut waiting, registers)?);

@@ -6,22 +6,16 @@
 use super::Kernel;
 use super::balance::moved_additions;
 use super::plan::{KernelPlan, KernelStage, PerSlot};
-use crate::abi::data::ALIGNMENT;
 use crate::abi::frame::{Frame, RawMemory, pointer_type};
-use crate::abi::memory::bytes;
+use crate::abi::memory::{Scratch, bytes, on_stack};
 use crate::abi::services::Service;
 use crate::target::Target;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::quantity::Operator;
-use opsmith_builder::model::{Constant, Element, ScalarOp};
-use opsmith_builder::{Builder, Result, Size, Value};
-use opsmith_transforms::stock::ops::{function_of, literal};
+use opsmith_builder::model::{Element, ScalarOp};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_transforms::stock::ops::literal;
 use opsmith_transforms::stock::symbols::Symbols;
-
-/// No allocator grants a slot of this size, and the sum of many cannot wrap.
-const TOO_MANY_BYTES: i128 = 1 << 52;
-
-const CACHE_LINE: i128 = ALIGNMENT as i128;
 
 impl<'f> KernelPlan<'f> {
     pub fn define(&self, module: &Builder<'f>, name: &str, target: &Target) -> Result<()> {
@@ -57,34 +51,23 @@ impl<'f> KernelPlan<'f> {
                     .values
                     .push(frame.take(&builder, symbol.type_ref())?);
             }
-            kernels.push(Kernel {
-                member,
-                nest: &stage.nest,
-                schedule: &stage.schedule,
-                target,
-                symbols,
-                captures,
-                panels: stage.panels.iter().map(|&slot| slots[slot]).collect(),
-                parts: (stage.parts.as_ref()).map(|(parts, slot)| (parts, slots[*slot])),
-                moved_additions: moved_additions(member, &stage.nest, target),
-            });
+            kernels.push(stage.kernel(target, symbols, captures, &slots));
         }
-        let pieces = [arguments[2], arguments[3]];
-        match &kernels[..] {
-            [only] => only.emit(&builder, Some(pieces))?,
-            _ => self.blocks(&builder, pieces, &mut kernels)?,
-        }
+        self.emit(&builder, [arguments[2], arguments[3]], &mut kernels)?;
         builder.op("func.return").build()?;
         Ok(())
     }
 
-    /// Runs every stage on each block from `first` up to `last`.
-    fn blocks(
+    /// Runs every stage on each piece from `first` up to `last`.
+    pub(super) fn emit(
         &self,
         builder: &Builder<'f>,
         [first, last]: [Value<'f>; 2],
         kernels: &mut [Kernel<'_, 'f>],
     ) -> Result<()> {
+        if let ([only], []) = (&*kernels, &self.cuts[..]) {
+            return only.emit(builder, Some([first, last]));
+        }
         let body = |builder: &Builder<'f>, mut block, _: &[Value<'f>]| {
             let mut bounds = Vec::new();
             for cut in self.cuts.iter().rev() {
@@ -108,10 +91,9 @@ impl<'f> KernelPlan<'f> {
     }
 
     /// The offset of each slot in a thread's scratch memory, and the bytes of them all.
-    fn scratch(&self, builder: &Builder<'f>) -> Result<(Vec<Value<'f>>, Value<'f>)> {
-        let (mut offsets, mut end) = (Vec::new(), builder.index(0)?);
+    fn scratch(&self, builder: &Builder<'f>) -> Result<(Vec<Value<'f>>, Scratch<'f>)> {
+        let (mut offsets, mut scratch) = (Vec::new(), Scratch::new(builder)?);
         for claims in &self.slots {
-            offsets.push(end);
             let mut most = builder.index(0)?;
             for claim in claims {
                 let KernelStage { member, nest, .. } = &self.stages[claim.stage];
@@ -123,12 +105,9 @@ impl<'f> KernelPlan<'f> {
                 let claimed = bytes(builder, claim.element.bytes(), &sizes)?;
                 most = builder.apply(ScalarOp::MaxUI, &[most, claimed])?;
             }
-            most = builder.apply_with(ScalarOp::MinUI, most, TOO_MANY_BYTES)?;
-            end = builder.apply(ScalarOp::AddI, &[end, most])?;
-            end = builder.apply_with(ScalarOp::AddI, end, CACHE_LINE - 1)?;
-            end = builder.apply_with(ScalarOp::AndI, end, -CACHE_LINE)?;
+            offsets.push(scratch.add(builder, most)?);
         }
-        Ok((offsets, end))
+        Ok((offsets, scratch))
     }
 
     pub fn launch(&self, builder: &Builder<'f>, name: &str, number: usize) -> Result<()> {
@@ -151,38 +130,76 @@ impl<'f> KernelPlan<'f> {
         }
         let pieces = self.first().symbols.compute(builder, &self.pieces())?;
         let pieces = builder.operate(Operator::Mul, pieces, runs)?;
-        // The other sizes of an empty operand are not bounded by memory.
-        let is_needed = builder.apply_with(ScalarOp::MinUI, pieces, 1)?;
-        let arguments = [
-            function_address(builder, name)?,
-            builder.address_of(self.frame(builder, &words)?)?,
+        let launch = Launch {
+            name,
+            number,
+            words,
             pieces,
-            builder.operate(Operator::Mul, scratch, is_needed)?,
+            scratch,
             work,
-            builder.index(number as i128)?,
             operations,
+        };
+        launch.emit(builder, self.last_op())
+    }
+}
+
+impl<'f> KernelStage<'f> {
+    pub(super) fn kernel<'a>(
+        &'a self,
+        target: &'a Target,
+        symbols: Symbols<'f>,
+        captures: Mapping<'f>,
+        slots: &PerSlot<Value<'f>>,
+    ) -> Kernel<'a, 'f> {
+        Kernel {
+            member: &self.member,
+            nest: &self.nest,
+            schedule: &self.schedule,
+            target,
+            symbols,
+            captures,
+            panels: self.panels.iter().map(|&slot| slots[slot]).collect(),
+            parts: (self.parts.as_ref()).map(|(parts, slot)| (parts, slots[*slot])),
+            moved_additions: moved_additions(&self.member, &self.nest, target),
+        }
+    }
+}
+
+/// A call that has the runtime run the kernel `name` on each of its pieces.
+pub struct Launch<'a, 'f> {
+    pub name: &'a str,
+    /// Its place in the profile.
+    pub number: usize,
+    /// What its frame holds.
+    pub words: Vec<Value<'f>>,
+    pub pieces: Value<'f>,
+    pub scratch: Scratch<'f>,
+    pub work: Value<'f>,
+    pub operations: Value<'f>,
+}
+
+impl<'f> Launch<'_, 'f> {
+    /// Emits it in place of `op`.
+    pub fn emit(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+        let pointer = on_stack(builder, op, self.words.len() * size_of::<u64>())?;
+        let mut frame = Frame::new(pointer);
+        for &value in &self.words {
+            frame.put(builder, value)?;
+        }
+        // The other sizes of an empty operand are not bounded by memory.
+        let is_needed = builder.apply_with(ScalarOp::MinUI, self.pieces, 1)?;
+        let arguments = [
+            function_address(builder, self.name)?,
+            builder.address_of(pointer)?,
+            self.pieces,
+            builder.operate(Operator::Mul, self.scratch.bytes, is_needed)?,
+            self.work,
+            builder.index(self.number as i128)?,
+            self.operations,
         ];
         let failure = "there is not enough memory for the blocks of an op";
         Service::Launch.require(builder, &arguments, failure)?;
         Ok(())
-    }
-
-    fn frame(&self, builder: &Builder<'f>, words: &[Value<'f>]) -> Result<Value<'f>> {
-        // At the start of the function, the frame takes no more stack for being used in a loop.
-        let start = function_of(self.last_op())
-            .and_then(|function| function.body(0))
-            .map_or(*builder, |block| builder.at_start(block));
-        let word = builder.element_type(Element::I64);
-        let pointer = start
-            .op("llvm.alloca")
-            .operands(&[start.constant(Constant::Integer(words.len() as i128), word)?])
-            .attribute("elem_type", builder.type_attribute(word))
-            .value(pointer_type(builder)?)?;
-        let mut frame = Frame::new(pointer);
-        for &value in words {
-            frame.put(builder, value)?;
-        }
-        Ok(pointer)
     }
 }
 

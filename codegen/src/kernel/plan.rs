@@ -11,7 +11,7 @@ use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::stock::symbols::{parts, product};
-use typed_index_collections::TiVec;
+use typed_index_collections::{TiVec, ti_vec};
 
 /// A part of a thread's scratch memory.
 #[derive(Clone, Copy, Debug, From, Into)]
@@ -77,19 +77,38 @@ impl<'f> KernelPlan<'f> {
             });
         }
         for member in group.members {
-            plan.add_stage(member, &locals, registers);
+            plan.add_stage(member, &locals, |nest| Schedule::new(nest, registers));
         }
         plan
     }
 
-    fn add_stage(&mut self, member: Member<'f>, locals: &[Local<'f>], registers: Registers) {
+    /// A plan whose scratch memory is small and fixed. `cut` is a loop, and the width of its blocks.
+    pub fn alone(member: Member<'f>, cut: Option<(LoopId, usize)>, registers: Registers) -> Self {
+        let mut plan = Self::default();
+        plan.cuts.extend(cut.map(|(index, width)| Cut {
+            loops: ti_vec![index],
+            extent: member.nest.extent(index),
+            width,
+        }));
+        plan.add_stage(member, &[], |nest| {
+            Schedule::new(nest, registers).without_panels()
+        });
+        plan
+    }
+
+    fn add_stage(
+        &mut self,
+        member: Member<'f>,
+        locals: &[Local<'f>],
+        schedule: impl FnOnce(&Nest) -> Schedule,
+    ) {
         let (stage, mut nest) = (self.stages.next_key(), member.nest.clone());
         for cut in &self.cuts {
             nest.cut(cut.loops[stage], cut.extent.as_constant(), cut.width);
         }
         let ending = self.place_locals(&member, &mut nest, locals);
         let nest = nest.merged();
-        let schedule = Schedule::new(&nest, registers);
+        let schedule = schedule(&nest);
         let mut panels = Vec::new();
         for &input in &schedule.packed {
             let (slot, sizes) = (self.free.pop(), schedule.panel_sizes(&nest));
@@ -175,7 +194,7 @@ impl<'f> KernelPlan<'f> {
     /// How many pieces the threads share out, in the symbols of the first stage.
     pub fn pieces(&self) -> Quantity {
         match &self.stages.raw[..] {
-            [only] => only.schedule.tiles(&only.nest),
+            [only] if self.cuts.is_empty() => only.schedule.tiles(&only.nest),
             _ => product(self.cuts.iter().map(Cut::blocks)),
         }
     }

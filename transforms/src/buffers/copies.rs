@@ -2,15 +2,25 @@
 
 use crate::stock::control::move_body;
 use crate::stock::ops::ops_named;
+use crate::stock::slices::Slice;
 use crate::stock::structured::assign;
-use opsmith_builder::{Builder, Result};
+use opsmith_builder::{Builder, Result, Value};
+
+/// Bufferization turns the update of a slice into two equal views, and a copy from one to the other.
+fn are_same<'f>(left: Value<'f>, right: Value<'f>) -> bool {
+    let slice = |view: Value<'f>| view.definition().and_then(Slice::read);
+    left == right
+        || left.type_ref() == right.type_ref()
+            && slice(left).is_some()
+            && slice(left) == slice(right)
+}
 
 /// Stock lowering calls a library for a strided copy.
 pub fn expand_copies(builder: &Builder) -> Result<()> {
     for op in ops_named(builder, "memref.copy")? {
         let operands = op.operands();
         if operands.iter().all(|side| side.type_ref().is_memref()) {
-            if operands[0] != operands[1] {
+            if !are_same(operands[0], operands[1]) {
                 assign(&builder.at(op), operands[0], operands[1])?;
             }
             builder.erase(op)?;

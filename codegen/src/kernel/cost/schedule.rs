@@ -111,6 +111,21 @@ impl Schedule {
         }
     }
 
+    /// Whether `nest` would have inputs packed.
+    pub fn packs(nest: &Nest, registers: Registers) -> bool {
+        !Self::new(&nest.clone().merged(), registers)
+            .packed
+            .is_empty()
+    }
+
+    /// Runs each tile from start to end, which takes no memory that grows with the sizes.
+    pub fn without_panels(mut self) -> Self {
+        self.outer.append(&mut self.inner);
+        self.packed.clear();
+        self.packing_widths = ti_vec![1; self.widths.len()];
+        self
+    }
+
     pub fn has_panels(&self) -> bool {
         !self.packed.is_empty() || !self.inner.is_empty()
     }

@@ -1,6 +1,7 @@
 //! What each choice of vector loop would cost, and the register tile and packing that suit it.
 
 use super::{LoopId, Nest, OperandId, PerLoop};
+use crate::target::Target;
 use std::cmp::Reverse;
 use typed_index_collections::ti_vec;
 
@@ -39,6 +40,13 @@ const SHORT_LOOP: f64 = 4.0;
 pub struct Registers {
     pub count: usize,
     pub bytes: usize,
+}
+
+impl Registers {
+    pub fn of(target: &Target) -> Self {
+        let (count, bytes) = target.vector_registers();
+        Self { count, bytes }
+    }
 }
 
 pub struct Survey<'a> {
