@@ -280,6 +280,8 @@ mod manual {
     struct Ops;
     #[doc = include_str!("../docs/passes.md")]
     struct Passes;
+    #[doc = include_str!("../docs/recurrences.md")]
+    struct Recurrences;
     #[doc = include_str!("../docs/rules.md")]
     struct Rules;
     #[doc = include_str!("../docs/running.md")]

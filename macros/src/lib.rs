@@ -20,7 +20,7 @@ use proc_macro::TokenStream;
 ///
 /// An op `name` becomes a function `name(operands.., required attributes..)` and the type `name`
 /// that it returns, which has a method for each attribute with a default. `docs/ops.md` describes
-/// the language.
+/// the language, and `docs/recurrences.md` its scatters, recurrences and sorts.
 #[proc_macro_attribute]
 pub fn op(arguments: TokenStream, item: TokenStream) -> TokenStream {
     op::expand(arguments.into(), item.into()).into()
