@@ -1,6 +1,7 @@
 //! To run a module at once, this links its machine code into this process and calls it.
 
 mod argument;
+pub mod direct;
 mod engine;
 mod output;
 mod program;

@@ -82,7 +82,7 @@ fn make_safe(module: &mut Module, trust: Trust) -> Result<Vec<Signature>> {
         join_gathers_to_selects(builder, |op| safety::guard_shape(builder, op))?;
         safety::guard(builder, trust)?;
         views::lower_slices(builder)?;
-        entry::separate(builder)?;
+        entry::separate(builder, &signatures)?;
         Ok(signatures)
     })?;
     module.run_passes("symbol-dce")?;

@@ -1,6 +1,7 @@
 //! The syntax of an op, as data. `#[op]` parses into this, and programs can build it directly.
 
 mod expression;
+mod sizes;
 
 pub use expression::{CallSyntax, Expression, Reducer, Reduction, Syntax};
 

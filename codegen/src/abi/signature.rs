@@ -5,6 +5,9 @@ use opsmith_builder::model::{Element, Type};
 use opsmith_builder::{ErrorKind, Result, SIGNED, UNSIGNED};
 use opsmith_transforms::stock::ops::function_type;
 
+/// The attribute that gives the memory of a tensor argument a layout.
+pub const LAYOUT: &str = "bufferization.buffer_layout";
+
 /// The arguments and results of a function of a [`Program`](crate::Program).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -27,7 +30,7 @@ pub struct Parameter {
     pub signless: bool,
     /// Whether it is a memref that the function may write.
     pub written: bool,
-    /// The layout of a memref that is not row-major.
+    /// The layout of a memref or a tensor that is not row-major.
     pub(crate) strides: Option<Strides>,
 }
 
@@ -47,6 +50,13 @@ impl Signature {
             arguments: parameters(function, &arguments, "arg_attrs")?,
             results: parameters(function, &results, "res_attrs")?,
         })
+    }
+
+    /// How many sizes its results have in all.
+    #[inline]
+    pub(crate) fn result_ranks(&self) -> usize {
+        let results = self.results.iter();
+        results.map(|result| result.r#type.shape.len()).sum()
     }
 }
 

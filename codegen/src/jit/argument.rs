@@ -1,6 +1,7 @@
 //! Compiled code trusts its frame, so each argument is checked against its parameter before it is
 //! written there.
 
+use super::direct::borrowed::{Borrowed, Form};
 use crate::abi::signature::Parameter;
 use ndarray::{Array, ArrayView, ArrayViewMut, Dimension};
 use opsmith_builder::Native;
@@ -35,7 +36,7 @@ enum Layout<'a> {
     RowMajor,
     Scalar([u64; 2]),
     /// The strides, the view, and a row-major copy if one was needed.
-    Strided(Vec<isize>, Box<dyn View + 'a>, Option<Buffer>),
+    Strided(SmallVec<[isize; 4]>, Box<dyn View + 'a>, Option<Buffer>),
 }
 
 /// A view that is not row-major, with its element type erased.
@@ -96,7 +97,7 @@ impl<'a> Argument<'a> {
     }
 
     /// It as `view`, which has `strides` that are not row-major.
-    fn strided(self, strides: Vec<isize>, view: impl View + 'a) -> Self {
+    fn strided(self, strides: SmallVec<[isize; 4]>, view: impl View + 'a) -> Self {
         let layout = Layout::Strided(strides, Box::new(view), None);
         Self { layout, ..self }
     }
@@ -121,6 +122,20 @@ impl<'a> Argument<'a> {
 
     pub(super) fn shape(&self) -> &[usize] {
         &self.shape
+    }
+
+    pub(super) fn borrowed(&self) -> Borrowed<'_> {
+        let (pointer, form) = match &self.layout {
+            Layout::RowMajor => (self.pointer, Form::RowMajor(&self.shape)),
+            Layout::Scalar(words) => (words.as_ptr().cast_mut().cast(), Form::Scalar),
+            Layout::Strided(strides, ..) => (self.pointer, Form::Strided(&self.shape, strides)),
+        };
+        Borrowed {
+            element: self.element,
+            pointer,
+            form,
+            writable: self.writable,
+        }
     }
 
     fn bytes(&self) -> Option<usize> {
@@ -219,7 +234,7 @@ impl<'a, T: Native, D: Dimension + 'a> From<ArrayView<'a, T, D>> for Argument<'a
         if view.is_standard_layout() {
             return argument;
         }
-        argument.strided(view.strides().to_vec(), view)
+        argument.strided(view.strides().into(), view)
     }
 }
 
@@ -229,7 +244,7 @@ impl<'a, T: Native, D: Dimension + 'a> From<ArrayViewMut<'a, T, D>> for Argument
         if view.is_standard_layout() {
             return argument;
         }
-        argument.strided(view.strides().to_vec(), view)
+        argument.strided(view.strides().into(), view)
     }
 }
 

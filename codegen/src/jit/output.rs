@@ -2,7 +2,7 @@
 
 use super::argument::{Argument, IntoList, List};
 use crate::abi::signature::Parameter;
-use ndarray::{Array, Array0, Dimension, IxDyn};
+use ndarray::{Array, Array0, Dimension};
 use opsmith_builder::half::{bf16, f16};
 use opsmith_builder::model::Element;
 use opsmith_builder::num_complex::{Complex32, Complex64};
@@ -26,11 +26,19 @@ impl std::fmt::Debug for Output {
     }
 }
 
-impl Output {
+/// A result that the call has just filled. It borrows its description, so to make an array copies nothing.
+pub struct Filled<'a> {
+    parameter: &'a Parameter,
+    shape: &'a [usize],
+    buffer: Buffer,
+}
+
+impl<'a> Filled<'a> {
     /// # Safety
     ///
     /// `buffer` must have the alignment of the parameter's element, and be initialised.
-    pub(super) unsafe fn new(parameter: Parameter, shape: Vec<usize>, buffer: Buffer) -> Self {
+    #[inline]
+    pub(super) unsafe fn new(parameter: &'a Parameter, shape: &'a [usize], buffer: Buffer) -> Self {
         if parameter.r#type.element == Element::Bool {
             // SAFETY: The bytes are initialised. Compiled code defines only the low bit of each.
             let bytes = unsafe { std::slice::from_raw_parts_mut(buffer.pointer(), buffer.bytes()) };
@@ -45,6 +53,41 @@ impl Output {
         }
     }
 
+    fn next(results: &mut impl Iterator<Item = Self>) -> Result<Self> {
+        let too_few = || mismatch("the function has too few results".into());
+        results.next().ok_or_else(too_few)
+    }
+
+    fn into_output(self) -> Output {
+        Output {
+            parameter: self.parameter.clone(),
+            shape: self.shape.into(),
+            buffer: self.buffer,
+        }
+    }
+
+    fn into_array<T: Native, D: Dimension>(self) -> Result<Array<T, D>> {
+        if let Err(problem) = check::<T>(self.parameter, D::NDIM) {
+            return Err(mismatch(format!("a result is {problem}")));
+        }
+        let buffer = std::mem::ManuallyDrop::new(self.buffer);
+        let length = buffer.bytes() / size_of::<T>();
+        // SAFETY: `T` has the size and alignment of the element, so the layout is that of such a
+        // vector. Every element is initialised, and any bits are a value of a type other than `bool`.
+        let elements = unsafe { Vec::from_raw_parts(buffer.pointer().cast::<T>(), length, length) };
+        let mut shape = D::zeros(self.shape.len());
+        for (axis, &size) in self.shape.iter().enumerate() {
+            shape[axis] = size;
+        }
+        Array::from_shape_vec(shape, elements).map_err(|error| {
+            let count = self.shape.iter().copied().fold(1, usize::saturating_mul);
+            let problem = format!("a result of {count} elements cannot be an array: {error}");
+            mismatch(problem)
+        })
+    }
+}
+
+impl Output {
     /// Its element type. An integer that may have either sign counts as signed.
     pub fn element(&self) -> Element {
         self.parameter.r#type.element
@@ -61,21 +104,12 @@ impl Output {
     ///
     /// If it has another element type or rank.
     pub fn into_array<T: Native, D: Dimension>(self) -> Result<Array<T, D>> {
-        if let Err(problem) = check::<T>(&self.parameter, D::NDIM) {
-            return Err(mismatch(format!("a result is {problem}")));
-        }
-        let buffer = std::mem::ManuallyDrop::new(self.buffer);
-        let length = buffer.bytes() / size_of::<T>();
-        // SAFETY: `T` has the size and alignment of the element, so the layout is that of such a
-        // vector. Every element is initialised, and any bits are a value of a type other than `bool`.
-        let elements = unsafe { Vec::from_raw_parts(buffer.pointer().cast::<T>(), length, length) };
-        let array = Array::from_shape_vec(IxDyn(&self.shape), elements)
-            .and_then(Array::into_dimensionality);
-        array.map_err(|error| {
-            let count = self.shape.iter().copied().fold(1, usize::saturating_mul);
-            let problem = format!("a result of {count} elements cannot be an array: {error}");
-            mismatch(problem)
-        })
+        let filled = Filled {
+            parameter: &self.parameter,
+            shape: &self.shape,
+            buffer: self.buffer,
+        };
+        filled.into_array()
     }
 }
 
@@ -109,7 +143,12 @@ pub trait FromOutputs: Sized {
     /// Says, before the call, what was asked for if the next of `results` is not that.
     fn check<'a>(results: &mut impl Iterator<Item = &'a Parameter>) -> Result<(), String>;
 
-    fn take(outputs: &mut impl Iterator<Item = Output>) -> Result<Self>;
+    fn take<'a>(outputs: &mut impl Iterator<Item = Filled<'a>>) -> Result<Self>;
+
+    /// Adds the element type that it asks of each result, or `None` where any will do.
+    fn elements(elements: &mut impl Extend<Option<Element>>) {
+        elements.extend([None]);
+    }
 }
 
 impl FromOutputs for Output {
@@ -118,9 +157,8 @@ impl FromOutputs for Output {
         Ok(())
     }
 
-    fn take(outputs: &mut impl Iterator<Item = Output>) -> Result<Self> {
-        let too_few = || mismatch("the function has too few results".into());
-        outputs.next().ok_or_else(too_few)
+    fn take<'a>(outputs: &mut impl Iterator<Item = Filled<'a>>) -> Result<Self> {
+        Filled::next(outputs).map(Filled::into_output)
     }
 }
 
@@ -131,8 +169,8 @@ impl FromOutputs for Vec<Output> {
         Ok(())
     }
 
-    fn take(outputs: &mut impl Iterator<Item = Output>) -> Result<Self> {
-        Ok(outputs.collect())
+    fn take<'a>(outputs: &mut impl Iterator<Item = Filled<'a>>) -> Result<Self> {
+        Ok(outputs.map(Filled::into_output).collect())
     }
 }
 
@@ -144,8 +182,12 @@ impl<T: Native, D: Dimension> FromOutputs for Array<T, D> {
         }
     }
 
-    fn take(outputs: &mut impl Iterator<Item = Output>) -> Result<Self> {
-        Output::take(outputs)?.into_array()
+    fn take<'a>(outputs: &mut impl Iterator<Item = Filled<'a>>) -> Result<Self> {
+        Filled::next(outputs)?.into_array()
+    }
+
+    fn elements(elements: &mut impl Extend<Option<Element>>) {
+        elements.extend([Some(T::ELEMENT)]);
     }
 }
 
@@ -156,8 +198,12 @@ macro_rules! scalars {
                 Array0::<Self>::check(results)
             }
 
-            fn take(outputs: &mut impl Iterator<Item = Output>) -> Result<Self> {
+            fn take<'a>(outputs: &mut impl Iterator<Item = Filled<'a>>) -> Result<Self> {
                 Array0::take(outputs).map(Array0::into_scalar)
+            }
+
+            fn elements(elements: &mut impl Extend<Option<Element>>) {
+                Array0::<Self>::elements(elements);
             }
         }
 
@@ -187,8 +233,12 @@ macro_rules! tuples {
                 Ok(())
             }
 
-            fn take(outputs: &mut impl Iterator<Item = Output>) -> Result<Self> {
+            fn take<'a>(outputs: &mut impl Iterator<Item = Filled<'a>>) -> Result<Self> {
                 Ok(($($item::take(outputs)?,)*))
+            }
+
+            fn elements(elements: &mut impl Extend<Option<Element>>) {
+                $($item::elements(elements);)*
             }
         }
 

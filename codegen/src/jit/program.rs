@@ -2,7 +2,7 @@
 
 use super::argument::{Arguments, List};
 use super::engine::Engine;
-use super::output::{Output, Results, mismatch};
+use super::output::{Filled, Results, mismatch};
 use super::symbols;
 use crate::abi::data::Data;
 use crate::abi::fault::Fault;
@@ -115,9 +115,13 @@ impl Program {
         (result, kernels)
     }
 
-    fn function(&self, name: &str) -> Result<&(Signature, Entry)> {
+    pub(super) fn signature(&self, function: usize) -> &Signature {
+        &self.functions[function].0
+    }
+
+    fn function(&self, name: &str) -> Result<usize> {
         if let Some(&position) = self.by_name.get(name) {
-            return Ok(&self.functions[position]);
+            return Ok(position);
         }
         let names = self.signatures().map(|each| format!("`{}`", each.name));
         let names = Vec::from_iter(names).join(", ");
@@ -136,27 +140,9 @@ impl Program {
     /// If the arguments or `R` do not fit, or a check fails while the function runs. After such a
     /// failure, a mutable view may be partly written.
     pub fn call<'a, R: Results>(&self, name: &str, arguments: impl Arguments<'a>) -> Result<R> {
-        let function @ (signature, _) = self.function(name)?;
-        let results = &signature.results;
-        let wanted = R::COUNT.unwrap_or(results.len());
-        check_count(name, "results", results.len(), wanted)?;
-        let mut unchecked = results.iter();
-        R::check(&mut unchecked).map_err(|problem| {
-            let position = results.len() - unchecked.len() - 1;
-            mismatch(format!("`{name}`: result {position} is {problem}"))
-        })?;
-        let mut slots: SmallVec<[_; 2]> = results.iter().map(new_slot).collect();
-        let sizes = self.run(function, &mut arguments.into_list(), &mut slots)?;
-        let mut rest = &sizes[..];
-        let output = |(parameter, slot): (&Parameter, Slot)| {
-            let shape = rest.split_off(..parameter.r#type.shape.len())?;
-            let Slot::Owned(buffer) = slot else {
-                return None;
-            };
-            // SAFETY: The runtime made the buffer for this result, and the call has filled it.
-            Some(unsafe { Output::new(parameter.clone(), shape.into(), buffer) })
-        };
-        R::take(&mut results.iter().zip(slots).map_while(output))
+        let function = self.function(name)?;
+        let run = |slots: &mut [Slot]| self.run(function, &mut arguments.into_list(), slots);
+        receive(self.signature(function), run)
     }
 
     /// Calls the function `name`, and puts each result in a mutable view of the caller's.
@@ -172,7 +158,8 @@ impl Program {
         arguments: impl Arguments<'a>,
         outputs: impl Arguments<'a>,
     ) -> Result<()> {
-        let function @ (signature, _) = self.function(name)?;
+        let function = self.function(name)?;
+        let signature = self.signature(function);
         let mut outputs = outputs.into_list();
         check_count(name, "results", signature.results.len(), outputs.len())?;
         let mut slots = SmallVec::<[_; 2]>::new();
@@ -209,10 +196,11 @@ impl Program {
     /// Returns the sizes of all the results, one after another.
     fn run(
         &self,
-        (signature, entry): &(Signature, Entry),
+        function: usize,
         arguments: &mut List,
         slots: &mut [Slot],
     ) -> Result<SmallVec<[usize; 8]>> {
+        let signature = self.signature(function);
         let (name, parameters) = (&signature.name, &signature.arguments);
         check_count(name, "arguments", parameters.len(), arguments.len())?;
         let mut frame = SmallVec::<[usize; 32]>::new();
@@ -223,22 +211,13 @@ impl Program {
             argument.pass(parameter, &mut frame).map_err(unfit)?;
         }
         let sizes = frame.len();
-        let ranks = signature.results.iter().map(|each| each.r#type.shape.len());
-        frame.resize(sizes + ranks.sum::<usize>(), 0);
+        frame.resize(sizes + signature.result_ranks(), 0);
 
         let mut workspace = lock(&self.workspaces).pop().unwrap_or_default();
-        let record = |launch: usize, time, work| lock(&self.kernels)[launch].add(time, work);
-        let mut host = Process {
-            workspace: &mut workspace,
-            slots,
-            threads: self.threads,
-            profiler: self.is_profiled.then_some(&record),
-        };
-        // SAFETY: The frame has the entry's layout, and each argument in it has the type, sizes and
-        // strides of its parameter and is writable if need be. The code checks all else.
-        let outcome = unsafe { call::run(&mut host, *entry, frame.as_mut_ptr()) };
+        // SAFETY: Each argument has been checked against its parameter.
+        let outcome = unsafe { self.enter(function, &mut frame, slots, &mut workspace) };
         lock(&self.workspaces).push(workspace);
-        outcome.map_err(|failure| self.failures[failure.code].error_with(failure.numbers))?;
+        outcome?;
         for (argument, parameter) in arguments.iter_mut().zip(parameters) {
             if parameter.written {
                 argument.finish();
@@ -246,6 +225,61 @@ impl Program {
         }
         Ok(frame[sizes..].into())
     }
+
+    /// Runs the function at the position `function`.
+    ///
+    /// # Safety
+    ///
+    /// `frame` must have the layout of its entry. Each argument in it must have the type, sizes and
+    /// strides of its parameter, and be writable if need be.
+    #[inline]
+    pub(super) unsafe fn enter(
+        &self,
+        function: usize,
+        frame: &mut [usize],
+        slots: &mut [Slot],
+        workspace: &mut Workspace,
+    ) -> Result<()> {
+        let record = |launch: usize, time, work| lock(&self.kernels)[launch].add(time, work);
+        let mut host = Process {
+            workspace,
+            slots,
+            threads: self.threads,
+            profiler: self.is_profiled.then_some(&record),
+        };
+        let (_, entry) = self.functions[function];
+        // SAFETY: The caller vouches for the frame, and the code checks all else.
+        let outcome = unsafe { call::run(&mut host, entry, frame.as_mut_ptr()) };
+        outcome.map_err(|failure| self.failures[failure.code].error_with(failure.numbers))
+    }
+}
+
+/// Takes the results of a function as an `R`. `run` calls it with a slot for each result, and returns
+/// the sizes of them all.
+pub(super) fn receive<R: Results, Sizes: AsRef<[usize]>>(
+    signature: &Signature,
+    run: impl FnOnce(&mut [Slot]) -> Result<Sizes>,
+) -> Result<R> {
+    let (name, results) = (&signature.name, &signature.results);
+    let wanted = R::COUNT.unwrap_or(results.len());
+    check_count(name, "results", results.len(), wanted)?;
+    let mut unchecked = results.iter();
+    R::check(&mut unchecked).map_err(|problem| {
+        let position = results.len() - unchecked.len() - 1;
+        mismatch(format!("`{name}`: result {position} is {problem}"))
+    })?;
+    let mut slots: SmallVec<[_; 2]> = results.iter().map(new_slot).collect();
+    let sizes = run(&mut slots)?;
+    let mut rest = sizes.as_ref();
+    let mut filled = results.iter().zip(slots).map_while(|(parameter, slot)| {
+        let shape = rest.split_off(..parameter.r#type.shape.len())?;
+        let Slot::Owned(buffer) = slot else {
+            return None;
+        };
+        // SAFETY: The runtime made the buffer for this result, and the call has filled it.
+        Some(unsafe { Filled::new(parameter, shape, buffer) })
+    });
+    R::take(&mut filled)
 }
 
 /// Asks for memory that can become a `Vec` of the result's elements.

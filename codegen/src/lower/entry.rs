@@ -7,8 +7,8 @@
 use crate::abi::frame::{Frame, RawMemory, pointer_type};
 use crate::abi::memory;
 use crate::abi::services::Service;
-use crate::abi::signature::Signature;
-use opsmith_builder::ir::{Block, Mapping, TypeRef};
+use crate::abi::signature::{LAYOUT, Signature};
+use opsmith_builder::ir::{Block, Mapping, Strides, TypeRef};
 use opsmith_builder::model::{Container, Shape, Type};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_transforms::aliasing::aliases::Aliases;
@@ -40,15 +40,29 @@ pub fn signatures(builder: &Builder) -> Result<Vec<Signature>> {
         let mut signature = Signature::of(function)?;
         for (parameter, argument) in signature.arguments.iter_mut().zip(arguments(function)) {
             parameter.written = aliases.may_write_argument(argument);
+            if argument.type_ref().is_tensor() {
+                parameter.strides = tensor_layout(builder, function, argument);
+            }
         }
         signatures.push(signature);
     }
     Ok(signatures)
 }
 
+/// The strides that `function` states for the memory of a tensor, so that a view need not be copied.
+fn tensor_layout(builder: &Builder, function: Op, argument: Value) -> Option<Strides> {
+    let marks = function.attribute("arg_attrs")?.as_list()?;
+    let layout = marks.get(argument.position())?.entry(LAYOUT)?;
+    let sizes = "?x".repeat(argument.shape().len());
+    let of = builder
+        .parse_type(&format!("memref<{sizes}i8, {layout}>"))
+        .ok()?;
+    of.strides().filter(|_| !of.is_row_major())
+}
+
 /// Copies each public function to its entry, which nothing calls and which may not write its
 /// tensors. Every definition gets a name of ours, so that none can pass for `memcpy` or `expf`.
-pub fn separate(builder: &Builder) -> Result<()> {
+pub fn separate(builder: &Builder, signatures: &[Signature]) -> Result<()> {
     let public = public_functions(builder.block()?);
     let is_definition = |op: &Op| {
         is_defined_function(op)
@@ -68,16 +82,21 @@ pub fn separate(builder: &Builder) -> Result<()> {
             }
         }
     }
-    let read_only = builder.parse_attribute("{bufferization.writable = false}")?;
-    let unmarked = builder.dictionary_attribute(&[]);
     for (position, function) in public.into_iter().enumerate() {
         let entry = builder.copy(function, &mut Mapping::default())?;
         let name = builder.string_attribute(&entry_name(position));
         builder.set_attribute(entry, "sym_name", name)?;
         builder.set_attribute(entry, "sym_visibility", None)?;
         let mut marks = Vec::new();
-        for of in arguments(entry).map(Value::type_ref) {
-            marks.push(if of.is_tensor() { read_only } else { unmarked });
+        for parameter in &signatures[position].arguments {
+            let mut own = Vec::new();
+            if parameter.r#type.container == Container::Tensor {
+                own.push(("bufferization.writable", builder.parse_attribute("false")?));
+                if let Some(strides) = &parameter.strides {
+                    own.push((LAYOUT, builder.parse_attribute(&strides.to_string())?));
+                }
+            }
+            marks.push(builder.dictionary_attribute(&own));
         }
         builder.set_attribute(entry, "arg_attrs", builder.list_attribute(&marks))?;
     }

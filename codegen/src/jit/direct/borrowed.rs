@@ -1,0 +1,136 @@
+//! A direct call may last only nanoseconds, so it describes an array by borrowing its sizes and strides.
+
+use ndarray::{ArrayRef, Dimension};
+use opsmith_builder::Native;
+use opsmith_builder::ir::Strides;
+use opsmith_builder::model::Element;
+
+/// An array or a scalar of the caller's, with its type erased. The facade does not export it.
+pub struct Borrowed<'a> {
+    pub(in crate::jit) element: Element,
+    pub(in crate::jit) pointer: *mut u8,
+    pub(in crate::jit) form: Form<'a>,
+    pub(in crate::jit) writable: bool,
+}
+
+pub(in crate::jit) enum Form<'a> {
+    Scalar,
+    /// The length and the stride of one dimension.
+    Row(usize, isize),
+    RowMajor(&'a [usize]),
+    Strided(&'a [usize], &'a [isize]),
+}
+
+/// What compiled code may assume about the strides of an array.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layout {
+    RowMajor,
+    /// This dimension has the stride one.
+    Unit(usize),
+    Any,
+}
+
+impl<'a> Borrowed<'a> {
+    #[inline]
+    fn new<T: Native>(pointer: *const T, form: Form<'a>, writable: bool) -> Self {
+        Self {
+            element: T::ELEMENT,
+            pointer: pointer.cast_mut().cast(),
+            form,
+            writable,
+        }
+    }
+
+    /// The value of a `Scalar` operand.
+    #[inline]
+    pub fn scalar<T: Native>(value: &'a T) -> Self {
+        Self::new(value, Form::Scalar, false)
+    }
+
+    #[inline]
+    pub(super) fn array<T: Native, D: Dimension>(array: &'a ArrayRef<T, D>) -> Self {
+        let form = Form::Strided(array.shape(), array.strides());
+        Self::new(array.as_ptr(), form, false)
+    }
+
+    #[inline]
+    pub(super) fn array_mut<T: Native, D: Dimension>(array: &'a mut ArrayRef<T, D>) -> Self {
+        let pointer = array.as_mut_ptr();
+        Self::new(pointer, Form::Strided(array.shape(), array.strides()), true)
+    }
+
+    #[inline]
+    pub(super) fn slice<T: Native>(slice: &'a [T]) -> Self {
+        Self::new(slice.as_ptr(), Form::Row(slice.len(), 1), false)
+    }
+
+    #[inline]
+    pub(super) fn slice_mut<T: Native>(slice: &'a mut [T]) -> Self {
+        Self::new(slice.as_mut_ptr(), Form::Row(slice.len(), 1), true)
+    }
+
+    /// An array that only lends its length: one byte, over and over.
+    #[inline]
+    pub(super) fn size(length: usize) -> Self {
+        Self::new::<u8>(&0, Form::Row(length, 0), false)
+    }
+
+    #[inline]
+    pub(super) fn is_scalar(&self) -> bool {
+        matches!(self.form, Form::Scalar)
+    }
+
+    #[inline]
+    pub(super) fn shape(&self) -> &[usize] {
+        match &self.form {
+            Form::Scalar => &[],
+            Form::Row(length, _) => std::slice::from_ref(length),
+            Form::RowMajor(shape) | Form::Strided(shape, _) => shape,
+        }
+    }
+
+    /// Its strides, unless it was given as row-major.
+    #[inline]
+    pub(super) fn strides(&self) -> &[isize] {
+        match &self.form {
+            Form::Scalar | Form::RowMajor(_) => &[],
+            Form::Row(_, stride) => std::slice::from_ref(stride),
+            Form::Strided(_, strides) => strides,
+        }
+    }
+
+    #[inline]
+    pub(super) fn layout(&self) -> Layout {
+        // One variant serves every value of a size, zero and one included.
+        if matches!(self.form, Form::Row(_, 0)) {
+            return Layout::Any;
+        }
+        let (shape, strides) = (self.shape(), self.strides());
+        let (mut dense, mut is_dense, mut layout) = (1_isize, true, Layout::Any);
+        for axis in (0..strides.len()).rev() {
+            // A stride does not matter along a dimension that is never stepped over.
+            if shape[axis] > 1 {
+                is_dense &= strides[axis] == dense;
+                if strides[axis] == 1 && layout == Layout::Any {
+                    layout = Layout::Unit(axis);
+                }
+            }
+            dense = dense.wrapping_mul(shape[axis] as isize);
+        }
+        if is_dense || dense == 0 {
+            return Layout::RowMajor;
+        }
+        layout
+    }
+}
+
+impl Layout {
+    /// It as the layout of a memref, unless that is the default one.
+    pub(super) fn strides(self, rank: usize) -> Option<Strides> {
+        let step = |axis| (self == Self::Unit(axis)).then_some(1);
+        (self != Self::RowMajor).then(|| Strides {
+            steps: (0..rank).map(step).collect(),
+            offset: Some(0),
+        })
+    }
+}
