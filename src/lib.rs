@@ -37,7 +37,7 @@
 //!
 //! | feature | what it adds |
 //! |---|---|
-//! | `codegen` | `Program`, `Object` and `Target`, which compile and run a module, and `ndarray` |
+//! | `codegen` | An op's `run`; `Program`, `Object` and `Target`, which compile and run a module; and `ndarray` |
 //! | `cli` | `Tool`, which is the command line, and the `opsmith` binary. It needs `codegen` |
 
 // This file lists the whole public API. The other crates export more, for each other.
@@ -129,7 +129,53 @@ pub fn inventory<'c>(module: &Module<'c>) -> Result<inventory::Inventory<'c>> {
 
 /// What the macros expand to. It is no part of the API.
 #[doc(hidden)]
-pub use opsmith_builder as __private;
+pub mod __private {
+    pub use crate::__with_codegen as with_codegen;
+    pub use opsmith_builder::*;
+    #[cfg(feature = "codegen")]
+    pub use opsmith_codegen::direct;
+}
+
+/// Keeps the items that need the feature `codegen`. A procedural macro cannot see this crate's features.
+#[cfg(feature = "codegen")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_codegen {
+    ($($items:tt)*) => { $($items)* };
+}
+
+/// Drops the items that need the feature `codegen`.
+#[cfg(not(feature = "codegen"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_codegen {
+    ($($items:tt)*) => {};
+}
+
+/// Calls of one op on arrays, with no context, module or program.
+///
+/// An [`#[op]`](macro@op) has the functions `run` and `run_into`, whose signatures use the traits here.
+/// A [`Runner`](direct::Runner) does the same for any definition, such as one of the library:
+///
+/// ```
+/// use opsmith::dialects::linalg;
+/// use opsmith::direct::Runner;
+/// use opsmith::ndarray::{Array2, array};
+/// use opsmith::prelude::*;
+///
+/// let matmul = Runner::new(&linalg::matmul::definition()?);
+/// let x = array![[1f32, 2.], [3., 4.]];
+/// let y: Array2<f32> = matmul.run((&x, x.t()))?;
+/// assert_eq!(y, array![[5., 11.], [11., 25.]]);
+/// # Ok::<(), opsmith::Error>(())
+/// ```
+#[cfg(feature = "codegen")]
+pub mod direct {
+    pub use opsmith_codegen::direct::{
+        AnyElement, Batched, Complex, Destination, Float, Input, Int, Integer, Num, Number, Real,
+        Runner, Settings, Unsigned,
+    };
+}
 
 /// What goes with [`#[dialect]`](macro@dialect): attributes, types, folding and lowering.
 pub mod dialect {

@@ -57,6 +57,9 @@ pub trait Callee {
 
     /// Names the same constant of each callee, so that rustc refuses formulas that call each other.
     const CALLEES: ();
+
+    /// False only for [`NoOp`](crate::NoOp).
+    const IS_OP: bool = true;
 }
 
 impl<'f> Builder<'f> {

@@ -15,6 +15,7 @@ mod generic;
 #[allow(unsafe_code)]
 pub mod ir;
 mod native;
+mod no_op;
 mod ops;
 pub mod outline;
 pub mod pass;
@@ -27,6 +28,7 @@ pub use emit::{Call, Callee, Declared, Emit, IntoValues, Operand, Operands, decl
 pub use error::{Error, ErrorKind, Place, Result};
 pub use generic::{Access, Generic};
 pub use ir::{BorrowedContext, Builder, Context, Module, Op, Value, Values};
+pub use no_op::NoOp;
 pub use ops::Size;
 pub use sign::{SIGNED, UNSIGNED};
 pub use {half, melior, num_complex, opsmith_model as model};

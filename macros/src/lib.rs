@@ -19,8 +19,8 @@ use proc_macro::TokenStream;
 /// Declares a structured op by its formula, or a scalar helper for other formulas.
 ///
 /// An op `name` becomes a function `name(operands.., required attributes..)` and the type `name`
-/// that it returns, which has a method for each attribute with a default. `docs/ops.md` describes
-/// the language.
+/// that it returns, which has a method for each attribute with a default. `name::run` and
+/// `name::run_into` call the op on arrays. `docs/ops.md` describes the language.
 #[proc_macro_attribute]
 pub fn op(arguments: TokenStream, item: TokenStream) -> TokenStream {
     op::expand(arguments.into(), item.into()).into()

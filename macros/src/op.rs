@@ -1,9 +1,11 @@
 //! `#[op]`: parse into a [`Declaration`], resolve it, and expand.
 
 mod call;
+mod callees;
 mod data;
 mod expression;
 mod named;
+mod run;
 mod signature;
 mod sizes;
 mod source;
@@ -12,6 +14,7 @@ mod wrapper;
 
 use crate::described::{Described, Home, OpOptions};
 use crate::syntax::expand_item;
+use callees::Aliases;
 use opsmith_model::{Declaration, Definition};
 use proc_macro2::TokenStream;
 use source::Source;
@@ -48,8 +51,12 @@ pub fn expand_function(
         }
         Ok(definition)
     });
+    let aliases = match &checked {
+        Ok(definition) => Aliases::replace_callees(&mut op, definition),
+        Err(_) => Aliases::default(),
+    };
     // The wrapper is made even for an op with a mistake, so that its uses add no more errors.
-    let wrapper = wrapper::expand(&op, checked.as_ref().ok(), &described);
+    let wrapper = wrapper::expand(&op, checked.as_ref().ok(), &described, &aliases);
     checked
         .err()
         .map(syn::Error::into_compile_error)

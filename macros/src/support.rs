@@ -7,12 +7,17 @@ use quote::{format_ident, quote};
 /// The path of `opsmith-builder`: through `opsmith`, under the caller's name for it, or directly
 /// in the crates that `opsmith` itself depends on.
 pub fn path() -> TokenStream {
-    match (crate_name("opsmith"), crate_name("opsmith-builder")) {
-        (Ok(FoundCrate::Name(name)), _) => {
+    facade().unwrap_or_else(|| quote!(::opsmith_builder))
+}
+
+/// The hidden module of `opsmith`, unless the caller is a crate that `opsmith` depends on.
+pub fn facade() -> Option<TokenStream> {
+    match crate_name("opsmith") {
+        Ok(FoundCrate::Name(name)) => {
             let name = format_ident!("{name}");
-            quote!(::#name::__private)
+            Some(quote!(::#name::__private))
         }
-        (Err(_), Ok(_)) => quote!(::opsmith_builder),
-        _ => quote!(::opsmith::__private),
+        Err(_) if crate_name("opsmith-builder").is_ok() => None,
+        _ => Some(quote!(::opsmith::__private)),
     }
 }

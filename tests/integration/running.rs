@@ -5,6 +5,7 @@ mod calls;
 mod chains;
 mod complex;
 mod control;
+mod direct;
 mod failures;
 mod fusion;
 mod guards;

@@ -131,6 +131,25 @@ impl Source {
         let syn::Pat::Ident(syn::PatIdent { ident, .. }) = &*parameter.pat else {
             return refuse(&parameter.pat, "a parameter needs a plain name");
         };
+        if let Type::Reference(reference) = &*parameter.ty
+            && let Some((head, _)) = type_parts(&reference.elem)
+            && ["Tensor", "Out", "Scalar", "Shape"]
+                .iter()
+                .any(|kind| head == kind)
+        {
+            // The operand is still declared, so that the uses of the op add no errors.
+            let mut plain = parameter.clone();
+            plain.ty = reference.elem.clone();
+            self.parameter(&syn::FnArg::Typed(plain), is_helper, declaration)?;
+            let remedy = match reference.mutability {
+                Some(_) => "remove `&mut`, and declare what the op writes as an `Out<..>`",
+                None => "remove the `&`",
+            };
+            return refuse(
+                reference,
+                format!("an operand is not a reference; {remedy}"),
+            );
+        }
         let default = parameter
             .attrs
             .iter()

@@ -1,6 +1,7 @@
 //! Expands an op to its type, its constructor, and the checks of the ops that it calls.
 
 use super::Op;
+use super::callees::Aliases;
 use super::data::{self, Data};
 use super::source::Attribute;
 use crate::described::{Described, conversions, scope};
@@ -14,7 +15,12 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 /// `definition` is `None` for an op with a mistake.
-pub fn expand(op: &Op, definition: Option<&Definition>, described: &Described) -> TokenStream {
+pub fn expand(
+    op: &Op,
+    definition: Option<&Definition>,
+    described: &Described,
+    aliases: &Aliases,
+) -> TokenStream {
     let support = crate::support::path();
     let (name, visibility, attributes) = (&op.item.sig.ident, &op.item.vis, &op.item.attrs);
     let (is_sound, is_registered) = (definition.is_some(), described.is_registered);
@@ -26,11 +32,13 @@ pub fn expand(op: &Op, definition: Option<&Definition>, described: &Described) -
             methods(op, is_sound, is_registered),
             described.description(),
             super::named::pattern(op, described, definition),
+            super::run::expand(op, is_sound).unwrap_or_default(),
         ]);
     }
     let declared = declared(op, definition);
     let assumptions = definition.map(|definition| assumptions(op, definition));
-    let scope = scope(&support, quote!(#declared #assumptions #members));
+    let formula = aliases.around(quote!(#declared #assumptions));
+    let scope = scope(&support, quote!(#formula #members));
     quote! {
         #(#attributes)*
         #[allow(non_camel_case_types, dead_code)]
@@ -253,8 +261,8 @@ fn interface(op: &Op) -> TokenStream {
 fn assumptions(op: &Op, definition: &Definition) -> TokenStream {
     let mut calls = std::collections::BTreeMap::<_, Vec<_>>::new();
     for (call, token, assumption) in definition.assumptions() {
-        let path = &op.source.callees[&call.0];
-        let (callee, name) = (callee(path), &path.segments[path.segments.len() - 1].ident);
+        let callee = callee(&op.source.callees[&call.0]);
+        let name = op.source.tokens(*call).cloned().unwrap_or_default();
         let message = match assumption {
             Assumption::Arity(arity) => format!(
                 "`{name}` does not take {arity} argument{}; give its operands, then the attributes that have no default",
