@@ -1,8 +1,10 @@
-//! Ops that are declared with `#[op]` and called through `Program`, at the sizes of workloads.py.
+//! Ops that are declared with `#[op]` and called through `Program`, at the sizes of workloads.py, and
+//! the fixed cost of a direct call.
 
 use opsmith::Argument;
-use opsmith::ndarray::ArrayD;
+use opsmith::ndarray::{Array2, ArrayD, s};
 use opsmith::prelude::*;
+use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 #[op]
@@ -42,6 +44,43 @@ fn gaussian_sum<T: Float>(x: Tensor<T, M, D>, y: Tensor<T, N, D>, w: Tensor<T, N
     z[[m]] = sum(|n| (-distance[[m, n]]).exp() * w[[n]]);
 }
 
+#[op]
+fn copy<T>(x: Tensor<T, M, N>, y: Out<T, M, N>) {
+    y[[m, n]] = x[[m, n]];
+}
+
+/// The least time of `call` in half a second. The clock is too slow to time a small call without `repeats`.
+fn least_time<T>(repeats: u32, mut call: impl FnMut() -> Result<T>) -> Result<Duration> {
+    call()?;
+    let (deadline, mut least) = (Instant::now() + Duration::from_millis(500), Duration::MAX);
+    while let start = Instant::now()
+        && start < deadline
+    {
+        (0..repeats).try_for_each(|_| black_box(call()).map(drop))?;
+        least = least.min(start.elapsed() / repeats);
+    }
+    Ok(least)
+}
+
+/// Prints the time of direct calls that have almost no work to do.
+fn measure_fixed_cost() -> Result<()> {
+    let (x, mut y) = (Array2::<f32>::ones((2, 2)), Array2::zeros((2, 2)));
+    let mut wide = Array2::zeros((2, 4));
+    let mut part = wide.slice_mut(s![.., ..2]);
+    println!("\n{:20}{:>12}", "ns", "direct");
+    for (name, time) in [
+        ("run", least_time(1000, || copy::run(&x))?),
+        ("run_into", least_time(1000, || copy::run_into(&x, &mut y))?),
+        (
+            "run_into_view",
+            least_time(1000, || copy::run_into(&x, &mut part))?,
+        ),
+    ] {
+        println!("{name:20}{:>12}", time.as_nanos());
+    }
+    Ok(())
+}
+
 /// Prints the least time of a call, with static sizes and with dynamic ones.
 fn measure<const N: usize>(
     name: &str,
@@ -65,16 +104,8 @@ fn measure<const N: usize>(
         module.func("main", types, |f, operands| Ok([emit(f, operands)?]))?;
         let program = Program::compile(&module, &Target::host().threads(1))?;
         let call = || program.call::<ArrayD<f32>>("main", arrays.each_ref().map(Argument::from));
-        // The clock is too slow to time one small call.
         let repeats = if call()?.len() < 100 { 1000 } else { 1 };
-        let (deadline, mut least) = (Instant::now() + Duration::from_millis(500), Duration::MAX);
-        while let start = Instant::now()
-            && start < deadline
-        {
-            (0..repeats).try_for_each(|_| call().map(drop))?;
-            least = least.min(start.elapsed() / repeats);
-        }
-        print!("{:>12.5}", least.as_secs_f64() * 1e3);
+        print!("{:>12.5}", least_time(repeats, call)?.as_secs_f64() * 1e3);
     }
     println!();
     Ok(())
@@ -97,5 +128,6 @@ fn main() -> Result<()> {
         "gaussian_sum",
         [&[4096, 3], &[4096, 3], &[4096]],
         |f, [x, y, w]| f.emit(gaussian_sum(x, y, w)),
-    )
+    )?;
+    measure_fixed_cost()
 }
