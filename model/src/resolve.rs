@@ -48,6 +48,7 @@ pub(crate) fn resolve(declaration: &Declaration) -> Result<Formula> {
         read: BTreeSet::new(),
         implied: BTreeMap::new(),
         lenders: Vec::new(),
+        unbordered: BTreeMap::new(),
         depth: 0,
     };
     resolver.signature(declaration)?;
@@ -75,6 +76,8 @@ struct Resolver<'d> {
     implied: BTreeMap<ranges::Side, Option<usize>>,
     /// The subscripts that may leave their dimensions, each with the size of that.
     lenders: Vec<(Quantity, Quantity)>,
+    /// For each subscript that a border brings inside, what it was before, and the size of its dimension.
+    unbordered: BTreeMap<NodeId, (NodeId, Quantity)>,
     depth: usize,
 }
 

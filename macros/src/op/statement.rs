@@ -126,15 +126,21 @@ impl Source {
         if let (Pat::Tuple(names), Syntax::Call(call)) = (&local.pat, &*value.syntax)
             && call.output.is_none()
         {
+            // The names come after all the calls, whose arguments they may hide.
+            let mut named = Vec::new();
             for (output, pattern) in names.elems.iter().enumerate() {
                 let (mut call, mut fields) = (call.clone(), Vec::new());
                 call.output = Some(output);
-                bindings.push((
-                    self.pattern(pattern, &mut fields)?,
-                    self.node(Syntax::Call(call), pattern),
-                ));
-                bindings.extend(fields);
+                let name = self.pattern(pattern, &mut fields)?;
+                let hidden = Name {
+                    text: format!("{name} (output {output})"),
+                    origin: name.origin,
+                };
+                named.push((name, self.node(Syntax::Name(hidden.text.clone()), pattern)));
+                named.extend(fields);
+                bindings.push((hidden, self.node(Syntax::Call(call), pattern)));
             }
+            bindings.extend(named);
             return Ok(bindings);
         }
         let name = self.pattern(&local.pat, &mut bindings)?;

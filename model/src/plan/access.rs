@@ -200,7 +200,8 @@ impl Stage<'_, '_> {
         }
         let mut is_even = how == Use::Read(Guard::Sizes) && self.conditions.is_empty();
         formula.arithmetic(node, &mut |other| {
-            is_even &= self.planner.is_settled(other);
+            // It is then computed even if there is no point to read at.
+            is_even &= self.planner.is_settled(other) && !self.planner.can_fail(other);
             Quantity::default()
         });
         if is_even {

@@ -151,11 +151,26 @@ impl Planner<'_> {
             &assignment.order.recent,
             self.plan.arrays[assignment.target].element,
         );
+        // A reduction runs before the scan, and the conditions around it with it.
+        let nodes = self.formula.descendants(assignment.value);
+        let has = |root, wanted: &dyn Fn(NodeId) -> bool| {
+            self.formula.descendants(root).into_iter().any(wanted)
+        };
+        let is_reduction =
+            |node: NodeId| matches!(self.formula.nodes[node].kind, NodeKind::Reduce(_));
+        let guards_reduction = |node: NodeId| match self.formula.nodes[node].kind {
+            NodeKind::If(condition, ..) => {
+                has(node, &is_reduction)
+                    && has(condition, &|read| recent.iter().any(|each| each.0 == read))
+            }
+            _ => false,
+        };
         // An accumulator of narrow floats would be widened, and so differ from the element.
         element.wide() == element
             && !self.is_fixed(index)
             && !recent.is_empty()
             && recent.iter().all(is_guarded)
+            && !(has(assignment.value, &is_reduction) && nodes.into_iter().any(guards_reduction))
             && self
                 .formula
                 .is_plain(&assignment.indices, &assignment.subscripts)
@@ -294,7 +309,12 @@ impl Planner<'_> {
 
     /// Whether `place` is all of its array, even in the current round.
     fn is_whole(&self, place: &Place) -> bool {
+        let extents = place
+            .indices
+            .iter()
+            .flat_map(|&index| self.extents_of(index));
         self.formula.is_plain(&place.indices, &place.subscripts)
+            && Vec::from_iter(extents) == self.plan.arrays[place.array].shape
             && !place.indices.iter().any(|&index| self.is_fixed(index))
     }
 }

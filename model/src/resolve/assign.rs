@@ -90,7 +90,7 @@ impl Resolver<'_> {
         let element = self.formula.tensors[tensor].element;
         self.types
             .unify(element, self.type_of(value), expression.origin)?;
-        self.record(place, indices, value)
+        self.record(place, indices, value, scattered.is_some())
     }
 
     /// Assigns `value` to each element of `target`, which has a dimension for each of `indices`.
@@ -101,7 +101,7 @@ impl Resolver<'_> {
         value: NodeId,
     ) -> Result<()> {
         let place = self.element_at(target, &indices, Origin::default());
-        self.record(place, indices, value)
+        self.record(place, indices, value, false)
     }
 
     /// The read of `tensor` at `indices`.
@@ -297,7 +297,13 @@ impl Resolver<'_> {
         }
     }
 
-    fn record(&mut self, place: NodeId, indices: Vec<IndexId>, value: NodeId) -> Result<()> {
+    fn record(
+        &mut self,
+        place: NodeId,
+        indices: Vec<IndexId>,
+        value: NodeId,
+        is_scatter: bool,
+    ) -> Result<()> {
         let NodeKind::Read(written) = self.formula.nodes[place].kind.clone() else {
             unreachable!("a place is a read");
         };
@@ -309,9 +315,11 @@ impl Resolver<'_> {
             order: Order::default(),
         };
         let reads_old = self.order(&mut assignment, place)?;
-        let is_whole = self
-            .formula
-            .is_plain(&assignment.indices, &assignment.subscripts);
+        // In `y[[i + 0]]` the reads give `i` its range, which may not be that of `y`.
+        let (formula, indices) = (&self.formula, &assignment.indices);
+        let extents = indices.iter().map(|&index| &formula.indices[index].extent);
+        let is_whole = formula.is_plain(indices, &assignment.subscripts)
+            && (!is_scatter || extents.eq(&formula.tensors[written.tensor].shape));
         if !is_whole {
             self.require_writable(&assignment.indices, place)?;
         }

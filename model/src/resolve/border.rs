@@ -47,8 +47,10 @@ impl Resolver<'_> {
     ) -> Result<NodeId> {
         let (mut read, strays) = self.stray_read(tensor, subscripts)?;
         for stray in strays {
-            let axis = stray.axis;
-            read.subscripts[axis] = Subscript::Computed(self.bring_inside(border, stray));
+            let (axis, written) = (stray.axis, (stray.position, stray.size.clone()));
+            let position = self.bring_inside(border, stray);
+            self.unbordered.insert(position, written);
+            read.subscripts[axis] = Subscript::Computed(position);
         }
         read.guard = Guard::Border;
         Ok(self.read_node(read))

@@ -134,9 +134,18 @@ impl Resolver<'_> {
             }
             if self.is_same_element(assignment, &read) {
                 // From here on, the plan can tell the two by their subscripts.
-                self.formula.nodes[node].kind = self.formula.nodes[place].kind.clone();
+                if let NodeKind::Read(read) = &mut self.formula.nodes[node].kind {
+                    for (read, written) in read.subscripts.iter_mut().zip(&assignment.subscripts) {
+                        if read.node().is_some() && written.node().is_some() {
+                            *read = written.clone();
+                        }
+                    }
+                }
                 reads_old = true;
-            } else if let Some(lags) = self.lags(assignment, &read) {
+            } else if let Some(lags) = self.lags(assignment, &read, &facts)
+                // With no lag at all, only the point that reads the element could write it.
+                && assignment.indices.iter().any(|index| lags.get(index) != Some(&0.into()))
+            {
                 waiting.push(Dependence {
                     node,
                     origin: read.origins[0],
@@ -276,12 +285,29 @@ impl Resolver<'_> {
         })
     }
 
+    /// `subscript` as a quantity. At a border, that needs `facts` to keep it inside its dimension.
+    fn position(&self, subscript: &Subscript, facts: &Facts) -> Option<Quantity> {
+        let Some((position, size)) = subscript.node().and_then(|node| self.unbordered.get(&node))
+        else {
+            return self.formula.symbolic(subscript);
+        };
+        let position = self.formula.as_quantity(*position)?;
+        let is_inside = facts.prove_positive(&(position.clone() + 1.into()))
+            && facts.prove_positive(&(size.clone() - position.clone()));
+        is_inside.then_some(position)
+    }
+
     /// `None` if the statement never writes the element that `read` names.
-    fn lags(&self, assignment: &Assignment, read: &Read) -> Option<BTreeMap<IndexId, Quantity>> {
+    fn lags(
+        &self,
+        assignment: &Assignment,
+        read: &Read,
+        facts: &Facts,
+    ) -> Option<BTreeMap<IndexId, Quantity>> {
         let mut lags = BTreeMap::new();
         for (written, read) in assignment.subscripts.iter().zip(&read.subscripts) {
             let (Some(written), Some(read)) =
-                (self.formula.symbolic(written), self.formula.symbolic(read))
+                (self.formula.symbolic(written), self.position(read, facts))
             else {
                 continue;
             };
