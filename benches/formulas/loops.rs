@@ -92,7 +92,7 @@ pub fn selective_scan([u, step, a, b, c]: [&[f32]; 5], states: usize, y: &mut [f
 }
 
 pub fn blur(x: &[u8], [height, width, channels]: [usize; 3], y: &mut [u8]) {
-    let (length, weights) = (width * channels, [1, 4, 6, 4, 1]);
+    let length = width * channels;
     let (mut wide, mut padded) = (vec![0u16; x.len()], Vec::new());
     for (row, wide) in x.chunks_exact(length).zip(wide.chunks_exact_mut(length)) {
         let (first, last) = (&row[..channels], &row[length - channels..]);
@@ -100,19 +100,25 @@ pub fn blur(x: &[u8], [height, width, channels]: [usize; 3], y: &mut [u8]) {
         for part in [first, first, row, last, last] {
             padded.extend_from_slice(part);
         }
-        let taps = [0, 1, 2, 3, 4].map(|j| &padded[j * channels..][..length]);
-        for (at, wide) in wide.iter_mut().enumerate() {
-            *wide = (0..5).map(|j| weights[j] * u16::from(taps[j][at])).sum();
+        let taps = [0, 1, 2, 3, 4].map(|j| &padded[j * channels..]);
+        for (wide, sum) in wide.iter_mut().zip(binomial(taps)) {
+            *wide = sum;
         }
     }
     for (h, y) in y.chunks_exact_mut(length).enumerate() {
         let rows = [0, 1, 2, 3, 4].map(|i| (h + i).saturating_sub(2).min(height - 1));
-        let taps = rows.map(|row| &wide[row * length..][..length]);
-        for (at, y) in y.iter_mut().enumerate() {
-            let sum: u16 = (0..5).map(|i| weights[i] * taps[i][at]).sum();
+        let taps = rows.map(|row| &wide[row * length..]);
+        for (y, sum) in y.iter_mut().zip(binomial(taps)) {
             *y = ((sum + 128) >> 8) as u8;
         }
     }
+}
+
+fn binomial<T: Copy + Into<u16>>([a, b, c, d, e]: [&[T]; 5]) -> impl Iterator<Item = u16> {
+    let taps = a.iter().zip(b).zip(c).zip(d).zip(e);
+    taps.map(|((((&a, &b), &c), &d), &e)| {
+        a.into() + 4 * b.into() + 6 * c.into() + 4 * d.into() + e.into()
+    })
 }
 
 pub fn distance(a: &[f32], b: &[f32], width: usize, d: &mut [f32]) {

@@ -8,6 +8,7 @@
 mod access;
 mod balance;
 mod body;
+mod chains;
 mod cost;
 mod effects;
 mod group;
@@ -36,6 +37,7 @@ use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::numerics::sums::widen_long;
+use opsmith_transforms::stock::control::is_in_loop;
 use opsmith_transforms::stock::ops::all_ops;
 use opsmith_transforms::stock::structured::{Generic, allow_multiply_adds};
 use opsmith_transforms::stock::symbols::Symbols;
@@ -67,7 +69,7 @@ pub fn generate<'f>(module: &Builder<'f>, target: &Target) -> Result<Vec<KernelP
                 plan.launch(builder, name, launches.len() - 1)
             };
             let builder = module.at(plan.last_op());
-            if rounds::is_in_loop(plan.last_op()) {
+            if is_in_loop(plan.last_op()) {
                 plan.inline_if_small(&builder, target, &mut launch)?;
             } else {
                 launch(&builder)?;
@@ -76,7 +78,7 @@ pub fn generate<'f>(module: &Builder<'f>, target: &Target) -> Result<Vec<KernelP
         }
     }
     for op in all_ops(module)? {
-        if !module.is_erased(op) && memory::fits_stack(op) && rounds::is_in_loop(op) {
+        if !module.is_erased(op) && memory::fits_stack(op) && is_in_loop(op) {
             memory::move_to_stack(module, op)?;
         }
     }
@@ -89,6 +91,7 @@ fn members<'f>(module: &Builder<'f>, block: Block<'f>) -> Result<Waiting<'f>> {
     let free_to_reorder = block.ops().filter(|op| op.attribute(IN_ORDER).is_none());
     for generic in Vec::from_iter(free_to_reorder.filter_map(Generic::read)) {
         let builder = module.at(generic.op);
+        chains::shorten(&builder, &generic)?;
         if let Some(member) = Member::read(&builder, &generic)? {
             allow_multiply_adds(&builder, &generic)?;
             let member = starts::absorb_starts(&builder, member, &mut waiting)?;

@@ -137,6 +137,7 @@ fn generate_kernels(module: &mut Module, target: &Target) -> Result<Vec<KernelPr
         expand_copies(builder)?;
         let mut kernels = Vec::new();
         if target.optimize {
+            safety::check_ahead(builder)?;
             kernels = kernel::generate(builder, target)?;
         }
         memory::use_runtime(builder)?;

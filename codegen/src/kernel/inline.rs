@@ -68,15 +68,27 @@ impl<'f> KernelPlan<'f> {
             }
             kernels.push(stage.kernel(target, member.symbols.clone(), captures, &slots));
         }
-        let pieces = self.first().symbols.compute(builder, &self.pieces())?;
-        let range = match piece {
-            Some(piece) => {
-                let next = builder.apply_with(ScalarOp::AddI, piece, 1)?;
-                [piece, builder.operate(Operator::Min, next, pieces)?]
-            }
-            None => [builder.index(0)?, pieces],
+        let (Some(piece), [cut], [only]) = (piece, &self.cuts[..], &mut kernels[..]) else {
+            let pieces = self.first().symbols.compute(builder, &self.pieces())?;
+            return self.emit(builder, [builder.index(0)?, pieces], &mut kernels);
         };
-        self.emit(builder, range, &mut kernels)
+        let (extent, width) = (
+            only.symbols.compute(builder, &cut.extent)?,
+            cut.width as i128,
+        );
+        let start = builder.apply_with(ScalarOp::MulI, piece, width)?;
+        let left = builder.apply(ScalarOp::SubI, &[extent, start])?;
+        only.symbols
+            .values
+            .extend([start, builder.apply_with(ScalarOp::MinSI, left, width)?]);
+        let exists = builder.compare_integers(Ult, start, extent)?;
+        builder.if_else(exists, &[], |builder, exists| {
+            if exists {
+                only.emit(builder, None)?;
+            }
+            Ok(Vec::new())
+        })?;
+        Ok(())
     }
 
     /// Has `launch` run it where threads would help.

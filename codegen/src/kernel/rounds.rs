@@ -19,6 +19,8 @@ use captures::Captures;
 use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::{Operator, Quantity};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_transforms::aliasing::order::IN_ORDER;
+use opsmith_transforms::stock::control::is_in_loop;
 use opsmith_transforms::stock::ops::{is_outside, ops_named};
 use opsmith_transforms::stock::shapes::{result_sizes, stated_size};
 use opsmith_transforms::stock::structured::{Generic, instructions};
@@ -32,11 +34,6 @@ const TYPICAL_EXTENT: i128 = 16;
 /// The lanes that a generic in a round is taken to fill.
 const TYPICAL_LANES: i128 = 4;
 
-pub fn is_in_loop(op: Op) -> bool {
-    let mut holders = op.ancestors().skip(1);
-    holders.any(|holder| matches!(holder.name(), "scf.for" | "scf.while"))
-}
-
 /// Replaces each outermost loop that threads can share with a launch, which it adds to `launches`.
 pub fn share_loops(
     module: &Builder,
@@ -44,7 +41,7 @@ pub fn share_loops(
     launches: &mut Vec<KernelProfile>,
 ) -> Result<()> {
     let mut loops = ops_named(module, "scf.for")?;
-    loops.retain(|&op| !is_in_loop(op));
+    loops.retain(|&op| !is_in_loop(op) && op.attribute(IN_ORDER).is_none());
     for op in loops {
         let (builder, mut symbols) = (module.at(op), Symbols::default());
         let work = work(&builder, op, op, &mut symbols)?;

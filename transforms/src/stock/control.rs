@@ -13,6 +13,12 @@ use std::ops::Range;
 /// The operands of `scf.for` before those that it carries.
 pub const BOUNDS: usize = 3;
 
+/// Whether an `scf.for` or an `scf.while` holds `op`.
+pub fn is_in_loop(op: Op) -> bool {
+    let mut holders = op.ancestors().skip(1);
+    holders.any(|holder| matches!(holder.name(), "scf.for" | "scf.while"))
+}
+
 /// For a branch of `cf`, each block that it may go to, and the operands that it gives that block.
 pub fn edges(branch: Op<'_>) -> Option<Vec<(Block<'_>, Range<usize>)>> {
     let mut start = match branch.name() {

@@ -51,6 +51,8 @@ pub struct Body {
     pub cost: usize,
     pub has_floats: bool,
     pub multiplies: bool,
+    /// Whether it reads a memref by itself.
+    pub looks_up: bool,
     /// The loops whose indices it reads.
     pub counted: Vec<LoopId>,
 }

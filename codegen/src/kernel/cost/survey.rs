@@ -26,6 +26,9 @@ const TILE_INSTRUCTIONS: usize = 160;
 /// A tile that transposes has a row for each lane, so only a short body can have one.
 const LONGEST_TRANSPOSING_BODY: usize = 40;
 
+/// A longer body has enough arithmetic to repay its gathers.
+const LONGEST_SPARSE_BODY: usize = 12;
+
 /// An operand this small stays in the first-level cache as it is.
 pub const RESIDENT_BYTES: f64 = 16.0 * 1024.0;
 
@@ -94,7 +97,11 @@ impl<'a> Survey<'a> {
     /// Picks the loop that fills the lanes. If it is a reduction, it becomes the innermost.
     pub fn choose_vector(&mut self) -> LoopId {
         let mut candidates = Vec::from_iter(self.parallel.iter().rev());
-        if self.nest.is_reorderable() {
+        // Lanes gain a row of a sparse matrix nothing: each is loaded by itself, and then they are combined.
+        let is_sparse = self.parallel.is_empty()
+            && self.nest.body.looks_up
+            && self.nest.body.cost <= LONGEST_SPARSE_BODY;
+        if self.nest.is_reorderable() && !is_sparse {
             candidates.extend(self.reduced.iter().rev());
         }
         let costs = candidates.iter().map(|&&index| (index, self.cost(index)));

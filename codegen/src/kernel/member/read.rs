@@ -51,6 +51,7 @@ fn summarize(ops: &[Op]) -> Body {
         cost: ops.iter().copied().map(instructions).sum(),
         has_floats: ops.iter().flat_map(|op| op.results()).any(is_float),
         multiplies: ops.iter().any(multiplies),
+        looks_up: ops.iter().any(|op| op.name() == "memref.load"),
         counted: counted.map(LoopId::from).collect(),
     }
 }
