@@ -1,7 +1,7 @@
 //! Moves the cells of a tile between memory and registers, in the cheapest way that the steps allow.
 
 use super::Kernel;
-use super::cost::{LoopId, MOST_PICKED_STEP, OperandId};
+use super::cost::{LoopId, MOST_INTERLEAVED, MOST_PICKED_STEP, OperandId, filling_loops};
 use super::lanes::{Lanes, Tail};
 use super::tile::{Position, Tile, moved};
 use crate::abi::frame::RawMemory;
@@ -185,6 +185,45 @@ impl<'f> Kernel<'_, 'f> {
         Ok(loads[&key(position)])
     }
 
+    /// The loops along which the tile has all the elements between an operand's lanes, outermost first.
+    fn interleaved_loops(&self, tile: &Tile<'f>, operand: OperandId) -> Option<Vec<LoopId>> {
+        let vector = self.schedule.vector;
+        let step = tile.step(operand, vector)?.as_constant()?;
+        let rows = tile.counts.keys().filter(|&index| index != vector);
+        let rows = rows.filter_map(|index| {
+            let step = tile.step(operand, index)?.as_constant()?;
+            Some((index, step, tile.counts[index] as i128))
+        });
+        let mut loops = filling_loops(step, rows.collect())?;
+        loops.reverse();
+        (2..=MOST_INTERLEAVED).contains(&step).then_some(loops)
+    }
+
+    fn store_interleaved(
+        &self,
+        builder: &Builder<'f>,
+        tile: &Tile<'f>,
+        operand: OperandId,
+        cells: &[(Position, Lanes<'f>)],
+        loops: &[LoopId],
+    ) -> Result<()> {
+        let (element, vectors) = (self.nest.operands[operand].element, self.vectors(builder));
+        let (pointer, origin) = &tile.places[operand];
+        let first_of = |position: &Position| {
+            let all = loops.iter();
+            all.fold(position.clone(), |first, &index| moved(&first, index, 0))
+        };
+        for (first, _) in cells.iter().filter(|(cell, _)| first_of(cell) == *cell) {
+            let mut group = Vec::from_iter(cells.iter().filter(|it| first_of(&it.0) == *first));
+            group.sort_by_key(|(cell, _)| Vec::from_iter(loops.iter().map(|&index| cell[index])));
+            let values = Vec::from_iter(group.into_iter().map(|&(_, value)| value));
+            let offset = self.scalar(builder, tile, &self.offset_at(origin, first))?;
+            let tail = self.tail_at(tile, first);
+            vectors.store_interleaved(*pointer, element, offset, tail, &values)?;
+        }
+        Ok(())
+    }
+
     /// Stores cells of an operand. They must be all that the tile has, unless their lanes are consecutive.
     pub(super) fn store(
         &self,
@@ -194,10 +233,21 @@ impl<'f> Kernel<'_, 'f> {
         cells: &[(Position, Lanes<'f>)],
     ) -> Result<()> {
         let (element, vectors) = (self.nest.operands[operand].element, self.vectors(builder));
+        if let Some(loops) = self.interleaved_loops(tile, operand) {
+            return self.store_interleaved(builder, tile, operand, cells, &loops);
+        }
         let Some(across) = self.transposing_loop(tile, operand) else {
+            let step = tile.step(operand, self.schedule.vector);
+            let step = step.and_then(|step| step.as_constant());
             for (position, value) in cells {
-                let (pointer, offset) = self.address(builder, tile, operand, position)?;
                 let mask = self.tail_at(tile, position).map(|tail| tail.mask);
+                if let (Some(step @ (..0 | 2..)), None) = (step, mask) {
+                    let (pointer, origin) = &tile.places[operand];
+                    let first = self.scalar(builder, tile, &self.offset_at(origin, position))?;
+                    vectors.store_every(step, *pointer, element, first, *value)?;
+                    continue;
+                }
+                let (pointer, offset) = self.address(builder, tile, operand, position)?;
                 vectors.store(pointer, element, offset, mask, *value)?;
             }
             return Ok(());

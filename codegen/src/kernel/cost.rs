@@ -16,4 +16,4 @@ pub use blocking::{Blocking, CommonLoops, Demands, static_extent};
 pub use ids::{CommonId, LoopId, MemberId, OperandId, PerCommon, PerLoop, PerMember, PerOperand};
 pub use nest::{Body, Nest, NestOperand, Role, offset};
 pub use schedule::Schedule;
-pub use survey::{MOST_PICKED_STEP, Registers};
+pub use survey::{MOST_INTERLEAVED, MOST_PICKED_STEP, Registers, filling_loops};

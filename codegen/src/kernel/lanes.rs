@@ -6,6 +6,9 @@ use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Value};
 
+/// CPUs gather no elements of fewer bytes, and few can load or store them under a mask.
+pub const NARROWEST_MASKED: usize = 4;
+
 /// What the lanes hold. Knowing that they agree, or count up, saves a gather.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Lanes<'f> {
@@ -190,6 +193,59 @@ impl<'f> Vectors<'f> {
         shuffle(builder, [all.value(); 2], picks).map(Lanes::Varying)
     }
 
+    /// Stores each lane by itself, `step` elements after the last. A scatter would first compute a vector
+    /// of addresses, and then take that apart.
+    pub fn store_every(
+        &self,
+        step: i128,
+        pointer: Value<'f>,
+        element: Element,
+        first: Value<'f>,
+        value: Lanes<'f>,
+    ) -> Result<()> {
+        let (builder, vector) = (&self.builder, self.vector(value)?);
+        let start = builder.offset(pointer, stored(element), first)?;
+        for lane in 0..self.lanes {
+            let offset = Lanes::Uniform(builder.index(lane as i128 * step)?);
+            let scalar = Lanes::Uniform(self.lane(vector, lane)?);
+            self.store(start, element, offset, None, scalar)?;
+        }
+        Ok(())
+    }
+
+    /// Stores the first lane of each of `values` from the offset `first` on, then the second, and so on.
+    pub fn store_interleaved(
+        &self,
+        pointer: Value<'f>,
+        element: Element,
+        first: Value<'f>,
+        tail: Option<Tail<'f>>,
+        values: &[Lanes<'f>],
+    ) -> Result<()> {
+        let (builder, count, sources) = (&self.builder, values.len(), self.vectors(values)?);
+        for start in (0..count).map(|part| part * self.lanes) {
+            let mut mixed = sources[0];
+            for (number, &source) in sources.iter().enumerate().skip(1) {
+                let pick = |lane: usize| match (start + lane) % count {
+                    owner if owner == number => self.lanes + (start + lane) / count,
+                    _ if number == 1 => (start + lane) / count,
+                    _ => lane,
+                };
+                mixed = shuffle(builder, [mixed, source], (0..self.lanes).map(pick))?;
+            }
+            let mut mask = None;
+            if let Some(tail) = tail {
+                let end = builder.apply_with(ScalarOp::MulI, tail.count, count as i128)?;
+                let inside = builder.apply_with(ScalarOp::SubI, end, start as i128)?;
+                mask = Some(self.tail(inside)?.mask);
+            }
+            let offset = builder.apply_with(ScalarOp::AddI, first, start as i128)?;
+            let offset = Lanes::Consecutive(offset);
+            self.store(pointer, element, offset, mask, Lanes::Varying(mixed))?;
+        }
+        Ok(())
+    }
+
     /// Combines the lanes pairwise.
     pub fn fold(
         &self,
@@ -200,14 +256,15 @@ impl<'f> Vectors<'f> {
             let half = |first| shuffle(&self.builder, [vector; 2], first..first + lanes);
             vector = combine(half(0)?, &half(lanes)?)?;
         }
-        self.first_lane(vector)
+        self.lane(vector, 0)
     }
 
-    fn first_lane(&self, vector: Value<'f>) -> Result<Value<'f>> {
+    fn lane(&self, vector: Value<'f>, lane: usize) -> Result<Value<'f>> {
+        let position = self.builder.i64_array_attribute(&[lane as i64]);
         self.builder
             .op("vector.extract")
             .operands(&[vector])
-            .attribute("static_position", self.builder.i64_array_attribute(&[0]))
+            .attribute("static_position", position)
             .value(vector.type_ref().element_type())
     }
 
@@ -260,7 +317,7 @@ impl<'f> Vectors<'f> {
     ) -> Result<()> {
         let (builder, kept) = (&self.builder, stored(element));
         let value = match (offset, value) {
-            (Lanes::Uniform(_), Lanes::Varying(vector)) => self.first_lane(vector)?,
+            (Lanes::Uniform(_), Lanes::Varying(vector)) => self.lane(vector, 0)?,
             (Lanes::Uniform(_), _) => value.value(),
             _ => self.vector(value)?,
         };

@@ -1,13 +1,14 @@
 //! Emits the loops of a schedule: whole tiles, and then their tails.
 
 use super::Kernel;
-use super::cost::{LoopId, PerLoop};
-use super::lanes::Vectors;
+use super::cost::{LoopId, OperandId, PerLoop};
+use super::effects::may_overlap;
+use super::lanes::{NARROWEST_MASKED, Vectors};
 use super::tile::Tile;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Operator, Quantity};
-use opsmith_builder::{Builder, Result, Value};
+use opsmith_builder::{Access, Builder, Result, Value};
 use typed_index_collections::ti_vec;
 
 pub type Values<'f> = Result<Vec<Value<'f>>>;
@@ -145,6 +146,34 @@ impl<'f> Kernel<'_, 'f> {
         sizes
     }
 
+    /// Whether a loop ends in a whole tile that repeats some points. A mask costs far more if the elements
+    /// are narrow, and repeating does no harm if nothing that is written is read.
+    fn overlaps_last_tile(&self, index: LoopId) -> bool {
+        let (nest, member) = (self.nest, self.member);
+        let is_narrow = |operand: OperandId| {
+            nest.depends(operand, index)
+                && nest.operands[operand].element.bytes() < NARROWEST_MASKED
+        };
+        // Two buffers of a group may take turns in the same scratch memory.
+        let is_only_written = |output: &Access<'f>| {
+            let is_shared = |&other: &Value<'f>| {
+                may_overlap(other, output.value)
+                    || self.captures[&other] == self.captures[&output.value]
+            };
+            member.memrefs().filter(is_shared).count() == 1
+        };
+        index == self.schedule.vector
+            && nest.static_extent(index).is_none()
+            && nest.reductions().next().is_none()
+            && nest.used().any(is_narrow)
+            && member
+                .generic
+                .accumulators()
+                .into_iter()
+                .all(Value::is_unused)
+            && member.generic.outputs.iter().all(is_only_written)
+    }
+
     /// Runs `body` on each tile of the loops `indices`.
     pub(super) fn tiles(
         &self,
@@ -168,9 +197,18 @@ impl<'f> Kernel<'_, 'f> {
             let left = builder.operate(Operator::Max, left, builder.index(0)?)?;
             let steps = builder.apply_with(ScalarOp::DivUI, left, step)?;
             let covered = builder.apply_with(ScalarOp::MulI, steps, step)?;
-            let stop = builder.apply(ScalarOp::AddI, &[start, covered])?;
+            let mut stop = builder.apply(ScalarOp::AddI, &[start, covered])?;
+            let overlaps = !is_ragged && self.overlaps_last_tile(index);
+            if overlaps {
+                let has_tile = builder.compare_integers(IntegerPredicate::Ne, stop, start)?;
+                stop = builder.apply(ScalarOp::Select, &[has_tile, end, stop])?;
+            }
             let bounds = [start, stop, builder.index(step)?];
-            carried = builder.for_loop(bounds, &carried, |builder, origin, carried| {
+            carried = builder.for_loop(bounds, &carried, |builder, mut origin, carried| {
+                if overlaps {
+                    let last = builder.apply_with(ScalarOp::SubI, end, step)?;
+                    origin = builder.operate(Operator::Min, origin, last)?;
+                }
                 let mut tile = tile.clone();
                 (tile.origins[index], tile.counts[index]) = (origin, count);
                 if is_ragged {

@@ -8,8 +8,14 @@ use typed_index_collections::ti_vec;
 const GATHER_COST: f64 = 24.0;
 const TRANSPOSE_COST: f64 = 3.0;
 
+/// The same, to shuffle a vector in among others.
+const INTERLEAVE_COST: f64 = 1.0;
+
 /// The greatest step at which it pays to load everything between the lanes and pick them out.
 pub const MOST_PICKED_STEP: i128 = 4;
+
+/// The greatest step at which a tile's vectors are shuffled together, and stored as consecutive elements.
+pub const MOST_INTERLEAVED: i128 = 8;
 
 /// What it costs to combine the lanes of one accumulator.
 const HORIZONTAL_COST: f64 = 10.0;
@@ -60,6 +66,19 @@ fn even(extent: f64, most: usize) -> usize {
     } else {
         extent.div_ceil(extent.div_ceil(most))
     }
+}
+
+/// Those of `loops`, each with its step and its count, that together reach each of the first `length`
+/// elements once. The innermost comes first.
+pub fn filling_loops(length: i128, loops: Vec<(LoopId, i128, i128)>) -> Option<Vec<LoopId>> {
+    let (mut filling, mut filled) = (Vec::new(), 1);
+    while filled < length {
+        let continues = |&&(_, step, count): &&(LoopId, i128, i128)| step == filled && count > 1;
+        let &(index, _, count) = loops.iter().find(continues)?;
+        filling.push(index);
+        filled *= count;
+    }
+    (filled == length).then_some(filling)
 }
 
 impl<'a> Survey<'a> {
@@ -122,6 +141,20 @@ impl<'a> Survey<'a> {
                 && self.nest.trips(*index) > SHORT_LOOP
                 && (self.parallel.contains(index) || self.reduced.last() == Some(index))
         })
+    }
+
+    /// The short loops that fill the gaps between the lanes of an output, if a tile can cover them.
+    fn interleaved_loops(&self, operand: OperandId, vector: LoopId) -> Option<Vec<LoopId>> {
+        let (nest, step) = (self.nest, self.nest.static_step(operand, vector)?);
+        let is_fit = nest.is_output(operand)
+            && self.reduced.is_empty()
+            && (2..=MOST_INTERLEAVED).contains(&step)
+            && nest.body.cost * step as usize <= 2 * TILE_INSTRUCTIONS;
+        let short = nest.active().filter_map(|index| {
+            let step = nest.static_step(operand, index)?;
+            Some((index, step, nest.static_extent(index)?))
+        });
+        filling_loops(step, short.collect()).filter(|_| is_fit)
     }
 
     /// How many points of the parallel loops read each element of an input.
@@ -208,6 +241,9 @@ impl<'a> Survey<'a> {
     fn gathering_cost(&self, operand: OperandId, vector: LoopId) -> f64 {
         let (nest, is_output) = (self.nest, self.nest.is_output(operand));
         let step = nest.static_step(operand, vector);
+        if self.interleaved_loops(operand, vector).is_some() {
+            return INTERLEAVE_COST;
+        }
         match (self.transposing_loop(operand, vector), step) {
             (_, Some(step @ 2..=MOST_PICKED_STEP)) if !is_output => step as f64 / 2.0,
             // The rows of an accumulating tile are too few to fill a transposition.
@@ -273,6 +309,15 @@ impl<'a> Survey<'a> {
     pub fn tile(&self, vector: LoopId) -> PerLoop<usize> {
         let nest = self.nest;
         let mut counts: PerLoop<_> = ti_vec![1; nest.loops.len()];
+        let mut outputs = nest.outputs();
+        if let Some(short) = outputs.find_map(|output| self.interleaved_loops(output, vector)) {
+            for index in short {
+                counts[index] = nest.trips(index) as usize;
+            }
+            let most = self.most_cells() / counts.iter().product::<usize>();
+            counts[vector] = even(nest.trips(vector) / self.lanes as f64, most.min(4));
+            return counts;
+        }
         let across = nest
             .used()
             .filter(|&operand| self.sharing(operand) <= 1.0 && !self.can_pack(operand, vector))
