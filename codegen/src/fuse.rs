@@ -13,6 +13,7 @@ mod unroll;
 mod weights;
 
 pub use dynamic::resolve_dynamic_shapes;
+pub use unroll::unrolled;
 
 use crate::abi::data::Data;
 use crate::safety;

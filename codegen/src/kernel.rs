@@ -40,6 +40,12 @@ use partial::Parts;
 use plan::KernelPlan;
 use rustc_hash::FxHashMap;
 
+pub use cost::MOST_INTERLEAVED;
+pub use lanes::NARROWEST_MASKED;
+pub use local::erase_allocation;
+pub use member::has_kernel;
+pub use starts::source_of;
+
 /// What the name of each kernel starts with.
 pub const PREFIX: &str = "opsmith_kernel_";
 

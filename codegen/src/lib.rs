@@ -15,6 +15,7 @@ mod lower;
 mod object;
 mod pipeline;
 mod safety;
+mod split;
 mod target;
 
 pub use abi::profile::KernelProfile;

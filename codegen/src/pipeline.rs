@@ -8,7 +8,7 @@ use crate::abi::signature::Signature;
 use crate::lower::{entry, failure, globals, halves, libm, parts};
 use crate::safety::{self, Trust};
 use crate::target::Target;
-use crate::{fuse, kernel};
+use crate::{fuse, kernel, split};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result};
 use opsmith_transforms::aliasing::order::order_overlaps;
@@ -118,6 +118,10 @@ fn give_memory(
     module.edit(views::lower_slices)?;
     // This also folds casts and sizes into the ops that use them.
     module.run_passes("linalg-generalize-named-ops")?;
+    if target.optimize {
+        // Here the IR still shows the sizes of the results, and no buffer is freed yet.
+        module.edit(split::split_all)?;
+    }
     module.edit(|builder| {
         globals::legalize(builder, data)?;
         memory::leave_stack(builder)?;

@@ -67,7 +67,7 @@ fn start_of<'f>(
 }
 
 /// Where each element of `written` comes from, if `copy` does nothing but set them all.
-fn source_of<'f>(copy: &Generic<'f>, written: &Access<'f>) -> Option<Access<'f>> {
+pub fn source_of<'f>(copy: &Generic<'f>, written: &Access<'f>) -> Option<Access<'f>> {
     let ([target], &[element]) = (&copy.outputs[..], &copy.yields()[..]) else {
         return None;
     };

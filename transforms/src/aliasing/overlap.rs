@@ -85,6 +85,11 @@ pub fn doubtful_pairs<'f>(generic: &Generic<'f>, calls: Option<&[Op<'f>]>) -> Ve
     pairs
 }
 
+/// Whether two memrefs may overlap, in a module that has these `calls`.
+pub fn may_share_elements<'f>(pair: [Value<'f>; 2], calls: &[Op<'f>]) -> bool {
+    !are_apart(pair, Some(calls), MOST_CALLERS)
+}
+
 fn are_apart<'f>(pair: [Value<'f>; 2], calls: Option<&[Op<'f>]>, depth: usize) -> bool {
     let [Some(left), Some(right)] = pair.map(origin) else {
         return are_disjoint_slices(pair[0], pair[1]);

@@ -157,7 +157,7 @@ pub fn absorb<'f>(
         Ok(yields)
     })?;
     let results: Vec<_> = fused.op.results().collect();
-    let (own, kept) = results.split_at(consumer.outputs.len());
+    let (own, kept) = results.split_at(consumer.op.results().len());
     builder.replace(consumer.op, own)?;
     if keeps {
         builder.replace(producer.op, kept)?;

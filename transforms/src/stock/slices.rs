@@ -7,7 +7,8 @@ use opsmith_builder::{Builder, Op, Result, Size, Value};
 /// What a static list holds in place of an operand.
 const DYNAMIC: i64 = i64::MIN;
 
-const SLICE_LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_strides"];
+/// The attributes that list the offsets, the sizes and the steps of a slice or a view.
+pub const SLICE_LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_strides"];
 
 /// An offset, size, step or padding, of either sign.
 #[derive(Clone, Copy, PartialEq)]

@@ -4,10 +4,12 @@ use super::{Buffer, Member};
 use crate::kernel::cost::{Body, LoopId, Nest, NestOperand, Role, offset};
 use crate::kernel::effects::Effects;
 use opsmith_builder::model::ScalarOp::{IPowI, MulF, MulI, MulSIExtended, MulUIExtended};
+use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Container, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::stock::layouts::metadata;
 use opsmith_transforms::stock::ops::is_outside;
+use opsmith_transforms::stock::slices::{Amount, SLICE_LISTS, amounts};
 use opsmith_transforms::stock::structured::{Generic, innermost_loop, instructions, is_arithmetic};
 use opsmith_transforms::stock::symbols::{Symbols, product};
 
@@ -55,6 +57,20 @@ fn summarize(ops: &[Op]) -> Body {
     }
 }
 
+/// Whether `generic` has a vector form. The points of its parallel loops are then independent.
+pub fn has_kernel<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<bool> {
+    Ok(Member::read(builder, generic)?.is_some())
+}
+
+/// The sizes and the steps that `view` was given, if it is a `memref.reinterpret_cast`.
+fn stated_layout(view: Value<'_>) -> Option<[Vec<Amount<'_>>; 2]> {
+    let cast = view.definition()?;
+    (cast.name() == "memref.reinterpret_cast").then(|| {
+        let [_, sizes, steps] = amounts(cast, 1, SLICE_LISTS);
+        [sizes, steps]
+    })
+}
+
 impl<'f> Member<'f> {
     /// `None` if the op has no vector form.
     pub fn read(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<Option<Self>> {
@@ -91,7 +107,11 @@ impl<'f> Member<'f> {
             };
             // A loop that an output lacks runs in order, whatever kind it is declared to be.
             let reduces = !generic.outputs.iter().all(|output| output.has_loop(index));
-            let extent = member.symbols.size(builder.dimension(value, axis)?);
+            let extent = match stated_layout(value) {
+                Some([sizes, _]) if value.shape()[axis].is_none() => sizes[axis].as_size(),
+                _ => builder.dimension(value, axis)?,
+            };
+            let extent = member.symbols.size(extent);
             member.nest.add_loop(extent, reduces);
         }
         member.nest.add_loop(1.into(), false);
@@ -165,10 +185,12 @@ impl<'f> Member<'f> {
         if let Some(strides) = of.strides().filter(|_| !of.is_row_major()) {
             let metadata = metadata(builder, memref)?;
             first = Some(metadata[1]);
-            for (step, &value) in strides.steps.into_iter().zip(&metadata[2 + rank..]) {
-                steps.push(match step {
-                    Some(step) => i128::from(step).into(),
-                    None => self.symbols.signed(value),
+            let stated = stated_layout(memref);
+            for (axis, step) in strides.steps.into_iter().enumerate() {
+                steps.push(match (step, &stated) {
+                    (Some(step), _) => i128::from(step).into(),
+                    (None, Some([_, steps])) => self.step(steps[axis].value(builder)?, rank),
+                    (None, None) => self.symbols.signed(metadata[2 + rank + axis]),
                 });
             }
         } else {
@@ -182,6 +204,22 @@ impl<'f> Member<'f> {
             steps,
         });
         Ok(())
+    }
+
+    /// `value` as a product, through at most `depth` ops. Loops merge only if a step shows their extents.
+    fn step(&mut self, value: Value<'f>, depth: usize) -> Quantity {
+        let position = self.symbols.values.iter().position(|&known| known == value);
+        let is_extent = |size: &Quantity| self.nest.loops.iter().any(|it| it.extent == *size);
+        if let Some(extent) = position.map(Quantity::size).filter(is_extent) {
+            return extent;
+        }
+        match value.definition() {
+            Some(op) if depth > 0 && op.scalar() == Some(MulI) => {
+                let factors = op.operands().into_iter();
+                product(factors.map(|factor| self.step(factor, depth - 1)))
+            }
+            _ => self.symbols.signed(value),
+        }
     }
 
     /// Whether each point of the parallel loops has elements of its own, which nothing else reads.

@@ -1,0 +1,207 @@
+//! A generic always runs its loops from zero to the ends of its operands. To run only a part of them,
+//! it needs views that hold just that part.
+
+use super::sizes::Sizes;
+use opsmith_builder::ir::Strides;
+use opsmith_builder::model::quantity::{Quantity, Variable};
+use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_transforms::aliasing::order::IN_ORDER;
+use opsmith_transforms::stock::layouts::metadata;
+use opsmith_transforms::stock::slices::{Amount, build_with_lists};
+use opsmith_transforms::stock::structured::{Access, Generic};
+use opsmith_transforms::stock::symbols::product;
+use rustc_hash::FxHashMap;
+
+/// A range of each loop.
+#[derive(Clone)]
+pub struct Piece {
+    pub starts: Vec<Quantity>,
+    pub extents: Vec<Quantity>,
+}
+
+impl Piece {
+    pub fn whole(extents: &[Quantity]) -> Self {
+        Self {
+            starts: vec![Quantity::default(); extents.len()],
+            extents: extents.to_vec(),
+        }
+    }
+
+    /// The same piece, with another range of the loop `index`.
+    pub fn with(&self, index: usize, start: Quantity, extent: Quantity) -> Self {
+        let mut piece = self.clone();
+        (piece.starts[index], piece.extents[index]) = (start, extent);
+        piece
+    }
+
+    pub fn static_extents(&self) -> Vec<Option<i128>> {
+        self.extents.iter().map(Quantity::as_constant).collect()
+    }
+
+    /// Whether it has no point, whatever the sizes are.
+    pub fn is_empty(&self) -> bool {
+        self.static_extents().contains(&Some(0))
+    }
+}
+
+/// Where the elements of a memref are in its buffer.
+struct Layout {
+    offset: Quantity,
+    sizes: Vec<Quantity>,
+    steps: Vec<Quantity>,
+}
+
+/// Builds pieces of one generic.
+pub struct Cutter<'f> {
+    pub sizes: Sizes<'f>,
+    layouts: FxHashMap<Value<'f>, Layout>,
+}
+
+/// How far `subscript` moves with each loop in it, if it moves evenly.
+pub fn slopes(subscript: &Quantity) -> Option<Vec<(usize, i128)>> {
+    let slope = |index| {
+        let (slope, _) = subscript.split(Variable::Index(index))?;
+        Some((index, slope.as_constant()?))
+    };
+    subscript.indices().into_iter().map(slope).collect()
+}
+
+/// Whether a view can give `access` a later start in the loop `index`.
+pub fn can_shift(access: &Access, index: usize) -> bool {
+    let is_fit = |each: &Quantity| !each.indices().contains(&index) || slopes(each).is_some();
+    access.subscripts.iter().all(is_fit)
+}
+
+impl<'f> Cutter<'f> {
+    /// `generic` must have a kernel, so that each of its memrefs has strides.
+    pub fn new(mut sizes: Sizes<'f>, generic: &Generic<'f>) -> Result<Self> {
+        let mut layouts = FxHashMap::default();
+        for memref in generic.op.walk().into_iter().flat_map(Op::operands) {
+            if memref.type_ref().is_memref() && !layouts.contains_key(&memref) {
+                layouts.insert(memref, Layout::of(&mut sizes, memref)?);
+            }
+        }
+        Ok(Self { sizes, layouts })
+    }
+
+    /// Builds a generic over `piece`. The accesses are in terms of the whole loops. `body` takes the
+    /// index in each of those, and the block arguments.
+    pub fn build(
+        &mut self,
+        builder: &Builder<'f>,
+        piece: &Piece,
+        reduces: &[bool],
+        [inputs, outputs]: [&[Access<'f>]; 2],
+        body: impl FnOnce(&Builder<'f>, &[Value<'f>], &[Value<'f>]) -> Result<Vec<Value<'f>>>,
+    ) -> Result<Op<'f>> {
+        let mut piece = piece.clone();
+        for quantity in piece.starts.iter_mut().chain(&mut piece.extents) {
+            *quantity = self.sizes.settle(builder, quantity)?;
+        }
+        let (all, mut views) = ([inputs, outputs].concat(), Vec::<Access>::new());
+        for access in &all {
+            // An op that works in place must be seen to read just what it writes.
+            views.push(
+                match all[..views.len()].iter().position(|it| it == access) {
+                    Some(earlier) => views[earlier].clone(),
+                    None => self.view(builder, access, &piece)?,
+                },
+            );
+        }
+        let (inputs, outputs) = views.split_at(inputs.len());
+        let generic = Generic::build(builder, reduces, inputs, outputs, |inside, arguments| {
+            let mut indices = Vec::new();
+            for (index, start) in piece.starts.iter().enumerate() {
+                let shifted = Quantity::index(index) + start.clone();
+                indices.push(inside.quantity(&shifted, |variable| match variable {
+                    Variable::Index(_) => inside.loop_index(variable),
+                    _ => self.sizes.symbols.value(variable),
+                })?);
+            }
+            body(inside, &indices, arguments)
+        })?;
+        // A loop whose index the body takes is never merged, even if nothing comes of that index.
+        for op in Vec::from_iter(generic.scalar_ops()).into_iter().rev() {
+            if op.is_dead() {
+                builder.erase(op)?;
+            }
+        }
+        Ok(generic.op)
+    }
+
+    /// A view with a dimension for each loop that `access` moves evenly with. A dimension with any other
+    /// subscript stays whole.
+    fn view(
+        &self,
+        builder: &Builder<'f>,
+        access: &Access<'f>,
+        piece: &Piece,
+    ) -> Result<Access<'f>> {
+        let Some(layout) = self.layouts.get(&access.value) else {
+            return Ok(access.clone());
+        };
+        let mut offset = layout.offset.clone();
+        let (mut subscripts, mut sizes, mut steps) = (Vec::new(), Vec::new(), Vec::new());
+        for (axis, subscript) in access.subscripts.iter().enumerate() {
+            let step = &layout.steps[axis];
+            let Some(slopes) = slopes(subscript) else {
+                subscripts.push(subscript.clone());
+                sizes.push(self.amount(builder, &layout.sizes[axis])?);
+                steps.push(self.amount(builder, step)?);
+                continue;
+            };
+            offset = offset + subscript.at(&piece.starts) * step.clone();
+            for (index, slope) in slopes {
+                subscripts.push(Quantity::index(index));
+                sizes.push(self.amount(builder, &piece.extents[index])?);
+                steps.push(self.amount(builder, &(step.clone() * slope.into()))?);
+            }
+        }
+        let strides = Strides {
+            steps: steps.iter().map(|step| step.known()).collect(),
+            offset: None,
+        };
+        let shape = sizes.iter().map(|size| size.as_size().known());
+        let element = access.value.type_ref().element_type();
+        let of = builder.memref_type(shape, element, Some(&strides))?;
+        let offset = Amount::Dynamic(self.sizes.symbols.compute(builder, &offset)?);
+        let lists = [&vec![offset], &sizes, &steps];
+        let name = "memref.reinterpret_cast";
+        let value = build_with_lists(builder, name, &[access.value], lists, of)?;
+        Ok(Access { value, subscripts })
+    }
+
+    fn amount(&self, builder: &Builder<'f>, quantity: &Quantity) -> Result<Amount<'f>> {
+        Ok(match quantity.as_constant() {
+            Some(number) if number.abs() <= i64::MAX.into() => Amount::Static(number as i64),
+            _ => Amount::Dynamic(self.sizes.symbols.compute(builder, quantity)?),
+        })
+    }
+}
+
+impl Layout {
+    fn of<'f>(sizes: &mut Sizes<'f>, memref: Value<'f>) -> Result<Self> {
+        let (of, shape) = (memref.type_ref(), sizes.shape(memref)?);
+        let (mut offset, mut steps, rank) = (Quantity::default(), Vec::new(), shape.len());
+        if let Some(strides) = of.strides().filter(|_| !of.is_row_major()) {
+            let metadata = metadata(&sizes.builder, memref)?;
+            offset = sizes.symbols.signed(metadata[1]);
+            for (step, &value) in strides.steps.into_iter().zip(&metadata[2 + rank..]) {
+                let step = step.map_or(Amount::Dynamic(value), Amount::Static);
+                steps.push(sizes.symbols.amount(step));
+            }
+        } else {
+            steps.extend((1..=rank).map(|inner| product(shape[inner..].to_vec())));
+        }
+        Ok(Self {
+            offset,
+            sizes: shape,
+            steps,
+        })
+    }
+}
+
+/// Keeps the kernels from a piece that has too little to gain from one.
+pub fn leave_to_plain_loops<'f>(builder: &Builder<'f>, generic: Op<'f>) -> Result<()> {
+    builder.set_attribute(generic, IN_ORDER, builder.unit_attribute())
+}

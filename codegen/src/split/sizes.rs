@@ -1,0 +1,256 @@
+//! The IR has many values for one size. Only if they are one symbol can a check be proved, or two loops
+//! be seen to run straight into each other.
+
+use opsmith_builder::model::plan::IntegerPredicate;
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{Element, ScalarOp};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_transforms::stock::shapes::result_sizes;
+use opsmith_transforms::stock::structured::Generic;
+use opsmith_transforms::stock::symbols::Symbols;
+use rustc_hash::FxHashMap;
+use std::iter::successors;
+
+/// How many ops before a generic are searched for assertions. A limit keeps the time linear.
+const FARTHEST: usize = 2000;
+
+/// How many ops a value from outside the body is followed back through.
+const DEEPEST: usize = 4;
+
+/// Where a number comes from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Source<'f> {
+    Constant(i128),
+    Dimension(Value<'f>, usize),
+    Value(Value<'f>),
+}
+
+/// The numbers that do not change while one generic runs.
+pub struct Sizes<'f> {
+    /// It builds just before the generic.
+    pub builder: Builder<'f>,
+    pub symbols: Symbols<'f>,
+    /// That of each loop.
+    pub extents: Vec<Quantity>,
+    /// Each leads to the one source that stands for all that are equal.
+    equals: FxHashMap<Source<'f>, Source<'f>>,
+    sizes: FxHashMap<Source<'f>, Quantity>,
+}
+
+impl<'f> Source<'f> {
+    fn of(value: Value<'f>) -> Self {
+        if let Some(constant) = value.as_integer() {
+            return Self::Constant(constant);
+        }
+        if let Some(op) = value.definition().filter(|op| op.name() == "memref.dim")
+            && let Some(axis) = op.operands()[1].as_integer()
+            && (0..op.operands()[0].shape().len() as i128).contains(&axis)
+        {
+            return Self::dimension(op.operands()[0], axis as usize);
+        }
+        Self::Value(value)
+    }
+
+    fn dimension(memref: Value<'f>, axis: usize) -> Self {
+        if let Some(size) = memref.shape()[axis] {
+            return Self::Constant(size as i128);
+        }
+        if let Some(op) = memref.definition().filter(|op| op.name() == "memref.alloc")
+            && let Size::Dynamic(size) = result_sizes(memref.type_ref(), &op.operands())[axis]
+        {
+            return Self::of(size);
+        }
+        Self::Dimension(memref, axis)
+    }
+}
+
+impl<'f> Sizes<'f> {
+    /// `None` if some loop has no dimension of its own.
+    pub fn new(module: &Builder<'f>, generic: &Generic<'f>) -> Result<Option<Self>> {
+        let mut sizes = Self {
+            builder: module.at(generic.op),
+            symbols: Symbols::default(),
+            extents: Vec::new(),
+            equals: FxHashMap::default(),
+            sizes: FxHashMap::default(),
+        };
+        let earlier = |op: Op<'f>| successors(op.previous(), |op| op.previous());
+        for op in generic.op.ancestors().flat_map(earlier).take(FARTHEST) {
+            if let Some([left, right]) = asserted_equal(op) {
+                sizes.join(Source::of(left), Source::of(right));
+            }
+        }
+        let mut firsts = Vec::new();
+        for index in 0..generic.reduces.len() {
+            let mut sources = generic.extent_sources(index);
+            let Some((first, first_axis)) = sources.next() else {
+                return Ok(None);
+            };
+            for (other, axis) in sources {
+                let pair = [(first, first_axis), (other, axis)];
+                let [left, right] = pair.map(|(memref, axis)| Source::dimension(memref, axis));
+                sizes.join(left, right);
+            }
+            firsts.push((first, first_axis));
+        }
+        for (memref, axis) in firsts {
+            let extent = sizes.size(Source::dimension(memref, axis))?;
+            sizes.extents.push(extent);
+        }
+        Ok(Some(sizes))
+    }
+
+    fn leader(&self, mut source: Source<'f>) -> Source<'f> {
+        while let Some(&next) = self.equals.get(&source) {
+            source = next;
+        }
+        source
+    }
+
+    fn join(&mut self, left: Source<'f>, right: Source<'f>) {
+        match (self.leader(left), self.leader(right)) {
+            (Source::Constant(_), Source::Constant(_)) => {}
+            (leader @ Source::Constant(_), other) | (other, leader) => {
+                if other != leader {
+                    self.equals.insert(other, leader);
+                }
+            }
+        }
+    }
+
+    fn size(&mut self, source: Source<'f>) -> Result<Quantity> {
+        let leader = self.leader(source);
+        if let Some(known) = self.sizes.get(&leader) {
+            return Ok(known.clone());
+        }
+        let size = match leader {
+            Source::Constant(size) => return Ok(size.into()),
+            Source::Dimension(memref, axis) => self.builder.dimension(memref, axis)?,
+            Source::Value(value) => Size::Dynamic(value),
+        };
+        let size = self.symbols.size(size);
+        self.sizes.insert(leader, size.clone());
+        Ok(size)
+    }
+
+    pub fn shape(&mut self, memref: Value<'f>) -> Result<Vec<Quantity>> {
+        let axes = 0..memref.shape().len();
+        axes.map(|axis| self.size(Source::dimension(memref, axis)))
+            .collect()
+    }
+
+    /// What a [word](is_word) from outside the body is, but for wrapping.
+    pub fn number(&mut self, value: Value<'f>) -> Result<Quantity> {
+        self.number_within(value, DEEPEST)
+    }
+
+    fn number_within(&mut self, value: Value<'f>, depth: usize) -> Result<Quantity> {
+        let leader = self.leader(Source::of(value));
+        if !matches!(leader, Source::Value(_)) || self.sizes.contains_key(&leader) {
+            return self.size(leader);
+        }
+        if let Some(op) = value.definition().filter(|&op| depth > 0 && is_linear(op)) {
+            let mut operands = Vec::new();
+            for operand in op.operands() {
+                operands.push(self.number_within(operand, depth - 1)?);
+            }
+            if let Some(result) = linear(op, &operands) {
+                return Ok(result);
+            }
+        }
+        let index = self.builder.index_cast(value, Element::Index)?;
+        Ok(self.symbols.signed(index))
+    }
+
+    pub fn static_extent(&self, index: usize) -> Option<i128> {
+        self.extents[index].as_constant()
+    }
+
+    /// Computes `quantity`, which is never negative, into one symbol.
+    pub fn settle(&mut self, builder: &Builder<'f>, quantity: &Quantity) -> Result<Quantity> {
+        if quantity.as_constant().is_some() {
+            return Ok(quantity.clone());
+        }
+        let value = self.symbols.compute(builder, quantity)?;
+        Ok(self.symbols.size(Size::Dynamic(value)))
+    }
+}
+
+/// Whether `value` is an integer that wraps as an index does.
+pub fn is_word(value: Value) -> bool {
+    let of = value.type_ref();
+    of == of.element_type() && matches!(of.element(), Some(Element::Index | Element::I64))
+}
+
+/// Whether [`linear`] may know what `op` gives.
+pub fn is_linear(op: Op) -> bool {
+    use ScalarOp::{AddI, IndexCast, IndexCastUI, MulI, SubI};
+    matches!(
+        op.scalar(),
+        Some(AddI | SubI | MulI | IndexCast | IndexCastUI)
+    ) && op.operands().into_iter().chain(op.results()).all(is_word)
+}
+
+/// What an op that [`is_linear`] makes of `operands`, unless it multiplies unknowns or gives a huge number.
+pub fn linear(op: Op, operands: &[Quantity]) -> Option<Quantity> {
+    let result = match (op.scalar()?, operands) {
+        (ScalarOp::AddI, [left, right]) => left.clone() + right.clone(),
+        (ScalarOp::SubI, [left, right]) => left.clone() - right.clone(),
+        (ScalarOp::MulI, [left, right]) => {
+            left.as_constant().or(right.as_constant())?;
+            left.clone() * right.clone()
+        }
+        (_, [only]) => only.clone(),
+        _ => return None,
+    };
+    is_moderate(&result).then_some(result)
+}
+
+/// No index or symbol in the interior of a generic is further from zero than this.
+pub const LARGEST: i128 = 1 << 40;
+
+/// Whether a linear quantity is far from wrapping while its unknowns are within [`LARGEST`].
+pub fn is_moderate(quantity: &Quantity) -> bool {
+    let constant = quantity.evaluate(|_| Some(0)).unwrap_or(i128::MAX);
+    let mut reach = constant.saturating_abs();
+    for variable in quantity.variables() {
+        let factor = quantity.split(variable).and_then(|it| it.0.as_constant());
+        let factor = factor.unwrap_or(i128::MAX).saturating_abs();
+        reach = reach.saturating_add(factor.saturating_mul(LARGEST));
+    }
+    reach < 1 << 58
+}
+
+/// The two indices that `op` asserts to be equal.
+fn asserted_equal(op: Op<'_>) -> Option<[Value<'_>; 2]> {
+    if op.name() != "cf.assert" {
+        return None;
+    }
+    let test = op.operand(0)?.definition()?;
+    if predicate(test)? != IntegerPredicate::Eq {
+        return None;
+    }
+    Some([as_index(test.operand(0)?)?, as_index(test.operand(1)?)?])
+}
+
+/// The index that `value` is. The checks of sizes compare in more bits.
+fn as_index(value: Value<'_>) -> Option<Value<'_>> {
+    if value.type_ref().element() == Some(Element::Index) {
+        return Some(value);
+    }
+    let cast = value.definition()?;
+    let widens = cast.scalar() == Some(ScalarOp::IndexCast)
+        && value.type_ref().integer_bits() >= Some(i64::BITS);
+    cast.operand(0).filter(|_| widens)
+}
+
+/// What `op` tests, if it compares integers.
+pub fn predicate(op: Op) -> Option<IntegerPredicate> {
+    use IntegerPredicate::*;
+    if op.scalar() != Some(ScalarOp::CmpI) {
+        return None;
+    }
+    let number = op.attribute("predicate")?.as_integer()?;
+    let all = [Eq, Ne, Slt, Sle, Sgt, Sge, Ult, Ule, Ugt, Uge];
+    all.into_iter().find(|&each| each as i64 == number)
+}
