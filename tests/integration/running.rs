@@ -13,6 +13,7 @@ mod long;
 mod meanings;
 mod named;
 mod numerics;
+mod pieces;
 mod random;
 mod refusals;
 mod rounding;
