@@ -14,6 +14,7 @@ mod long;
 mod meanings;
 mod named;
 mod numerics;
+mod pieces;
 mod random;
 mod refusals;
 mod rounding;
