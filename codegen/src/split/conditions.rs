@@ -144,7 +144,7 @@ impl Loops {
             }
             Variable::Size(_) if is_extent(false) && !is_extent(true) => TYPICAL_WINDOW,
             Variable::Size(_) => TYPICAL_SIZE,
-            Variable::Attribute { .. } => 0,
+            Variable::Attribute { .. } | Variable::Scalar(_) => 0,
         }
     }
 
