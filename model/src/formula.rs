@@ -339,6 +339,18 @@ impl Formula {
         reads.filter(|(_, read)| read.tensor == tensor).collect()
     }
 
+    /// Whether `action` reads or writes `tensor`.
+    pub fn touches(&self, action: &Action, tensor: TensorId) -> bool {
+        match action {
+            Action::Assign(assignment) => {
+                assignment.target == tensor || !self.reads_of(assignment, tensor).is_empty()
+            }
+            Action::Sort {
+                keys, positions, ..
+            } => [*keys, *positions].contains(&tensor),
+        }
+    }
+
     /// Whether `subscripts` are just `indices`, so that they reach each element once.
     pub fn is_plain(&self, indices: &[IndexId], subscripts: &[Subscript]) -> bool {
         let plain = indices.iter().map(|&index| self.plain(index));

@@ -58,7 +58,7 @@ pub fn expand<'f>(
             real.power(operand(0)?, exponent)
         }
         // Other CPUs have an instruction for each.
-        ScalarOp::MinimumF | ScalarOp::MaximumF if of.is_vector() && target.has("sse2") => {
+        ScalarOp::MinimumF | ScalarOp::MaximumF if target.has("sse2") => {
             let is_maximum = scalar == ScalarOp::MaximumF;
             match [constant(0), constant(1)] {
                 [_, Some(Constant::Float(bound))] => real.bound(is_maximum, operand(0)?, bound),

@@ -53,7 +53,7 @@ impl<'a> Planner<'a> {
         let last = formula
             .actions
             .iter()
-            .rposition(|action| self.touches(action, recurrence.target))?;
+            .rposition(|action| formula.touches(action, recurrence.target))?;
         let mut lockstep = Lockstep {
             direction,
             members: Vec::new(),
@@ -80,17 +80,6 @@ impl<'a> Planner<'a> {
         }
         self.ring(&lockstep, lockstep.members[0])?;
         Some(lockstep)
-    }
-
-    fn touches(&self, action: &Action, tensor: TensorId) -> bool {
-        match action {
-            Action::Assign(assignment) => {
-                assignment.target == tensor || !self.formula.reads_of(assignment, tensor).is_empty()
-            }
-            Action::Sort {
-                keys, positions, ..
-            } => [*keys, *positions].contains(&tensor),
-        }
     }
 
     fn can_join(&self, lockstep: &Lockstep, new: Member) -> bool {
@@ -149,7 +138,7 @@ impl<'a> Planner<'a> {
         let Tensor { role, contents, .. } = &formula.tensors[*target];
         if role.is_some()
             || *contents != Contents::Ignored
-            || outside.any(|(_, action)| self.touches(action, *target))
+            || outside.any(|(_, action)| formula.touches(action, *target))
         {
             return None;
         }

@@ -91,6 +91,14 @@ impl Resolver<'_> {
             ..
         } = &self.formula.tensors[target];
         let (name, element, shape) = (name.clone(), *element, shape.clone());
+        let formula = &mut self.formula;
+        let is_first = !formula
+            .actions
+            .iter()
+            .any(|action| formula.touches(action, target));
+        if is_first && formula.tensors[target].contents == Contents::Kept {
+            formula.tensors[target].contents = Contents::Ignored;
+        }
         let indices = self.rest_indices(&shape);
         let subscripts = Vec::from_iter(indices.iter().map(|&index| self.formula.plain(index)));
         let divided =
