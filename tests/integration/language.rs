@@ -10,6 +10,8 @@ mod einsum;
 mod forms;
 mod functions;
 mod gathers;
+mod generated;
+mod homes;
 mod hygiene;
 mod memrefs;
 mod number;

@@ -118,7 +118,16 @@ pub fn contract<'f>(
     indexing_maps: [impl AsRef<[usize]>; 3],
 ) -> contract<'f> {
     let maps @ [left, right, output] = indexing_maps.each_ref().map(AsRef::as_ref);
-    let declaration = with_loops(&maps).map(|declaration| {
+    // A formula could write a diagonal, but `linalg.contract` cannot.
+    let repeated = (1..output.len()).find(|&axis| output[..axis].contains(&output[axis]));
+    let declaration = match repeated {
+        Some(axis) => Err(format!(
+            "the map of the output has `{}` twice",
+            index(output[axis])
+        )),
+        None => with_loops(&maps),
+    };
+    let declaration = declaration.map(|declaration| {
         let [a, b] = [("a", left), ("b", right)].map(|(name, map)| {
             let elements = vec![Expression::read(name, indices(map))];
             Expression::from(Syntax::Invoke("cast".into(), Some("U".into()), elements))

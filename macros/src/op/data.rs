@@ -162,7 +162,7 @@ impl Data for Expression {
                 Integer(value), Float(value), Bool(value), Name(name), Rest, Batch(name), Limit(element, limit), Item(name, item),
                 List(items), Read(tensor, subscripts), Get(tensor, subscripts, padding), Apply(function, element, arguments),
                 Invoke(name, element, arguments), If(test, then, otherwise), Let(name, value, body), Reduce(reduction), Call(call),
-                Beyond(border, tensor, subscripts), Lookup(table, subscripts), Tuple(parts), Field(tuple, position), Sort(sorting);
+                Beyond(border, tensor, subscripts), Lookup(table, subscripts), Tuple(parts), Field(tuple, position), Arity(tuple, position), Sort(sorting);
                 Syntax::Attribute(_) => unreachable!("the parser makes these only as stand-ins for constants"),
             ),
         };

@@ -157,6 +157,8 @@ impl Source {
             Pat::Ident(name) => Ok(self.name(&name.ident)),
             Pat::Wild(_) => Ok(whole),
             Pat::Tuple(tuple) => {
+                let arity = Syntax::Arity(whole.text.as_str().into(), tuple.elems.len());
+                fields.push(("_".into(), self.node(arity, pattern)));
                 for (position, part) in tuple.elems.iter().enumerate() {
                     let mut inner = Vec::new();
                     let field = Syntax::Field(whole.text.as_str().into(), position);

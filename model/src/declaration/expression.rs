@@ -48,6 +48,8 @@ pub enum Syntax {
     Tuple(Vec<Expression>),
     /// `pair.0`
     Field(Expression, usize),
+    /// What a pattern such as `(a, b)` asks: that a tuple has just so many fields. It gives `()`.
+    Arity(Expression, usize),
     /// `x.sort(1)` and its kin.
     Sort(Sorting),
     /// An operator or a method, with the type that it converts to if it is a cast.
@@ -184,7 +186,7 @@ impl Syntax {
             Self::Get(base, parts, padding) => {
                 [base].into_iter().chain(parts).chain(padding).collect()
             }
-            Self::Field(tuple, _) => vec![tuple],
+            Self::Field(tuple, _) | Self::Arity(tuple, _) => vec![tuple],
             Self::Sort(sorting) => [&sorting.tensor]
                 .into_iter()
                 .chain(&sorting.count)

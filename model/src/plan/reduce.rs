@@ -133,8 +133,43 @@ impl<'a> Planner<'a> {
                     planner.let_scalar(|stage| stage.length(reduce, length, conditions))?;
                 planner.scope.lengths.insert(index, length);
             }
-            planner.generic(places, indices, |stage| step(stage, &[]))
+            let mut generic =
+                |planner: &mut Self| planner.generic(places, indices, |stage| step(stage, &[]));
+            if !planner.can_fail_if_empty(reduce) {
+                return generic(planner);
+            }
+            let lengths = reduce
+                .lengths
+                .iter()
+                .flat_map(|&(index, _)| planner.extents_of(index));
+            planner.unless_empty(lengths.collect(), &mut generic)
         })
+    }
+
+    /// Whether a part of `reduce` that can fail is the same all along a dependent range. Such a part may be
+    /// computed before the generic, and so even if the range is empty.
+    fn can_fail_if_empty(&self, reduce: &Reduce) -> bool {
+        let bodies = match &reduce.combiner {
+            Combiner::Fold(parts, _) => parts.iter().map(|&[_, next]| next).collect(),
+            _ => vec![reduce.body],
+        };
+        let (mut seen, mut pending) = (BTreeSet::new(), bodies);
+        while let Some(id) = pending.pop() {
+            let node = &self.formula.nodes[id];
+            if !seen.insert(id) {
+                continue;
+            }
+            if reduce
+                .lengths
+                .iter()
+                .all(|(index, _)| node.indices.contains(index))
+            {
+                pending.extend(node.children());
+            } else if self.can_fail(id) {
+                return true;
+            }
+        }
+        false
     }
 
     /// `argmax` and `argmin`. The first best value wins, and NaN beats every number.

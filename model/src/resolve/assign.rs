@@ -45,7 +45,7 @@ impl Resolver<'_> {
         if known.is_none() && operator.is_some() {
             fail!(
                 target.origin,
-                "`{target}` has no value to accumulate into; assign it with `=` first, or declare it as `Out<..>`"
+                "`{target}` has no value to accumulate into; assign it with `=` first, or declare it, as in `let {target}: Tensor<T, N>;`"
             );
         }
         self.frame.target = known;

@@ -24,6 +24,7 @@ impl Resolver<'_> {
                 parts.collect::<Result<_>>().map(Binding::Tuple)
             }
             Syntax::Field(tuple, position) => resolver.field(tuple, *position, origin),
+            Syntax::Arity(tuple, fields) => resolver.arity(tuple, *fields, origin),
             Syntax::Sort(sorting) => resolver.sort(sorting, origin),
             Syntax::If(condition, then, otherwise) => resolver.choice(condition, then, otherwise),
             Syntax::Reduce(reduction) => resolver.reduction(reduction, origin),

@@ -97,6 +97,10 @@ impl Resolver<'_> {
             Binding::Unseen(unseen) => self.unseen_tensor(&unseen, expressions, base.origin),
             Binding::Array(items) => self.table(&[items.len()], items, base.origin)?,
             Binding::Table(sizes, items) => self.table(&sizes, items, base.origin)?,
+            Binding::Tuple(_) => fail!(
+                base.origin,
+                "this is a tuple; take one field of it, as in `x.sort(0).0[[i]]`, or name each, as in `let (values, places) = x.sort(0);`"
+            ),
             _ => fail!(
                 base.origin,
                 "this is not a tensor, so it takes no subscripts; use it as it is"

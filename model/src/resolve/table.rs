@@ -59,12 +59,15 @@ impl Resolver<'_> {
         let Some(&first) = items.first() else {
             fail!(origin, "a table needs an item");
         };
-        if let Some((tensor, _)) = self
-            .formula
-            .tables
-            .iter()
-            .find(|(_, others)| *others == items)
-        {
+        let shape = Vec::from_iter(
+            sizes
+                .iter()
+                .map(|&size| Dimension::Size((size as i128).into())),
+        );
+        let is_same = |(tensor, others): &&(TensorId, _)| {
+            *others == items && self.formula.tensors[*tensor].shape == shape
+        };
+        if let Some((tensor, _)) = self.formula.tables.iter().find(is_same) {
             return Ok(*tensor);
         }
         for &item in &items {
@@ -88,10 +91,6 @@ impl Resolver<'_> {
             self.types
                 .unify(self.type_of(first), self.type_of(item), origin)?;
         }
-        let shape = sizes
-            .iter()
-            .map(|&size| Dimension::Size((size as i128).into()))
-            .collect();
         let tensor = self.temporary("the table", self.type_of(first), shape);
         self.written.insert(tensor);
         self.formula.tables.push((tensor, items));

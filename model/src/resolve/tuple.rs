@@ -39,6 +39,28 @@ impl Resolver<'_> {
         Ok(parts.swap_remove(position))
     }
 
+    /// Checks that `tuple` has as many `fields` as its pattern.
+    pub(super) fn arity(
+        &mut self,
+        tuple: &Expression,
+        fields: usize,
+        origin: Origin,
+    ) -> Result<Binding> {
+        match self.binding(tuple)? {
+            Binding::Tuple(parts) if parts.len() == fields => Ok(Binding::Tuple(Vec::new())),
+            Binding::Tuple(parts) => fail!(
+                origin,
+                "this pattern has {}, but its tuple has {}; write a name or `_` for each",
+                count(fields, "field"),
+                parts.len()
+            ),
+            _ => fail!(
+                origin,
+                "this pattern needs a tuple, but its value is none; write one name"
+            ),
+        }
+    }
+
     /// The scalars of a tuple, or a scalar alone.
     pub(super) fn scalars(&mut self, binding: &Binding, origin: Origin) -> Result<Vec<NodeId>> {
         let Binding::Tuple(parts) = binding else {

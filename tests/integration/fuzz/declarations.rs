@@ -1,7 +1,9 @@
 //! A formula that is declared at run time is refused, or gives IR that verifies.
 
 use super::fuzz;
-use opsmith::model::declaration::{Expression, Reducer, Reduction, Syntax};
+use opsmith::model::declaration::{
+    Border, Expression, Reducer, Reduction, Sorting, Statement, Syntax,
+};
 use opsmith::model::{AttributeKind, Declaration, Element, Elements, Function};
 use opsmith::prelude::*;
 use opsmith::{Call, ErrorKind};
@@ -154,6 +156,122 @@ fn any_formula_is_emitted_or_refused() {
                     let call = Call::new(&definition, x.iter().copied()).attribute("step", step);
                     Ok(call.emit_array::<1>(f)?.into())
                 })
+            })
+        },
+    );
+}
+
+/// A value that may read its target, a border, a table or a sort, or reduce over a range that moves.
+fn looping_value() -> BoxedStrategy<Expression> {
+    let own = || quantity(&["i", "i", "i", "N", "step"]);
+    let at =
+        move || prop_oneof![4 => own(), 1 => own().prop_map(|at| Expression::read("ids", [at]))];
+    let back =
+        prop_oneof![integer(), Just("step".into())].prop_map(|lag| Expression::from("i") - lag);
+    let borders = [Border::Clamped, Border::Mirrored, Border::Wrapped];
+    let leaf = prop_oneof![
+        Just(Expression::read("x", ["i"])),
+        prop_oneof![3 => back, 1 => at()].prop_map(|at| Syntax::Get(
+            "y".into(),
+            vec![at],
+            Some(0.into())
+        )
+        .into()),
+        (select(borders.to_vec()), at()).prop_map(|(border, at)| Syntax::Beyond(
+            border,
+            "x".into(),
+            vec![at]
+        )
+        .into()),
+        (prop::collection::vec(integer(), 0..4), at()).prop_map(|(items, at)| {
+            Syntax::Lookup(Syntax::List(items).into(), vec![at]).into()
+        }),
+        (
+            -2..2i128,
+            prop::option::of(quantity(&["N", "step"])),
+            0..3usize
+        )
+            .prop_map(|(dimension, count, field)| {
+                let sort = Syntax::Sort(Sorting {
+                    tensor: "x".into(),
+                    dimension,
+                    descending: true,
+                    count,
+                });
+                Expression::read(Syntax::Field(sort.into(), field), ["i"]).cast("T")
+            }),
+    ];
+    let compound = move |inner: BoxedStrategy<Expression>| {
+        let reducers = vec![
+            Reducer::With(Function::Add),
+            Reducer::ArgMax,
+            Reducer::Fold(1.into(), "total".into()),
+        ];
+        let reduction = (
+            select(reducers),
+            (at(), at()),
+            select(&["x", "x", "y"][..]),
+            inner.clone(),
+        );
+        prop_oneof![
+            [inner.clone(), inner].prop_map(|[left, right]| left + right),
+            reduction.prop_map(|(reducer, range, tensor, body)| {
+                let (ranges, indices, body) = (
+                    vec![range],
+                    vec!["k".into()],
+                    body * Expression::read(tensor, ["k"]),
+                );
+                Expression::from(Syntax::Reduce(Reduction {
+                    reducer,
+                    ranges,
+                    indices,
+                    body,
+                }))
+                .cast("T")
+            }),
+        ]
+    };
+    prop_oneof![leaf.clone(), leaf.prop_recursive(2, 4, 2, compound)].boxed()
+}
+
+#[test]
+fn any_scatter_or_recurrence_is_emitted_or_refused() {
+    let context = Context::new();
+    let affine = || quantity(&["i", "i", "i", "N", "step"]);
+    let place = prop_oneof![
+        2 => Just(Expression::from("i")),
+        1 => affine(),
+        1 => affine().prop_map(|at| at + Expression::read("ids", ["i"])),
+    ];
+    let operator = select(&[None, None, Some(Function::Add), Some(Function::Div)][..]);
+    let size = select(&[0, 1, 6, 1 << 62, DYNAMIC, DYNAMIC][..]);
+    let step = select(&[0, 1, 1, 2, i64::MAX][..]);
+    let output = prop_oneof![Just(Expression::from("N")), quantity(&["N", "N", "step"])];
+    fuzz(
+        (output, place, operator, looping_value(), size, step),
+        |(output, place, operator, value, size, step)| {
+            let declaration = Declaration::new("fuzzed")
+                .generic("T", Elements::INT)
+                .input("x", "T", ["N"])
+                .input("ids", "i32", ["N"])
+                .output("y", "T", [output])
+                .attribute("step", AttributeKind::Scalar(Element::Index), None)
+                .statement(Statement::Assign {
+                    target: "y".into(),
+                    indices: vec![place],
+                    operator,
+                    value,
+                });
+            declaration.resolve().is_ok_and(|definition| {
+                emits(
+                    &context,
+                    &[tensor::<i64>([size]), tensor::<i32>([size])],
+                    |f, inputs| {
+                        let call =
+                            Call::new(&definition, inputs.iter().copied()).attribute("step", step);
+                        Ok(call.emit_array::<1>(f)?.into())
+                    },
+                )
             })
         },
     );

@@ -96,6 +96,8 @@ pub struct Trials<'c> {
     pub gives_types: bool,
     /// Whether later trials are also built with static sizes, which takes a compilation for each.
     pub is_static: bool,
+    /// Whether the module is compiled in every way, and not only as plain loops.
+    pub takes_every_path: bool,
     /// The attributes of later trials.
     pub attributes: Vec<(&'static str, AttributeValue)>,
 }
@@ -211,19 +213,22 @@ impl Trials<'_> {
     }
 
     /// The module, compiled in each way.
-    fn programs(&self) -> [(&'static str, Result<Program>); 4] {
-        let (text, plain) = (self.module.to_string(), Target::host().plain_loops());
+    fn programs(&self) -> Vec<(&'static str, Result<Program>)> {
+        let text = self.module.to_string();
+        let plain = Target::host().plain_loops().quick_to_compile();
+        let mut programs = vec![("plain loops", Program::compile(&self.module, &plain))];
+        if !self.takes_every_path {
+            return programs;
+        }
         stock("mlir-opt", &[], &text);
         let changed = |change: &dyn Fn(&mut Module) -> Result<()>| {
             let mut module = Module::parse(self.module.context(), &text)?;
             change(&mut module)?;
-            stock("mlir-opt", &[], &module.to_string());
             Program::compile(&module, &plain)
         };
         let is_structured = |op: Op| op.name().starts_with("linalg.") && op.region_count() > 0;
         let outline = |module: &mut Module| module.outline_each("part", is_structured).map(drop);
-        [
-            ("plain loops", Program::compile(&self.module, &plain)),
+        programs.extend([
             (
                 "the default path",
                 Program::compile(&self.module, &Target::host()),
@@ -233,7 +238,8 @@ impl Trials<'_> {
                 changed(&|module| opsmith::lower_to_affine(module)),
             ),
             ("outlined functions", changed(&outline)),
-        ]
+        ]);
+        programs
     }
 }
 
@@ -324,6 +330,7 @@ pub fn faults(definition: Definition, describe: impl FnOnce(&mut Trials)) -> Vec
         identity: 0.0,
         gives_types: false,
         is_static: true,
+        takes_every_path: true,
         attributes: Vec::new(),
     };
     describe(&mut op);

@@ -186,3 +186,28 @@ fn a_long_sum_of_narrow_floats_is_kept_wide() {
         );
     });
 }
+
+#[test]
+fn nothing_in_an_empty_range_can_fail() {
+    #[op]
+    fn rows(
+        start: Tensor<i32, { M + 1 }>,
+        x: Tensor<i32, Z>,
+        first: Out<i32, M>,
+        far: Out<i32, M>,
+        inner: Out<i32, M>,
+    ) {
+        first[[m]] = sum(start[[m]]..start[[m + 1]], |p| x[[p]] * x[[start[[m]]]]);
+        far[[m]] = sum(0..start[[m + 1]] - start[[m]], |p| x[[x[[start[[m]]]] + p]]);
+        inner[[m]] = sum(start[[m]]..start[[m + 1]], |p| {
+            x[[p]] * sum(|z| x[[z]] / (start[[m + 1]] - start[[m]]))
+        });
+    }
+    in_every_form(rows::definition(), |op| {
+        let (start, x) = (array![0, 0, 3, 3], array![0, 4, 6]);
+        op.gives(
+            &[&start, &x],
+            &[&array![0, 0, 0], &array![0, 10, 0], &array![0, 30, 0]],
+        );
+    });
+}
