@@ -6,6 +6,7 @@ mod calls;
 mod cases;
 mod casts;
 mod constant_sizes;
+mod corners;
 mod einsum;
 mod forms;
 mod functions;

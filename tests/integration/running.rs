@@ -18,6 +18,7 @@ mod pieces;
 mod random;
 mod refusals;
 mod rounding;
+mod rounds;
 mod scalars;
 mod small_types;
 mod sums;

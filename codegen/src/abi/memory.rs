@@ -14,8 +14,8 @@ use std::mem::replace;
 /// No allocator grants this much, and the sum of many such sizes cannot wrap.
 const TOO_MANY_BYTES: i128 = 1 << 52;
 
-/// What each round of a loop would allocate goes on the stack, up to this size.
-const MOST_STACK_BYTES: usize = 256;
+/// The most that an op in a loop keeps on the stack. A function may have thousands of ops.
+pub const MOST_STACK_BYTES: usize = 256;
 
 pub fn is_allocation(op: Op) -> bool {
     let is_plain =

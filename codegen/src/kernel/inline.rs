@@ -2,7 +2,7 @@
 //! There, the code of a kernel stands in the loop itself.
 
 use super::plan::{KernelPlan, PerSlot};
-use crate::abi::memory::on_stack;
+use crate::abi::memory::{MOST_STACK_BYTES, on_stack};
 use crate::abi::services::LEAST_PARALLEL_WORK;
 use crate::target::Target;
 use opsmith_builder::ir::Mapping;
@@ -10,9 +10,6 @@ use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
 use opsmith_builder::model::quantity::Operator;
 use opsmith_builder::{Builder, ErrorKind, Result, Value};
-
-/// A kernel that needs more scratch memory than this is launched.
-const MOST_STACK_BYTES: usize = 4096;
 
 impl<'f> KernelPlan<'f> {
     /// The most bytes of each slot, if that is known.
@@ -98,7 +95,7 @@ impl<'f> KernelPlan<'f> {
         target: &Target,
         launch: &mut dyn FnMut(&Builder<'f>) -> Result<()>,
     ) -> Result<()> {
-        let fits = |slots: PerSlot<usize>| slots.iter().all(|&bytes| bytes <= MOST_STACK_BYTES);
+        let fits = |slots: PerSlot<usize>| slots.iter().sum::<usize>() <= MOST_STACK_BYTES;
         if !self.fixed_scratch().is_some_and(fits) {
             return launch(builder);
         }

@@ -174,9 +174,10 @@ impl<'f> SharedLoop<'f> {
             let mut waiting = members(builder, block)?;
             for member in Vec::from_iter(block.ops().filter_map(|op| waiting.remove(&op))) {
                 let output = &member.generic.outputs[0];
-                let cut = cuts.get(&output.value).copied();
-                let cut = cut
-                    .and_then(|(axis, width)| Some((LoopId::of(&output.subscripts[axis])?, width)));
+                let cut = cuts.get(&output.value).map(|&(axis, width)| {
+                    let index = LoopId::of(&output.subscripts[axis]);
+                    (index.expect("a strip runs along a loop"), width)
+                });
                 let plan = KernelPlan::alone(member, cut, Registers::of(target));
                 let here = builder.at(plan.last_op());
                 plan.inline(&here, cut.map(|_| piece), target)?;

@@ -5,12 +5,11 @@
 //! checks, and stops at the same place with the same error.
 
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::model::Element;
 use opsmith_builder::model::ScalarOp::*;
 use opsmith_builder::model::plan::IntegerPredicate::{Sge, Sle, Ult};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::aliasing::order::IN_ORDER;
-use opsmith_transforms::stock::control::is_in_loop;
+use opsmith_transforms::stock::control::{counts_rounds, is_in_loop};
 use opsmith_transforms::stock::ops::{integer, is_outside, ops_named};
 use rustc_hash::FxHashSet;
 
@@ -91,13 +90,7 @@ impl<'f> LoopNest<'f> {
     }
 
     fn can_check_ahead(&self, check: Op<'f>) -> bool {
-        let counts = |op: Op<'f>| {
-            op.name() == "scf.for"
-                && op.attribute("unsignedCmp").is_none()
-                && [0, 2].map(|bound| op.operands()[bound].as_integer()) == [Some(0), Some(1)]
-                && op.operands()[1].type_ref().element() == Some(Element::Index)
-                && self.is_invariant(op.operands()[1])
-        };
+        let counts = |op: Op<'f>| counts_rounds(op) && self.is_invariant(op.operands()[1]);
         let condition = check.operands()[0];
         condition.as_integer().is_none()
             && self.holders(check).all(counts)

@@ -3,7 +3,7 @@
 
 use super::Resolver;
 use crate::formula::*;
-use crate::quantity::{Operator::FloorDiv, Operator::Mod, Quantity};
+use crate::quantity::{Operator::FloorDiv, Operator::Mod, Quantity, Variable};
 use crate::{Function, Origin};
 
 /// A longer choice among strands costs more than their separate passes.
@@ -76,7 +76,32 @@ impl Resolver<'_> {
         })
     }
 
-    /// Has each action write a temporary, which fusion removes, and then chooses among those.
+    /// A read that gives the value of a strand. Unless that is a plain read, it goes through a temporary.
+    fn source(&mut self, mut strand: Assignment, name: &str, element: TypeSlot) -> Read {
+        let (formula, indices) = (&self.formula, &strand.indices);
+        if let NodeKind::Read(read) = &formula.nodes[strand.value].kind
+            && formula.nodes[strand.value].children().is_empty()
+        {
+            return read.clone();
+        }
+        let extents = Vec::from_iter(
+            indices
+                .iter()
+                .map(|&index| formula.indices[index].extent.clone()),
+        );
+        strand.subscripts = indices.iter().map(|&index| formula.plain(index)).collect();
+        strand.target = self.temporary(name, element, extents);
+        let read = Read {
+            tensor: strand.target,
+            subscripts: strand.subscripts.clone(),
+            guard: Guard::Sizes,
+            origins: vec![Origin::default(); strand.indices.len()],
+        };
+        self.formula.actions.push(Action::Assign(strand));
+        read
+    }
+
+    /// Replaces `actions` with one that chooses among their values.
     fn join(&mut self, strands: &[Strand], actions: Vec<Action>) {
         let Strand {
             target,
@@ -105,24 +130,32 @@ impl Resolver<'_> {
             |operator| Quantity::index(indices[axis]).apply(operator, (period as i128).into());
         let mut value = None;
         for (strand, action) in strands.iter().zip(actions) {
-            let Action::Assign(mut assignment) = action else {
+            let Action::Assign(assignment) = action else {
                 unreachable!("a strand is an assignment");
             };
-            let extents = assignment
-                .indices
-                .iter()
-                .map(|&index| self.formula.indices[index].extent.clone());
-            let tensor = self.temporary(&name, element, extents.collect());
-            assignment.target = tensor;
-            assignment.subscripts[axis] = self.formula.plain(assignment.indices[axis]);
-            self.formula.actions.push(Action::Assign(assignment));
-            let mut read = Read {
-                tensor,
-                subscripts: subscripts.clone(),
-                guard: Guard::Sizes,
-                origins: vec![Origin::default(); shape.len()],
+            let own_indices = assignment.indices.clone();
+            let mut read = self.source(assignment, &name, element);
+            let moved = |variable| {
+                let position = own_indices
+                    .iter()
+                    .position(|&own| Variable::Index(own) == variable)?;
+                Some(if position == axis {
+                    divided(FloorDiv)
+                } else {
+                    Quantity::index(indices[position])
+                })
             };
-            read.subscripts[axis] = Subscript::Affine(divided(FloorDiv));
+            for subscript in &mut read.subscripts {
+                match subscript {
+                    Subscript::Affine(quantity) => *quantity = quantity.substitute(moved),
+                    Subscript::Batch(index) => {
+                        let position = own_indices.iter().position(|own| own == index);
+                        *index =
+                            indices[position.expect("a `..` on the right is also on the left")];
+                    }
+                    Subscript::Computed(_) => {}
+                }
+            }
             let own = self.read_node(read);
             let sides =
                 [divided(Mod), (strand.phase as i128).into()].map(|side| self.quantity(side));

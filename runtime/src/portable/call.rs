@@ -2,7 +2,7 @@
 //!
 //! Each service takes and returns machine words, and finds its call through the thread. So it may be
 //! used only by code that [`run`] has entered with the same host. A kernel may run on any thread, and
-//! uses only [`fail`]. That is why the memory of a call needs no lock.
+//! uses only [`fail`] and [`running`]. That is why the memory of a call needs no lock.
 #![allow(
     clippy::missing_safety_doc,
     reason = "the services share the contract above"

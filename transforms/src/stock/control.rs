@@ -4,8 +4,8 @@ pub mod blocks;
 
 use crate::stock::ops::{callee, cast, integer};
 use opsmith_builder::ir::{Block, TypeRef};
-use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sgt, Slt, Ult};
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
@@ -17,6 +17,15 @@ pub const BOUNDS: usize = 3;
 pub fn is_in_loop(op: Op) -> bool {
     let mut holders = op.ancestors().skip(1);
     holders.any(|holder| matches!(holder.name(), "scf.for" | "scf.while"))
+}
+
+/// Whether `op` is an `scf.for` that counts from zero in a signed `index`, as [`count_rounds`] leaves it.
+pub fn counts_rounds(op: Op) -> bool {
+    let is_index = |end: Value| end.type_ref().element() == Some(Element::Index);
+    op.name() == "scf.for"
+        && op.attribute("unsignedCmp").is_none()
+        && [0, 2].map(|bound| op.operands()[bound].as_integer()) == [Some(0), Some(1)]
+        && is_index(op.operands()[1])
 }
 
 /// For a branch of `cf`, each block that it may go to, and the operands that it gives that block.

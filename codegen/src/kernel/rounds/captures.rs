@@ -1,6 +1,6 @@
 //! What a loop uses from outside has to reach its kernel through the words of a frame.
 
-use crate::abi::frame::{Frame, RawMemory, pointer_type};
+use crate::abi::frame::{DISTINCT, Frame, RawMemory, pointer_type};
 use crate::kernel::member::lane_element;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::{Builder, Op, Result, Size, Value};
@@ -20,6 +20,19 @@ pub struct Captures<'f> {
     seen: FxHashSet<Value<'f>>,
 }
 
+/// Whether words can carry `value` exactly. They do not carry an offset that only the running code knows.
+fn fits_words(value: Value) -> bool {
+    let of = value.type_ref();
+    let is_from_pointer = value
+        .definition()
+        .is_some_and(|op| op.attribute(DISTINCT).is_some());
+    let has_known_offset = of
+        .strides()
+        .is_some_and(|layout| layout.offset.is_some() || is_from_pointer);
+    lane_element(value).is_some_and(|element| element.bytes() <= size_of::<u64>())
+        && (!of.is_memref() || has_known_offset && !of.is_annotated())
+}
+
 impl<'f> Captures<'f> {
     /// `None` if something cannot be passed.
     pub fn of(op: Op<'f>) -> Option<Self> {
@@ -36,24 +49,23 @@ impl<'f> Captures<'f> {
         if !self.seen.insert(value) {
             return Some(());
         }
-        let (of, is_pure) = (value.type_ref(), |op: &Op| {
-            op.region_count() == 0 && op.is_effect_free()
+        let source = value
+            .definition()
+            .filter(|op| op.region_count() == 0 && op.is_effect_free());
+        // A view is made again, so that the kernel sees what it shares its memory with.
+        let is_remade = source.is_some_and(|op| {
+            let is_memref = |value: Value| value.type_ref().is_memref();
+            op.operands().is_empty() || is_memref(value) && op.operands().into_iter().any(is_memref)
         });
-        let source = value.definition().filter(is_pure);
-        let is_constant = source.is_some_and(|op| op.operands().is_empty());
-        let fits = lane_element(value).is_some_and(|element| element.bytes() <= size_of::<u64>());
-        if of.is_memref() {
-            (fits && of.strides().is_some() && !of.is_annotated()).then(|| self.passed.push(value))
-        } else if fits && !is_constant {
+        if fits_words(value) && !is_remade {
             self.passed.push(value);
-            Some(())
-        } else {
-            for operand in source?.operands() {
-                self.add(operand, depth.checked_sub(1)?)?;
-            }
-            self.repeated.push(source?);
-            Some(())
+            return Some(());
         }
+        for operand in source?.operands() {
+            self.add(operand, depth.checked_sub(1)?)?;
+        }
+        self.repeated.push(source?);
+        Some(())
     }
 
     /// A memref is its first element's address, and then each size and each step.

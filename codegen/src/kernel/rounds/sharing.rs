@@ -1,13 +1,13 @@
 //! Finds pieces of a loop of which none reads or writes what another writes.
 
-use crate::abi::memory::is_allocation;
+use crate::abi::memory::{fits_stack, is_allocation};
 use crate::kernel::cost::{Registers, Schedule};
 use crate::kernel::effects::{Effects, may_overlap};
 use crate::kernel::member::Member;
-use opsmith_builder::model::Element;
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::aliasing::overlap::may_repeat;
+use opsmith_transforms::stock::control::counts_rounds;
 use opsmith_transforms::stock::ops::is_outside;
 use opsmith_transforms::stock::slices::{Amount, Slice};
 use opsmith_transforms::stock::structured::Generic;
@@ -127,19 +127,19 @@ impl<'f> Sharing<'f> {
         let Some(accesses) = contested(op) else {
             return Ok(None);
         };
-        let mut are_members = true;
         for generic in op.walk().into_iter().filter_map(Generic::read) {
-            match Member::read(&builder.at(generic.op), &generic)? {
-                // A contraction has kernels of its own, which pack its operands.
-                Some(member) if Schedule::packs(&member.nest, registers) => return Ok(None),
-                Some(_) if generic.op.attribute(IN_ORDER).is_none() => {}
-                _ => are_members = false,
+            // Plain loops may need memory for a long sum, and a contraction needs it for packing.
+            let member = Member::read(&builder.at(generic.op), &generic)?;
+            if generic.op.attribute(IN_ORDER).is_some()
+                || member.is_none_or(|member| Schedule::packs(&member.nest, registers))
+            {
+                return Ok(None);
             }
         }
         if has_independent_rounds(op, &accesses) {
             return Ok(Some(Self::Rounds));
         }
-        let Some(first) = accesses.first().filter(|_| are_members) else {
+        let Some(first) = accesses.first() else {
             return Ok(None);
         };
         // Of two dimensions that may both be long, the outer leaves whole rows.
@@ -154,13 +154,10 @@ impl<'f> Sharing<'f> {
 
 /// Each access to a memref that the loop `op` writes. `None` if there may be others, or it cannot be a kernel.
 fn contested<'f>(op: Op<'f>) -> Option<Vec<Access<'f>>> {
-    let [start, end, step] = [0, 1, 2].map(|position| op.operands()[position]);
-    let counts = [start, step].map(Value::as_integer) == [Some(0), Some(1)]
-        && end.type_ref().element() == Some(Element::Index)
-        && end
-            .as_integer()
-            .is_none_or(|rounds| rounds >= FEWEST_ROUNDS);
-    if !counts || op.results().next().is_some() || op.attribute("unsignedCmp").is_some() {
+    let is_long = op.operands()[1]
+        .as_integer()
+        .is_none_or(|rounds| rounds >= FEWEST_ROUNDS);
+    if !counts_rounds(op) || !is_long || op.results().next().is_some() {
         return None;
     }
     Effects::of(op)?;
@@ -172,8 +169,11 @@ fn contested<'f>(op: Op<'f>) -> Option<Vec<Access<'f>>> {
         // Only the calling thread may ask the runtime for memory.
         let operands = inner.operands();
         let is_local = match inner.name() {
+            // Scratch memory is taken beforehand, so each round must want it.
             "memref.alloc" => {
-                is_allocation(inner) && operands.iter().all(|&size| is_outside(size, op))
+                is_allocation(inner)
+                    && (fits_stack(inner) || inner.parent() == Some(op))
+                    && operands.iter().all(|&size| is_outside(size, op))
             }
             "memref.dealloc" => is_own(operands[0]),
             "func.call" | "memref.alloca" => false,
