@@ -40,7 +40,15 @@ impl Resolver<'_> {
             match &node.kind {
                 NodeKind::Read(read) if read.guard == Guard::Sizes => {
                     let name = &self.formula.tensors[read.tensor].name;
-                    let remedy = format!("; to pad, write `{name}.get([..]).unwrap_or(..)`");
+                    let mut remedy = format!("; to pad, write `{name}.get([..]).unwrap_or(..)`");
+                    if self
+                        .formula
+                        .tables
+                        .iter()
+                        .any(|(table, _)| *table == read.tensor)
+                    {
+                        remedy.clear();
+                    }
                     for constraint in self.constraints_of(id, read) {
                         self.require_inside(&constraint, &loops, &remedy)?;
                     }

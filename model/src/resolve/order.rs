@@ -340,15 +340,20 @@ impl Resolver<'_> {
             .iter()
             .flat_map(|first| waiting.iter().map(move |second| [first, second]));
         let mut clashing = pairs.filter(|pair| !can_order(pair.to_vec(), free.to_vec()));
-        let [first, second] = clashing
-            .next()
-            .unwrap_or([&waiting[0], &waiting[waiting.len() - 1]]);
+        let ([first, second], reads, other) = match clashing.next() {
+            Some(pair) => (pair, "both this read and another", "the other"),
+            None => (
+                [&waiting[0], &waiting[waiting.len() - 1]],
+                "all of its reads",
+                "another",
+            ),
+        };
         Error {
             origin: first.origin,
             message: format!(
-                "no order of the indices writes `{name}` before both this read and another; to read the values from before the statement, copy them to a temporary"
+                "no order of the indices writes `{name}` before {reads}; to read the values from before the statement, copy them to a temporary"
             ),
-            other: Some((second.origin, format!("this is the other read of `{name}`"))),
+            other: Some((second.origin, format!("this is {other} read of `{name}`"))),
         }
     }
 }

@@ -120,7 +120,12 @@ impl Resolver<'_> {
     }
 
     fn range(&mut self, start: &Expression, end: &Expression) -> Result<Range> {
-        let (start, end) = (self.subscript(start)?, self.subscript(end)?);
+        let (start, mut end) = (self.subscript(start)?, self.subscript(end)?);
+        // Ends from data may be so far the wrong way round that their difference wraps.
+        let [first, last] = [start, end].map(|side| self.formula.as_quantity(side));
+        if first != Some(0.into()) && first.zip(last).is_none() {
+            end = self.compute(Function::Max, &[end, start]);
+        }
         let length = self.compute(Function::Sub, &[end, start]);
         Ok(Range { start, length })
     }

@@ -91,7 +91,7 @@ impl Resolver<'_> {
             self.types
                 .unify(self.type_of(first), self.type_of(item), origin)?;
         }
-        let tensor = self.temporary("the table", self.type_of(first), shape);
+        let tensor = self.temporary("table", self.type_of(first), shape);
         self.written.insert(tensor);
         self.formula.tables.push((tensor, items));
         Ok(tensor)

@@ -375,3 +375,16 @@ pub fn at_sizes<S: Copy>(
         }
     });
 }
+
+#[test]
+fn a_wrong_number_is_noticed_in_every_form() -> Result<()> {
+    let (x, wrong) = (
+        opsmith::ndarray::array![1, 2],
+        opsmith::ndarray::array![1, 1, 2, 3],
+    );
+    let found = faults(super::scatters::interleave::definition()?, |op| {
+        op.gives(&[&x, &x], &[&wrong])
+    });
+    assert_eq!(found.len(), 16, "{found:?}");
+    Ok(())
+}

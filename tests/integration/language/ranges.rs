@@ -76,7 +76,7 @@ fn an_empty_range_gives_the_identity() {
     in_every_form(between::definition(), |op| {
         let (x, ends, none) = (
             array![1, 5, 2],
-            array![[0i64, 3], [1, 1], [2, 0], [90, 90], [-4, -9], [1, 3]],
+            array![[0i64, 3], [1, 1], [2, 0], [90, i64::MIN], [-4, -4], [1, 3]],
             i32::MIN,
         );
         op.gives(

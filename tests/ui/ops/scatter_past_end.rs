@@ -1,0 +1,8 @@
+use opsmith::prelude::*;
+
+#[op]
+fn shift(x: Tensor<f32, N>, y: Out<f32, N>) {
+    y[[i + 1]] = x[[i]];
+}
+
+fn main() {}

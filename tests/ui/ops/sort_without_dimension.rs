@@ -1,0 +1,8 @@
+use opsmith::prelude::*;
+
+#[op]
+fn order(x: Tensor<f32, N>, y: Out<f32, N>) {
+    y[[i]] = x.sort().0[[i]];
+}
+
+fn main() {}
