@@ -27,7 +27,7 @@ VALGRIND := target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1 --l
 # The tests that valgrind watches: of the handles, the driver, the outliner and the JIT.
 WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures running::long
 
-.PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-emit bench-rewrite bench-check setup setup-test setup-memory
+.PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-formulas bench-emit bench-rewrite bench-check setup setup-test setup-memory
 .NOTPARALLEL:
 
 demo: setup
@@ -66,6 +66,9 @@ lint-python: $(LINTERS)/installed
 	$(LINTERS)/bin/ruff check --config benches/pyproject.toml benches tests/conformance tests/pytorch
 	$(LINTERS)/bin/ruff format --check --config benches/pyproject.toml benches tests/conformance tests/pytorch
 	$(LINTERS)/bin/mypy --config-file benches/pyproject.toml benches tests/conformance
+
+bench-formulas: setup
+	RUSTFLAGS="-C target-cpu=native" cargo bench --target-dir target/native --bench formulas
 
 bench-emit: setup $(PEER)
 	"$(PEER_PYTHON)" benches/emit_ratio.py

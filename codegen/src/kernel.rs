@@ -25,9 +25,9 @@ mod plan;
 mod prefetch;
 mod rounds;
 mod starts;
+mod temporaries;
 mod tile;
 
-use crate::abi::memory;
 use crate::abi::profile::KernelProfile;
 use crate::target::Target;
 use cost::{Nest, Registers, Schedule};
@@ -83,11 +83,7 @@ pub fn generate<'f>(module: &Builder<'f>, target: &Target) -> Result<Vec<KernelP
             plan.erase(module)?;
         }
     }
-    for op in all_ops(module)? {
-        if !module.is_erased(op) && memory::fits_stack(op) && is_in_loop(op) {
-            memory::move_to_stack(module, op)?;
-        }
-    }
+    temporaries::keep_between_rounds(module)?;
     Ok(launches)
 }
 

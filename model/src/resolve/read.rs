@@ -129,6 +129,14 @@ impl Resolver<'_> {
         expressions: &[Expression],
     ) -> Result<Read> {
         let name = self.formula.tensors[tensor].name.clone();
+        if let [only] = expressions
+            && let Syntax::List(_) = *only.syntax
+        {
+            fail!(
+                only.origin,
+                "these subscripts are in one pair of brackets too many; write `{name}[[i, j]]`, but `{name}.get([i, j])`"
+            );
+        }
         let mut read = Read {
             tensor,
             subscripts: Vec::new(),

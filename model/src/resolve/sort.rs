@@ -41,7 +41,7 @@ impl Resolver<'_> {
         let Some((dimension, length)) = named_dimension(&shape, sorting.dimension) else {
             fail!(
                 origin,
-                "`{name}` has the shape `<{}>`, in which dimension {} is no named size; count from 0, or back from -1",
+                "`{name}` has the shape `<{}>`, which has no dimension {} to sort along; count from 0, or back from -1",
                 self.show_shape(&shape),
                 sorting.dimension
             );

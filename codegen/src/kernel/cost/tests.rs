@@ -38,6 +38,7 @@ fn nest(inputs: &[&str], output: &str, extents: &[i128]) -> Nest {
         cost: 3,
         has_floats: true,
         multiplies: true,
+        looks_up: false,
         counted: Vec::new(),
     };
     nest
