@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::declaration::{Expression, Reducer};
-use crate::{Definition, Elements, Function, Planning, ScalarOp};
+use crate::{Constant, Definition, Elements, Function, Planning, ScalarOp};
 use std::sync::Arc;
 
 /// The plan for inputs of these ranks, and one output that is not given.
