@@ -156,7 +156,7 @@ impl Resolver<'_> {
             let name = &self.formula.indices[left.index].name;
             fail!(
                 left.origin,
-                "nothing fixes the range of `{name}`; use it alone as a subscript on the right, or declare the temporary first, as in `let t: Tensor<T, N>;`"
+                "nothing fixes the range of `{name}`; use it alone as a subscript on the right, remove it, or declare a new target first, as in `let t: Tensor<T, N>;`"
             )
         }
         Ok(())
