@@ -156,7 +156,9 @@ impl Table {
                 "{name}: {found} is not {expected}"
             );
         }
-        let theirs = time(|| by_hand(black_box(&mut expected)));
+        // Both write the same memory, since its alignment matters.
+        let memory = output.as_slice_mut().expect("the array is row-major");
+        let theirs = time(|| by_hand(black_box(memory)));
         let mut ours = || time(|| op(&mut output).expect("the op runs"));
         let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build();
         let times = [

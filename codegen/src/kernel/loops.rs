@@ -51,7 +51,11 @@ impl<'f> Kernel<'_, 'f> {
         };
         // With a parallel loop empty the op may read nothing, so not even packing may run.
         let runs = self.symbols.compute(builder, &nest.runs())?;
-        builder.for_loop([zero, runs, builder.index(1)?], &[], |builder, _, _| {
+        let runs = builder.compare_integers(IntegerPredicate::Sgt, runs, zero)?;
+        builder.if_else(runs, &[], |builder, runs| {
+            if !runs {
+                return Ok(Vec::new());
+            }
             self.with_totals(builder, |builder, totals| {
                 let mut body = |builder: &_, tile: &_, _: &_| match totals {
                     Some(totals) => self.in_parts(builder, tile, totals),

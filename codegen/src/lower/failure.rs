@@ -7,6 +7,9 @@ use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::stock::ops::{callee, function_type, is_defined_function, poison};
 use rustc_hash::FxHashSet;
 
+/// How often a check holds and fails. Knowing that, LLVM tests an excuse only once the check has failed.
+const ODDS: [i32; 2] = [1 << 20, 1];
+
 /// Returns the error of each failure code.
 pub fn lower_assertions(builder: &Builder) -> Result<Vec<Fault>> {
     let functions: Vec<_> = builder.block()?.ops().filter(is_defined_function).collect();
@@ -89,6 +92,7 @@ fn branch_on<'f>(
         .op("cf.cond_br")
         .operands(&assertion.operands())
         .segments(&[1, 0, 0])
+        .attribute("branch_weights", builder.i32_array_attribute(&ODDS))
         .successors(&[passed, failed])
         .build()?;
     let fault = Fault::new(assertion, evidence.as_ref());
