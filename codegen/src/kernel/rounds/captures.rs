@@ -52,10 +52,11 @@ impl<'f> Captures<'f> {
         let source = value
             .definition()
             .filter(|op| op.region_count() == 0 && op.is_effect_free());
-        // A view is made again, so that the kernel sees what it shares its memory with.
+        // A view or a size is made again, so that the kernel sees which memref it comes from.
         let is_remade = source.is_some_and(|op| {
             let is_memref = |value: Value| value.type_ref().is_memref();
-            op.operands().is_empty() || is_memref(value) && op.operands().into_iter().any(is_memref)
+            let is_derived = is_memref(value) || op.name() == "memref.dim";
+            op.operands().is_empty() || is_derived && op.operands().into_iter().any(is_memref)
         });
         if fits_words(value) && !is_remade {
             self.passed.push(value);
