@@ -9,7 +9,7 @@ use smith::prelude::*;
 /// Uses each macro where the standard names are taken.
 pub mod shadowed {
     use smith::dialects::arith;
-    use smith::prelude::{Builder, Func, Module, Op, TypeRef, Value};
+    use smith::prelude::{Builder, Func, Module, Op, OutlineEach, TypeRef, Value};
 
     macro_rules! shadow {
         ($($name:ident)*) => {$(#[allow(dead_code)] struct $name;)*};
