@@ -15,7 +15,7 @@ mod generated;
 mod homes;
 mod hygiene;
 mod memrefs;
-mod number;
+pub mod number;
 pub mod ops;
 mod quantities;
 mod ranges;

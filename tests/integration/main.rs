@@ -15,6 +15,7 @@ mod fuzz;
 mod inventory;
 mod language;
 mod library;
+mod linked;
 mod manual;
 mod memory;
 mod models;

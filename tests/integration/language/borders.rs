@@ -4,12 +4,15 @@ use super::forms::{at_sizes, in_every_form, random};
 use opsmith::ndarray::{Array1, Array2, Array3, array};
 use opsmith::prelude::*;
 
-#[op]
-pub fn blur(x: Tensor<u8, H, W, C>, y: Out<u8, H, W, C>) {
-    let wide: Tensor<u16, H, W, C>;
-    wide[[h, w, c]] = sum(|j| [1, 4, 6, 4, 1][j] * x.clamped([h, w + j - 2, c]) as u16);
-    y[[h, w, c]] =
-        ((sum(|i| [1, 4, 6, 4, 1][i] * wide.clamped([h + i - 2, w, c])) + 128) >> 8) as u8;
+#[dialect]
+mod imaging {
+    #[op]
+    fn blur(x: Tensor<u8, H, W, C>, y: Out<u8, H, W, C>) {
+        let wide: Tensor<u16, H, W, C>;
+        wide[[h, w, c]] = sum(|j| [1, 4, 6, 4, 1][j] * x.clamped([h, w + j - 2, c]) as u16);
+        y[[h, w, c]] =
+            ((sum(|i| [1, 4, 6, 4, 1][i] * wide.clamped([h + i - 2, w, c])) + 128) >> 8) as u8;
+    }
 }
 
 pub fn clamped(position: i64, size: usize) -> usize {
@@ -34,8 +37,7 @@ pub fn wrapped(position: i64, size: usize) -> usize {
 
 #[test]
 fn a_blur_repeats_the_edge() {
-    at_sizes(
-        blur::definition(),
+    at_sizes::<imaging::blur, _>(
         &[(6, 19, 3), (1, 1, 1), (0, 2, 3), (2, 0, 3), (90, 130, 4)],
         |op, shape| {
             let (x, taps) = (random::<u8, _>(shape, 0..256), [1, 4, 6, 4, 1]);
@@ -58,21 +60,24 @@ fn a_blur_repeats_the_edge() {
 
 #[test]
 fn each_border_reaches_any_distance() {
-    #[op]
-    fn extend(
-        x: Tensor<i16, N>,
-        at: Tensor<i8, M>,
-        near: Out<i16, 3, { N + 14 }>,
-        far: Out<i16, 3, M>,
-    ) {
-        near[[0, i]] = x.clamped([i - 7]);
-        near[[1, i]] = x.mirrored([i - 7]);
-        near[[2, i]] = x.wrapped([i - 7]);
-        far[[0, m]] = x.clamped([at[[m]]]);
-        far[[1, m]] = x.mirrored([at[[m]]]);
-        far[[2, m]] = x.wrapped([at[[m]]]);
+    #[dialect]
+    mod home {
+        #[op]
+        fn extend(
+            x: Tensor<i16, N>,
+            at: Tensor<i8, M>,
+            near: Out<i16, 3, { N + 14 }>,
+            far: Out<i16, 3, M>,
+        ) {
+            near[[0, i]] = x.clamped([i - 7]);
+            near[[1, i]] = x.mirrored([i - 7]);
+            near[[2, i]] = x.wrapped([i - 7]);
+            far[[0, m]] = x.clamped([at[[m]]]);
+            far[[1, m]] = x.mirrored([at[[m]]]);
+            far[[2, m]] = x.wrapped([at[[m]]]);
+        }
     }
-    at_sizes(extend::definition(), &[3, 1, 2, 40], |op, n| {
+    at_sizes::<home::extend, _>(&[3, 1, 2, 40], |op, n| {
         let (x, at) = (
             random::<i16, _>(n, -999..999),
             random::<i8, _>(50, -128..128),
@@ -94,13 +99,16 @@ fn each_border_reaches_any_distance() {
 
 #[test]
 fn a_guarded_read_lends_its_range() {
-    #[op]
-    fn shift(x: Tensor<f32, H, W>, y: Out<f32, H, W>) {
-        t[[h, w]] = x.get([h, w - 1]).unwrap_or(0.0);
-        u[[h, w]] = t.wrapped([h + 1, w]);
-        y[[h, w]] = u[[h, w]];
+    #[dialect]
+    mod home {
+        #[op]
+        fn shift(x: Tensor<f32, H, W>, y: Out<f32, H, W>) {
+            t[[h, w]] = x.get([h, w - 1]).unwrap_or(0.0);
+            u[[h, w]] = t.wrapped([h + 1, w]);
+            y[[h, w]] = u[[h, w]];
+        }
     }
-    in_every_form(shift::definition(), |op| {
+    in_every_form::<home::shift>(|op| {
         op.gives(
             &[&array![[1f32, 2.], [3., 4.]]],
             &[&array![[0f32, 3.], [0., 1.]]],

@@ -6,15 +6,18 @@ use opsmith::prelude::*;
 
 #[test]
 fn a_recurrence_decides_whether_a_reduction_runs() {
-    #[op]
-    fn gated(x: Tensor<i32, N>, w: Tensor<i32, 2>, y: Out<i32, N>) {
-        y[[i]] = if y.get([i - 1]).unwrap_or(0) >= 0 {
-            sum(|k| x.get([i + k - 1]).unwrap_or(0) * w[[k]])
-        } else {
-            1
-        };
+    #[dialect]
+    mod home {
+        #[op]
+        fn gated(x: Tensor<i32, N>, w: Tensor<i32, 2>, y: Out<i32, N>) {
+            y[[i]] = if y.get([i - 1]).unwrap_or(0) >= 0 {
+                sum(|k| x.get([i + k - 1]).unwrap_or(0) * w[[k]])
+            } else {
+                1
+            };
+        }
     }
-    in_every_form(gated::definition(), |op| {
+    in_every_form::<home::gated>(|op| {
         op.gives(
             &[&array![1, -5, 2, 3], &array![1, 2]],
             &[&array![2, -9, 1, 8]],
@@ -24,44 +27,54 @@ fn a_recurrence_decides_whether_a_reduction_runs() {
 
 #[test]
 fn a_shift_of_zero_is_still_a_scatter() {
-    #[op]
-    fn pad(x: Tensor<i32, N>, y: Out<i32, { N + before + after }>, before: usize, after: usize) {
-        y[[i + before]] = x[[i]];
+    #[dialect]
+    mod home {
+        #[op]
+        fn pad(
+            x: Tensor<i32, N>,
+            y: Out<i32, { N + before + after }>,
+            before: usize,
+            after: usize,
+        ) {
+            y[[i + before]] = x[[i]];
+        }
+        #[op]
+        fn pad_end(x: Tensor<i32, N>, y: Out<i32, { N + 2 }>) {
+            let padded = pad(x, 0, 2);
+            y[[i]] = padded[[i]] + 1;
+        }
     }
-    #[op]
-    fn pad_end(x: Tensor<i32, N>, y: Out<i32, { N + 2 }>) {
-        let padded = pad(x, 0, 2);
-        y[[i]] = padded[[i]] + 1;
-    }
-    in_every_form(pad_end::definition(), |op| {
-        op.gives(&[&array![4, 5]], &[&array![5, 6, 1, 1]])
-    });
+    in_every_form::<home::pad_end>(|op| op.gives(&[&array![4, 5]], &[&array![5, 6, 1, 1]]));
 }
 
 #[test]
 fn a_pattern_does_not_hide_the_arguments_of_its_call() {
-    #[op]
-    fn split(x: Tensor<i32, N>, low: Out<i32, N>, high: Out<i32, N>) {
-        low[[i]] = x[[i]] % 10;
-        high[[i]] = x[[i]] / 10;
+    #[dialect]
+    mod home {
+        #[op]
+        fn split(x: Tensor<i32, N>, low: Out<i32, N>, high: Out<i32, N>) {
+            low[[i]] = x[[i]] % 10;
+            high[[i]] = x[[i]] / 10;
+        }
+        #[op]
+        fn digit_sum(x: Tensor<i32, N>, y: Out<i32, N>) {
+            let (x, high) = split(x);
+            y[[i]] = x[[i]] + high[[i]];
+        }
     }
-    #[op]
-    fn digit_sum(x: Tensor<i32, N>, y: Out<i32, N>) {
-        let (x, high) = split(x);
-        y[[i]] = x[[i]] + high[[i]];
-    }
-    in_every_form(digit_sum::definition(), |op| {
-        op.gives(&[&array![47, 5]], &[&array![11, 5]])
-    });
+    in_every_form::<home::digit_sum>(|op| op.gives(&[&array![47, 5]], &[&array![11, 5]]));
 }
 
 #[test]
 fn a_fold_starts_from_the_only_column_of_its_target() {
-    #[op]
-    fn add_rows(x: Tensor<i32, M, K>, y: Out<i32, M, 1>) {
-        y[[m, 0]] = fold(y[[m, 0]], |a, k| a + x[[m, k]]);
+    #[dialect]
+    mod home {
+        #[op]
+        fn add_rows(x: Tensor<i32, M, K>, y: Out<i32, M, 1>) {
+            y[[m, 0]] = fold(y[[m, 0]], |a, k| a + x[[m, k]]);
+        }
     }
-    in_every_form(add_rows::definition(), |op| {
+    in_every_form::<home::add_rows>(|op| {
         op.updates(
             &[&array![[1, 2], [3, 4]]],
             &[&array![[10], [20]]],
@@ -72,21 +85,24 @@ fn a_fold_starts_from_the_only_column_of_its_target() {
 
 #[test]
 fn a_start_is_not_looked_up_for_a_branch_that_is_not_taken() {
-    #[op]
-    fn bags(
-        id: Tensor<i32, M>,
-        length: Tensor<i32, M>,
-        start: Tensor<i32, S>,
-        v: Tensor<i32, Z>,
-        y: Out<i32, M>,
-    ) {
-        y[[m]] = if id[[m]] >= 0 {
-            sum(0..length[[m]], |p| v[[start[[id[[m]]]] as usize + p]])
-        } else {
-            0
-        };
+    #[dialect]
+    mod home {
+        #[op]
+        fn bags(
+            id: Tensor<i32, M>,
+            length: Tensor<i32, M>,
+            start: Tensor<i32, S>,
+            v: Tensor<i32, Z>,
+            y: Out<i32, M>,
+        ) {
+            y[[m]] = if id[[m]] >= 0 {
+                sum(0..length[[m]], |p| v[[start[[id[[m]]]] as usize + p]])
+            } else {
+                0
+            };
+        }
     }
-    in_every_form(bags::definition(), |op| {
+    in_every_form::<home::bags>(|op| {
         op.gives(
             &[
                 &array![1, -1],
@@ -101,22 +117,26 @@ fn a_start_is_not_looked_up_for_a_branch_that_is_not_taken() {
 
 #[test]
 fn tables_of_the_same_items_keep_their_shapes() {
-    #[op]
-    fn both(a: Scalar<i32>, b: Scalar<i32>, y: Out<i32, 2>) {
-        y[[i]] = [[a, b, a], [b, b, a]][i][1] + 10 * [[a, b], [a, b], [b, a]][2][i];
+    #[dialect]
+    mod home {
+        #[op]
+        fn both(a: Scalar<i32>, b: Scalar<i32>, y: Out<i32, 2>) {
+            y[[i]] = [[a, b, a], [b, b, a]][i][1] + 10 * [[a, b], [a, b], [b, a]][2][i];
+        }
     }
-    in_every_form(both::definition(), |op| {
-        op.gives(&[&arr0(1), &arr0(2)], &[&array![22, 12]])
-    });
+    in_every_form::<home::both>(|op| op.gives(&[&arr0(1), &arr0(2)], &[&array![22, 12]]));
 }
 
 #[test]
 fn ghost_cells_copy_from_the_far_side() {
-    #[op]
-    fn ghosts(y: Out<i32, M, N>) {
-        y[[i, 0]] = y[[i, N - 1]];
+    #[dialect]
+    mod home {
+        #[op]
+        fn ghosts(y: Out<i32, M, N>) {
+            y[[i, 0]] = y[[i, N - 1]];
+        }
     }
-    in_every_form(ghosts::definition(), |op| {
+    in_every_form::<home::ghosts>(|op| {
         op.updates(
             &[],
             &[&array![[1, 2, 3], [4, 5, 6]]],
@@ -128,15 +148,18 @@ fn ghost_cells_copy_from_the_far_side() {
 
 #[test]
 fn time_steps_read_beyond_a_border() {
-    #[op]
-    fn drift(x: Tensor<i32, N>, u: Out<i32, 3, N>) {
-        u[[t, i]] = if t == 0 {
-            x[[i]]
-        } else {
-            u.wrapped([t - 1, i + 1]) + u.clamped([t - 1, i - 1])
-        };
+    #[dialect]
+    mod home {
+        #[op]
+        fn drift(x: Tensor<i32, N>, u: Out<i32, 3, N>) {
+            u[[t, i]] = if t == 0 {
+                x[[i]]
+            } else {
+                u.wrapped([t - 1, i + 1]) + u.clamped([t - 1, i - 1])
+            };
+        }
     }
-    in_every_form(drift::definition(), |op| {
+    in_every_form::<home::drift>(|op| {
         op.gives(
             &[&array![1, 2, 4]],
             &[&array![[1, 2, 4], [3, 5, 3], [8, 6, 8]]],
@@ -146,13 +169,16 @@ fn time_steps_read_beyond_a_border() {
 
 #[test]
 fn strands_may_be_reads_or_values() {
-    #[op]
-    fn weave(a: Tensor<i32, [B], N>, b: Tensor<i32, N>, y: Out<i32, [B], { 3 * N }>) {
-        y[[.., 3 * i + 1]] = a[[.., N - 1 - i]];
-        y[[.., 3 * i]] = b[[i]];
-        y[[.., 3 * i + 2]] = a[[.., i]] * b[[i]];
+    #[dialect]
+    mod home {
+        #[op]
+        fn weave(a: Tensor<i32, [B], N>, b: Tensor<i32, N>, y: Out<i32, [B], { 3 * N }>) {
+            y[[.., 3 * i + 1]] = a[[.., N - 1 - i]];
+            y[[.., 3 * i]] = b[[i]];
+            y[[.., 3 * i + 2]] = a[[.., i]] * b[[i]];
+        }
     }
-    in_every_form(weave::definition(), |op| {
+    in_every_form::<home::weave>(|op| {
         let woven = array![[5, 2, 5, 6, 1, 12], [5, 4, 15, 6, 3, 24]];
         op.gives(&[&array![[1, 2], [3, 4]], &array![5, 6]], &[&woven]);
         let empty = Array1::<i32>::zeros(0);

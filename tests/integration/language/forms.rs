@@ -1,92 +1,34 @@
 //! An op must compute the same however it is emitted and compiled. This runs one on tensors and
-//! memrefs, with static and dynamic sizes, on both paths, after outlining and as affine loops.
+//! memrefs, with static and dynamic sizes, on both paths, after outlining, as affine loops and from an
+//! object. An op of a `#[dialect]` also runs in its named form, after that is printed and parsed.
 
-use super::number::{Exact, Number};
-use crate::support::stock;
+mod data;
+mod paths;
+mod trial;
+
+pub use data::{Data, random};
+
+use data::Form;
+use opsmith::dialect::Description;
 use opsmith::model::declaration::Role;
 use opsmith::model::{AttributeValue, Definition};
-use opsmith::ndarray::{Array, ArrayD, Dimension, IntoDimension, IxDyn};
 use opsmith::prelude::*;
-use opsmith::{Argument, Call, ErrorKind, Output};
-use std::ops::Range;
+use opsmith::rewrite::Pattern;
+use opsmith::{Call, ErrorKind};
+use std::collections::HashMap;
 use std::panic::Location;
-
-/// An array of any type and rank. One of no dimensions also stands for a scalar operand.
-pub trait Data: Send + Sync {
-    fn r#type(&self, role: Role, form: Form) -> Type;
-    fn argument(&mut self, role: Role, form: Form) -> Argument<'_>;
-    fn boxed(&self) -> Box<dyn Data>;
-    fn filled(&self, value: f64) -> Box<dyn Data>;
-    fn numbers(&self) -> ArrayD<Exact>;
-    /// The numbers of `output`, which has this element type.
-    fn numbers_of(&self, output: Output) -> Result<ArrayD<Exact>>;
-}
-
-impl<T: Number, D: Dimension + 'static> Data for Array<T, D> {
-    fn r#type(&self, role: Role, form: Form) -> Type {
-        let size = |&size: &usize| if form.is_dynamic { DYNAMIC } else { size };
-        match role {
-            Role::Scalar => scalar::<T>(),
-            _ if form.is_memref => memref::<T>(self.shape().iter().map(size)),
-            _ => tensor::<T>(self.shape().iter().map(size)),
-        }
-    }
-
-    fn argument(&mut self, role: Role, form: Form) -> Argument<'_> {
-        match role {
-            Role::Output if form.is_memref => self.into(),
-            _ => (&*self).into(),
-        }
-    }
-
-    fn boxed(&self) -> Box<dyn Data> {
-        Box::new(self.clone())
-    }
-
-    fn filled(&self, value: f64) -> Box<dyn Data> {
-        Box::new(self.mapv(|_| T::of(value)))
-    }
-
-    fn numbers(&self) -> ArrayD<Exact> {
-        self.mapv(T::exact).into_dyn()
-    }
-
-    fn numbers_of(&self, output: Output) -> Result<ArrayD<Exact>> {
-        Ok(output.into_array::<T, IxDyn>()?.numbers())
-    }
-}
-
-/// Whole numbers from `range`. Each call has its own, which are the same in each run of a test.
-pub fn random<T: Number, S: IntoDimension>(shape: S, range: Range<i64>) -> Array<T, S::Dim> {
-    thread_local!(static SOURCE: std::cell::RefCell<fastrand::Rng> = fastrand::Rng::with_seed(15).into());
-    SOURCE.with_borrow_mut(|source| {
-        Array::from_shape_simple_fn(shape.into_dimension(), || {
-            T::from_exact(Exact::Integer(source.i64(range.clone()).into()))
-        })
-    })
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Form {
-    is_memref: bool,
-    is_dynamic: bool,
-}
-
-/// One call of one function.
-struct Trial {
-    label: String,
-    function: String,
-    form: Form,
-    arguments: Vec<(Role, Box<dyn Data>)>,
-    expected: std::result::Result<Vec<Box<dyn Data>>, String>,
-}
+use trial::{Function, Trial};
 
 /// The trials of one op.
 pub struct Trials<'c> {
     definition: Definition,
     module: Module<'c>,
-    /// What tells each function of the module from the others.
-    functions: Vec<String>,
+    /// The op, if a dialect declares it.
+    in_dialect: Option<&'static Description>,
+    /// The same functions with that op in its named form.
+    named: Module<'c>,
+    /// The functions of the module, by what tells each from the others.
+    functions: HashMap<String, Function>,
     trials: Vec<Trial>,
     /// The relative error that floats may have.
     pub tolerance: f64,
@@ -191,140 +133,56 @@ impl Trials<'_> {
         }
     }
 
-    /// The name of the function that emits the op on arguments of `types`.
-    fn function(&mut self, types: &[Type], results: &[Type], is_memref: bool) -> Result<String> {
+    /// The function that emits the op on arguments of `types`.
+    fn function(&mut self, types: &[Type], results: &[Type], is_memref: bool) -> Result<Function> {
         let key = format!("{types:?} {results:?} {:?}", self.attributes);
-        if let Some(known) = self.functions.iter().position(|other| *other == key) {
-            return Ok(format!("form{known}"));
+        if let Some(known) = self.functions.get(&key) {
+            return Ok(known.clone());
         }
         let (name, definition) = (format!("form{}", self.functions.len()), &self.definition);
-        self.module.variadic_func(&name, types, |f, values| {
-            let (inputs, outputs) = values.split_at(definition.declaration().inputs().count());
-            let mut call = Call::new(definition, inputs.iter().copied());
-            for (name, value) in &self.attributes {
-                call = call.attribute(name, value.clone());
-            }
-            call = outputs.iter().fold(call, |call, &output| call.into(output));
-            let results = f.emit(results.iter().cloned().fold(call, Call::result))?;
-            Ok(if is_memref { Vec::new() } else { results })
-        })?;
-        self.functions.push(key);
-        Ok(name)
-    }
-
-    /// The module, compiled in each way.
-    fn programs(&self) -> Vec<(&'static str, Result<Program>)> {
-        let text = self.module.to_string();
-        let plain = Target::host().plain_loops().quick_to_compile();
-        let mut programs = vec![("plain loops", Program::compile(&self.module, &plain))];
-        if !self.takes_every_path {
-            return programs;
-        }
-        stock("mlir-opt", &[], &text);
-        let changed = |change: &dyn Fn(&mut Module) -> Result<()>| {
-            let mut module = Module::parse(self.module.context(), &text)?;
-            change(&mut module)?;
-            Program::compile(&module, &plain)
+        let define = |module: &mut Module, named: Option<&'static Description>| {
+            let mut returned = Vec::new();
+            module.variadic_func(&name, types, |f, values| {
+                let (inputs, outputs) = values.split_at(definition.declaration().inputs().count());
+                let mut call = Call::new(definition, inputs.iter().copied());
+                if let Some(op) = named {
+                    // The op's constructor does just this, for operands whose number rustc knows.
+                    call = opsmith::__private::declared_form(call, op);
+                }
+                for (name, value) in &self.attributes {
+                    call = call.attribute(name, value.clone());
+                }
+                call = outputs.iter().fold(call, |call, &output| call.into(output));
+                let results = f.emit(results.iter().cloned().fold(call, Call::result))?;
+                let results = if is_memref { Vec::new() } else { results };
+                returned.extend(results.iter().map(|result| result.r#type().unwrap()));
+                Ok(results)
+            })?;
+            Result::<_>::Ok(returned)
         };
-        let is_structured = |op: Op| op.name().starts_with("linalg.") && op.region_count() > 0;
-        let outline = |module: &mut Module| module.outline_each("part", is_structured).map(drop);
-        programs.extend([
-            (
-                "the default path",
-                Program::compile(&self.module, &Target::host()),
-            ),
-            (
-                "affine loops",
-                changed(&|module| opsmith::lower_to_affine(module)),
-            ),
-            ("outlined functions", changed(&outline)),
-        ]);
-        programs
-    }
-}
-
-impl Trial {
-    fn outputs(&self, program: &Program) -> Result<Vec<ArrayD<Exact>>> {
-        let mut copies = Vec::from_iter(
-            self.arguments
-                .iter()
-                .map(|(role, data)| (*role, data.boxed())),
-        );
-        let arguments = copies
-            .iter_mut()
-            .map(|(role, data)| data.argument(*role, self.form));
-        let results: Vec<Output> = program.call(&self.function, Vec::from_iter(arguments))?;
-        if self.form.is_memref {
-            copies.retain(|(role, _)| *role == Role::Output);
-            return Ok(copies.iter().map(|(_, data)| data.numbers()).collect());
+        let results = define(&mut self.module, None)?;
+        if self.in_dialect.is_some() {
+            assert_eq!(define(&mut self.named, self.in_dialect).unwrap(), results);
         }
-        let pairs = self.expected.iter().flatten().zip(results);
-        pairs
-            .map(|(like, result)| like.numbers_of(result))
-            .collect()
+        let function = Function { name, results };
+        self.functions.insert(key, function.clone());
+        Ok(function)
     }
-
-    fn fault(
-        &self,
-        program: &Program,
-        pools: &[rayon::ThreadPool; 2],
-        tolerance: f64,
-    ) -> Option<String> {
-        let [alone, shared] = pools
-            .each_ref()
-            .map(|pool| pool.install(|| self.outputs(program)));
-        match (alone, shared, &self.expected) {
-            (Ok(alone), Ok(shared), Ok(expected)) => {
-                let expected = Vec::from_iter(expected.iter().map(|each| each.numbers()));
-                let by_threads = difference(&shared, &alone, 0.0);
-                difference(&alone, &expected, tolerance)
-                    .or(by_threads.map(|fault| format!("with two threads, {fault}")))
-            }
-            (Err(error), Err(_), Err(message))
-                if error.kind() == ErrorKind::Runtime && error.message().contains(message) =>
-            {
-                None
-            }
-            (Err(error), _, Ok(_)) | (_, Err(error), Ok(_)) | (Err(error), Err(_), _) => {
-                Some(error.to_string())
-            }
-            (.., Err(message)) => Some(format!("no error {message:?}")),
-        }
-    }
-}
-
-fn difference(
-    found: &[ArrayD<Exact>],
-    expected: &[ArrayD<Exact>],
-    tolerance: f64,
-) -> Option<String> {
-    assert_eq!(found.len(), expected.len());
-    for (output, (found, expected)) in found.iter().zip(expected).enumerate() {
-        if found.shape() != expected.shape() {
-            return Some(format!(
-                "output {output} has the shape {:?}, not {:?}",
-                found.shape(),
-                expected.shape()
-            ));
-        }
-        for (position, (found, expected)) in found.iter().zip(expected).enumerate() {
-            if !found.matches(*expected, tolerance) {
-                return Some(format!(
-                    "element {position} of output {output} is {found:?}, not {expected:?}"
-                ));
-            }
-        }
-    }
-    None
 }
 
 /// What goes wrong in the trials that `describe` adds.
-pub fn faults(definition: Definition, describe: impl FnOnce(&mut Trials)) -> Vec<String> {
+pub fn faults(
+    definition: Definition,
+    in_dialect: Option<&'static Description>,
+    describe: impl FnOnce(&mut Trials),
+) -> Vec<String> {
     let context = Context::new();
     let mut op = Trials {
         definition,
         module: Module::new(&context),
-        functions: Vec::new(),
+        in_dialect,
+        named: Module::new(&context),
+        functions: HashMap::new(),
         trials: Vec::new(),
         tolerance: 1e-9,
         identity: 0.0,
@@ -335,40 +193,26 @@ pub fn faults(definition: Definition, describe: impl FnOnce(&mut Trials)) -> Vec
     };
     describe(&mut op);
     assert!(!op.trials.is_empty());
-    let pools = [1, 2].map(|threads| {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap()
-    });
-    let mut faults = Vec::new();
-    for (path, program) in op.programs() {
-        match program {
-            Ok(program) => faults.extend(op.trials.iter().filter_map(|trial| {
-                let fault = trial.fault(&program, &pools, op.tolerance)?;
-                Some(format!("{} on {path}: {fault}", trial.label))
-            })),
-            Err(error) => faults.push(format!("on {path}: {error}")),
-        }
-    }
-    faults
+    op.faults()
+}
+
+fn faults_of<'f, P: Pattern<'f>>(describe: impl FnOnce(&mut Trials)) -> Vec<String> {
+    let op = P::DESCRIPTION;
+    let definition = (op.formula.unwrap().definition)().unwrap();
+    faults(definition, op.dialect.and(Some(op)), describe)
 }
 
 /// Runs the trials that `describe` adds, and reports all that fail.
 #[track_caller]
-pub fn in_every_form(definition: Result<Definition>, describe: impl FnOnce(&mut Trials)) {
-    let faults = faults(definition.unwrap(), describe);
+pub fn in_every_form<'f, P: Pattern<'f>>(describe: impl FnOnce(&mut Trials)) {
+    let faults = faults_of::<P>(describe);
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 /// Runs `describe` on each of `sizes`. Only the first two are also tried as static sizes.
 #[track_caller]
-pub fn at_sizes<S: Copy>(
-    definition: Result<Definition>,
-    sizes: &[S],
-    describe: impl Fn(&mut Trials, S),
-) {
-    in_every_form(definition, |op| {
+pub fn at_sizes<'f, P: Pattern<'f>, S: Copy>(sizes: &[S], describe: impl Fn(&mut Trials, S)) {
+    in_every_form::<P>(|op| {
         for (position, &size) in sizes.iter().enumerate() {
             op.is_static = position < 2;
             describe(op, size);
@@ -377,14 +221,12 @@ pub fn at_sizes<S: Copy>(
 }
 
 #[test]
-fn a_wrong_number_is_noticed_in_every_form() -> Result<()> {
+fn a_wrong_number_is_noticed_in_every_form() {
     let (x, wrong) = (
         opsmith::ndarray::array![1, 2],
         opsmith::ndarray::array![1, 1, 2, 3],
     );
-    let found = faults(super::scatters::interleave::definition()?, |op| {
-        op.gives(&[&x, &x], &[&wrong])
-    });
-    assert_eq!(found.len(), 16, "{found:?}");
-    Ok(())
+    let found =
+        faults_of::<super::scatters::scattering::interleave>(|op| op.gives(&[&x, &x], &[&wrong]));
+    assert_eq!(found.len(), 24, "{found:?}");
 }

@@ -1,47 +1,113 @@
 //! Random formulas, declared with no macro, give what an interpreter of their syntax does.
 //! `OPSMITH_FORMULAS=100..900` chooses other seeds.
 
+mod arithmetic;
 mod generate;
 mod interpret;
 mod text;
 
-use super::forms::faults;
+use super::forms::{Data, faults};
+use arithmetic::{Arithmetic, ELEMENTS};
+use fastrand::Rng;
+use generate::Kind;
 use interpret::Machine;
+use opsmith::model::{Declaration, Definition};
 use opsmith::ndarray::{ArrayD, arr0};
+use std::ops::Range;
 
-/// `M` and `N`. Only the first pair is also tried as static sizes.
+/// `M` and `N`. Only the first pair of each list is also tried as static sizes.
 const SIZES: [[usize; 2]; 4] = [[4, 5], [1, 1], [3, 19], [9, 2]];
+const EMPTY_SIZES: [[usize; 2]; 3] = [[0, 3], [2, 0], [0, 0]];
+
+/// Any 14 seeds in a row have every kind.
+fn kind_of(seed: u64) -> Kind {
+    Kind {
+        element: ELEMENTS[seed as usize % ELEMENTS.len()],
+        may_be_empty: seed % 2 == 1,
+    }
+}
+
+fn formula(source: &mut Rng, kind: Kind) -> Definition {
+    // Many recurrences have no order, and are refused.
+    let mut attempts = (0..100).map(|_| generate::formula(source, kind).resolve());
+    attempts.find_map(Result::ok).expect("all are refused")
+}
+
+/// Random operands, and what the formula makes of them.
+struct Case {
+    sizes: [usize; 2],
+    inputs: [Box<dyn Data>; 3],
+    before: Box<dyn Data>,
+    after: Box<dyn Data>,
+}
+
+impl Case {
+    /// `None` if the result depends on how floats are rounded.
+    fn new(source: &mut Rng, kind: Kind, formula: &Declaration, sizes: [usize; 2]) -> Option<Self> {
+        let arithmetic = Arithmetic::new(kind.element);
+        let mut machine = Machine::new(sizes, &arithmetic);
+        let mut random = |shape: &[usize], range: Range<i64>| {
+            ArrayD::from_shape_simple_fn(shape, || arithmetic.wrap(source.i64(range.clone())))
+        };
+        // Each is a position in every dimension that has any.
+        let shortest = sizes.into_iter().filter(|&size| size > 0).min();
+        let positions = 0..shortest.unwrap_or(1).min(3) as i64;
+        let (x, ids) = (random(&sizes, -9..10), random(&sizes, positions.clone()));
+        let s = random(&[], positions)[[]];
+        let before = random(&machine.shape(&formula.operands[3].shape), -9..10);
+        let after = machine.run(formula, [("x", &x), ("ids", &ids), ("y", &before)], s);
+        (!arithmetic.may_round.get()).then(|| Self {
+            sizes,
+            inputs: [arithmetic.array(&x), Box::new(ids), Box::new(arr0(s))],
+            before: arithmetic.array(&before),
+            after: arithmetic.array(&after),
+        })
+    }
+}
+
+/// Leaves the formula in `text`, also if it panics.
+fn try_seed(seed: u64, text: &mut String) -> Vec<String> {
+    let (mut source, kind) = (Rng::with_seed(seed), kind_of(seed));
+    let (definition, cases) = loop {
+        let definition = formula(&mut source, kind);
+        *text = text::formula(definition.declaration());
+        let empty = EMPTY_SIZES.into_iter().filter(|_| kind.may_be_empty);
+        let case = |sizes| Case::new(&mut source, kind, definition.declaration(), sizes);
+        let cases = Vec::from_iter(SIZES.into_iter().chain(empty).filter_map(case));
+        if cases.first().is_some_and(|case| case.sizes == SIZES[0]) {
+            break (definition, cases);
+        }
+    };
+    faults(definition, None, |op| {
+        // Plain loops show the faults of a plan, and compile far sooner.
+        op.takes_every_path = seed.is_multiple_of(9);
+        for case in &cases {
+            op.is_static = op.takes_every_path && [SIZES[0], EMPTY_SIZES[0]].contains(&case.sizes);
+            let inputs = case.inputs.each_ref().map(|input| &**input);
+            op.updates(&inputs, &[&*case.before], &[&*case.after]);
+        }
+    })
+}
 
 fn faults_of(seed: u64) -> Option<String> {
-    let mut source = fastrand::Rng::with_seed(seed);
-    // Many recurrences have no order, and are refused.
-    let mut attempts = (0..100).map(|_| generate::formula(&mut source).resolve());
-    let definition = attempts.find_map(Result::ok).expect("all are refused");
-    let declaration = definition.declaration();
-    let text = text::formula(declaration);
-    let found = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        faults(definition.clone(), |op| {
-            // Plain loops show the faults of a plan, and compile far sooner.
-            op.takes_every_path = seed.is_multiple_of(8);
-            for sizes in SIZES {
-                let mut machine = Machine::new(sizes);
-                let mut random = |shape: &[usize], range: std::ops::Range<i64>| {
-                    ArrayD::from_shape_simple_fn(shape, || source.i64(range.clone()))
-                };
-                // Each is a position in every dimension.
-                let positions = 0..sizes[0].min(sizes[1]).min(3) as i64;
-                let (x, ids) = (random(&sizes, -9..10), random(&sizes, positions.clone()));
-                let s = random(&[], positions)[[]];
-                let before = random(&machine.shape(&declaration.operands[3].shape), -9..10);
-                let tensors = [("x", &x), ("ids", &ids), ("y", &before)];
-                let after = machine.run(declaration, tensors, s);
-                op.is_static = op.takes_every_path && sizes == SIZES[0];
-                op.updates(&[&x, &ids, &arr0(s)], &[&before], &[&after]);
-            }
-        })
-    }));
+    let mut text = String::new();
+    let found =
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| try_seed(seed, &mut text)));
     let found = found.unwrap_or_else(|_| vec!["a panic".into()]);
     Some(format!("seed {seed}:\n{text}{}", found.first()?))
+}
+
+#[test]
+fn random_formulas_use_every_construct() {
+    let text =
+        |seed| text::formula(formula(&mut Rng::with_seed(seed), kind_of(seed)).declaration());
+    let all = String::from_iter((0..400).map(text));
+    let constructs = "y[[ids[[ y[[s y[[0 y[[( += -= *= /= &= |= ^= max= min= y.get Clamped Mirrored \
+        Wrapped Tensor< )[ ))[ fold both.1 ArgMax ArgMin .sort( .topk( saturating_add saturating_sub \
+        saturating_mul saturating_neg saturating_abs saturating_cast (s.. (ids[[";
+    for construct in constructs.split_whitespace() {
+        assert!(all.contains(construct), "no formula has `{construct}`");
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Formulas that need loops also serve as callees, as ops of a dialect, and in objects.
 
 use super::forms::in_every_form;
-use super::recurrences::{integral, solve_lower};
-use super::scatters::histogram;
+use super::recurrences::scanning::{integral, solve_lower};
+use super::scatters::scattering::histogram;
 use crate::support::{both_paths, count, pipe, stock};
 use opsmith::dialect::lower_to_linalg;
 use opsmith::ndarray::{Array1, Array2, array};
@@ -20,13 +20,13 @@ fn a_formula_calls_scatters_and_recurrences() {
     fn twice(l: Tensor<f32, N, N>, b: Tensor<f32, N>, x: Out<f32, N>) {
         x[[i]] = solve_lower(l, solve_lower(l, b))[[i]] + x.get([i + 1]).unwrap_or(0.0);
     }
-    in_every_form(below::definition(), |op| {
+    in_every_form::<below>(|op| {
         op.gives(
             &[&array![[3u8, 1], [3, 9]]],
             &[&array![[3302, 4101], [6302, 16401]]],
         );
     });
-    in_every_form(twice::definition(), |op| {
+    in_every_form::<twice>(|op| {
         op.gives(
             &[&array![[2f32, 0.], [1., 4.]], &array![4f32, 38.]],
             &[&array![3f32, 2.]],
@@ -45,7 +45,7 @@ fn rust_constants_and_paths_serve_in_them() {
         count[[at[[n]]]] += f32::exp(0.0);
         y[[n]] = max(|bin| count[[bin]] * [1.0, self::GAIN, 1.0][bin]);
     }
-    in_every_form(fullest::definition(), |op| {
+    in_every_form::<fullest>(|op| {
         op.gives(&[&array![1u8, 0, 1]], &[&array![4f32, 4., 4.]]);
     });
 }

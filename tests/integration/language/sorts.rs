@@ -29,20 +29,22 @@ fn sorted<T: Number>(
 
 #[test]
 fn a_sort_is_stable_and_nan_is_greatest() {
-    #[op]
-    fn order<T: Real>(
-        x: Tensor<T, M, N>,
-        up: Out<T, M, N>,
-        from: Out<i64, M, N>,
-        down: Out<i64, M, N>,
-    ) {
-        let (values, places) = x.sort(1);
-        up[[m, n]] = values[[m, n]];
-        from[[m, n]] = places[[m, n]] as i64;
-        down[[m, n]] = x.sort_descending(0).1[[m, n]] as i64;
+    #[dialect]
+    mod home {
+        #[op]
+        fn order<T: Real>(
+            x: Tensor<T, M, N>,
+            up: Out<T, M, N>,
+            from: Out<i64, M, N>,
+            down: Out<i64, M, N>,
+        ) {
+            let (values, places) = x.sort(1);
+            up[[m, n]] = values[[m, n]];
+            from[[m, n]] = places[[m, n]] as i64;
+            down[[m, n]] = x.sort_descending(0).1[[m, n]] as i64;
+        }
     }
-    at_sizes(
-        order::definition(),
+    at_sizes::<home::order, _>(
         &[(5, 37), (1, 1), (0, 3), (3, 0), (70, 300)],
         |op, shape| {
             let special = [
@@ -74,18 +76,21 @@ fn a_sort_is_stable_and_nan_is_greatest() {
 
 #[test]
 fn topk_takes_the_first_of_the_greatest() {
-    #[op]
-    fn top<T: Real>(
-        x: Tensor<T, [B], N>,
-        best: Out<T, [B], { k }>,
-        place: Out<i64, [B], { k }>,
-        k: usize,
-    ) {
-        let (values, places) = x.topk(k, -1);
-        best[[.., i]] = values[[.., i]];
-        place[[.., i]] = places[[.., i]] as i64;
+    #[dialect]
+    mod home {
+        #[op]
+        fn top<T: Real>(
+            x: Tensor<T, [B], N>,
+            best: Out<T, [B], { k }>,
+            place: Out<i64, [B], { k }>,
+            k: usize,
+        ) {
+            let (values, places) = x.topk(k, -1);
+            best[[.., i]] = values[[.., i]];
+            place[[.., i]] = places[[.., i]] as i64;
+        }
     }
-    at_sizes(top::definition(), &[3, 0, 20], |op, k| {
+    at_sizes::<home::top, _>(&[3, 0, 20], |op, k| {
         let x = random::<i32, _>((4, 20), -5..5);
         let (best, place) = sorted(&x, 1, |a, b| b.cmp(&a));
         let (best, place) = (
@@ -111,14 +116,17 @@ fn topk_takes_the_first_of_the_greatest() {
 
 #[test]
 fn a_sort_feeds_a_scatter_and_a_scan() {
-    #[op]
-    fn ranks(x: Tensor<i32, N>, rank: Out<i32, N>, total: Out<i32, N>) {
-        size[[n]] = x[[n]].abs();
-        let (values, places) = size.sort(0);
-        rank[[places[[n]]]] = n as i32;
-        total[[n]] = total.get([n - 1]).unwrap_or(0) + values[[n]] + size[[n]] * 100;
+    #[dialect]
+    mod home {
+        #[op]
+        fn ranks(x: Tensor<i32, N>, rank: Out<i32, N>, total: Out<i32, N>) {
+            size[[n]] = x[[n]].abs();
+            let (values, places) = size.sort(0);
+            rank[[places[[n]]]] = n as i32;
+            total[[n]] = total.get([n - 1]).unwrap_or(0) + values[[n]] + size[[n]] * 100;
+        }
     }
-    in_every_form(ranks::definition(), |op| {
+    in_every_form::<home::ranks>(|op| {
         op.gives(
             &[&array![-5, 1, 3]],
             &[&array![2, 0, 1], &array![501, 604, 909]],

@@ -140,7 +140,7 @@ impl Path {
             false => target.quick_to_compile(),
         };
         if matches!(self.backend, Backend::Object | Backend::PlainObject) {
-            let object = Object::compile(&module, &target, linked::NAME).map_err(message)?;
+            let object = Object::compile(&module, &target, crate::linked::NAME).map_err(message)?;
             return linked::call_all(&object, programs);
         }
         let compiled = self.compile(&module, &target).map_err(message)?;

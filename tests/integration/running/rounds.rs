@@ -129,6 +129,45 @@ fn each_thread_has_its_own_temporaries() {
     assert!(is_shared(&format!("{through} {rest}"), ROWS));
 }
 
+/// Only the calling thread may ask the runtime for memory, so a kernel gets all of its own beforehand.
+#[test]
+fn a_loop_whose_rounds_decide_what_to_allocate_is_not_shared() {
+    let through = |rows: &str| {
+        let fill = format!(
+            "%t = memref.alloc({rows}, %n) : !m
+            linalg.fill ins(%listed : i32) outs(%t : !m)"
+        );
+        fill + &update(["%y", "%i"], ["%t", "%zero"], "#turned")
+    };
+    let at_times = |body: &str| {
+        format!("%is_low = arith.cmpi ult, %j, %i : index \n scf.if %is_low {{ {body} }}")
+    };
+    assert!(is_shared(&through("%one"), ROWS));
+    assert!(is_shared(
+        &at_times(&update(["%y", "%i"], ["%x", "%j"], "#same")),
+        ROWS
+    ));
+    assert!(!is_shared(&at_times(&through("%one")), ROWS));
+    let rows = "%odd = arith.andi %j, %one : index \n %rows = arith.addi %odd, %one : index \n";
+    assert!(!is_shared(&format!("{rows} {}", through("%rows")), ROWS));
+}
+
+/// Such a generic becomes plain loops later, and those may allocate.
+#[test]
+fn a_loop_with_a_generic_that_has_no_kernel_is_not_shared() {
+    let body = |function: &str| {
+        let steps = format!("%low = arith.andi %a, %three : i32 \n %c = {function} %b, %low");
+        update(["%y", "%i"], ["%x", "%i"], "#same").replace("%c = arith.muli %b, %three", &steps)
+    };
+    assert!(is_shared(&body("arith.muli"), ROWS));
+    assert!(!is_shared(&body("math.ipowi"), ROWS));
+    // This one must run in order, since it reads the row that it writes.
+    assert!(!is_shared(
+        &update(["%y", "%i"], ["%y", "%i"], "#turned"),
+        ROWS
+    ));
+}
+
 #[test]
 fn a_view_from_outside_keeps_its_offset() {
     let before = "%v = memref.subview %x[%one, 0] [%rounds, %n] [1, 1] : !m to !view

@@ -2,10 +2,13 @@
 //! element is computed when it is first read.
 
 use super::super::borders::{clamped, mirrored, wrapped};
+use super::arithmetic::Arithmetic;
 use super::generate::dimension_of;
 use opsmith::model::Declaration;
-use opsmith::model::Function::{self, *};
-use opsmith::model::declaration::{Border, Expression, Reducer, Reduction, Statement, Syntax};
+use opsmith::model::Function;
+use opsmith::model::declaration::{
+    Border, Expression, Name, Reducer, Reduction, Statement, Syntax,
+};
 use opsmith::ndarray::{ArrayD, Axis, Dimension, indices};
 use std::collections::HashMap;
 
@@ -24,34 +27,10 @@ struct Recurrence<'d> {
 }
 
 pub struct Machine<'d> {
+    arithmetic: &'d Arithmetic,
     globals: Scope,
     tensors: HashMap<String, ArrayD<i64>>,
     recurrence: Option<Recurrence<'d>>,
-}
-
-fn apply(function: Function, left: i64, right: i64) -> i64 {
-    match function {
-        Add => left.wrapping_add(right),
-        Sub => left.wrapping_sub(right),
-        Mul => left.wrapping_mul(right),
-        SaturatingAdd => left.saturating_add(right),
-        SaturatingMul => left.saturating_mul(right),
-        Max => left.max(right),
-        Min => left.min(right),
-        Xor => left ^ right,
-        And => left & right,
-        Lt => (left < right).into(),
-        Ge => (left >= right).into(),
-        _ => unreachable!("{function:?} is not generated"),
-    }
-}
-
-fn identity(function: Option<Function>) -> i64 {
-    match function {
-        Some(Max) => i64::MIN,
-        Some(Min) => i64::MAX,
-        _ => 0,
-    }
 }
 
 fn text(name: &Expression) -> &str {
@@ -59,6 +38,11 @@ fn text(name: &Expression) -> &str {
         Syntax::Name(text) => text,
         other => unreachable!("{other:?} is no name"),
     }
+}
+
+fn with_pair(scope: &Scope, name: &Name, pair: [i64; 2]) -> Scope {
+    let fields = [0, 1].map(|position| (format!("{name}.{position}"), pair[position]));
+    [&scope[..], &fields].concat()
 }
 
 /// Adds the indices of `subscript` to `names`, in order of first use.
@@ -73,9 +57,10 @@ fn collect_indices(subscript: &Expression, names: &mut Vec<String>) {
 }
 
 impl<'d> Machine<'d> {
-    pub fn new([m, n]: [usize; 2]) -> Self {
+    pub fn new([m, n]: [usize; 2], arithmetic: &'d Arithmetic) -> Self {
         let globals = vec![("M".into(), m as i64), ("N".into(), n as i64)];
         Self {
+            arithmetic,
             globals,
             tensors: HashMap::new(),
             recurrence: None,
@@ -101,7 +86,8 @@ impl<'d> Machine<'d> {
             match statement {
                 Statement::Temporary(temporary) => declared = Some(self.shape(&temporary.shape)),
                 Statement::Let(name, sorted) => {
-                    drop(self.tensors.insert(name.text.clone(), self.sorted(sorted)))
+                    let sorted = self.sorted(sorted);
+                    self.tensors.insert(name.text.clone(), sorted);
                 }
                 Statement::Assign {
                     target,
@@ -112,7 +98,7 @@ impl<'d> Machine<'d> {
                     if let Some(shape) = declared.take() {
                         self.tensors.insert(
                             target.text.clone(),
-                            ArrayD::from_elem(shape, identity(*operator)),
+                            ArrayD::from_elem(shape, self.arithmetic.identity(*operator)),
                         );
                     }
                     self.assign(&target.text, indices, *operator, value);
@@ -122,7 +108,7 @@ impl<'d> Machine<'d> {
         self.tensors["y"].clone()
     }
 
-    fn sorted(&self, field: &Expression) -> ArrayD<i64> {
+    fn sorted(&mut self, field: &Expression) -> ArrayD<i64> {
         let Syntax::Field(pair, position) = &*field.syntax else {
             unreachable!("a `let` takes one result of a sort")
         };
@@ -130,7 +116,8 @@ impl<'d> Machine<'d> {
             unreachable!("a `let` takes one result of a sort")
         };
         let mut tensor = self.tensors[text(&sorting.tensor)].clone();
-        for mut lane in tensor.lanes_mut(Axis(sorting.dimension as usize)) {
+        let axis = Axis(sorting.dimension as usize);
+        for mut lane in tensor.lanes_mut(axis) {
             let mut pairs =
                 Vec::from_iter(lane.iter().zip(0..).map(|(&value, place)| [value, place]));
             pairs.sort_by_key(|pair| {
@@ -143,6 +130,9 @@ impl<'d> Machine<'d> {
             lane.iter_mut()
                 .zip(pairs)
                 .for_each(|(element, pair)| *element = pair[*position]);
+        }
+        if let Some(&count) = self.shape(sorting.count.as_slice()).first() {
+            tensor.slice_axis_inplace(axis, (..count).into());
         }
         tensor
     }
@@ -194,7 +184,7 @@ impl<'d> Machine<'d> {
             let scope = self.scope(&names, point.slice());
             let (at, value) = (self.position(subscripts, &scope), self.value(value, &scope));
             let element = &mut self.tensors.get_mut(target).unwrap()[&at[..]];
-            *element = operator.map_or(value, |operator| apply(operator, *element, value));
+            *element = self.arithmetic.assign(operator, *element, value);
         }
     }
 
@@ -217,7 +207,7 @@ impl<'d> Machine<'d> {
             recurrence.value,
         );
         let value = self.value(value, &self.scope(&names, at));
-        let value = operator.map_or(value, |operator| apply(operator, old, value));
+        let value = self.arithmetic.assign(operator, old, value);
         let recurrence = self.recurrence.as_mut().unwrap();
         recurrence
             .finished
@@ -237,12 +227,15 @@ impl<'d> Machine<'d> {
         match &*expression.syntax {
             Syntax::Integer(number) => *number as i64,
             Syntax::Name(name) => look_up(name),
-            Syntax::Apply(Cast, _, parts) => self.value(&parts[0], scope),
-            Syntax::Apply(function, _, parts) => apply(
-                *function,
-                self.value(&parts[0], scope),
-                self.value(&parts[1], scope),
-            ),
+            Syntax::Apply(function, _, parts) => {
+                let left = self.value(&parts[0], scope);
+                let right = parts.get(1).map_or(0, |part| self.value(part, scope));
+                self.arithmetic.apply(*function, left, right)
+            }
+            Syntax::Let(name, tuple, body) => {
+                let pair = self.pair(tuple, scope);
+                self.value(body, &with_pair(scope, name, pair))
+            }
             Syntax::If(test, then, otherwise) => match self.value(test, scope) {
                 0 => self.value(otherwise, scope),
                 _ => self.value(then, scope),
@@ -272,9 +265,15 @@ impl<'d> Machine<'d> {
                     Vec::from_iter(at.map(|(position, &size)| bring_inside(position as i64, size)));
                 self.element(text(tensor), &at)
             }
-            Syntax::Lookup(table, subscripts) if let Syntax::List(items) = &*table.syntax => {
+            Syntax::Lookup(table, subscripts) => {
                 let at = self.position(subscripts, scope);
-                self.value(&items[at[0]], scope)
+                let item = at
+                    .into_iter()
+                    .fold(table, |table, at| match &*table.syntax {
+                        Syntax::List(items) => &items[at],
+                        other => unreachable!("{other:?} is no table"),
+                    });
+                self.value(item, scope)
             }
             Syntax::Reduce(reduction) => self.reduce(reduction, scope)[0],
             Syntax::Field(tuple, position) => match &*tuple.syntax {
@@ -286,10 +285,14 @@ impl<'d> Machine<'d> {
     }
 
     fn pair(&mut self, tuple: &Expression, scope: &Scope) -> [i64; 2] {
-        let Syntax::Tuple(parts) = &*tuple.syntax else {
-            unreachable!("a fold has a pair")
-        };
-        [0, 1].map(|position| self.value(&parts[position], scope))
+        match &*tuple.syntax {
+            Syntax::Tuple(parts) => [0, 1].map(|position| self.value(&parts[position], scope)),
+            Syntax::If(test, then, otherwise) => match self.value(test, scope) {
+                0 => self.pair(otherwise, scope),
+                _ => self.pair(then, scope),
+            },
+            other => unreachable!("{other:?} is no pair"),
+        }
     }
 
     /// The result, and the second field if it is a fold.
@@ -303,26 +306,28 @@ impl<'d> Machine<'d> {
         let range = self.value(&ranges[0].0, scope)..self.value(&ranges[0].1, scope);
         let mut state = match reducer {
             Reducer::Fold(start, _) => self.pair(start, scope),
-            Reducer::With(function) => [identity(Some(*function)), 0],
+            Reducer::With(function) => [self.arithmetic.identity(Some(*function)), 0],
             _ => [range.start, i64::MIN],
         };
         for index in range {
             let mut scope = scope.clone();
             scope.push((indices[0].text.clone(), index));
             state = match reducer {
-                Reducer::Fold(_, name) => {
-                    scope.extend(
-                        [0, 1].map(|position| (format!("{name}.{position}"), state[position])),
-                    );
-                    self.pair(body, &scope)
-                }
+                Reducer::Fold(_, name) => self.pair(body, &with_pair(&scope, name, state)),
                 Reducer::With(function) => {
-                    [apply(*function, state[0], self.value(body, &scope)), 0]
+                    let term = self.value(body, &scope);
+                    [self.arithmetic.apply(*function, state[0], term), 0]
                 }
-                _ => match self.value(body, &scope) {
-                    value if value > state[1] => [index, value],
-                    _ => state,
-                },
+                _ => {
+                    let value = self.arithmetic.wrap(self.value(body, &scope));
+                    let is_least = matches!(reducer, Reducer::ArgMin);
+                    let merit = if is_least { !value } else { value };
+                    if merit > state[1] {
+                        [index, merit]
+                    } else {
+                        state
+                    }
+                }
             };
         }
         state

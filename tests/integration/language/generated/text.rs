@@ -1,15 +1,21 @@
 //! Writes a generated formula much as `#[op]` would take it, for the report of a fault.
 
-use opsmith::model::Declaration;
-use opsmith::model::declaration::{Expression, Reducer, Reduction, Statement, Syntax};
+use opsmith::model::declaration::{Expression, Reducer, Reduction, Sorting, Statement, Syntax};
+use opsmith::model::{Declaration, Function};
 
 pub fn formula(declaration: &Declaration) -> String {
-    let mut text = format!("y: Out<i64, {}>\n", list(&declaration.operands[3].shape));
+    let y = &declaration.operands[3];
+    let element = y.element.as_ref().unwrap();
+    let mut text = format!("y: Out<{element}, {}>\n", list(&y.shape));
     for statement in &declaration.statements {
         text += &match statement {
             Statement::Let(name, value) => format!("let {name} = {};\n", show(value)),
             Statement::Temporary(own) => {
-                format!("let {}: Tensor<i64, {}>;\n", own.name, list(&own.shape))
+                format!(
+                    "let {}: Tensor<{element}, {}>;\n",
+                    own.name,
+                    list(&own.shape)
+                )
             }
             Statement::Assign {
                 target,
@@ -37,7 +43,7 @@ fn show(expression: &Expression) -> String {
     match &*expression.syntax {
         Syntax::Integer(number) => number.to_string(),
         Syntax::Name(name) => name.clone(),
-        Syntax::Apply(_, Some(_), parts) => list(parts),
+        Syntax::Apply(Function::Cast, _, parts) => list(parts),
         Syntax::Apply(function, _, parts) => format!(
             "({} {} {})",
             show(&parts[0]),
@@ -63,6 +69,17 @@ fn show(expression: &Expression) -> String {
         Syntax::Lookup(table, at) => format!("{}[{}]", show(table), list(at)),
         Syntax::List(parts) | Syntax::Tuple(parts) => format!("({})", list(parts)),
         Syntax::Field(tuple, position) => format!("{}.{position}", show(tuple)),
+        Syntax::Let(name, value, body) => {
+            format!("{{ let {name} = {}; {} }}", show(value), show(body))
+        }
+        Syntax::Sort(Sorting {
+            tensor,
+            dimension,
+            count: Some(count),
+            ..
+        }) => {
+            format!("{}.topk({}, {dimension})", show(tensor), show(count))
+        }
         Syntax::Sort(sorting) => format!(
             "{}.sort({}, {})",
             show(&sorting.tensor),

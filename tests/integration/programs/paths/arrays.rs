@@ -7,7 +7,7 @@ use opsmith::{Argument, Output, Result};
 use std::path::Path;
 
 /// A float that is not whole matches no right answer.
-fn whole(float: f32) -> i64 {
+pub fn whole(float: f32) -> i64 {
     match float.fract() == 0.0 {
         true => float as i64,
         false => i64::MIN,
