@@ -9,6 +9,7 @@ mod bind;
 mod body;
 mod body_builder;
 mod cast;
+mod empty;
 mod lockstep;
 mod reduce;
 mod repeat;
@@ -132,21 +133,7 @@ impl Plan {
 
     /// Whether it is only fills, and generics that write each of their outputs whole and alike.
     pub fn is_structured(&self) -> bool {
-        self.steps.iter().all(|step| match step {
-            PlannedOp::Fill(..) => true,
-            PlannedOp::Generic(Generic {
-                inputs, outputs, ..
-            }) => {
-                let mut spans = inputs
-                    .iter()
-                    .flat_map(|input| input.window.iter().flatten());
-                let is_whole = |output: &Access| {
-                    output.window.is_none() && output.subscripts == outputs[0].subscripts
-                };
-                spans.all(Span::is_prefix) && outputs.iter().all(is_whole)
-            }
-            _ => false,
-        })
+        self.steps.iter().all(PlannedOp::is_structured)
     }
 
     /// Whether `other`, a plan of the same call at other signs, gives the same IR.

@@ -63,8 +63,10 @@ pub fn maps(definition: &Definition) -> Result<String> {
     let context = Context::new();
     let (mut scratch, mut lines) = (Module::new(&context), Vec::new());
     for step in plan.all_steps() {
-        if let PlannedOp::Repeat(_) | PlannedOp::Sort(_) = step {
-            lines.push("scf.for".to_owned());
+        match step {
+            PlannedOp::Repeat(repeat) if repeat.counter.is_none() => lines.push("scf.if".into()),
+            PlannedOp::Repeat(_) | PlannedOp::Sort(_) => lines.push("scf.for".into()),
+            _ => {}
         }
         let PlannedOp::Generic(generic) = step else {
             continue;

@@ -89,6 +89,8 @@ impl Stage<'_, '_> {
         guard: Guard,
     ) -> Result<Scalar> {
         let positions = self.positions(array, subscripts, Use::Read(guard));
+        self.may_stray |= guard != Guard::Branch
+            && (positions.iter().enumerate()).any(|(axis, each)| !self.is_sure(array, axis, each));
         if let Some(access) = self.mapped(array, &positions, Use::Read(guard))? {
             return Ok(
                 match self.outputs.iter().position(|output| *output == access) {
@@ -130,6 +132,28 @@ impl Stage<'_, '_> {
             Some(access) => Ok(access),
             None => fail!("the subscripts on the left of a statement are too large for an index"),
         }
+    }
+
+    /// Whether `position` is in range with no help from a check, which an empty statement would void.
+    fn is_sure(&self, array: usize, axis: usize, position: &Position) -> bool {
+        let Position::Inside(position) = position else {
+            return false;
+        };
+        let (planner, scope) = (&*self.planner, &self.planner.scope);
+        let size = &planner.plan.arrays[array].shape[axis];
+        let stays_inside = |value: Quantity, extent: Quantity| {
+            let offset = (position.clone() - value).as_constant();
+            offset.is_some_and(|offset| offset >= 0 && (extent + offset.into()).is_at_most(size))
+        };
+        let mut fixed = (scope.fixed.iter())
+            .flat_map(|(&index, values)| values.iter().zip(planner.extents_of(index)));
+        let mut loops = self.loops.iter().enumerate();
+        fixed.any(|(value, extent)| stays_inside(value.clone(), extent))
+            || loops.any(|(index, own)| stays_inside(Quantity::index(index), own.extent.clone()))
+            || planner
+                .rings
+                .get(&array)
+                .is_some_and(|ring| ring.dimension == axis)
     }
 
     fn out_of_range(&self, array: usize, axis: usize, how: Use) -> String {
@@ -244,6 +268,7 @@ impl Stage<'_, '_> {
             Vec::new(),
             Vec::new(),
         );
+        let mut may_stray = false;
         for (axis, (subscript, size)) in subscripts.iter_mut().zip(&shape).enumerate() {
             let is_inside = matches!(positions[axis], Position::Inside(_));
             let is_static = subscript
@@ -277,7 +302,13 @@ impl Stage<'_, '_> {
             if !is_inside {
                 checks.extend(self.checks(&span, size, self.out_of_range(array, axis, how)));
             }
+            may_stray |= ![Use::Write, Use::Read(Guard::Branch)].contains(&how)
+                && !self.is_sure(array, axis, &positions[axis]);
             window.push(span);
+        }
+        if may_stray {
+            self.planner
+                .note_risk(window.iter().map(|span| span.size.clone()));
         }
         self.planner
             .plan

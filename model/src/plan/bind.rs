@@ -1,5 +1,6 @@
 //! Binds a formula's type variables, attributes, `[B]`s and sizes to what a call gives.
 
+use super::empty::Risk;
 use super::lockstep::Ring;
 use super::repeat::Scope;
 use super::{Array, Axis, Extent, Given, Plan, Signature};
@@ -26,6 +27,8 @@ pub struct Planner<'a> {
     pub scope: Scope,
     /// The temporaries of which only the latest steps exist.
     pub rings: BTreeMap<TensorId, Ring>,
+    /// What can fail in the steps so far.
+    pub risks: Vec<Risk>,
 }
 
 pub fn bind<'a>(
@@ -55,6 +58,7 @@ pub fn bind<'a>(
         uniform: BTreeSet::new(),
         scope: Scope::default(),
         rings: BTreeMap::new(),
+        risks: Vec::new(),
     };
     let equations = planner.bind_extents(&signature.operands)?;
     let inferred = planner.solve_sizes(&equations)?;

@@ -118,8 +118,13 @@ impl<'a> Planner<'a> {
         conditions: &[Condition],
         step: Step<'_, 'a>,
     ) -> Result<()> {
+        let generic = |planner: &mut Self, conditions: &[Condition]| {
+            planner.unless_empty(indices, &mut |planner| {
+                planner.generic(places, indices, |stage| step(stage, conditions))
+            })
+        };
         if reduce.lengths.is_empty() {
-            return self.generic(places, indices, |stage| step(stage, conditions));
+            return generic(self, conditions);
         }
         // Where a condition fails, the range is empty.
         let lengths = reduce.lengths.iter().map(|&(_, length)| length);
@@ -133,43 +138,8 @@ impl<'a> Planner<'a> {
                     planner.let_scalar(|stage| stage.length(reduce, length, conditions))?;
                 planner.scope.lengths.insert(index, length);
             }
-            let mut generic =
-                |planner: &mut Self| planner.generic(places, indices, |stage| step(stage, &[]));
-            if !planner.can_fail_if_empty(reduce) {
-                return generic(planner);
-            }
-            let lengths = reduce
-                .lengths
-                .iter()
-                .flat_map(|&(index, _)| planner.extents_of(index));
-            planner.unless_empty(lengths.collect(), &mut generic)
+            generic(planner, &[])
         })
-    }
-
-    /// Whether a part of `reduce` that can fail is the same all along a dependent range. Such a part may be
-    /// computed before the generic, and so even if the range is empty.
-    fn can_fail_if_empty(&self, reduce: &Reduce) -> bool {
-        let bodies = match &reduce.combiner {
-            Combiner::Fold(parts, _) => parts.iter().map(|&[_, next]| next).collect(),
-            _ => vec![reduce.body],
-        };
-        let (mut seen, mut pending) = (BTreeSet::new(), bodies);
-        while let Some(id) = pending.pop() {
-            let node = &self.formula.nodes[id];
-            if !seen.insert(id) {
-                continue;
-            }
-            if reduce
-                .lengths
-                .iter()
-                .all(|(index, _)| node.indices.contains(index))
-            {
-                pending.extend(node.children());
-            } else if self.can_fail(id) {
-                return true;
-            }
-        }
-        false
     }
 
     /// `argmax` and `argmin`. The first best value wins, and NaN beats every number.

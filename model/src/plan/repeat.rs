@@ -8,7 +8,7 @@ use super::stage::Stage;
 use super::{PlannedOp, Repeat};
 use crate::error::Result;
 use crate::formula::*;
-use crate::quantity::{Operator::Min, Quantity};
+use crate::quantity::Quantity;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Default)]
@@ -70,33 +70,14 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// Plans `body` to run once, or not at all if one of `extents` is zero.
-    pub fn unless_empty(&mut self, extents: Vec<Quantity>, body: Rounds<'_, 'a>) -> Result<()> {
-        let least = |rounds: Quantity, extent| rounds.apply(Min, extent);
-        let (outer, rounds) = (
-            self.scope.clone(),
-            extents.into_iter().fold(1.into(), least),
-        );
-        let counter = self.new_scalar();
-        self.in_loops(vec![(counter, rounds)], body)?;
-        self.scope = outer;
-        Ok(())
-    }
-
     /// Puts the steps of `body` inside `loops`, each a counter and its rounds.
     fn in_loops(&mut self, loops: Vec<(usize, Quantity)>, body: Rounds<'_, 'a>) -> Result<()> {
         let (first_step, arrays) = (self.plan.steps.len(), self.plan.arrays.len());
         body(self)?;
         for (counter, rounds) in loops.into_iter().rev() {
             let steps = self.plan.steps.split_off(first_step);
-            let written = BTreeSet::from_iter(steps.iter().flat_map(PlannedOp::written));
-            let carried = written.range(..arrays).copied().collect();
-            self.plan.steps.push(PlannedOp::Repeat(Repeat {
-                counter,
-                rounds,
-                carried,
-                steps,
-            }));
+            let repeat = Repeat::new(Some(counter), rounds, steps, arrays);
+            self.plan.steps.push(PlannedOp::Repeat(repeat));
         }
         Ok(())
     }

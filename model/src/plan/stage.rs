@@ -2,7 +2,7 @@
 
 use super::access::Place;
 use super::bind::Planner;
-use super::body::InstructionKind;
+use super::body::{Instruction, InstructionKind};
 use super::body_builder::{BodyBuilder, Scalar};
 use super::{Access, Array, Generic, GenericId, Loop, PlannedOp};
 use crate::declaration::Role;
@@ -28,6 +28,8 @@ pub struct Stage<'p, 'a> {
     pub(super) places: Vec<Place>,
     pub(super) outputs: Vec<Access>,
     pub(super) conditions: Vec<Condition>,
+    /// Whether it has a read that might be out of range if its statement had no points.
+    pub(super) may_stray: bool,
 }
 
 impl<'p, 'a> Stage<'p, 'a> {
@@ -82,6 +84,7 @@ impl<'p, 'a> Stage<'p, 'a> {
             places: places.to_vec(),
             outputs: Vec::new(),
             conditions: Vec::new(),
+            may_stray: false,
         };
         for place in places {
             let output = stage.written(place)?;
@@ -322,11 +325,17 @@ impl<'p, 'a> Stage<'p, 'a> {
         for (position, (original, _)) in inputs.iter().enumerate() {
             input_position[*original] = position;
         }
+        let body = self.body.finish(yields, &input_position);
+        let is_assertion = |each: &Instruction| matches!(each.kind, InstructionKind::Assert(_));
+        if self.may_stray || body.instructions.iter().any(is_assertion) {
+            let extents = self.loops.iter().map(|each| each.extent.clone());
+            self.planner.note_risk(extents);
+        }
         Generic {
             loops: self.loops,
             inputs: inputs.into_iter().map(|(_, input)| input).collect(),
             outputs: self.outputs,
-            body: self.body.finish(yields, &input_position),
+            body,
             id: GenericId::unique(),
         }
     }

@@ -118,6 +118,13 @@ impl Planner<'_> {
     }
 
     pub fn assignment(&mut self, assignment: &Assignment) -> Result<()> {
+        self.unless_empty(&assignment.indices, &mut |planner| {
+            planner.in_order(assignment)
+        })
+    }
+
+    /// Plans an assignment inside the loops that its order needs.
+    fn in_order(&mut self, assignment: &Assignment) -> Result<()> {
         let (formula, outer) = (self.formula, self.scope.clone());
         let mut ways = assignment.order.loops.clone();
         let scanned = ways.pop_if(|&mut (index, _)| self.can_scan(assignment, index));

@@ -3,6 +3,7 @@
 use super::Body;
 use crate::Constant;
 use crate::quantity::Quantity;
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// One op of a plan.
@@ -18,7 +19,7 @@ pub enum PlannedOp {
     Table(usize, Generic),
     /// A check of a position that only the running code knows.
     Check(Check),
-    /// `scf.for`
+    /// `scf.for`, or `scf.if` if it has no counter.
     Repeat(Repeat),
     /// A stable sort.
     Sort(Sort),
@@ -40,14 +41,32 @@ pub struct Check {
 /// Steps that run several times, one round after another.
 #[derive(Debug)]
 pub struct Repeat {
-    /// The `Variable::Scalar` that counts the rounds from zero.
-    pub counter: usize,
+    /// The `Variable::Scalar` that counts the rounds from zero. With none, there is at most one round.
+    pub counter: Option<usize>,
     /// How many rounds there are.
     pub rounds: Quantity,
     /// The arrays from outside that the steps write.
     pub carried: Vec<usize>,
     /// The steps.
     pub steps: Vec<PlannedOp>,
+}
+
+impl Repeat {
+    /// The plan had this many `arrays` before `steps`.
+    pub(super) fn new(
+        counter: Option<usize>,
+        rounds: Quantity,
+        steps: Vec<PlannedOp>,
+        arrays: usize,
+    ) -> Self {
+        let written = BTreeSet::from_iter(steps.iter().flat_map(PlannedOp::written));
+        Self {
+            counter,
+            rounds,
+            carried: written.range(..arrays).copied().collect(),
+            steps,
+        }
+    }
 }
 
 /// Puts an array in order along one dimension. A NaN counts as greater than every number.
@@ -138,6 +157,25 @@ impl Span {
 }
 
 impl PlannedOp {
+    /// Whether it is a fill, or a generic that writes each of its outputs whole and alike.
+    pub(super) fn is_structured(&self) -> bool {
+        match self {
+            Self::Fill(..) => true,
+            Self::Generic(Generic {
+                inputs, outputs, ..
+            }) => {
+                let mut spans = inputs
+                    .iter()
+                    .flat_map(|input| input.window.iter().flatten());
+                let is_whole = |output: &Access| {
+                    output.window.is_none() && output.subscripts == outputs[0].subscripts
+                };
+                spans.all(Span::is_prefix) && outputs.iter().all(is_whole)
+            }
+            _ => false,
+        }
+    }
+
     /// The arrays that it writes.
     pub(super) fn written(&self) -> Vec<usize> {
         match self {

@@ -1,7 +1,7 @@
 //! Statements in which two constructs meet.
 
 use super::forms::in_every_form;
-use opsmith::ndarray::{Array1, arr0, array};
+use opsmith::ndarray::{Array1, Array2, arr0, array};
 use opsmith::prelude::*;
 
 #[test]
@@ -183,5 +183,59 @@ fn strands_may_be_reads_or_values() {
         op.gives(&[&array![[1, 2], [3, 4]], &array![5, 6]], &[&woven]);
         let empty = Array1::<i32>::zeros(0);
         op.gives(&[&empty, &empty], &[&empty]);
+    });
+}
+
+#[test]
+fn a_statement_with_no_points_reads_nothing() {
+    #[dialect]
+    mod home {
+        #[op]
+        fn apart(
+            x: Tensor<i32, M, N>,
+            at: Scalar<usize>,
+            sliced: Out<i32, M, N>,
+            placed: Out<i32, N, M>,
+            ranged: Out<i32, M, N>,
+        ) {
+            sliced[[m, n]] = sliced.get([m - 1, n]).unwrap_or(0) + x[[m, at]];
+            placed[[n, x[[m, 0]]]] = x[[m, n]];
+            ranged[[m, n]] = sum(0..x[[at, at]], |_k| x[[m, n]]);
+        }
+    }
+    in_every_form::<home::apart>(|op| {
+        op.gives(
+            &[&array![[1, 5], [0, 2]], &arr0(1usize)],
+            &[
+                &array![[5, 5], [7, 7]],
+                &array![[0, 1], [2, 5]],
+                &array![[2, 10], [0, 4]],
+            ],
+        );
+        for shape in [(2, 0), (0, 2)] {
+            let empty = Array2::<i32>::zeros(shape);
+            op.gives(
+                &[&empty, &arr0(1usize)],
+                &[&empty, &empty.t().to_owned(), &empty],
+            );
+        }
+    });
+}
+
+#[test]
+fn an_empty_reduction_in_a_loop_reads_nothing() {
+    #[dialect]
+    mod home {
+        #[op]
+        fn scaled(x: Tensor<i32, M, N>, at: Scalar<usize>, y: Out<i32, M>) {
+            y[[m]] = sum(|n| x[[m, n]] * x[[m, at]] + y.get([m - 1]).unwrap_or(0)) + 1;
+        }
+    }
+    in_every_form::<home::scaled>(|op| {
+        op.gives(&[&array![[1, 2], [3, 4]], &arr0(1usize)], &[&array![7, 43]]);
+        op.gives(
+            &[&Array2::<i32>::zeros((2, 0)), &arr0(1usize)],
+            &[&array![1, 1]],
+        );
     });
 }

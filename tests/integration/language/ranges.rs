@@ -55,6 +55,19 @@ fn a_sparse_product() {
 }
 
 #[test]
+fn a_row_of_a_sparse_product_is_not_tested_for_being_empty() -> Result<()> {
+    let context = Context::new();
+    let mut module = Module::new(&context);
+    let (places, numbers) = (tensor::<i32>([DYNAMIC]), tensor::<f32>([DYNAMIC]));
+    let types = [places.clone(), places, numbers.clone(), numbers];
+    module.func("main", types, |f, [start, column, value, x]| {
+        Ok([f.emit(sparse::sparse_product(start, column, value, x).generic())?])
+    })?;
+    assert_eq!(crate::support::count(&module, "scf.if"), 0, "{module}");
+    Ok(())
+}
+
+#[test]
 fn an_empty_range_gives_the_identity() {
     #[dialect]
     mod home {

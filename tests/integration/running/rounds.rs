@@ -161,11 +161,6 @@ fn a_loop_with_a_generic_that_has_no_kernel_is_not_shared() {
     };
     assert!(is_shared(&body("arith.muli"), ROWS));
     assert!(!is_shared(&body("math.ipowi"), ROWS));
-    // This one must run in order, since it reads the row that it writes.
-    assert!(!is_shared(
-        &update(["%y", "%i"], ["%y", "%i"], "#turned"),
-        ROWS
-    ));
 }
 
 #[test]

@@ -30,7 +30,12 @@ impl Generator<'_> {
 
     /// A position inside `dimension`, if that has any.
     fn inside(&mut self, dimension: char, depth: usize) -> Expression {
-        match (self.source.u8(..10), self.index(dimension)) {
+        // A reduction that does not use an index is computed even if that index has no values.
+        let needs_index = self.kind.may_be_empty
+            && matches!(dimension, 'm' | 'n')
+            && self.indices.iter().any(|index| index.starts_with('_'));
+        let least = if needs_index { 2 } else { 0 };
+        match (self.source.u8(least..10), self.index(dimension)) {
             (0, _) if depth > 0 => self.input("ids", depth - 1),
             (1, _) => name("s"),
             (2, Some(index)) => size(dimension) - 1 - index,
@@ -152,6 +157,10 @@ impl Generator<'_> {
             true => self.source.u8(..6),
             false => self.pick(&[0, 2, 4]),
         };
+        let is_never_empty = match choice {
+            0 => !self.kind.may_be_empty || dimension == 'k',
+            _ => choice < 3 && is_full,
+        };
         let range = match choice {
             0 => (0.into(), size(dimension)),
             1 => (0.into(), first + 1),
@@ -172,7 +181,7 @@ impl Generator<'_> {
                     .into();
                 Reducer::Fold(start.into(), "pair".into())
             }
-            1 if choice < 3 && is_full => self.pick(&[Reducer::ArgMax, Reducer::ArgMin]),
+            1 if is_never_empty => self.pick(&[Reducer::ArgMax, Reducer::ArgMin]),
             2 => Reducer::With(Min),
             _ => Reducer::With(Add),
         };
