@@ -49,6 +49,7 @@ pub use cost::MOST_INTERLEAVED;
 pub use lanes::NARROWEST_MASKED;
 pub use local::erase_allocation;
 pub use member::has_kernel;
+pub use rounds::ROUNDS_PREFIX;
 pub use starts::source_of;
 
 /// What the name of each kernel starts with.
@@ -60,9 +61,7 @@ pub fn generate<'f>(module: &Builder<'f>, target: &Target) -> Result<Vec<KernelP
     // The layers of a model repeat the same few kernels.
     let (mut kernels, mut launches) = (FxHashMap::<String, String>::default(), Vec::new());
     rounds::share_loops(module, target, &mut launches)?;
-    let mut holders = all_ops(module)?;
-    holders.retain(|op| op.name() != "linalg.generic");
-    for block in Vec::from_iter(holders.into_iter().flat_map(Op::blocks)) {
+    for block in blocks_outside_generics(all_ops(module)?) {
         for group in groups(module, block, registers)? {
             let plan = KernelPlan::new(group, registers);
             let mut launch = |builder: &Builder<'f>| {
@@ -85,6 +84,11 @@ pub fn generate<'f>(module: &Builder<'f>, target: &Target) -> Result<Vec<KernelP
     }
     temporaries::keep_between_rounds(module)?;
     Ok(launches)
+}
+
+fn blocks_outside_generics(mut ops: Vec<Op<'_>>) -> Vec<Block<'_>> {
+    ops.retain(|op| op.name() != "linalg.generic");
+    ops.into_iter().flat_map(Op::blocks).collect()
 }
 
 /// The generics of `block` that have a vector form.

@@ -8,7 +8,6 @@ use crate::target::Target;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::Ult;
-use opsmith_builder::model::quantity::Operator;
 use opsmith_builder::{Builder, ErrorKind, Result, Value};
 
 impl<'f> KernelPlan<'f> {
@@ -111,14 +110,7 @@ impl<'f> KernelPlan<'f> {
         if is_fixed || self.pieces().as_constant() == Some(1) {
             return self.inline(builder, None, target);
         }
-        let mut work = builder.index(0)?;
-        for stage in &self.stages {
-            let own = stage
-                .member
-                .symbols
-                .compute(builder, &stage.member.nest.work())?;
-            work = builder.operate(Operator::Add, work, own)?;
-        }
+        let work = self.work(builder)?;
         let is_small =
             builder.compare_integers(Ult, work, builder.index(LEAST_PARALLEL_WORK as i128)?)?;
         builder.if_else(is_small, &[], |builder, is_small| {

@@ -5,13 +5,14 @@
 
 use super::Kernel;
 use super::balance::moved_additions;
+use super::member::Member;
 use super::plan::{KernelPlan, KernelStage, PerSlot};
 use crate::abi::frame::{Frame, RawMemory, pointer_type};
 use crate::abi::memory::{Scratch, bytes, on_stack};
 use crate::abi::services::Service;
 use crate::target::Target;
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::model::quantity::Operator;
+use opsmith_builder::model::quantity::{Operator, Quantity};
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_transforms::stock::ops::literal;
@@ -110,9 +111,26 @@ impl<'f> KernelPlan<'f> {
         Ok((offsets, scratch))
     }
 
+    fn over_stages(
+        &self,
+        builder: &Builder<'f>,
+        operator: Operator,
+        measure: impl Fn(&Member<'f>) -> Quantity,
+    ) -> Result<Value<'f>> {
+        let mut all = builder.index(0)?;
+        for KernelStage { member, .. } in &self.stages {
+            let own = member.symbols.compute(builder, &measure(member))?;
+            all = builder.operate(operator, all, own)?;
+        }
+        Ok(all)
+    }
+
+    pub(super) fn work(&self, builder: &Builder<'f>) -> Result<Value<'f>> {
+        self.over_stages(builder, Operator::Add, |member| member.nest.work())
+    }
+
     pub fn launch(&self, builder: &Builder<'f>, name: &str, number: usize) -> Result<()> {
         let (mut words, scratch) = self.scratch(builder)?;
-        let [mut runs, mut work, mut operations] = [builder.index(0)?; 3];
         for KernelStage { member, .. } in &self.stages {
             for buffer in &member.buffers {
                 if self.slot_of(buffer.memref).is_none() {
@@ -122,12 +140,8 @@ impl<'f> KernelPlan<'f> {
             let variables = member.scalars.iter().copied();
             words.extend(variables.filter(|&scalar| literal(scalar).is_none()));
             words.extend(&member.symbols.values);
-            let compute = |quantity| member.symbols.compute(builder, &quantity);
-            runs = builder.operate(Operator::Max, runs, compute(member.nest.runs())?)?;
-            work = builder.operate(Operator::Add, work, compute(member.nest.work())?)?;
-            operations =
-                builder.operate(Operator::Add, operations, compute(member.operations())?)?;
         }
+        let runs = self.over_stages(builder, Operator::Max, |member| member.nest.runs())?;
         let pieces = self.first().symbols.compute(builder, &self.pieces())?;
         let pieces = builder.operate(Operator::Mul, pieces, runs)?;
         let launch = Launch {
@@ -136,8 +150,8 @@ impl<'f> KernelPlan<'f> {
             words,
             pieces,
             scratch,
-            work,
-            operations,
+            work: self.work(builder)?,
+            operations: self.over_stages(builder, Operator::Add, Member::operations)?,
         };
         launch.emit(builder, self.last_op())
     }

@@ -8,8 +8,8 @@ mod sharing;
 
 use super::cost::{LoopId, Registers};
 use super::launch::Launch;
-use super::members;
 use super::plan::KernelPlan;
+use super::{blocks_outside_generics, members};
 use crate::abi::frame::{Frame, RawMemory};
 use crate::abi::memory::{self, Scratch, is_allocation};
 use crate::abi::profile::KernelProfile;
@@ -27,6 +27,9 @@ use opsmith_transforms::stock::structured::{Generic, instructions};
 use opsmith_transforms::stock::symbols::{Symbols, parts};
 use rustc_hash::FxHashMap;
 use sharing::{Sharing, Strips};
+
+/// What the name of the kernel of each loop starts with.
+pub const ROUNDS_PREFIX: &str = "opsmith_rounds_";
 
 /// The estimate of an extent that changes from round to round.
 const TYPICAL_EXTENT: i128 = 16;
@@ -55,7 +58,7 @@ pub fn share_loops(
                 sharing,
             };
             // Unlike the kernel of a group, this one may call the module's other functions.
-            let name = format!("opsmith_rounds_{}", launches.len());
+            let name = format!("{ROUNDS_PREFIX}{}", launches.len());
             shared.define(&module.located(builder.location()), &name, target)?;
             let work = symbols.compute(&builder, &work)?;
             shared.launch(&builder, &name, launches.len(), work)?;
@@ -168,9 +171,7 @@ impl<'f> SharedLoop<'f> {
                 }
             }
         }
-        let mut holders = copy.walk();
-        holders.retain(|op| op.name() != "linalg.generic");
-        for block in Vec::from_iter(holders.into_iter().flat_map(Op::blocks)) {
+        for block in blocks_outside_generics(copy.walk()) {
             let mut waiting = members(builder, block)?;
             for member in Vec::from_iter(block.ops().filter_map(|op| waiting.remove(&op))) {
                 let output = &member.generic.outputs[0];

@@ -2,6 +2,7 @@
 
 use super::stores::unmask_single_lanes;
 use crate::ffi::{Owned, c_string, check, failure, instructions, list, take};
+use crate::kernel::ROUNDS_PREFIX;
 use crate::target::Target;
 use crate::target::machine::back_end;
 use llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
@@ -20,6 +21,9 @@ use std::ptr::{NonNull, null_mut};
 
 /// Kernels arrive tiled and vectorised, so only scalar clean-up is left to LLVM.
 const PASSES: &CStr = c"elim-avail-extern,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/// A loop of short rounds asks in each what only the sizes decide, such as whether a row has a tail.
+const ROUND_PASSES: &CStr = c"loop-mssa(simple-loop-unswitch<nontrivial>),simplifycfg";
 
 /// An object file, or bitcode, in memory.
 pub struct ObjectFile(pub Owned<LLVMMemoryBuffer>);
@@ -161,7 +165,7 @@ impl Unit {
 
     /// The functions and the globals that it defines for other objects, each with its name.
     fn exported(&self) -> impl Iterator<Item = (LLVMValueRef, String)> {
-        // SAFETY: Each value is a live global of the module, and has a name of the length that is given.
+        // SAFETY: Each value is a live global of the module.
         unsafe {
             let functions = list(LLVMGetFirstFunction(self.module.0), LLVMGetNextFunction);
             let globals = list(LLVMGetFirstGlobal(self.module.0), LLVMGetNextGlobal);
@@ -169,12 +173,8 @@ impl Unit {
                 LLVMIsDeclaration(value) == 0
                     && LLVMGetLinkage(value) == LLVMLinkage::LLVMExternalLinkage
             };
-            functions.chain(globals).filter(is_exported).map(|value| {
-                let mut length = 0;
-                let name = LLVMGetValueName2(value, &mut length);
-                let name = std::slice::from_raw_parts(name.cast(), length);
-                (value, String::from_utf8_lossy(name).into_owned())
-            })
+            let exported = functions.chain(globals).filter(is_exported);
+            exported.map(|value| (value, name_of(value)))
         }
     }
 
@@ -231,9 +231,28 @@ impl Unit {
         }
     }
 
+    fn unswitch_rounds(&self) -> Result<()> {
+        // SAFETY: The functions, the machine and the options are live, and these passes remove no function.
+        unsafe {
+            let options = LLVMCreatePassBuilderOptions();
+            let options = Owned(options, LLVMDisposePassBuilderOptions);
+            for function in list(LLVMGetFirstFunction(self.module.0), LLVMGetNextFunction) {
+                if name_of(function).starts_with(ROUNDS_PREFIX) && LLVMIsDeclaration(function) == 0
+                {
+                    let (passes, machine) = (ROUND_PASSES.as_ptr(), self.machine.0);
+                    check(LLVMRunPassesOnFunction(
+                        function, passes, machine, options.0,
+                    ))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub fn compile(self) -> Result<ObjectFile> {
         if self.optimizes {
             self.run(PASSES)?;
+            self.unswitch_rounds()?;
         }
         let (module, machine) = (self.module.0, self.machine.0);
         // SAFETY: The module is live, and this unit is its only user.
@@ -252,4 +271,17 @@ impl Unit {
         self.context.check()?;
         Ok(object)
     }
+}
+
+/// # Safety
+///
+/// `value` must be live.
+unsafe fn name_of(value: LLVMValueRef) -> String {
+    let mut length = 0;
+    // SAFETY: The name has the length that is given.
+    let name = unsafe {
+        let start = LLVMGetValueName2(value, &mut length);
+        std::slice::from_raw_parts(start.cast(), length)
+    };
+    String::from_utf8_lossy(name).into_owned()
 }

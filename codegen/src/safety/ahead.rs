@@ -2,11 +2,12 @@
 //!
 //! Most compare the counter with a size, and so hold in every round if they hold in the first and the
 //! last. Those are made before the loop. If one fails, a plain copy of the loop runs with all its
-//! checks, and stops at the same place with the same error.
+//! checks, and stops at the same place with the same error. It also runs if a size is zero that excuses
+//! one of the other checks, so that the usual copy need not ask.
 
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::ScalarOp::*;
-use opsmith_builder::model::plan::IntegerPredicate::{Sge, Sle, Ult};
+use opsmith_builder::model::plan::IntegerPredicate::{Eq, Sge, Sle, Ult};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::stock::control::{counts_rounds, is_in_loop};
@@ -21,15 +22,17 @@ pub fn check_ahead(module: &Builder) -> Result<()> {
             whole: op,
             invariant: FxHashSet::default(),
         };
-        let mut checks = Vec::new();
+        let (mut checks, mut excused) = (Vec::new(), Vec::new());
         for inner in op.walk() {
             nest.note(inner);
             if inner.name() == "cf.assert" && nest.can_check_ahead(inner) {
                 checks.push(inner);
+            } else if inner.name() == "cf.assert" && nest.excuse(inner).is_some() {
+                excused.push(inner);
             }
         }
         if !checks.is_empty() {
-            nest.split(&module.at(op), &checks)?;
+            nest.split(&module.at(op), &checks, &excused)?;
         }
     }
     Ok(())
@@ -97,6 +100,17 @@ impl<'f> LoopNest<'f> {
             && (self.is_invariant(condition) || self.limit(condition).is_some())
     }
 
+    /// The test for an empty size, if `check` passes whenever that holds.
+    fn excuse(&self, check: Op<'f>) -> Option<Value<'f>> {
+        let either = check.operand(0)?.definition()?;
+        let excuse = either.operand(1).filter(|&it| self.is_invariant(it))?;
+        let test = excuse.definition()?;
+        let is_empty = test.scalar() == Some(CmpI)
+            && test.attribute("predicate")?.as_integer() == Some(Eq as i64)
+            && test.operand(1)?.as_integer() == Some(0);
+        (either.scalar() == Some(OrI) && is_empty).then_some(excuse)
+    }
+
     /// The size, if `condition` says that a shifted counter is below it, or else something invariant.
     fn limit(&self, condition: Value<'f>) -> Option<Value<'f>> {
         let op = condition.definition()?;
@@ -161,7 +175,7 @@ impl<'f> LoopNest<'f> {
         Ok(mapping.get(&value).copied().unwrap_or(value))
     }
 
-    fn split(&self, builder: &Builder<'f>, checks: &[Op<'f>]) -> Result<()> {
+    fn split(&self, builder: &Builder<'f>, checks: &[Op<'f>], excused: &[Op<'f>]) -> Result<()> {
         let (mut all_hold, zero) = (builder.truth(true)?, builder.index(0)?);
         let (mut first, mut last, mut seen) =
             (Mapping::default(), Mapping::default(), FxHashSet::default());
@@ -195,13 +209,22 @@ impl<'f> LoopNest<'f> {
             all_hold =
                 builder.apply(AndI, &[all_hold, builder.apply(OrI, &[holds, is_skipped])?])?;
         }
-        let checks = FxHashSet::from_iter(checks);
+        for excuse in excused.iter().filter_map(|&check| self.excuse(check)) {
+            let is_empty = self.compute(builder, excuse, &mut first)?;
+            all_hold = builder.apply(Select, &[is_empty, builder.truth(false)?, all_hold])?;
+        }
+        let [checks, excused] = [checks, excused].map(FxHashSet::from_iter);
         let types = Vec::from_iter(self.whole.results().map(Value::type_ref));
         let results = builder.if_else(all_hold, &types, |builder, holds| {
             let copy = builder.copy(self.whole, &mut Mapping::default())?;
             for (old, new) in self.whole.walk().into_iter().zip(copy.walk()) {
                 if holds && checks.contains(&old) {
                     builder.erase(new)?;
+                } else if holds
+                    && excused.contains(&old)
+                    && let Some(either) = new.operands()[0].definition()
+                {
+                    builder.set_operand(new, 0, either.operands()[0])?;
                 } else if !holds && (new == copy || new.name() == "linalg.generic") {
                     builder.set_attribute(new, IN_ORDER, builder.unit_attribute())?;
                 }
