@@ -4,22 +4,29 @@
 //! It works on memrefs, and so also serves what were tensors.
 
 mod borders;
+mod complex;
 mod conditions;
+mod digits;
+mod excerpt;
 mod folds;
 mod interleave;
 mod piece;
+mod products;
 mod sizes;
 mod taps;
 
+use crate::target::Target;
 use opsmith_builder::{Builder, Result};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::stock::ops::ops_named;
 use opsmith_transforms::stock::structured::Generic;
 
-pub fn split_all(module: &Builder) -> Result<()> {
+pub fn split_all(module: &Builder, target: &Target) -> Result<()> {
     for op in ops_named(module, "linalg.generic")? {
         if !module.is_erased(op)
             && let Some(generic) = Generic::read(op).filter(may_be_split)
+            && let generic = complex::restate(module, generic)?
+            && let Some(generic) = products::restate(module, generic, target)?
             && !borders::split(module, &generic)?
         {
             interleave::split(module, &generic)?;

@@ -1,5 +1,6 @@
 //! Other CPUs, and object files that link without MLIR.
 
+mod dots;
 mod libc;
 mod linking;
 mod names;

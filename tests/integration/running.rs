@@ -13,6 +13,7 @@ pub mod kernels;
 mod long;
 mod meanings;
 mod named;
+mod narrow;
 mod numerics;
 mod pieces;
 mod random;

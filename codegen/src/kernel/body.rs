@@ -3,7 +3,7 @@
 use super::cost::LoopId;
 use super::lanes::{Lanes, Vectors, uniform};
 use super::member::lane_element;
-use super::{Kernel, balance, math};
+use super::{Kernel, balance, dot, math};
 use crate::abi::fault::{Evidence, message_of};
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::model::ScalarOp::{self, AddI, SubI};
@@ -105,6 +105,9 @@ impl<'f> Cell<'_, 'f> {
     ) -> Result<Vec<Lanes<'f>>> {
         let builder = &self.vectors.builder.located(op.location());
         let vectors = self.kernel.vectors(builder);
+        if let Some(vector) = dot::expand(&vectors, op, |it| vectors.vector(self.look_up(it)))? {
+            return Ok(vec![Lanes::Varying(vector)]);
+        }
         let mut active = tail.map(Lanes::Varying);
         if let Some(taken) = taken {
             active = Some(self.within(active, taken)?);

@@ -1,5 +1,6 @@
 //! What memory an op reads and writes, which decides whether a generic may move past it.
 
+use super::dot::is_on_words;
 use crate::abi::frame::DISTINCT;
 use crate::abi::memory::is_allocation;
 use crate::abi::services::Service;
@@ -52,7 +53,7 @@ impl<'f> Effects<'f> {
             "memref.load" => effects.reads = memrefs(&operands),
             "memref.store" | "memref.dealloc" => effects.writes = memrefs(&operands),
             "memref.alloc" | "memref.alloca" | "cf.assert" | "scf.if" | "scf.for" => {}
-            _ if op.is_effect_free() || Service::Result.is_called_by(op) => {}
+            _ if op.is_effect_free() || is_on_words(op) || Service::Result.is_called_by(op) => {}
             _ => return None,
         }
         for inner in op.blocks().flat_map(|block| block.ops()) {

@@ -3,11 +3,13 @@
 //! Each is within 4 units in the last place, with or without fused multiply-adds, and gives the same
 //! bits for any number of lanes.
 //!
-//! The polynomials minimise the greatest relative error of the function that uses them. They were
+//! Most polynomials minimise the greatest relative error of the function that uses them. They were
 //! fitted by Lawson's reweighted least squares on 600 Chebyshev points of 40-digit values. The
 //! coefficients were rounded from the lowest power up, and the rest were fitted again after each.
 
+mod angle;
 mod avx512;
+mod composed;
 mod erf;
 mod exact;
 mod exponential;
@@ -21,6 +23,15 @@ use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::stock::ops::cast;
 use real::Real;
+
+/// Whether a kernel may give `op` on `f64` other bits than libm does.
+pub fn is_approximated(op: Op) -> bool {
+    use ScalarOp::{Atan, Atan2, Exp, Exp2, ExpM1, Log, Log1p, Log2, Tanh};
+    matches!(
+        op.scalar(),
+        Some(Exp | Exp2 | ExpM1 | Tanh | Log | Log2 | Log1p | Atan | Atan2)
+    )
+}
 
 /// `op` on `operands`, which are scalars or vectors, as plain arithmetic, if it has such a form.
 pub fn expand<'f>(
@@ -50,10 +61,26 @@ pub fn expand<'f>(
         ScalarOp::Log => real.log(operand(0)?),
         ScalarOp::Log2 => real.log2(operand(0)?),
         ScalarOp::Log1p => real.log1p(operand(0)?),
+        ScalarOp::Log10 if wide == F32 => real.log10(operand(0)?),
+        ScalarOp::Atan => real.atan(operand(0)?),
+        ScalarOp::Atan2 => real.atan2(operand(0)?, operand(1)?),
         ScalarOp::Erf if wide == F32 => real.erf(operand(0)?),
         ScalarOp::Sin if wide == F32 => real.sin(operand(0)?),
         ScalarOp::Cos if wide == F32 => real.cos(operand(0)?),
         ScalarOp::PowF if constant(1) == Some(Constant::Float(2.0)) => real.power(operand(0)?, 2),
+        ScalarOp::PowF if wide == F32 => real.pow(operand(0)?, operand(1)?),
+        ScalarOp::Tan if wide == F32 => real.tan(operand(0)?),
+        ScalarOp::Asin if wide == F32 => real.asin(operand(0)?),
+        ScalarOp::Acos if wide == F32 => real.acos(operand(0)?),
+        ScalarOp::Sinh if wide == F32 => real.sinh(operand(0)?),
+        ScalarOp::Cosh if wide == F32 => real.cosh(operand(0)?),
+        ScalarOp::Asinh if wide == F32 => real.asinh(operand(0)?),
+        ScalarOp::Acosh if wide == F32 => real.acosh(operand(0)?),
+        ScalarOp::Atanh if wide == F32 => real.atanh(operand(0)?),
+        ScalarOp::Cbrt if wide == F32 => real.cbrt(operand(0)?),
+        ScalarOp::RemF if target.has("fma") || target.has("neon") => {
+            real.modulo(operand(0)?, operand(1)?)
+        }
         ScalarOp::FPowI if let Some(Constant::Integer(exponent @ -1024..=1024)) = constant(1) => {
             real.power(operand(0)?, exponent)
         }

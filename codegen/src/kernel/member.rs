@@ -4,6 +4,7 @@ mod key;
 mod read;
 
 use super::cost::{Nest, OperandId, PerOperand};
+use super::dot::Dot;
 use super::effects::Effects;
 use crate::abi::frame::RawMemory;
 use opsmith_builder::model::quantity::Quantity;
@@ -123,7 +124,9 @@ impl<'f> Member<'f> {
             let first = op.operand(0).map(Value::type_ref);
             let keeps_type = op.results().any(|result| first == Some(result.type_ref()));
             let is_index = |result: Value| result.type_ref().element() == Some(Element::Index);
-            if keeps_type && !op.results().any(is_index) {
+            if let Some(dot) = Dot::stated_by(*op) {
+                count += 2 * dot.depth() as i128 - 1;
+            } else if keeps_type && !op.results().any(is_index) {
                 count += 1 + i128::from(op.scalar() == Some(ScalarOp::Fma));
             }
         }

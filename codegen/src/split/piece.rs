@@ -4,9 +4,11 @@
 use super::sizes::Sizes;
 use opsmith_builder::ir::Strides;
 use opsmith_builder::model::quantity::{Quantity, Variable};
-use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_builder::model::{Container, Element};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::stock::layouts::metadata;
+use opsmith_transforms::stock::ops::cast;
 use opsmith_transforms::stock::slices::{Amount, build_with_lists};
 use opsmith_transforms::stock::structured::{Access, Generic};
 use opsmith_transforms::stock::symbols::product;
@@ -84,6 +86,35 @@ impl<'f> Cutter<'f> {
         Ok(Self { sizes, layouts })
     }
 
+    /// The sizes of one of its memrefs.
+    pub fn shape(&self, memref: Value<'f>) -> &[Quantity] {
+        &self.layouts[&memref].sizes
+    }
+
+    /// Lets pieces use one more memref, which is row-major.
+    pub fn include(&mut self, memref: Value<'f>, sizes: &[Quantity]) {
+        self.layouts
+            .insert(memref, Layout::row_major(sizes.to_vec()));
+    }
+
+    /// New memory that pieces can use.
+    pub fn allocate(
+        &mut self,
+        builder: &Builder<'f>,
+        element: Element,
+        sizes: &[Quantity],
+    ) -> Result<Value<'f>> {
+        let memref =
+            builder.allocate(Container::MemRef, element, &self.sizes_of(builder, sizes)?)?;
+        self.include(memref, sizes);
+        Ok(memref)
+    }
+
+    pub fn sizes_of(&self, builder: &Builder<'f>, sizes: &[Quantity]) -> Result<Vec<Size<'f>>> {
+        let size = |size| Ok(self.amount(builder, size)?.as_size());
+        sizes.iter().map(size).collect()
+    }
+
     /// Builds a generic over `piece`. The accesses are in terms of the whole loops. `body` takes the
     /// index in each of those, and the block arguments.
     pub fn build(
@@ -157,18 +188,51 @@ impl<'f> Cutter<'f> {
                 steps.push(self.amount(builder, &(step.clone() * slope.into()))?);
             }
         }
+        let value = self.reinterpret(builder, access.value, &offset, [sizes, steps])?;
+        Ok(Access { value, subscripts })
+    }
+
+    /// The real or the imaginary parts of the complex `memref`, or else both along one more dimension.
+    pub fn part_of(
+        &self,
+        builder: &Builder<'f>,
+        memref: Value<'f>,
+        part: Option<i128>,
+    ) -> Result<Value<'f>> {
+        let (layout, of) = (&self.layouts[&memref], memref.type_ref());
+        let (mut sizes, mut steps) = (Vec::new(), Vec::new());
+        for (size, step) in layout.sizes.iter().zip(&layout.steps) {
+            sizes.push(self.amount(builder, size)?);
+            steps.push(self.amount(builder, &(step.clone() * 2.into()))?);
+        }
+        if part.is_none() {
+            sizes.push(Amount::Static(2));
+            steps.push(Amount::Static(1));
+        }
+        // Memrefs of one rank are alike in machine code, whatever their elements are.
+        let real = of.element_type().complex_part().expect("it is complex");
+        let reals = builder.memref_type(of.shape(), real, None)?;
+        let reals = cast(builder, "builtin.unrealized_conversion_cast", memref, reals)?;
+        let offset = layout.offset.clone() * 2.into() + part.unwrap_or(0).into();
+        self.reinterpret(builder, reals, &offset, [sizes, steps])
+    }
+
+    fn reinterpret(
+        &self,
+        builder: &Builder<'f>,
+        memref: Value<'f>,
+        offset: &Quantity,
+        [sizes, steps]: [Vec<Amount<'f>>; 2],
+    ) -> Result<Value<'f>> {
         let strides = Strides {
             steps: steps.iter().map(|step| step.known()).collect(),
             offset: None,
         };
         let shape = sizes.iter().map(|size| size.as_size().known());
-        let element = access.value.type_ref().element_type();
-        let of = builder.memref_type(shape, element, Some(&strides))?;
-        let offset = Amount::Dynamic(self.sizes.symbols.compute(builder, &offset)?);
+        let of = builder.memref_type(shape, memref.type_ref().element_type(), Some(&strides))?;
+        let offset = Amount::Dynamic(self.sizes.symbols.compute(builder, offset)?);
         let lists = [&vec![offset], &sizes, &steps];
-        let name = "memref.reinterpret_cast";
-        let value = build_with_lists(builder, name, &[access.value], lists, of)?;
-        Ok(Access { value, subscripts })
+        build_with_lists(builder, "memref.reinterpret_cast", &[memref], lists, of)
     }
 
     fn amount(&self, builder: &Builder<'f>, quantity: &Quantity) -> Result<Amount<'f>> {
@@ -180,18 +244,25 @@ impl<'f> Cutter<'f> {
 }
 
 impl Layout {
+    fn row_major(sizes: Vec<Quantity>) -> Self {
+        let steps = (1..=sizes.len()).map(|inner| product(sizes[inner..].to_vec()));
+        Self {
+            offset: Quantity::default(),
+            steps: steps.collect(),
+            sizes,
+        }
+    }
+
     fn of<'f>(sizes: &mut Sizes<'f>, memref: Value<'f>) -> Result<Self> {
         let (of, shape) = (memref.type_ref(), sizes.shape(memref)?);
-        let (mut offset, mut steps, rank) = (Quantity::default(), Vec::new(), shape.len());
-        if let Some(strides) = of.strides().filter(|_| !of.is_row_major()) {
-            let metadata = metadata(&sizes.builder, memref)?;
-            offset = sizes.symbols.signed(metadata[1]);
-            for (step, &value) in strides.steps.into_iter().zip(&metadata[2 + rank..]) {
-                let step = step.map_or(Amount::Dynamic(value), Amount::Static);
-                steps.push(sizes.symbols.amount(step));
-            }
-        } else {
-            steps.extend((1..=rank).map(|inner| product(shape[inner..].to_vec())));
+        let Some(strides) = of.strides().filter(|_| !of.is_row_major()) else {
+            return Ok(Self::row_major(shape));
+        };
+        let (metadata, mut steps) = (metadata(&sizes.builder, memref)?, Vec::new());
+        let offset = sizes.symbols.signed(metadata[1]);
+        for (step, &value) in strides.steps.into_iter().zip(&metadata[2 + shape.len()..]) {
+            let step = step.map_or(Amount::Dynamic(value), Amount::Static);
+            steps.push(sizes.symbols.amount(step));
         }
         Ok(Self {
             offset,

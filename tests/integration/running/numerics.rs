@@ -51,6 +51,14 @@ struct Format<T> {
     least_normal: f64,
 }
 
+impl<T> Format<T> {
+    /// In units in the last place.
+    fn error(&self, found: f64, exact: f64) -> f64 {
+        let binade = f64::from_bits(exact.to_bits() & f64::INFINITY.to_bits());
+        (found - exact).abs() / binade.max(self.least_normal) * (1u64 << self.fraction_bits) as f64
+    }
+}
+
 const SINGLE: Format<f32> = Format {
     round: |x| x as f32,
     fraction_bits: 23,
@@ -72,8 +80,9 @@ const BRAIN: Format<bf16> = Format {
     least_normal: f32::MIN_POSITIVE as f64,
 };
 
-const FUNCTIONS: [&str; 10] = [
-    "exp", "exp2", "expm1", "tanh", "log", "log2", "log1p", "erf", "sin", "cos",
+const FUNCTIONS: [&str; 21] = [
+    "exp", "exp2", "expm1", "tanh", "log", "log2", "log10", "log1p", "erf", "sin", "cos", "tan",
+    "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh", "cbrt",
 ];
 
 /// A function of each name, whose body makes `%z` of the elements `%x` and `%y`.
@@ -119,7 +128,7 @@ fn check_functions<T: Native + Into<f64>>(
         let wide = x.mapv(Into::<f64>::into);
         for (name, worst) in names.iter().zip(&mut worst) {
             let exact: Array1<f64> = libm.call(name, (&wide, &wide)).unwrap();
-            let is_bounded = ["tanh", "erf", "sin", "cos"]
+            let is_bounded = [".tanh", ".erf", ".sin", ".cos"]
                 .iter()
                 .any(|end| name.ends_with(end));
             for (program, worst) in programs.iter().zip(worst) {
@@ -133,10 +142,7 @@ fn check_functions<T: Native + Into<f64>>(
                         if x == 0.0 || exact == 0.0 || !x.is_finite() || !rounded.is_finite() {
                             is_same(found, rounded)
                         } else {
-                            let binade = f64::from_bits(exact.to_bits() & f64::INFINITY.to_bits())
-                                .max(format.least_normal);
-                            let error = (found - exact).abs() / binade
-                                * (1u64 << format.fraction_bits) as f64;
+                            let error = format.error(found, exact);
                             *worst = error.max(*worst);
                             error <= allowed
                                 && found.signum() == exact.signum()
@@ -224,6 +230,70 @@ fn half_functions_are_rounded_from_single_ones() {
     let all = |from_bits: fn(u16) -> f64| std::iter::once((0..1 << 15).map(from_bits).collect());
     check_functions(HALF, 0.501, all(|bits| f16::from_bits(bits).into()));
     check_functions(BRAIN, 0.501, all(|bits| bf16::from_bits(bits).into()));
+}
+
+/// Holds the functions of two numbers to Rust's, on each pair of notable numbers and on random ones.
+fn check_pairs<T: Native + Into<f64>>(format: Format<T>, allowed: f64) {
+    let mut sizes = notable()[..10].to_vec();
+    sizes.extend([
+        0.1,
+        0.5,
+        0.7,
+        2.0,
+        2.1,
+        2.5,
+        3.0,
+        1.000_000_1,
+        8_388_607.0,
+        8_388_607.5,
+    ]);
+    sizes.extend([16_777_215.0, 16_777_216.0, 4e31]);
+    let signed = Vec::from_iter(sizes.into_iter().flat_map(|x| [x, -x]));
+    let mut pairs = Vec::from_iter(
+        signed
+            .iter()
+            .flat_map(|&x| signed.iter().map(move |&y| (x, y))),
+    );
+    let mut random = fastrand::Rng::with_seed(1);
+    for reach in [1.0, 6.0, 24.0, 130.0] {
+        for _ in 0..10_000 {
+            let [x, y] = [(); 2].map(|()| ((random.f64() * 2.0 - 1.0) * reach).exp2());
+            let y = (format.round)(if random.bool() { y } else { -y }).into();
+            // A quotient near a whole number may be rounded to it.
+            pairs.extend([(x, y), (-x, y.round()), (x.round() * y, y)]);
+        }
+    }
+    let x = Array1::from_iter(pairs.iter().map(|pair| (format.round)(pair.0)));
+    let y = Array1::from_iter(pairs.iter().map(|pair| (format.round)(pair.1)));
+    let names = ["arith.remf", "math.atan2", "math.powf"];
+    let oracles: [fn(f64, f64) -> f64; 3] = [|x, y| x % y, f64::atan2, f64::powf];
+    let bodies = names.map(|name| (name, format!("%z = {name} %x, %y : !e")));
+    for target in vector_targets() {
+        let program = pointwise::<T>(&bodies, &target);
+        for (name, oracle) in names.into_iter().zip(oracles) {
+            let found: Array1<T> = program.call(name, (&x, &y)).unwrap();
+            for ((&x, &y), &found) in x.iter().zip(&y).zip(&found) {
+                let [x, y, found]: [f64; 3] = [x, y, found].map(Into::into);
+                let exact = oracle(x, y);
+                let rounded: f64 = (format.round)(exact).into();
+                let is_near = name != "arith.remf"
+                    && exact != 0.0
+                    && found.signum() == exact.signum()
+                    && format.error(found, exact) <= allowed;
+                assert!(
+                    is_same(found, rounded) || is_near,
+                    "{name}({x:e}, {y:e}) is {found:e}, not {exact:e}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn remainders_are_exact_and_angles_and_powers_within_four_units() {
+    check_pairs(SINGLE, 4.0);
+    check_pairs(DOUBLE, 3.0);
+    check_pairs(HALF, 0.501);
 }
 
 fn check_exact_ops<T: Native + Into<f64>>(format: Format<T>, nan: &str) {

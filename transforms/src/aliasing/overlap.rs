@@ -17,9 +17,11 @@ pub fn is_view(op: Op) -> bool {
         "memref.subview"
             | "memref.reinterpret_cast"
             | "memref.cast"
+            | "memref.view"
             | "memref.expand_shape"
             | "memref.collapse_shape"
-    )
+    ) || op.name() == "builtin.unrealized_conversion_cast"
+        && op.operand(0).is_some_and(|it| it.type_ref().is_memref())
 }
 
 /// The memref that `view` is a view of.

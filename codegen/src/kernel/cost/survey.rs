@@ -356,16 +356,18 @@ impl<'a> Survey<'a> {
             counts[row] = even(nest.trips(row), left.min(if is_across { 4 } else { 12 }));
             left /= counts[row];
         }
-        if !is_across {
-            self.unroll_windows(&mut counts);
-        }
+        self.unroll_windows(vector, &mut counts);
         counts
     }
 
-    /// Gives a tile all of the innermost reductions, as long as they are short.
-    fn unroll_windows(&self, counts: &mut PerLoop<usize>) {
+    /// Gives a tile all of the innermost reductions, as long as they are short. Beside a reduction across
+    /// lanes, that pays only where it makes an index of the body a constant.
+    fn unroll_windows(&self, vector: LoopId, counts: &mut PerLoop<usize>) {
         let mut instructions = counts.iter().product::<usize>() * self.nest.body.cost;
-        for &index in self.reduced.iter().rev() {
+        for &index in self.reduced.iter().rev().filter(|&&index| index != vector) {
+            if self.reduced.contains(&vector) && !self.nest.body.counted.contains(&index) {
+                break;
+            }
             let extent = self.nest.static_extent(index);
             let Some(extent) = extent.filter(|&extent| extent as f64 <= SHORT_LOOP) else {
                 break;

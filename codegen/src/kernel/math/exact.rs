@@ -23,6 +23,21 @@ impl<'f> Real<'_, 'f> {
         Ok(product)
     }
 
+    /// `fmod`, on a CPU that fuses multiply-adds. What is left is a float, so the one rounding loses nothing.
+    pub fn modulo(&self, x: Value<'f>, y: Value<'f>) -> Result<Value<'f>> {
+        let (builder, size, step) = (self.builder, self.size(x)?, self.size(y)?);
+        let quotient = self.divide(size, step)?;
+        let steps = builder.apply(ScalarOp::Trunc, &[quotient])?;
+        let back = builder.apply(ScalarOp::NegF, &[steps])?;
+        let left = builder.apply(ScalarOp::Fma, &[back, step, size])?;
+        // The quotient may have been rounded up to a whole number.
+        let left = self.choose((left, Olt, 0.0), self.add(left, step)?, left)?;
+        // An infinite step makes this NaN, which is out of reach.
+        let measure = self.multiply_add(step, 0.0, quotient)?;
+        let reach = (measure, 2f64.powi(self.fraction_bits()));
+        self.or_far(ScalarOp::RemF, &[x, y], reach, self.with_sign(left, x)?)
+    }
+
     /// The maximum or minimum of `x` and a constant.
     pub fn bound(&self, is_maximum: bool, x: Value<'f>, bound: f64) -> Result<Value<'f>> {
         // The two zeros compare equal, and one of them must win.

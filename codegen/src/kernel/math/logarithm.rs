@@ -4,7 +4,7 @@ use super::real::{Real, Term};
 use opsmith_builder::model::plan::FloatPredicate::{Oeq, Olt};
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Result, Value};
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_E};
 
 /// `(log(m) - 2 s) / s^3` in `s^2`, where `s = (m - 1) / (m + 1)`.
 const LOG_SINGLE: &[f64] = &[0.66666776, 0.39977583, 0.29870805];
@@ -66,6 +66,11 @@ impl<'f> Real<'_, 'f> {
     pub fn log2(&self, x: Value<'f>) -> Result<Value<'f>> {
         let [n, rest] = self.split(x)?;
         self.with_edges(x, self.multiply_add(rest, LOG2_E, n)?)
+    }
+
+    pub fn log10(&self, x: Value<'f>) -> Result<Value<'f>> {
+        // The spare bits make a power of ten give a whole number.
+        self.in_double([x], |wide, [x]| wide.multiply(wide.log(x)?, LOG10_E))
     }
 
     pub fn log1p(&self, x: Value<'f>) -> Result<Value<'f>> {

@@ -164,6 +164,37 @@ impl<'a, 'f> Real<'a, 'f> {
         Ok(builder.if_else(any, &[self.of], branch)?[0])
     }
 
+    /// `near`, or the op `name` by libm in the rare lanes where `measure` is out of `reach`.
+    pub fn or_far(
+        &self,
+        name: ScalarOp,
+        operands: &[Value<'f>],
+        (measure, reach): (Value<'f>, f64),
+        near: Value<'f>,
+    ) -> Result<Value<'f>> {
+        self.unless_far(measure, reach, |real, is_far| match is_far {
+            Some(is_far) => {
+                let far = real.builder.apply(name, operands)?;
+                real.builder.apply(ScalarOp::Select, &[is_far, far, near])
+            }
+            None => Ok(near),
+        })
+    }
+
+    /// What `compute` makes of the `f32` `operands` in `f64`, rounded back.
+    pub fn in_double<const N: usize>(
+        &self,
+        mut operands: [Value<'f>; N],
+        compute: impl FnOnce(&Real<'_, 'f>, [Value<'f>; N]) -> Result<Value<'f>>,
+    ) -> Result<Value<'f>> {
+        let builder = self.builder;
+        for operand in &mut operands {
+            *operand = builder.convert(ScalarOp::ExtF, *operand, Element::F64)?;
+        }
+        let wide = Self::new(builder, self.target, operands[0].type_ref());
+        builder.convert(ScalarOp::TruncF, compute(&wide, operands)?, Element::F32)
+    }
+
     /// `bound` where `x` is beyond it, and `x` elsewhere, so NaN stays.
     pub fn limit(
         &self,

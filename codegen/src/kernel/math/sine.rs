@@ -1,4 +1,4 @@
-//! `sin` and `cos` on `f32`. They work in `f64`, which has the bits to take away many half turns.
+//! `sin`, `cos` and `tan` on `f32`. They work in `f64`, which has the bits to take away many half turns.
 
 use super::real::Real;
 use opsmith_builder::model::{Element, ScalarOp};
@@ -20,11 +20,16 @@ const REACH: f64 = 2_097_152.0;
 
 impl<'f> Real<'_, 'f> {
     pub fn sin(&self, x: Value<'f>) -> Result<Value<'f>> {
-        self.or_far(ScalarOp::Sin, x, self.wave(x, 0.0)?)
+        self.or_far(ScalarOp::Sin, &[x], (x, REACH), self.wave(x, 0.0)?)
     }
 
     pub fn cos(&self, x: Value<'f>) -> Result<Value<'f>> {
-        self.or_far(ScalarOp::Cos, x, self.wave(x, 0.5)?)
+        self.or_far(ScalarOp::Cos, &[x], (x, REACH), self.wave(x, 0.5)?)
+    }
+
+    pub fn tan(&self, x: Value<'f>) -> Result<Value<'f>> {
+        let near = self.divide(self.wave(x, 0.0)?, self.wave(x, 0.5)?)?;
+        self.or_far(ScalarOp::Tan, &[x], (x, REACH), near)
     }
 
     /// `sin(x + phase * pi)`
@@ -39,16 +44,5 @@ impl<'f> Real<'_, 'f> {
         let odd = builder.apply_with(ScalarOp::ShlI, wide.bits(carrier)?, 63)?;
         let sine = wide.float(builder.apply(ScalarOp::XorI, &[wide.bits(sine)?, odd])?)?;
         builder.convert(ScalarOp::TruncF, sine, Element::F32)
-    }
-
-    /// `near`, or the op `name` by libm in the rare lanes where `x` is out of reach.
-    fn or_far(&self, name: ScalarOp, x: Value<'f>, near: Value<'f>) -> Result<Value<'f>> {
-        self.unless_far(x, REACH, |real, is_far| match is_far {
-            Some(is_far) => real.builder.apply(
-                ScalarOp::Select,
-                &[is_far, real.builder.apply(name, &[x])?, near],
-            ),
-            None => Ok(near),
-        })
     }
 }

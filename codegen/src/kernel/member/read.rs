@@ -2,6 +2,7 @@
 
 use super::{Buffer, Member};
 use crate::kernel::cost::{Body, LoopId, Nest, NestOperand, Role, offset};
+use crate::kernel::dot::{Dot, is_on_words};
 use crate::kernel::effects::Effects;
 use opsmith_builder::model::ScalarOp::{IPowI, MulF, MulI, MulSIExtended, MulUIExtended};
 use opsmith_builder::model::quantity::Quantity;
@@ -27,7 +28,7 @@ fn has_vector_form(op: Op) -> bool {
     let is_known = match op.name() {
         "scf.if" | "scf.yield" | "linalg.yield" | "cf.assert" | "memref.load" => true,
         "memref.dim" => op.operands()[1].as_integer().is_some(),
-        _ => is_arithmetic(op) && op.scalar() != Some(IPowI),
+        _ => is_arithmetic(op) && op.scalar() != Some(IPowI) || is_on_words(op),
     };
     let memrefs = usize::from(op.name().starts_with("memref."));
     let scalars = op.operands().into_iter().skip(memrefs);
@@ -46,7 +47,7 @@ fn summarize(ops: &[Op]) -> Body {
         matches!(
             op.scalar(),
             Some(MulF | MulI | MulSIExtended | MulUIExtended)
-        )
+        ) || Dot::stated_by(*op).is_some()
     };
     let counted = ops.iter().filter_map(|op| op.loop_index());
     Body {

@@ -1,0 +1,182 @@
+//! A contraction uses each element of its factors many times. If those are narrow, it pays to bring each
+//! into the form that the multiplier takes just once, before the contraction.
+
+mod decoded;
+mod factor;
+mod offsets;
+mod ranges;
+mod words;
+
+use super::digits::Outline;
+use super::excerpt::Excerpt;
+use super::is_parallel;
+use super::piece::Cutter;
+use super::sizes::Sizes;
+use crate::kernel::has_kernel;
+use crate::target::Target;
+use decoded::Decoded;
+use factor::Factor;
+use opsmith_builder::model::plan::IntegerPredicate::Uge;
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{Element, ScalarOp};
+use opsmith_builder::{Builder, Result, Value};
+use opsmith_transforms::fusion::has_all_loops;
+use opsmith_transforms::stock::structured::{Access, Generic, combiner};
+use opsmith_transforms::stock::symbols::product;
+use words::Words;
+
+/// How many uses of each element repay a copy of a factor.
+const LEAST_USES: i128 = 12;
+
+/// Fewer products than this do not repay the launches of the copies.
+const LEAST_PRODUCTS: i128 = 1 << 15;
+
+/// A generic that adds up the products of two values.
+struct Contraction<'a, 'f> {
+    generic: &'a Generic<'f>,
+    factors: [Value<'f>; 2],
+    extents: Vec<Quantity>,
+    reduces: Vec<bool>,
+}
+
+/// What takes the place of a contraction.
+enum Plan<'f> {
+    Words(Box<Words<'f>>),
+    Decoded(Box<Decoded<'f>>),
+}
+
+/// Restates `generic`, if it is a contraction that gains from that. Returns the op that still does what
+/// it did, always or for some sizes.
+pub fn restate<'f>(
+    module: &Builder<'f>,
+    generic: Generic<'f>,
+    target: &Target,
+) -> Result<Option<Generic<'f>>> {
+    let builder = &module.at(generic.op);
+    let Some(factors) = factors(&generic) else {
+        return Ok(Some(generic));
+    };
+    if !has_kernel(builder, &generic)? {
+        return Ok(Some(generic));
+    }
+    let Some(sizes) = Sizes::new(module, &generic)? else {
+        return Ok(Some(generic));
+    };
+    let loops = 0..generic.reduces.len();
+    let contraction = Contraction {
+        generic: &generic,
+        factors,
+        extents: sizes.extents.clone(),
+        reduces: loops.map(|index| !is_parallel(&generic, index)).collect(),
+    };
+    let Some((plan, demands)) = contraction.plan(target) else {
+        return Ok(Some(generic));
+    };
+    let mut cutter = Cutter::new(sizes, &generic)?;
+    if demands.is_empty() {
+        contraction.build(builder, &mut cutter, &plan)?;
+        builder.erase(generic.op)?;
+        return Ok(None);
+    }
+    let mut repays = builder.truth(true)?;
+    for (quantity, least) in demands {
+        let value = cutter.sizes.symbols.compute(builder, &quantity)?;
+        let holds = builder.compare_integers(Uge, value, builder.index(least)?)?;
+        repays = builder.apply(ScalarOp::AndI, &[repays, holds])?;
+    }
+    builder.if_else(repays, &[], |inside, repays| {
+        if repays {
+            contraction.build(inside, &mut cutter, &plan)?;
+        } else {
+            inside.move_here(generic.op)?;
+        }
+        Ok(Vec::new())
+    })?;
+    Ok(Some(generic))
+}
+
+/// The two values whose products `generic` adds up, if it does nothing else and some operand is narrow.
+fn factors<'f>(generic: &Generic<'f>) -> Option<[Value<'f>; 2]> {
+    let [output] = &generic.outputs[..] else {
+        return None;
+    };
+    let is_narrow = |input: &Access| {
+        let element = input.value.type_ref().element();
+        element.is_some_and(|element| element.bytes() <= 2)
+    };
+    if !generic.inputs.iter().any(is_narrow)
+        || (0..generic.reduces.len()).all(|index| output.has_loop(index))
+    {
+        return None;
+    }
+    let ((sum, _), total) = (combiner(generic, 0)?, generic.accumulators()[0]);
+    let term = sum.operands().into_iter().find(|&term| term != total)?;
+    let product = term.definition()?;
+    let is_sum_of_products = matches!(
+        (sum.scalar()?, product.scalar()?),
+        (ScalarOp::AddI, ScalarOp::MulI) | (ScalarOp::AddF, ScalarOp::MulF)
+    );
+    let used = Excerpt::of(generic, &generic.yields());
+    let is_plain = Excerpt::whole(generic).is_total()
+        && has_all_loops(generic.reduces.len(), used.reads.iter());
+    (is_sum_of_products && is_plain).then(|| [0, 1].map(|side| product.operands()[side]))
+}
+
+impl<'f> Contraction<'_, 'f> {
+    fn output(&self) -> &Access<'f> {
+        &self.generic.outputs[0]
+    }
+
+    /// How many points use each element of `factor`.
+    fn uses(&self, factor: &Factor) -> Quantity {
+        let own = factor.excerpt.loops();
+        let others = (0..self.extents.len()).filter(|index| !own.contains(index));
+        product(others.map(|index| self.extents[index].clone()))
+    }
+
+    fn is_seldom_used(&self, factor: &Factor) -> bool {
+        let uses = self.uses(factor).as_constant();
+        uses.is_some_and(|uses| uses < LEAST_USES)
+    }
+
+    /// The plan, and the least that each of some dynamic quantities must be for it to pay.
+    fn plan(&self, target: &Target) -> Option<(Plan<'f>, Vec<(Quantity, i128)>)> {
+        let plan = match self.output().value.element()? {
+            Element::I32 => Plan::Words(Words::choose(self, target)?.into()),
+            element if element.is_float() => Plan::Decoded(Decoded::choose(self)?.into()),
+            _ => return None,
+        };
+        let copied = match &plan {
+            Plan::Words(words) => words.copied().collect(),
+            Plan::Decoded(decoded) => Vec::from_iter(decoded.copied()),
+        };
+        let uses = copied.into_iter().map(|it| (self.uses(it), LEAST_USES));
+        let mut demands = vec![(product(self.extents.clone()), LEAST_PRODUCTS)];
+        demands.extend(uses);
+        let falls_short = |(quantity, least): &(Quantity, i128)| {
+            quantity.as_constant().is_some_and(|known| known < *least)
+        };
+        if demands.iter().any(falls_short) {
+            return None;
+        }
+        demands.retain(|(quantity, _)| quantity.as_constant().is_none());
+        Some((plan, demands))
+    }
+
+    fn build(&self, builder: &Builder<'f>, cutter: &mut Cutter<'f>, plan: &Plan<'f>) -> Result<()> {
+        match plan {
+            Plan::Words(words) => words.build(builder, cutter, self),
+            Plan::Decoded(decoded) => decoded.build(builder, cutter, self),
+        }
+    }
+
+    /// A generic with the same loops.
+    fn outline(&self, inputs: Vec<Access<'f>>, output: Access<'f>) -> Outline<'f> {
+        Outline {
+            extents: self.extents.clone(),
+            reduces: self.reduces.clone(),
+            inputs,
+            outputs: vec![output],
+        }
+    }
+}
