@@ -1,15 +1,31 @@
-//! Loops over single elements, for a sort and for the lowering of an op that has no formula. They
-//! serve for tensors and memrefs alike.
+//! Sorts, scans and loops over single elements, for formulas and for the lowering of an op that has
+//! none. They serve for tensors and memrefs alike.
 //!
-//! They are `scf.for`, since bufferization cannot take an `affine.for` that carries tensors. Each
-//! bound is a constant or a size, each step is one and nothing branches, so they can become affine.
+//! The loops are `scf.for`, since bufferization cannot take an `affine.for` that carries tensors. Each
+//! step is one, so they can become affine wherever their bounds are constants or sizes.
 
+mod blocks;
+mod counting;
+mod filter;
+mod insertion;
+mod keys;
 mod merge;
+mod network;
+mod radix;
+mod rank;
+mod rows;
+mod scan;
 
+pub use keys::Order;
 pub use merge::{Overtakes, sorted, with_greatest_nan};
+pub use rank::{gathered, ranked};
+pub use scan::{Combine, scanned};
 
-use crate::{Builder, Error, ErrorKind, Result, Size, Value};
+use crate::ops::Section;
+use crate::{Access, Builder, Error, ErrorKind, Generic, Result, Size, Value};
 use opsmith_model::plan::FloatPredicate;
+use opsmith_model::quantity::Quantity;
+use opsmith_model::{Container, Element, ScalarOp};
 
 /// The first index of a loop, and its end.
 pub type Range<'f> = (usize, Size<'f>);
@@ -94,6 +110,94 @@ pub fn copy<'f>(
 ) -> Result<()> {
     for (&source, target) in sources.iter().zip(targets) {
         store(f, f.load(source, from)?, target, to)?;
+    }
+    Ok(())
+}
+
+/// The bound of a loop that has `rounds` if `runs` holds, and else none.
+fn only_if<'f>(f: &Builder<'f>, runs: Value<'f>, rounds: Size<'f>) -> Result<Size<'f>> {
+    let choice = [runs, f.size(rounds)?, f.index(0)?];
+    f.apply(ScalarOp::Select, &choice).map(Size::Dynamic)
+}
+
+/// A new array, which is a memref if `like` is one.
+fn new_array<'f>(
+    f: &Builder<'f>,
+    like: Value<'f>,
+    of: Element,
+    sizes: &[Size<'f>],
+) -> Result<Value<'f>> {
+    if like.type_ref().is_memref() {
+        return f.allocate(Container::MemRef, of, sizes);
+    }
+    f.allocate(Container::Tensor, of, sizes)
+}
+
+/// The access to an array that has a dimension for each loop but `axis`.
+fn across(value: Value<'_>, axis: usize) -> Access<'_> {
+    let loops = (0..=value.shape().len()).filter(|&index| index != axis);
+    let subscripts = loops.map(Quantity::index).collect();
+    Access { value, subscripts }
+}
+
+/// The outputs of `generic` after it has run.
+fn written<'f>(generic: &Generic<'f>) -> Vec<Value<'f>> {
+    let mut outputs = Vec::from_iter(generic.outputs.iter().map(|output| output.value));
+    update(&mut outputs, &Vec::from_iter(generic.op.results()));
+    outputs
+}
+
+/// Gives each element of `target` what `combine` makes of the same one of `source`, and of itself.
+/// Returns the new tensor, or the memref.
+///
+/// # Errors
+///
+/// If `combine` fails.
+pub fn mapped<'f>(
+    f: &Builder<'f>,
+    source: Value<'f>,
+    target: Value<'f>,
+    combine: Combine<'_, 'f>,
+) -> Result<Value<'f>> {
+    let (inputs, outputs) = ([Access::whole(source)], [Access::whole(target)]);
+    let reduces = vec![false; target.shape().len()];
+    let generic = Generic::build(f, &reduces, &inputs, &outputs, |f, pair| {
+        Ok(vec![combine(f, [pair[0], pair[1]])?])
+    })?;
+    Ok(written(&generic)[0])
+}
+
+/// Combines one `row` of `source` into the slice of `target` that starts at `corner`, as [`mapped`] does.
+/// The `sizes` of that row are those of the slice's last dimensions.
+pub fn combine_slice<'f>(
+    f: &Builder<'f>,
+    (source, row): (Value<'f>, Value<'f>),
+    (target, corner): (&mut Value<'f>, &[Size<'f>]),
+    sizes: &[Size<'f>],
+    combine: Combine<'_, 'f>,
+) -> Result<()> {
+    let sections = |offsets: &[Size<'f>]| {
+        let ones = vec![Size::Static(1); offsets.len() - sizes.len()];
+        let pairs = offsets.iter().zip(ones.iter().chain(sizes));
+        let step = 1;
+        Vec::from_iter(pairs.map(|(&offset, &size)| Section { offset, size, step }))
+    };
+    let access = |value: Value<'f>| {
+        let ones = vec![Quantity::default(); value.shape().len() - sizes.len()];
+        let loops = (0..sizes.len()).map(Quantity::index);
+        let subscripts = ones.into_iter().chain(loops).collect();
+        [Access { value, subscripts }]
+    };
+    let mut start = vec![Size::Static(0); sizes.len() + 1];
+    start[0] = Size::Dynamic(row);
+    let inputs = access(f.slice(source, &sections(&start))?);
+    let outputs = access(f.slice(*target, &sections(corner))?);
+    let reduces = vec![false; sizes.len()];
+    let generic = Generic::build(f, &reduces, &inputs, &outputs, |f, pair| {
+        Ok(vec![combine(f, [pair[0], pair[1]])?])
+    })?;
+    if let Some(part) = generic.op.results().next() {
+        *target = f.insert_slice(part, *target, &sections(corner))?;
     }
     Ok(())
 }

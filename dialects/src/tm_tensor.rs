@@ -3,8 +3,11 @@
 //! Each op takes tensors and gives one for each of its `outputs`, or takes memrefs and writes them.
 
 mod best;
+mod columns;
 mod lower;
+mod order;
 mod region;
+mod update;
 mod verify;
 
 pub use ops::*;
@@ -52,7 +55,7 @@ mod ops {
     #[op(
         destination = outputs,
         verify = verify::scatter,
-        lower = lower::scatter,
+        lower = update::scatter,
         format = "attr-dict `unique_indices` `(` $unique_indices `)`
             (`ins` `(` $inputs^ `:` type($inputs) `)`)?
             `outs` `(` $outputs `:` type($outputs) `)` $region (`->` type($result)^)?"
@@ -71,7 +74,7 @@ mod ops {
     #[op(
         destination = outputs,
         verify = verify::sort,
-        lower = lower::sort,
+        lower = order::sort,
         format = "attr-dict `dimension` `(` $dimension `)`
             (`ins` `(` $inputs^ `:` type($inputs) `)`)?
             `outs` `(` $outputs `:` type($outputs) `)` $region (`->` type($result)^)?"

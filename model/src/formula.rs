@@ -183,9 +183,10 @@ pub enum Combiner {
 #[derive(Debug)]
 pub enum Action {
     Assign(Assignment),
-    /// Puts `keys` in order along a dimension, and moves the elements of `positions` with them.
+    /// Puts `keys` in order along a dimension, and writes as many of the first as `values` holds.
     Sort {
         keys: TensorId,
+        values: TensorId,
         positions: TensorId,
         dimension: usize,
         descending: bool,
@@ -346,8 +347,11 @@ impl Formula {
                 assignment.target == tensor || !self.reads_of(assignment, tensor).is_empty()
             }
             Action::Sort {
-                keys, positions, ..
-            } => [*keys, *positions].contains(&tensor),
+                keys,
+                values,
+                positions,
+                ..
+            } => [*keys, *values, *positions].contains(&tensor),
         }
     }
 

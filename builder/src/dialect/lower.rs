@@ -42,6 +42,22 @@ pub fn lower_op<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
     lower(builder, op, 0)
 }
 
+/// Erases the stock ops that made `tensors`, if a lowering has read past them. Once they had checks, they would stay.
+fn erase_bypassed<'f>(builder: &Builder<'f>, mut tensors: Vec<Value<'f>>) -> Result<()> {
+    while let Some(tensor) = tensors.pop() {
+        if tensor.type_ref().is_tensor()
+            && let Some(op) = tensor.definition()
+            && !builder.is_erased(op)
+            && op.walk().iter().all(|op| op.description().is_none())
+            && op.is_dead()
+        {
+            tensors.extend(op.operands());
+            builder.erase(op)?;
+        }
+    }
+    Ok(())
+}
+
 fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
     // Inner ops go first, so that a lowering copies only what is lowered already.
     let described = |op: Op<'f>| Some((op, op.description()?));
@@ -61,11 +77,13 @@ fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
             .transaction(build)
             .map_err(|error| error.at(op.location().place()))?;
         let added = Vec::from_iter(op.back_to(mark));
+        let operands = op.operands();
         builder.replace(op, &values)?;
         if description.lowering().is_some() {
             for new in added {
                 lower(&builder, new, depth + 1)?;
             }
+            erase_bypassed(&builder, operands.to_vec())?;
         }
     }
     Ok(())

@@ -1,10 +1,10 @@
-//! A stable merge sort from the bottom up, which does not branch.
+//! A stable merge sort from the bottom up, which does not branch. It takes any comparison.
 
-use super::{check_axis, copy, is_nan, moved, nest, store, whole};
+use super::{check_axis, copy, is_nan, moved, nest, new_array, store, whole};
 use crate::{Builder, Result, Size, Value};
+use opsmith_model::Element;
 use opsmith_model::ScalarOp::{AddI, AndI, CtLz, MaxUI, MinUI, OrI, Select, ShlI, SubI, UIToFP};
 use opsmith_model::plan::IntegerPredicate::Ult;
-use opsmith_model::{Container, Element};
 
 /// Takes a left and a right element of each array, and says whether the right one must go first.
 pub type Overtakes<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[[Value<'f>; 2]]) -> Result<Value<'f>>;
@@ -50,12 +50,7 @@ pub fn sorted<'f>(
         state.push(spare(f, output)?);
     }
     // The cursor is in an array, since `--lower-to-affine` leaves a loop that carries a scalar.
-    let container = if state[0].type_ref().is_memref() {
-        Container::MemRef
-    } else {
-        Container::Tensor
-    };
-    let mut cursor = f.allocate(container, Element::Index, &[])?;
+    let mut cursor = new_array(f, state[0], Element::Index, &[])?;
     store(f, f.index(0)?, &mut cursor, &[])?;
     state.insert(count, cursor);
     // Each pass merges pairs of sorted runs into the spare arrays, and copies those back.

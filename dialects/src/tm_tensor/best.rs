@@ -1,9 +1,12 @@
 //! Lowers `tm_tensor.topk`: by insertion if it keeps few elements, and else by sorting.
+//! If its region only compares, no more of the input than can be kept gets that far.
 
-use super::region::{compared_floats, dimension, evaluate};
+use super::region::{compared_floats, comparison, dimension, evaluate};
 use crate::affine;
 use crate::arith::{self, CmpIPredicate};
-use crate::loops::{copy, is_nan, moved, nest, results, sorted, store, whole};
+use crate::loops::{
+    Order, copy, gathered, is_nan, moved, nest, ranked, results, sorted, store, whole,
+};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 
@@ -15,22 +18,58 @@ type Entry<'f> = [Value<'f>; 2];
 
 pub fn topk<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
     let mut kept = op.operand_group("outputs");
-    match f.dimension(kept[0], dimension(op))? {
-        count @ Size::Static(..=MOST_INSERTED) => insert(f, op, count, &mut kept)?,
-        count => sort(f, op, count, &mut kept)?,
+    let count = f.dimension(kept[0], dimension(op))?;
+    let input = Input::of(f, op, count)?;
+    match count {
+        Size::Static(..=MOST_INSERTED) => insert(f, op, input, count, &mut kept)?,
+        _ => sort(f, op, input, count, &mut kept)?,
     }
     Ok(results(kept))
 }
 
-/// The entry of the input at `position`.
-fn candidate<'f>(f: &Builder<'f>, op: Op<'f>, position: &[Value<'f>]) -> Result<Entry<'f>> {
-    let (inputs, kept) = (op.operand_group("inputs"), op.operand_group("outputs"));
-    let of = kept[1].type_ref().element_type();
-    let index = match inputs.get(1) {
-        Some(&indices) => f.load(indices, position)?,
-        None => f.emit(arith::index_cast(position[dimension(op)]).result(of))?,
-    };
-    Ok([f.load(inputs[0], position)?, index])
+/// The candidates. Without `indices`, the index of each is its position.
+#[derive(Clone, Copy)]
+struct Input<'f> {
+    values: Value<'f>,
+    indices: Option<Value<'f>>,
+}
+
+impl<'f> Input<'f> {
+    fn of(f: &Builder<'f>, op: Op<'f>, count: Size<'f>) -> Result<Self> {
+        let (inputs, axis) = (op.operand_group("inputs"), dimension(op));
+        let (values, indices) = (inputs[0], inputs.get(1).copied());
+        // Given indices decide among equal values, and need not be in order.
+        let (Some((_, order)), None) = (comparison(op), indices) else {
+            return Ok(Self { values, indices });
+        };
+        let count = match (count, f.dimension(values, axis)?) {
+            (Size::Static(count), Size::Static(length)) => Size::Static(count.min(length)),
+            (count, length) => {
+                Size::Dynamic(f.apply(ScalarOp::MinUI, &[f.size(count)?, f.size(length)?])?)
+            }
+        };
+        let order = Order {
+            is_nan_first: false,
+            ..order
+        };
+        let positions = ranked(f, values, axis, order, Some(count))?;
+        Ok(Self {
+            values: gathered(f, values, positions, axis)?,
+            indices: Some(positions),
+        })
+    }
+
+    fn entry(self, f: &Builder<'f>, op: Op<'f>, position: &[Value<'f>]) -> Result<Entry<'f>> {
+        let of = op.operand_group("outputs")[1].type_ref().element_type();
+        let mut index = match self.indices {
+            Some(indices) => f.load(indices, position)?,
+            None => position[dimension(op)],
+        };
+        if index.type_ref() != of {
+            index = f.emit(arith::index_cast(index).result(of))?;
+        }
+        Ok([f.load(self.values, position)?, index])
+    }
 }
 
 fn displaces<'f>(f: &Builder<'f>, op: Op<'f>, new: Entry<'f>, old: Entry<'f>) -> Result<Value<'f>> {
@@ -48,10 +87,16 @@ fn displaces<'f>(f: &Builder<'f>, op: Op<'f>, new: Entry<'f>, old: Entry<'f>) ->
 }
 
 /// Each element walks down the kept ones, and trades places with each that it beats.
-fn insert<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f>]) -> Result<()> {
-    let ranges = whole(f, op.operand_group("inputs")[0])?;
+fn insert<'f>(
+    f: &Builder<'f>,
+    op: Op<'f>,
+    input: Input<'f>,
+    count: Size<'f>,
+    kept: &mut [Value<'f>],
+) -> Result<()> {
+    let ranges = whole(f, input.values)?;
     nest(f, &ranges, kept, &mut |f, position, kept| {
-        let mut walk = [kept, &candidate(f, op, position)?[..]].concat();
+        let mut walk = [kept, &input.entry(f, op, position)?[..]].concat();
         nest(f, &[(0, count)], &mut walk, &mut |f, slot, walk| {
             let place = moved(position, dimension(op), slot[0]);
             let (arrays, new) = walk.split_at_mut(2);
@@ -70,9 +115,19 @@ fn insert<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f
 }
 
 /// Sorts the kept elements together with the input, and keeps the first.
-fn sort<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f>]) -> Result<()> {
-    let (input, axis) = (op.operand_group("inputs")[0], dimension(op));
-    let (mut sizes, start, front) = (f.dimensions(input)?, f.size(count)?, whole(f, kept[0])?);
+fn sort<'f>(
+    f: &Builder<'f>,
+    op: Op<'f>,
+    input: Input<'f>,
+    count: Size<'f>,
+    kept: &mut [Value<'f>],
+) -> Result<()> {
+    let axis = dimension(op);
+    let (mut sizes, start, front) = (
+        f.dimensions(input.values)?,
+        f.size(count)?,
+        whole(f, kept[0])?,
+    );
     let sum = "affine_map<(d0)[s0] -> (d0 + s0)>";
     let behind = |f: &Builder<'f>, index| f.emit(affine::apply([index, start], sum));
     sizes[axis] = match (sizes[axis], count) {
@@ -86,13 +141,18 @@ fn sort<'f>(f: &Builder<'f>, op: Op<'f>, count: Size<'f>, kept: &mut [Value<'f>]
     nest(f, &front, &mut all, &mut |f, position, all| {
         copy(f, kept, position, all, position)
     })?;
-    nest(f, &whole(f, input)?, &mut all, &mut |f, position, all| {
-        let place = moved(position, axis, behind(f, position[axis])?);
-        for (value, array) in candidate(f, op, position)?.into_iter().zip(all) {
-            store(f, value, array, &place)?;
-        }
-        Ok(())
-    })?;
+    nest(
+        f,
+        &whole(f, input.values)?,
+        &mut all,
+        &mut |f, position, all| {
+            let place = moved(position, axis, behind(f, position[axis])?);
+            for (value, array) in input.entry(f, op, position)?.into_iter().zip(all) {
+                store(f, value, array, &place)?;
+            }
+            Ok(())
+        },
+    )?;
     let all = sorted(f, all, axis, &|f, pairs| {
         let [left, right] = [0, 1].map(|side| [pairs[0][side], pairs[1][side]]);
         displaces(f, op, right, left)

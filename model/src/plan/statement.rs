@@ -98,6 +98,7 @@ impl Planner<'_> {
                 Action::Assign(ref assignment) => self.assignment(assignment)?,
                 Action::Sort {
                     keys,
+                    values,
                     positions,
                     dimension,
                     descending,
@@ -106,6 +107,7 @@ impl Planner<'_> {
                     let axis = before.iter().map(|each| self.sizes_of(each).len()).sum();
                     self.plan.steps.push(PlannedOp::Sort(Sort {
                         keys,
+                        values,
                         positions,
                         axis,
                         descending,

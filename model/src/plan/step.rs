@@ -74,7 +74,9 @@ impl Repeat {
 pub struct Sort {
     /// The array.
     pub keys: usize,
-    /// An array of the same shape, whose elements move with the keys.
+    /// The array that gets the first of its elements in order.
+    pub values: usize,
+    /// The array that gets the position that each of those had.
     pub positions: usize,
     /// The dimension.
     pub axis: usize,
@@ -182,7 +184,7 @@ impl PlannedOp {
             Self::Fill(array, _) | Self::Table(array, _) => vec![*array],
             Self::Generic(generic) => generic.outputs.iter().map(|output| output.array).collect(),
             Self::Repeat(repeat) => repeat.carried.clone(),
-            Self::Sort(sort) => vec![sort.keys, sort.positions],
+            Self::Sort(sort) => vec![sort.values, sort.positions],
             Self::Let(..) | Self::Check(_) => Vec::new(),
         }
     }

@@ -1,4 +1,4 @@
-//! `sort` and `topk` work on a copy of their tensor, beside which each element's position moves along.
+//! `sort` and `topk` are one step, which reads a copy of their tensor and writes two temporaries.
 
 use super::{Binding, Resolver};
 use crate::declaration::Sorting;
@@ -49,16 +49,7 @@ impl Resolver<'_> {
         let keys = self.copy(source, &shape)?;
         let indices = self.rest_indices(&shape);
         let position = self.quantity(Quantity::index(indices[dimension]));
-        let positions = self.temporary(&name, self.type_of(position), shape.clone());
-        self.assign_whole(positions, indices, position)?;
-        let descending = sorting.descending;
-        self.formula.actions.push(Action::Sort {
-            keys,
-            positions,
-            dimension,
-            descending,
-        });
-        let mut sorted = [keys, positions];
+        let mut kept = shape;
         if let Some(count) = count {
             let message = format!(
                 "`topk` takes more elements than dimension {} of `{name}` has",
@@ -69,14 +60,24 @@ impl Resolver<'_> {
                 ..Requirement::new(count.clone(), Relation::AtMost, length, message)
             };
             self.require(requirement, &[].into(), origin)?;
-            let mut kept = shape;
             kept[dimension] = Dimension::Size(count);
-            sorted = [self.copy(keys, &kept)?, self.copy(positions, &kept)?];
         }
-        Ok(Binding::Tuple(sorted.map(Binding::Tensor).into()))
+        let values = self.temporary(&name, element, kept.clone());
+        let positions = self.temporary(&name, self.type_of(position), kept);
+        self.written.extend([values, positions]);
+        self.formula.actions.push(Action::Sort {
+            keys,
+            values,
+            positions,
+            dimension,
+            descending: sorting.descending,
+        });
+        Ok(Binding::Tuple(
+            [values, positions].map(Binding::Tensor).into(),
+        ))
     }
 
-    /// A temporary with the first elements of `source`.
+    /// A temporary with the elements of `source`.
     fn copy(&mut self, source: TensorId, shape: &[Dimension]) -> Result<TensorId> {
         let indices = self.rest_indices(shape);
         let element = self.element_at(source, &indices, Origin::default());

@@ -89,12 +89,7 @@ fn torch_exports_match_pytorch_as_linalg() {
     each_case(|case, model| {
         let lowered = after("--lower-to-linalg", model);
         assert!(!lowered.contains("tm_tensor."), "{}", case.display());
-        assert_eq!(
-            lowered.contains(" scf."),
-            model.contains("tm_tensor.scan"),
-            "{}",
-            case.display()
-        );
+        assert!(!lowered.contains(" scf."), "{}", case.display());
         check(case, &stock("mlir-opt", &[], &lowered), "as linalg");
     });
 }

@@ -2,6 +2,8 @@
 
 mod corpus;
 mod numbers;
+mod orders;
+mod updates;
 
 use super::{context, refuses, round_trips};
 use opsmith::dialects::tm_tensor;

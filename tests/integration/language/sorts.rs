@@ -90,8 +90,9 @@ fn topk_takes_the_first_of_the_greatest() {
             place[[.., i]] = places[[.., i]] as i64;
         }
     }
-    at_sizes::<home::top, _>(&[3, 0, 20], |op, k| {
-        let x = random::<i32, _>((4, 20), -5..5);
+    let sizes = [(3, 20), (0, 20), (20, 20), (7, 900), (60, 900), (0, 900)];
+    at_sizes::<home::top, _>(&sizes, |op, (k, length)| {
+        let x = random::<i32, _>((4, length), -5..5);
         let (best, place) = sorted(&x, 1, |a, b| b.cmp(&a));
         let (best, place) = (
             best.slice(s![.., ..k]).to_owned(),

@@ -1,14 +1,13 @@
-//! Scans, sorts and scatters, which have no formula, and become loops.
+//! Scans, sorts and scatters, which have no formula.
 
-use super::formula::{element, index, read};
+use super::formula::{element, read};
 use super::site::{Site, element_of};
 use crate::precision::{common, holds, working};
 use crate::shape::{axis, others, pick, raised, shape, with};
 use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::{Element, ScalarOp};
-use opsmith_builder::{Builder, Result, Value};
-use opsmith_dialects::arith::{self, CmpFPredicate, CmpIPredicate};
-use opsmith_dialects::loops::{nest, scanned, sorted, store, whole, with_greatest_nan};
+use opsmith_builder::{Builder, Result, Size, Value};
+use opsmith_dialects::loops::{Order, gathered, mapped, nest, ranked, scanned, store, whole};
 
 /// `value` with elements of `of`, and with a dimension if it has none.
 pub fn as_array<'f>(site: &Site<'f>, value: Value<'f>, of: Element) -> Result<Value<'f>> {
@@ -86,38 +85,28 @@ pub fn ordered<'f>(site: &Site<'f>, name: &str) -> Result<Vec<Value<'f>>> {
     let extents = shape(values);
     let axis = axis(site.get("dim")?, extents.len());
     check_positions(site, extents[axis])?;
-    let positions = site
-        .making(&extents, Element::I64)
-        .compute(&[], index(axis))?;
-    let overtakes = |f: &Builder<'f>, pairs: &[[Value<'f>; 2]]| {
-        let [left, right] = pairs[0];
-        let pair = if is_descending {
-            [left, right]
-        } else {
-            [right, left]
-        };
-        is_less(f, pair, of)
+    let order = Order {
+        is_descending,
+        is_unsigned: of.is_unsigned(),
+        is_nan_first: is_descending,
     };
-    let all = sorted(&site.f, vec![values, positions], axis, &overtakes)?;
+    let count = Size::Static(raised(&site.shape, 1)[axis].min(extents[axis]));
+    let positions = ranked(&site.f, values, axis, order, Some(count))?;
+    let all = [
+        gathered(&site.f, values, positions, axis)?,
+        mapped(
+            &site.f,
+            positions,
+            site.making(&shape(positions), Element::I64).empty()?,
+            &|f, [position, _]| f.index_cast(position, Element::I64),
+        )?,
+    ];
     let first = |(array, of): (Value<'f>, Element)| {
         let kept = site.making(&raised(&site.shape, 1), of);
         let array = array.with_sign(!of.is_unsigned());
         kept.compute(&[array], read(0, kept.indices()))
     };
     all.into_iter().zip([of, Element::I64]).map(first).collect()
-}
-
-fn is_less<'f>(f: &Builder<'f>, pair: [Value<'f>; 2], of: Element) -> Result<Value<'f>> {
-    if of.is_float() {
-        let [left, right] = with_greatest_nan(f, pair)?;
-        return f.emit(arith::cmpf(left, right, CmpFPredicate::Olt));
-    }
-    let predicate = if of.is_unsigned() {
-        CmpIPredicate::Ult
-    } else {
-        CmpIPredicate::Slt
-    };
-    f.emit(arith::cmpi(pair[0], pair[1], predicate))
 }
 
 /// The element of the `i64` tensor `indices` at `position`, as a subscript.

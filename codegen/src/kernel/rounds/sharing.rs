@@ -14,7 +14,7 @@ use opsmith_transforms::stock::structured::Generic;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
-/// With fewer rounds, the threads do better to share each generic.
+/// With fewer rounds, the threads do better to share each generic, unless a round has a scalar loop.
 const FEWEST_ROUNDS: i128 = 8;
 
 /// The width of a strip. One that cuts rows is wider, since memory is read fastest in long runs.
@@ -154,9 +154,16 @@ impl<'f> Sharing<'f> {
 
 /// Each access to a memref that the loop `op` writes. `None` if there may be others, or it cannot be a kernel.
 fn contested<'f>(op: Op<'f>) -> Option<Vec<Access<'f>>> {
-    let is_long = op.operands()[1]
-        .as_integer()
-        .is_none_or(|rounds| rounds >= FEWEST_ROUNDS);
+    let is_scalar_loop = |inner: Op| {
+        inner.name() == "scf.for" && inner.walk().iter().all(|it| it.name() != "linalg.generic")
+    };
+    let mut steps = op.blocks().flat_map(|body| body.ops());
+    let fewest = if steps.any(is_scalar_loop) {
+        2
+    } else {
+        FEWEST_ROUNDS
+    };
+    let is_long = (op.operands()[1].as_integer()).is_none_or(|rounds| rounds >= fewest);
     if !counts_rounds(op) || !is_long || op.results().next().is_some() {
         return None;
     }

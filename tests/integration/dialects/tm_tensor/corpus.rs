@@ -48,11 +48,7 @@ fn both_syntaxes_are_printed_as_they_came() -> Result<()> {
         let mut module = Module::parse(&context, &custom)?;
         opsmith::dialect::lower_to_linalg(&mut module)?;
         let lowered = stock("mlir-opt", &[], &module.to_string());
-        assert_eq!(
-            lowered.contains("scf."),
-            custom.contains("tm_tensor.scan"),
-            "{case:?}"
-        );
+        assert!(!lowered.contains("scf."), "{case:?}");
     }
     Ok(())
 }
