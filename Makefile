@@ -27,7 +27,7 @@ VALGRIND := target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1 --l
 # The tests that valgrind watches: of the handles, the driver, the outliner and the JIT.
 WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures running::long
 
-.PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-formulas bench-emit bench-rewrite bench-check setup setup-test setup-memory
+.PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-formulas bench-emit bench-rewrite bench-check bench-growth setup setup-test setup-memory
 .NOTPARALLEL:
 
 demo: setup
@@ -75,6 +75,10 @@ bench-emit: setup $(PEER)
 
 bench-rewrite: setup-test
 	python3 benches/rewrite_ratio.py
+
+bench-growth: setup
+	cargo build --locked --release
+	python3 benches/compile_growth.py
 
 bench-check: setup-test
 	python3 benches/check_speed.py

@@ -32,6 +32,7 @@ mod leftovers;
 mod linalg;
 mod location;
 mod manager;
+mod mapped;
 pub(crate) mod matched;
 mod melior;
 mod module;

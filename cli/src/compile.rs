@@ -1,9 +1,8 @@
 //! The `compile` command: writes a file's functions as an object file and a C header.
 
-use crate::Tool;
-use crate::input::Source;
 use crate::output::Outputs;
 use crate::report::Failure;
+use crate::{Tool, model};
 use opsmith_codegen::{Object, Target};
 use std::path::{Path, PathBuf};
 
@@ -48,15 +47,9 @@ impl Compile {
         let stem = stem.to_string_lossy().replace(['-', '.', ' '], "_");
         let name = self.name.as_ref().unwrap_or(&stem);
 
-        let mut source = Source::read(&self.file)?;
-        let context = tool.context()?;
-        let module = source.parse(&context)?;
-        source.forget_weights();
-        let object = source
-            .guarding("compiling", || {
-                Object::compile_trusted(&module, &target, name)
-            })
-            .map_err(|error| Failure::in_source(&source, &error))?;
+        let (object, _) = model::compile(&self.file, &tool.context()?, |module| {
+            Object::compile_trusted(&module, &target, name)
+        })?;
 
         let beside = self.output.with_extension("h");
         let files = [

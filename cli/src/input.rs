@@ -45,6 +45,11 @@ impl Source {
         Ok(Self::new(name, bytes))
     }
 
+    /// Stands for the bytecode at `path`, which is read in another way.
+    pub fn without_text(path: &Path) -> Self {
+        Self::new(path.display().to_string(), Module::BYTECODE_START.into())
+    }
+
     fn new(name: String, mut bytes: Vec<u8>) -> Self {
         if !Module::is_bytecode(&bytes) {
             bytes.push(0);

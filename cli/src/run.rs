@@ -1,9 +1,9 @@
 //! The `run` command: compiles a file and calls one of its functions on `.npy` arrays.
 
-use crate::input::{Source, symbol};
+use crate::input::symbol;
 use crate::output::{self, Outputs};
 use crate::report::{Failure, tell};
-use crate::{bench, npy};
+use crate::{bench, model, npy};
 use opsmith_builder::{Context, Module, Result};
 use opsmith_check::values::{Data, from_output, picked};
 use opsmith_codegen::{Output, Parameter, Program, Signature, Target};
@@ -46,14 +46,9 @@ pub struct Run {
 
 impl Run {
     pub fn execute(&self, context: &Context) -> Result<(), Failure> {
-        let mut source = Source::read(&self.file)?;
         let start = Instant::now();
-        let module = source.parse(context)?;
-        source.forget_weights();
-        let failed = |error| Failure::in_source(&source, &error);
-        let mut program = source
-            .guarding("compiling", || self.compile(module))
-            .map_err(failed)?;
+        let (mut program, source) =
+            model::compile(&self.file, context, |module| self.compile(module))?;
         let compilation = start.elapsed();
 
         if program.signatures().next().is_none() {
@@ -66,7 +61,7 @@ impl Run {
         let inputs = self.read_inputs(signature)?;
         let (results, times) = source
             .guarding("running", || self.call(&mut program, signature, inputs))
-            .map_err(failed)?;
+            .map_err(|error| Failure::in_source(&source, &error))?;
 
         let mut outputs = Outputs::default();
         let (saved, printed) = results.split_at(self.outputs.len());

@@ -5,6 +5,7 @@ pub mod direct;
 mod engine;
 mod output;
 mod program;
+mod spare;
 mod symbols;
 
 pub use argument::{Argument, Arguments};

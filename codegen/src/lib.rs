@@ -14,6 +14,7 @@ mod llvm;
 mod lower;
 mod object;
 mod pipeline;
+pub mod progress;
 mod safety;
 mod split;
 mod target;

@@ -6,6 +6,7 @@ use crate::abi::memory;
 use crate::abi::profile::KernelProfile;
 use crate::abi::signature::Signature;
 use crate::lower::{entry, failure, globals, halves, libm, parts};
+use crate::progress::Stage;
 use crate::safety::{self, Trust};
 use crate::target::Target;
 use crate::{fuse, kernel, split};
@@ -20,7 +21,7 @@ use opsmith_transforms::linalg::to_linalg;
 use opsmith_transforms::numerics::make_native;
 use opsmith_transforms::stock::ops::{all_ops, run_if_needed};
 use opsmith_transforms::workarounds::{
-    INLINE, bufferize, lower_affine, resolve_sizes, simplify, views,
+    bufferize, inline, lower_affine, resolve_sizes, simplify, views,
 };
 
 /// A module in the LLVM dialect, and what it takes to call it.
@@ -44,14 +45,20 @@ const TO_LLVM: &str = "convert-to-llvm, reconcile-unrealized-casts";
 pub fn lower<'c>(original: &Module<'c>, target: &Target, trust: Trust) -> Result<Lowered<'c>> {
     let mut module = original.clone();
     let mut data = Vec::new();
+    Stage::Checking.begin();
     normalize(&mut module, target)?;
     let signatures = make_safe(&mut module, trust)?;
+    Stage::Fusing.begin();
     fuse_generics(&mut module, target, &mut data)?;
+    Stage::Buffers.begin();
     give_memory(&mut module, target, &signatures, &mut data)?;
+    Stage::Kernels.begin();
     let has_own_vectors = module.has_any(uses_vectors);
     let kernels = generate_kernels(&mut module, target)?;
+    Stage::Lowering.begin();
     expand_to_scalars(&mut module, has_own_vectors)?;
     let failures = convert_to_llvm(&mut module, has_own_vectors)?;
+    Stage::MachineCode.begin();
     Ok(Lowered {
         module,
         signatures,
@@ -95,7 +102,7 @@ fn fuse_generics(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> 
     if !target.optimize {
         return Ok(());
     }
-    module.run_passes(INLINE)?;
+    inline(module)?;
     resolve_sizes(module)?;
     simplify(module)?;
     module.run_passes("cse")?;
@@ -162,6 +169,7 @@ fn expand_to_scalars(module: &mut Module, has_own_vectors: bool) -> Result<()> {
     module.edit(views::lower_reshapes)?;
     let powers = [ScalarOp::IPowI.name(), ScalarOp::FPowI.name()];
     run_if_needed(module, "convert-math-to-funcs", &powers)?;
+    module.edit(parts::bypass_descriptors)?;
     // This also folds and removes what is unused, so that less passes between the parts.
     module.run_passes("expand-strided-metadata")?;
     module.edit(parts::outline_long_blocks)

@@ -16,6 +16,8 @@ use team::{Team, pool_size};
 pub enum Slot {
     /// Memory that is still to be allocated, with this alignment.
     Wanted(usize),
+    /// The memory of an earlier result, which serves again if it has the right size.
+    Spare(Buffer),
     /// Memory that the call has allocated.
     Owned(Buffer),
     /// The caller's memory, by address and size.
@@ -65,6 +67,14 @@ unsafe impl Host for Process<'_> {
 
     fn result(&mut self, position: usize, bytes: usize) -> Option<usize> {
         let slot = self.slots.get_mut(position)?;
+        if let Slot::Spare(spare) = slot {
+            let wanted = Slot::Wanted(spare.alignment());
+            if let Slot::Spare(spare) = std::mem::replace(slot, wanted)
+                && spare.bytes() == bytes
+            {
+                *slot = Slot::Owned(spare);
+            }
+        }
         if let Slot::Wanted(alignment) = *slot {
             *slot = Slot::Owned(Buffer::new(bytes, alignment)?);
         }

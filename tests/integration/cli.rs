@@ -21,3 +21,4 @@ mod restated;
 mod run;
 mod signals;
 mod stock;
+mod weights;

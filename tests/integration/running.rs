@@ -8,6 +8,7 @@ mod control;
 mod direct;
 mod failures;
 mod fusion;
+mod growth;
 mod guards;
 pub mod kernels;
 mod long;
@@ -24,6 +25,7 @@ mod scalars;
 mod small_types;
 mod sums;
 mod trusted;
+mod updates;
 mod views;
 
 use crate::support::both_paths;

@@ -10,7 +10,7 @@ pub mod sums;
 
 use crate::stock::ops::all_ops;
 use crate::stock::structured::generalize_named_ops;
-use crate::workarounds::{INLINE, complex, vectors};
+use crate::workarounds::{complex, inline, vectors};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Module, Result};
 
@@ -19,7 +19,7 @@ pub use small_floats::pass_small_floats_as_f32;
 /// For every pipeline. It changes no signature, and the output is stock IR that any tool can lower.
 pub fn make_accurate(module: &mut Module) -> Result<()> {
     if module.has_any(sums::hides_narrow_step) {
-        module.run_passes(INLINE)?;
+        inline(module)?;
     }
     module.edit(|builder| {
         sums::widen_all(builder)?;

@@ -9,6 +9,7 @@ pub(crate) mod complex;
 mod control;
 mod conversions;
 mod globals;
+mod inline;
 mod integers;
 mod padding;
 mod restate;
@@ -19,9 +20,10 @@ pub(crate) mod vectors;
 pub mod views;
 
 pub use bufferize::unwritten::keep_unwritten_elements;
-pub use bufferize::{Boundaries, bufferize};
-pub use canonicalize::{INLINE, resolve_sizes, simplify};
+pub use bufferize::{Boundaries, LAYOUT, bufferize};
+pub use canonicalize::{resolve_sizes, simplify};
 pub use conversions::lower_affine;
+pub use inline::inline;
 pub use integers::floor_quotient;
 
 pub(crate) use barriers::convert_elementwise;

@@ -1,6 +1,7 @@
 //! The owner of types, attributes and dialects.
 
 use super::ffi;
+use super::mapped::MappedFile;
 use melior::dialect::DialectRegistry;
 use mlir_sys::{MlirAttribute, MlirContext, MlirType, mlirContextAppendDialectRegistry};
 use opsmith_model::plan::GenericId;
@@ -26,7 +27,9 @@ pub struct Context {
     pub(super) is_shared: bool,
     /// Whether all its ops were made or parsed through this value, and none by melior.
     pub(super) knows_all_ops: bool,
-    owner: Option<melior::Context>,
+    pub(super) owner: Option<melior::Context>,
+    /// The files that its resources point into. They are dropped after the owner.
+    pub(super) files: RefCell<Vec<MappedFile>>,
 }
 
 impl Context {
@@ -73,6 +76,7 @@ impl Context {
             is_shared: true,
             knows_all_ops: false,
             owner: None,
+            files: RefCell::default(),
         }
     }
 

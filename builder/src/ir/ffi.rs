@@ -7,6 +7,11 @@ use std::marker::PhantomData;
 use std::ptr::{null, null_mut};
 
 unsafe extern "C" {
+    pub fn opsmithReadInPlace(
+        context: MlirContext,
+        bytecode: MlirStringRef,
+        name: MlirStringRef,
+    ) -> MlirModule;
     pub fn opsmithParseModule(
         context: MlirContext,
         source: MlirStringRef,

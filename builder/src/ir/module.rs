@@ -28,6 +28,10 @@ pub struct Module<'c> {
 }
 
 impl<'c> Module<'c> {
+    /// What all bytecode starts with.
+    #[doc(hidden)]
+    pub const BYTECODE_START: &'static [u8] = b"ML\xefR";
+
     /// Takes `raw`, which must be a module of `context` that nothing else owns.
     pub(super) fn own(context: &'c Context, raw: MlirModule) -> Self {
         Self {
@@ -104,8 +108,21 @@ impl<'c> Module<'c> {
             data: source.as_ptr().cast(),
             length: source.len() - 1,
         };
-        let parse = || context.capture(|| Self::parse_and_verify(context, source, file));
-        let (module, mut diagnostics) = match source.length {
+        // SAFETY: The context is live, and the NUL that the lexer stops at follows the text.
+        let read = || unsafe { ffi::opsmithParseModule(context.raw, source, ffi::string(file)) };
+        Self::read_with(context, source.length, file, read, report)
+    }
+
+    /// Takes the module that `read` makes of a source of `length` bytes, which is null after an error.
+    pub(super) fn read_with(
+        context: &'c Context,
+        length: usize,
+        file: &str,
+        read: impl Fn() -> MlirModule,
+        report: &mut dyn FnMut(Diagnostic),
+    ) -> Result<Self> {
+        let parse = || context.capture(|| Self::verified(context, read()));
+        let (module, mut diagnostics) = match length {
             ..LARGE_SOURCE => parse(),
             // SAFETY: Neither MLIR's context nor ours is tied to a thread.
             _ => unsafe { super::parallel::elsewhere(parse) },
@@ -121,14 +138,8 @@ impl<'c> Module<'c> {
         module
     }
 
-    /// Nothing, if MLIR has reported an error. A NUL follows `source`.
-    fn parse_and_verify(
-        context: &'c Context,
-        source: MlirStringRef,
-        file: &str,
-    ) -> Result<Option<Self>> {
-        // SAFETY: The context is live, and the NUL that the lexer stops at follows the text.
-        let raw = unsafe { ffi::opsmithParseModule(context.raw, source, ffi::string(file)) };
+    /// Nothing, if MLIR has reported an error.
+    fn verified(context: &'c Context, raw: MlirModule) -> Result<Option<Self>> {
         if raw.ptr.is_null() {
             return Ok(None);
         }
@@ -165,7 +176,7 @@ impl<'c> Module<'c> {
 
     /// Whether `source` is MLIR's bytecode, and not text.
     pub fn is_bytecode(source: &[u8]) -> bool {
-        source.starts_with(b"ML\xefR")
+        source.starts_with(Self::BYTECODE_START)
     }
 
     /// Its context.

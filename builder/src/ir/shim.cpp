@@ -16,6 +16,7 @@
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/ThreadPool.h"
 #include "llvm/TargetParser/AArch64TargetParser.h"
@@ -300,6 +301,13 @@ MlirLlvmThreadPool opsmithCreateThreadPool(void (*beforeEachTask)()) {
 MlirModule opsmithParseModule(MlirContext context, MlirStringRef source, MlirStringRef name) {
   ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
   return wrap(parseSourceString<ModuleOp>(unwrap(source), config, unwrap(name)).release());
+}
+
+// The reader copies no resource out of a source that has a shared owner.
+MlirModule opsmithReadInPlace(MlirContext context, MlirStringRef bytecode, MlirStringRef name) {
+  auto owner = std::make_shared<llvm::SourceMgr>();
+  owner->AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(unwrap(bytecode), unwrap(name), /*RequiresNullTerminator=*/false), {});
+  return wrap(parseSourceFile<ModuleOp>(owner, ParserConfig(unwrap(context), /*verifyAfterParse=*/false)).release());
 }
 
 //===-- Stock passes --===//

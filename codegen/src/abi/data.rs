@@ -10,6 +10,12 @@ pub use opsmith_runtime::portable::arena::ALIGNMENT;
 /// A smaller constant stays in the code, and in the cache whatever its layout.
 pub const LEAST_BYTES: usize = 32 * 1024;
 
+/// How much of a constant is copied before its source is released.
+pub const BYTES_AT_ONCE: usize = 4 << 20;
+
+/// Code reaches the constants that are part of it through offsets of 32 bits.
+pub const MOST_EMBEDDED_BYTES: usize = i32::MAX as usize;
+
 /// The contents of the external global `name`.
 pub struct Data {
     pub name: String,

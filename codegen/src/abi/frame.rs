@@ -6,6 +6,7 @@
 use opsmith_builder::ir::{Attribute, TypeRef};
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Size, Value};
+use opsmith_transforms::stock::ops::integer_list;
 
 /// Marks the op that makes a memref from a pointer. If such a memref is written, no other overlaps it.
 pub const DISTINCT: &str = "opsmith.distinct";
@@ -166,6 +167,18 @@ impl<'f> RawMemory<'f> for Builder<'f> {
     }
 }
 
+/// The pointer of a memref that [`RawMemory::memref_at`] has made.
+pub fn pointer_of(memref: Value<'_>) -> Option<Value<'_>> {
+    let cast = memref
+        .definition()
+        .filter(|op| op.attribute(DISTINCT).is_some());
+    let fields = std::iter::successors(cast, |op| op.operand(0)?.definition()).skip(1);
+    let mut fields = fields.take_while(|op| op.name() == "llvm.insertvalue");
+    fields
+        .find(|&op| integer_list(op, "position") == [1])?
+        .operand(1)
+}
+
 /// Walks over the words of a frame.
 pub struct Frame<'f> {
     pointer: Value<'f>,
@@ -175,6 +188,14 @@ pub struct Frame<'f> {
 impl<'f> Frame<'f> {
     pub fn new(pointer: Value<'f>) -> Self {
         Self { pointer, next: 0 }
+    }
+
+    /// Starts at the word `position`.
+    pub fn at(pointer: Value<'f>, position: usize) -> Self {
+        Self {
+            pointer,
+            next: position,
+        }
     }
 
     /// Passes over the next word.

@@ -5,8 +5,7 @@ use opsmith_builder::model::{Element, Type};
 use opsmith_builder::{ErrorKind, Result, SIGNED, UNSIGNED};
 use opsmith_transforms::stock::ops::function_type;
 
-/// The attribute that gives the memory of a tensor argument a layout.
-pub const LAYOUT: &str = "bufferization.buffer_layout";
+pub use opsmith_transforms::workarounds::LAYOUT;
 
 /// The arguments and results of a function of a [`Program`](crate::Program).
 #[derive(Clone, Debug)]

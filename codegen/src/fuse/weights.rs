@@ -5,13 +5,13 @@
 
 use super::split::Split;
 use super::{erase_dead, with_accesses};
-use crate::abi::data::{Data, LEAST_BYTES, elements};
+use crate::abi::data::{BYTES_AT_ONCE, Data, LEAST_BYTES, elements};
 use crate::target::Target;
-use ndarray::{ArrayViewD, ArrayViewMutD};
+use ndarray::{ArrayViewD, ArrayViewMutD, Axis};
 use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{ScalarOp, Type};
-use opsmith_builder::{Builder, Result, Size, Value};
+use opsmith_builder::{Builder, Context, Result, Size, Value};
 use opsmith_transforms::fusion::for_each_generic;
 use opsmith_transforms::stock::shapes::{buffer_type, expand, read_only_tensor};
 use opsmith_transforms::stock::structured::{Access, Generic};
@@ -154,7 +154,7 @@ fn pack<'f>(
             4 => permute::<4>,
             _ => permute::<8>,
         };
-        let fill = |memory: &mut [u8]| permute(bytes, &shape, &order, memory);
+        let fill = |memory: &mut [u8]| permute(module.context(), bytes, &shape, &order, memory);
         data.push(Data::bind(module, global, bytes.len(), fill)?);
     }
     let buffer = builder
@@ -172,9 +172,35 @@ fn pack<'f>(
 }
 
 /// Copies elements of `N` bytes, with their dimensions in a new order.
-fn permute<const N: usize>(source: &[u8], shape: &[usize], order: &[usize], target: &mut [u8]) {
+fn permute<const N: usize>(
+    context: &Context,
+    source: &[u8],
+    shape: &[usize],
+    order: &[usize],
+    target: &mut [u8],
+) {
     let source = ArrayViewD::from_shape(shape, source.as_chunks::<N>().0);
-    let permuted = source.expect("it fills the shape").permuted_axes(order);
-    let target = ArrayViewMutD::from_shape(permuted.shape(), target.as_chunks_mut().0);
-    target.expect("it is as long").assign(&permuted);
+    let permuted = Vec::from_iter(order.iter().map(|&axis| shape[axis]));
+    let target = ArrayViewMutD::from_shape(permuted, target.as_chunks_mut().0);
+    let mut pending = vec![(
+        source.expect("it fills the shape"),
+        target.expect("it is as long"),
+    )];
+    // Halves of the outermost dimension stay contiguous, so each can be released once it is copied.
+    while let Some((source, mut target)) = pending.pop() {
+        let is_long = |(_, axis): &(usize, usize)| source.shape()[*axis] > 1;
+        let long = order.iter().copied().enumerate().filter(is_long);
+        match long.min_by_key(|&(_, axis)| axis) {
+            Some((place, axis)) if source.len() * N > BYTES_AT_ONCE => {
+                let half = source.shape()[axis] / 2;
+                let sources = source.split_at(Axis(axis), half);
+                let targets = target.split_at(Axis(place), half);
+                pending.extend([(sources.1, targets.1), (sources.0, targets.0)]);
+            }
+            _ => {
+                target.assign(&source.view().permuted_axes(order));
+                context.release_pages(source.as_slice().unwrap_or_default().as_flattened());
+            }
+        }
+    }
 }

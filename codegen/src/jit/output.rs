@@ -1,6 +1,7 @@
 //! A call leaves its results as raw memory. This checks their types and makes arrays of them.
 
 use super::argument::{Argument, IntoList, List};
+use super::spare::{Loan, Spare};
 use crate::abi::signature::Parameter;
 use ndarray::{Array, Array0, Dimension};
 use opsmith_builder::half::{bf16, f16};
@@ -8,12 +9,15 @@ use opsmith_builder::model::Element;
 use opsmith_builder::num_complex::{Complex32, Complex64};
 use opsmith_builder::{Error, ErrorKind, Native, Result};
 use opsmith_runtime::process::Buffer;
+use std::sync::Arc;
 
 /// One result of a call, whose type is known only at run time.
+///
+/// When a large one is dropped, its program keeps the memory for the same result of the next call.
 pub struct Output {
     parameter: Parameter,
     shape: Vec<usize>,
-    buffer: Buffer,
+    buffer: Loan,
 }
 
 impl std::fmt::Debug for Output {
@@ -31,6 +35,7 @@ pub struct Filled<'a> {
     parameter: &'a Parameter,
     shape: &'a [usize],
     buffer: Buffer,
+    home: Option<&'a Arc<Spare>>,
 }
 
 impl<'a> Filled<'a> {
@@ -38,7 +43,12 @@ impl<'a> Filled<'a> {
     ///
     /// `buffer` must have the alignment of the parameter's element, and be initialised.
     #[inline]
-    pub(super) unsafe fn new(parameter: &'a Parameter, shape: &'a [usize], buffer: Buffer) -> Self {
+    pub(super) unsafe fn new(
+        parameter: &'a Parameter,
+        shape: &'a [usize],
+        buffer: Buffer,
+        home: Option<&'a Arc<Spare>>,
+    ) -> Self {
         if parameter.r#type.element == Element::Bool {
             // SAFETY: The bytes are initialised. Compiled code defines only the low bit of each.
             let bytes = unsafe { std::slice::from_raw_parts_mut(buffer.pointer(), buffer.bytes()) };
@@ -50,6 +60,7 @@ impl<'a> Filled<'a> {
             parameter,
             shape,
             buffer,
+            home,
         }
     }
 
@@ -62,7 +73,7 @@ impl<'a> Filled<'a> {
         Output {
             parameter: self.parameter.clone(),
             shape: self.shape.into(),
-            buffer: self.buffer,
+            buffer: Loan::new(self.buffer, self.home),
         }
     }
 
@@ -107,7 +118,8 @@ impl Output {
         let filled = Filled {
             parameter: &self.parameter,
             shape: &self.shape,
-            buffer: self.buffer,
+            buffer: self.buffer.into_buffer(),
+            home: None,
         };
         filled.into_array()
     }

@@ -3,6 +3,7 @@
 use super::argument::{Arguments, List};
 use super::engine::Engine;
 use super::output::{Filled, Results, mismatch};
+use super::spare::Spare;
 use super::symbols;
 use crate::abi::data::Data;
 use crate::abi::fault::Fault;
@@ -18,14 +19,16 @@ use opsmith_runtime::process::{Process, Slot, Workspace};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// The public functions of a module, as machine code.
 ///
 /// A program outlives its module and context, and any number of threads may call it at once. It
-/// keeps the temporaries of a call for the next, until it is dropped.
+/// keeps the temporaries of a call for the next, and the memory of a dropped [`Output`](super::Output).
 pub struct Program {
     functions: Vec<(Signature, Entry)>,
+    /// For each result of each function.
+    spares: Vec<Vec<Arc<Spare>>>,
     by_name: FxHashMap<String, usize>,
     failures: Vec<Fault>,
     threads: Option<NonZeroUsize>,
@@ -84,7 +87,11 @@ impl Program {
             by_name.insert(signature.name.clone(), position);
             functions.push((signature, entry));
         }
+        let spares = |(signature, _): &(Signature, _)| {
+            Vec::from_iter(signature.results.iter().map(|_| Arc::default()))
+        };
         Ok(Self {
+            spares: functions.iter().map(spares).collect(),
             functions,
             by_name,
             failures: lowered.failures,
@@ -142,7 +149,7 @@ impl Program {
     pub fn call<'a, R: Results>(&self, name: &str, arguments: impl Arguments<'a>) -> Result<R> {
         let function = self.function(name)?;
         let run = |slots: &mut [Slot]| self.run(function, &mut arguments.into_list(), slots);
-        receive(self.signature(function), run)
+        receive(self.signature(function), &self.spares[function], run)
     }
 
     /// Calls the function `name`, and puts each result in a mutable view of the caller's.
@@ -160,7 +167,7 @@ impl Program {
     ) -> Result<()> {
         let function = self.function(name)?;
         let signature = self.signature(function);
-        let mut outputs = outputs.into_list();
+        let (mut outputs, spares) = (outputs.into_list(), &self.spares[function]);
         check_count(name, "results", signature.results.len(), outputs.len())?;
         let mut slots = SmallVec::<[_; 2]>::new();
         for (position, (output, parameter)) in outputs.iter().zip(&signature.results).enumerate() {
@@ -170,7 +177,7 @@ impl Program {
                 Some((pointer, bytes)) if !parameter.r#type.shape.contains(&None) => {
                     Slot::Lent(pointer.expose_provenance(), bytes)
                 }
-                _ => new_slot(parameter),
+                _ => new_slot(parameter, spares.get(position)),
             });
         }
         let sizes = self.run(function, &mut arguments.into_list(), &mut slots)?;
@@ -184,10 +191,11 @@ impl Program {
                 )));
             }
         }
-        for (output, slot) in outputs.iter_mut().zip(&slots) {
+        for ((output, slot), spare) in outputs.iter_mut().zip(slots).zip(spares) {
             if let Slot::Owned(buffer) = slot {
                 // SAFETY: The output is writable, and has the type and shape of the result.
-                unsafe { output.fill_from(buffer) }
+                unsafe { output.fill_from(&buffer) };
+                spare.keep(buffer);
             }
         }
         Ok(())
@@ -255,9 +263,10 @@ impl Program {
 }
 
 /// Takes the results of a function as an `R`. `run` calls it with a slot for each result, and returns
-/// the sizes of them all.
+/// the sizes of them all. There may be no `spares`.
 pub(super) fn receive<R: Results, Sizes: AsRef<[usize]>>(
     signature: &Signature,
+    spares: &[Arc<Spare>],
     run: impl FnOnce(&mut [Slot]) -> Result<Sizes>,
 ) -> Result<R> {
     let (name, results) = (&signature.name, &signature.results);
@@ -268,23 +277,27 @@ pub(super) fn receive<R: Results, Sizes: AsRef<[usize]>>(
         let position = results.len() - unchecked.len() - 1;
         mismatch(format!("`{name}`: result {position} is {problem}"))
     })?;
-    let mut slots: SmallVec<[_; 2]> = results.iter().map(new_slot).collect();
+    let slot = |(position, result)| new_slot(result, spares.get(position));
+    let mut slots: SmallVec<[_; 2]> = results.iter().enumerate().map(slot).collect();
     let sizes = run(&mut slots)?;
-    let mut rest = sizes.as_ref();
+    let (mut rest, mut homes) = (sizes.as_ref(), spares.iter());
     let mut filled = results.iter().zip(slots).map_while(|(parameter, slot)| {
         let shape = rest.split_off(..parameter.r#type.shape.len())?;
         let Slot::Owned(buffer) = slot else {
             return None;
         };
         // SAFETY: The runtime made the buffer for this result, and the call has filled it.
-        Some(unsafe { Filled::new(parameter, shape, buffer) })
+        Some(unsafe { Filled::new(parameter, shape, buffer, homes.next()) })
     });
     R::take(&mut filled)
 }
 
 /// Asks for memory that can become a `Vec` of the result's elements.
-fn new_slot(result: &Parameter) -> Slot {
-    Slot::Wanted(result.r#type.element.part().bytes())
+fn new_slot(result: &Parameter, spare: Option<&Arc<Spare>>) -> Slot {
+    match spare.and_then(|spare| spare.take()) {
+        Some(buffer) => Slot::Spare(buffer),
+        None => Slot::Wanted(result.r#type.element.part().bytes()),
+    }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,7 +1,7 @@
 //! An object file must stand alone, so its data and the runtime are linked in before it is compiled.
 
 use super::unit::{ObjectFile, Unit};
-use crate::abi::data::{ALIGNMENT, Data};
+use crate::abi::data::{ALIGNMENT, Data, MOST_EMBEDDED_BYTES};
 use crate::ffi::{Owned, c_string, failure, take};
 use crate::target::Target;
 use llvm_sys::LLVMLinkage;
@@ -9,7 +9,7 @@ use llvm_sys::core::*;
 use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::linker::LLVMLinkModules2;
 use llvm_sys::prelude::*;
-use opsmith_builder::{Module, Result};
+use opsmith_builder::{Error, ErrorKind, Module, Result};
 use std::ptr::{NonNull, null_mut};
 
 /// What makes a module stand alone.
@@ -25,6 +25,12 @@ pub struct Support<'a> {
 
 /// One object file, which needs nothing of opsmith.
 pub fn emit(module: &mut Module, target: &Target, support: Support) -> Result<ObjectFile> {
+    let is_too_large = |data: &Data| data.bytes().len() > MOST_EMBEDDED_BYTES;
+    if support.data.iter().any(is_too_large) {
+        let problem =
+            "an object file can hold no constant of 2 GiB or more; pass it as an argument";
+        return Err(Error::new(ErrorKind::Compilation, problem));
+    }
     let unit = Unit::translate(module, target)?;
     let builtins;
     // SAFETY: The unit's module is live.

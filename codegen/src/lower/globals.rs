@@ -1,13 +1,10 @@
 //! LLVM is slow on large constants, and MLIR's translation fails on some others. This keeps both from them.
 
-use crate::abi::data::{Data, LEAST_BYTES, bytes_in, elements};
+use crate::abi::data::{BYTES_AT_ONCE, Data, LEAST_BYTES, MOST_EMBEDDED_BYTES, bytes_in, elements};
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::rewrite::Dense;
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
 use opsmith_transforms::stock::ops::all_ops;
-
-/// Code reaches its constants through offsets of 32 bits.
-const MOST_BYTES: usize = i32::MAX as usize;
 
 /// Fails if a constant that is used has a resource that is elided, missing or of another size.
 pub fn check_resources(builder: &Builder) -> Result<()> {
@@ -62,18 +59,24 @@ fn legalize_global<'f>(builder: &Builder<'f>, global: Op<'f>, data: &mut Vec<Dat
         return Ok(());
     };
     let length = bytes_in(&of);
-    // A splat of any size takes a few bytes of text.
-    if length > MOST_BYTES {
-        let problem = "holds 2 GiB or more; pass its contents as an argument";
-        return Err(global.error(ErrorKind::Compilation, problem));
-    }
     if length >= LEAST_BYTES
         && global.attribute("constant").is_some()
         && let Some(contents) = elements(value, &of)
     {
-        let fill = |memory: &mut [u8]| memory.copy_from_slice(contents);
+        let fill = |memory: &mut [u8]| {
+            let sources = contents.chunks(BYTES_AT_ONCE);
+            for (target, source) in memory.chunks_mut(BYTES_AT_ONCE).zip(sources) {
+                target.copy_from_slice(source);
+                builder.context().release_pages(source);
+            }
+        };
         data.push(Data::bind(builder, global, length, fill)?);
         return Ok(());
+    }
+    // A splat of any size takes a few bytes of text.
+    if length > MOST_EMBEDDED_BYTES {
+        let problem = "holds 2 GiB or more; pass its contents as an argument";
+        return Err(global.error(ErrorKind::Compilation, problem));
     }
     if length == 0 {
         // MLIR divides the length of a resource by its number of elements.

@@ -1,15 +1,21 @@
 //! LLVM takes quadratic time on a long function, so this cuts code into small ones.
 
-use crate::abi::frame::UNCHANGING;
+mod words;
+
+use crate::abi::frame::{RawMemory, UNCHANGING, pointer_of};
 use opsmith_builder::ir::Block;
 use opsmith_builder::outline::Outlining;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
+use opsmith_transforms::aliasing::overlap::root;
 use opsmith_transforms::outline::{OutlineEach, Outliner};
-use opsmith_transforms::stock::ops::is_defined_function;
+use opsmith_transforms::stock::ops::{is_defined_function, ops_named};
 use rustc_hash::FxHashSet;
 
 /// The ops of one part, without those inside them.
 const PART: usize = 3_000;
+
+/// Fewer ops are not worth a call.
+const SHORTEST: usize = 100;
 
 /// Gives each generic that stays plain loops a function.
 pub fn outline_loops(module: &mut Module) -> Result<()> {
@@ -24,6 +30,17 @@ pub fn outline_loops(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
+/// Takes each address straight from the pointer that its memref was made of. Most memrefs are then unused,
+/// and one word passes between two parts, in place of all the sizes and strides.
+pub fn bypass_descriptors(module: &Builder) -> Result<()> {
+    for op in ops_named(module, "memref.extract_aligned_pointer_as_index")? {
+        if let Some(pointer) = pointer_of(root(op.operands()[0])) {
+            module.replace(op, &[module.at(op).address_of(pointer)?])?;
+        }
+    }
+    Ok(())
+}
+
 /// Turns the long blocks of functions, such as a model's, into calls of their parts.
 pub fn outline_long_blocks(builder: &Builder) -> Result<()> {
     let functions = builder.block()?.ops().filter(is_defined_function);
@@ -31,15 +48,21 @@ pub fn outline_long_blocks(builder: &Builder) -> Result<()> {
     let long: Vec<_> = functions.flat_map(Op::blocks).filter(is_long).collect();
     let mut outliner = Outliner::new(builder, "opsmith_part");
     for block in long {
+        words::merge_stack(builder, block)?;
         sink(builder, block)?;
         let ops: Vec<_> = block.ops().collect();
         // Stack memory must outlive the part.
         let stays = |op: &Op| {
             op.is_terminator() || op.walk().iter().any(|op| op.name().ends_with(".alloca"))
         };
-        for part in ops.split(stays).flat_map(|run| run.chunks_exact(PART)) {
+        let parts = ops.split(stays).flat_map(|run| run.chunks(PART));
+        let mut parts = Vec::from_iter(parts.filter(|part| part.len() > SHORTEST).map(Vec::from));
+        words::pass_through_memory(builder, &mut parts)?;
+        // From the last, each part gets copies of the constants, and no call has to return them.
+        for mut part in parts.into_iter().rev() {
+            part.retain(|&op| !builder.is_erased(op));
             // What is refused is left as it was, which costs only time.
-            drop(outliner.group(part));
+            drop(outliner.group(&part));
         }
     }
     Ok(())

@@ -40,6 +40,11 @@ impl Buffer {
     pub fn bytes(&self) -> usize {
         self.layout.size()
     }
+
+    /// What its start is a multiple of.
+    pub fn alignment(&self) -> usize {
+        self.layout.align()
+    }
 }
 
 impl Drop for Buffer {

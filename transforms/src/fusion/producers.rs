@@ -24,7 +24,11 @@ pub fn absorb_producers<'f>(
     while let Some((read, producer)) = consumer.inputs.iter().find_map(|read| {
         let producer = producer_for(&consumer, read)?;
         let is_only_reader = read.value.uses().iter().all(|&(user, position)| {
-            user == consumer.op && consumer.inputs.get(position) == Some(read)
+            user == consumer.op
+                && match position.checked_sub(consumer.inputs.len()) {
+                    None => consumer.inputs[position] == *read,
+                    Some(output) => overwrites(&consumer, output),
+                }
         });
         let is_once = is_read_once(&consumer, read);
         let is_repeatable =
@@ -57,6 +61,11 @@ pub fn share_pass<'f>(builder: &Builder<'f>, consumer: &Generic<'f>) -> Result<(
         }
     }
     Ok(())
+}
+
+/// Whether an output gives only its shape and its memory, as that of `arith` on tensors does.
+fn overwrites(generic: &Generic, output: usize) -> bool {
+    generic.accumulators()[output].is_unused() && generic.covers(output)
 }
 
 /// Whether it is a transpose, a broadcast or a fill.
@@ -133,6 +142,11 @@ pub fn absorb<'f>(
         }
     }
     let mut outputs = consumer.outputs.clone();
+    for (position, output) in outputs.iter_mut().enumerate() {
+        if output.value == read.value && overwrites(consumer, position) {
+            output.value = producer.outputs[0].value;
+        }
+    }
     if keeps {
         outputs.push(producer.outputs[0].at(&indices));
     }

@@ -1,6 +1,8 @@
 //! Gives tensors memory with MLIR's `one-shot-bufferize`, and mends what that gets wrong.
 
+mod chains;
 mod claims;
+mod nests;
 mod pieces;
 pub mod unwritten;
 
@@ -20,6 +22,9 @@ const PASS: &str = "one-shot-bufferize{bufferize-function-boundaries allow-retur
 /// The attribute by which a function says that it may not write an argument.
 pub const WRITABLE: &str = "bufferization.writable";
 
+/// The attribute that gives the memory of a tensor argument a layout.
+pub const LAYOUT: &str = "bufferization.buffer_layout";
+
 /// Marks a `memref.cast` that the module came with, whose layout is checked or vouched for.
 const OWN_CAST: &str = "opsmith.own_cast";
 
@@ -34,6 +39,7 @@ pub struct Boundaries {
 /// Turns the tensors of `module` into memrefs, and returns where its functions had tensors.
 pub fn bufferize(module: &mut Module) -> Result<Boundaries> {
     let boundaries = module.edit(|builder| -> Result<_> {
+        nests::outline_deep_loops(builder)?;
         prepare(builder)?;
         Ok(Boundaries {
             tensor_results: tensor_results(builder)?,
@@ -92,6 +98,7 @@ fn prepare(module: &Builder) -> Result<()> {
         }
         pieces::assemble(&builder, op)?;
     }
+    chains::cut_all(module)?;
     claims::claim_passed_tensors(module)
 }
 

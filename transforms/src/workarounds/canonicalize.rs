@@ -3,7 +3,7 @@
 //! `canonicalize` itself is not run: several of its patterns change values in MLIR 22. A pattern is
 //! listed only if fusion or the kernels need it.
 
-use super::sizes::{misleads_about_size, restate_expansion};
+use super::sizes::{misleads_about_size, restate_expansion, shorten_size_queries};
 use crate::stock::control::drop_unchanged;
 use crate::stock::ops::all_ops;
 use crate::stock::slices::Slice;
@@ -23,9 +23,6 @@ const fn only(root: &'static str, class: &'static str, condition: fn(Op) -> bool
         condition,
     }
 }
-
-/// Left to itself, the inliner runs `canonicalize`.
-pub const INLINE: &str = "inline{default-pipeline=}";
 
 const CONSTANT_SLICE: &str = "OpWithOffsetSizesAndStridesConstantArgumentFolder";
 
@@ -112,6 +109,7 @@ pub fn resolve_sizes(module: &mut Module) -> Result<()> {
     if module.has_any(misleads_about_size) {
         return Ok(());
     }
+    module.edit(shorten_size_queries)?;
     module.run_passes("resolve-shaped-type-result-dims")
 }
 

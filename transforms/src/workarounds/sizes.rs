@@ -1,10 +1,12 @@
 //! The reshapes and generics whose sizes MLIR gets wrong.
 
+use crate::stock::ops::all_ops;
 use crate::stock::shapes::{dynamic_sizes, expanded_sizes, reassociation};
 use crate::stock::slices::Amount;
 use crate::stock::structured::{Access, Generic};
 use crate::stock::symbols::{Symbols, product};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
+use rustc_hash::FxHashMap;
 
 /// Makes an operand of each size that an expansion states and its type leaves open. MLIR verifies
 /// such an op, but crashes on it.
@@ -52,4 +54,51 @@ pub fn misleads_about_size(op: Op) -> bool {
     };
     op.results().any(|result| result.shape().contains(&None))
         && Generic::read(op).is_some_and(|generic| generic.outputs.iter().any(may_mislead))
+}
+
+/// Has each `tensor.dim` ask the first tensor of a chain of generics. MLIR would go back there one op at a
+/// time, and again for each query.
+pub fn shorten_size_queries<'f>(module: &Builder<'f>) -> Result<()> {
+    let mut sources = FxHashMap::<Dimension<'f>, Dimension<'f>>::default();
+    for op in all_ops(module)? {
+        if op.name() == "tensor.dim"
+            && let [tensor, axis] = op.operands()[..]
+            && let Some(axis) = axis.as_integer().and_then(|axis| axis.try_into().ok())
+            && let Some(&(source, axis)) = sources.get(&(tensor, axis))
+        {
+            module.set_operand(op, 0, source)?;
+            module.set_operand(op, 1, module.at(op).index(axis as i128)?)?;
+        } else if op.results().any(|result| result.shape().contains(&None))
+            && let Some(generic) = Generic::read(op)
+        {
+            for (result, output) in op.results().zip(&generic.outputs) {
+                for (axis, size) in result.shape().into_iter().enumerate() {
+                    if let (None, Some(index)) = (size, output.subscripts[axis].as_index())
+                        && let Some(source) = first_along(&generic, index)
+                    {
+                        sources.insert((result, axis), *sources.get(&source).unwrap_or(&source));
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A tensor, and one of its axes.
+type Dimension<'f> = (Value<'f>, usize);
+
+/// What gives the loop `index` its extent, if that is a tensor.
+fn first_along<'f>(generic: &Generic<'f>, index: usize) -> Option<Dimension<'f>> {
+    let along = |access: &Access<'f>| {
+        let mut subscripts = access.subscripts.iter();
+        Some((
+            access.value,
+            subscripts.position(|each| each.as_index() == Some(index))?,
+        ))
+    };
+    generic
+        .accesses()
+        .find_map(along)
+        .filter(|(value, _)| value.type_ref().is_tensor())
 }

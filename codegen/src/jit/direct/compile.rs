@@ -113,7 +113,7 @@ impl Variant {
     ///
     /// As [`enter`](Self::enter).
     pub(super) unsafe fn call<R: Results>(&self, frame: &mut Frame) -> Result<R> {
-        receive(&self.signature, |slots| {
+        receive(&self.signature, &[], |slots| {
             let sizes = frame.len();
             frame.resize(sizes + self.signature.result_ranks(), 0);
             // SAFETY: The caller vouches for the arguments, and the sizes of the results have room.

@@ -10,7 +10,7 @@ use crate::stock::control::blocks::{Stretch, branch, pass_as_arguments};
 use crate::stock::ops::{all_ops, callee, is_outside, tensor_copy};
 use crate::stock::shapes::{buffer_type, read_only_buffer, read_only_tensor};
 use crate::stock::structured::elementwise;
-use opsmith_builder::ir::Block;
+use opsmith_builder::ir::{Attribute, Block, TypeRef};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -46,7 +46,7 @@ pub fn claim_passed_tensors(module: &Builder) -> Result<()> {
     Ok(())
 }
 
-fn is_tensor(value: Value) -> bool {
+pub fn is_tensor(value: Value) -> bool {
     value.type_ref().is_tensor()
 }
 
@@ -105,38 +105,56 @@ fn separate_blocks<'f>(module: &Builder<'f>, op: Op<'f>) -> Result<()> {
 /// Makes a read-only argument the result of an op. Otherwise no conflict over a view of it is seen in a
 /// later block.
 fn redefine<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
-    builder.interpose(argument, || {
-        let buffer = read_only_buffer(builder, argument)?;
-        read_only_tensor(builder, buffer, argument.type_ref())
-    })
+    builder.interpose(argument, || read_only_twin(builder, argument))
 }
 
-fn claimed_buffer<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
+/// A tensor in the memory of a read-only one, which bufferization takes for unrelated.
+pub fn read_only_twin<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
+    let buffer = read_only_buffer(builder, tensor)?;
+    read_only_tensor(builder, buffer, tensor.type_ref())
+}
+
+pub fn claimed_buffer<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
     let claimed = claim(builder, tensor)?;
     let buffer = builder.op("bufferization.to_buffer").operands(&[claimed]);
     buffer.value(buffer_type(builder, tensor.type_ref())?)
 }
 
 fn take_buffer<'f>(builder: &Builder<'f>, argument: Value<'f>) -> Result<()> {
-    let (of, unit) = (argument.type_ref(), builder.unit_attribute());
+    let of = argument.type_ref();
     builder.set_type(argument, buffer_type(builder, of)?)?;
-    builder.interpose(argument, || {
-        let tensor = builder.op("bufferization.to_tensor").operands(&[argument]);
-        let tensor = tensor.attribute("restrict", unit);
-        tensor.attribute("writable", unit).value(of)
-    })
+    builder.interpose(argument, || writable_tensor(builder, argument, of))
 }
 
-fn is_read_only(tensor: Value) -> bool {
-    match (tensor.definition(), tensor.block().and_then(Block::parent)) {
-        (Some(maker), _) => maker.scalar() == Some(ScalarOp::Constant),
-        (None, Some(function)) if function.body(0) == tensor.block() => {
-            let list = function.attribute("arg_attrs");
-            let marks = list.and_then(|list| list.item(tensor.position()));
-            marks.and_then(|marks| marks.entry(WRITABLE)?.as_integer()) == Some(0)
-        }
-        _ => false,
+/// The tensor in `buffer`, which no other tensor may share.
+pub fn writable_tensor<'f>(
+    builder: &Builder<'f>,
+    buffer: Value<'f>,
+    of: TypeRef<'f>,
+) -> Result<Value<'f>> {
+    let unit = builder.unit_attribute();
+    let tensor = builder.op("bufferization.to_tensor").operands(&[buffer]);
+    let tensor = tensor.attribute("restrict", unit);
+    tensor.attribute("writable", unit).value(of)
+}
+
+pub fn is_read_only(tensor: Value) -> bool {
+    match tensor.definition() {
+        Some(maker) => maker.scalar() == Some(ScalarOp::Constant),
+        None => mark(tensor, WRITABLE).and_then(Attribute::as_integer) == Some(0),
     }
+}
+
+/// The attribute `name` of `value`, if that is the argument of a function.
+pub fn mark<'f>(value: Value<'f>, name: &str) -> Option<Attribute<'f>> {
+    let function = value.block().and_then(Block::parent)?;
+    if value.definition().is_some() || function.body(0) != value.block() {
+        return None;
+    }
+    function
+        .attribute("arg_attrs")?
+        .item(value.position())?
+        .entry(name)
 }
 
 /// Only one of `exits` is taken, so they share their claims.
