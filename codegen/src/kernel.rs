@@ -51,7 +51,7 @@ pub use lanes::NARROWEST_MASKED;
 pub use local::erase_allocation;
 pub use math::is_approximated;
 pub use member::has_kernel;
-pub use rounds::ROUNDS_PREFIX;
+pub use rounds::{ROUNDS_PREFIX, copy_rows_in_rounds};
 pub use starts::source_of;
 
 /// What the name of each kernel starts with.

@@ -148,6 +148,7 @@ fn generate_kernels(module: &mut Module, target: &Target) -> Result<Vec<KernelPr
         expand_copies(builder)?;
         let mut kernels = Vec::new();
         if target.optimize {
+            kernel::copy_rows_in_rounds(builder)?;
             safety::check_ahead(builder)?;
             kernels = kernel::generate(builder, target)?;
         }

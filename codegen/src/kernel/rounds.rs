@@ -4,6 +4,7 @@
 //! writes. The generics in it are emitted in line.
 
 mod captures;
+mod copies;
 mod sharing;
 
 use super::cost::{LoopId, Registers};
@@ -27,6 +28,8 @@ use opsmith_transforms::stock::structured::{Generic, instructions};
 use opsmith_transforms::stock::symbols::{Symbols, parts};
 use rustc_hash::FxHashMap;
 use sharing::{Sharing, Strips};
+
+pub use copies::copy_rows_in_rounds;
 
 /// What the name of the kernel of each loop starts with.
 pub const ROUNDS_PREFIX: &str = "opsmith_rounds_";

@@ -197,3 +197,38 @@ fn a_check_that_fails_in_the_last_round_stops_there() {
         ));
     }
 }
+
+#[test]
+fn a_copy_moves_into_a_loop_only_if_each_round_has_its_own_row() -> Result<()> {
+    // The rounds, the row that each reads beside its own, and whether the copy is left as a kernel.
+    for (rounds, read, is_left) in [(300, "%i", false), (299, "%i", true), (300, "%last", true)] {
+        let source = format!(
+            "!t = tensor<300x70xi32>
+            func.func @main(%x: !t) -> !t {{
+              %zero = arith.constant 0 : index
+              %one = arith.constant 1 : index
+              %last = arith.constant 299 : index
+              %rounds = arith.constant {rounds} : index
+              %y = scf.for %i = %zero to %rounds step %one iter_args(%old = %x) -> !t {{
+                %a = tensor.extract %old[%i, %zero] : !t
+                %b = tensor.extract %old[{read}, %one] : !t
+                %c = arith.subi %a, %b : i32
+                %new = tensor.insert %c into %old[%i, %zero] : !t
+                scf.yield %new : !t
+              }}
+              return %y : !t
+            }}"
+        );
+        let x = Array2::from_shape_fn((300, 70), |(row, column)| (row * 1000 + column) as i32);
+        let mut expected = x.clone();
+        for row in 0..rounds {
+            expected[[row, 0]] -= x[[if read == "%i" { row } else { 299 }, 1]];
+        }
+        let context = Context::new();
+        let mut program = Program::compile(&Module::parse(&context, &source)?, &Target::host())?;
+        let (y, kernels) = program.profile(|program| program.call::<Array2<i32>>("main", &x));
+        assert_eq!(y?, expected);
+        assert_eq!(kernels.iter().any(|it| it.summary == "300x70"), is_left);
+    }
+    Ok(())
+}

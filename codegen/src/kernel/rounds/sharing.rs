@@ -213,12 +213,21 @@ fn contested<'f>(op: Op<'f>) -> Option<Vec<Access<'f>>> {
     Some(accesses)
 }
 
+fn round_of(op: Op<'_>) -> Option<Extent<'_>> {
+    op.body(0)?.arguments().next().map(Extent::At)
+}
+
+/// Whether the loop `op` writes `memref`, and each round touches only the row of its own number.
+pub fn keeps_to_own_row<'f>(op: Op<'f>, memref: Value<'f>) -> bool {
+    let mut accesses = contested(op).unwrap_or_default();
+    accesses.retain(|access| access.whole == memref);
+    let is_own = |access: &Access<'f>| access.extents.first().copied() == round_of(op);
+    !accesses.is_empty() && accesses.iter().all(is_own)
+}
+
 /// Whether each round keeps to its own position in some dimension of each memref from outside.
 fn has_independent_rounds<'f>(op: Op<'f>, accesses: &[Access<'f>]) -> bool {
-    let round = op
-        .body(0)
-        .and_then(|body| body.arguments().next())
-        .map(Extent::At);
+    let round = round_of(op);
     let mut shared = accesses
         .iter()
         .filter(|access| is_outside(access.whole, op));
