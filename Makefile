@@ -1,6 +1,7 @@
 # Each target first installs what it lacks. See docs/installation.md.
 
 LINTERS := target/python/linters
+HALIDE := target/python/halide
 OPDSL := target/python/opdsl
 # A Python that has iree-base-compiler, for its OpDSL. Name your own to skip the download.
 ifndef PEER_PYTHON
@@ -27,7 +28,7 @@ VALGRIND := target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1 --l
 # The tests that valgrind watches: of the handles, the driver, the outliner and the JIT.
 WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures running::long
 
-.PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-formulas bench-emit bench-rewrite bench-check bench-growth setup setup-test setup-memory
+.PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-formulas bench-images bench-emit bench-rewrite bench-check bench-growth setup setup-test setup-memory
 .NOTPARALLEL:
 
 demo: setup
@@ -70,6 +71,9 @@ lint-python: $(LINTERS)/installed
 bench-formulas: setup
 	RUSTFLAGS="-C target-cpu=native" cargo bench --target-dir target/native --bench formulas
 
+bench-images: setup $(HALIDE)/installed
+	$(HALIDE)/bin/python benches/image_ratios.py
+
 bench-emit: setup $(PEER)
 	"$(PEER_PYTHON)" benches/emit_ratio.py
 
@@ -102,6 +106,12 @@ $(OPDSL)/installed: benches/requirements.txt | setup-test
 	@echo "setup: installing MLIR's Python bindings in $(@D)"
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --constraint $< iree-base-compiler
+	touch $@
+
+$(HALIDE)/installed: benches/requirements.txt | setup-test
+	@echo "setup: installing Halide in $(@D)"
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --constraint $< halide numpy
 	touch $@
 
 $(EXPORTERS)/installed: tests/conformance/requirements.txt benches/requirements.txt | setup-test

@@ -1,12 +1,14 @@
 //! The ops of examples/formulas.rs, each beside the loops that one would write in safe Rust.
 
+#[path = "../harness/mod.rs"]
+mod harness;
 mod loops;
 
-use opsmith::ndarray::{Array, Array1, Array2, Array3, Dimension, IntoDimension};
+use harness::{flat, random};
+use opsmith::ndarray::{Array, Array1, Array2, Array3, Dimension};
 use opsmith::prelude::*;
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
 
 #[op]
 fn histogram(x: Tensor<u8, H, W>, count: Out<i32, 256>) {
@@ -96,35 +98,6 @@ fn distance<T: Float>(a: Tensor<T, M, K>, b: Tensor<T, N, K>, d: Out<T, M, N>) {
     d[[m, n]] = sum(|k| (a[[m, k]] - b[[n, k]]).abs());
 }
 
-fn random<T, S: IntoDimension>(shape: S, element: impl FnMut() -> T) -> Array<T, S::Dim> {
-    Array::from_shape_simple_fn(shape.into_dimension(), element)
-}
-
-fn flat<T, D: Dimension>(array: &Array<T, D>) -> &[T] {
-    black_box(array.as_slice().expect("the array is row-major"))
-}
-
-/// The least time of a call, in microseconds.
-fn time(mut call: impl FnMut()) -> f64 {
-    call();
-    let start = Instant::now();
-    call();
-    // The clock is too slow to time one small call.
-    let repeats = if start.elapsed() < Duration::from_micros(50) {
-        1000
-    } else {
-        1
-    };
-    let (deadline, mut least) = (Instant::now() + Duration::from_millis(300), Duration::MAX);
-    while let start = Instant::now()
-        && start < deadline
-    {
-        (0..repeats).for_each(|_| call());
-        least = least.min(start.elapsed());
-    }
-    least.as_secs_f64() * 1e6 / f64::from(repeats)
-}
-
 #[derive(Default)]
 struct Table {
     /// How many times as fast as the loops each op is, on one thread and on all.
@@ -132,39 +105,18 @@ struct Table {
 }
 
 impl Table {
-    /// Checks that `op` and `by_hand` make the same of `output`, and times them.
+    /// Adds a row. The loops use one thread.
     fn compare<T: Copy + Into<f64> + Send, D: Dimension>(
         &mut self,
         name: &str,
         mut output: Array<T, D>,
         op: impl Fn(&mut Array<T, D>) -> Result<()> + Sync,
-        by_hand: impl Fn(&mut [T]),
+        by_hand: impl Fn(&mut [T]) + Sync,
     ) {
-        if std::env::args()
-            .skip(1)
-            .any(|only| !only.starts_with('-') && only != name)
-        {
+        let Some(times) = harness::compare(name, &mut output, op, by_hand) else {
             return;
-        }
-        let mut expected = flat(&output).to_vec();
-        op(&mut output).expect("the op runs");
-        by_hand(&mut expected);
-        for (&found, &expected) in output.iter().zip(&expected) {
-            let [found, expected] = [found, expected].map(Into::<f64>::into);
-            assert!(
-                (found - expected).abs() <= 1e-3 * expected.abs().max(1e-3),
-                "{name}: {found} is not {expected}"
-            );
-        }
-        // Both write the same memory, since its alignment matters.
-        let memory = output.as_slice_mut().expect("the array is row-major");
-        let theirs = time(|| by_hand(black_box(memory)));
-        let mut ours = || time(|| op(&mut output).expect("the op runs"));
-        let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-        let times = [
-            one_thread.expect("a thread starts").install(&mut ours),
-            ours(),
-        ];
+        };
+        let (theirs, times) = (times.loops[0], times.op);
         let [alone, shared] = times.map(|time| theirs / time);
         println!(
             "{name:16}{theirs:12.2}{:12.2}{alone:12.2}{shared:12.2}",

@@ -48,10 +48,10 @@ use rustc_hash::FxHashMap;
 
 pub use cost::MOST_INTERLEAVED;
 pub use lanes::NARROWEST_MASKED;
-pub use local::erase_allocation;
+pub use local::{asked_axis, erase_allocation};
 pub use math::is_approximated;
-pub use member::has_kernel;
-pub use rounds::{ROUNDS_PREFIX, copy_rows_in_rounds};
+pub use rounds::{ROLLING, ROUNDS_PREFIX, copy_rows_in_rounds};
+pub use member::{has_kernel, stated_layout};
 pub use starts::source_of;
 
 /// What the name of each kernel starts with.

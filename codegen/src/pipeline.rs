@@ -127,7 +127,7 @@ fn give_memory(
     module.run_passes("linalg-generalize-named-ops")?;
     if target.optimize {
         // Here the IR still shows the sizes of the results, and no buffer is freed yet.
-        module.edit(|builder| split::split_all(builder, target))?;
+        split::restate(module, target)?;
     }
     module.edit(|builder| {
         globals::legalize(builder, data)?;

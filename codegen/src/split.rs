@@ -12,17 +12,45 @@ mod folds;
 mod interleave;
 mod piece;
 mod products;
+mod rolling;
 mod sizes;
 mod taps;
+mod windows;
 
 use crate::target::Target;
-use opsmith_builder::{Builder, Result};
+use opsmith_builder::{Builder, Module, Result};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::stock::ops::ops_named;
 use opsmith_transforms::stock::structured::Generic;
 
-pub fn split_all(module: &Builder, target: &Target) -> Result<()> {
+pub fn restate(module: &mut Module, target: &Target) -> Result<()> {
+    if module.edit(join_all)? {
+        // The taps have most of their positions in common.
+        module.run_passes("cse")?;
+    }
+    module.edit(|builder| split_all(builder, target))
+}
+
+/// Makes each stencil of few taps an elementwise op. Returns whether there was one.
+fn join_all(module: &Builder) -> Result<bool> {
+    let (mut has_joined, calls) = (false, ops_named(module, "func.call")?);
     for op in ops_named(module, "linalg.generic")? {
+        if !module.is_erased(op)
+            && let Some(generic) = Generic::read(op).filter(may_be_split)
+            && taps::has_few_taps(&generic)
+            && let Some(stencil) = match windows::load_window(module, &generic)? {
+                None => borders::is_stencil(module, &generic)?.then_some(generic),
+                loading => loading,
+            }
+        {
+            has_joined |= taps::join(module, &stencil, &calls)?;
+        }
+    }
+    Ok(has_joined)
+}
+
+fn split_all(module: &Builder, target: &Target) -> Result<()> {
+    for op in rolling::roll_chains(module)? {
         if !module.is_erased(op)
             && let Some(generic) = Generic::read(op).filter(may_be_split)
             && let generic = complex::restate(module, generic)?
@@ -42,6 +70,13 @@ fn may_be_split(generic: &Generic) -> bool {
     generic.op.attribute(IN_ORDER).is_none()
         && !loops.clone().any(is_empty)
         && loops.any(|index| is_parallel(generic, index))
+}
+
+/// How many points its reductions have, or `usize::MAX` if that is dynamic.
+fn count_taps(generic: &Generic) -> usize {
+    let reduced = (0..generic.reduces.len()).filter(|&index| !is_parallel(generic, index));
+    let extent = |index| generic.static_extent(index).unwrap_or(usize::MAX);
+    reduced.map(extent).fold(1, usize::saturating_mul)
 }
 
 fn is_parallel(generic: &Generic, index: usize) -> bool {

@@ -19,6 +19,7 @@ mod numerics;
 mod pieces;
 mod random;
 mod refusals;
+mod rolling;
 mod rounding;
 mod rounds;
 mod scalars;

@@ -3,6 +3,7 @@
 use super::cost::{Blocking, CommonLoops, Demands, LoopId, MemberId, PerMember, Registers};
 use super::effects::{Effects, may_overlap};
 use super::member::{Member, Waiting};
+use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
 use opsmith_transforms::stock::structured::Access;
 use typed_index_collections::ti_vec;
@@ -110,13 +111,35 @@ impl<'f> Group<'f> {
             return false;
         };
         self.demands.push(Demands::of(&newcomer.nest, registers));
-        let Some(blocking) = Blocking::new(&self.demands, &common, self.blocking.as_ref(), ours)
+        let blocking = Blocking::new(&self.demands, &common, self.blocking.as_ref(), ours);
+        let Some(blocking) = blocking.filter(|it| !self.cuts_into_columns(newcomer, &common, it))
         else {
             self.demands.pop();
             return false;
         };
         (self.common, self.blocking) = (common, Some(blocking));
         true
+    }
+
+    /// Whether `newcomer` slides a window down a result of the group, so that blocks could only be strips
+    /// of its columns. Memory is read so much faster by rows that two passes take less time.
+    fn cuts_into_columns(
+        &self,
+        newcomer: &Member<'f>,
+        common: &CommonLoops,
+        blocking: &Blocking,
+    ) -> bool {
+        let is_cut = |index| {
+            let mut cuts = common.iter().zip(&blocking.widths);
+            cuts.any(|(loops, width)| width.is_some() && loops.last() == Some(&index))
+        };
+        let is_window = |subscript: &&Quantity| subscript.indices().len() > 1;
+        let mut inputs = newcomer.generic.inputs.iter();
+        !self.demands.iter().any(|each| each.contracts)
+            && inputs.any(|input| {
+                let inner = input.subscripts.iter().skip_while(|it| !is_window(it));
+                self.effects.may_write(input.value) && inner.filter_map(LoopId::of).any(is_cut)
+            })
     }
 
     /// The accesses whose blocks must agree. `None` if memory is shared in a way that maps do not show.

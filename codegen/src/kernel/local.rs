@@ -86,7 +86,7 @@ impl<'f> Local<'f> {
 }
 
 /// The dimension whose size `op` gives, if it is a `memref.dim` of a known one.
-fn asked_axis(op: Op) -> Option<usize> {
+pub fn asked_axis(op: Op) -> Option<usize> {
     if op.name() != "memref.dim" {
         return None;
     }

@@ -34,6 +34,11 @@ pub use copies::copy_rows_in_rounds;
 /// What the name of the kernel of each loop starts with.
 pub const ROUNDS_PREFIX: &str = "opsmith_rounds_";
 
+/// Marks a loop that is worth sharing, and that gives the same results if any round starts afresh from
+/// the loop's first values. It also marks the memory that such a loop keeps between rounds, of which
+/// each thread needs its own.
+pub const ROLLING: &str = "opsmith.rolling";
+
 /// The estimate of an extent that changes from round to round.
 const TYPICAL_EXTENT: i128 = 16;
 
@@ -50,8 +55,13 @@ pub fn share_loops(
     loops.retain(|&op| !is_in_loop(op) && op.attribute(IN_ORDER).is_none());
     for op in loops {
         let (builder, mut symbols) = (module.at(op), Symbols::default());
-        let work = work(&builder, op, op, &mut symbols)?;
-        if !work.is_at_most(&(LEAST_PARALLEL_WORK as i128).into())
+        let (least, is_rolling) = (LEAST_PARALLEL_WORK as i128, op.attribute(ROLLING).is_some());
+        let (work, summary) = if is_rolling {
+            ((least + 1).into(), "stages by rows")
+        } else {
+            (work(&builder, op, op, &mut symbols)?, "a loop")
+        };
+        if !work.is_at_most(&least.into())
             && let Some(sharing) = Sharing::of(&builder, op, Registers::of(target))?
             && let Some(captures) = Captures::of(op)
         {
@@ -65,7 +75,7 @@ pub fn share_loops(
             shared.define(&module.located(builder.location()), &name, target)?;
             let work = symbols.compute(&builder, &work)?;
             shared.launch(&builder, &name, launches.len(), work)?;
-            launches.push(KernelProfile::new("a loop".into(), op.location().place()));
+            launches.push(KernelProfile::new(summary.into(), op.location().place()));
             builder.erase(op)?;
         }
     }
@@ -122,8 +132,20 @@ fn large_allocations(op: Op<'_>) -> Vec<Op<'_>> {
     ops
 }
 
+/// The allocations before `op` that it keeps rows in.
+fn rings(op: Op<'_>) -> Vec<Op<'_>> {
+    let mut rings = Vec::new();
+    for source in op.used_values().into_iter().filter_map(Value::definition) {
+        if is_allocation(source) && source.attribute(ROLLING).is_some() && !rings.contains(&source)
+        {
+            rings.push(source);
+        }
+    }
+    rings
+}
+
 impl<'f> SharedLoop<'f> {
-    /// The frame holds the captures, and then the offset of each large allocation in the scratch memory.
+    /// The frame holds the captures, and then the offset in the scratch memory of each ring and large allocation.
     fn define(&self, module: &Builder<'f>, name: &str, target: &Target) -> Result<()> {
         let word = module.index_type();
         let (_, block) = module.define_function(name, &[word; 4], &[])?;
@@ -131,6 +153,15 @@ impl<'f> SharedLoop<'f> {
         let mut frame = Frame::new(builder.pointer_to(arguments[0])?);
         let mut mapping = self.captures.take(&builder, &mut frame)?;
         let (scratch, mut places) = (builder.pointer_to(arguments[1])?, Vec::new());
+        for ring in rings(self.op) {
+            let (ring, offset) = (ring.result()?, frame.take(&builder, word)?);
+            let place = builder.offset(scratch, Element::I8, offset)?;
+            let sizes = builder.dimensions(mapping[&ring])?;
+            mapping.insert(
+                ring,
+                builder.memref_at(ring.type_ref(), place, &sizes, None)?,
+            );
+        }
         for _ in large_allocations(self.op) {
             places.push(builder.offset(scratch, Element::I8, frame.take(&builder, word)?)?);
         }
@@ -199,7 +230,7 @@ impl<'f> SharedLoop<'f> {
         work: Value<'f>,
     ) -> Result<()> {
         let (mut words, mut scratch) = (self.captures.words(builder)?, Scratch::new(builder)?);
-        for allocation in large_allocations(self.op) {
+        for allocation in [rings(self.op), large_allocations(self.op)].concat() {
             let of = allocation.result()?.type_ref();
             let sizes = result_sizes(of, &allocation.operands());
             let element = of.element().map_or(0, |element| element.bytes());

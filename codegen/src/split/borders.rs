@@ -5,7 +5,7 @@ use super::conditions::{Conditions, Interior};
 use super::folds::Folds;
 use super::piece::{Cutter, Piece, leave_to_plain_loops};
 use super::sizes::{LARGEST, Sizes};
-use super::{is_parallel, taps};
+use super::{count_taps, is_parallel};
 use crate::kernel::{NARROWEST_MASKED, has_kernel};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
@@ -21,30 +21,32 @@ struct Bordered<'f> {
     sizes: Sizes<'f>,
     folds: Folds<'f>,
     interior: Interior,
+    is_row: bool,
 }
 
 /// Returns whether `generic` is gone.
 pub fn split<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<bool> {
-    let Some(mut bordered) = Bordered::new(module, generic)? else {
+    let Some(bordered) = Bordered::new(module, generic, None)? else {
         return Ok(false);
     };
-    let reads = bordered.folds.reads(&bordered.folds.wanted);
-    if !is_worthwhile(generic, &reads) || !has_kernel(&module.at(generic.op), generic)? {
-        return Ok(false);
-    }
-    // A contraction needs its reductions, to use each element that it loads for several results.
-    let is_stencil = reads.iter().any(|read| {
-        let is_reused = |index| is_parallel(generic, index) && !loops_of(read).contains(&index);
-        !(0..generic.reduces.len()).any(|it| is_reused(it) && generic.static_extent(it) != Some(1))
-    });
-    if is_stencil && let Some(joined) = taps::join(module, generic)? {
-        match Bordered::new(module, &joined)? {
-            Some(again) if has_kernel(&module.at(joined.op), &joined)? => bordered = again,
-            _ => return Ok(true),
-        }
-    }
-    bordered.split(is_stencil)?;
+    bordered.split()?;
     Ok(true)
+}
+
+/// Splits a generic that computes only `row` of an image. `middle` is a row that is far from both ends.
+pub fn split_row<'f>(
+    module: &Builder<'f>,
+    generic: &Generic<'f>,
+    row: Value<'f>,
+    middle: Option<i128>,
+) -> Result<()> {
+    let bordered = Bordered::new(module, generic, Some((row, middle)))?;
+    bordered.map_or(Ok(()), Bordered::split)
+}
+
+/// Whether `generic` has borders, and is no contraction.
+pub fn is_stencil<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<bool> {
+    Ok(Bordered::new(module, generic, None)?.is_some_and(|it| it.is_stencil()))
 }
 
 fn loops_of(access: &Access) -> BTreeSet<usize> {
@@ -64,7 +66,11 @@ fn is_worthwhile(generic: &Generic, reads: &[Access]) -> bool {
 }
 
 impl<'f> Bordered<'f> {
-    fn new(module: &Builder<'f>, generic: &Generic<'f>) -> Result<Option<Self>> {
+    fn new(
+        module: &Builder<'f>,
+        generic: &Generic<'f>,
+        row: Option<(Value<'f>, Option<i128>)>,
+    ) -> Result<Option<Self>> {
         if !generic.body.walk().any(|op| op.name() == "memref.load") {
             return Ok(None);
         }
@@ -76,17 +82,43 @@ impl<'f> Bordered<'f> {
         if extents.any(is_odd) {
             return Ok(None);
         }
+        if let Some((row, middle)) = row {
+            sizes.row = Some((sizes.symbols.signed(row), middle));
+        }
         let folds = Folds::new(generic, &mut sizes)?;
-        let interior = folds.loops.interior(&folds.wanted);
-        Ok(interior.is_most(&sizes).then(|| Self {
+        let (mut interior, reads) = (
+            folds.loops.interior(&folds.wanted),
+            folds.reads(&folds.wanted),
+        );
+        let is_tap =
+            |read: &Access<'f>| reads.iter().filter(|it| it.value == read.value).count() > 1;
+        if row.is_some() || count_taps(generic) == 1 && reads.iter().any(is_tap) {
+            interior.allow_whole(&folds.loops);
+        }
+        let is_wanted = interior.is_most(&sizes)
+            && (row.is_some() || is_worthwhile(generic, &reads))
+            && has_kernel(&sizes.builder, generic)?;
+        Ok(is_wanted.then(|| Self {
             generic: generic.clone(),
             sizes,
             folds,
             interior,
+            is_row: row.is_some(),
         }))
     }
 
-    fn split(mut self, is_stencil: bool) -> Result<()> {
+    /// A contraction needs its reductions, to use each element that it loads for several results.
+    fn is_stencil(&self) -> bool {
+        let generic = &self.generic;
+        self.folds.reads(&self.folds.wanted).iter().any(|read| {
+            let is_reused = |index| is_parallel(generic, index) && !loops_of(read).contains(&index);
+            !(0..generic.reduces.len())
+                .any(|it| is_reused(it) && generic.static_extent(it) != Some(1))
+        })
+    }
+
+    fn split(mut self) -> Result<()> {
+        let is_stencil = self.is_stencil();
         let (builder, generic, folds) = (self.sizes.builder, &self.generic, &self.folds);
         let (inner, mut borders) = self.interior.pieces(&mut self.sizes)?;
         let mut cutter = Cutter::new(self.sizes, generic)?;
@@ -99,7 +131,8 @@ impl<'f> Bordered<'f> {
             cutter.build(builder, piece, &generic.reduces, accesses, body)
         };
         build(&mut cutter, &builder, &inner, &folds.wanted)?;
-        let is_plain = prefers_plain_loops(generic);
+        // The border of one row is a few points.
+        let is_plain = self.is_row && count_taps(generic) == 1 || prefers_plain_loops(generic);
         let contracts = !is_stencil && generic.reduces.contains(&true);
         // Borders share code, unless a schedule has much to gain from what tells them apart.
         let kind = |(cut, border): &(usize, Piece)| {

@@ -37,6 +37,7 @@ pub struct Loops {
     parallel: Vec<bool>,
     /// Whether each operand lets the loop start later.
     can_cut: Vec<bool>,
+    row: Option<(Quantity, Option<i128>)>,
 }
 
 /// The range of each loop that is cut, and the conditions that have no such loop.
@@ -74,6 +75,7 @@ impl Loops {
             extents: sizes.extents.clone(),
             parallel: Vec::from_iter(loops.clone().map(|index| is_parallel(generic, index))),
             can_cut: loops.map(can_cut).collect(),
+            row: sizes.row.clone(),
         }
     }
 
@@ -138,6 +140,11 @@ impl Loops {
             loops.any(|(extent, &own)| own == parallel && extent.as_variable() == Some(variable))
         };
         match variable {
+            _ if let Some((row, middle)) = &self.row
+                && row.as_variable() == Some(variable) =>
+            {
+                middle.unwrap_or(TYPICAL_INDEX)
+            }
             Variable::Index(index) => {
                 let extent = self.extents[index].as_constant();
                 extent.map_or(TYPICAL_INDEX, |extent| extent / 2)
@@ -182,6 +189,17 @@ impl Loops {
 }
 
 impl Interior {
+    /// Lets it be all of the loops, where the other conditions hold.
+    pub fn allow_whole(&mut self, loops: &Loops) {
+        let mut all = 0..loops.extents.len();
+        // Loops inside one that is cut can still merge with it.
+        let outermost = all.find(|&index| loops.can_cut[index] && loops.is_long(index));
+        if let Some(index) = outermost.filter(|_| self.ranges.is_empty()) {
+            self.ranges
+                .insert(index, [0.into(), loops.extents[index].clone()]);
+        }
+    }
+
     /// Whether it is not all of the loops, but over half as far as static sizes tell.
     pub fn is_most(&self, sizes: &Sizes) -> bool {
         let mut share = 1.0;

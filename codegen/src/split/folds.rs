@@ -135,11 +135,8 @@ impl<'f> Folds<'f> {
         if let Some(index) = op.loop_index() {
             return Ok(Some((Quantity::index(index), Conditions::default())));
         }
-        if op.name() == "memref.dim" && is_outside(operands[0], self.generic.op) {
-            let shape = sizes.shape(operands[0])?;
-            let axis = operands[1].as_integer().and_then(|it| it.try_into().ok());
-            let size = axis.and_then(|axis: usize| shape.get(axis).cloned());
-            return Ok(size.map(|size| (size, Conditions::default())));
+        if let Some(size) = sizes.asked_size(op, self.generic.op)? {
+            return Ok(Some((size, Conditions::default())));
         }
         if !is_linear(op) {
             return Ok(constant(op.result()?));

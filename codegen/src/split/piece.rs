@@ -2,6 +2,7 @@
 //! it needs views that hold just that part.
 
 use super::sizes::Sizes;
+use crate::kernel::stated_layout;
 use opsmith_builder::ir::Strides;
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::model::{Container, Element};
@@ -76,14 +77,41 @@ pub fn can_shift(access: &Access, index: usize) -> bool {
 
 impl<'f> Cutter<'f> {
     /// `generic` must have a kernel, so that each of its memrefs has strides.
-    pub fn new(mut sizes: Sizes<'f>, generic: &Generic<'f>) -> Result<Self> {
-        let mut layouts = FxHashMap::default();
-        for memref in generic.op.walk().into_iter().flat_map(Op::operands) {
-            if memref.type_ref().is_memref() && !layouts.contains_key(&memref) {
-                layouts.insert(memref, Layout::of(&mut sizes, memref)?);
+    pub fn new(sizes: Sizes<'f>, generic: &Generic<'f>) -> Result<Self> {
+        let mut cutter = Self::empty(sizes);
+        cutter.include_all(generic)?;
+        Ok(cutter)
+    }
+
+    /// One that knows no memref yet. It leaves an access to an unknown one as it is.
+    pub fn empty(sizes: Sizes<'f>) -> Self {
+        Self {
+            sizes,
+            layouts: FxHashMap::default(),
+        }
+    }
+
+    pub fn include_all(&mut self, generic: &Generic<'f>) -> Result<()> {
+        for value in generic.op.used_values() {
+            if value.type_ref().is_memref() && !self.layouts.contains_key(&value) {
+                self.layouts
+                    .insert(value, Layout::of(&mut self.sizes, value)?);
             }
         }
-        Ok(Self { sizes, layouts })
+        Ok(())
+    }
+
+    /// A view of `memref` that has only the position `at` of `axis`.
+    pub fn row(
+        &mut self,
+        builder: &Builder<'f>,
+        memref: Value<'f>,
+        axis: usize,
+        at: Value<'f>,
+    ) -> Result<Value<'f>> {
+        let start = self.sizes.symbols.size(Size::Dynamic(at));
+        let piece = Piece::whole(self.shape(memref)).with(axis, start, 1.into());
+        Ok(self.view(builder, &Access::whole(memref), &piece)?.value)
     }
 
     /// The sizes of one of its memrefs.
@@ -260,9 +288,13 @@ impl Layout {
         };
         let (metadata, mut steps) = (metadata(&sizes.builder, memref)?, Vec::new());
         let offset = sizes.symbols.signed(metadata[1]);
-        for (step, &value) in strides.steps.into_iter().zip(&metadata[2 + shape.len()..]) {
-            let step = step.map_or(Amount::Dynamic(value), Amount::Static);
-            steps.push(sizes.symbols.amount(step));
+        let stated = stated_layout(memref).map(|[_, steps]| steps);
+        for (axis, step) in strides.steps.into_iter().enumerate() {
+            steps.push(match (step, &stated) {
+                (Some(step), _) => i128::from(step).into(),
+                (None, Some(steps)) => sizes.number(steps[axis].value(&sizes.builder)?)?,
+                (None, None) => sizes.symbols.signed(metadata[2 + shape.len() + axis]),
+            });
         }
         Ok(Self {
             offset,

@@ -1,11 +1,14 @@
 //! The IR has many values for one size. Only if they are one symbol can a check be proved, or two loops
 //! be seen to run straight into each other.
 
+use crate::kernel::{asked_axis, stated_layout};
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_transforms::stock::ops::is_outside;
 use opsmith_transforms::stock::shapes::result_sizes;
+use opsmith_transforms::stock::slices::Amount;
 use opsmith_transforms::stock::structured::Generic;
 use opsmith_transforms::stock::symbols::Symbols;
 use rustc_hash::FxHashMap;
@@ -32,6 +35,8 @@ pub struct Sizes<'f> {
     pub symbols: Symbols<'f>,
     /// That of each loop.
     pub extents: Vec<Quantity>,
+    /// If the generic computes one row: its number, and that of a row in the middle.
+    pub row: Option<(Quantity, Option<i128>)>,
     /// Each leads to the one source that stands for all that are equal.
     equals: FxHashMap<Source<'f>, Source<'f>>,
     sizes: FxHashMap<Source<'f>, Quantity>,
@@ -60,6 +65,11 @@ impl<'f> Source<'f> {
         {
             return Self::of(size);
         }
+        if let Some([sizes, _]) = stated_layout(memref)
+            && let Amount::Dynamic(size) = sizes[axis]
+        {
+            return Self::of(size);
+        }
         Self::Dimension(memref, axis)
     }
 }
@@ -67,10 +77,19 @@ impl<'f> Source<'f> {
 impl<'f> Sizes<'f> {
     /// `None` if some loop has no dimension of its own.
     pub fn new(module: &Builder<'f>, generic: &Generic<'f>) -> Result<Option<Self>> {
+        Self::across(module, std::slice::from_ref(generic))
+    }
+
+    /// Those of the last of `generics`, with what the others show to be equal.
+    pub fn across(module: &Builder<'f>, generics: &[Generic<'f>]) -> Result<Option<Self>> {
+        let Some(generic) = generics.last() else {
+            return Ok(None);
+        };
         let mut sizes = Self {
             builder: module.at(generic.op),
             symbols: Symbols::default(),
             extents: Vec::new(),
+            row: None,
             equals: FxHashMap::default(),
             sizes: FxHashMap::default(),
         };
@@ -80,24 +99,33 @@ impl<'f> Sizes<'f> {
                 sizes.join(Source::of(left), Source::of(right));
             }
         }
-        let mut firsts = Vec::new();
-        for index in 0..generic.reduces.len() {
-            let mut sources = generic.extent_sources(index);
-            let Some((first, first_axis)) = sources.next() else {
-                return Ok(None);
-            };
-            for (other, axis) in sources {
-                let pair = [(first, first_axis), (other, axis)];
-                let [left, right] = pair.map(|(memref, axis)| Source::dimension(memref, axis));
-                sizes.join(left, right);
+        for generic in generics {
+            for index in 0..generic.reduces.len() {
+                let sources = generic.extent_sources(index);
+                let mut sources = sources.map(|(memref, axis)| Source::dimension(memref, axis));
+                let Some(first) = sources.next() else {
+                    return Ok(None);
+                };
+                sources.for_each(|other| sizes.join(first, other));
             }
-            firsts.push((first, first_axis));
         }
-        for (memref, axis) in firsts {
-            let extent = sizes.size(Source::dimension(memref, axis))?;
-            sizes.extents.push(extent);
-        }
+        sizes.extents = sizes.extents_of(generic)?;
         Ok(Some(sizes))
+    }
+
+    pub fn extents_of(&mut self, generic: &Generic<'f>) -> Result<Vec<Quantity>> {
+        let loops = 0..generic.reduces.len();
+        let firsts = loops.filter_map(|index| generic.extent_sources(index).next());
+        firsts
+            .map(|(memref, axis)| self.size(Source::dimension(memref, axis)))
+            .collect()
+    }
+
+    /// What `op` gives, if it asks for a size of a memref from outside `generic`.
+    pub fn asked_size(&mut self, op: Op<'f>, generic: Op<'f>) -> Result<Option<Quantity>> {
+        let axis = asked_axis(op).filter(|_| is_outside(op.operands()[0], generic));
+        let size = axis.map(|axis| self.size(Source::dimension(op.operands()[0], axis)));
+        size.transpose()
     }
 
     fn leader(&self, mut source: Source<'f>) -> Source<'f> {

@@ -1,15 +1,14 @@
 //! A stencil comes as a fill, a short reduction, and an op that scales or rounds the sum. Once the
 //! reduction is split, no kernel could keep them together. So they first become one elementwise op.
 
-use super::is_parallel;
+use super::{count_taps, is_parallel};
 use crate::fuse::unrolled;
 use crate::kernel::{erase_allocation, has_kernel, source_of};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::aliasing::overlap::may_share_elements;
 use opsmith_transforms::fusion::producers::absorb;
-use opsmith_transforms::stock::ops::ops_named;
-use opsmith_transforms::stock::structured::{Access, Generic};
+use opsmith_transforms::stock::structured::{Access, Generic, input_count};
 use std::iter::successors;
 
 /// Each tap takes a pointer of its own.
@@ -21,73 +20,108 @@ const LONGEST_BODY: usize = 1000;
 /// How many ops may lie between two that are joined.
 const FARTHEST: usize = 200;
 
-/// The op that replaces `stencil`, if that has a reduction of few points.
-pub fn join<'f>(module: &Builder<'f>, stencil: &Generic<'f>) -> Result<Option<Generic<'f>>> {
-    let mut reduced = Vec::from_iter(0..stencil.reduces.len());
-    reduced.retain(|&index| !is_parallel(stencil, index));
-    let extent = |&index: &usize| stencil.static_extent(index).unwrap_or(usize::MAX);
-    let taps = reduced.iter().map(extent).fold(1, usize::saturating_mul);
-    let is_short = taps <= MOST_TAPS && taps * stencil.body.walk().count() <= LONGEST_BODY;
-    let is_plain = stencil.outputs.len() == 1 && stencil.accesses().all(Access::is_projection);
-    if reduced.is_empty() || !is_short || !is_plain {
-        return Ok(None);
+/// The ops of a reader that has taken in several sums.
+const LONGEST_JOINED_BODY: usize = 2000;
+
+/// Whether it has a reduction of few points.
+pub fn has_few_taps(generic: &Generic) -> bool {
+    let taps = count_taps(generic);
+    (0..generic.reduces.len()).any(|index| !is_parallel(generic, index))
+        && taps <= MOST_TAPS
+        && taps * generic.body.walk().count() <= LONGEST_BODY
+}
+
+/// Replaces a `stencil` that [`has_few_taps`]. Returns whether it could.
+pub fn join<'f>(module: &Builder<'f>, stencil: &Generic<'f>, calls: &[Op<'f>]) -> Result<bool> {
+    if stencil.outputs.len() != 1 || !stencil.accesses().all(Access::is_projection) {
+        return Ok(false);
     }
-    let (builder, calls) = (&module.at(stencil.op), ops_named(module, "func.call")?);
+    let builder = &module.at(stencil.op);
     let sum = unrolled(builder, stencil)?;
     let mut inputs = Vec::new();
     for input in &sum.inputs {
-        inputs.push(load_if_fixed(builder, input)?);
+        inputs.push(load_if_fixed(builder, input, sum.op)?);
     }
-    let fill = fill_before(&sum, &calls);
+    let fill = fill_before(&sum, calls);
     if let Some((fill, start)) = &fill {
         inputs[0] = start.clone();
         module.erase(*fill)?;
     }
     let body = |inside: &Builder<'f>, all: &[_]| sum.inline_body(inside, &[], all.iter().copied());
-    let joined = Generic::build(builder, &sum.reduces, &inputs, &sum.outputs, body)?;
+    let mut joined = Generic::build(builder, &sum.reduces, &inputs, &sum.outputs, body)?;
     module.erase(sum.op)?;
     module.erase(stencil.op)?;
-    match only_reader(&joined, &calls) {
-        Some((reader, read)) if has_kernel(&module.at(reader.op), &reader)? => {
-            for op in between(joined.op, reader.op) {
-                if op.name() == "memref.dealloc" {
-                    module.after(reader.op).move_here(op)?;
-                }
+    while let Some((reader, read)) = only_reader(&joined, calls)
+        && reader.body.walk().count() + joined.body.walk().count() <= LONGEST_JOINED_BODY
+        && has_kernel(&module.at(reader.op), &reader)?
+    {
+        for op in between(joined.op, reader.op) {
+            if op.name() == "memref.dealloc" {
+                module.after(reader.op).move_here(op)?;
             }
-            let whole = absorb(module, &reader, &read, &joined, false)?;
-            module.erase(joined.op)?;
-            erase_allocation(module, read.value)?;
-            Ok(Some(whole))
         }
-        _ => Ok(Some(joined)),
+        let whole = absorb(module, &reader, &read, &joined, false)?;
+        module.erase(joined.op)?;
+        erase_allocation(module, read.value)?;
+        joined = whole;
     }
+    Ok(true)
+}
+
+/// What a table holds at `position` when `reader` runs, if one store sets that element for good.
+fn stored<'f>(table: Value<'f>, position: &[i128], reader: Op<'f>) -> Option<Value<'f>> {
+    let (mut stores, mut fills) = (Vec::new(), Vec::new());
+    for (user, place) in table.uses() {
+        match user.name() {
+            "memref.store" => {
+                let at = user.operands().into_iter().skip(2).map(Value::as_integer);
+                stores.extend((Option::<Vec<_>>::from_iter(at)? == position).then_some(user));
+            }
+            "linalg.generic" => fills.extend((place >= input_count(user)?).then_some(user)),
+            "memref.load" | "memref.dealloc" => {}
+            _ => return None,
+        }
+    }
+    let [store] = stores[..] else { return None };
+    let precedes =
+        |first: Op<'f>, next: Op<'f>| first.block() == next.block() && first.is_before(next);
+    let is_final = table.definition()?.name() == "memref.alloc"
+        && precedes(store, reader)
+        && fills.into_iter().all(|fill| precedes(fill, store));
+    is_final.then(|| store.operands()[0])
 }
 
 /// The element itself, if `input` takes the same one at every point. A weight then stays in a register.
-fn load_if_fixed<'f>(builder: &Builder<'f>, input: &Access<'f>) -> Result<Access<'f>> {
+fn load_if_fixed<'f>(
+    builder: &Builder<'f>,
+    input: &Access<'f>,
+    reader: Op<'f>,
+) -> Result<Access<'f>> {
     let mut position = Vec::new();
     for (subscript, size) in input.subscripts.iter().zip(input.value.shape()) {
         match subscript.as_constant().zip(size) {
-            Some((at, size)) if (0..size as i128).contains(&at) => {
-                position.push(builder.index(at)?)
-            }
+            Some((at, size)) if (0..size as i128).contains(&at) => position.push(at),
             _ => return Ok(input.clone()),
         }
     }
     if position.is_empty() {
         return Ok(input.clone());
     }
+    if let Some(weight) = stored(input.value, &position, reader) {
+        return Ok(Access::whole(weight));
+    }
+    let position = Result::<Vec<_>>::from_iter(position.into_iter().map(|at| builder.index(at)))?;
     builder.load(input.value, &position).map(Access::whole)
 }
 
 /// The memrefs whose elements `op` uses.
-fn memrefs(op: Op<'_>) -> Vec<Value<'_>> {
+pub fn memrefs(op: Op<'_>) -> Vec<Value<'_>> {
     let users = op.walk().into_iter().filter(|op| !op.is_effect_free());
     let operands = users.flat_map(Op::operands);
     operands.filter(|it| it.type_ref().is_memref()).collect()
 }
 
-fn may_touch<'f>(op: Op<'f>, memref: Value<'f>, calls: &[Op<'f>]) -> bool {
+pub fn may_touch<'f>(op: Op<'f>, memref: Value<'f>, calls: &[Op<'f>]) -> bool {
     let shows_all = op.is_effect_free()
         || matches!(
             op.name(),
@@ -100,6 +134,16 @@ fn may_touch<'f>(op: Op<'f>, memref: Value<'f>, calls: &[Op<'f>]) -> bool {
         );
     let is_shared = |own| may_share_elements([own, memref], calls);
     !shows_all || memrefs(op).into_iter().any(is_shared)
+}
+
+pub fn may_write<'f>(op: Op<'f>, memref: Value<'f>, calls: &[Op<'f>]) -> bool {
+    let only_loads = |op: Op<'f>| op.name() == "memref.load" || !may_touch(op, memref, calls);
+    let Some(generic) = Generic::read(op) else {
+        return !only_loads(op);
+    };
+    let is_shared = |output: &Access<'f>| may_share_elements([output.value, memref], calls);
+    let is_harmless = |op: Op<'f>| op.name() == "scf.if" || op.is_terminator() || only_loads(op);
+    generic.outputs.iter().any(is_shared) || !generic.body.walk().all(is_harmless)
 }
 
 /// The op that sets all of the output of `sum` to one scalar just before, and that scalar.
@@ -116,9 +160,17 @@ fn between<'f>(first: Op<'f>, last: Op<'f>) -> Vec<Op<'f>> {
     later.take_while(|&op| op != last).collect()
 }
 
+/// Whether it gives each element of its one output from the inputs alone.
+fn is_elementwise_op(generic: &Generic) -> bool {
+    generic.outputs.len() == 1 && generic.covers(0) && generic.accumulators()[0].is_unused()
+}
+
 /// The elementwise op that alone uses what `sum` writes, and how, if it can compute that itself.
 fn only_reader<'f>(sum: &Generic<'f>, calls: &[Op<'f>]) -> Option<(Generic<'f>, Access<'f>)> {
     let memref = sum.outputs[0].value;
+    if !is_elementwise_op(sum) {
+        return None;
+    }
     let mut uses = memref.uses();
     uses.retain(|&(user, position)| {
         let is_written = user == sum.op && position == sum.inputs.len();
@@ -146,7 +198,7 @@ fn only_reader<'f>(sum: &Generic<'f>, calls: &[Op<'f>]) -> Option<(Generic<'f>, 
     }
     let passed = between(sum.op, user);
     let stays = |source: Value<'f>| {
-        let changes = |&op: &Op<'f>| op.name() != "memref.dealloc" && may_touch(op, source, calls);
+        let changes = |&op: &Op<'f>| op.name() != "memref.dealloc" && may_write(op, source, calls);
         let overwrites = |output: &Access<'f>| may_share_elements([output.value, source], calls);
         !passed.iter().any(changes) && !reader.outputs.iter().any(overwrites)
     };

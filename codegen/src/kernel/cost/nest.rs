@@ -50,6 +50,8 @@ pub struct Body {
     /// Roughly its instructions.
     pub cost: usize,
     pub has_floats: bool,
+    /// Whether some result takes more than a byte.
+    pub widens: bool,
     pub multiplies: bool,
     /// Whether it reads a memref by itself.
     pub looks_up: bool,

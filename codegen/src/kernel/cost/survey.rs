@@ -95,7 +95,21 @@ pub fn filling_loops(length: i128, loops: Vec<(LoopId, i128, i128)>) -> Option<V
 impl<'a> Survey<'a> {
     pub fn new(nest: &'a Nest, registers: Registers) -> Self {
         let bytes = |operand: OperandId| nest.operands[operand].element.bytes();
-        let narrowest = if nest.body.has_floats { 4 } else { 2 };
+        let is_dense = |index| {
+            let moves_by_one = |operand| matches!(nest.static_step(operand, index), Some(0 | 1));
+            // A tail of bytes is slow, and only a dynamic loop ends in a whole tile.
+            let fills = nest
+                .static_extent(index)
+                .is_none_or(|it| it % registers.bytes as i128 == 0);
+            fills && nest.used().all(moves_by_one)
+        };
+        let streams_bytes =
+            !nest.body.widens && nest.reductions().next().is_none() && nest.active().any(is_dense);
+        let narrowest = match (nest.body.has_floats, streams_bytes) {
+            (true, _) => 4,
+            (false, true) => 1,
+            (false, false) => 2,
+        };
         let widest = nest.used().map(bytes).fold(narrowest, usize::max);
         let (reduced, mut parallel): (Vec<_>, Vec<_>) =
             nest.active().partition(|&index| nest.loops[index].reduces);

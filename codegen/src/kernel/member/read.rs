@@ -43,6 +43,7 @@ fn is_addressable(value: &Value) -> bool {
 
 fn summarize(ops: &[Op]) -> Body {
     let is_float = |result: Value| lane_element(result).is_some_and(|of| of.is_float());
+    let is_wide = |result: Value| lane_element(result).is_some_and(|of| of.bytes() > 1);
     let multiplies = |op: &Op| {
         matches!(
             op.scalar(),
@@ -53,6 +54,7 @@ fn summarize(ops: &[Op]) -> Body {
     Body {
         cost: ops.iter().copied().map(instructions).sum(),
         has_floats: ops.iter().flat_map(|op| op.results()).any(is_float),
+        widens: ops.iter().flat_map(|op| op.results()).any(is_wide),
         multiplies: ops.iter().any(multiplies),
         looks_up: ops.iter().any(|op| op.name() == "memref.load"),
         counted: counted.map(LoopId::from).collect(),
@@ -65,7 +67,7 @@ pub fn has_kernel<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<bo
 }
 
 /// The sizes and the steps that `view` was given, if it is a `memref.reinterpret_cast`.
-fn stated_layout(view: Value<'_>) -> Option<[Vec<Amount<'_>>; 2]> {
+pub fn stated_layout(view: Value<'_>) -> Option<[Vec<Amount<'_>>; 2]> {
     let cast = view.definition()?;
     (cast.name() == "memref.reinterpret_cast").then(|| {
         let [_, sizes, steps] = amounts(cast, 1, SLICE_LISTS);

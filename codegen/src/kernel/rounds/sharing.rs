@@ -1,5 +1,6 @@
 //! Finds pieces of a loop of which none reads or writes what another writes.
 
+use super::ROLLING;
 use crate::abi::memory::{fits_stack, is_allocation};
 use crate::kernel::cost::{Registers, Schedule};
 use crate::kernel::effects::{Effects, may_overlap};
@@ -124,6 +125,9 @@ impl<'f> Access<'f> {
 
 impl<'f> Sharing<'f> {
     pub fn of(builder: &Builder<'f>, op: Op<'f>, registers: Registers) -> Result<Option<Self>> {
+        if op.attribute(ROLLING).is_some() {
+            return Ok(Some(Self::Rounds));
+        }
         let Some(accesses) = contested(op) else {
             return Ok(None);
         };
