@@ -46,7 +46,8 @@ def time_halide(workload: Workload, x: Any, expected: Any, threads: int) -> floa
     while (start := time.perf_counter()) < deadline:
         call(*buffers)
         times.append(time.perf_counter() - start)
-    np.testing.assert_allclose(y, expected, rtol=1e-3, atol=1e-4)
+    # Halide fuses multiply-adds, which shows where large terms cancel.
+    np.testing.assert_allclose(y, expected, rtol=0, atol=1e-6 * np.abs(expected).max())
     return min(times) * 1e6
 
 

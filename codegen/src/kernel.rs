@@ -50,8 +50,8 @@ pub use cost::MOST_INTERLEAVED;
 pub use lanes::NARROWEST_MASKED;
 pub use local::{asked_axis, erase_allocation};
 pub use math::is_approximated;
-pub use rounds::{ROLLING, ROUNDS_PREFIX, copy_rows_in_rounds};
 pub use member::{has_kernel, stated_layout};
+pub use rounds::{ROLLING, ROUNDS_PREFIX, copy_rows_in_rounds};
 pub use starts::source_of;
 
 /// What the name of each kernel starts with.
