@@ -28,6 +28,7 @@ mod rounds;
 mod starts;
 mod temporaries;
 mod tile;
+mod windows;
 
 use crate::abi::profile::KernelProfile;
 use crate::target::Target;

@@ -14,6 +14,7 @@ mod piece;
 mod products;
 mod rolling;
 mod sizes;
+mod tables;
 mod taps;
 mod windows;
 
@@ -58,6 +59,11 @@ fn split_all(module: &Builder, target: &Target) -> Result<()> {
             && !borders::split(module, &generic)?
         {
             interleave::split(module, &generic)?;
+        }
+    }
+    for op in ops_named(module, "linalg.generic")? {
+        if let Some(generic) = Generic::read(op).filter(may_be_split) {
+            tables::tabulate(module, generic)?;
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use super::Kernel;
 use super::cost::{LoopId, MOST_INTERLEAVED, MOST_PICKED_STEP, OperandId, filling_loops};
-use super::lanes::{Lanes, Tail};
+use super::lanes::{Lanes, Tail, shuffle};
 use super::tile::{Position, Tile, moved};
 use crate::abi::frame::RawMemory;
 use opsmith_builder::model::ScalarOp;
@@ -167,6 +167,12 @@ impl<'f> Kernel<'_, 'f> {
             let first = self.scalar(builder, tile, &key(position).1)?;
             let loaded = vectors.load_every(step as usize, *pointer, element, first, tail)?;
             loads.insert(key(position), loaded);
+        } else if tile.step(operand, vector) == Some((-1).into()) && tail.is_none() {
+            let last = key(position).1 + (1 - vectors.lanes as i128).into();
+            let last = Lanes::Consecutive(self.scalar(builder, tile, &last)?);
+            let backwards = vectors.load(*pointer, element, last, None)?.value();
+            let loaded = shuffle(builder, [backwards; 2], (0..vectors.lanes).rev())?;
+            loads.insert(key(position), Lanes::Varying(loaded));
         } else if let Some(across) = self.transposing_loop(tile, operand) {
             let first = moved(position, across, 0);
             let (pointer, rows) = self.rows(builder, tile, operand, &first, across)?;

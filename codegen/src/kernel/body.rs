@@ -3,10 +3,12 @@
 use super::cost::LoopId;
 use super::lanes::{Lanes, Vectors, uniform};
 use super::member::lane_element;
+use super::windows::{Picker, Row};
 use super::{Kernel, balance, dot, math};
 use crate::abi::fault::{Evidence, message_of};
+use crate::abi::frame::RawMemory;
 use opsmith_builder::ir::{Block, TypeRef};
-use opsmith_builder::model::ScalarOp::{self, AddI, SubI};
+use opsmith_builder::model::ScalarOp::{self, AddI, IndexCast, SubI};
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
@@ -129,6 +131,12 @@ impl<'f> Cell<'_, 'f> {
                 let first = builder.apply(SubI, &[first, less])?;
                 return Ok(vec![Lanes::Consecutive(first)]);
             }
+            (Some(IndexCast), &[Lanes::Consecutive(first)])
+                if let Some(word @ (Element::Index | Element::I64)) =
+                    lane_element(op.result()?) =>
+            {
+                return Ok(vec![Lanes::Consecutive(builder.index_cast(first, word)?)]);
+            }
             // A lane that does not run must not trap.
             (_, &[_, divisor])
                 if let Some(active) = active
@@ -214,6 +222,69 @@ impl<'f> Cell<'_, 'f> {
         Ok(())
     }
 
+    /// Where the element at `position` is in `memref`.
+    fn offset(&self, memref: Value<'f>, position: &[Lanes<'f>]) -> Result<Lanes<'f>> {
+        let (vectors, builder) = (&self.vectors, &self.vectors.builder);
+        let buffer = self.kernel.member.buffer(memref);
+        let steps = buffer.iter().flat_map(|buffer| &buffer.steps);
+        let mut offset = Lanes::Uniform(builder.index(0)?);
+        for (&index, step) in position.iter().zip(steps) {
+            let scaled = match step.as_constant() {
+                Some(1) => index,
+                _ => vectors.scale(index, self.kernel.symbols.compute(builder, step)?)?,
+            };
+            offset = vectors.add(offset, scaled)?;
+        }
+        Ok(offset)
+    }
+
+    /// Whether `position` is read from a table along the lanes, and so is likely to move slowly.
+    fn is_tabulated(&self, position: Value<'f>) -> bool {
+        let cast = position.definition();
+        let cast = cast.filter(|op| op.scalar() == Some(IndexCast));
+        let entry = cast.and_then(|op| op.operand(0)).unwrap_or(position);
+        let (nest, vector) = (self.kernel.nest, self.kernel.schedule.vector);
+        entry.definition().is_none()
+            && entry.block() == Some(self.kernel.member.generic.body)
+            && (nest.active()).all(|at| at == vector || !nest.depends(entry.position().into(), at))
+    }
+
+    /// The load `op` of all the lanes, if they are likely to lie near one another.
+    fn load_near(
+        &self,
+        op: Op<'f>,
+        operands: &[Lanes<'f>],
+        offset: Lanes<'f>,
+    ) -> Result<Option<Value<'f>>> {
+        let (kernel, builder, memref) = (self.kernel, &self.vectors.builder, op.operands()[0]);
+        let (pointer, mut position) = (operands[0].value(), operands[1..].to_vec());
+        let mut moving = Vec::from_iter(0..position.len());
+        moving.retain(|&axis| !matches!(position[axis], Lanes::Uniform(_)));
+        let (&[axis], Some(buffer)) = (&moving[..], kernel.member.buffer(memref)) else {
+            return Ok(None);
+        };
+        let picker = Picker::of(kernel.target, buffer.element, self.vectors.lanes);
+        let Some(picker) = picker.filter(|_| self.is_tabulated(op.operands()[1 + axis])) else {
+            return Ok(None);
+        };
+        let positions = std::mem::replace(&mut position[axis], Lanes::Uniform(builder.index(0)?));
+        let start = self.offset(memref, &position)?.value();
+        let row = Row {
+            pointer: builder.offset(pointer, buffer.element, start)?,
+            element: buffer.element,
+            positions: positions.value(),
+            size: kernel.symbols.compute(builder, &buffer.sizes[axis])?,
+            step: kernel.symbols.compute(builder, &buffer.steps[axis])?,
+        };
+        let gather = |builder: &Builder<'f>| {
+            let gathered = kernel
+                .vectors(builder)
+                .load(pointer, row.element, offset, None);
+            gathered.map(Lanes::value)
+        };
+        picker.load(&self.vectors, &row, &gather).map(Some)
+    }
+
     fn load(
         &self,
         op: Op<'f>,
@@ -224,18 +295,12 @@ impl<'f> Cell<'_, 'f> {
         let (vectors, builder) = (&self.vectors, &self.vectors.builder);
         let (memref, pointer) = (op.operands()[0], operands[0].value());
         let element = lane_element(memref).unwrap_or(Element::I8);
-        let buffer = self.kernel.member.buffer(memref);
-        let steps = buffer.iter().flat_map(|buffer| &buffer.steps);
-        let mut offset = Lanes::Uniform(builder.index(0)?);
-        for (&index, step) in operands[1..].iter().zip(steps) {
-            let scaled = match step.as_constant() {
-                Some(1) => index,
-                _ => vectors.scale(index, self.kernel.symbols.compute(builder, step)?)?,
-            };
-            offset = vectors.add(offset, scaled)?;
-        }
+        let offset = self.offset(memref, &operands[1..])?;
         let Some(active) = active else {
-            return vectors.load(pointer, element, offset, None);
+            return match self.load_near(op, operands, offset)? {
+                Some(loaded) => Ok(Lanes::Varying(loaded)),
+                None => vectors.load(pointer, element, offset, None),
+            };
         };
         if taken.is_none() || !matches!(offset, Lanes::Uniform(_)) {
             return vectors.load(pointer, element, offset, Some(vectors.vector(active)?));

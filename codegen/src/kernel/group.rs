@@ -14,6 +14,9 @@ pub const FARTHEST: usize = 200;
 /// Each new member is compared with all the others.
 const MOST_MEMBERS: usize = 32;
 
+/// A result whose elements are each read this often is a table.
+const TABLE_READS: f64 = 8.0;
+
 pub struct Group<'f> {
     pub members: PerMember<Member<'f>>,
     pub demands: PerMember<Demands>,
@@ -105,6 +108,11 @@ impl<'f> Group<'f> {
         let wins_ties =
             || !newcomer.nest.contracts() && self.demands.iter().any(|each| each.contracts);
         if !(theirs == 0.0 || ours > theirs || ours == theirs && wins_ties()) {
+            return false;
+        }
+        // A table is in the cache anyway, and its blocks would cut the rows of its reader short.
+        let points = |member: &Member| member.nest.volume(member.nest.active());
+        if (self.members.iter()).all(|member| points(member) * TABLE_READS <= points(newcomer)) {
             return false;
         }
         let Some(common) = self.common_with(newcomer, depends) else {

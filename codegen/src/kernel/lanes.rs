@@ -259,7 +259,7 @@ impl<'f> Vectors<'f> {
         self.lane(vector, 0)
     }
 
-    fn lane(&self, vector: Value<'f>, lane: usize) -> Result<Value<'f>> {
+    pub fn lane(&self, vector: Value<'f>, lane: usize) -> Result<Value<'f>> {
         let position = self.builder.i64_array_attribute(&[lane as i64]);
         self.builder
             .op("vector.extract")

@@ -20,7 +20,7 @@ use std::ffi::{CStr, c_void};
 use std::ptr::{NonNull, null_mut};
 
 /// Kernels arrive tiled and vectorised, so only scalar clean-up is left to LLVM.
-const PASSES: &CStr = c"elim-avail-extern,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
+const PASSES: &CStr = c"elim-avail-extern,function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
 
 /// A loop of short rounds asks in each what only the sizes decide, such as whether a row has a tail.
 const ROUND_PASSES: &CStr = c"loop-mssa(simple-loop-unswitch<nontrivial>),simplifycfg";

@@ -240,6 +240,23 @@ impl<'f> Folds<'f> {
         given.imply(conditions).then_some(fold)
     }
 
+    /// Leaves out of the generic itself the comparisons, choices and checks that go one way at every point.
+    pub fn apply_certain(&self, builder: &Builder<'f>) -> Result<()> {
+        for op in Vec::from_iter(self.generic.scalar_ops()) {
+            match self.decided(op, &Conditions::default()) {
+                Some(&Fold::Truth(truth)) => {
+                    builder.replace(op, &[builder.at(op).truth(truth)?])?
+                }
+                Some(&Fold::Operand(position)) => {
+                    builder.replace(op, &[op.operands()[position]])?
+                }
+                Some(Fold::Nothing) => builder.erase(op)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     /// The loads that become reads through a map where `given` holds.
     pub fn reads(&self, given: &Conditions) -> Vec<Access<'f>> {
         let (mut reads, mut blocks) = (Vec::new(), vec![self.generic.body]);

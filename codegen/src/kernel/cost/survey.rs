@@ -2,6 +2,7 @@
 
 use super::{LoopId, Nest, OperandId, PerLoop};
 use crate::target::Target;
+use opsmith_builder::model::Element;
 use std::cmp::Reverse;
 use typed_index_collections::ti_vec;
 
@@ -60,7 +61,7 @@ impl Registers {
 
 pub struct Survey<'a> {
     nest: &'a Nest,
-    registers: usize,
+    registers: Registers,
     /// The bytes that each lane needs.
     pub widest: usize,
     pub lanes: usize,
@@ -94,23 +95,6 @@ pub fn filling_loops(length: i128, loops: Vec<(LoopId, i128, i128)>) -> Option<V
 
 impl<'a> Survey<'a> {
     pub fn new(nest: &'a Nest, registers: Registers) -> Self {
-        let bytes = |operand: OperandId| nest.operands[operand].element.bytes();
-        let is_dense = |index| {
-            let moves_by_one = |operand| matches!(nest.static_step(operand, index), Some(0 | 1));
-            // A tail of bytes is slow, and only a dynamic loop ends in a whole tile.
-            let fills = nest
-                .static_extent(index)
-                .is_none_or(|it| it % registers.bytes as i128 == 0);
-            fills && nest.used().all(moves_by_one)
-        };
-        let streams_bytes =
-            !nest.body.widens && nest.reductions().next().is_none() && nest.active().any(is_dense);
-        let narrowest = match (nest.body.has_floats, streams_bytes) {
-            (true, _) => 4,
-            (false, true) => 1,
-            (false, false) => 2,
-        };
-        let widest = nest.used().map(bytes).fold(narrowest, usize::max);
         let (reduced, mut parallel): (Vec<_>, Vec<_>) =
             nest.active().partition(|&index| nest.loops[index].reduces);
         parallel.sort_by_key(|&index| {
@@ -119,9 +103,9 @@ impl<'a> Survey<'a> {
         });
         Self {
             nest,
-            registers: registers.count,
-            widest,
-            lanes: registers.bytes / widest,
+            registers,
+            widest: registers.bytes,
+            lanes: 1,
             parallel,
             reduced,
         }
@@ -129,7 +113,7 @@ impl<'a> Survey<'a> {
 
     /// Picks the loop that fills the lanes. If it is a reduction, it becomes the innermost.
     pub fn choose_vector(&mut self) -> LoopId {
-        let mut candidates = Vec::from_iter(self.parallel.iter().rev());
+        let mut candidates = Vec::from_iter(self.parallel.iter().rev().copied());
         // Lanes gain a row of a sparse matrix nothing: each is loaded by itself, and then they are combined.
         let is_sparse = self.parallel.is_empty()
             && self.nest.body.looks_up
@@ -137,14 +121,49 @@ impl<'a> Survey<'a> {
         if self.nest.is_reorderable() && !is_sparse {
             candidates.extend(self.reduced.iter().rev());
         }
-        let costs = candidates.iter().map(|&&index| (index, self.cost(index)));
+        let costs = candidates.into_iter().map(|index| {
+            self.fit_lanes(index);
+            (index, self.cost(index) * self.widest as f64)
+        });
         let Some((vector, _)) = costs.min_by(|left, right| left.1.total_cmp(&right.1)) else {
             let spare = self.nest.loops.last_key().expect("there is a spare loop");
             (self.lanes, self.parallel) = (1, vec![spare]);
             return spare;
         };
         self.reduced.sort_by_key(|&index| index == vector);
+        self.fit_lanes(vector);
         vector
+    }
+
+    /// Positions and inputs that stay the same in all lanes do not make the lanes any wider.
+    fn fit_lanes(&mut self, vector: LoopId) {
+        let nest = self.nest;
+        let fills = |&operand: &OperandId| {
+            nest.is_output(operand)
+                || nest.depends(operand, vector) && nest.operands[operand].element != Element::Index
+        };
+        let bytes = |operand: OperandId| nest.operands[operand].element.bytes();
+        let is_dense = |index| {
+            let moves_by_one = |operand| matches!(nest.static_step(operand, index), Some(0 | 1));
+            // A tail of bytes is slow, and only a dynamic loop ends in a whole tile.
+            let fills = nest
+                .static_extent(index)
+                .is_none_or(|it| it % self.registers.bytes as i128 == 0);
+            fills && nest.used().all(moves_by_one)
+        };
+        let streams_bytes =
+            !nest.body.widens && nest.reductions().next().is_none() && is_dense(vector);
+        let narrowest = match (nest.body.has_floats, streams_bytes) {
+            (true, _) => 4,
+            (false, true) => 1,
+            (false, false) => 2,
+        };
+        self.widest = nest
+            .used()
+            .filter(fills)
+            .map(bytes)
+            .fold(narrowest, usize::max);
+        self.lanes = self.registers.bytes / self.widest;
     }
 
     pub fn is_gathered(&self, operand: OperandId, vector: LoopId) -> bool {
@@ -274,6 +293,7 @@ impl<'a> Survey<'a> {
             return INTERLEAVE_COST;
         }
         match (self.transposing_loop(operand, vector), step) {
+            (_, Some(-1)) if !is_output => INTERLEAVE_COST,
             (_, Some(step @ 2..=MOST_PICKED_STEP)) if !is_output => step as f64 / 2.0,
             // The rows of an accumulating tile are too few to fill a transposition.
             (Some(_), _) if self.sharing(operand) > 1.0 => GATHER_COST / 2.0,
@@ -315,7 +335,8 @@ impl<'a> Survey<'a> {
             nest.inputs().filter(is_saved).count()
         };
         let mut rows = Vec::from_iter(self.parallel.iter().rev().copied());
-        rows.retain(|&index| saved(index) > 0 && !self.reduced.is_empty());
+        let has_use = !self.reduced.is_empty() || nest.body.looks_up;
+        rows.retain(|&index| saved(index) > 0 && has_use);
         rows.sort_by_key(|&index| Reverse((saved(index), nest.trips(index).min(8.0) as usize)));
         rows.truncate(if self.reduced.contains(&vector) { 2 } else { 1 });
         rows
@@ -323,7 +344,7 @@ impl<'a> Survey<'a> {
 
     /// How many cells the registers and the size of the code allow a tile.
     fn most_cells(&self) -> usize {
-        let (registers, body) = (self.registers, &self.nest.body);
+        let (registers, body) = (self.registers.count, &self.nest.body);
         // A multiply-add needs no register of its own, but a longer body does.
         let is_multiply_add = body.cost <= 3 && body.multiplies;
         let spare = if is_multiply_add { 1 } else { SPARE_REGISTERS };
@@ -361,7 +382,12 @@ impl<'a> Survey<'a> {
             0 if self.reduced.is_empty() || is_across => left.min(4),
             0 => left.min(8),
             1 if is_across => left.min(2),
-            1 => left.isqrt().min(self.registers / 8),
+            // The rows share the work on the positions. Each lookup has much code, so they are few.
+            1 if self.reduced.is_empty() => {
+                left = left.min(4);
+                1
+            }
+            1 => left.isqrt().min(self.registers.count / 8),
             _ => 1,
         };
         counts[vector] = even(nest.trips(vector) / self.lanes as f64, most);
