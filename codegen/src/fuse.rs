@@ -7,8 +7,11 @@ mod cleanup;
 mod dynamic;
 mod layout;
 mod outputs;
+mod phases;
+mod positions;
 mod sizes;
 mod split;
+mod stacks;
 mod unroll;
 mod weights;
 
@@ -33,7 +36,10 @@ pub fn optimize(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> R
         module.run_passes("cse")?;
         module.edit(fuse)
     };
+    module.edit(positions::resolve_positions)?;
+    module.edit(stacks::restate_stacks)?;
     fuse_all(module)?;
+    module.edit(phases::split_phases)?;
     // Fusion shows how the weights are read, and packing them brings new reshapes.
     if module.edit(|builder| weights::pack_weights(builder, target, data))? {
         fuse_all(module)?;
@@ -101,13 +107,13 @@ fn own_fills<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     for (position, output) in generic.outputs.iter().enumerate() {
         let fill = output.value.definition().and_then(on_tensors);
         if let Some(fill) = fill.filter(|fill| is_elementwise(fill) && producers::is_free(fill)) {
-            let before = builder.before(generic.op);
-            let own = before.copy(fill.op, &mut Mapping::default())?;
-            let is_overwritten = generic.covers(position) && accumulators[position].is_unused();
-            let start = if is_overwritten {
+            let start = if generic.covers(position) && accumulators[position].is_unused() {
                 fill.outputs[0].value
             } else {
-                own.result()?
+                builder
+                    .before(generic.op)
+                    .copy(fill.op, &mut Mapping::default())?
+                    .result()?
             };
             builder.set_operand(generic.op, generic.inputs.len() + position, start)?;
         }

@@ -18,6 +18,7 @@ mod lanes;
 mod launch;
 mod local;
 mod loops;
+mod masks;
 mod math;
 mod member;
 mod pack;
@@ -32,8 +33,10 @@ mod windows;
 
 use crate::abi::profile::KernelProfile;
 use crate::target::Target;
-use cost::{Nest, Registers, Schedule};
+use cost::{MemberId, Nest, Registers, Schedule};
 use group::Group;
+use local::Local;
+use masks::{Guard, Mask};
 use member::{Member, Waiting};
 use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -47,7 +50,7 @@ use partial::Parts;
 use plan::KernelPlan;
 use rustc_hash::FxHashMap;
 
-pub use cost::MOST_INTERLEAVED;
+pub use cost::{MOST_INTERLEAVED, TYPICAL_SIZE};
 pub use lanes::NARROWEST_MASKED;
 pub use local::{asked_axis, erase_allocation};
 pub use math::is_approximated;
@@ -64,25 +67,42 @@ pub fn generate<'f>(module: &Builder<'f>, target: &Target) -> Result<Vec<KernelP
     // The layers of a model repeat the same few kernels.
     let (mut kernels, mut launches) = (FxHashMap::<String, String>::default(), Vec::new());
     rounds::share_loops(module, target, &mut launches)?;
+    let mut replace = |plan: KernelPlan<'f>| {
+        let mut launch = |builder: &Builder<'f>| {
+            let next = format!("{PREFIX}{}", kernels.len());
+            let name = kernels.entry(plan.key()).or_insert_with(|| next.clone());
+            if *name == next {
+                plan.define(&module.located(builder.location()), name, target)?;
+            }
+            launches.push(plan.profile());
+            plan.launch(builder, name, launches.len() - 1)
+        };
+        let builder = module.at(plan.last_op());
+        if is_in_loop(plan.last_op()) {
+            plan.inline_if_small(&builder, target, &mut launch)?;
+        } else {
+            launch(&builder)?;
+        }
+        plan.erase(module)
+    };
     for block in blocks_outside_generics(all_ops(module)?) {
         for group in groups(module, block, registers)? {
-            let plan = KernelPlan::new(group, registers);
-            let mut launch = |builder: &Builder<'f>| {
-                let next = format!("{PREFIX}{}", kernels.len());
-                let name = kernels.entry(plan.key()).or_insert_with(|| next.clone());
-                if *name == next {
-                    plan.define(&module.located(builder.location()), name, target)?;
+            let mut masked = None;
+            if let Some(mask) = Mask::of(&group, &Local::all(&group)) {
+                let builder = module.at(group.members[MemberId::FIRST].generic.op);
+                let guard = Guard::build(&builder, &mask.guarded)?;
+                for pass in &guard.passes {
+                    if let Some(member) = Member::read(&builder.before(pass.op), pass)? {
+                        replace(KernelPlan::new(
+                            Group::new(member, registers),
+                            None,
+                            registers,
+                        ))?;
+                    }
                 }
-                launches.push(plan.profile());
-                plan.launch(builder, name, launches.len() - 1)
-            };
-            let builder = module.at(plan.last_op());
-            if is_in_loop(plan.last_op()) {
-                plan.inline_if_small(&builder, target, &mut launch)?;
-            } else {
-                launch(&builder)?;
+                masked = Some((mask, guard.holds));
             }
-            plan.erase(module)?;
+            replace(KernelPlan::new(group, masked, registers))?;
         }
     }
     temporaries::keep_between_rounds(module)?;

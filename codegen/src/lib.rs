@@ -16,6 +16,7 @@ mod object;
 mod pipeline;
 pub mod progress;
 mod safety;
+mod scalars;
 mod split;
 mod target;
 

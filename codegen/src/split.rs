@@ -4,12 +4,14 @@
 //! It works on memrefs, and so also serves what were tensors.
 
 mod borders;
+mod chunks;
 mod complex;
 mod conditions;
 mod digits;
 mod excerpt;
 mod folds;
 mod interleave;
+mod orders;
 mod piece;
 mod products;
 mod rolling;
@@ -51,6 +53,9 @@ fn join_all(module: &Builder) -> Result<bool> {
 }
 
 fn split_all(module: &Builder, target: &Target) -> Result<()> {
+    for generic in reorderable(module)? {
+        orders::order(module, &generic)?;
+    }
     for op in rolling::roll_chains(module)? {
         if !module.is_erased(op)
             && let Some(generic) = Generic::read(op).filter(may_be_split)
@@ -61,21 +66,32 @@ fn split_all(module: &Builder, target: &Target) -> Result<()> {
             interleave::split(module, &generic)?;
         }
     }
-    for op in ops_named(module, "linalg.generic")? {
-        if let Some(generic) = Generic::read(op).filter(may_be_split) {
+    for generic in reorderable(module)? {
+        chunks::split(module, &generic)?;
+        if !module.is_erased(generic.op) && may_be_split(&generic) {
             tables::tabulate(module, generic)?;
         }
     }
     Ok(())
 }
 
-/// Whether it has points, and a loop whose iterations can run in any order.
-fn may_be_split(generic: &Generic) -> bool {
+fn reorderable<'f>(module: &Builder<'f>) -> Result<Vec<Generic<'f>>> {
+    let ops = ops_named(module, "linalg.generic")?.into_iter();
+    Ok(ops
+        .filter_map(Generic::read)
+        .filter(is_reorderable)
+        .collect())
+}
+
+/// Whether it has points, and may run them in any order.
+fn is_reorderable(generic: &Generic) -> bool {
     let is_empty = |index| generic.static_extent(index) == Some(0);
-    let mut loops = 0..generic.reduces.len();
-    generic.op.attribute(IN_ORDER).is_none()
-        && !loops.clone().any(is_empty)
-        && loops.any(|index| is_parallel(generic, index))
+    generic.op.attribute(IN_ORDER).is_none() && !(0..generic.reduces.len()).any(is_empty)
+}
+
+/// Whether it also has a parallel loop.
+fn may_be_split(generic: &Generic) -> bool {
+    is_reorderable(generic) && (0..generic.reduces.len()).any(|index| is_parallel(generic, index))
 }
 
 /// How many points its reductions have, or `usize::MAX` if that is dynamic.

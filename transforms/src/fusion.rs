@@ -43,7 +43,7 @@ pub fn is_elementwise(generic: &Generic) -> bool {
 }
 
 /// Whether each round of its loops gives one element of its one result, whatever was there before.
-fn fills_by_element(generic: &Generic) -> bool {
+pub fn fills_by_element(generic: &Generic) -> bool {
     matches!(&generic.outputs[..], [written] if written.is_projection())
         && has_all_loops(generic.reduces.len(), generic.outputs.iter())
         && generic.accumulators()[0].is_unused()

@@ -14,6 +14,7 @@ mod tests;
 
 pub use blocking::{Blocking, CommonLoops, Demands, static_extent};
 pub use ids::{CommonId, LoopId, MemberId, OperandId, PerCommon, PerLoop, PerMember, PerOperand};
+pub use measure::TYPICAL_SIZE;
 pub use nest::{Body, Nest, NestOperand, Role, offset};
 pub use schedule::Schedule;
 pub use survey::{MOST_INTERLEAVED, MOST_PICKED_STEP, Registers, filling_loops};

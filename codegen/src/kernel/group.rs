@@ -31,7 +31,7 @@ pub struct Group<'f> {
 type Link<'a, 'f> = (MemberId, &'a Access<'f>, &'a Access<'f>);
 
 impl<'f> Group<'f> {
-    fn new(first: Member<'f>, registers: Registers) -> Self {
+    pub fn new(first: Member<'f>, registers: Registers) -> Self {
         let order = first.generic.outputs[0]
             .subscripts
             .iter()

@@ -81,8 +81,12 @@ impl<'f> KernelPlan<'f> {
                 let left = builder.apply(ScalarOp::SubI, &[extent, start])?;
                 bounds.splice(..0, [start, builder.operate(Operator::Min, left, width)?]);
             }
-            for kernel in kernels {
+            for (kernel, stage) in kernels.iter_mut().zip(&self.stages) {
                 kernel.symbols.values.extend(&bounds);
+                for quantity in stage.unmasked.iter().flatten() {
+                    let value = kernel.symbols.compute(builder, quantity)?;
+                    kernel.symbols.values.push(value);
+                }
                 kernel.emit(builder, None)?;
             }
             Ok(Vec::new())

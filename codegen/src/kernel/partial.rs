@@ -72,7 +72,9 @@ impl Parts {
         // Parts keep the order of the points, unless an outer loop is packed several steps at a time.
         let keeps_order =
             (reduced().rev().skip(1)).all(|index| schedule.packing_widths[index] == 1);
-        if is_long.as_constant() == Some(0) || !(keeps_order || nest.is_reorderable()) {
+        if nest.in_whole_block(&is_long).as_constant() == Some(0)
+            || !(keeps_order || nest.is_reorderable())
+        {
             return None;
         }
         let mut outputs = Vec::from_iter(nest.accumulated());

@@ -3,13 +3,14 @@
 use super::cost::{LoopId, MemberId, Nest, PerMember, Registers, Schedule, static_extent};
 use super::group::Group;
 use super::local::{Local, erase_allocation};
+use super::masks::Mask;
 use super::member::Member;
 use super::partial::Parts;
 use crate::abi::profile::KernelProfile;
 use derive_more::{From, Into};
 use opsmith_builder::model::Element;
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::{Builder, Op, Result, Value};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_transforms::stock::symbols::{parts, product};
 use typed_index_collections::{TiVec, ti_vec};
 
@@ -25,6 +26,8 @@ pub struct KernelStage<'f> {
     /// the block starts, and its extent.
     pub nest: Nest,
     pub schedule: Schedule,
+    /// The start and the extent of the part of a loop that a mask leaves. They are the last two symbols.
+    pub unmasked: Option<[Quantity; 2]>,
     /// The slot of each packed input.
     pub panels: Vec<SlotId>,
     /// How a long sum is cut, and the slot of its totals.
@@ -59,10 +62,21 @@ pub struct KernelPlan<'f> {
 }
 
 impl<'f> KernelPlan<'f> {
-    pub fn new(group: Group<'f>, registers: Registers) -> Self {
-        let (mut plan, locals) = (Self::default(), Local::all(&group));
-        let widths = group.blocking.iter().flat_map(|blocking| &blocking.widths);
-        for (loops, &width) in group.common.into_iter().zip(widths) {
+    /// A `mask` comes with the value that its guard has.
+    pub fn new(
+        group: Group<'f>,
+        mask: Option<(Mask<'f>, Value<'f>)>,
+        registers: Registers,
+    ) -> Self {
+        let (mut plan, locals, mut masked_cut) = (Self::default(), Local::all(&group), 0);
+        for (common, loops) in group.common.into_iter_enumerated() {
+            let mut width = group
+                .blocking
+                .as_ref()
+                .and_then(|blocking| blocking.widths[common]);
+            if let Some((mask, _)) = mask.as_ref().filter(|(mask, _)| mask.rows == common) {
+                (width, masked_cut) = (Some(mask.block_rows), plan.cuts.len());
+            }
             let Some(width) = width else { continue };
             let extent = match static_extent(&group.demands, &loops) {
                 Some(extent) => extent.into(),
@@ -76,8 +90,21 @@ impl<'f> KernelPlan<'f> {
                 width,
             });
         }
-        for member in group.members {
-            plan.add_stage(member, &locals, |nest| Schedule::new(nest, registers));
+        for (id, mut member) in group.members.into_iter_enumerated() {
+            let skipping = mask.as_ref().and_then(|(mask, guard)| {
+                let columns = mask.skipping[id]?;
+                let may_skip = member.symbols.size(Size::Dynamic(*guard));
+                member.nest.symbols = member.symbols.values.len();
+                Some((mask, columns, may_skip))
+            });
+            let (mut nest, blocks) = plan.cut(&member);
+            let unmasked = skipping.map(|(mask, columns, may_skip)| {
+                let all = nest.extent(columns);
+                nest.narrow(columns, all.clone());
+                mask.range(blocks[masked_cut].clone(), all, may_skip)
+            });
+            plan.add_stage(member, nest, &locals, |nest| Schedule::new(nest, registers));
+            plan.stages[id].unmasked = unmasked;
         }
         plan
     }
@@ -90,22 +117,28 @@ impl<'f> KernelPlan<'f> {
             extent: member.nest.extent(index),
             width,
         }));
-        plan.add_stage(member, &[], |nest| {
+        let (nest, _) = plan.cut(&member);
+        plan.add_stage(member, nest, &[], |nest| {
             Schedule::new(nest, registers).without_panels()
         });
         plan
     }
 
+    /// The loops of the next stage in one block, and the start and the extent of each that is cut.
+    fn cut(&self, member: &Member<'f>) -> (Nest, Vec<[Quantity; 2]>) {
+        let (stage, mut nest) = (self.stages.next_key(), member.nest.clone());
+        let block = |cut: &Cut| nest.cut(cut.loops[stage], cut.extent.as_constant(), cut.width);
+        let blocks = self.cuts.iter().map(block).collect();
+        (nest, blocks)
+    }
+
     fn add_stage(
         &mut self,
         member: Member<'f>,
+        mut nest: Nest,
         locals: &[Local<'f>],
         schedule: impl FnOnce(&Nest) -> Schedule,
     ) {
-        let (stage, mut nest) = (self.stages.next_key(), member.nest.clone());
-        for cut in &self.cuts {
-            nest.cut(cut.loops[stage], cut.extent.as_constant(), cut.width);
-        }
         let ending = self.place_locals(&member, &mut nest, locals);
         let nest = nest.merged();
         let schedule = schedule(&nest);
@@ -123,6 +156,7 @@ impl<'f> KernelPlan<'f> {
             member,
             nest,
             schedule,
+            unmasked: None,
             panels,
             parts,
         });
@@ -207,6 +241,7 @@ impl<'f> KernelPlan<'f> {
                 key += &format!("{:?}", self.slot_of(buffer.memref));
             }
             key += &format!("{:?}{:?}{:?}", stage.panels, stage.parts, stage.schedule);
+            key += &format!("{:?}", stage.unmasked);
             key += &stage.member.key(&stage.nest);
         }
         key

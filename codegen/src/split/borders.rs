@@ -4,9 +4,10 @@
 use super::conditions::{Conditions, Interior};
 use super::folds::Folds;
 use super::piece::{Cutter, Piece, leave_to_plain_loops};
-use super::sizes::{LARGEST, Sizes};
+use super::sizes::Sizes;
 use super::{count_taps, is_parallel};
 use crate::kernel::{NARROWEST_MASKED, has_kernel};
+use crate::scalars::linear::LARGEST;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::Quantity;

@@ -5,7 +5,8 @@
 
 use super::is_parallel;
 use super::piece::{Piece, can_shift};
-use super::sizes::{LARGEST, Sizes};
+use super::sizes::Sizes;
+use crate::scalars::linear::LARGEST;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Sge, Ule};
 use opsmith_builder::model::quantity::Operator::{FloorDiv, Max, Min};

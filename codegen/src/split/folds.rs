@@ -2,7 +2,8 @@
 //! conditions. A copy of the body then leaves out whatever the conditions of its piece decide.
 
 use super::conditions::{Conditions, Loops};
-use super::sizes::{Sizes, is_linear, is_moderate, is_word, linear, predicate};
+use super::sizes::Sizes;
+use crate::scalars::linear::{is_linear, is_moderate, is_word, linear, predicate};
 use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::model::plan::IntegerPredicate::{self, *};
 use opsmith_builder::model::quantity::Quantity;

@@ -2,6 +2,7 @@
 //! be seen to run straight into each other.
 
 use crate::kernel::{asked_axis, stated_layout};
+use crate::scalars::linear::{is_linear, linear, predicate};
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Element, ScalarOp};
@@ -167,7 +168,7 @@ impl<'f> Sizes<'f> {
             .collect()
     }
 
-    /// What a [word](is_word) from outside the body is, but for wrapping.
+    /// What a word from outside the body is, but for wrapping.
     pub fn number(&mut self, value: Value<'f>) -> Result<Quantity> {
         self.number_within(value, DEEPEST)
     }
@@ -204,51 +205,6 @@ impl<'f> Sizes<'f> {
     }
 }
 
-/// Whether `value` is an integer that wraps as an index does.
-pub fn is_word(value: Value) -> bool {
-    let of = value.type_ref();
-    of == of.element_type() && matches!(of.element(), Some(Element::Index | Element::I64))
-}
-
-/// Whether [`linear`] may know what `op` gives.
-pub fn is_linear(op: Op) -> bool {
-    use ScalarOp::{AddI, IndexCast, IndexCastUI, MulI, SubI};
-    matches!(
-        op.scalar(),
-        Some(AddI | SubI | MulI | IndexCast | IndexCastUI)
-    ) && op.operands().into_iter().chain(op.results()).all(is_word)
-}
-
-/// What an op that [`is_linear`] makes of `operands`, unless it multiplies unknowns or gives a huge number.
-pub fn linear(op: Op, operands: &[Quantity]) -> Option<Quantity> {
-    let result = match (op.scalar()?, operands) {
-        (ScalarOp::AddI, [left, right]) => left.clone() + right.clone(),
-        (ScalarOp::SubI, [left, right]) => left.clone() - right.clone(),
-        (ScalarOp::MulI, [left, right]) => {
-            left.as_constant().or(right.as_constant())?;
-            left.clone() * right.clone()
-        }
-        (_, [only]) => only.clone(),
-        _ => return None,
-    };
-    is_moderate(&result).then_some(result)
-}
-
-/// No index or symbol in the interior of a generic is further from zero than this.
-pub const LARGEST: i128 = 1 << 40;
-
-/// Whether a linear quantity is far from wrapping while its unknowns are within [`LARGEST`].
-pub fn is_moderate(quantity: &Quantity) -> bool {
-    let constant = quantity.evaluate(|_| Some(0)).unwrap_or(i128::MAX);
-    let mut reach = constant.saturating_abs();
-    for variable in quantity.variables() {
-        let factor = quantity.split(variable).and_then(|it| it.0.as_constant());
-        let factor = factor.unwrap_or(i128::MAX).saturating_abs();
-        reach = reach.saturating_add(factor.saturating_mul(LARGEST));
-    }
-    reach < 1 << 58
-}
-
 /// The two indices that `op` asserts to be equal.
 fn asserted_equal(op: Op<'_>) -> Option<[Value<'_>; 2]> {
     if op.name() != "cf.assert" {
@@ -270,15 +226,4 @@ fn as_index(value: Value<'_>) -> Option<Value<'_>> {
     let widens = cast.scalar() == Some(ScalarOp::IndexCast)
         && value.type_ref().integer_bits() >= Some(i64::BITS);
     cast.operand(0).filter(|_| widens)
-}
-
-/// What `op` tests, if it compares integers.
-pub fn predicate(op: Op) -> Option<IntegerPredicate> {
-    use IntegerPredicate::*;
-    if op.scalar() != Some(ScalarOp::CmpI) {
-        return None;
-    }
-    let number = op.attribute("predicate")?.as_integer()?;
-    let all = [Eq, Ne, Slt, Sle, Sgt, Sge, Ult, Ule, Ugt, Uge];
-    all.into_iter().find(|&each| each as i64 == number)
 }

@@ -3,8 +3,9 @@
 
 use super::folds::Folds;
 use super::is_parallel;
-use super::sizes::{Sizes, is_word};
+use super::sizes::Sizes;
 use crate::kernel::has_kernel;
+use crate::scalars::linear::is_word;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::ScalarOp::{AddI, AndI, IndexCast, Select, SubI};
 use opsmith_builder::model::plan::IntegerPredicate::Ne;

@@ -2,8 +2,11 @@
 //!
 //! Maps are composed and nothing is tiled, so subscripts with `/` and `%` stay right.
 
-use super::{has_all_loops, is_elementwise};
-use crate::stock::structured::{Access, Generic, instructions, keeps_extents};
+use super::{fills_by_element, has_all_loops, is_elementwise, on_tensors};
+use crate::stock::structured::{
+    Access, Generic, innermost_loop, instructions, is_arithmetic, keeps_extents,
+};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result};
 
@@ -16,13 +19,16 @@ const LONGEST_REPEATED_BODY: usize = 11;
 /// A subscript that divides a loop twice, as a shuffle does, doubles with each map that it goes through.
 const MOST_DIVISIONS: usize = 8;
 
+/// A kernel's tile covers a last loop this short, and computes once what is the same along it.
+pub const LONGEST_SHARED_LOOP: usize = 4;
+
 /// Absorbs each producer whose result then need not exist, or costs nothing to repeat.
 pub fn absorb_producers<'f>(
     builder: &Builder<'f>,
     mut consumer: Generic<'f>,
 ) -> Result<Generic<'f>> {
     while let Some((read, producer)) = consumer.inputs.iter().find_map(|read| {
-        let producer = producer_for(&consumer, read)?;
+        let producer = producer_for(&consumer, read).or_else(|| gather_for(&consumer, read))?;
         let is_only_reader = read.value.uses().iter().all(|&(user, position)| {
             user == consumer.op
                 && match position.checked_sub(consumer.inputs.len()) {
@@ -31,10 +37,16 @@ pub fn absorb_producers<'f>(
                 }
         });
         let is_once = is_read_once(&consumer, read);
-        let is_repeatable =
-            is_cheap_pattern(&producer) && (is_once || !consumer.reduces.contains(&true));
-        (is_free(&producer) || is_repeatable || is_only_reader && is_once)
-            .then(|| (read.clone(), producer))
+        let is_repeatable = is_elementwise(&producer)
+            && is_cheap_pattern(&producer)
+            && (is_once || !consumer.reduces.contains(&true));
+        // A subscript that divides would be gathered again for each use.
+        let moves_evenly = (producer.inputs.iter().flat_map(|input| &input.subscripts))
+            .all(|subscript| subscript.divisors().is_empty());
+        (is_free(&producer) && (is_once || moves_evenly)
+            || is_repeatable
+            || is_only_reader && (is_once || is_shared_by_tile(&consumer, read)))
+        .then(|| (read.clone(), producer))
     }) {
         consumer = absorb(builder, &consumer, &read, &producer, false)?;
     }
@@ -81,14 +93,48 @@ fn is_cheap_pattern(generic: &Generic) -> bool {
         let mut loops = 0..generic.reduces.len();
         loops.any(|index| generic.static_extent(index) != Some(1) && !used.contains(&index))
     };
+    let is_counter = |op: Op| op.loop_index().is_some() || op.scalar() == Some(ScalarOp::IndexCast);
     generic.inputs.iter().all(repeats)
-        && generic.scalar_ops().map(instructions).sum::<usize>() <= LONGEST_REPEATED_BODY
+        && (generic
+            .scalar_ops()
+            .filter(|&op| !is_counter(op))
+            .map(instructions))
+        .sum::<usize>()
+            <= LONGEST_REPEATED_BODY
 }
 
 fn is_read_once(consumer: &Generic, read: &Access) -> bool {
     read.is_projection()
         && (0..consumer.reduces.len())
             .all(|index| read.has_loop(index) || consumer.static_extent(index) == Some(1))
+}
+
+/// Whether `read` lacks only the last loop of an elementwise op, and that is short.
+fn is_shared_by_tile(consumer: &Generic, read: &Access) -> bool {
+    let Some(last) = consumer.outputs.first().and_then(innermost_loop) else {
+        return false;
+    };
+    let has_loop =
+        |index| index == last || read.has_loop(index) || consumer.static_extent(index) == Some(1);
+    is_elementwise(consumer)
+        && read.is_projection()
+        && (0..consumer.reduces.len()).all(has_loop)
+        && consumer
+            .static_extent(last)
+            .is_some_and(|extent| extent <= LONGEST_SHARED_LOOP)
+}
+
+/// The producer of an input, if it looks elements up, and can do that with all its checks in `consumer`.
+fn gather_for<'f>(consumer: &Generic<'f>, read: &Access<'f>) -> Option<Generic<'f>> {
+    let producer = on_tensors(read.value.definition()?)?;
+    let is_plain =
+        |op: Op| is_arithmetic(op) || matches!(op.name(), "tensor.extract" | "cf.assert");
+    let is_fit = fills_by_element(&producer)
+        && fills_by_element(consumer)
+        && producer.scalar_ops().all(is_plain)
+        && is_read_once(consumer, read)
+        && can_absorb(consumer, read, &producer);
+    is_fit.then_some(producer)
 }
 
 /// The producer of an input, if it can be fused.

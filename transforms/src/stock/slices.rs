@@ -110,7 +110,7 @@ pub fn build_with_lists<'f>(
 }
 
 /// The part of a tensor or a memref that an op takes or replaces.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Slice<'f> {
     /// The tensor or the memref that it is a part of.
     pub whole: Value<'f>,

@@ -5,26 +5,27 @@ use opsmith_builder::model::quantity::{Operator, Quantity, Variable};
 use opsmith_transforms::stock::symbols::product;
 
 /// The estimate of a size or stride that is known only at run time.
-const TYPICAL_SIZE: i128 = 256;
+pub const TYPICAL_SIZE: i128 = 256;
 
 /// Work is counted in vectors of this many lanes.
 const TYPICAL_LANES: i128 = 16;
 
 impl Nest {
     /// The width of a cut loop, if `variable` is the extent of its block.
-    fn width(&self, variable: Variable) -> Option<i128> {
+    fn width(&self, variable: Variable) -> Option<Quantity> {
         let (_, width) = self.cuts.iter().find(|(extent, _)| *extent == variable)?;
-        Some(*width as i128)
+        Some(width.clone())
     }
 
     /// `quantity` in a whole block.
     pub fn in_whole_block(&self, quantity: &Quantity) -> Quantity {
-        quantity.substitute(|variable| self.width(variable).map(Quantity::from))
+        quantity.substitute(|variable| self.width(variable))
     }
 
     pub fn estimate(&self, quantity: &Quantity) -> f64 {
+        let size = |variable| self.width(variable).and_then(|width| width.as_constant());
         quantity
-            .evaluate(|variable| self.width(variable).or(Some(TYPICAL_SIZE)))
+            .evaluate(|variable| size(variable).or(Some(TYPICAL_SIZE)))
             .unwrap_or(TYPICAL_SIZE) as f64
     }
 

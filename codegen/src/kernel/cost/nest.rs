@@ -18,7 +18,7 @@ pub struct Nest {
     /// How many sizes and strides are known only at run time.
     pub symbols: usize,
     /// For each loop that was cut: the symbol for the extent of its block, and the most that it can be.
-    pub cuts: Vec<(Variable, usize)>,
+    pub cuts: Vec<(Variable, Quantity)>,
 }
 
 #[derive(Clone)]
@@ -151,19 +151,24 @@ impl Nest {
         }
     }
 
-    /// Cuts a loop to a block, whose start and extent are the next two symbols.
-    pub fn cut(&mut self, index: LoopId, whole: Option<i128>, width: usize) {
+    /// Runs a part of a loop, whose start and extent are the next two symbols. Returns those.
+    pub fn narrow(&mut self, index: LoopId, most: Quantity) -> [Quantity; 2] {
         let [start, extent] = [self.symbols, self.symbols + 1].map(Variable::Size);
         self.symbols += 2;
-        self.cuts.push((extent, width));
+        self.cuts.push((extent, most));
         self.shifts[index] = start.into();
         self.replace_index(index, &(index.quantity() + start.into()));
-        let is_even = width == 1 || whole.is_some_and(|whole| whole % width as i128 == 0);
-        self.loops[index].extent = if is_even {
-            (width as i128).into()
-        } else {
-            extent.into()
-        };
+        self.loops[index].extent = extent.into();
+        [start.into(), extent.into()]
+    }
+
+    /// [Narrows](Self::narrow) a loop to a block of `width`, or to what is left.
+    pub fn cut(&mut self, index: LoopId, whole: Option<i128>, width: usize) -> [Quantity; 2] {
+        let block = self.narrow(index, (width as i128).into());
+        if width == 1 || whole.is_some_and(|whole| whole % width as i128 == 0) {
+            self.loops[index].extent = (width as i128).into();
+        }
+        block
     }
 
     /// Takes an operand to have these steps, and only the current block of each dimension that has a width.

@@ -1,6 +1,7 @@
 //! Which row of a memref does a stage read, relative to the row that it computes?
 
-use crate::split::sizes::{Sizes, is_linear, is_word, linear};
+use crate::scalars::linear::{is_linear, is_word, linear};
+use crate::split::sizes::Sizes;
 use opsmith_builder::model::ScalarOp::{IndexCast, IndexCastUI, MaxSI, MinSI};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Op, Result, Value};

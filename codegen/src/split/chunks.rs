@@ -1,0 +1,135 @@
+//! A reduction to one element has no loop that threads could share. So it is cut into chunks, whose
+//! results are then combined. The sizes alone fix the chunks, and so the rounding.
+
+use super::is_parallel;
+use super::piece::{Cutter, Piece, can_shift};
+use super::sizes::Sizes;
+use crate::kernel::has_kernel;
+use opsmith_builder::ir::Mapping;
+use opsmith_builder::model::plan::IntegerPredicate::Sge;
+use opsmith_builder::model::quantity::Operator::{FloorDiv, Min, Mod};
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{Constant, Container};
+use opsmith_builder::{Builder, Op, Result, Size};
+use opsmith_transforms::stock::control::is_in_loop;
+use opsmith_transforms::stock::structured::{Access, Generic, assign, combiner};
+use opsmith_transforms::stock::symbols::product;
+
+const CHUNK_POINTS: i128 = 1 << 14;
+const FEWEST_CHUNKS: i128 = 16;
+
+/// Rows of a dynamic length are each a chunk, if they prove to be this long.
+const NARROWEST_CHUNK: i128 = 512;
+
+pub fn split<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
+    let mut long = Vec::from_iter(0..generic.reduces.len());
+    long.retain(|&index| generic.static_extent(index) != Some(1));
+    let (Some(&outer), [_]) = (long.first(), &generic.outputs[..]) else {
+        return Ok(());
+    };
+    let is_fit = !long.iter().any(|&index| is_parallel(generic, index))
+        && generic.accesses().all(|access| can_shift(access, outer))
+        && generic.scalar_ops().all(|op| op.scalar().is_some())
+        && !is_in_loop(generic.op);
+    let (builder, Some(combiner)) = (
+        module.at(generic.op),
+        combiner(generic, 0).filter(|_| is_fit),
+    ) else {
+        return Ok(());
+    };
+    let Some(sizes) = Sizes::new(module, generic)? else {
+        return Ok(());
+    };
+    let inner = product(long[1..].iter().map(|&index| sizes.extents[index].clone()));
+    let width = inner
+        .as_constant()
+        .map_or(1, |inner| (CHUNK_POINTS / inner).max(1));
+    let is_wide = (inner.clone() * width.into()).apply(FloorDiv, NARROWEST_CHUNK.into());
+    let points = sizes.extents[outer].clone() * inner * is_wide.apply(Min, 1.into());
+    let least = CHUNK_POINTS * FEWEST_CHUNKS;
+    if points.is_at_most(&least.into()) || !has_kernel(&builder, generic)? {
+        return Ok(());
+    }
+    let mut chunks = Chunks {
+        generic,
+        combiner,
+        outer,
+        cutter: Cutter::new(sizes, generic)?,
+    };
+    if points.as_constant().is_some() {
+        chunks.build(&builder, width.into())?;
+        return builder.erase(generic.op);
+    }
+    let points = chunks.cutter.sizes.symbols.compute(&builder, &points)?;
+    let is_long = builder.compare_integers(Sge, points, builder.index(least)?)?;
+    builder.if_else(is_long, &[], |builder, is_long| {
+        if is_long {
+            chunks.build(builder, width.into())?;
+        } else {
+            builder.copy(generic.op, &mut Mapping::default())?;
+        }
+        Ok(Vec::new())
+    })?;
+    builder.erase(generic.op)
+}
+
+struct Chunks<'a, 'f> {
+    generic: &'a Generic<'f>,
+    combiner: (Op<'f>, Constant),
+    /// The loop that is cut.
+    outer: usize,
+    cutter: Cutter<'f>,
+}
+
+impl<'f> Chunks<'_, 'f> {
+    /// Builds chunks of `width` iterations, and then what is left over.
+    fn build(&mut self, builder: &Builder<'f>, width: Quantity) -> Result<()> {
+        let (generic, (combine, identity), outer) = (self.generic, self.combiner, self.outer);
+        let (sizes, output) = (&mut self.cutter.sizes, &generic.outputs[0]);
+        let whole = Piece::whole(&sizes.extents);
+        let extent = whole.extents[outer].clone();
+        let count = sizes.settle(builder, &extent.clone().apply(FloorDiv, width.clone()))?;
+        let length = match count.as_constant() {
+            Some(count) => Size::Static(count as usize),
+            None => Size::Dynamic(sizes.symbols.compute(builder, &count)?),
+        };
+        let of = combine.result()?.type_ref();
+        let element = of.element().expect("it has an identity");
+        let partial = builder.allocate(Container::MemRef, element, &[length])?;
+        assign(builder, builder.constant(identity, of)?, partial)?;
+
+        // The loop over the chunks comes last, so that the others keep their numbers.
+        let (chunk, mut all) = (
+            generic.reduces.len(),
+            whole.with(outer, 0.into(), width.clone()),
+        );
+        all.starts.push(0.into());
+        all.extents.push(count.clone());
+        let mut places = Vec::from_iter((0..chunk).map(Quantity::index));
+        places[outer] = Quantity::index(outer) + Quantity::index(chunk) * width.clone();
+        let inputs = Vec::from_iter(generic.inputs.iter().map(|input| input.at(&places)));
+        let results = [Access::whole(partial).at(&[Quantity::index(chunk)])];
+        let reduces = Vec::from_iter((0..=chunk).map(|index| index != chunk));
+        let body = |inside: &Builder<'f>, _: &[_], arguments: &[_]| {
+            generic.inline_body(inside, &[], arguments.iter().copied())
+        };
+        self.cutter
+            .build(builder, &all, &reduces, [&inputs, &results], body)?;
+
+        let total = [output.at(&vec![Quantity::default(); chunk])];
+        Generic::build(
+            builder,
+            &[true],
+            &[Access::whole(partial)],
+            &total,
+            |inside, both| Ok(vec![inside.apply(combine.name(), both)?]),
+        )?;
+        let rest = whole.with(outer, count * width.clone(), extent.apply(Mod, width));
+        if !rest.is_empty() {
+            let accesses = [&generic.inputs[..], &generic.outputs];
+            self.cutter
+                .build(builder, &rest, &generic.reduces, accesses, body)?;
+        }
+        Ok(())
+    }
+}
