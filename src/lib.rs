@@ -96,8 +96,8 @@ pub use opsmith_transforms::{Structured, TileEach, Tiling, lower_to_affine};
 pub use {
     ndarray,
     opsmith_codegen::{
-        Argument, Arguments, KernelProfile, Object, Output, Parameter, Program, Results, Signature,
-        Target,
+        Argument, Arguments, KernelProfile, Object, Output, Parameter, Program, Remark, Results,
+        Signature, Target,
     },
 };
 

@@ -2,7 +2,7 @@
 
 use opsmith_builder::Result;
 use opsmith_check::values::Data;
-use opsmith_codegen::{KernelProfile, Output, Program, Signature};
+use opsmith_codegen::{KernelProfile, Output, Program, Remark, Signature};
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
@@ -47,7 +47,7 @@ pub fn summary(mut times: Vec<Duration>, compilation: Duration) -> serde_json::V
 }
 
 /// A table of the mean time that each kernel takes in one of `calls`.
-pub fn profile(calls: &[Duration], kernels: &[KernelProfile]) -> String {
+pub fn profile(calls: &[Duration], kernels: &[KernelProfile], remarks: &[Remark]) -> String {
     let whole: Duration = calls.iter().sum();
     let mut table = format!("{:>10} {:>6} {:>8}  kernel\n", "ms", "share", "GFLOP/s");
     let mut row = |time: Duration, speed: String, name: &str| {
@@ -65,5 +65,9 @@ pub fn profile(calls: &[Duration], kernels: &[KernelProfile]) -> String {
     }
     let outside = whole.saturating_sub(kernels.iter().map(|kernel| kernel.time).sum());
     row(outside, String::new(), "outside the kernels");
+    for Remark { text, place, .. } in remarks {
+        let place = place.as_ref().map(|place| format!("{place}: "));
+        writeln!(table, "{}{text}", place.unwrap_or_default()).ok();
+    }
     table
 }

@@ -104,7 +104,7 @@ impl Run {
             |program: &Program| bench::repeat(program, signature, &mut inputs, &originals);
         if self.profile {
             let (times, kernels) = program.profile(&mut repeat);
-            tell(&bench::profile(&times?, &kernels));
+            tell(&bench::profile(&times?, &kernels, program.remarks()));
         }
         let times = self.bench.then(|| repeat(program)).transpose()?;
         // Each call starts from the same arguments, so the last has written what the first did.

@@ -25,13 +25,14 @@ mod pack;
 mod partial;
 mod plan;
 mod prefetch;
+mod remarks;
 mod rounds;
 mod starts;
 mod temporaries;
 mod tile;
 mod windows;
 
-use crate::abi::profile::KernelProfile;
+use crate::abi::profile::{KernelProfile, Remark};
 use crate::target::Target;
 use cost::{MemberId, Nest, Registers, Schedule};
 use group::Group;
@@ -43,12 +44,12 @@ use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::numerics::sums::widen_long;
 use opsmith_transforms::stock::control::is_in_loop;
-use opsmith_transforms::stock::ops::all_ops;
+use opsmith_transforms::stock::ops::{all_ops, ops_named};
 use opsmith_transforms::stock::structured::{Generic, allow_multiply_adds};
 use opsmith_transforms::stock::symbols::Symbols;
 use partial::Parts;
 use plan::KernelPlan;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use cost::{MOST_INTERLEAVED, TYPICAL_SIZE};
 pub use lanes::NARROWEST_MASKED;
@@ -62,7 +63,11 @@ pub use starts::source_of;
 pub const PREFIX: &str = "opsmith_kernel_";
 
 /// Returns what each launch computes, by its number.
-pub fn generate<'f>(module: &Builder<'f>, target: &Target) -> Result<Vec<KernelProfile>> {
+pub fn generate<'f>(
+    module: &Builder<'f>,
+    target: &Target,
+    remarks: &mut Vec<Remark>,
+) -> Result<Vec<KernelProfile>> {
     let registers = Registers::of(target);
     // The layers of a model repeat the same few kernels.
     let (mut kernels, mut launches) = (FxHashMap::<String, String>::default(), Vec::new());
@@ -83,6 +88,7 @@ pub fn generate<'f>(module: &Builder<'f>, target: &Target) -> Result<Vec<KernelP
         } else {
             launch(&builder)?;
         }
+        remarks.extend(plan.remarks());
         plan.erase(module)
     };
     for block in blocks_outside_generics(all_ops(module)?) {
@@ -105,6 +111,12 @@ pub fn generate<'f>(module: &Builder<'f>, target: &Target) -> Result<Vec<KernelP
             replace(KernelPlan::new(group, masked, registers))?;
         }
     }
+    let left = ops_named(module, "linalg.generic")?
+        .into_iter()
+        .filter_map(Generic::read);
+    remarks.extend(left.filter_map(|generic| remarks::on_plain_loops(&generic)));
+    let mut seen = FxHashSet::default();
+    remarks.retain(|remark| seen.insert(remark.clone()));
     temporaries::keep_between_rounds(module)?;
     Ok(launches)
 }

@@ -20,7 +20,7 @@ mod scalars;
 mod split;
 mod target;
 
-pub use abi::profile::KernelProfile;
+pub use abi::profile::{KernelProfile, Remark};
 pub use abi::signature::{Parameter, Signature};
 pub use jit::{Argument, Arguments, Output, Program, Results};
 pub use object::Object;

@@ -3,7 +3,7 @@
 use crate::abi::data::Data;
 use crate::abi::fault::Fault;
 use crate::abi::memory;
-use crate::abi::profile::KernelProfile;
+use crate::abi::profile::{KernelProfile, Remark};
 use crate::abi::signature::Signature;
 use crate::lower::{entry, failure, globals, halves, libm, parts};
 use crate::progress::Stage;
@@ -33,6 +33,7 @@ pub struct Lowered<'c> {
     pub failures: Vec<Fault>,
     /// What each launch computes, by its number.
     pub kernels: Vec<KernelProfile>,
+    pub remarks: Vec<Remark>,
     pub data: Vec<Data>,
 }
 
@@ -54,7 +55,8 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trust: Trust) -> Result
     give_memory(&mut module, target, &signatures, &mut data)?;
     Stage::Kernels.begin();
     let has_own_vectors = module.has_any(uses_vectors);
-    let kernels = generate_kernels(&mut module, target)?;
+    let mut remarks = Vec::new();
+    let kernels = generate_kernels(&mut module, target, &mut remarks)?;
     Stage::Lowering.begin();
     expand_to_scalars(&mut module, has_own_vectors)?;
     let failures = convert_to_llvm(&mut module, has_own_vectors)?;
@@ -64,6 +66,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trust: Trust) -> Result
         signatures,
         failures,
         kernels,
+        remarks,
         data,
     })
 }
@@ -143,14 +146,18 @@ fn uses_vectors(op: Op) -> bool {
 }
 
 /// Replaces generics with launches of vectorised functions, and allocations with calls of the runtime.
-fn generate_kernels(module: &mut Module, target: &Target) -> Result<Vec<KernelProfile>> {
+fn generate_kernels(
+    module: &mut Module,
+    target: &Target,
+    remarks: &mut Vec<Remark>,
+) -> Result<Vec<KernelProfile>> {
     module.edit(|builder| {
         expand_copies(builder)?;
         let mut kernels = Vec::new();
         if target.optimize {
             kernel::copy_rows_in_rounds(builder)?;
             safety::check_ahead(builder)?;
-            kernels = kernel::generate(builder, target)?;
+            kernels = kernel::generate(builder, target, remarks)?;
         }
         memory::use_runtime(builder)?;
         Ok(kernels)

@@ -12,6 +12,7 @@ mod growth;
 mod guards;
 pub mod kernels;
 mod long;
+mod masks;
 mod meanings;
 mod named;
 mod narrow;
@@ -24,12 +25,14 @@ mod rounding;
 mod rounds;
 mod scalars;
 mod small_types;
+mod spellings;
 mod sums;
 mod trusted;
 mod updates;
 mod views;
 
 use crate::support::both_paths;
+use opsmith::ndarray::ArrayD;
 use opsmith::prelude::*;
 use opsmith::{Arguments, ErrorKind, Results};
 use std::fmt::Debug;
@@ -106,4 +109,22 @@ fn vector_targets() -> [Target; 3] {
 /// Whether two floats are equal, where the zeros differ and any NaN is as good as another.
 fn is_same(a: f64, b: f64) -> bool {
     a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan()
+}
+
+/// Small ones, so that sums of their products are exact in any order.
+fn whole_numbers(random: &mut fastrand::Rng, shape: &[usize]) -> ArrayD<f32> {
+    ArrayD::from_shape_simple_fn(shape, || f32::from(random.i8(-4..=4)))
+}
+
+#[track_caller]
+fn assert_close(found: &ArrayD<f32>, expected: &ArrayD<f32>) {
+    assert_eq!(found.shape(), expected.shape());
+    for ((place, &found), &expected) in found.indexed_iter().zip(expected) {
+        let is_close =
+            (found - expected).abs() <= 1e-5 * expected.abs().max(1.0) && expected.is_finite();
+        assert!(
+            is_close || is_same(found.into(), expected.into()),
+            "{found} is not {expected} at {place:?}"
+        );
+    }
 }

@@ -41,3 +41,13 @@ impl KernelProfile {
         self.operations += operations as u128;
     }
 }
+
+/// A place where compiled code stays scalar or gathers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Remark {
+    /// What is slow and why. It calls the loops of the op's `linalg.generic` `d0`, `d1` and so on.
+    pub text: String,
+    /// The place of the op.
+    pub place: Option<Place>,
+}

@@ -10,9 +10,12 @@ use opsmith_transforms::fusion::producers::is_free;
 use opsmith_transforms::fusion::{for_each_generic, is_elementwise, on_tensors};
 use opsmith_transforms::stock::ops::is_plain;
 use opsmith_transforms::stock::slices::{Amount, Slice};
-use opsmith_transforms::stock::structured::{Access, Generic, combiner};
+use opsmith_transforms::stock::structured::{Access, Generic, assign, combiner};
 
 const MOST_PHASES: i64 = 64;
+
+/// With more, each phase copies its weights, since those of the others would fill the cache.
+const MOST_MINGLED_PHASES: i64 = 4;
 
 /// A dimension of the input whose elements lie apart, and which is read at `place + tap`.
 struct Spread {
@@ -140,7 +143,8 @@ impl<'f> Transposed<'f> {
     fn build(&self, builder: &Builder<'f>) -> Result<Value<'f>> {
         let (generic, dense) = (&self.generic, self.dense(builder)?);
         let mut whole = generic.outputs[0].value;
-        'phases: for mut phase in 0..self.spreads.iter().map(|it| it.step).product() {
+        let phases = self.spreads.iter().map(|it| it.step).product();
+        'phases: for mut phase in 0..phases {
             let (mut ranges, mut window) = (Vec::new(), entire(dense));
             for spread in self.spreads.iter().rev() {
                 let (step, first_place) = (spread.step, phase % spread.step);
@@ -164,6 +168,14 @@ impl<'f> Transposed<'f> {
                     input.value = window.extract(builder)?;
                 } else if input.value.type_ref().is_tensor() {
                     input.value = part(input, &ranges).extract(builder)?;
+                    if phases > MOST_MINGLED_PHASES {
+                        let sizes = builder.dimensions(input.value)?;
+                        input.value = assign(
+                            builder,
+                            input.value,
+                            builder.allocate_like(input.value, &sizes)?,
+                        )?;
+                    }
                 }
             }
             let mut output = generic.outputs[0].clone();

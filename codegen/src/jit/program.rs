@@ -7,7 +7,7 @@ use super::spare::Spare;
 use super::symbols;
 use crate::abi::data::Data;
 use crate::abi::fault::Fault;
-use crate::abi::profile::KernelProfile;
+use crate::abi::profile::{KernelProfile, Remark};
 use crate::abi::signature::{Parameter, Signature};
 use crate::lower::entry::entry_name;
 use crate::pipeline::{Lowered, lower};
@@ -34,6 +34,7 @@ pub struct Program {
     threads: Option<NonZeroUsize>,
     workspaces: Mutex<Vec<Workspace>>,
     kernels: Mutex<Vec<KernelProfile>>,
+    remarks: Vec<Remark>,
     is_profiled: bool,
     _engine: Engine,
     _data: Vec<Data>,
@@ -98,6 +99,7 @@ impl Program {
             threads: target.threads,
             workspaces: Mutex::default(),
             kernels: lowered.kernels.into(),
+            remarks: lowered.remarks,
             is_profiled: false,
             _engine: engine,
             _data: lowered.data,
@@ -120,6 +122,11 @@ impl Program {
         let mut kernels = lock(&self.kernels).clone();
         kernels.retain(|kernel| kernel.launches > 0);
         (result, kernels)
+    }
+
+    /// The places where large ops stay scalar or gather, each with its cause.
+    pub fn remarks(&self) -> &[Remark] {
+        &self.remarks
     }
 
     pub(super) fn signature(&self, function: usize) -> &Signature {

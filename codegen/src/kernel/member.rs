@@ -15,7 +15,7 @@ use opsmith_transforms::stock::structured::{Access, Generic, combiner};
 use opsmith_transforms::stock::symbols::Symbols;
 use rustc_hash::FxHashMap;
 
-pub use read::{has_kernel, lane_element, stated_layout};
+pub use read::{has_kernel, has_vector_form, lane_element, stated_layout};
 
 /// The generics of a block that no group has taken yet.
 pub type Waiting<'f> = FxHashMap<Op<'f>, Member<'f>>;

@@ -255,6 +255,9 @@ impl<'f> KernelPlan<'f> {
         if self.stages.len() > 1 {
             summary += &format!(", and {} more", self.stages.len() - 1);
         }
+        if self.stages.iter().any(|stage| stage.unmasked.is_some()) {
+            summary += ", masked";
+        }
         KernelProfile::new(summary, self.first().generic.op.location().place())
     }
 

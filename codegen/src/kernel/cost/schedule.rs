@@ -28,6 +28,8 @@ pub struct Schedule {
     pub reduced: Vec<LoopId>,
     /// The inputs that are copied into contiguous panels, which the inner loops then reuse.
     pub packed: Vec<OperandId>,
+    /// The other operands whose lanes are each loaded or stored by themselves.
+    pub gathered: Vec<OperandId>,
     /// The widths of the tiles in which they are copied.
     pub packing_widths: PerLoop<usize>,
     /// How many iterations of the first reduction one panel holds.
@@ -97,7 +99,11 @@ impl Schedule {
         let tiles = |index: LoopId| (nest.trips(index) / widths[index] as f64).ceil() as usize;
         let innermost_first = outer.iter().chain(&inner).rev().copied();
         let shared = innermost_first.max_by_key(|&index| tiles(index).min(ENOUGH_TILES));
+        let mut gathered = Vec::from_iter(nest.used());
+        gathered
+            .retain(|operand| !packed.contains(operand) && survey.goes_by_lane(*operand, vector));
         Self {
+            gathered,
             lanes: survey.lanes,
             vector,
             widths,

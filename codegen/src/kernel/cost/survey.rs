@@ -302,6 +302,12 @@ impl<'a> Survey<'a> {
         }
     }
 
+    /// Whether each lane of an operand takes a load or a store of its own, at each point.
+    pub fn goes_by_lane(&self, operand: OperandId, vector: LoopId) -> bool {
+        self.is_gathered(operand, vector)
+            && self.gathering_cost(operand, vector) >= GATHER_COST * self.sharing(operand)
+    }
+
     /// The cost of each useful lane, if the loop `vector` fills them.
     fn cost(&self, vector: LoopId) -> f64 {
         let (nest, lanes, trips) = (self.nest, self.lanes as f64, self.nest.trips(vector));

@@ -24,7 +24,7 @@ fn is_scalar(value: Value) -> bool {
     lane_element(value).is_some() && !value.type_ref().is_memref()
 }
 
-fn has_vector_form(op: Op) -> bool {
+pub fn has_vector_form(op: Op) -> bool {
     let is_known = match op.name() {
         "scf.if" | "scf.yield" | "linalg.yield" | "cf.assert" | "memref.load" => true,
         "memref.dim" => op.operands()[1].as_integer().is_some(),
