@@ -18,8 +18,8 @@ use std::ops::Range;
 /// Each position takes time to work out.
 const LONGEST_LOOP: usize = 1 << 14;
 
-/// How many ops a tensor of positions is followed back through.
-const DEEPEST: usize = 12;
+/// How many ops a tensor of positions is followed back through, on all paths together.
+const MOST_STEPS: usize = 200;
 
 /// The greatest divisor that is tried.
 const LONGEST_PERIOD: i128 = 8;
@@ -106,10 +106,11 @@ impl Line {
 }
 
 /// The elements of `tensor`, if it has one long dimension at most, and they can be worked out.
-fn elements(tensor: Value, depth: usize) -> Option<Vec<Constant>> {
-    let (op, depth) = (tensor.definition()?, depth.checked_sub(1)?);
+fn elements(tensor: Value, steps: &mut usize) -> Option<Vec<Constant>> {
+    let op = tensor.definition()?;
+    *steps = steps.checked_sub(1)?;
     if matches!(op.name(), "tensor.expand_shape" | "tensor.collapse_shape") {
-        return elements(op.operand(0)?, depth);
+        return elements(op.operand(0)?, steps);
     }
     let generic = on_tensors(op).filter(fills_by_element)?;
     let mut long = tensor.shape().into_iter().filter(|&size| size != Some(1));
@@ -117,7 +118,7 @@ fn elements(tensor: Value, depth: usize) -> Option<Vec<Constant>> {
     if long.next().is_some() || length > LONGEST_LOOP {
         return None;
     }
-    let line = line_of(&lines(&generic, depth), generic.yields()[0])?;
+    let line = line_of(&lines(&generic, steps), generic.yields()[0])?;
     Some((0..length).map(|at| line.at(at)).collect())
 }
 
@@ -131,7 +132,7 @@ fn line_of<'f>(lines: &Lines<'f>, value: Value<'f>) -> Option<Line> {
 }
 
 /// The values of the body that one loop decides.
-fn lines<'f>(generic: &Generic<'f>, depth: usize) -> Lines<'f> {
+fn lines<'f>(generic: &Generic<'f>, steps: &mut usize) -> Lines<'f> {
     let (mut lines, is_long) = (Lines::default(), |&at: &_| {
         generic.static_extent(at) != Some(1)
     });
@@ -144,7 +145,7 @@ fn lines<'f>(generic: &Generic<'f>, depth: usize) -> Lines<'f> {
         let index = loops.next();
         let numbers = match constant(input.value) {
             Some(number) => Some(vec![number]),
-            None if input.is_projection() && loops.next().is_none() => elements(input.value, depth),
+            None if input.is_projection() && loops.next().is_none() => elements(input.value, steps),
             None => None,
         };
         lines.extend(numbers.map(|numbers| (argument, Line { index, numbers })));
@@ -191,7 +192,8 @@ impl<'f> Lookup<'f> {
             && is_plain(source)
             && is_filled(source)
             && is_filled(generic.outputs[0].value);
-        let lines = is_fit.then(|| lines(generic, DEEPEST))?;
+        let mut steps = MOST_STEPS;
+        let lines = is_fit.then(|| lines(generic, &mut steps))?;
         let is_settled = |op: Op<'f>| match op.name() {
             "cf.assert" => {
                 line_of(&lines, op.operands()[0]).is_some_and(|it| !it.integers().contains(&0))

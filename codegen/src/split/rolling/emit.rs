@@ -3,9 +3,9 @@
 use super::plan::{Plan, Stage};
 use super::{margins, siblings};
 use crate::kernel::{ROLLING, asked_axis, erase_allocation};
+use crate::scalars::linear::{is_linear, is_word};
 use crate::split::borders;
 use crate::split::piece::{Cutter, Piece};
-use crate::scalars::linear::{is_linear, is_word};
 use crate::split::sizes::Sizes;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::ScalarOp::{AddI, AndI, MaxSI, MinSI, MulI, RemUI, SubI};
