@@ -20,11 +20,14 @@ mod tables;
 mod taps;
 mod windows;
 
+pub use products::LEAST_USES;
+
 use crate::target::Target;
 use opsmith_builder::{Builder, Module, Result};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::stock::ops::ops_named;
 use opsmith_transforms::stock::structured::Generic;
+use rustc_hash::FxHashSet;
 
 pub fn restate(module: &mut Module, target: &Target) -> Result<()> {
     if module.edit(join_all)? {
@@ -56,11 +59,21 @@ fn split_all(module: &Builder, target: &Target) -> Result<()> {
     for generic in reorderable(module)? {
         orders::order(module, &generic)?;
     }
-    for op in rolling::roll_chains(module)? {
+    let others = rolling::roll_chains(module)?;
+    let mut rolled = FxHashSet::from_iter(ops_named(module, "linalg.generic")?);
+    for op in others {
+        rolled.remove(&op);
         if !module.is_erased(op)
             && let Some(generic) = Generic::read(op).filter(may_be_split)
-            && let generic = complex::restate(module, generic)?
-            && let Some(generic) = products::restate(module, generic, target)?
+        {
+            products::restate(module, &complex::restate(module, generic)?, target)?;
+        }
+    }
+    // This also splits what was just restated.
+    for op in ops_named(module, "linalg.generic")? {
+        if !module.is_erased(op)
+            && !rolled.contains(&op)
+            && let Some(generic) = Generic::read(op).filter(may_be_split)
             && !borders::split(module, &generic)?
         {
             interleave::split(module, &generic)?;

@@ -192,7 +192,16 @@ impl<'f> Kernel<'_, 'f> {
         };
         let unit = self.schedule.cell_width(index);
         let ([mut start, end], mut carried) = (tile.ranges[index], carried.to_vec());
-        for TileSize { count, is_ragged } in self.tile_sizes(index, tile.widths[index], unit) {
+        // LLVM would keep a loop of one round, and so not know the indices in its tile.
+        let width = tile.widths[index];
+        if self.nest.loops[index].reduces
+            && [start, end].map(Value::as_integer) == [Some(0), Some(width as i128)]
+        {
+            let mut tile = tile.clone();
+            (tile.origins[index], tile.counts[index]) = (start, width / unit);
+            return self.tiles(builder, rest, &tile, &carried, body);
+        }
+        for TileSize { count, is_ragged } in self.tile_sizes(index, width, unit) {
             let step = (count * unit) as i128;
             // A ragged tile needs only one lane of its last vector.
             let slack = if is_ragged { unit as i128 - 1 } else { 0 };

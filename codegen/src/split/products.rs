@@ -26,9 +26,10 @@ use opsmith_transforms::stock::symbols::product;
 use words::Words;
 
 /// How many uses of each element repay a copy of a factor.
-const LEAST_USES: i128 = 12;
+pub const LEAST_USES: i128 = 12;
 
-/// Fewer products than this do not repay the launches of the copies.
+/// Fewer products than this do not repay the launches of the copies. With none, an operand may be too
+/// small for its copy to read.
 const LEAST_PRODUCTS: i128 = 1 << 15;
 
 /// A generic that adds up the products of two values.
@@ -37,7 +38,12 @@ struct Contraction<'a, 'f> {
     factors: [Value<'f>; 2],
     extents: Vec<Quantity>,
     reduces: Vec<bool>,
+    /// What is assumed of a dynamic number of uses.
+    expects_few_uses: bool,
 }
+
+/// A quantity, and the least that it must be for a plan to pay.
+type Demand = (Quantity, i128);
 
 /// What takes the place of a contraction.
 enum Plan<'f> {
@@ -45,54 +51,40 @@ enum Plan<'f> {
     Decoded(Box<Decoded<'f>>),
 }
 
-/// Restates `generic`, if it is a contraction that gains from that. Returns the op that still does what
-/// it did, always or for some sizes.
-pub fn restate<'f>(
-    module: &Builder<'f>,
-    generic: Generic<'f>,
-    target: &Target,
-) -> Result<Option<Generic<'f>>> {
+/// Restates `generic`, if it is a contraction that gains from that.
+pub fn restate<'f>(module: &Builder<'f>, generic: &Generic<'f>, target: &Target) -> Result<()> {
     let builder = &module.at(generic.op);
-    let Some(factors) = factors(&generic) else {
-        return Ok(Some(generic));
+    let Some(factors) = factors(generic) else {
+        return Ok(());
     };
-    if !has_kernel(builder, &generic)? {
-        return Ok(Some(generic));
+    if !has_kernel(builder, generic)? {
+        return Ok(());
     }
-    let Some(sizes) = Sizes::new(module, &generic)? else {
-        return Ok(Some(generic));
+    let Some(sizes) = Sizes::new(module, generic)? else {
+        return Ok(());
     };
     let loops = 0..generic.reduces.len();
-    let contraction = Contraction {
-        generic: &generic,
+    let mut contraction = Contraction {
+        generic,
         factors,
         extents: sizes.extents.clone(),
-        reduces: loops.map(|index| !is_parallel(&generic, index)).collect(),
+        reduces: loops.map(|index| !is_parallel(generic, index)).collect(),
+        expects_few_uses: false,
     };
     let Some((plan, demands)) = contraction.plan(target) else {
-        return Ok(Some(generic));
+        return Ok(());
     };
-    let mut cutter = Cutter::new(sizes, &generic)?;
-    if demands.is_empty() {
-        contraction.build(builder, &mut cutter, &plan)?;
-        builder.erase(generic.op)?;
-        return Ok(None);
+    let mut cutter = Cutter::new(sizes, generic)?;
+    contraction.build_if(module, &mut cutter, &plan, &demands)?;
+    // Dynamic sizes may prove too small for some copy, and large enough for words without it.
+    contraction.expects_few_uses = true;
+    if !demands.is_empty()
+        && let Some((plan, fewer)) = contraction.plan(target)
+        && fewer.len() < demands.len()
+    {
+        contraction.build_if(module, &mut cutter, &plan, &fewer)?;
     }
-    let mut repays = builder.truth(true)?;
-    for (quantity, least) in demands {
-        let value = cutter.sizes.symbols.compute(builder, &quantity)?;
-        let holds = builder.compare_integers(Uge, value, builder.index(least)?)?;
-        repays = builder.apply(ScalarOp::AndI, &[repays, holds])?;
-    }
-    builder.if_else(repays, &[], |inside, repays| {
-        if repays {
-            contraction.build(inside, &mut cutter, &plan)?;
-        } else {
-            inside.move_here(generic.op)?;
-        }
-        Ok(Vec::new())
-    })?;
-    Ok(Some(generic))
+    Ok(())
 }
 
 /// The two values whose products `generic` adds up, if it does nothing else and some operand is narrow.
@@ -136,11 +128,11 @@ impl<'f> Contraction<'_, 'f> {
 
     fn is_seldom_used(&self, factor: &Factor) -> bool {
         let uses = self.uses(factor).as_constant();
-        uses.is_some_and(|uses| uses < LEAST_USES)
+        uses.map_or(self.expects_few_uses, |uses| uses < LEAST_USES)
     }
 
-    /// The plan, and the least that each of some dynamic quantities must be for it to pay.
-    fn plan(&self, target: &Target) -> Option<(Plan<'f>, Vec<(Quantity, i128)>)> {
+    /// The plan, and what it demands of dynamic sizes.
+    fn plan(&self, target: &Target) -> Option<(Plan<'f>, Vec<Demand>)> {
         let plan = match self.output().value.element()? {
             Element::I32 => Plan::Words(Words::choose(self, target)?.into()),
             element if element.is_float() => Plan::Decoded(Decoded::choose(self)?.into()),
@@ -153,9 +145,8 @@ impl<'f> Contraction<'_, 'f> {
         let uses = copied.into_iter().map(|it| (self.uses(it), LEAST_USES));
         let mut demands = vec![(product(self.extents.clone()), LEAST_PRODUCTS)];
         demands.extend(uses);
-        let falls_short = |(quantity, least): &(Quantity, i128)| {
-            quantity.as_constant().is_some_and(|known| known < *least)
-        };
+        let falls_short =
+            |(quantity, least): &Demand| quantity.as_constant().is_some_and(|known| known < *least);
         if demands.iter().any(falls_short) {
             return None;
         }
@@ -163,11 +154,38 @@ impl<'f> Contraction<'_, 'f> {
         Some((plan, demands))
     }
 
-    fn build(&self, builder: &Builder<'f>, cutter: &mut Cutter<'f>, plan: &Plan<'f>) -> Result<()> {
-        match plan {
+    /// Runs `plan` in place of the generic, for the sizes that meet `demands`.
+    fn build_if(
+        &self,
+        module: &Builder<'f>,
+        cutter: &mut Cutter<'f>,
+        plan: &Plan<'f>,
+        demands: &[Demand],
+    ) -> Result<()> {
+        let (builder, old) = (&module.at(self.generic.op), self.generic.op);
+        let build = |builder: &_, cutter: &mut _| match plan {
             Plan::Words(words) => words.build(builder, cutter, self),
             Plan::Decoded(decoded) => decoded.build(builder, cutter, self),
+        };
+        if demands.is_empty() {
+            build(builder, cutter)?;
+            return builder.erase(old);
         }
+        let mut repays = builder.truth(true)?;
+        for (quantity, least) in demands {
+            let value = cutter.sizes.symbols.compute(builder, quantity)?;
+            let holds = builder.compare_integers(Uge, value, builder.index(*least)?)?;
+            repays = builder.apply(ScalarOp::AndI, &[repays, holds])?;
+        }
+        builder.if_else(repays, &[], |inside, repays| {
+            if repays {
+                build(inside, cutter)?;
+            } else {
+                inside.move_here(old)?;
+            }
+            Ok(Vec::new())
+        })?;
+        Ok(())
     }
 
     /// A generic with the same loops.

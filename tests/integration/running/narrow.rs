@@ -170,6 +170,34 @@ fn a_large_product_runs_on_words() {
 }
 
 #[test]
+fn constant_bytes_serve_any_number_of_rows() {
+    let mut random = Rng::with_seed(5);
+    let weights = bytes(&mut random, &[260, 192]);
+    let hex = String::from_iter(weights.iter().map(|byte| format!("{byte:02X}")));
+    for (stated, rows) in [("1", 1), ("20", 20), ("?", 0), ("?", 2), ("?", 20)] {
+        let (a, y) = (
+            format!("tensor<{stated}x260xi8>"),
+            format!("tensor<{stated}x192xi32>"),
+        );
+        let text = format!(
+            r#"func.func @main(%a: {a}, %y: {y}) -> {y} {{
+              %b = arith.constant dense<"0x{hex}"> : tensor<260x192xi8>
+              %r = linalg.matmul ins(%a, %b : {a}, tensor<260x192xi8>) outs(%y : {y}) -> {y}
+              return %r : {y}
+            }}"#
+        );
+        let (a, y) = (
+            bytes(&mut random, &[rows, 260]),
+            Array2::from_elem((rows, 192), 3),
+        );
+        let kernels = check(&text, (&a, &y), &Target::host());
+        let is_on_words = |it: &String| it.contains("over 130") || it.contains("over 65");
+        let has_words = rows > 0 && cfg!(target_arch = "x86_64");
+        assert!(!has_words || kernels.iter().any(is_on_words), "{kernels:?}");
+    }
+}
+
+#[test]
 fn halves_are_widened_once() {
     let context = Context::new();
     let mut module = Module::new(&context);
