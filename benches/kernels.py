@@ -124,7 +124,7 @@ def main() -> None:
     print(f"{'ms':20}" + "".join(f"{r.__name__:>10}" for r in runners) + f"{'peer GFLOP/s':>14}{'speed-up':>10}")
     for name in args.names or workloads:
         kind, function, shapes, flops = workloads[name]
-        inputs = [random(*shape) for shape in shapes]
+        inputs = [shape if torch.is_tensor(shape) else random(*shape) for shape in shapes]
         folder = (args.export or Path(scratch.name)) / name
         expected = export(function, inputs, folder)
         row = {r.__name__: measure(r, function, inputs, expected, folder) for r in runners}
