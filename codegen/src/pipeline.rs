@@ -109,6 +109,7 @@ fn fuse_generics(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> 
     resolve_sizes(module)?;
     simplify(module)?;
     module.run_passes("cse")?;
+    module.edit(split::mark_written)?;
     fuse::optimize(module, target, data)
 }
 

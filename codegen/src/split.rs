@@ -13,6 +13,7 @@ mod folds;
 mod interleave;
 mod orders;
 mod piece;
+mod points;
 mod products;
 mod rolling;
 mod sizes;
@@ -21,6 +22,8 @@ mod taps;
 mod windows;
 
 pub use products::LEAST_USES;
+
+pub use orders::mark_written;
 
 use crate::target::Target;
 use opsmith_builder::{Builder, Module, Result};

@@ -7,6 +7,7 @@ mod columns;
 mod lower;
 mod order;
 mod region;
+mod sizes;
 mod update;
 mod verify;
 

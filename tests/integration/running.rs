@@ -17,6 +17,7 @@ mod meanings;
 mod named;
 mod narrow;
 mod numerics;
+mod oddities;
 mod pieces;
 mod random;
 mod refusals;

@@ -19,7 +19,7 @@ use std::ops::Range;
 const LONGEST_LOOP: usize = 1 << 14;
 
 /// How many ops a tensor of positions is followed back through, on all paths together.
-const MOST_STEPS: usize = 200;
+const MOST_STEPS: usize = 64;
 
 /// The greatest divisor that is tried.
 const LONGEST_PERIOD: i128 = 8;
@@ -188,6 +188,7 @@ impl<'f> Lookup<'f> {
             .filter(|_| extract.name() == "tensor.extract")?;
         let is_filled = |value: Value| value.shape().iter().all(|&size| size > Some(0));
         let is_fit = fills_by_element(generic)
+            && extract.block() == Some(generic.body)
             && is_outside(source, generic.op)
             && is_plain(source)
             && is_filled(source)

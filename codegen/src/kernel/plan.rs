@@ -77,6 +77,11 @@ impl<'f> KernelPlan<'f> {
             if let Some((mask, _)) = mask.as_ref().filter(|(mask, _)| mask.rows == common) {
                 (width, masked_cut) = (Some(mask.block_rows), plan.cuts.len());
             }
+            // An op alone has no other blocks for its batches, which the threads must be able to share.
+            let is_batch = |(mask, _): &(Mask, _)| usize::from(common) < mask.rows.into();
+            if group.blocking.is_none() && mask.as_ref().is_some_and(is_batch) {
+                width = Some(1);
+            }
             let Some(width) = width else { continue };
             let extent = match static_extent(&group.demands, &loops) {
                 Some(extent) => extent.into(),

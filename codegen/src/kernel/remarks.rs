@@ -85,8 +85,12 @@ impl<'f> KernelStage<'f> {
     fn remarks(&self) -> Vec<Remark> {
         let (member, op) = (&self.member, self.member.generic.op);
         if self.schedule.lanes == 1 {
-            let cause =
-                "it has no parallel loop, and its reduction looks elements up or keeps their order";
+            let habit = if self.nest.is_reorderable() {
+                "looks elements up"
+            } else {
+                "must keep its order"
+            };
+            let cause = format!("it has no parallel loop, and its reduction {habit}");
             return vec![remark(op, format!("scalar loops, since {cause}"))];
         }
         let (mut remarks, along) = (Vec::new(), loop_name(self.schedule.vector.into()));

@@ -6,7 +6,7 @@ use crate::abi::frame::{RawMemory, UNCHANGING, pointer_of};
 use opsmith_builder::ir::Block;
 use opsmith_builder::outline::Outlining;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
-use opsmith_transforms::aliasing::overlap::root;
+use opsmith_transforms::aliasing::overlap::is_view;
 use opsmith_transforms::outline::{OutlineEach, Outliner};
 use opsmith_transforms::stock::ops::{is_defined_function, ops_named};
 use rustc_hash::FxHashSet;
@@ -34,7 +34,13 @@ pub fn outline_loops(module: &mut Module) -> Result<()> {
 /// and one word passes between two parts, in place of all the sizes and strides.
 pub fn bypass_descriptors(module: &Builder) -> Result<()> {
     for op in ops_named(module, "memref.extract_aligned_pointer_as_index")? {
-        if let Some(pointer) = pointer_of(root(op.operands()[0])) {
+        // A `memref.view` moves the pointer itself, where other views have an offset.
+        let keeps_pointer = |&view: &Op| is_view(view) && view.name() != "memref.view";
+        let mut memref = op.operands()[0];
+        while let Some(view) = memref.definition().filter(keeps_pointer) {
+            memref = view.operands()[0];
+        }
+        if let Some(pointer) = pointer_of(memref) {
             module.replace(op, &[module.at(op).address_of(pointer)?])?;
         }
     }

@@ -21,10 +21,8 @@ pub fn admit_all(builder: &Builder, trust: Trust) -> Result<()> {
         Checker::new(builder, function, trust)
             .doubt("leads to recursion, which could overflow the stack")?;
     }
-    if trust == Trust::Checked {
-        for op in ops.iter().copied().chain(module.parent()) {
-            drop_steering(builder, op)?;
-        }
+    for op in ops.iter().copied().chain(module.parent()) {
+        drop_steering(builder, op, trust)?;
     }
     Ok(())
 }
@@ -93,8 +91,10 @@ fn is_ranked(op: Op) -> bool {
 }
 
 /// Removes the attributes that could steer the lowering of `op`.
-fn drop_steering<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+fn drop_steering<'f>(builder: &Builder<'f>, op: Op<'f>, trust: Trust) -> Result<()> {
     let is_kept = |name: &str| match op.name() {
+        // Later stages believe their own marks.
+        _ if trust != Trust::Checked => !name.starts_with("opsmith."),
         "func.func" => matches!(name, "sym_name" | "sym_visibility" | "function_type"),
         // An alignment is a promise about an address, which nothing checks.
         _ => !name.contains('.') && name != "alignment",

@@ -11,12 +11,14 @@ use opsmith_builder::model::quantity::Operator::{FloorDiv, Min, Mod};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Constant, Container};
 use opsmith_builder::{Builder, Op, Result, Size};
+use opsmith_transforms::numerics::sums::widen_long;
 use opsmith_transforms::stock::control::is_in_loop;
 use opsmith_transforms::stock::structured::{Access, Generic, assign, combiner};
 use opsmith_transforms::stock::symbols::product;
 
-const CHUNK_POINTS: i128 = 1 << 14;
-const FEWEST_CHUNKS: i128 = 16;
+/// Each accumulator then takes as few terms as in a part of any long sum.
+const CHUNK_POINTS: i128 = 1 << 12;
+const FEWEST_CHUNKS: i128 = 64;
 
 /// Rows of a dynamic length are each a chunk, if they prove to be this long.
 const NARROWEST_CHUNK: i128 = 512;
@@ -43,7 +45,7 @@ pub fn split<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     let inner = product(long[1..].iter().map(|&index| sizes.extents[index].clone()));
     let width = inner
         .as_constant()
-        .map_or(1, |inner| (CHUNK_POINTS / inner).max(1));
+        .map_or(1, |inner| (CHUNK_POINTS / inner.max(1)).max(1));
     let is_wide = (inner.clone() * width.into()).apply(FloorDiv, NARROWEST_CHUNK.into());
     let points = sizes.extents[outer].clone() * inner * is_wide.apply(Min, 1.into());
     let least = CHUNK_POINTS * FEWEST_CHUNKS;
@@ -117,13 +119,14 @@ impl<'f> Chunks<'_, 'f> {
             .build(builder, &all, &reduces, [&inputs, &results], body)?;
 
         let total = [output.at(&vec![Quantity::default(); chunk])];
-        Generic::build(
+        let last = Generic::build(
             builder,
             &[true],
             &[Access::whole(partial)],
             &total,
             |inside, both| Ok(vec![inside.apply(combine.name(), both)?]),
         )?;
+        widen_long(&builder.at(last.op), &last)?;
         let rest = whole.with(outer, count * width.clone(), extent.apply(Mod, width));
         if !rest.is_empty() {
             let accesses = [&generic.inputs[..], &generic.outputs];

@@ -2,6 +2,7 @@
 //! `k`, in a number system that has those divisors as its place values.
 
 use super::piece::{Cutter, Piece, can_shift, leave_to_plain_loops};
+use crate::kernel::is_on_words;
 use opsmith_builder::model::ScalarOp::{DivSI, DivUI, FloorDivSI, RemSI, RemUI};
 use opsmith_builder::model::quantity::Operator::{FloorDiv, Min, Mod};
 use opsmith_builder::model::quantity::{Quantity, Step, Variable};
@@ -202,7 +203,8 @@ impl Digits {
         for (number, piece) in self.pieces(&outline.extents).iter().enumerate() {
             if !piece.is_empty() {
                 let built = cutter.build(builder, piece, &reduces, [&inputs, &outputs], body)?;
-                if number > 0 && self.weights[number - 1] <= LONGEST_PLAIN_PERIOD {
+                let needs_kernel = built.walk().into_iter().any(is_on_words);
+                if number > 0 && self.weights[number - 1] <= LONGEST_PLAIN_PERIOD && !needs_kernel {
                     leave_to_plain_loops(builder, built)?;
                 }
             }

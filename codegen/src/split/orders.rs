@@ -2,14 +2,18 @@
 //! some of them, it is far cheaper to sum those first, as one orders a chain of matrix products.
 
 use super::is_parallel;
+use super::points::{extent, has_points, only_if};
 use crate::kernel::{TYPICAL_SIZE, has_kernel};
 use opsmith_builder::model::ScalarOp::{self, AddF, AddI, MulF, MulI};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Constant, Container};
-use opsmith_builder::{Builder, Result, Size};
+use opsmith_builder::{Builder, Result};
 use opsmith_transforms::stock::control::is_in_loop;
+use opsmith_transforms::stock::ops::ops_named;
 use opsmith_transforms::stock::structured::{Access, Generic, assign, combiner};
 use std::collections::BTreeSet;
+
+const WRITTEN: &str = "opsmith.in_sum";
 
 /// Every order is tried, so the factors must be few.
 const MOST_FACTORS: usize = 10;
@@ -28,6 +32,23 @@ struct Product<'f> {
     multiply: ScalarOp,
 }
 
+/// Marks the products that a sum of three or more factors was written with. One that fusion brings in
+/// later keeps its place, since floats that are multiplied in another order may overflow.
+pub fn mark_written(module: &Builder) -> Result<()> {
+    for generic in ops_named(module, "linalg.generic")?
+        .into_iter()
+        .filter_map(Generic::read)
+    {
+        let products = Vec::from_iter(generic.scalar_ops().filter(|op| op.scalar() == Some(MulF)));
+        if products.len() > 1 && generic.reduces.contains(&true) {
+            for op in products {
+                module.set_attribute(op, WRITTEN, module.unit_attribute())?;
+            }
+        }
+    }
+    Ok(())
+}
+
 pub fn order<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     let (builder, Some(product)) = (module.at(generic.op), Product::of(generic)) else {
         return Ok(());
@@ -37,7 +58,13 @@ pub fn order<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
     if 2.0 * best[all].0 > at_once || !has_kernel(&builder, generic)? {
         return Ok(());
     }
-    product.build(&builder, &best, all, Some(generic.outputs[0].clone()))?;
+    // An empty sum is zero, even if a factor outside it is infinite.
+    let runs = has_points(&builder, generic, 0..generic.reduces.len())?;
+    only_if(&builder, runs, |builder| {
+        product
+            .build(builder, &best, all, Some(generic.outputs[0].clone()))
+            .map(drop)
+    })?;
     builder.erase(generic.op)
 }
 
@@ -56,7 +83,12 @@ impl<'f> Product<'f> {
                 .definition()
                 .filter(|_| value.block() == Some(generic.body))
             {
-                Some(op) if op.scalar() == Some(multiply) => pending.extend(op.operands()),
+                Some(op)
+                    if op.scalar() == Some(multiply)
+                        && (add == AddI || op.attribute(WRITTEN).is_some()) =>
+                {
+                    pending.extend(op.operands())
+                }
                 Some(_) => return None,
                 None if value.block() == Some(generic.body) => {
                     factors.push(generic.inputs.get(value.position())?.clone());
@@ -64,6 +96,8 @@ impl<'f> Product<'f> {
                 None => factors.push(Access::whole(value)),
             }
         }
+        // Of orders that cost the same, the one that was written is then taken.
+        factors.reverse();
         let has_factor = |index| factors.iter().any(|factor: &Access| factor.has_loop(index));
         let is_fit = (3..=MOST_FACTORS).contains(&factors.len())
             && generic.accesses().all(Access::is_projection)
@@ -163,11 +197,7 @@ impl<'f> Product<'f> {
     fn zeros(&self, builder: &Builder<'f>, loops: &BTreeSet<usize>) -> Result<Access<'f>> {
         let mut sizes = Vec::new();
         for &index in loops {
-            let mut sources = self.generic.extent_sources(index);
-            sizes.push(match (self.generic.static_extent(index), sources.next()) {
-                (None, Some((value, axis))) => builder.dimension(value, axis)?,
-                (extent, _) => Size::Static(extent.unwrap_or(1)),
-            });
+            sizes.push(extent(builder, &self.generic, index)?);
         }
         let of = self.generic.yields()[0].type_ref();
         let element = of.element().expect("a sum has an identity");

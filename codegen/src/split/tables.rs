@@ -3,17 +3,17 @@
 
 use super::folds::Folds;
 use super::is_parallel;
+use super::points::{extent, has_points, only_if};
 use super::sizes::Sizes;
 use crate::kernel::has_kernel;
 use crate::scalars::linear::is_word;
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::model::ScalarOp::{AddI, AndI, IndexCast, Select, SubI};
-use opsmith_builder::model::plan::IntegerPredicate::Ne;
+use opsmith_builder::model::ScalarOp::{AddI, IndexCast, Select, SubI};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Container, Element};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_transforms::stock::control::is_in_loop;
-use opsmith_transforms::stock::structured::{Access, Generic, is_arithmetic};
+use opsmith_transforms::stock::structured::{Access, Generic, is_arithmetic, keeps_extents};
 use rustc_hash::FxHashMap;
 
 /// A table is worth its launch if it is read this many times.
@@ -38,6 +38,8 @@ enum Change {
 /// The part of a body that one loop decides.
 struct Line<'f> {
     index: usize,
+    /// Each loop in terms of the one loop that fills the tables.
+    place: Vec<Quantity>,
     changes: FxHashMap<Value<'f>, Change>,
     /// Its ops in order, each with what it changes with.
     ops: Vec<(Op<'f>, Change)>,
@@ -52,9 +54,9 @@ pub fn tabulate<'f>(module: &Builder<'f>, mut generic: Generic<'f>) -> Result<()
         Folds::new(&generic, &mut sizes)?.apply_certain(module)?;
     }
     erase_dead(module, &generic)?;
-    let has_points = |index| is_parallel(&generic, index) || generic.static_extent(index).is_some();
+    let is_known = |index| is_parallel(&generic, index) || generic.static_extent(index).is_some();
     // A loop that threads share may not allocate.
-    if is_in_loop(generic.op) || !(0..generic.reduces.len()).all(has_points) {
+    if is_in_loop(generic.op) || !(0..generic.reduces.len()).all(is_known) {
         return Ok(());
     }
     let written = generic.outputs[0].subscripts.iter().rev();
@@ -83,8 +85,11 @@ fn erase_dead<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
 
 impl<'f> Line<'f> {
     fn of(generic: &Generic<'f>, index: usize) -> Self {
+        let mut place = vec![Quantity::default(); generic.reduces.len()];
+        place[index] = Quantity::index(0);
         let mut line = Self {
             index,
+            place,
             changes: FxHashMap::default(),
             ops: Vec::new(),
         };
@@ -94,7 +99,9 @@ impl<'f> Line<'f> {
             let change = match loops[..] {
                 _ if generic.outputs.iter().any(|it| it.value == access.value) => Change::Otherwise,
                 [] => Change::Never,
-                [only] if only == index => Change::Loaded,
+                [only] if only == index && keeps_extents(&access.at(&line.place), access) => {
+                    Change::Loaded
+                }
                 _ => Change::Otherwise,
             };
             line.changes.insert(argument, change);
@@ -164,39 +171,19 @@ impl<'f> Line<'f> {
         kept: &[Value<'f>],
     ) -> Result<Generic<'f>> {
         // An op that has no points must not fail, nor ask for memory.
-        let (zero, mut runs, mut length) = (builder.index(0)?, None, Size::Static(1));
-        for index in 0..generic.reduces.len() {
-            let sources = generic.extent_sources(index);
-            let Some((value, axis)) = sources.min_by_key(|(it, axis)| it.shape()[*axis].is_none())
-            else {
-                continue;
-            };
-            match builder.dimension(value, axis)? {
-                size if index == self.index => length = size,
-                Size::Static(_) => {}
-                Size::Dynamic(size) => {
-                    let own = builder.compare_integers(Ne, size, zero)?;
-                    runs = Some(builder.apply(AndI, &[own, runs.unwrap_or(own)])?);
-                }
-            }
-        }
+        let others = (0..generic.reduces.len()).filter(|&index| index != self.index);
+        let runs = has_points(builder, generic, others)?;
+        let mut length = extent(builder, generic, self.index)?;
         if let (Size::Dynamic(size), Some(runs)) = (length, runs) {
-            length = Size::Dynamic(builder.apply(Select, &[runs, size, zero])?);
+            length = Size::Dynamic(builder.apply(Select, &[runs, size, builder.index(0)?])?);
         }
         let mut tables = Vec::new();
         for &value in kept {
             tables.push(builder.allocate(Container::MemRef, table_element(value), &[length])?);
         }
-        let fill = |builder: &Builder<'f>, runs| {
-            if runs {
-                self.fill(builder, generic, kept, &tables)?;
-            }
-            Ok(Vec::new())
-        };
-        match runs {
-            Some(runs) => builder.if_else(runs, &[], fill)?,
-            None => fill(builder, true)?,
-        };
+        only_if(builder, runs, |builder| {
+            self.fill(builder, generic, kept, &tables)
+        })?;
         let rest = self.rest(builder, generic, kept, &tables)?;
         builder.erase(generic.op)?;
         erase_dead(builder, &rest)?;
@@ -211,11 +198,10 @@ impl<'f> Line<'f> {
         kept: &[Value<'f>],
         tables: &[Value<'f>],
     ) -> Result<()> {
-        let mut place = vec![Quantity::default(); generic.reduces.len()];
-        place[self.index] = Quantity::index(0);
+        let place = &self.place;
         let mut own = Vec::from_iter(generic.body.arguments().zip(&generic.inputs));
         own.retain(|&(argument, _)| self.change(argument) < Change::Otherwise);
-        let inputs = Vec::from_iter(own.iter().map(|(_, input)| input.at(&place)));
+        let inputs = Vec::from_iter(own.iter().map(|(_, input)| input.at(place)));
         let outputs = Vec::from_iter(tables.iter().copied().map(Access::whole));
         Generic::build(builder, &[false], &inputs, &outputs, |inside, arguments| {
             let old = own.iter().map(|&(argument, _)| argument);

@@ -4,6 +4,7 @@
 //! So the rows are counted by the loops that they were flattened from, and each element is read from
 //! where it came. That also shows when each round of the outer loop keeps to its own part of the output.
 
+use super::sizes::require_equal;
 use crate::loops::Range;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::ScalarOp::{AddI, Constant, DivSI, IndexCast, MulI, RemSI};
@@ -279,6 +280,23 @@ fn element_at<'f>(
         && let Some(position) =
             (subscripts.map(|each| Some(position[each.as_index()?]))).collect::<Option<Vec<_>>>()
     {
+        // The generic is dropped, and its checks with it.
+        for (axis, index) in input
+            .subscripts
+            .iter()
+            .filter_map(|it| it.as_index())
+            .enumerate()
+        {
+            let sizes = [
+                f.dimension(input.value, axis)?,
+                f.dimension(generic.outputs[0].value, index)?,
+            ];
+            require_equal(
+                f,
+                sizes,
+                "`linalg.generic`: the sizes of its operands differ",
+            )?;
+        }
         return element_at(f, input.value, &position, depth - 1);
     }
     f.load(tensor, position)

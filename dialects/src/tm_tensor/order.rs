@@ -1,6 +1,7 @@
 //! Lowers `tm_tensor.sort`. torch-mlir spells `topk` as a sort of values and positions, and a slice.
 
 use super::region::{compared_floats, comparison, dimension, evaluate};
+use super::sizes::require_equal;
 use crate::arith::{self, CmpIPredicate};
 use crate::loops::{gathered, mapped, ranked, results, sorted, with_greatest_nan};
 use opsmith_builder::model::ScalarOp::{IndexCast, MinSI};
@@ -8,6 +9,15 @@ use opsmith_builder::{Builder, Generic, Op, Result, Size, Value};
 
 pub fn sort<'f>(f: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
     let (outputs, axis) = (op.operand_group("outputs"), dimension(op));
+    for &output in &outputs[1..] {
+        for sizes in std::iter::zip(f.dimensions(outputs[0])?, f.dimensions(output)?) {
+            require_equal(
+                f,
+                sizes.into(),
+                "`tm_tensor.sort`: the sizes of its operands differ",
+            )?;
+        }
+    }
     let Some((key, order)) = comparison(op) else {
         return merge(f, op);
     };

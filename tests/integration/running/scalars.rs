@@ -65,7 +65,7 @@ fn agree<T: Native + Debug>(
 }
 
 /// The functions that are computed in line are left to `numerics`.
-fn floats<T: Native + Debug + Into<f64>>(from: fn(f32) -> T) {
+fn floats<T: Native + Debug + Into<f64>>(from: fn(f32) -> T, in_line: &str) {
     let unary = "arith.negf math.absf math.acos math.acosh math.asin math.asinh math.atan math.atanh math.cbrt math.ceil math.cosh \
         math.erfc math.floor math.log10 math.round math.roundeven math.rsqrt math.sinh math.sqrt math.tan math.trunc";
     let binary = "arith.addf arith.divf arith.remf arith.maximumf arith.minnumf math.atan2 math.copysign math.powf";
@@ -99,20 +99,26 @@ fn floats<T: Native + Debug + Into<f64>>(from: fn(f32) -> T) {
         x.map(from).into_iter().collect(),
         (1..=x.len()).map(|y| from(y as f32 * 0.75 - 3.5)).collect(),
     ];
-    agree(unary, binary, &bodies, values, |a, b| {
+    let [unary, binary] = [unary, binary].map(|ops| {
+        let is_exact = |op: &&str| in_line.split_whitespace().all(|other| other != *op);
+        Vec::from_iter(ops.split_whitespace().filter(is_exact)).join(" ")
+    });
+    agree(&unary, &binary, &bodies, values, |a, b| {
         a.into() == b.into() || a.into().is_nan() && b.into().is_nan()
     });
 }
 
 #[test]
 fn single_floats() {
-    floats(|x| x);
+    let in_line = "math.acos math.acosh math.asin math.asinh math.atan math.atanh math.cbrt math.cosh \
+        math.log10 math.sinh math.tan math.atan2 math.powf";
+    floats(|x| x, in_line);
 }
 
 #[test]
 fn half_floats() {
-    floats(f16::from_f32);
-    floats(bf16::from_f32);
+    floats(f16::from_f32, "");
+    floats(bf16::from_f32, "");
 }
 
 #[test]

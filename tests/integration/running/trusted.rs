@@ -171,3 +171,37 @@ fn a_sparse_constant_may_have_a_sign() {
     );
     paths.unwrap().gives("f", (), array![0u8, 200, 0]);
 }
+
+#[test]
+fn views_of_bytes_keep_their_shift_and_marks_of_opsmith_are_ignored() {
+    let paths = compile(
+        "func.func @views() -> f32 {
+          %bytes = memref.alloc() : memref<512xi8>
+          %c0 = arith.constant 0 : index
+          %c256 = arith.constant 256 : index
+          %low = memref.view %bytes[%c0][] : memref<512xi8> to memref<64xf32>
+          %high = memref.view %bytes[%c256][] : memref<512xi8> to memref<64xf32>
+          %one = arith.constant 1.0 : f32
+          %two = arith.constant 2.0 : f32
+          linalg.fill ins(%one : f32) outs(%low : memref<64xf32>)
+          linalg.fill ins(%two : f32) outs(%high : memref<64xf32>)
+          %first = memref.load %low[%c0] : memref<64xf32>
+          return %first : f32
+        }
+        func.func @marked() -> index {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %c4 = arith.constant 4 : index
+          %m = memref.alloc() : memref<4xindex>
+          memref.store %c4, %m[%c0] : memref<4xindex>
+          scf.for %i = %c1 to %c4 step %c1 {
+            memref.store %c1, %m[%i] : memref<4xindex>
+          } {opsmith.rolling}
+          %first = memref.load %m[%c0] : memref<4xindex>
+          return %first : index
+        }",
+    );
+    let paths = paths.unwrap();
+    paths.gives("views", (), 1.0_f32);
+    paths.gives("marked", (), 4_usize);
+}

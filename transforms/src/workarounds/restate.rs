@@ -4,7 +4,7 @@ use super::{control, integers, sizes};
 use crate::stock::ops::{all_ops, is_plain};
 use crate::stock::shapes::asked_size;
 use opsmith_builder::model::Constant;
-use opsmith_builder::{Builder, ErrorKind, Result};
+use opsmith_builder::{Builder, ErrorKind, Op, Result};
 
 pub fn restate_all(module: &Builder) -> Result<()> {
     for op in all_ops(module)? {
@@ -33,6 +33,11 @@ pub fn restate_all(module: &Builder) -> Result<()> {
                     builder.replace(op, &[builder.constant(Constant::Integer(0), of)?])?;
                 }
             }
+            // `cse` takes it for the index of the same number in the outer op.
+            "linalg.index" if is_shadowing(op) => {
+                let problem = "is in a linalg op inside another that also has one";
+                return Err(op.error(ErrorKind::Compilation, problem));
+            }
             // MLIR folds a pair of them away, and its lowering does not round.
             "quant.qcast" => {
                 return Err(op.error(ErrorKind::Compilation, "cannot be lowered to machine code"));
@@ -41,4 +46,15 @@ pub fn restate_all(module: &Builder) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn is_shadowing(index: Op) -> bool {
+    let holders = index
+        .ancestors()
+        .skip(1)
+        .filter(|op| op.name().starts_with("linalg."));
+    let bodies = holders.skip(1).filter_map(|outer| outer.body(0));
+    bodies
+        .flat_map(|body| body.ops())
+        .any(|op| op.loop_index().is_some())
 }

@@ -46,7 +46,14 @@ impl Reach {
         row_loop: usize,
         sizes: &mut Sizes<'f>,
     ) -> Result<Option<Self>> {
-        let (operands, mut reader) = (load.operands(), Reader { generic, sizes });
+        let (operands, mut reader) = (
+            load.operands(),
+            Reader {
+                generic,
+                row_loop,
+                sizes,
+            },
+        );
         let shape = reader.sizes.shape(operands[0])?;
         for (axis, (&position, size)) in operands[1..].iter().zip(shape).enumerate() {
             let (inner, stops_at_last_row) = reader.unclamped(position, &(size - 1.into()))?;
@@ -65,6 +72,7 @@ impl Reach {
 
 struct Reader<'a, 'f> {
     generic: Op<'f>,
+    row_loop: usize,
     sizes: &'a mut Sizes<'f>,
 }
 
@@ -107,7 +115,8 @@ impl<'f> Reader<'_, 'f> {
         };
         if !is_linear(op) {
             return match op.loop_index() {
-                Some(index) => Ok(Some(Quantity::index(index))),
+                // Another loop may cancel out, but the position could still not be computed before it.
+                Some(index) => Ok((index == self.row_loop).then(|| Quantity::index(index))),
                 None => self.sizes.asked_size(op, self.generic),
             };
         }
