@@ -16,7 +16,7 @@ use opsmith::dialect::Dialect;
 use opsmith::melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use opsmith::prelude::*;
 
-fn context(dialect: &'static Dialect) -> Context {
+pub fn context(dialect: &'static Dialect) -> Context {
     let context = Context::new();
     context.register(dialect).unwrap();
     context

@@ -1,8 +1,10 @@
 //! Odd but valid programs, which the steps that restate ops for speed must get right too.
 
 use super::{Paths, assert_close, whole_numbers};
+use crate::dialects::context;
 use crate::support::both_paths;
 use fastrand::Rng;
+use opsmith::dialects::tm_tensor;
 use opsmith::ndarray::{Array1, Array2, ArrayD, array};
 use opsmith::prelude::*;
 
@@ -16,8 +18,10 @@ fn float_products_in_separate_ops_keep_their_order() {
     });
     built.unwrap();
     let [small, large] = [-80, 80].map(|power| Array2::from_elem((30, 30), 2_f32.powi(power)));
-    let [expected, found] =
-        both_paths(&module).map(|it| it.call("f", (&small, &large, &large)).unwrap());
+    let [expected, found] = both_paths(&module).map(|it| {
+        it.call::<ArrayD<f32>>("f", (&small, &large, &large))
+            .unwrap()
+    });
     assert_close(&found, &expected);
 }
 
@@ -31,9 +35,9 @@ fn an_ordered_sum_of_no_terms_is_zero_and_a_tie_keeps_the_written_order() {
     let nan = |shape| Array2::from_elem(shape, f32::NAN);
     for (j, k) in [(0, 2), (2, 0)] {
         let y = chain::run(&nan((2, j)), &nan((j, k)), &nan((k, 2))).unwrap();
-        assert_eq!(y, Array2::zeros((2, 2)));
+        assert_eq!(y, Array2::<f32>::zeros((2, 2)));
     }
-    let [small, large] = [-80, 80].map(|power| array![[2_f32.powi(power)]]);
+    let [small, large] = [-80, 80].map(|power| Array2::from_elem((1, 1), 2_f32.powi(power)));
     assert_eq!(chain::run(&small, &large, &large).unwrap(), large);
 }
 
@@ -176,7 +180,9 @@ fn a_size_may_be_asserted_to_be_zero_and_a_lookup_may_be_hoisted() {
 
 #[test]
 fn sizes_that_differ_fail_in_a_sort_and_before_a_scatter() {
-    let paths = Paths::new(
+    let context = context(tm_tensor::dialect());
+    let module = Module::parse(
+        &context,
         r#"func.func @sort(%k: tensor<?xi32>, %v: tensor<?xi32>) -> tensor<?xi32> {
           %r:2 = tm_tensor.sort dimension(0) outs(%k, %v : tensor<?xi32>, tensor<?xi32>) {
           ^bb0(%a: i32, %b: i32, %c: i32, %d: i32):
@@ -204,6 +210,7 @@ fn sizes_that_differ_fail_in_a_sort_and_before_a_scatter() {
           return %r : tensor<3xi32>
         }"#,
     );
+    let paths = Paths(both_paths(&module.unwrap()).into());
     let [short, long] = [3, 5].map(Array1::<i32>::zeros);
     for name in ["sort", "scatter"] {
         paths.fails(name, (&short, &long), "differ");

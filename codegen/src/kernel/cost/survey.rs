@@ -406,12 +406,34 @@ impl<'a> Survey<'a> {
         counts
     }
 
+    /// Whether unrolling the window `index` would let rows share elements that no register is left to keep.
+    fn slides_past_registers(
+        &self,
+        index: LoopId,
+        vector: LoopId,
+        counts: &PerLoop<usize>,
+    ) -> bool {
+        let cells: usize = self.parallel.iter().map(|&each| counts[each]).product();
+        let mut rows = self
+            .parallel
+            .iter()
+            .filter(|&&row| row != vector && counts[row] > 1);
+        let slides = |row: &LoopId| {
+            let mut subscripts = self.nest.operands.iter().flat_map(|it| &it.subscripts);
+            subscripts.any(|subscript| row.occurs_in(subscript) && index.occurs_in(subscript))
+        };
+        cells + SPARE_REGISTERS >= self.registers.count && rows.any(slides)
+    }
+
     /// Gives a tile all of the innermost reductions, as long as they are short. Beside a reduction across
     /// lanes, that pays only where it makes an index of the body a constant.
     fn unroll_windows(&self, vector: LoopId, counts: &mut PerLoop<usize>) {
         let mut instructions = counts.iter().product::<usize>() * self.nest.body.cost;
         for &index in self.reduced.iter().rev().filter(|&&index| index != vector) {
             if self.reduced.contains(&vector) && !self.nest.body.counted.contains(&index) {
+                break;
+            }
+            if self.slides_past_registers(index, vector, counts) {
                 break;
             }
             let extent = self.nest.static_extent(index);
