@@ -10,6 +10,9 @@ pub const TYPICAL_SIZE: i128 = 256;
 /// Work is counted in vectors of this many lanes.
 const TYPICAL_LANES: i128 = 16;
 
+/// A shorter body waits for memory.
+const LEAST_COST: usize = 4;
+
 impl Nest {
     /// The width of a cut loop, if `variable` is the extent of its block.
     fn width(&self, variable: Variable) -> Option<Quantity> {
@@ -73,7 +76,7 @@ impl Nest {
 
     /// Roughly its vector instructions.
     pub fn work(&self) -> Quantity {
-        (self.points() * (self.body.cost as i128).into())
+        (self.points() * (self.body.cost.max(LEAST_COST) as i128).into())
             .apply(Operator::FloorDiv, TYPICAL_LANES.into())
     }
 
