@@ -18,7 +18,7 @@ mod weights;
 pub use dynamic::resolve_dynamic_shapes;
 pub use unroll::unrolled;
 
-use crate::abi::data::Data;
+use crate::abi::data::Constants;
 use crate::safety;
 use crate::target::Target;
 use opsmith_builder::ir::Mapping;
@@ -28,12 +28,12 @@ use opsmith_transforms::stock::ops::all_ops;
 use opsmith_transforms::stock::structured::{Access, Generic};
 use opsmith_transforms::workarounds::resolve_sizes;
 
-pub fn optimize(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> Result<()> {
+pub fn optimize(module: &mut Module, target: &Target, data: &mut Constants) -> Result<()> {
     let fuse_all = |module: &mut Module| {
         cleanup::clean_up(module)?;
         module.edit(safety::guard_shapes)?;
         resolve_sizes(module)?;
-        module.run_passes("cse")?;
+        module.apply_passes("cse")?;
         module.edit(fuse)
     };
     module.edit(positions::resolve_positions)?;

@@ -1,6 +1,6 @@
 //! The stages from a user's module to the LLVM dialect depend on their order, which is all in this file.
 
-use crate::abi::data::Data;
+use crate::abi::data::{Constants, Data};
 use crate::abi::fault::Fault;
 use crate::abi::memory;
 use crate::abi::profile::{KernelProfile, Remark};
@@ -34,7 +34,7 @@ pub struct Lowered<'c> {
     /// What each launch computes, by its number.
     pub kernels: Vec<KernelProfile>,
     pub remarks: Vec<Remark>,
-    pub data: Vec<Data>,
+    pub data: Vec<Data<'c>>,
 }
 
 /// Unless it unrolls, `convert-vector-to-scf` takes more stack in each round of a loop.
@@ -42,10 +42,15 @@ const FLATTEN_VECTORS: &str = "func.func(lower-vector-multi-reduction, lower-vec
     convert-vector-to-scf{full-unroll}";
 const TO_LLVM: &str = "convert-to-llvm, reconcile-unrealized-casts";
 
-/// Runs each stage in turn on a copy of `original`. Plain loops skip those that only make code faster.
 pub fn lower<'c>(original: &Module<'c>, target: &Target, trust: Trust) -> Result<Lowered<'c>> {
+    let stages = || run_stages(original, target, trust);
+    original.context().remembering_outlines(stages)
+}
+
+/// Runs each stage in turn on a copy of `original`. Plain loops skip those that only make code faster.
+fn run_stages<'c>(original: &Module<'c>, target: &Target, trust: Trust) -> Result<Lowered<'c>> {
     let mut module = original.clone();
-    let mut data = Vec::new();
+    let mut data = Constants::new(original.context());
     Stage::Checking.begin();
     normalize(&mut module, target)?;
     let signatures = make_safe(&mut module, trust)?;
@@ -60,6 +65,7 @@ pub fn lower<'c>(original: &Module<'c>, target: &Target, trust: Trust) -> Result
     Stage::Lowering.begin();
     expand_to_scalars(&mut module, has_own_vectors)?;
     let failures = convert_to_llvm(&mut module, has_own_vectors)?;
+    let data = module.edit(|builder| data.used_in(builder))?;
     Stage::MachineCode.begin();
     Ok(Lowered {
         module,
@@ -80,7 +86,7 @@ fn normalize(module: &mut Module, target: &Target) -> Result<()> {
     make_native(module)?;
     lower_affine(module)?;
     // This removes what is unused.
-    module.run_passes("cse")
+    module.apply_passes("cse")
 }
 
 /// Refuses or guards each op, and gives each public function an entry. Returns what those take.
@@ -95,20 +101,20 @@ fn make_safe(module: &mut Module, trust: Trust) -> Result<Vec<Signature>> {
         entry::separate(builder, &signatures)?;
         Ok(signatures)
     })?;
-    module.run_passes("symbol-dce")?;
+    module.apply_passes("symbol-dce")?;
     module.edit(globals::check_resources)?;
     Ok(signatures)
 }
 
 /// Joins generics on tensors, across calls, and packs constant weights into `data`.
-fn fuse_generics(module: &mut Module, target: &Target, data: &mut Vec<Data>) -> Result<()> {
+fn fuse_generics(module: &mut Module, target: &Target, data: &mut Constants) -> Result<()> {
     if !target.optimize {
         return Ok(());
     }
     inline(module)?;
     resolve_sizes(module)?;
     simplify(module)?;
-    module.run_passes("cse")?;
+    module.apply_passes("cse")?;
     module.edit(split::mark_written)?;
     fuse::optimize(module, target, data)
 }
@@ -118,7 +124,7 @@ fn give_memory(
     module: &mut Module,
     target: &Target,
     signatures: &[Signature],
-    data: &mut Vec<Data>,
+    data: &mut Constants,
 ) -> Result<()> {
     module.edit(safety::initialize)?;
     if target.optimize {
@@ -128,7 +134,7 @@ fn give_memory(
     let boundaries = bufferize(module)?;
     module.edit(views::lower_slices)?;
     // This also folds casts and sizes into the ops that use them.
-    module.run_passes("linalg-generalize-named-ops")?;
+    module.apply_passes("linalg-generalize-named-ops")?;
     if target.optimize {
         // Here the IR still shows the sizes of the results, and no buffer is freed yet.
         split::restate(module, target)?;
@@ -180,21 +186,22 @@ fn expand_to_scalars(module: &mut Module, has_own_vectors: bool) -> Result<()> {
     run_if_needed(module, "convert-math-to-funcs", &powers)?;
     module.edit(parts::bypass_descriptors)?;
     // This also folds and removes what is unused, so that less passes between the parts.
-    module.run_passes("expand-strided-metadata")?;
+    module.apply_passes("expand-strided-metadata")?;
     module.edit(parts::outline_long_blocks)
 }
 
 /// Leaves only the LLVM dialect. Returns the error of each assertion.
 fn convert_to_llvm(module: &mut Module, has_own_vectors: bool) -> Result<Vec<Fault>> {
-    module.run_passes("lower-affine, convert-scf-to-cf")?;
+    module.apply_passes("lower-affine, convert-scf-to-cf")?;
     let failures = module.edit(failure::lower_assertions)?;
     if has_own_vectors {
-        module.run_passes("convert-vector-to-llvm")?;
+        module.apply_passes("convert-vector-to-llvm")?;
     }
-    module.run_passes(TO_LLVM)?;
+    module.apply_passes(TO_LLVM)?;
     // The folder of `memref.extract_strided_metadata` makes constants behind the conversion's back.
     run_if_needed(module, TO_LLVM, &["arith."])?;
     module.edit(check_lowered)?;
+    module.verify()?;
     Ok(failures)
 }
 

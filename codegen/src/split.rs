@@ -35,7 +35,7 @@ use rustc_hash::FxHashSet;
 pub fn restate(module: &mut Module, target: &Target) -> Result<()> {
     if module.edit(join_all)? {
         // The taps have most of their positions in common.
-        module.run_passes("cse")?;
+        module.apply_passes("cse")?;
     }
     module.edit(|builder| split_all(builder, target))
 }

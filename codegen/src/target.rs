@@ -146,6 +146,12 @@ impl Target {
         }
     }
 
+    pub(crate) fn compiling_threads(&self) -> usize {
+        const MOST: usize = 8;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        self.threads.map_or(cores, usize::from).min(cores).min(MOST)
+    }
+
     /// Uses at most `threads` threads in a call, and to compile a [`Program`](crate::Program). Zero
     /// means as many as rayon's pool has in a call, and one for each core to compile.
     #[must_use]

@@ -3,7 +3,7 @@
 mod buffer;
 mod team;
 
-pub use buffer::{Buffer, Pages, prefer_huge_pages};
+pub use buffer::{Buffer, Pages};
 
 use crate::portable::arena::Arena;
 use crate::portable::call::Host;

@@ -1,10 +1,12 @@
 //! Weights can fill most of memory, so those of a bytecode file are left in the file until they are read.
 
-use super::{Context, Module, ffi};
+use super::{Attribute, Context, Module, ffi};
 use crate::{Error, Result};
-use mlir_sys::MlirStringRef;
+use mlir_sys::{MlirStringRef, mlirAttributeGetContext};
 use std::fs::File;
 use std::io;
+use std::marker::PhantomData;
+use std::ops::Range;
 use std::os::fd::AsRawFd;
 
 /// The pages of a file, which are only read.
@@ -25,18 +27,9 @@ impl MappedFile {
         }
     }
 
-    /// Lets go of the pages that hold `bytes`, if those are its own.
-    fn release(&self, bytes: &[u8]) {
-        let offset = bytes.as_ptr().addr().wrapping_sub(self.start.addr());
-        if offset >= self.length || bytes.len() > self.length - offset {
-            return;
-        }
-        // SAFETY: The pages are the file's and were never written, so the next read finds the same bytes.
-        unsafe {
-            let before = offset % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let page = self.start.byte_add(offset - before);
-            libc::madvise(page, before + bytes.len(), libc::MADV_DONTNEED);
-        }
+    fn addresses(&self) -> Range<usize> {
+        let start = self.start.expose_provenance();
+        start..start + self.length
     }
 }
 
@@ -78,17 +71,53 @@ impl<'c> Module<'c> {
         // SAFETY: The context is live, and keeps the mapping for as long as its resources.
         let read = || unsafe { ffi::opsmithReadInPlace(context.raw, source, ffi::string(name)) };
         let module = Self::read_with(context, bytes.len(), name, read, &mut drop);
-        context.release_pages(bytes);
+        context.mapped_pages().release(bytes);
         module
     }
 }
 
-impl Context {
+/// The files that a context has mapped, for any thread.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct MappedPages<'c> {
+    files: Vec<Range<usize>>,
+    context: PhantomData<&'c ()>,
+}
+
+impl MappedPages<'_> {
     /// Says that `bytes` will not be read again soon. If they are in a mapped file, they then take no memory.
-    #[doc(hidden)]
-    pub fn release_pages(&self, bytes: &[u8]) {
-        for file in self.files.borrow().iter() {
-            file.release(bytes);
+    pub fn release(&self, bytes: &[u8]) {
+        let start = bytes.as_ptr().addr();
+        let holds = |file: &Range<usize>| file.contains(&start) && bytes.len() <= file.end - start;
+        if !self.files.iter().any(holds) {
+            return;
+        }
+        // SAFETY: The pages are the file's and were never written, so the next read finds the same bytes.
+        unsafe {
+            let before = start % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let page = std::ptr::with_exposed_provenance_mut(start - before);
+            libc::madvise(page, before + bytes.len(), libc::MADV_DONTNEED);
+        }
+    }
+}
+
+#[doc(hidden)]
+impl Context {
+    pub fn mapped_pages(&self) -> MappedPages<'_> {
+        let files = self.files.borrow();
+        MappedPages {
+            files: files.iter().map(MappedFile::addresses).collect(),
+            context: PhantomData,
+        }
+    }
+
+    /// [`Attribute::as_bytes`], for as long as this context lasts, if the attribute is one of its own.
+    pub fn bytes_of(&self, attribute: Attribute) -> Option<&[u8]> {
+        let bytes = attribute.as_bytes()?;
+        // SAFETY: The attribute is live, and its context keeps these bytes as they are.
+        unsafe {
+            let is_own = mlirAttributeGetContext(attribute.raw).ptr == self.raw.ptr;
+            is_own.then(|| std::slice::from_raw_parts(bytes.as_ptr(), bytes.len()))
         }
     }
 }

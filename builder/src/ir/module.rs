@@ -242,9 +242,24 @@ impl<'c> Module<'c> {
     ///
     /// If the module does not verify, the pipeline does not parse, or a pass fails.
     pub fn run_passes(&mut self, pipeline: &str) -> Result<()> {
+        self.run_manager(pipeline, true)
+    }
+
+    /// [`run_passes`](Self::run_passes), but the result is not verified, as that of an edit is not.
+    ///
+    /// # Errors
+    ///
+    /// As [`run_passes`](Self::run_passes).
+    #[doc(hidden)]
+    pub fn apply_passes(&mut self, pipeline: &str) -> Result<()> {
+        self.run_manager(pipeline, false)
+    }
+
+    fn run_manager(&mut self, pipeline: &str, verifies_each: bool) -> Result<()> {
         self.verify()?;
         let context = self.context;
         let mut manager = Manager::new(context);
+        manager.verify_each(verifies_each);
         manager.add_text(pipeline)?;
         context.diagnose(
             || format!("a pass failed in `{pipeline}`"),

@@ -257,7 +257,7 @@ impl<'f> Op<'f> {
 
     /// Whether MLIR's interfaces can be asked about it. They trust an op to verify.
     pub(super) fn is_well_formed(self) -> bool {
-        self.hooks().is_some() && self.region_count() == 0 || self.verify().is_ok()
+        self.hooks().is_some() && self.region_count() == 0 || self.has_sound_parts()
     }
 
     /// Runs MLIR's verifier on it alone.

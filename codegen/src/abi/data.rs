@@ -1,11 +1,18 @@
 //! LLVM would copy a large constant several times, and slowly, so such data is kept beside the code.
+//!
+//! It is written only once the code is compiled, so that it takes the memory that the compiler has left.
 
-use aligned_vec::{AVec, ConstAlign};
-use opsmith_builder::ir::Attribute;
-use opsmith_builder::model::{Element, Type};
-use opsmith_builder::{Builder, ErrorKind, Op, Result};
+#[allow(unsafe_code, reason = "it hands out raw memory")]
+mod block;
 
+pub use block::DataBlock;
 pub use opsmith_runtime::portable::arena::ALIGNMENT;
+
+use opsmith_builder::ir::{Attribute, TypeRef};
+use opsmith_builder::model::{Element, Type};
+use opsmith_builder::{Builder, Context, Op, Result, Value};
+use opsmith_transforms::stock::ops::ops_named;
+use rustc_hash::FxHashSet;
 
 /// A smaller constant stays in the code, and in the cache whatever its layout.
 pub const LEAST_BYTES: usize = 32 * 1024;
@@ -16,47 +23,94 @@ pub const BYTES_AT_ONCE: usize = 4 << 20;
 /// Code reaches the constants that are part of it through offsets of 32 bits.
 pub const MOST_EMBEDDED_BYTES: usize = i32::MAX as usize;
 
-/// The contents of the external global `name`.
-pub struct Data {
+type Fill<'c> = Box<dyn Fn(&mut [u8]) + Send + 'c>;
+
+/// How to write the contents of the external global `name`.
+pub struct Data<'c> {
     pub name: String,
-    memory: AVec<u8, ConstAlign<ALIGNMENT>>,
+    pub length: usize,
+    fill: Fill<'c>,
 }
 
-impl Data {
-    /// Makes `global` stand for `length` bytes that `fill` writes.
+impl Data<'_> {
+    pub fn to_vec(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.length];
+        (self.fill)(&mut bytes);
+        bytes
+    }
+}
+
+/// The data of one module.
+pub struct Constants<'c> {
+    pub context: &'c Context,
+    all: Vec<Data<'c>>,
+}
+
+impl<'c> Constants<'c> {
+    pub fn new(context: &'c Context) -> Self {
+        let all = Vec::new();
+        Self { context, all }
+    }
+
+    /// Makes `global` stand for `length` bytes that `fill` will write.
     pub fn bind<'f>(
+        &mut self,
         builder: &Builder<'f>,
         global: Op<'f>,
         length: usize,
-        fill: impl FnOnce(&mut [u8]),
-    ) -> Result<Self> {
-        let mut memory = AVec::new(ALIGNMENT);
-        if memory.try_reserve_exact(length).is_err() {
-            let problem = format!("needs {length} bytes, but there is not enough memory");
-            return Err(global.error(ErrorKind::Compilation, problem));
-        }
-        opsmith_runtime::process::prefer_huge_pages(memory.as_mut_ptr(), length);
-        memory.resize(length, 0);
-        fill(&mut memory);
+        fill: impl Fn(&mut [u8]) + Send + 'c,
+    ) -> Result<()> {
         builder.set_attribute(global, "initial_value", None)?;
         builder.set_attribute(global, "sym_visibility", None)?;
-        let name = global.symbol().unwrap_or_default().into();
-        Ok(Self { name, memory })
+        let (name, fill) = (global.symbol().unwrap_or_default().into(), Box::new(fill));
+        self.all.push(Data { name, length, fill });
+        Ok(())
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.memory
+    /// Adds a constant global of the type `memref` to `module`, and returns its name.
+    pub fn add<'f>(
+        &mut self,
+        module: &Builder<'f>,
+        memref: TypeRef<'f>,
+        fill: impl Fn(&mut [u8]) + Send + 'c,
+    ) -> Result<String> {
+        let name = format!("opsmith_weights_{}", self.all.len());
+        let global = module
+            .op("memref.global")
+            .attribute("sym_name", module.string_attribute(&name))
+            .attribute("type", module.type_attribute(memref))
+            .attribute("constant", module.unit_attribute())
+            .build()?;
+        let length = memref.to_type().map_or(0, |of| bytes_in(&of));
+        self.bind(module, global, length, fill)?;
+        Ok(name)
     }
+
+    /// Those that the code of `module`, which is in the LLVM dialect, still reads.
+    pub fn used_in(mut self, module: &Builder) -> Result<Vec<Data<'c>>> {
+        let uses = ops_named(module, "llvm.mlir.addressof")?.into_iter();
+        let names = uses.filter_map(|op| op.attribute("global_name")?.as_text());
+        let names = FxHashSet::from_iter(names);
+        self.all.retain(|data| names.contains(data.name.as_str()));
+        Ok(self.all)
+    }
+
+    /// The elements of a constant of the type `of`, as compiled code keeps them.
+    pub fn elements(&self, value: Attribute, of: &Type) -> Option<&'c [u8]> {
+        let bytes = self.context.bytes_of(value)?;
+        (bytes.len() == bytes_in(of) && of.element != Element::Bool).then_some(bytes)
+    }
+}
+
+/// The memref of the global `name`.
+pub fn get_global<'f>(builder: &Builder<'f>, name: &str, memref: TypeRef<'f>) -> Result<Value<'f>> {
+    let get = builder.op("memref.get_global");
+    get.attribute("name", builder.symbol_attribute(name))
+        .value(memref)
 }
 
 /// The size of a static type, which saturates.
 pub fn bytes_in(of: &Type) -> usize {
     let sizes = of.shape.iter().flatten().copied();
     sizes.fold(of.element.bytes(), usize::saturating_mul)
-}
-
-/// The elements of a constant of the type `of`, as compiled code keeps them.
-pub fn elements<'f>(value: Attribute<'f>, of: &Type) -> Option<&'f [u8]> {
-    let bytes = value.as_bytes()?;
-    (bytes.len() == bytes_in(of) && of.element != Element::Bool).then_some(bytes)
 }

@@ -5,28 +5,29 @@
 
 use super::split::Split;
 use super::{erase_dead, with_accesses};
-use crate::abi::data::{BYTES_AT_ONCE, Data, LEAST_BYTES, elements};
+use crate::abi::data::{BYTES_AT_ONCE, Constants, LEAST_BYTES, get_global};
 use crate::split::LEAST_USES;
 use crate::target::Target;
 use ndarray::{ArrayViewD, ArrayViewMutD, Axis};
-use opsmith_builder::ir::Attribute;
+use opsmith_builder::ir::{Attribute, MappedPages};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Element, ScalarOp, Type};
-use opsmith_builder::{Builder, Context, Result, Size, Value};
+use opsmith_builder::{Builder, Result, Size, Value};
 use opsmith_transforms::fusion::for_each_generic;
 use opsmith_transforms::stock::shapes::{buffer_type, expand, read_only_tensor};
 use opsmith_transforms::stock::structured::{Access, Generic};
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 
 /// The global that holds a constant, by its shape and the order of its dimensions.
 type Packed<'f> = FxHashMap<(Attribute<'f>, Vec<usize>, Vec<usize>), String>;
 
 /// Returns whether it packed any.
-pub fn pack_weights(builder: &Builder, target: &Target, data: &mut Vec<Data>) -> Result<bool> {
+pub fn pack_weights(builder: &Builder, target: &Target, data: &mut Constants) -> Result<bool> {
     let mut packed = Packed::default();
     for_each_generic(builder, |generic| {
         for input in 0..generic.inputs.len() {
-            let Some((strip, width)) = strip_of(&generic, input, target) else {
+            let Some((strip, width)) = strip_of(&generic, input, target, data) else {
                 continue;
             };
             let before = builder.at(generic.op);
@@ -44,24 +45,29 @@ pub fn pack_weights(builder: &Builder, target: &Target, data: &mut Vec<Data>) ->
 }
 
 /// The attribute that `value` has the elements of, and those.
-fn contents(value: Value<'_>) -> Option<(Attribute<'_>, &[u8])> {
+fn contents<'f, 'c>(value: Value<'f>, data: &Constants<'c>) -> Option<(Attribute<'f>, &'c [u8])> {
     let source = value.definition()?;
     if source.scalar() == Some(ScalarOp::Constant) {
         let all = source.attribute("value")?;
-        return Some((all, elements(all, &value.r#type()?)?));
+        return Some((all, data.elements(all, &value.r#type()?)?));
     }
     match source.name() {
         "tensor.expand_shape" | "tensor.collapse_shape" if !value.shape().contains(&None) => {
-            contents(source.operand(0)?)
+            contents(source.operand(0)?, data)
         }
         _ => None,
     }
 }
 
 /// If `input` is worth packing: its loop that would fill the lanes, and the width of a strip.
-fn strip_of(generic: &Generic, input: usize, target: &Target) -> Option<(usize, usize)> {
+fn strip_of(
+    generic: &Generic,
+    input: usize,
+    target: &Target,
+    data: &Constants,
+) -> Option<(usize, usize)> {
     let (weights, output) = (&generic.inputs[input], &generic.outputs[0]);
-    let is_large = contents(weights.value)?.1.len() >= LEAST_BYTES;
+    let is_large = contents(weights.value, data)?.1.len() >= LEAST_BYTES;
     let element = output.value.element()?;
     let is_real = !element.is_complex() && !weights.value.element()?.is_complex();
     let is_walked = |index| weights.has_loop(index) && generic.static_extent(index) > Some(1);
@@ -136,11 +142,12 @@ fn pack<'f>(
     input: usize,
     lanes: usize,
     packed: &mut Packed<'f>,
-    data: &mut Vec<Data>,
+    data: &mut Constants,
 ) -> Result<()> {
     let builder = module.at(generic.op);
     let weights = &generic.inputs[input];
-    let (Some((constant, bytes)), Some(of)) = (contents(weights.value), weights.value.r#type())
+    let (Some((constant, bytes)), Some(of)) =
+        (contents(weights.value, data), weights.value.r#type())
     else {
         return Ok(());
     };
@@ -155,31 +162,21 @@ fn pack<'f>(
         ..of
     })?;
     let memref = buffer_type(&builder, tensor)?;
-    let next = format!("opsmith_weights_{}", packed.len());
-    let name = packed
-        .entry((constant, shape.clone(), order.clone()))
-        .or_insert_with(|| next.clone());
-    if *name == next {
-        let global = module
-            .located(builder.location())
-            .op("memref.global")
-            .attribute("sym_name", builder.string_attribute(name))
-            .attribute("type", builder.type_attribute(memref))
-            .attribute("constant", builder.unit_attribute())
-            .build()?;
-        let permute = match of.element.bytes() {
-            1 => permute::<1>,
-            2 => permute::<2>,
-            4 => permute::<4>,
-            _ => permute::<8>,
-        };
-        let fill = |memory: &mut [u8]| permute(module.context(), bytes, &shape, &order, memory);
-        data.push(Data::bind(module, global, bytes.len(), fill)?);
-    }
-    let buffer = builder
-        .op("memref.get_global")
-        .attribute("name", builder.symbol_attribute(name))
-        .value(memref)?;
+    let name = match packed.entry((constant, shape.clone(), order.clone())) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(new) => {
+            let permute = match of.element.bytes() {
+                1 => permute::<1>,
+                2 => permute::<2>,
+                4 => permute::<4>,
+                _ => permute::<8>,
+            };
+            let (pages, order) = (data.context.mapped_pages(), order.clone());
+            let fill = move |memory: &mut [u8]| permute(&pages, bytes, &shape, &order, memory);
+            new.insert(data.add(&module.located(builder.location()), memref, fill)?)
+        }
+    };
+    let buffer = get_global(&builder, name, memref)?;
     let subscripts = order.iter().map(|&axis| weights.subscripts[axis].clone());
     let mut inputs = generic.inputs.clone();
     inputs[input] = Access {
@@ -192,7 +189,7 @@ fn pack<'f>(
 
 /// Copies elements of `N` bytes, with their dimensions in a new order.
 fn permute<const N: usize>(
-    context: &Context,
+    pages: &MappedPages,
     source: &[u8],
     shape: &[usize],
     order: &[usize],
@@ -218,7 +215,7 @@ fn permute<const N: usize>(
             }
             _ => {
                 target.assign(&source.view().permuted_axes(order));
-                context.release_pages(source.as_slice().unwrap_or_default().as_flattened());
+                pages.release(source.as_slice().unwrap_or_default().as_flattened());
             }
         }
     }

@@ -39,7 +39,7 @@ extern "C" fn complain(complaint: *mut c_void, error: LLVMErrorRef) {
 impl Engine {
     /// Compiles `module`, which may use `symbols` and those of this process.
     pub fn new<'a>(
-        module: &mut Module,
+        mut module: Module,
         target: &Target,
         symbols: impl Iterator<Item = (&'a str, *const ())>,
     ) -> Result<Self> {
@@ -47,7 +47,10 @@ impl Engine {
             .map(|(name, address)| Ok((c_string(name)?, address)))
             .collect::<Result<Vec<_>>>()?;
         let target = target.on_host()?;
-        let objects = shares::compile(Unit::translate(module, &target)?, &target)?;
+        let unit = Unit::translate(&mut module, &target)?;
+        // LLVM can use its memory.
+        drop(module);
+        let objects = shares::compile(unit, &target)?;
         // SAFETY: The JIT is used only after it is made, and takes over the interned names, the unit
         // that defines them, and the objects.
         unsafe {

@@ -5,7 +5,7 @@ use super::engine::Engine;
 use super::output::{Filled, Results, mismatch};
 use super::spare::Spare;
 use super::symbols;
-use crate::abi::data::Data;
+use crate::abi::data::DataBlock;
 use crate::abi::fault::Fault;
 use crate::abi::profile::{KernelProfile, Remark};
 use crate::abi::signature::{Parameter, Signature};
@@ -37,7 +37,7 @@ pub struct Program {
     remarks: Vec<Remark>,
     is_profiled: bool,
     _engine: Engine,
-    _data: Vec<Data>,
+    _data: DataBlock,
 }
 
 impl Program {
@@ -75,11 +75,13 @@ impl Program {
         Self::link(lower(module, target, Trust::Vouched)?, target, symbols)
     }
 
-    fn link(mut lowered: Lowered, target: &Target, symbols: &[(&str, *const ())]) -> Result<Self> {
-        let data = lowered.data.iter();
-        let data = data.map(|data| (data.name.as_str(), data.bytes().as_ptr().cast()));
+    fn link(lowered: Lowered, target: &Target, symbols: &[(&str, *const ())]) -> Result<Self> {
+        let mut block = DataBlock::reserve(&lowered.data)?;
+        let names = lowered.data.iter().map(|data| data.name.as_str());
+        let parts = block.parts(&lowered.data).into_iter();
+        let data = names.zip(parts.map(|part| part.as_ptr().cast()));
         let symbols = symbols::all().chain(symbols.iter().copied()).chain(data);
-        let engine = Engine::new(&mut lowered.module, target, symbols)?;
+        let engine = Engine::new(lowered.module, target, symbols)?;
         let (mut functions, mut by_name) = (Vec::new(), FxHashMap::default());
         for (position, signature) in lowered.signatures.into_iter().enumerate() {
             let address = engine.lookup(&entry_name(position))?;
@@ -88,6 +90,7 @@ impl Program {
             by_name.insert(signature.name.clone(), position);
             functions.push((signature, entry));
         }
+        block.fill(lowered.data, target.compiling_threads());
         let spares = |(signature, _): &(Signature, _)| {
             Vec::from_iter(signature.results.iter().map(|_| Arc::default()))
         };
@@ -102,7 +105,7 @@ impl Program {
             remarks: lowered.remarks,
             is_profiled: false,
             _engine: engine,
-            _data: lowered.data,
+            _data: block,
         })
     }
 

@@ -20,12 +20,12 @@ pub struct Support<'a> {
     pub builtins: &'a str,
     /// The only symbols that other objects see.
     pub exports: &'a [&'a str],
-    pub data: &'a [Data],
+    pub data: &'a [Data<'a>],
 }
 
 /// One object file, which needs nothing of opsmith.
 pub fn emit(module: &mut Module, target: &Target, support: Support) -> Result<ObjectFile> {
-    let is_too_large = |data: &Data| data.bytes().len() > MOST_EMBEDDED_BYTES;
+    let is_too_large = |data: &Data| data.length > MOST_EMBEDDED_BYTES;
     if support.data.iter().any(is_too_large) {
         let problem =
             "an object file can hold no constant of 2 GiB or more; pass it as an argument";
@@ -60,7 +60,7 @@ pub fn emit(module: &mut Module, target: &Target, support: Support) -> Result<Ob
 ///
 /// `module` must be live.
 unsafe fn embed(module: LLVMModuleRef, data: &Data) -> Result<()> {
-    let (name, bytes) = (c_string(&data.name)?, data.bytes());
+    let (name, bytes) = (c_string(&data.name)?, data.to_vec());
     // SAFETY: LLVM copies the bytes, and the declaration has no uses when it is deleted.
     unsafe {
         if let Some(declared) = NonNull::new(LLVMGetNamedGlobal(module, name.as_ptr())) {

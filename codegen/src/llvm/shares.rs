@@ -11,16 +11,13 @@ use std::thread;
 
 /// Each thread first reads a copy of the whole module, so fewer instructions gain nothing.
 const LEAST_SHARE: usize = 1_500;
-const MOST_SHARES: usize = 8;
 /// What LLVM expects of a thread.
 const STACK: usize = 8 << 20;
 
 /// Objects that together define what `unit` does.
 pub fn compile(unit: Unit, target: &Target) -> Result<Vec<ObjectFile>> {
     let functions = unit.function_sizes();
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let allowed = target.threads.map_or(cores, usize::from);
-    let shares = divide(&functions, allowed.min(cores).min(MOST_SHARES));
+    let shares = divide(&functions, target.compiling_threads());
     if shares.is_empty() {
         return Ok(vec![unit.compile()?]);
     }

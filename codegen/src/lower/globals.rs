@@ -1,6 +1,6 @@
 //! LLVM is slow on large constants, and MLIR's translation fails on some others. This keeps both from them.
 
-use crate::abi::data::{BYTES_AT_ONCE, Data, LEAST_BYTES, MOST_EMBEDDED_BYTES, bytes_in, elements};
+use crate::abi::data::{BYTES_AT_ONCE, Constants, LEAST_BYTES, MOST_EMBEDDED_BYTES, bytes_in};
 use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::rewrite::Dense;
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result};
@@ -43,7 +43,7 @@ fn resource_fault(op: Op) -> Option<Error> {
     Some(op.error(ErrorKind::Compilation, problem))
 }
 
-pub fn legalize(builder: &Builder, data: &mut Vec<Data>) -> Result<()> {
+pub fn legalize(builder: &Builder, data: &mut Constants) -> Result<()> {
     for op in builder.block()?.ops() {
         if op.name() == "memref.global" {
             legalize_global(builder, op, data)?;
@@ -52,7 +52,7 @@ pub fn legalize(builder: &Builder, data: &mut Vec<Data>) -> Result<()> {
     Ok(())
 }
 
-fn legalize_global<'f>(builder: &Builder<'f>, global: Op<'f>, data: &mut Vec<Data>) -> Result<()> {
+fn legalize_global<'f>(builder: &Builder<'f>, global: Op<'f>, data: &mut Constants) -> Result<()> {
     let of = global.attribute("type");
     let of = of.and_then(|of| of.as_type()?.to_type());
     let (Some(of), Some(value)) = (of, global.attribute("initial_value")) else {
@@ -61,17 +61,17 @@ fn legalize_global<'f>(builder: &Builder<'f>, global: Op<'f>, data: &mut Vec<Dat
     let length = bytes_in(&of);
     if length >= LEAST_BYTES
         && global.attribute("constant").is_some()
-        && let Some(contents) = elements(value, &of)
+        && let Some(contents) = data.elements(value, &of)
     {
-        let fill = |memory: &mut [u8]| {
+        let pages = data.context.mapped_pages();
+        let fill = move |memory: &mut [u8]| {
             let sources = contents.chunks(BYTES_AT_ONCE);
             for (target, source) in memory.chunks_mut(BYTES_AT_ONCE).zip(sources) {
                 target.copy_from_slice(source);
-                builder.context().release_pages(source);
+                pages.release(source);
             }
         };
-        data.push(Data::bind(builder, global, length, fill)?);
-        return Ok(());
+        return data.bind(builder, global, length, fill);
     }
     // A splat of any size takes a few bytes of text.
     if length > MOST_EMBEDDED_BYTES {

@@ -19,12 +19,25 @@ unsafe impl Sync for Buffer {}
 impl Buffer {
     /// Memory that is not initialised, or `None` if there is not enough.
     pub fn new(bytes: usize, alignment: usize) -> Option<Self> {
+        Self::allocated_by(alloc::alloc, bytes, alignment)
+    }
+
+    /// Zeros, with no alignment. The system gives large blocks so, and they take no memory until they are written.
+    pub fn zeroed(bytes: usize) -> Option<Self> {
+        Self::allocated_by(alloc::alloc_zeroed, bytes, 1)
+    }
+
+    fn allocated_by(
+        allocate: unsafe fn(Layout) -> *mut u8,
+        bytes: usize,
+        alignment: usize,
+    ) -> Option<Self> {
         let layout = Layout::from_size_align(bytes, alignment).ok()?;
         let pointer = if bytes == 0 {
             std::ptr::without_provenance_mut(alignment)
         } else {
             // SAFETY: The size is not zero.
-            unsafe { alloc::alloc(layout) }
+            unsafe { allocate(layout) }
         };
         let pointer = NonNull::new(pointer)?;
         prefer_huge_pages(pointer.as_ptr(), bytes);
@@ -76,7 +89,7 @@ unsafe impl Heap for Pages {
 /// Asks for huge pages in a large new allocation. Faulting in small ones takes several times as long
 /// as computing what they hold.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-pub fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+fn prefer_huge_pages(start: *mut u8, bytes: usize) {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;

@@ -110,7 +110,7 @@ pub fn resolve_sizes(module: &mut Module) -> Result<()> {
         return Ok(());
     }
     module.edit(shorten_size_queries)?;
-    module.run_passes("resolve-shaped-type-result-dims")
+    module.apply_passes("resolve-shaped-type-result-dims")
 }
 
 /// A size that has become static may put a slice where the verifier refuses it.
