@@ -2,7 +2,7 @@
 """Time products and convolutions of narrow types on PyTorch, ONNX Runtime and `opsmith run`, in one run.
 
 Each peer gets its own quantised kernel for the job, with constant weights that it may pack beforehand.
-opsmith gets the weights as an argument. Each result is compared with NumPy's in a wide type.
+opsmith gets integer weights as constants too, unless --arguments is given. Each result is compared with NumPy's in a wide type.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import math
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,8 @@ parser.add_argument("names", nargs="*", help="workloads to run (default: all)")
 parser.add_argument("--threads", type=int, default=1)
 parser.add_argument("--opsmith", required=True, help="path of the opsmith binary")
 parser.add_argument("--export", type=Path, help="keep each model.mlir and its .npy files here")
+parser.add_argument("--arguments", action="store_true", help="give opsmith all weights as arguments")
+parser.add_argument("--bits", type=int, default=7, help="bits of the integer weights (default: 7)")
 args = parser.parse_args()
 
 GROUP = 32
@@ -101,7 +103,7 @@ def ort(op: str, x: Array, constants: list[Array], result: Any, **attributes: An
 
 def integer_linear(element: Any, zero_point: int, m: int, k: int, n: int) -> Workload:
     # Without VNNI, the peers' sums of two products of `u8` and `i8` saturate unless the weights have 7 bits.
-    x, w = integers(element, m, k), integers(np.int8, n, k, bits=7)
+    x, w = integers(element, m, k), integers(np.int8, n, k, bits=args.bits)
     y = ((x.astype(float) - zero_point) @ w.T.astype(float)).astype(np.int32)
     peers = {"ort": ort("MatMulInteger", x, [w.T, element(zero_point)], np.int32)}
     if element == np.int8:
@@ -117,7 +119,7 @@ CONVOLUTION = ["b, c, h + i, w + j", "f, c, i, j", "b, f, h, w"], "b, f, h, w, c
 
 def integer_convolution(channels: int, size: int, filters: int, window: int) -> Workload:
     x = integers(np.uint8, 1, channels, size + window - 1, size + window - 1)
-    w = integers(np.int8, filters, channels, window, window, bits=7)
+    w = integers(np.int8, filters, channels, window, window, bits=args.bits)
     y = F.conv2d(torch.tensor(x).double() - 120, torch.tensor(w).double()).numpy().astype(np.int32)
     peers = {"ort": ort("ConvInteger", x, [w, np.uint8(120)], np.int32)}
     mlir = generic(*CONVOLUTION, [(x, "i8"), (w, "i8")], y, "i32", integer_product(x, 120))
@@ -227,6 +229,22 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
 }
 
 
+def with_constant_weights(workload: Workload) -> Workload:
+    """The same, with a `main` that holds the weights, if those are signed bytes."""
+    x, w = workload.inputs[:2]
+    if args.arguments or w.dtype != np.int8:
+        return workload
+    given, weights = tensor(x.shape, "i8"), tensor(w.shape, "i8")
+    out = tensor(workload.expected.shape, f"i{8 * workload.expected.itemsize}")
+    mlir = f"""{workload.mlir.replace("@main", "private @layer")}
+    func.func @main(%x: {given}) -> {out} {{
+      %w = arith.constant dense<"0x{w.tobytes().hex()}"> : {weights}
+      %y = call @layer(%x, %w) : ({given}, {weights}) -> {out}
+      return %y : {out}
+    }}"""
+    return replace(workload, mlir=mlir, inputs=[x])
+
+
 def checked(workload: Workload, result: Any, ms: float) -> float | str:
     if isinstance(result, torch.Tensor):
         result = (result.int_repr() if result.is_quantized else result).double().numpy()
@@ -261,12 +279,12 @@ def main() -> None:
     scratch, speedups = tempfile.TemporaryDirectory(), []
     print(f"{'ms':16}" + "".join(f"{title:>10}" for title in ("torch", "ort", "opsmith", "speed-up")))
     for name in args.names or WORKLOADS:
-        workload = WORKLOADS[name]()
+        workload = with_constant_weights(WORKLOADS[name]())
         ours = time_opsmith(workload, (args.export or Path(scratch.name)) / name)
         peers = [
             time_peer(workload, workload.peers[peer]) if peer in workload.peers else "-" for peer in ("torch", "ort")
         ]
-        best = min(ms for ms in peers if isinstance(ms, float))
+        best = min((ms for ms in peers if isinstance(ms, float)), default=math.nan)
         speedups.append(best / ours if isinstance(ours, float) else 0.0)
         cells = (
             f"{cell:>10.3f}" if isinstance(cell, float) else f"{cell:>10}" for cell in [*peers, ours, speedups[-1]]

@@ -137,7 +137,7 @@ fn give_memory(
     module.apply_passes("linalg-generalize-named-ops")?;
     if target.optimize {
         // Here the IR still shows the sizes of the results, and no buffer is freed yet.
-        split::restate(module, target)?;
+        split::restate(module, target, data)?;
     }
     module.edit(|builder| {
         globals::legalize(builder, data)?;

@@ -21,10 +21,9 @@ mod tables;
 mod taps;
 mod windows;
 
-pub use products::LEAST_USES;
-
 pub use orders::mark_written;
 
+use crate::abi::data::Constants;
 use crate::target::Target;
 use opsmith_builder::{Builder, Module, Result};
 use opsmith_transforms::aliasing::order::IN_ORDER;
@@ -32,12 +31,12 @@ use opsmith_transforms::stock::ops::ops_named;
 use opsmith_transforms::stock::structured::Generic;
 use rustc_hash::FxHashSet;
 
-pub fn restate(module: &mut Module, target: &Target) -> Result<()> {
+pub fn restate(module: &mut Module, target: &Target, data: &mut Constants) -> Result<()> {
     if module.edit(join_all)? {
         // The taps have most of their positions in common.
         module.apply_passes("cse")?;
     }
-    module.edit(|builder| split_all(builder, target))
+    module.edit(|builder| split_all(builder, target, data))
 }
 
 /// Makes each stencil of few taps an elementwise op. Returns whether there was one.
@@ -58,7 +57,7 @@ fn join_all(module: &Builder) -> Result<bool> {
     Ok(has_joined)
 }
 
-fn split_all(module: &Builder, target: &Target) -> Result<()> {
+fn split_all(module: &Builder, target: &Target, data: &mut Constants) -> Result<()> {
     for generic in reorderable(module)? {
         orders::order(module, &generic)?;
     }
@@ -69,7 +68,7 @@ fn split_all(module: &Builder, target: &Target) -> Result<()> {
         if !module.is_erased(op)
             && let Some(generic) = Generic::read(op).filter(may_be_split)
         {
-            products::restate(module, &complex::restate(module, generic)?, target)?;
+            products::restate(module, &complex::restate(module, generic)?, target, data)?;
         }
     }
     // This also splits what was just restated.

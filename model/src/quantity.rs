@@ -68,6 +68,15 @@ pub struct Quantity {
     terms: BTreeMap<Vec<Factor>, i128>,
 }
 
+impl Variable {
+    fn as_index(self) -> Option<usize> {
+        match self {
+            Self::Index(index) => Some(index),
+            _ => None,
+        }
+    }
+}
+
 impl Operator {
     /// Its result, unless it divides by zero.
     fn evaluate(self, left: i128, right: i128) -> Option<i128> {
@@ -139,10 +148,7 @@ impl Quantity {
 
     /// The loop index that it is, if it is just that.
     pub fn as_index(&self) -> Option<usize> {
-        match self.as_variable()? {
-            Variable::Index(index) => Some(index),
-            _ => None,
-        }
+        self.as_variable()?.as_index()
     }
 
     /// `self` and `other` under `operator`, simplified.
@@ -250,7 +256,8 @@ impl Quantity {
 
     /// Replaces each loop index with its item of `indices`.
     pub fn at(&self, indices: &[Self]) -> Self {
-        self.substitute(|variable| indices.get(Self::from(variable).as_index()?).cloned())
+        let item = |variable: Variable| indices.get(variable.as_index()?).cloned();
+        self.substitute(item)
     }
 
     /// Each unknown, once for each time that it occurs.
@@ -266,8 +273,13 @@ impl Quantity {
 
     /// The loop indices in it.
     pub fn indices(&self) -> BTreeSet<usize> {
-        let index = |variable| Self::from(variable).as_index();
-        self.variables().into_iter().filter_map(index).collect()
+        let mut indices = BTreeSet::new();
+        self.fold(&mut |step| {
+            if let Step::Variable(Variable::Index(index)) = step {
+                indices.insert(index);
+            }
+        });
+        indices
     }
 
     /// Everything that it divides by, inner divisions first.

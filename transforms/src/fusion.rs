@@ -26,7 +26,8 @@ pub fn for_each_generic<'f>(
 
 /// The parts of `op`, if it is a `linalg.generic` that has results.
 pub fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {
-    Generic::read(op).filter(|_| op.name() == "linalg.generic" && op.results().len() > 0)
+    let gives_tensors = op.name() == "linalg.generic" && op.results().len() > 0;
+    gives_tensors.then(|| Generic::read(op))?
 }
 
 /// Whether each of the first `loops` loops is by itself a subscript of one of `accesses`.

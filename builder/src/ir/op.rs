@@ -266,19 +266,25 @@ impl<'f> Op<'f> {
     ///
     /// MLIR's message and its place.
     pub fn verify(self) -> Result<()> {
+        self.verify_each([self])
+    }
+
+    /// Runs MLIR's verifier on each of `ops`, which are it or inside it.
+    pub(super) fn verify_each(self, ops: impl IntoIterator<Item = Self>) -> Result<()> {
         // SAFETY: The op is live.
         let context = unsafe { mlirOperationGetContext(self.raw) };
         // SAFETY: As above.
-        let verifies = || unsafe {
+        let verifies = |op: Self| unsafe {
             // The whole verifier sets up a dominance analysis, which only regions need.
-            if self.region_count() == 0 {
-                ffi::opsmithVerifyInvariants(self.raw)
+            if op.region_count() == 0 {
+                ffi::opsmithVerifyInvariants(op.raw)
             } else {
-                mlirOperationVerify(self.raw)
+                mlirOperationVerify(op.raw)
             }
         };
         let fallback = || format!("`{}` does not verify", self.name());
-        super::diagnostics::diagnose(context, fallback, || verifies().then_some(()))
+        let all_verify = || ops.into_iter().all(verifies).then_some(());
+        super::diagnostics::diagnose(context, fallback, all_verify)
     }
 
     /// Itself and every op inside it, each before those that it holds.

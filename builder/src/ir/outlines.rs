@@ -43,8 +43,8 @@ impl Op<'_> {
             return self.verify().is_ok();
         };
         if SOUND.with_borrow(|sound| sound.as_ref().is_some_and(|it| it.1.contains(&outline))) {
-            let mut inner = self.blocks().flat_map(|block| block.ops());
-            return inner.all(|op| op.verify().is_ok());
+            let inner = self.blocks().flat_map(|block| block.ops());
+            return self.verify_each(inner).is_ok();
         }
         let verifies = self.verify().is_ok();
         if verifies {

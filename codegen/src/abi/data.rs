@@ -52,7 +52,7 @@ impl<'c> Constants<'c> {
         Self { context, all }
     }
 
-    /// Makes `global` stand for `length` bytes that `fill` will write.
+    /// Makes `global` stand for `length` bytes, which are zero until `fill` writes them.
     pub fn bind<'f>(
         &mut self,
         builder: &Builder<'f>,
@@ -84,6 +84,32 @@ impl<'c> Constants<'c> {
         let length = memref.to_type().map_or(0, |of| bytes_in(&of));
         self.bind(module, global, length, fill)?;
         Ok(name)
+    }
+
+    /// A copy of the elements of `memref`, if it is all of a constant global of `module`.
+    pub fn contents<'f>(&self, module: &Builder<'f>, memref: Value<'f>) -> Option<Vec<u8>> {
+        let source = memref.definition()?;
+        let name = match source.name() {
+            "memref.get_global" if memref.type_ref().is_row_major() => {
+                source.attribute("name")?.as_text()?
+            }
+            "memref.expand_shape" | "memref.collapse_shape" => {
+                return self.contents(module, source.operand(0)?);
+            }
+            _ => return None,
+        };
+        if let Some(data) = self.all.iter().find(|data| data.name == name) {
+            return Some(data.to_vec());
+        }
+        let mut ops = module.block().ok()?.ops();
+        let global = ops.find(|op| op.symbol().as_ref() == Some(&name))?;
+        let value = global
+            .attribute("constant")
+            .and(global.attribute("initial_value"))?;
+        let bytes = self.elements(value, &memref.type_ref().to_type()?)?;
+        let copy = bytes.to_vec();
+        self.context.mapped_pages().release(bytes);
+        Some(copy)
     }
 
     /// Those that the code of `module`, which is in the LLVM dialect, still reads.

@@ -20,7 +20,9 @@ pub fn clean_up(module: &mut Module) -> Result<()> {
         if move_reshapes().apply(module)?.total() == 0 {
             break;
         }
-        resolve_sizes(module)?;
+        if module.has_any(|op| op.is::<tensor::dim>()) {
+            resolve_sizes(module)?;
+        }
         simplify(module)?;
     }
     simplify_accesses().apply(module)?;
@@ -90,9 +92,16 @@ fn split_of_producer<'f>(expansion: Op<'f>, source: Value<'f>) -> Option<Split<'
     Split::new(producer, &written, &reassociation(expansion), long)
 }
 
+/// `op`, if it is a generic on tensors and some operand is a reshape. Most have none, and need not be read.
+fn reader_of_reshapes(op: Op<'_>) -> Option<Generic<'_>> {
+    let is_reshape = |op: Op| op.is::<tensor::expand_shape>() || op.is::<tensor::collapse_shape>();
+    let mut sources = op.operands().into_iter().filter_map(Value::definition);
+    sources.any(is_reshape).then(|| on_tensors(op))?
+}
+
 /// A reduction is split only along its batch loops: any other could leave a vector part empty.
 fn split_of_consumer(op: Op<'_>) -> Option<(Split<'_>, Value<'_>)> {
-    let consumer = on_tensors(op)?;
+    let consumer = reader_of_reshapes(op)?;
     consumer.inputs.iter().find_map(|read| {
         let reshape = read.value.definition()?;
         let source = reshape.operand(0)?;
@@ -110,7 +119,7 @@ fn split_of_consumer(op: Op<'_>) -> Option<(Split<'_>, Value<'_>)> {
 }
 
 fn inputs_without_unit_reshapes(op: Op<'_>) -> Option<(Generic<'_>, Vec<Access<'_>>)> {
-    let generic = on_tensors(op)?;
+    let generic = reader_of_reshapes(op)?;
     let inputs = (0..generic.inputs.len()).find_map(|position| {
         let mut inputs = generic.inputs.clone();
         inputs[position] = through_unit_reshape(&inputs[position])?;

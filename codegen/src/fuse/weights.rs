@@ -6,12 +6,11 @@
 use super::split::Split;
 use super::{erase_dead, with_accesses};
 use crate::abi::data::{BYTES_AT_ONCE, Constants, LEAST_BYTES, get_global};
-use crate::split::LEAST_USES;
 use crate::target::Target;
 use ndarray::{ArrayViewD, ArrayViewMutD, Axis};
 use opsmith_builder::ir::{Attribute, MappedPages};
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::model::{Element, ScalarOp, Type};
+use opsmith_builder::model::{ScalarOp, Type};
 use opsmith_builder::{Builder, Result, Size, Value};
 use opsmith_transforms::fusion::for_each_generic;
 use opsmith_transforms::stock::shapes::{buffer_type, expand, read_only_tensor};
@@ -31,9 +30,7 @@ pub fn pack_weights(builder: &Builder, target: &Target, data: &mut Constants) ->
                 continue;
             };
             let before = builder.at(generic.op);
-            if let Some(row) = row_of_words(&generic, input) {
-                pack(builder, &generic, input, row, &mut packed, data)?;
-            } else if let Some((wide, lanes)) = split(&before, &generic, input, strip, width)? {
+            if let Some((wide, lanes)) = split(&before, &generic, input, strip, width)? {
                 pack(builder, &wide, input, lanes, &mut packed, data)?;
             }
             break;
@@ -85,22 +82,6 @@ fn strip_of(
     let widest = registers / 8 * register_bytes / element.bytes().max(4);
     let mut widths = [widest, widest / 2].into_iter();
     Some((strip, widths.find(|&width| extent % width == 0)?))
-}
-
-/// If `input` has bytes that may be used too seldom to be copied into words: the reduction along which
-/// dot products can read them where they are.
-fn row_of_words(generic: &Generic, input: usize) -> Option<usize> {
-    let (weights, output) = (&generic.inputs[input], &generic.outputs[0]);
-    let loops = 0..generic.reduces.len();
-    let mut others = loops.clone().filter(|&index| !weights.has_loop(index));
-    let uses = others.try_fold(1, |uses: i128, index| {
-        uses.checked_mul(generic.static_extent(index)? as i128)
-    });
-    let is_fit = weights.value.element()? == Element::I8
-        && output.value.element()? == Element::I32
-        && uses.is_none_or(|uses| uses < LEAST_USES);
-    let rows = loops.filter(|&index| is_fit && weights.has_loop(index) && !output.has_loop(index));
-    rows.max_by_key(|&index| generic.static_extent(index))
 }
 
 /// Replaces `generic` with one that has a loop of `width`. Returns that op and that loop.

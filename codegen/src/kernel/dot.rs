@@ -12,7 +12,7 @@ use opsmith_transforms::stock::ops::intrinsic;
 /// What the name of each call starts with.
 const PREFIX: &str = "llvm.opsmith.";
 
-/// One instruction, on whole registers. Its sums wrap, and none saturates.
+/// One instruction, on whole registers. On parts within its ranges, its sums wrap and none saturates.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Dot {
     intrinsic: &'static str,
@@ -22,12 +22,18 @@ pub struct Dot {
     pub parts: [Element; 2],
 }
 
-/// The fastest come first.
-const DOTS: [Dot; 8] = [
+/// The greatest magnitude of two signed bytes whose products with any unsigned ones have a sum of 16 bits.
+const MOST_UNSATURATED: i128 = i16::MAX as i128 / (2 * u8::MAX as i128);
+
+/// The fastest come first. The last of each width is `pmaddwd`.
+const DOTS: [Dot; 11] = [
     Dot::new("x86.avx512.vpdpbusd.512", "avx512vnni", 64, [U8, I8]),
     Dot::new("x86.avx512.vpdpbusd.256", "avxvnni", 32, [U8, I8]),
     Dot::new("aarch64.neon.sdot", "dotprod", 16, [I8, I8]),
     Dot::new("aarch64.neon.udot", "dotprod", 16, [U8, U8]),
+    Dot::new("x86.avx512.pmaddubs.w.512", "avx512bw", 64, [U8, I8]),
+    Dot::new("x86.avx2.pmadd.ub.sw", "avx2", 32, [U8, I8]),
+    Dot::new("x86.ssse3.pmadd.ub.sw.128", "ssse3", 16, [U8, I8]),
     Dot::new("x86.avx512.vpdpwssd.512", "avx512vnni", 64, [I16, I16]),
     Dot::new("x86.avx512.pmaddw.d.512", "avx512bw", 64, [I16, I16]),
     Dot::new("x86.avx2.pmadd.wd", "avx2", 32, [I16, I16]),
@@ -59,6 +65,19 @@ impl Dot {
         I32.bytes() / self.parts[0].bytes()
     }
 
+    /// Whether it adds up pairs in 16 bits, which a second instruction then widens.
+    pub fn has_two_steps(self) -> bool {
+        self.intrinsic.contains("pmadd") && self.depth() == 4
+    }
+
+    /// The least and the greatest part of the operand `side` on which it is exact.
+    pub fn range(self, side: usize) -> (i128, i128) {
+        match self.parts[side] {
+            I8 if self.has_two_steps() => (-MOST_UNSATURATED, MOST_UNSATURATED),
+            part => part.range(),
+        }
+    }
+
     /// States the instruction in a body.
     pub fn state<'f>(self, builder: &Builder<'f>, words: [Value<'f>; 2]) -> Result<Value<'f>> {
         state(builder, self.intrinsic, &words)
@@ -79,6 +98,14 @@ impl Dot {
         let (builder, name) = (&vectors.builder, format!("llvm.{}", self.intrinsic));
         let split = |word| as_lanes(builder, word, vectors.lanes * self.depth(), self.parts[0]);
         let (left, right, of) = (split(words[0])?, split(words[1])?, start.type_ref());
+        if self.has_two_steps() {
+            let halves = builder.vector_type([2 * vectors.lanes], builder.element_type(I16))?;
+            let pairs = intrinsic(builder, &name, &[left, right], halves)?;
+            let ones = vectors.splat(Constant::Integer(0x0001_0001), I32)?;
+            let is_alike = |dot: &Self| dot.register_bytes == self.register_bytes;
+            let widening = DOTS.into_iter().rfind(is_alike).expect("it is among them");
+            return widening.add_to(vectors, start, &[pairs, ones]);
+        }
         if name.contains("pmadd") {
             let sums = intrinsic(builder, &name, &[left, right], of)?;
             return builder.apply(ScalarOp::AddI, &[start, sums]);

@@ -5,6 +5,8 @@ mod decoded;
 mod factor;
 mod offsets;
 mod ranges;
+mod side;
+mod weights;
 mod words;
 
 use super::digits::Outline;
@@ -12,6 +14,7 @@ use super::excerpt::Excerpt;
 use super::is_parallel;
 use super::piece::Cutter;
 use super::sizes::Sizes;
+use crate::abi::data::{Constants, get_global};
 use crate::kernel::has_kernel;
 use crate::target::Target;
 use decoded::Decoded;
@@ -23,10 +26,11 @@ use opsmith_builder::{Builder, Result, Value};
 use opsmith_transforms::fusion::has_all_loops;
 use opsmith_transforms::stock::structured::{Access, Generic, combiner};
 use opsmith_transforms::stock::symbols::product;
+use weights::Bytes;
 use words::Words;
 
 /// How many uses of each element repay a copy of a factor.
-pub const LEAST_USES: i128 = 12;
+const LEAST_USES: i128 = 12;
 
 /// Fewer products than this do not repay the launches of the copies. With none, an operand may be too
 /// small for its copy to read.
@@ -34,8 +38,11 @@ const LEAST_PRODUCTS: i128 = 1 << 15;
 
 /// A generic that adds up the products of two values.
 struct Contraction<'a, 'f> {
+    module: &'a Builder<'f>,
     generic: &'a Generic<'f>,
     factors: [Value<'f>; 2],
+    /// The constant operands of an integer contraction.
+    constants: Vec<Bytes<'f>>,
     extents: Vec<Quantity>,
     reduces: Vec<bool>,
     /// What is assumed of a dynamic number of uses.
@@ -52,7 +59,12 @@ enum Plan<'f> {
 }
 
 /// Restates `generic`, if it is a contraction that gains from that.
-pub fn restate<'f>(module: &Builder<'f>, generic: &Generic<'f>, target: &Target) -> Result<()> {
+pub fn restate<'f>(
+    module: &Builder<'f>,
+    generic: &Generic<'f>,
+    target: &Target,
+    data: &mut Constants,
+) -> Result<()> {
     let builder = &module.at(generic.op);
     let Some(factors) = factors(generic) else {
         return Ok(());
@@ -64,7 +76,12 @@ pub fn restate<'f>(module: &Builder<'f>, generic: &Generic<'f>, target: &Target)
         return Ok(());
     };
     let loops = 0..generic.reduces.len();
+    let is_integer = generic.outputs[0].value.element() == Some(Element::I32);
+    let inputs = generic.inputs.iter().filter(|_| is_integer);
+    let constants = inputs.filter_map(|input| Bytes::of(module, input.value, data));
     let mut contraction = Contraction {
+        module,
+        constants: constants.collect(),
         generic,
         factors,
         extents: sizes.extents.clone(),
@@ -75,14 +92,14 @@ pub fn restate<'f>(module: &Builder<'f>, generic: &Generic<'f>, target: &Target)
         return Ok(());
     };
     let mut cutter = Cutter::new(sizes, generic)?;
-    contraction.build_if(module, &mut cutter, &plan, &demands)?;
+    contraction.build_if(&mut cutter, data, &plan, &demands)?;
     // Dynamic sizes may prove too small for some copy, and large enough for words without it.
     contraction.expects_few_uses = true;
-    if !demands.is_empty()
+    if !module.is_erased(generic.op)
         && let Some((plan, fewer)) = contraction.plan(target)
         && fewer.len() < demands.len()
     {
-        contraction.build_if(module, &mut cutter, &plan, &fewer)?;
+        contraction.build_if(&mut cutter, data, &plan, &fewer)?;
     }
     Ok(())
 }
@@ -157,14 +174,14 @@ impl<'f> Contraction<'_, 'f> {
     /// Runs `plan` in place of the generic, for the sizes that meet `demands`.
     fn build_if(
         &self,
-        module: &Builder<'f>,
         cutter: &mut Cutter<'f>,
+        data: &mut Constants,
         plan: &Plan<'f>,
         demands: &[Demand],
     ) -> Result<()> {
-        let (builder, old) = (&module.at(self.generic.op), self.generic.op);
-        let build = |builder: &_, cutter: &mut _| match plan {
-            Plan::Words(words) => words.build(builder, cutter, self),
+        let (builder, old) = (&self.module.at(self.generic.op), self.generic.op);
+        let mut build = |builder: &_, cutter: &mut _| match plan {
+            Plan::Words(words) => words.build(builder, cutter, self, data),
             Plan::Decoded(decoded) => decoded.build(builder, cutter, self),
         };
         if demands.is_empty() {
@@ -177,15 +194,44 @@ impl<'f> Contraction<'_, 'f> {
             let holds = builder.compare_integers(Uge, value, builder.index(*least)?)?;
             repays = builder.apply(ScalarOp::AndI, &[repays, holds])?;
         }
+        // If only sizes of zero fall short, the old op can go, and with it the old form of its weights.
+        let known = self.extents.iter().filter_map(Quantity::as_constant);
+        let is_needed = demands.len() > 1
+            || demands[0].1 != LEAST_PRODUCTS
+            || known.fold(1, i128::saturating_mul) < LEAST_PRODUCTS;
         builder.if_else(repays, &[], |inside, repays| {
             if repays {
                 build(inside, cutter)?;
-            } else {
+            } else if is_needed {
                 inside.move_here(old)?;
             }
             Ok(Vec::new())
         })?;
+        if !is_needed {
+            builder.erase(old)?;
+        }
         Ok(())
+    }
+
+    /// A new constant array, which `fill` writes.
+    fn constant(
+        &self,
+        builder: &Builder<'f>,
+        cutter: &mut Cutter<'f>,
+        data: &mut Constants,
+        (element, shape): (Element, &[usize]),
+        fill: impl Fn(&mut [u8]) + Send + 'static,
+    ) -> Result<Value<'f>> {
+        let sizes = shape.iter().copied();
+        let of =
+            builder.memref_type(sizes.clone().map(Some), builder.element_type(element), None)?;
+        let name = data.add(&self.module.located(builder.location()), of, fill)?;
+        let array = get_global(builder, &name, of)?;
+        cutter.include(
+            array,
+            &Vec::from_iter(sizes.map(|size| (size as i128).into())),
+        );
+        Ok(array)
     }
 
     /// A generic with the same loops.

@@ -1,6 +1,8 @@
 //! Contractions of narrow integers run on words, and those of packed weights by digits. Both give what
 //! plain loops give.
 
+mod constants;
+
 use super::vector_targets;
 use fastrand::Rng;
 use opsmith::ndarray::{Array1, Array2, ArrayD};
@@ -13,6 +15,10 @@ fn bytes(random: &mut Rng, shape: &[usize]) -> ArrayD<i8> {
         let any = random.i8(..);
         random.choice([any, any, -128, 127, -1]).unwrap()
     })
+}
+
+fn hex(bytes: &ArrayD<i8>) -> String {
+    String::from_iter(bytes.iter().map(|byte| format!("{byte:02X}")))
 }
 
 fn tensor_of(shape: &[usize], element: &str, is_static: bool) -> String {
@@ -173,7 +179,7 @@ fn a_large_product_runs_on_words() {
 fn constant_bytes_serve_any_number_of_rows() {
     let mut random = Rng::with_seed(5);
     let weights = bytes(&mut random, &[260, 192]);
-    let hex = String::from_iter(weights.iter().map(|byte| format!("{byte:02X}")));
+    let hex = hex(&weights);
     for (stated, rows) in [("1", 1), ("20", 20), ("?", 0), ("?", 2), ("?", 20)] {
         let (a, y) = (
             format!("tensor<{stated}x260xi8>"),

@@ -216,3 +216,30 @@ fn sizes_that_differ_fail_in_a_sort_and_before_a_scatter() {
         paths.fails(name, (&short, &long), "differ");
     }
 }
+
+#[test]
+fn a_generic_is_not_trusted_for_its_likeness_to_one_that_verifies() {
+    let generic =
+        "linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], \
+        iterator_types = [\"parallel\"]} ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) {
+          ^bb0(%a: f32, %b: f32): linalg.yield %a : f32
+        } -> tensor<4xf32>";
+    let text = format!(
+        "func.func @f(%x: tensor<4xf32>, %longer: tensor<5xf32>, %whole: i32) {{
+          %0 = {generic} %1 = {generic} %2 = {generic} %3 = {generic} return
+        }}"
+    );
+    let context = Context::new();
+    let mut module = Module::parse(&context, &text).unwrap();
+    let are_trusted = context.remembering_outlines(|| {
+        module.edit(|builder| {
+            let body = builder.block().unwrap().last().unwrap().body(0).unwrap();
+            let (ops, arguments) = (Vec::from_iter(body.ops()), Vec::from_iter(body.arguments()));
+            let end = ops[2].body(0).unwrap().last().unwrap();
+            builder.set_operand(ops[1], 0, arguments[1]).unwrap();
+            builder.set_operand(end, 0, arguments[2]).unwrap();
+            [0, 1, 2, 3].map(|position| ops[position].is_effect_free())
+        })
+    });
+    assert_eq!(are_trusted, [true, false, false, true]);
+}

@@ -6,6 +6,7 @@ use crate::split::excerpt::Excerpt;
 use crate::split::piece::{Cutter, slopes};
 use opsmith_builder::model::quantity::Operator::Min;
 use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Result, Value};
 use opsmith_transforms::stock::structured::Access;
 
@@ -50,6 +51,18 @@ impl<'f> Factor<'f> {
             main,
             subscripts,
         })
+    }
+
+    /// The type of the operand's bytes, if it does nothing but widen them.
+    pub fn widened_bytes(&self) -> Option<Element> {
+        let &[extension] = &self.excerpt.ops[..] else {
+            return None;
+        };
+        match (self.main.value.element()?, extension.scalar()?) {
+            (Element::I8, ScalarOp::ExtSI) => Some(Element::I8),
+            (Element::I8, ScalarOp::ExtUI) => Some(Element::U8),
+            _ => None,
+        }
     }
 
     /// The dimension that the loop `index` has to itself.

@@ -5,7 +5,10 @@
 //! That holds where sums wrap, too.
 
 use super::Contraction;
-use super::words::{Side, Words};
+use super::side::Side;
+use super::weights::Weights;
+use super::words::Words;
+use crate::abi::data::Constants;
 use crate::split::digits::{Outline, Place};
 use crate::split::piece::Cutter;
 use opsmith_builder::model::Element::I32;
@@ -23,6 +26,7 @@ pub fn correct<'f>(
     contraction: &Contraction<'_, 'f>,
     words: &Words<'f>,
     on_words: &Outline<'f>,
+    data: &mut Constants,
 ) -> Result<()> {
     let offset_sides = Vec::from_iter((0..2).filter(|&side| words.sides[side].has_offset()));
     if offset_sides.is_empty() {
@@ -30,7 +34,11 @@ pub fn correct<'f>(
     }
     let mut inputs = Vec::new();
     for &side in &offset_sides {
-        inputs.push(sums(builder, cutter, words, on_words, 1 - side)?);
+        let other = &words.sides[1 - side];
+        inputs.push(match &other.weights {
+            Some(weights) => constant_sums(builder, cutter, contraction, other, weights, data)?,
+            None => sums(builder, cutter, words, on_words, 1 - side)?,
+        });
         let zero_point = words.sides[side].zero_point.iter();
         inputs.extend(zero_point.flat_map(|excerpt| excerpt.reads.clone()));
     }
@@ -71,6 +79,29 @@ fn offset<'f>(
         Some(excerpt) => builder.apply(AddI, &[excerpt.copy(builder, place, elements)?[0], lift]),
         None => Ok(lift),
     }
+}
+
+/// The sums of the parts of a constant side over the reductions.
+fn constant_sums<'f>(
+    builder: &Builder<'f>,
+    cutter: &mut Cutter<'f>,
+    contraction: &Contraction<'_, 'f>,
+    side: &Side<'f>,
+    weights: &Weights,
+    data: &mut Constants,
+) -> Result<Access<'f>> {
+    let mut subscripts = side.factor.subscripts.clone();
+    let reduces = |it: &Quantity| {
+        it.as_index()
+            .is_some_and(|index| contraction.reduces[index])
+    };
+    let axes = Vec::from_iter((0..subscripts.len()).filter(|&axis| reduces(&subscripts[axis])));
+    subscripts.retain(|it| !reduces(it));
+    let (sums, shape) = weights.sums(&axes, side.lift as i32);
+    let bytes = Vec::from_iter(sums.into_iter().flat_map(i32::to_le_bytes));
+    let fill = move |memory: &mut [u8]| memory.copy_from_slice(&bytes);
+    let value = contraction.constant(builder, cutter, data, (I32, &shape), fill)?;
+    Ok(Access { value, subscripts })
 }
 
 /// Adds up the parts of one side over the reductions, as their products with ones.

@@ -1,13 +1,14 @@
 //! Restates a contraction of narrow integers on words, each of which holds neighbours along a reduction.
 
 use super::factor::Factor;
-use super::ranges::range;
+use super::side::Side;
+use super::weights::Weights;
 use super::{Contraction, offsets};
-use crate::kernel::dot::{Dot, state_spread};
-use crate::split::excerpt::Excerpt;
+use crate::abi::data::Constants;
+use crate::kernel::dot::Dot;
 use crate::split::piece::{Cutter, Piece};
 use crate::target::Target;
-use opsmith_builder::model::Element::{self, I8, I16, I32, U8};
+use opsmith_builder::model::Element::{self, I8, I16, I32};
 use opsmith_builder::model::quantity::Operator::{FloorDiv, Min, Mod};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Constant, ScalarOp};
@@ -27,90 +28,9 @@ pub struct Words<'f> {
     pub sides: [Side<'f>; 2],
 }
 
-/// A factor as `part - lift - zero_point`, where the part fits the instruction.
-pub struct Side<'f> {
-    /// It gives the part without its lift.
-    factor: Factor<'f>,
-    pub lift: i128,
-    /// It does not change with any reduction.
-    pub zero_point: Option<Excerpt<'f>>,
-    /// The type of the operand's bytes, if they are read where they are.
-    in_place: Option<Element>,
-}
-
-impl<'f> Side<'f> {
-    fn new(contraction: &Contraction<'_, 'f>, value: Value<'f>, part: Element) -> Option<Self> {
-        let fitted = |value, zero_point| {
-            let ((low, high), (least, greatest)) = (range(value), part.range());
-            let lift = 0.max(least - low).min(greatest - high);
-            (low + lift >= least).then_some(Self {
-                factor: Factor::new(contraction, value)?,
-                lift,
-                zero_point,
-                in_place: None,
-            })
-        };
-        let without_zero_point = || {
-            let difference = value.definition()?;
-            let zero_point = Excerpt::of(contraction.generic, &[difference.operand(1)?]);
-            let is_fixed = zero_point
-                .loops()
-                .iter()
-                .all(|&it| !contraction.reduces[it]);
-            if difference.scalar() != Some(ScalarOp::SubI) || !is_fixed {
-                return None;
-            }
-            fitted(difference.operand(0)?, Some(zero_point))
-        };
-        match fitted(value, None) {
-            // Only the bytes themselves can be read where they are.
-            Some(whole) if contraction.is_seldom_used(&whole.factor) => {
-                without_zero_point().or(Some(whole))
-            }
-            Some(whole) => Some(whole),
-            None => without_zero_point(),
-        }
-    }
-
-    pub fn has_offset(&self) -> bool {
-        self.lift != 0 || self.zero_point.is_some()
-    }
-
-    /// The type of the operand's bytes, if it has whole words along the loop `index` already.
-    fn bytes(&self, index: usize, depth: usize) -> Option<Element> {
-        let (main, &[extension]) = (&self.factor.main, &self.factor.excerpt.ops[..]) else {
-            return None;
-        };
-        let has_words = self.lift == 0
-            && main.value.type_ref().is_memref()
-            && main.value.type_ref().is_row_major()
-            && main.value.element() == Some(I8)
-            && main.subscripts.last()?.as_index() == Some(index)
-            && main
-                .subscripts
-                .iter()
-                .filter(|it| it.indices().contains(&index))
-                .count()
-                == 1
-            && (*main.value.shape().last()?)? % depth == 0;
-        match extension.scalar().filter(|_| has_words)? {
-            ScalarOp::ExtSI => Some(I8),
-            ScalarOp::ExtUI => Some(U8),
-            _ => None,
-        }
-    }
-
-    /// The word that the instruction takes, for an element of the array of words.
-    pub fn word(&self, builder: &Builder<'f>, element: Value<'f>) -> Result<Value<'f>> {
-        match self.in_place {
-            Some(bytes) if element.element() == Some(I16) => state_spread(builder, element, bytes),
-            _ => Ok(element),
-        }
-    }
-}
-
 impl<'f> Words<'f> {
-    /// The fastest instruction that the factors fit, with the fewest copies and then the fewest offsets.
+    /// The fastest instruction that the factors fit, with the fewest copies, and then the fewest offsets.
+    /// An offset takes the sums of the other side, which cost nothing if that is constant.
     pub fn choose(contraction: &Contraction<'_, 'f>, target: &Target) -> Option<Self> {
         let loops = (0..contraction.extents.len()).filter(|&index| contraction.reduces[index]);
         let terms = product(loops.map(|index| contraction.extents[index].clone()));
@@ -125,13 +45,15 @@ impl<'f> Words<'f> {
         }
         choices.into_iter().min_by_key(|words| {
             let wasted = words.copied().filter(|it| contraction.is_seldom_used(it));
-            let offsets = words.sides.iter().filter(|side| side.has_offset());
-            (wasted.count(), words.dot.parts[0].bytes(), offsets.count())
+            let offsets = (0..2).filter(|&side| words.sides[side].has_offset());
+            let summed = (offsets.clone()).filter(|side| words.sides[1 - side].weights.is_none());
+            let speed = (words.dot.parts[0].bytes(), words.dot.has_two_steps());
+            (wasted.count(), speed, summed.count(), offsets.count())
         })
     }
 
     fn new(contraction: &Contraction<'_, 'f>, dot: Dot, factors: [Value<'f>; 2]) -> Option<Self> {
-        let side = |side: usize| Side::new(contraction, factors[side], dot.parts[side]);
+        let side = |side: usize| Side::new(contraction, factors[side], dot.range(side));
         let (mut sides, depth) = ([side(0)?, side(1)?], dot.depth());
         let mut loops = Vec::from_iter(0..contraction.extents.len());
         loops.retain(|&index| contraction.reduces[index] && contraction.extents[index] != 1.into());
@@ -158,15 +80,13 @@ impl<'f> Words<'f> {
             return None;
         }
         for side in &mut sides {
-            // Pairs of bytes are spread at each use, so a copy is better if there are many.
-            let is_better = dot.parts[0].bytes() == 1 || contraction.is_seldom_used(&side.factor);
-            side.in_place = side.bytes(index, depth).filter(|_| is_better);
+            side.choose_bytes(contraction, dot, index);
         }
         Some(Self { dot, index, sides })
     }
 
     pub fn copied(&self) -> impl Iterator<Item = &Factor<'f>> {
-        let copied = self.sides.iter().filter(|side| side.in_place.is_none());
+        let copied = self.sides.iter().filter(|side| side.is_copied());
         copied.map(|side| &side.factor)
     }
 
@@ -175,12 +95,19 @@ impl<'f> Words<'f> {
         builder: &Builder<'f>,
         cutter: &mut Cutter<'f>,
         contraction: &Contraction<'_, 'f>,
+        data: &mut Constants,
     ) -> Result<()> {
         let mut inputs = Vec::new();
         for side in &self.sides {
-            inputs.push(match side.in_place {
-                Some(_) => self.view(builder, cutter, &side.factor.main)?,
-                None => self.copy(builder, cutter, contraction, side)?,
+            inputs.push(match (&side.weights, side.bytes) {
+                (Some(weights), _) => {
+                    let (element, shape, fill) = self.packed(side, weights.clone());
+                    let words =
+                        contraction.constant(builder, cutter, data, (element, &shape), fill)?;
+                    side.factor.access(words)
+                }
+                (None, Some(_)) => self.view(builder, cutter, &side.factor.main)?,
+                (None, None) => self.copy(builder, cutter, contraction, side)?,
             });
         }
         let mut outline = contraction.outline(inputs, contraction.output().clone());
@@ -192,11 +119,32 @@ impl<'f> Words<'f> {
                 inside.apply(ScalarOp::AddI, &[elements[2], products])?,
             ])
         })?;
-        offsets::correct(builder, cutter, contraction, self, &outline)
+        offsets::correct(builder, cutter, contraction, self, &outline, data)
     }
 
     fn depth(&self) -> Quantity {
         (self.dot.depth() as i128).into()
+    }
+
+    /// The element and the shape of the words of a constant side, and what writes them.
+    fn packed(
+        &self,
+        side: &Side<'f>,
+        weights: Weights,
+    ) -> (Element, Vec<usize>, impl Fn(&mut [u8]) + use<>) {
+        let axis = side
+            .factor
+            .axis(self.index)
+            .expect("the loop was chosen so");
+        let (depth, lift) = (self.dot.depth(), side.lift as i32);
+        let (element, write): (_, fn(&Weights, _, _, _, &mut [u8])) = match (side.bytes, depth) {
+            (None, _) => (I32, Weights::write_words::<2>),
+            (Some(_), 2) => (I16, Weights::write_words::<1>),
+            (Some(_), _) => (I32, Weights::write_words::<1>),
+        };
+        let shape = weights.shape_of_words(axis, depth);
+        let fill = move |words: &mut [u8]| write(&weights, axis, depth, lift, words);
+        (element, shape, fill)
     }
 
     /// `read`, with neighbouring bytes as one element.
