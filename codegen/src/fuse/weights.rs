@@ -70,6 +70,12 @@ fn strip_of(
     let is_walked = |index| weights.has_loop(index) && generic.static_extent(index) > Some(1);
     let is_reduced = (0..generic.reduces.len()).any(|at| is_walked(at) && !output.has_loop(at));
     let others = generic.inputs.iter().filter(|other| *other != weights);
+    // The zero point of a channel does not make its loop a shared one.
+    let is_zero_point = |other: &Access| {
+        let mut loops = other.subscripts.iter().flat_map(Quantity::indices);
+        !element.is_float() && loops.all(|index| output.has_loop(index))
+    };
+    let others = others.filter(|other| !is_zero_point(other));
     let others = Vec::from_iter(others.flat_map(|other| &other.subscripts));
     if !is_large || !is_real || !is_reduced || !weights.is_projection() || others.is_empty() {
         return None;

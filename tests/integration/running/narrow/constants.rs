@@ -101,9 +101,9 @@ fn weights_that_cannot_saturate_run_four_to_a_word_with_no_copy() {
                 check_product(&mut random, ([m, 64, 512], true), (range, factors), &target);
             let runs = |it: &String| it.contains(&format!("16 over {words}"));
             assert!(kernels.iter().any(runs), "{range:?}: {kernels:?}");
-            // Only the weights have strips of 16.
             let copies = |it: &String| {
-                it.contains("x16") && !it.contains("over") && it.contains(&words.to_string())
+                let sizes = it.split('x').map(|size| size.parse().unwrap_or(0));
+                sizes.product::<usize>() >= 64 * 512
             };
             assert!(!kernels.iter().any(copies), "{range:?}: {kernels:?}");
         }
