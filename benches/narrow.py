@@ -2,7 +2,8 @@
 """Time products and convolutions of narrow types on PyTorch, ONNX Runtime and `opsmith run`, in one run.
 
 Each peer gets its own quantised kernel for the job, with constant weights that it may pack beforehand.
-opsmith gets integer weights as constants too, unless --arguments is given. Each result is compared with NumPy's in a wide type.
+opsmith gets signed bytes as constants too, unless --arguments is given, and other weights as an argument.
+Each result is compared with NumPy's in a wide type.
 """
 
 import argparse
