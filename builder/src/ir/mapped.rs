@@ -9,6 +9,9 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 
+/// How much of a file one page fault may map. It is a multiple of any size of page.
+const MOST_MAPPED_AT_ONCE: usize = 2 << 20;
+
 /// The pages of a file, which are only read.
 pub(super) struct MappedFile {
     start: *mut libc::c_void,
@@ -88,16 +91,16 @@ impl MappedPages<'_> {
     /// Says that `bytes` will not be read again soon. If they are in a mapped file, they then take no memory.
     pub fn release(&self, bytes: &[u8]) {
         let start = bytes.as_ptr().addr();
-        let holds = |file: &Range<usize>| file.contains(&start) && bytes.len() <= file.end - start;
-        if !self.files.iter().any(holds) {
+        let holds = |file: &&Range<usize>| file.contains(&start) && bytes.len() <= file.end - start;
+        let Some(file) = self.files.iter().find(holds) else {
             return;
-        }
+        };
+        // A read maps the pages around it too, which would bring back those of the last constant.
+        let first = (start - start % MOST_MAPPED_AT_ONCE).max(file.start);
+        let end = (start + bytes.len()).next_multiple_of(MOST_MAPPED_AT_ONCE);
+        let page = std::ptr::with_exposed_provenance_mut(first);
         // SAFETY: The pages are the file's and were never written, so the next read finds the same bytes.
-        unsafe {
-            let before = start % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let page = std::ptr::with_exposed_provenance_mut(start - before);
-            libc::madvise(page, before + bytes.len(), libc::MADV_DONTNEED);
-        }
+        unsafe { libc::madvise(page, end.min(file.end) - first, libc::MADV_DONTNEED) };
     }
 }
 
