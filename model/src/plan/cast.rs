@@ -114,10 +114,24 @@ impl BodyBuilder {
         self.cast(value, to)
     }
 
+    /// [`saturate`](Self::saturate) for a float that holds each integer of the unsigned `to` exactly.
+    fn clamp_to_unsigned(&mut self, mut value: Scalar, to: Element) -> Scalar {
+        // NaN fails the first test, and so becomes zero.
+        for (within, limit) in [(Function::Gt, 0), (Function::Lt, to.range().1)] {
+            let limit = self.integer(limit, value.element);
+            let is_within = self.apply(within, &[value, limit]);
+            value = self.apply(Function::Select, &[is_within, value, limit]);
+        }
+        self.operation(ScalarOp::FPToUI, &[value], to)
+    }
+
     /// A float as an integer: the nearest towards zero, the limit beyond the range, and zero for NaN.
     fn saturate(&mut self, value: Scalar, to: Element) -> Scalar {
         use Function::{And, Ge, Lt, Select};
         let (least, greatest) = to.range();
+        if to.is_unsigned() && 2 * to.bits() <= value.element.bits() {
+            return self.clamp_to_unsigned(value, to);
+        }
         // Both are zero or powers of two, so any float type holds them exactly.
         let [low, high, zero] =
             [least, greatest + 1, 0].map(|limit| self.integer(limit, value.element));
