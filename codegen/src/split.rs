@@ -84,7 +84,7 @@ fn split_all(module: &Builder, target: &Target, data: &mut Constants) -> Result<
     for generic in reorderable(module)? {
         chunks::split(module, &generic)?;
         if !module.is_erased(generic.op) && may_be_split(&generic) {
-            tables::tabulate(module, generic)?;
+            tables::tabulate(module, generic, target)?;
         }
     }
     Ok(())

@@ -10,6 +10,7 @@ mod failures;
 mod fusion;
 mod growth;
 mod guards;
+mod images;
 pub mod kernels;
 mod long;
 mod masks;

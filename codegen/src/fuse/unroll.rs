@@ -3,7 +3,10 @@
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
 use opsmith_transforms::fusion::on_tensors;
-use opsmith_transforms::stock::structured::{Access, Generic, allow_multiply_adds, is_arithmetic};
+use opsmith_transforms::stock::structured::{
+    Access, Generic, allow_multiply_adds, combiner, is_arithmetic,
+};
+use std::ops::Range;
 
 const MOST_POINTS: usize = 4;
 const LONGEST_BODY: usize = 24;
@@ -48,6 +51,14 @@ pub fn unrolled<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<Gene
             }
         }
     }
+    let reduced = (0..generic.reduces.len()).filter(|&index| !output.has_loop(index));
+    let outermost = reduced
+        .filter_map(|index| generic.static_extent(index))
+        .find(|&it| it > 1);
+    let row = outermost
+        .map(|rows| points.len() / rows)
+        .filter(|&it| it > 1)
+        .unwrap_or(points.len());
     let written = output.at(&points[0]);
     let mut inputs = vec![written.clone()];
     for point in &points {
@@ -57,11 +68,21 @@ pub fn unrolled<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<Gene
     let reduces = vec![false; kept];
     Generic::build(builder, &reduces, &inputs, &[written], |inside, all| {
         let count = generic.inputs.len();
-        let mut total = vec![all[0]];
-        for (number, point) in points.iter().enumerate() {
-            let elements = all[1 + number * count..][..count].iter().copied();
-            total = generic.inline_body(inside, point, elements.chain(total))?;
+        let fold = |start, range: Range<usize>| {
+            range.into_iter().try_fold(start, |total, number| {
+                let elements = all[1 + number * count..][..count].iter().copied();
+                let next = generic.inline_body(inside, &points[number], elements.chain([total]));
+                next.map(|yields| yields[0])
+            })
+        };
+        let Some((op, identity)) = combiner(generic, 0).filter(|_| row < points.len()) else {
+            return Ok(vec![fold(all[0], 0..points.len())?]);
+        };
+        // Each row of a window has a total of its own, which the windows above and below can share.
+        let (identity, mut total) = (inside.constant(identity, all[0].type_ref())?, all[0]);
+        for first in (0..points.len()).step_by(row) {
+            total = inside.apply(op.name(), &[total, fold(identity, first..first + row)?])?;
         }
-        Ok(total)
+        Ok(vec![total])
     })
 }

@@ -191,6 +191,24 @@ impl<'f> Kernel<'_, 'f> {
         Ok(loads[&key(position)])
     }
 
+    /// The element of the first lane of a cell, as a scalar.
+    pub(super) fn load_first_lane(
+        &self,
+        builder: &Builder<'f>,
+        tile: &Tile<'f>,
+        operand: OperandId,
+        position: &Position,
+    ) -> Result<Value<'f>> {
+        let ((pointer, origin), element) =
+            (&tile.places[operand], self.nest.operands[operand].element);
+        let offset =
+            Lanes::Uniform(self.scalar(builder, tile, &self.offset_at(origin, position))?);
+        Ok(self
+            .vectors(builder)
+            .load(*pointer, element, offset, None)?
+            .value())
+    }
+
     /// The loops along which the tile has all the elements between an operand's lanes, outermost first.
     fn interleaved_loops(&self, tile: &Tile<'f>, operand: OperandId) -> Option<Vec<LoopId>> {
         let vector = self.schedule.vector;

@@ -3,8 +3,8 @@
 use super::cost::LoopId;
 use super::lanes::{Lanes, Vectors, uniform};
 use super::member::lane_element;
-use super::windows::{Picker, Row};
-use super::{Kernel, balance, dot, math};
+use super::windows::{ByLookup, Near};
+use super::{Kernel, balance, dot, extremes, math};
 use crate::abi::fault::{Evidence, message_of};
 use crate::abi::frame::RawMemory;
 use opsmith_builder::ir::{Block, TypeRef};
@@ -26,42 +26,52 @@ pub struct Cell<'a, 'f> {
     /// The lanes that are inside the loop. At least one is.
     pub tail: Option<Value<'f>>,
     pub values: FxHashMap<Value<'f>, Lanes<'f>>,
-    pub shared: &'a mut Shared<'f>,
+    pub windows: &'a ByLookup<'f, Near<'f>>,
+    /// Whether minima and maxima may be the bare instructions.
+    pub is_watched: bool,
 }
 
 impl<'f> Cell<'_, 'f> {
-    fn look_up(&self, value: Value<'f>) -> Lanes<'f> {
+    pub fn look_up(&self, value: Value<'f>) -> Lanes<'f> {
         match self.values.get(&value) {
             Some(&lanes) => lanes,
             None => Lanes::Uniform(self.kernel.captures[&value]),
         }
     }
 
-    /// Runs `block` in the lanes where `taken` holds, and returns what it yields.
-    pub fn run(&mut self, block: Block<'f>, taken: Option<Lanes<'f>>) -> Result<Vec<Lanes<'f>>> {
-        for op in block.ops() {
-            let operands = Vec::from_iter(op.operands().into_iter().map(|each| self.look_up(each)));
-            if op.is_terminator() {
-                return Ok(operands);
+    /// What the terminator of `block` takes.
+    pub fn yields(&self, block: Block<'f>) -> Vec<Lanes<'f>> {
+        let operands = block.last().into_iter().flat_map(Op::operands);
+        operands.map(|each| self.look_up(each)).collect()
+    }
+
+    /// Runs `op` in the lanes where `taken` holds.
+    pub fn run(
+        &mut self,
+        op: Op<'f>,
+        taken: Option<Lanes<'f>>,
+        shared: &mut Shared<'f>,
+    ) -> Result<()> {
+        let operands = Vec::from_iter(op.operands().into_iter().map(|each| self.look_up(each)));
+        let results = if op.is_terminator() {
+            Vec::new()
+        } else if let Some(index) = op.loop_index() {
+            vec![self.indices[&index.into()]]
+        } else if op.name() == "scf.if" {
+            self.branch(op, operands[0], taken, shared)?
+        } else {
+            // The tail has a lane that runs, so it cannot make a uniform op unsafe.
+            let is_masked = taken.is_some() || uniform(&operands).is_none();
+            let tail = if is_masked { self.tail } else { None };
+            let key = (op, operands, taken, tail);
+            if !shared.contains_key(&key) {
+                let results = self.compute(op, key.1.clone(), taken, tail)?;
+                shared.insert(key.clone(), results);
             }
-            let results = if let Some(index) = op.loop_index() {
-                vec![self.indices[&index.into()]]
-            } else if op.name() == "scf.if" {
-                self.branch(op, operands[0], taken)?
-            } else {
-                // The tail has a lane that runs, so it cannot make a uniform op unsafe.
-                let is_masked = taken.is_some() || uniform(&operands).is_none();
-                let tail = if is_masked { self.tail } else { None };
-                let key = (op, operands, taken, tail);
-                if !self.shared.contains_key(&key) {
-                    let results = self.compute(op, key.1.clone(), taken, tail)?;
-                    self.shared.insert(key.clone(), results);
-                }
-                self.shared[&key].clone()
-            };
-            self.values.extend(op.results().zip(results));
-        }
-        Ok(Vec::new())
+            shared[&key].clone()
+        };
+        self.values.extend(op.results().zip(results));
+        Ok(())
     }
 
     fn boolean(&self, value: bool) -> Result<Lanes<'f>> {
@@ -86,10 +96,15 @@ impl<'f> Cell<'_, 'f> {
         op: Op<'f>,
         condition: Lanes<'f>,
         taken: Option<Lanes<'f>>,
+        shared: &mut Shared<'f>,
     ) -> Result<Vec<Lanes<'f>>> {
         let mut sides = Vec::new();
         for (block, test) in op.blocks().zip([condition, self.opposite(condition)?]) {
-            sides.push(self.run(block, Some(self.within(taken, test)?))?);
+            let taken = Some(self.within(taken, test)?);
+            for op in block.ops() {
+                self.run(op, taken, shared)?;
+            }
+            sides.push(self.yields(block));
         }
         let mut results = Vec::new();
         for (&then, &otherwise) in sides[0].iter().zip(sides.get(1).into_iter().flatten()) {
@@ -171,6 +186,9 @@ impl<'f> Cell<'_, 'f> {
         operands: &[Value<'f>],
         types: &[TypeRef<'f>],
     ) -> Result<Vec<Value<'f>>> {
+        if self.is_watched && extremes::is_extreme(op) {
+            return Ok(vec![extremes::bare(builder, op, operands)?]);
+        }
         if let Some(result) = math::expand(builder, self.kernel.target, op, operands)? {
             return Ok(vec![result]);
         }
@@ -238,51 +256,32 @@ impl<'f> Cell<'_, 'f> {
         Ok(offset)
     }
 
-    /// Whether `position` is read from a table along the lanes, and so is likely to move slowly.
-    fn is_tabulated(&self, position: Value<'f>) -> bool {
-        let cast = position.definition();
-        let cast = cast.filter(|op| op.scalar() == Some(IndexCast));
-        let entry = cast.and_then(|op| op.operand(0)).unwrap_or(position);
-        let (nest, vector) = (self.kernel.nest, self.kernel.schedule.vector);
-        entry.definition().is_none()
-            && entry.block() == Some(self.kernel.member.generic.body)
-            && (nest.active()).all(|at| at == vector || !nest.depends(entry.position().into(), at))
-    }
-
-    /// The load `op` of all the lanes, if they are likely to lie near one another.
+    /// The load `op` of all the lanes, if the tile has windows that hold them.
     fn load_near(
         &self,
         op: Op<'f>,
         operands: &[Lanes<'f>],
-        offset: Lanes<'f>,
+        element: Element,
     ) -> Result<Option<Value<'f>>> {
-        let (kernel, builder, memref) = (self.kernel, &self.vectors.builder, op.operands()[0]);
-        let (pointer, mut position) = (operands[0].value(), operands[1..].to_vec());
-        let mut moving = Vec::from_iter(0..position.len());
-        moving.retain(|&axis| !matches!(position[axis], Lanes::Uniform(_)));
-        let (&[axis], Some(buffer)) = (&moving[..], kernel.member.buffer(memref)) else {
+        let (builder, body) = (&self.vectors.builder, self.kernel.member.generic.body);
+        let Some(lookup) = self.kernel.lookup(op) else {
             return Ok(None);
         };
-        let picker = Picker::of(kernel.target, buffer.element, self.vectors.lanes);
-        let Some(picker) = picker.filter(|_| self.is_tabulated(op.operands()[1 + axis])) else {
+        let entry = body
+            .arguments()
+            .nth(lookup.table.into())
+            .map(|it| self.look_up(it));
+        let mut windows = self.windows.iter();
+        let near =
+            windows.find(|&&((each, positions), _)| each == lookup && Some(positions) == entry);
+        let mut position = operands[1..].to_vec();
+        position[lookup.axis] = Lanes::Uniform(builder.index(0)?);
+        let Some((_, near)) = near.filter(|_| uniform(&position).is_some()) else {
             return Ok(None);
         };
-        let positions = std::mem::replace(&mut position[axis], Lanes::Uniform(builder.index(0)?));
-        let start = self.offset(memref, &position)?.value();
-        let row = Row {
-            pointer: builder.offset(pointer, buffer.element, start)?,
-            element: buffer.element,
-            positions: positions.value(),
-            size: kernel.symbols.compute(builder, &buffer.sizes[axis])?,
-            step: kernel.symbols.compute(builder, &buffer.steps[axis])?,
-        };
-        let gather = |builder: &Builder<'f>| {
-            let gathered = kernel
-                .vectors(builder)
-                .load(pointer, row.element, offset, None);
-            gathered.map(Lanes::value)
-        };
-        picker.load(&self.vectors, &row, &gather).map(Some)
+        let start = self.offset(op.operands()[0], &position)?.value();
+        let pointer = builder.offset(operands[0].value(), element, start)?;
+        near.pick(&self.vectors, pointer, element).map(Some)
     }
 
     fn load(
@@ -297,7 +296,7 @@ impl<'f> Cell<'_, 'f> {
         let element = lane_element(memref).unwrap_or(Element::I8);
         let offset = self.offset(memref, &operands[1..])?;
         let Some(active) = active else {
-            return match self.load_near(op, operands, offset)? {
+            return match self.load_near(op, operands, element)? {
                 Some(loaded) => Ok(Lanes::Varying(loaded)),
                 None => vectors.load(pointer, element, offset, None),
             };

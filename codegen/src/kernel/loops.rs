@@ -8,7 +8,7 @@ use super::tile::Tile;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate;
 use opsmith_builder::model::quantity::{Operator, Quantity};
-use opsmith_builder::{Access, Builder, Result, Value};
+use opsmith_builder::{Builder, Result, Value};
 use typed_index_collections::ti_vec;
 
 pub type Values<'f> = Result<Vec<Value<'f>>>;
@@ -151,31 +151,42 @@ impl<'f> Kernel<'_, 'f> {
     }
 
     /// Whether a loop ends in a whole tile that repeats some points. A mask costs far more if the elements
-    /// are narrow, and repeating does no harm if nothing that is written is read.
+    /// are narrow.
     fn overlaps_last_tile(&self, index: LoopId) -> bool {
-        let (nest, member) = (self.nest, self.member);
+        let nest = self.nest;
         let is_narrow = |operand: OperandId| {
             nest.depends(operand, index)
                 && nest.operands[operand].element.bytes() < NARROWEST_MASKED
         };
-        // Two buffers of a group may take turns in the same scratch memory.
-        let is_only_written = |output: &Access<'f>| {
-            let is_shared = |&other: &Value<'f>| {
-                may_overlap(other, output.value)
-                    || self.captures[&other] == self.captures[&output.value]
-            };
-            member.memrefs().filter(is_shared).count() == 1
-        };
         index == self.schedule.vector
             && nest.static_extent(index).is_none()
-            && nest.reductions().next().is_none()
             && nest.used().any(is_narrow)
+            && self.may_repeat_points()
+    }
+
+    /// Whether a point may run twice, which does no harm if nothing that is written is read.
+    pub(super) fn may_repeat_points(&self) -> bool {
+        let (nest, member) = (self.nest, self.member);
+        let inputs = member
+            .memref_accesses()
+            .filter(|&(each, _)| !nest.is_output(each));
+        let mut read = inputs
+            .map(|(_, input)| input.value)
+            .chain(member.looked_up.iter().copied());
+        // Two buffers of a group may take turns in the same scratch memory.
+        let is_written = |memref: Value<'f>| {
+            member.generic.outputs.iter().any(|output| {
+                may_overlap(memref, output.value)
+                    || self.captures[&memref] == self.captures[&output.value]
+            })
+        };
+        nest.reductions().next().is_none()
             && member
                 .generic
                 .accumulators()
                 .into_iter()
                 .all(Value::is_unused)
-            && member.generic.outputs.iter().all(is_only_written)
+            && !read.any(is_written)
     }
 
     /// Runs `body` on each tile of the loops `indices`.

@@ -60,6 +60,12 @@ impl<'f> Member<'f> {
         self.buffers.iter().find(|buffer| buffer.memref == memref)
     }
 
+    /// The operand whose elements `value` stands for, if it is an argument of the body.
+    pub fn operand_of(&self, value: Value<'f>) -> Option<OperandId> {
+        let is_argument = value.definition().is_none() && value.block() == Some(self.generic.body);
+        is_argument.then(|| value.position().into())
+    }
+
     /// The position of `output` among the generic's outputs.
     pub fn result_number(&self, output: OperandId) -> usize {
         usize::from(output) - self.generic.inputs.len()

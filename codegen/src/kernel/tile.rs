@@ -1,7 +1,6 @@
 //! Emits one register tile: its accumulators stay in registers while the reductions run.
 
 use super::access::Loads;
-use super::body::{Cell, Shared};
 use super::cost::{LoopId, OperandId, PerLoop, PerOperand};
 use super::lanes::{Lanes, Tail};
 use super::loops::Values;
@@ -10,8 +9,6 @@ use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Constant;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
-use rustc_hash::FxHashMap;
-use std::collections::hash_map::Entry;
 use typed_index_collections::ti_vec;
 
 /// The state of the loops that enclose some code.
@@ -175,98 +172,5 @@ impl<'f> Kernel<'_, 'f> {
             }
             _ => load(builder, start),
         }
-    }
-
-    /// Each of `cells` that the tile has, at each unrolled point of the reductions, with its number.
-    fn points(&self, tile: &Tile<'f>, cells: &[Position]) -> (Vec<usize>, Vec<Position>) {
-        let (vector, mut unrolled) = (self.schedule.vector, self.schedule.reduced.clone());
-        unrolled.retain(|&index| index != vector);
-        let (mut numbers, mut points) = (Vec::new(), Vec::new());
-        for depth in tile.positions(&unrolled) {
-            for (number, cell) in cells.iter().enumerate() {
-                // The tail of a reduction across lanes has fewer vectors than there are accumulators.
-                if cell[vector] < tile.counts[vector] {
-                    numbers.push(number);
-                    points.push(cell.keys().map(|each| cell[each] + depth[each]).collect());
-                }
-            }
-        }
-        (numbers, points)
-    }
-
-    /// Runs the body once for each cell, at each unrolled point of the reductions. Returns the next
-    /// accumulators.
-    fn step(
-        &self,
-        builder: &Builder<'f>,
-        tile: &Tile<'f>,
-        cells: &[Position],
-        carried: &[Value<'f>],
-    ) -> Values<'f> {
-        let (nest, vector, vectors) = (self.nest, self.schedule.vector, self.vectors(builder));
-        let (mut shared, mut loads) = (Shared::default(), Loads::default());
-        let (mut next, accumulated) = (carried.to_vec(), Vec::from_iter(nest.accumulated()));
-        let mut stored: PerOperand<_> = ti_vec![Vec::new(); nest.operands.len()];
-        let (body, mut counters) = (self.member.generic.body, FxHashMap::default());
-        let (numbers, points) = self.points(tile, cells);
-        for input in nest.inputs() {
-            self.prefetch(builder, tile, input, &points)?;
-        }
-        for (number, position) in numbers.into_iter().zip(points) {
-            let slot = |output| {
-                let place = accumulated.iter().position(|&each| each == output)?;
-                Some(place * cells.len() + number)
-            };
-            let (mut values, mut indices) = (FxHashMap::default(), FxHashMap::default());
-            for (operand, argument) in nest.operands.keys().zip(body.arguments()) {
-                if let Some(slot) = slot(operand) {
-                    values.insert(argument, Lanes::Varying(next[slot]));
-                } else if !argument.is_unused() {
-                    let start = nest.operands[operand].start;
-                    let loaded = self.load(builder, tile, start, &position, &mut loads)?;
-                    values.insert(argument, loaded);
-                }
-            }
-            for &index in &nest.body.counted {
-                let value = match counters.entry((index, position[index])) {
-                    Entry::Occupied(known) => *known.get(),
-                    Entry::Vacant(new) => {
-                        let count = self.index_at(index, &position) + nest.shifts[index].clone();
-                        *new.insert(self.scalar(builder, tile, &count)?)
-                    }
-                };
-                if index == vector {
-                    indices.insert(index, Lanes::Consecutive(value));
-                } else {
-                    indices.insert(index, Lanes::Uniform(value));
-                }
-            }
-            let tail = self.tail_at(tile, &position).map(|tail| tail.mask);
-            let mut cell = Cell {
-                kernel: self,
-                vectors,
-                indices,
-                tail,
-                values,
-                shared: &mut shared,
-            };
-            for (output, mut value) in nest.outputs().zip(cell.run(body, None)?) {
-                let Some(slot) = slot(output) else {
-                    stored[output].push((position.clone(), value));
-                    continue;
-                };
-                if let Some(tail) = tail
-                    && nest.loops[vector].reduces
-                {
-                    let before = Lanes::Varying(next[slot]);
-                    value = vectors.select(Lanes::Varying(tail), value, before)?;
-                }
-                next[slot] = vectors.vector(value)?;
-            }
-        }
-        for output in nest.outputs() {
-            self.store(builder, tile, output, &stored[output])?;
-        }
-        Ok(next)
     }
 }

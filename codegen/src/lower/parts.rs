@@ -3,6 +3,7 @@
 mod words;
 
 use crate::abi::frame::{RawMemory, UNCHANGING, pointer_of};
+use crate::kernel::ROUNDS_PREFIX;
 use opsmith_builder::ir::Block;
 use opsmith_builder::outline::Outlining;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
@@ -17,17 +18,24 @@ const PART: usize = 3_000;
 /// Fewer ops are not worth a call.
 const SHORTEST: usize = 100;
 
-/// Gives each generic that stays plain loops a function.
+/// Gives each generic that stays plain loops a function, unless it is in the kernel of a loop.
 pub fn outline_loops(module: &mut Module) -> Result<()> {
     // A check reports its own place, so only ops without one share a function.
     for can_fail in [true, false] {
         let outlining = Outlining::new("opsmith_loops").merge_identical(!can_fail);
         module.outline_each(outlining, |op| {
             op.name() == "linalg.generic"
+                && !is_in_rounds(op)
                 && op.walk().iter().any(|inner| inner.name() == "cf.assert") == can_fail
         })?;
     }
     Ok(())
+}
+
+/// The border of one row is a few points, which cost less than a call.
+fn is_in_rounds(op: Op) -> bool {
+    let mut names = op.ancestors().filter_map(|it| it.symbol());
+    names.any(|name| name.starts_with(ROUNDS_PREFIX))
 }
 
 /// Takes each address straight from the pointer that its memref was made of. Most memrefs are then unused,

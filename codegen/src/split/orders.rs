@@ -2,7 +2,7 @@
 //! some of them, it is far cheaper to sum those first, as one orders a chain of matrix products.
 
 use super::is_parallel;
-use super::points::{extent, has_points, only_if};
+use super::points::{has_points, only_if};
 use crate::kernel::{TYPICAL_SIZE, has_kernel};
 use opsmith_builder::model::ScalarOp::{self, AddF, AddI, MulF, MulI};
 use opsmith_builder::model::quantity::Quantity;
@@ -10,7 +10,7 @@ use opsmith_builder::model::{Constant, Container};
 use opsmith_builder::{Builder, Result};
 use opsmith_transforms::stock::control::is_in_loop;
 use opsmith_transforms::stock::ops::ops_named;
-use opsmith_transforms::stock::structured::{Access, Generic, assign, combiner};
+use opsmith_transforms::stock::structured::{Access, Generic, assign, combiner, extent};
 use std::collections::BTreeSet;
 
 const WRITTEN: &str = "opsmith.in_sum";

@@ -11,7 +11,7 @@ use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::stock::layouts::metadata;
 use opsmith_transforms::stock::ops::cast;
 use opsmith_transforms::stock::slices::{Amount, build_with_lists};
-use opsmith_transforms::stock::structured::{Access, Generic};
+use opsmith_transforms::stock::structured::{Access, Generic, erase_dead};
 use opsmith_transforms::stock::symbols::product;
 use rustc_hash::FxHashMap;
 
@@ -114,6 +114,22 @@ impl<'f> Cutter<'f> {
         Ok(self.view(builder, &Access::whole(memref), &piece)?.value)
     }
 
+    /// A view of the row-major `memref` in which the last two dimensions are one.
+    pub fn flat_rows(&self, builder: &Builder<'f>, memref: Value<'f>) -> Result<Value<'f>> {
+        let mut sizes = self.shape(memref).to_vec();
+        let length = product(sizes.split_off(sizes.len() - 2));
+        sizes.push(length);
+        let flat = Layout::row_major(sizes);
+        let amounts =
+            |all: &[Quantity]| Result::from_iter(all.iter().map(|it| self.amount(builder, it)));
+        self.reinterpret(
+            builder,
+            memref,
+            &flat.offset,
+            [amounts(&flat.sizes)?, amounts(&flat.steps)?],
+        )
+    }
+
     /// The sizes of one of its memrefs.
     pub fn shape(&self, memref: Value<'f>) -> &[Quantity] {
         &self.layouts[&memref].sizes
@@ -180,11 +196,7 @@ impl<'f> Cutter<'f> {
             body(inside, &indices, arguments)
         })?;
         // A loop whose index the body takes is never merged, even if nothing comes of that index.
-        for op in Vec::from_iter(generic.scalar_ops()).into_iter().rev() {
-            if op.is_dead() {
-                builder.erase(op)?;
-            }
-        }
+        erase_dead(builder, &generic)?;
         Ok(generic.op)
     }
 

@@ -3,17 +3,7 @@
 use opsmith_builder::model::ScalarOp::AndI;
 use opsmith_builder::model::plan::IntegerPredicate::Ne;
 use opsmith_builder::{Builder, Result, Size, Value};
-use opsmith_transforms::stock::structured::Generic;
-
-pub fn extent<'f>(builder: &Builder<'f>, generic: &Generic<'f>, index: usize) -> Result<Size<'f>> {
-    match (
-        generic.static_extent(index),
-        generic.extent_sources(index).next(),
-    ) {
-        (None, Some((value, axis))) => builder.dimension(value, axis),
-        (extent, _) => Ok(Size::Static(extent.unwrap_or(1))),
-    }
-}
+use opsmith_transforms::stock::structured::{Generic, extent};
 
 /// Whether none of the dynamic ones among `loops` is empty, if there are such.
 pub fn has_points<'f>(

@@ -1,5 +1,5 @@
 //! When one stencil feeds another, the whole image between them would go through memory. Here they take
-//! turns on one row each, and only the rows that are still needed exist, in a ring that stays in the cache.
+//! turns on a few rows each, and only the rows that are still needed exist, in a ring that stays in the cache.
 //!
 //! Threads share bands of rows. A thread that starts in the middle first computes the rows that its
 //! rings need, so no band waits for another.
@@ -7,6 +7,7 @@
 mod chain;
 mod emit;
 mod plan;
+mod positions;
 mod reach;
 mod siblings;
 
@@ -76,7 +77,9 @@ fn best_plan<'f>(
             plans.push(plan);
         }
     }
-    let best = plans.into_iter().min_by_key(|plan| plan.lag() == 0);
+    let best = plans
+        .into_iter()
+        .min_by_key(|plan| plan.lag() == 0 && !plan.shares_rows());
     Ok(best.map(|plan| (plan, sizes)))
 }
 

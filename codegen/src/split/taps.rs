@@ -4,6 +4,7 @@
 use super::{count_taps, is_parallel};
 use crate::fuse::unrolled;
 use crate::kernel::{erase_allocation, has_kernel, source_of};
+use opsmith_builder::model::ScalarOp::{MaximumF, MinimumF};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::aliasing::overlap::may_share_elements;
@@ -49,6 +50,7 @@ pub fn join<'f>(module: &Builder<'f>, stencil: &Generic<'f>, calls: &[Op<'f>]) -
     }
     let body = |inside: &Builder<'f>, all: &[_]| sum.inline_body(inside, &[], all.iter().copied());
     let mut joined = Generic::build(builder, &sum.reduces, &inputs, &sum.outputs, body)?;
+    drop_idle_start(module, &joined)?;
     module.erase(sum.op)?;
     module.erase(stencil.op)?;
     while let Some((reader, read)) = only_reader(&joined, calls)
@@ -66,6 +68,25 @@ pub fn join<'f>(module: &Builder<'f>, stencil: &Generic<'f>, calls: &[Op<'f>]) -
         joined = whole;
     }
     Ok(true)
+}
+
+/// A minimum starts from infinity, which changes nothing, yet would cost as much as a tap.
+fn drop_idle_start<'f>(module: &Builder<'f>, joined: &Generic<'f>) -> Result<()> {
+    let (start, Some(argument)) = (joined.inputs[0].value, joined.body.arguments().next()) else {
+        return Ok(());
+    };
+    for (user, position) in argument.uses() {
+        if let Some(extreme @ (MinimumF | MaximumF)) = user.scalar()
+            && let Some(identity) = start
+                .type_ref()
+                .element()
+                .and_then(|it| extreme.identity(it))
+            && start.as_constant() == Some(identity)
+        {
+            module.replace(user, &[user.operands()[1 - position]])?;
+        }
+    }
+    Ok(())
 }
 
 /// What a table holds at `position` when `reader` runs, if one store sets that element for good.

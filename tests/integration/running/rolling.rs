@@ -13,7 +13,7 @@ const LARGE: [(usize, usize); 2] = [(683, 193), (33, 4001)];
 const SMALL: [(usize, usize); 4] = [(1, 1), (2, 300), (0, 200), (40, 0)];
 
 /// Makes a call, and tells whether it ran by rows.
-fn rolls(program: &mut Program, call: impl FnOnce(&Program)) -> bool {
+pub fn rolls(program: &mut Program, call: impl FnOnce(&Program)) -> bool {
     let ((), kernels) = program.profile(|program| call(program));
     let mut summaries = kernels.iter().map(|kernel| &kernel.summary);
     summaries.any(|summary| summary == "stages by rows")

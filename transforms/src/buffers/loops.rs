@@ -4,9 +4,8 @@
 
 use crate::stock::control::move_body;
 use crate::stock::ops::all_ops;
-use crate::stock::shapes::stated_size;
-use crate::stock::structured::{Generic, position};
-use opsmith_builder::{Builder, ErrorKind, Result, Value};
+use crate::stock::structured::{Generic, extent, position};
+use opsmith_builder::{Builder, Result, Value};
 
 /// Replaces each structured op on memrefs with a nest of `scf.for`.
 pub fn lower_to_loops(module: &Builder) -> Result<()> {
@@ -14,25 +13,13 @@ pub fn lower_to_loops(module: &Builder) -> Result<()> {
     let on_memrefs = innermost_first.filter(|op| op.results().len() == 0);
     for generic in on_memrefs.filter_map(Generic::read) {
         let builder = module.at(generic.op);
-        let extents = (0..generic.reduces.len()).map(|index| extent(&builder, &generic, index));
+        let extents = (0..generic.reduces.len())
+            .map(|index| builder.size(extent(&builder, &generic, index)?));
         let extents: Vec<_> = extents.collect::<Result<_>>()?;
         nest(&builder, &generic, &extents, &[])?;
         builder.erase(generic.op)?;
     }
     Ok(())
-}
-
-fn extent<'f>(builder: &Builder<'f>, generic: &Generic<'f>, index: usize) -> Result<Value<'f>> {
-    let sources = || generic.extent_sources(index);
-    let stated = sources().filter_map(|(memref, axis)| stated_size(memref, axis));
-    if let Some(size) = stated.min_by_key(|size| size.known().is_none()) {
-        return builder.size(size);
-    }
-    let Some((memref, axis)) = sources().next() else {
-        let problem = "has a loop with no extent";
-        return Err(generic.op.error(ErrorKind::Compilation, problem));
-    };
-    builder.size(builder.dimension(memref, axis)?)
 }
 
 fn nest<'f>(

@@ -1,10 +1,11 @@
 //! What the passes over structured ops ask of their maps and bodies.
 
 use crate::stock::ops::all_ops;
+use crate::stock::shapes::stated_size;
 use opsmith_builder::model::quantity::Variable;
 use opsmith_builder::model::{Constant, ScalarOp};
 pub use opsmith_builder::{Access, Generic};
-use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Value};
+use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Size, Value};
 
 /// Builds a generic that copies `source`, a scalar or a shaped value, to each element of `target`.
 pub fn assign<'f>(
@@ -45,6 +46,30 @@ pub fn position<'f>(
     };
     let compute = |subscript| builder.quantity(subscript, index);
     access.subscripts.iter().map(compute).collect()
+}
+
+/// How many times the loop `index` runs. It asks an operand only if no op states the size.
+pub fn extent<'f>(builder: &Builder<'f>, generic: &Generic<'f>, index: usize) -> Result<Size<'f>> {
+    let sources = || generic.extent_sources(index);
+    let stated = sources().filter_map(|(shaped, axis)| stated_size(shaped, axis));
+    if let Some(size) = stated.min_by_key(|size| size.known().is_none()) {
+        return Ok(size);
+    }
+    let Some((shaped, axis)) = sources().next() else {
+        let problem = "has a loop with no extent";
+        return Err(generic.op.error(ErrorKind::Compilation, problem));
+    };
+    builder.dimension(shaped, axis)
+}
+
+/// Erases the ops of the body that nothing comes of.
+pub fn erase_dead<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
+    for op in Vec::from_iter(generic.scalar_ops()).into_iter().rev() {
+        if op.is_dead() {
+            builder.erase(op)?;
+        }
+    }
+    Ok(())
 }
 
 /// How many operands of a `linalg.generic` are inputs. It costs less than to read the maps.

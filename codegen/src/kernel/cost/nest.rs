@@ -50,8 +50,8 @@ pub struct Body {
     /// Roughly its instructions.
     pub cost: usize,
     pub has_floats: bool,
-    /// Whether some result takes more than a byte.
-    pub widens: bool,
+    /// The most bytes that a result takes.
+    pub widest: usize,
     pub multiplies: bool,
     /// Whether it reads a memref by itself.
     pub looks_up: bool,

@@ -27,6 +27,8 @@ const DYNAMIC_WASTE: f64 = 1.125;
 
 const SPARE_REGISTERS: usize = 4;
 
+const MOST_RESULTS: usize = 8;
+
 /// A tile's code is unrolled, so its size is bounded.
 const TILE_INSTRUCTIONS: usize = 160;
 
@@ -151,8 +153,8 @@ impl<'a> Survey<'a> {
                 .is_none_or(|it| it % self.registers.bytes as i128 == 0);
             fills && nest.used().all(moves_by_one)
         };
-        let streams_bytes =
-            !nest.body.widens && nest.reductions().next().is_none() && is_dense(vector);
+        let streams = nest.reductions().next().is_none() && is_dense(vector);
+        let streams_bytes = streams && nest.body.widest <= 1;
         let narrowest = match (nest.body.has_floats, streams_bytes) {
             (true, _) => 4,
             (false, true) => 1,
@@ -164,6 +166,12 @@ impl<'a> Survey<'a> {
             .map(bytes)
             .fold(narrowest, usize::max);
         self.lanes = self.registers.bytes / self.widest;
+        // Two registers become one of bytes in as many ops as one becomes half.
+        let narrows =
+            (self.widest, nest.body.widest) == (2, 2) && nest.outputs().all(|it| bytes(it) == 1);
+        if streams && narrows {
+            self.lanes *= 2;
+        }
     }
 
     pub fn is_gathered(&self, operand: OperandId, vector: LoopId) -> bool {
@@ -385,7 +393,12 @@ impl<'a> Survey<'a> {
         let mut left = self.most_cells();
         let (rows, is_across) = (self.row_loops(vector), self.reduced.contains(&vector));
         let most = match rows.len() {
-            0 if self.reduced.is_empty() || is_across => left.min(4),
+            0 if self.reduced.is_empty() => {
+                // Each result waits in a register until the tile is stored.
+                let registers = self.lanes * self.widest / self.registers.bytes;
+                left.min(4).min(MOST_RESULTS / nest.outputs().count()) / registers.max(1)
+            }
+            0 if is_across => left.min(4),
             0 => left.min(8),
             1 if is_across => left.min(2),
             // The rows share the work on the positions. Each lookup has much code, so they are few.

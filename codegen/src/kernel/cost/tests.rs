@@ -37,7 +37,7 @@ fn nest(inputs: &[&str], output: &str, extents: &[i128]) -> Nest {
     nest.body = Body {
         cost: 3,
         has_floats: true,
-        widens: true,
+        widest: 4,
         multiplies: true,
         looks_up: false,
         counted: Vec::new(),

@@ -43,7 +43,7 @@ fn is_addressable(value: &Value) -> bool {
 
 fn summarize(ops: &[Op]) -> Body {
     let is_float = |result: Value| lane_element(result).is_some_and(|of| of.is_float());
-    let is_wide = |result: Value| lane_element(result).is_some_and(|of| of.bytes() > 1);
+    let bytes = |result: Value| lane_element(result).map(|of| of.bytes());
     let multiplies = |op: &Op| {
         matches!(
             op.scalar(),
@@ -54,7 +54,11 @@ fn summarize(ops: &[Op]) -> Body {
     Body {
         cost: ops.iter().copied().map(instructions).sum(),
         has_floats: ops.iter().flat_map(|op| op.results()).any(is_float),
-        widens: ops.iter().flat_map(|op| op.results()).any(is_wide),
+        widest: ops
+            .iter()
+            .flat_map(|op| op.results())
+            .filter_map(bytes)
+            .fold(1, usize::max),
         multiplies: ops.iter().any(multiplies),
         looks_up: ops.iter().any(|op| op.name() == "memref.load"),
         counted: counted.map(LoopId::from).collect(),

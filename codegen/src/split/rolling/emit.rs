@@ -1,15 +1,16 @@
 //! Builds the loop in which the stages take turns, and the generic of one row of each.
 
 use super::plan::{Plan, Stage};
+use super::positions::{Positions, is_position};
 use super::{margins, siblings};
-use crate::kernel::{ROLLING, asked_axis, erase_allocation};
-use crate::scalars::linear::{is_linear, is_word};
+use crate::kernel::{ROLLING, erase_allocation};
 use crate::split::borders;
 use crate::split::piece::{Cutter, Piece};
 use crate::split::sizes::Sizes;
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::model::ScalarOp::{AddI, AndI, MaxSI, MinSI, MulI, RemUI, SubI};
-use opsmith_builder::model::plan::IntegerPredicate::{Sge, Ult};
+use opsmith_builder::model::Element::Index;
+use opsmith_builder::model::ScalarOp::{AddI, MaxSI, MinSI, MulI, RemUI, SubI};
+use opsmith_builder::model::plan::IntegerPredicate::{Eq, Sge};
 use opsmith_builder::model::quantity::Operator::{Max, Min};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Size, Value};
@@ -21,6 +22,8 @@ use rustc_hash::FxHashMap;
 /// A thread that starts on a band first fills its rings, so a band is this many times as tall as that takes.
 const BAND_PER_LAG: i128 = 4;
 const LOWEST_BAND: i128 = 8;
+
+const FEW_RINGS: usize = 6;
 
 /// Replaces the stages. If only the running code knows whether it pays to roll, it also gets the
 /// stages as they were, and this returns those.
@@ -62,27 +65,39 @@ pub fn replace<'f>(module: &Builder<'f>, plan: &Plan<'f>, sizes: Sizes<'f>) -> R
     Ok(copies)
 }
 
+/// How many rows each stage computes in its turn. Each makes all the rings taller, and many must stay low.
+fn step_rows(plan: &Plan) -> i128 {
+    let rings = plan.versions.iter().filter(|it| it.is_ring).count();
+    match siblings::passes(&plan.stages)
+        .into_iter()
+        .any(siblings::joins_rows)
+    {
+        true if rings <= FEW_RINGS => 4,
+        true => 2,
+        false => 1,
+    }
+}
+
 struct Roller<'a, 'f> {
     plan: &'a Plan<'f>,
     cutter: &'a mut Cutter<'f>,
     /// The memory of each version that is a ring.
     rings: Vec<Option<Value<'f>>>,
+    step_rows: i128,
     /// The views that the current block has of rings, by version and row.
     slots: FxHashMap<(usize, Value<'f>), Value<'f>>,
-    /// The ops that have left the bodies for the current block.
-    positions: Vec<Op<'f>>,
 }
 
 impl<'a, 'f> Roller<'a, 'f> {
     fn new(builder: &Builder<'f>, plan: &'a Plan<'f>, cutter: &'a mut Cutter<'f>) -> Result<Self> {
-        let mut rings = Vec::new();
+        let (mut rings, step_rows) = (Vec::new(), step_rows(plan));
         for version in &plan.versions {
             if !version.is_ring {
                 rings.push(None);
                 continue;
             }
             let mut shape = version.shape.clone();
-            shape[version.axis] = version.ring_rows().into();
+            shape[version.axis] = version.ring_rows(step_rows).into();
             let ring = builder.allocate_like(version.memref, &cutter.sizes_of(builder, &shape)?)?;
             mark(builder, ring)?;
             cutter.include(ring, &shape);
@@ -92,32 +107,38 @@ impl<'a, 'f> Roller<'a, 'f> {
             plan,
             cutter,
             rings,
+            step_rows,
             slots: FxHashMap::default(),
-            positions: Vec::new(),
         })
     }
 
     /// The loop carries how many steps a band has to start early, which only the first must.
     fn bands(&mut self, builder: &Builder<'f>) -> Result<()> {
         let (plan, zero, one) = (self.plan, builder.index(0)?, builder.index(1)?);
-        let height = LOWEST_BAND.max(BAND_PER_LAG * plan.lag());
+        // No step lies in two bands.
+        let step_rows = self.step_rows;
+        let whole_steps = |rows: i128| (rows + step_rows - 1) / step_rows * step_rows;
+        let height = whole_steps(LOWEST_BAND.max(BAND_PER_LAG * plan.lag()));
         let rows = plan.stages.iter().map(|stage| stage.rows.clone());
         let rows = rows
             .reduce(|left, right| left.apply(Max, right))
             .unwrap_or_default();
         let count = self.compute(builder, &parts(rows, height.into()))?;
-        let lag = [builder.index(plan.lag())?];
+        let lag = [builder.index(whole_steps(plan.lag()))?];
         let results = builder.for_loop([zero, count, one], &lag, |builder, band, early| {
             let start = builder.apply_with(MulI, band, height)?;
             let first = builder.apply(SubI, &[start, early[0]])?;
             let end = builder.apply_with(AddI, start, height)?;
-            builder.for_loop([first, end, one], &[], |builder, step, _| {
-                let are_alike = |a: &Stage, b: &Stage| a.window == b.window && a.rows == b.rows;
-                for stages in plan.stages.chunk_by(are_alike) {
-                    self.turn(builder, stages, start, step)?;
-                }
-                Ok(Vec::new())
-            })?;
+            builder.for_loop(
+                [first, end, builder.index(step_rows)?],
+                &[],
+                |builder, step, _| {
+                    for stages in siblings::passes(&plan.stages) {
+                        self.turn(builder, stages, start, step)?;
+                    }
+                    Ok(Vec::new())
+                },
+            )?;
             Ok(vec![zero])
         })?;
         mark(builder, results[0])
@@ -127,7 +148,7 @@ impl<'a, 'f> Roller<'a, 'f> {
         self.cutter.sizes.symbols.compute(builder, quantity)
     }
 
-    /// Runs `stages`, which are all at the same row, if the band that begins at `start` needs that row.
+    /// Runs the siblings `stages` on those rows of a step that the band that begins at `start` needs.
     fn turn(
         &mut self,
         builder: &Builder<'f>,
@@ -136,32 +157,56 @@ impl<'a, 'f> Roller<'a, 'f> {
         step: Value<'f>,
     ) -> Result<()> {
         let (window, rows) = (stages[0].window, self.compute(builder, &stages[0].rows)?);
-        let row = builder.apply_with(AddI, step, window.lead)?;
-        let first = builder.apply_with(AddI, start, window.first)?;
-        let tests = [
-            builder.compare_integers(Sge, row, first)?,
-            builder.compare_integers(Ult, row, rows)?,
-        ];
-        builder.if_else(builder.apply(AndI, &tests)?, &[], |builder, runs| {
-            if runs {
-                // This changes nothing, but makes the row a symbol of its own.
-                let row = builder.apply_with(MaxSI, row, 0)?;
-                self.slots.clear();
-                self.positions.clear();
-                let (mut left, middle) = (stages, stages[0].rows.as_constant().map(|it| it / 2));
-                while !left.is_empty() {
-                    let (together, mut generics) = (siblings::count(left), Vec::new());
-                    for stage in &left[..together] {
-                        generics.push(self.one_row(builder, stage, row)?);
-                    }
-                    let generic = siblings::merge(builder, &generics)?;
-                    borders::split_row(builder, &generic, row, middle)?;
-                    left = &left[together..];
-                }
-            }
-            Ok(Vec::new())
+        let (count, row) = (self.step_rows, builder.apply_with(AddI, step, window.lead)?);
+        let needed =
+            builder.apply_with(MaxSI, builder.apply_with(AddI, start, window.first)?, 0)?;
+        let first = builder.apply(MaxSI, &[row, needed])?;
+        let end = builder.apply(MinSI, &[builder.apply_with(AddI, row, count)?, rows])?;
+        let is_joint = siblings::joins_rows(stages);
+        let mut is_whole = builder.truth(false)?;
+        if is_joint {
+            is_whole = builder.compare_integers(
+                Eq,
+                builder.apply(SubI, &[end, first])?,
+                builder.index(count)?,
+            )?;
+        }
+        builder.if_else(is_whole, &[], |builder, is_whole| match is_whole {
+            true if is_joint => self.pass(builder, stages, first, count),
+            true => Ok(Vec::new()),
+            false => builder.for_loop([first, end, builder.index(1)?], &[], |builder, row, _| {
+                self.pass(builder, stages, row, 1)
+            }),
         })?;
         Ok(())
+    }
+
+    /// Computes `count` rows of each of `stages`, from `first` on, in one generic that shares their loads.
+    fn pass(
+        &mut self,
+        builder: &Builder<'f>,
+        stages: &[Stage<'f>],
+        first: Value<'f>,
+        count: i128,
+    ) -> Result<Vec<Value<'f>>> {
+        self.slots.clear();
+        let (mut positions, mut generics) = (
+            Positions::new(first, count, stages[0].rows.clone()),
+            Vec::new(),
+        );
+        for distance in 0..count {
+            for stage in stages {
+                generics.push(self.one_row(builder, stage, &mut positions, distance)?);
+            }
+        }
+        let middle = stages[0].rows.as_constant().map(|it| it / 2);
+        borders::split_row(
+            builder,
+            &siblings::merge(builder, &generics)?,
+            first,
+            middle,
+        )?;
+        Ok(Vec::new())
     }
 
     /// A view of where `row` of a version is, if that is a ring.
@@ -176,18 +221,19 @@ impl<'a, 'f> Roller<'a, 'f> {
         };
         if !self.slots.contains_key(&(version, row)) {
             let known = &self.plan.versions[version];
-            let place = builder.apply_with(RemUI, row, known.ring_rows())?;
+            let place = builder.apply_with(RemUI, row, known.ring_rows(self.step_rows))?;
             let view = self.cutter.row(builder, ring, known.axis, place)?;
             self.slots.insert((version, row), view);
         }
         Ok(Some(self.slots[&(version, row)]))
     }
 
-    /// What stands for `access` in the generic of `row`. The cutter sees to the memrefs that stay.
+    /// What stands for `access` in the generic of the row at `distance`. The cutter sees to the memrefs that stay.
     fn in_row(
         &mut self,
         builder: &Builder<'f>,
-        (stage, row): (&Stage<'f>, Value<'f>),
+        stage: &Stage<'f>,
+        (positions, distance): (&mut Positions<'f>, i128),
         access: &Access<'f>,
         version: Option<usize>,
     ) -> Result<Access<'f>> {
@@ -197,44 +243,33 @@ impl<'a, 'f> Roller<'a, 'f> {
         };
         let subscript = &mut access.subscripts[self.plan.versions[version].axis];
         let own = Quantity::index(stage.row_loop);
-        let row = match (std::mem::replace(subscript, own.clone()) - own).as_constant() {
-            Some(0) | None => row,
-            Some(distance) => builder.apply_with(AddI, row, distance)?,
-        };
+        let further = (std::mem::replace(subscript, own.clone()) - own).as_constant();
+        let row = positions.row(builder, distance + further.unwrap_or(0), Index)?;
         access.value = self.slot(builder, version, row)?.unwrap_or(access.value);
         Ok(access)
-    }
-
-    /// Moves `op` to `builder`, unless its like is there. Stages share a load only if its row is one value.
-    fn hoist(&mut self, builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-        let result = op.result()?;
-        for &earlier in &self.positions {
-            let known = earlier.result()?;
-            if earlier.name() == op.name()
-                && earlier.operands() == op.operands()
-                && (known.type_ref(), known.as_integer())
-                    == (result.type_ref(), result.as_integer())
-            {
-                return builder.replace(op, &[known]);
-            }
-        }
-        self.positions.push(op);
-        builder.move_here(op)
     }
 
     fn one_row(
         &mut self,
         builder: &Builder<'f>,
         stage: &Stage<'f>,
-        row: Value<'f>,
+        positions: &mut Positions<'f>,
+        distance: i128,
     ) -> Result<Generic<'f>> {
+        let row = positions.row(builder, distance, Index)?;
         let (old, mut inputs, mut outputs) = (&stage.generic, Vec::new(), Vec::new());
         for input in &old.inputs {
             let version = stage.reads.get(&input.value).copied();
-            inputs.push(self.in_row(builder, (stage, row), input, version)?);
+            inputs.push(self.in_row(builder, stage, (positions, distance), input, version)?);
         }
         for (output, &version) in old.outputs.iter().zip(&stage.writes) {
-            outputs.push(self.in_row(builder, (stage, row), output, Some(version))?);
+            outputs.push(self.in_row(
+                builder,
+                stage,
+                (positions, distance),
+                output,
+                Some(version),
+            )?);
         }
         let start = self.cutter.sizes.symbols.size(Size::Dynamic(row));
         let piece = Piece::whole(&stage.extents).with(stage.row_loop, start, 1.into());
@@ -248,7 +283,7 @@ impl<'a, 'f> Roller<'a, 'f> {
             if inner.loop_index() == Some(stage.row_loop) {
                 builder.replace(inner, &[row])?;
             } else if is_position(inner) && operands.iter().all(|&it| is_outside(it, op)) {
-                self.hoist(&before, inner)?;
+                positions.hoist(&before, inner, op, &mut self.cutter.sizes)?;
             } else if inner.name() == "memref.load"
                 && let Some(&version) = stage.reads.get(&operands[0])
                 && let place = 1 + self.plan.versions[version].axis
@@ -260,13 +295,6 @@ impl<'a, 'f> Roller<'a, 'f> {
         }
         Ok(Generic::read(op).expect("the cutter builds a generic"))
     }
-}
-
-/// Whether `op` may be a part of a clamped position. It cannot fail, so it may leave its branch.
-fn is_position(op: Op) -> bool {
-    let is_simple = matches!(op.scalar(), Some(MinSI | MaxSI))
-        || op.results().any(|result| result.as_integer().is_some());
-    is_linear(op) || asked_axis(op).is_some() || is_simple && op.results().all(is_word)
 }
 
 fn mark<'f>(builder: &Builder<'f>, result: Value<'f>) -> Result<()> {

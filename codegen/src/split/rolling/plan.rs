@@ -3,10 +3,10 @@
 use super::reach::{FARTHEST_ROW, Reach};
 use crate::abi::memory::is_allocation;
 use crate::kernel::asked_axis;
-use crate::split::is_parallel;
 use crate::split::piece::can_shift;
 use crate::split::sizes::Sizes;
 use crate::split::taps::memrefs;
+use crate::split::{count_taps, is_parallel};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Op, Result, Value};
 use opsmith_transforms::aliasing::overlap::{may_repeat, may_share_elements};
@@ -32,6 +32,8 @@ pub struct Stage<'f> {
     pub reads: FxHashMap<Value<'f>, usize>,
     /// The version of each output.
     pub writes: Vec<usize>,
+    /// Whether it reads several rows of one memref, most of which its next row reads too.
+    pub shares_rows: bool,
 }
 
 /// What a memref holds from a stage that overwrites all of it until the next that does.
@@ -63,8 +65,9 @@ impl Window {
 }
 
 impl Version<'_> {
-    pub fn ring_rows(&self) -> i128 {
-        self.window.lead - self.oldest.unwrap_or(self.window.lead) + 1
+    /// The rows that its ring needs, if each step computes `step_rows`.
+    pub fn ring_rows(&self, step_rows: i128) -> i128 {
+        self.window.lead - self.oldest.unwrap_or(self.window.lead) + step_rows
     }
 
     /// Notes that a step uses the row `oldest`. Returns whether all agree on the `axis`.
@@ -95,6 +98,10 @@ impl<'f> Plan<'f> {
             }
         }
         Ok((plan.has_stencil && plan.has_separate_memrefs(calls)).then_some(plan))
+    }
+
+    pub fn shares_rows(&self) -> bool {
+        self.stages.iter().any(|stage| stage.shares_rows)
     }
 
     /// How many steps it takes to fill the rings.
@@ -171,6 +178,7 @@ impl<'f> Plan<'f> {
                 window: Window::default(),
                 reads,
                 writes,
+                shares_rows: false,
             });
         }
         Ok(Some(Self {
@@ -226,6 +234,17 @@ impl<'f> Plan<'f> {
             let reach = Reach::of_load(load, generic.op, stage.row_loop, sizes)?;
             reaches.push((load.operands()[0], reach, true));
         }
+        let has_next = |&(memref, reach, _): &(Value<'f>, Option<Reach>, bool)| {
+            let mut others = reaches
+                .iter()
+                .filter(|it| it.0 == memref)
+                .filter_map(|it| it.1);
+            reach.is_some_and(|own| {
+                others.any(|it| (it.axis, it.distance) == (own.axis, own.distance + 1))
+            })
+        };
+        self.stages[number].shares_rows = count_taps(generic) == 1 && reaches.iter().any(has_next);
+        let stage = &self.stages[number];
         for (memref, reach, is_load) in reaches {
             // What no stage has written yet is in the memref, where its last version goes too.
             let last = self.versions.iter().rposition(|it| it.memref == memref);

@@ -21,7 +21,7 @@ pub struct Reach {
     pub stops_at_last_row: bool,
 }
 
-fn distance(subscript: &Quantity, row_loop: usize) -> Option<i128> {
+pub fn distance(subscript: &Quantity, row_loop: usize) -> Option<i128> {
     let distance = (subscript.clone() - Quantity::index(row_loop)).as_constant();
     distance.filter(|distance| distance.abs() <= FARTHEST_ROW)
 }

@@ -9,8 +9,28 @@ use opsmith_transforms::stock::structured::Generic;
 /// Each output holds a register for each vector of a tile.
 const MOST_SIBLINGS: usize = 4;
 
+/// Each row of each output takes a pointer.
+const MOST_JOINT_OUTPUTS: usize = 2;
+
+/// `stages`, cut into those that share a pass.
+pub fn passes<'a, 'f>(stages: &'a [Stage<'f>]) -> Vec<&'a [Stage<'f>]> {
+    let mut passes = Vec::new();
+    for mut left in stages.chunk_by(|a, b| a.window == b.window && a.rows == b.rows) {
+        while !left.is_empty() {
+            passes.extend(left.split_off(..count(left)));
+        }
+    }
+    passes
+}
+
+/// Whether a pass gains from computing several rows at once, which then share loads and partial results.
+pub fn joins_rows(pass: &[Stage]) -> bool {
+    let outputs: usize = pass.iter().map(|stage| stage.writes.len()).sum();
+    outputs <= MOST_JOINT_OUTPUTS && pass.iter().any(|stage| stage.shares_rows)
+}
+
 /// How many of `stages`, from the first on, can share a pass. All must be at the same row.
-pub fn count(stages: &[Stage]) -> usize {
+fn count(stages: &[Stage]) -> usize {
     let joins = |&next: &usize| {
         stages[..next]
             .iter()
