@@ -34,7 +34,7 @@ pub fn optimize(module: &mut Module, target: &Target, data: &mut Constants) -> R
         module.edit(safety::guard_shapes)?;
         resolve_sizes(module)?;
         module.apply_passes("cse")?;
-        module.edit(fuse)
+        module.edit(|builder| fuse(builder, target))
     };
     module.edit(positions::resolve_positions)?;
     module.edit(stacks::restate_stacks)?;
@@ -74,14 +74,14 @@ fn copy_as<'f>(
     copy.op.result()
 }
 
-fn fuse(builder: &Builder) -> Result<()> {
+fn fuse(builder: &Builder, target: &Target) -> Result<()> {
     for_each_generic(builder, |mut generic| {
         generic = outputs::drop_unused_outputs(builder, generic)?;
         generic = producers::absorb_producers(builder, generic)?;
         if let Some(unrolled) = unroll::unroll(builder, &generic)? {
             generic = producers::absorb_producers(builder, unrolled)?;
         }
-        layout::postpone_transpose(builder, &generic)
+        layout::postpone_transpose(builder, &generic, target)
     })?;
     erase_dead(builder)?;
     for_each_generic(builder, |generic| producers::share_pass(builder, &generic))?;

@@ -55,6 +55,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use cost::{MOST_INTERLEAVED, TYPICAL_SIZE};
 pub use dot::is_on_words;
+pub use group::FARTHEST;
 pub use lanes::NARROWEST_MASKED;
 pub use local::{asked_axis, erase_allocation};
 pub use math::is_approximated;

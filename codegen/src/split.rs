@@ -11,7 +11,9 @@ mod digits;
 mod excerpt;
 mod folds;
 mod interleave;
+mod leaders;
 mod orders;
+mod parts;
 mod piece;
 mod points;
 mod products;
@@ -32,6 +34,7 @@ use opsmith_transforms::stock::structured::Generic;
 use rustc_hash::FxHashSet;
 
 pub fn restate(module: &mut Module, target: &Target, data: &mut Constants) -> Result<()> {
+    module.edit(parts::compute_in_place)?;
     if module.edit(join_all)? {
         // The taps have most of their positions in common.
         module.apply_passes("cse")?;
@@ -83,6 +86,9 @@ fn split_all(module: &Builder, target: &Target, data: &mut Constants) -> Result<
     }
     for generic in reorderable(module)? {
         chunks::split(module, &generic)?;
+        if !module.is_erased(generic.op) {
+            leaders::skip_losers(module, &generic)?;
+        }
         if !module.is_erased(generic.op) && may_be_split(&generic) {
             tables::tabulate(module, generic, target)?;
         }

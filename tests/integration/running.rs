@@ -12,6 +12,8 @@ mod growth;
 mod guards;
 mod images;
 pub mod kernels;
+mod layouts;
+mod leaders;
 mod long;
 mod masks;
 mod meanings;

@@ -41,30 +41,33 @@ pub fn pack_weights(builder: &Builder, target: &Target, data: &mut Constants) ->
     Ok(!packed.is_empty())
 }
 
-/// The attribute that `value` has the elements of, and those.
-fn contents<'f, 'c>(value: Value<'f>, data: &Constants<'c>) -> Option<(Attribute<'f>, &'c [u8])> {
+/// The attribute that `value` has the elements of.
+fn constant_of(value: Value<'_>) -> Option<Attribute<'_>> {
     let source = value.definition()?;
-    if source.scalar() == Some(ScalarOp::Constant) {
-        let all = source.attribute("value")?;
-        return Some((all, data.elements(all, &value.r#type()?)?));
-    }
     match source.name() {
+        _ if source.scalar() == Some(ScalarOp::Constant) => source.attribute("value"),
         "tensor.expand_shape" | "tensor.collapse_shape" if !value.shape().contains(&None) => {
-            contents(source.operand(0)?, data)
+            constant_of(source.operand(0)?)
         }
         _ => None,
     }
 }
 
-/// If `input` is worth packing: its loop that would fill the lanes, and the width of a strip.
-fn strip_of(
-    generic: &Generic,
-    input: usize,
-    target: &Target,
-    data: &Constants,
-) -> Option<(usize, usize)> {
+/// That attribute, and those elements.
+fn contents<'f, 'c>(value: Value<'f>, data: &Constants<'c>) -> Option<(Attribute<'f>, &'c [u8])> {
+    let all = constant_of(value)?;
+    Some((all, data.elements(all, &value.r#type()?)?))
+}
+
+/// The loop that would fill the lanes, if `generic` is a contraction with constant weights.
+pub fn weights_loop(generic: &Generic) -> Option<usize> {
+    (0..generic.inputs.len()).find_map(|input| own_loop(generic, input))
+}
+
+/// If `input` holds the constant weights of a contraction: the last loop that only they and the output have.
+fn own_loop(generic: &Generic, input: usize) -> Option<usize> {
     let (weights, output) = (&generic.inputs[input], &generic.outputs[0]);
-    let is_large = contents(weights.value, data)?.1.len() >= LEAST_BYTES;
+    constant_of(weights.value)?;
     let element = output.value.element()?;
     let is_real = !element.is_complex() && !weights.value.element()?.is_complex();
     let is_walked = |index| weights.has_loop(index) && generic.static_extent(index) > Some(1);
@@ -77,12 +80,19 @@ fn strip_of(
     };
     let others = others.filter(|other| !is_zero_point(other));
     let others = Vec::from_iter(others.flat_map(|other| &other.subscripts));
-    if !is_large || !is_real || !is_reduced || !weights.is_projection() || others.is_empty() {
+    if !is_real || !is_reduced || !weights.is_projection() || others.is_empty() {
         return None;
     }
     let is_shared = |index| others.iter().any(|other| other.indices().contains(&index));
     let mut written = output.subscripts.iter().filter_map(Quantity::as_index);
-    let strip = written.rfind(|&index| is_walked(index) && !is_shared(index))?;
+    written.rfind(|&index| is_walked(index) && !is_shared(index))
+}
+
+/// If `input` is worth packing: its loop that would fill the lanes, and the width of a strip.
+fn strip_of(generic: &Generic, input: usize, target: &Target, data: &Constants) -> Option<(usize, usize)> {
+    let is_large = contents(generic.inputs[input].value, data)?.1.len() >= LEAST_BYTES;
+    let strip = own_loop(generic, input).filter(|_| is_large)?;
+    let element = generic.outputs[0].value.element()?;
     let extent = generic.static_extent(strip)?;
     let (registers, register_bytes) = target.vector_registers();
     let widest = registers / 8 * register_bytes / element.bytes().max(4);

@@ -4,7 +4,9 @@ use super::cost::{Blocking, CommonLoops, Demands, LoopId, MemberId, PerMember, R
 use super::effects::{Effects, may_overlap};
 use super::member::{Member, Waiting};
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::{Builder, Result};
+use opsmith_builder::{Builder, Result, Value};
+use opsmith_transforms::aliasing::overlap::are_disjoint_slices;
+use opsmith_transforms::stock::slices::Slice;
 use opsmith_transforms::stock::structured::Access;
 use typed_index_collections::ti_vec;
 
@@ -16,6 +18,9 @@ const MOST_MEMBERS: usize = 32;
 
 /// A result whose elements are each read this often is a table.
 const TABLE_READS: f64 = 8.0;
+
+/// A part with shorter rows is copied faster by itself.
+const SHORTEST_SHARED_ROW: usize = 16;
 
 pub struct Group<'f> {
     pub members: PerMember<Member<'f>>,
@@ -165,7 +170,9 @@ impl<'f> Group<'f> {
                 for (theirs, new) in newcomer.memref_accesses() {
                     let is_written = member.nest.is_output(ours) || newcomer.nest.is_output(theirs);
                     let is_whole = || member.reads_whole(old) && newcomer.reads_whole(new);
-                    if old.value != new.value {
+                    if is_written && share_rows(old.value, new.value) {
+                        links.push((id, old, new));
+                    } else if old.value != new.value {
                         if is_written && may_overlap(old.value, new.value) {
                             return None;
                         }
@@ -184,7 +191,9 @@ impl<'f> Group<'f> {
         for loops in &self.common {
             let mut found = links.iter().map(|&(member, old, new)| {
                 let is_along = |subscript| LoopId::of(subscript) == Some(loops[member]);
-                LoopId::of(&new.subscripts[old.subscripts.iter().position(is_along)?])
+                let axis = old.subscripts.iter().position(is_along)?;
+                let is_shared = old.value == new.value || axis + 1 < old.subscripts.len();
+                LoopId::of(&new.subscripts[axis]).filter(|_| is_shared)
             });
             if let Some(Some(index)) = found.next()
                 && newcomer.nest.is_parallel(index)
@@ -198,4 +207,21 @@ impl<'f> Group<'f> {
         }
         (!common.is_empty() && (depends || common.len() == self.common.len())).then_some(common)
     }
+}
+
+/// Whether they are parts of one concatenation along its rows. Threads that took one part at a time
+/// would pass the same cache lines back and forth.
+fn share_rows<'f>(left: Value<'f>, right: Value<'f>) -> bool {
+    let shapes = [left, right].map(Value::shape);
+    let [Some((ours, rows)), Some((theirs, other_rows))] =
+        shapes.each_ref().map(|it| it.split_last())
+    else {
+        return false;
+    };
+    let starts = [left, right].map(|view| Slice::read(view.definition()?)?.offsets.last().copied());
+    rows == other_rows
+        && !rows.contains(&None)
+        && *ours.min(theirs) >= Some(SHORTEST_SHARED_ROW)
+        && starts[0] != starts[1]
+        && are_disjoint_slices(left, right)
 }

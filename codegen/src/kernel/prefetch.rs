@@ -20,6 +20,9 @@ const BYTES_AHEAD: usize = 384;
 /// An operand this small is in the cache already.
 const CACHED_BYTES: f64 = 128.0 * 1024.0;
 
+/// An operand this large comes from memory each time that it is read.
+const UNCACHED_BYTES: f64 = 16.0 * 1024.0 * 1024.0;
+
 impl<'f> Kernel<'_, 'f> {
     /// Asks for what `cells` will read of an input later in the innermost loop.
     pub(super) fn prefetch(
@@ -35,7 +38,9 @@ impl<'f> Kernel<'_, 'f> {
             return Ok(());
         };
         let bytes = |elements: f64| elements * element.bytes() as f64;
-        if self.prefetch_next_panel(builder, tile, input)? {
+        if self.prefetch_next_panel(builder, tile, input)?
+            || self.prefetch_next_rows(builder, tile, input)?
+        {
             return Ok(());
         }
         let is_streamed = tile.step(input, schedule.vector) == Some(1.into())
@@ -63,8 +68,33 @@ impl<'f> Kernel<'_, 'f> {
         Ok(())
     }
 
-    /// Where panels lie packed one after another, as weights do, asks for one line of the next with each
-    /// row of this one. Each register tile takes another line, so it all arrives while they compute.
+    /// Where each tile takes the next few rows of a matrix that no cache holds, asks for those of the next.
+    fn prefetch_next_rows(
+        &self,
+        builder: &Builder<'f>,
+        tile: &Tile<'f>,
+        input: OperandId,
+    ) -> Result<bool> {
+        let (nest, schedule, (pointer, origin)) = (self.nest, self.schedule, &tile.places[input]);
+        let (&[along], Some(&row)) = (&schedule.reduced[..], schedule.inner.last()) else {
+            return Ok(false);
+        };
+        let length = nest.extent(along);
+        let is_fit = !nest.depends(input, schedule.vector)
+            && nest.bytes(input) > UNCACHED_BYTES
+            && nest.static_step(input, along) == Some(1)
+            && nest.step(input, row) == Some(length.clone())
+            && length.is_at_most(&schedule.depth);
+        if is_fit {
+            let ahead = (length + along.quantity()) * schedule.width(row) - along.quantity();
+            let offset = self.scalar(builder, tile, &(origin.clone() + ahead))?;
+            builder.prefetch(builder.offset(*pointer, nest.operands[input].element, offset)?)?;
+        }
+        Ok(is_fit)
+    }
+
+    /// Where panels lie packed one after another, as weights do, asks for the next while this one is used.
+    /// Each register tile asks for another part of it, so that no tile waits for memory.
     fn prefetch_next_panel(
         &self,
         builder: &Builder<'f>,
@@ -74,27 +104,42 @@ impl<'f> Kernel<'_, 'f> {
         let (nest, schedule, (pointer, origin)) = (self.nest, self.schedule, &tile.places[input]);
         let (element, vector) = (nest.operands[input].element, schedule.vector);
         let whole = self.member.accesses[input].value.r#type();
-        let is_large = whole.is_some_and(|of| bytes_in(&of) as f64 > 8.0 * CACHED_BYTES);
+        let is_large = whole.is_some_and(|of| bytes_in(&of) as f64 > 2.0 * CACHED_BYTES);
         let steps_by_row = |&index| nest.step(input, index) == Some(schedule.width(vector));
         let is_packed = nest.static_step(input, vector) == Some(1)
             && schedule.reduced.last().is_some_and(steps_by_row);
         if !is_large || !is_packed || schedule.packed.contains(&input) {
             return Ok(false);
         }
-        let Some(row) = nest.loops.keys().find(|&index| {
-            nest.is_parallel(index) && schedule.widths[index] > 1 && !nest.depends(input, index)
-        }) else {
+        // The number of this tile among those that use the panel, and about how many those are.
+        let (mut turn, mut turns) = (Quantity::default(), 1);
+        for &index in schedule.outer.iter().chain(&schedule.inner) {
+            if !nest.depends(input, index) {
+                let count = (nest.trips(index) as usize).div_ceil(schedule.widths[index]);
+                let own = (index.quantity()).apply(Operator::FloorDiv, schedule.width(index));
+                (turn, turns) = (turn * (count as i128).into() + own, turns * count);
+            }
+        }
+        if turns == 1 {
             return Ok(false);
-        };
-        let line = LINE_BYTES / element.bytes();
-        let lines = schedule.widths[vector].div_ceil(line) as i128;
-        let turn = row
-            .quantity()
-            .apply(Operator::FloorDiv, schedule.width(row));
-        let turn = turn.apply(Operator::Mod, lines.into());
-        let ahead = product(schedule.panel_sizes(nest)) + turn * (line as i128).into();
-        let offset = self.scalar(builder, tile, &(origin.clone() + ahead))?;
-        builder.prefetch(builder.offset(*pointer, element, offset)?)?;
+        }
+        let (width, line) = (schedule.widths[vector], LINE_BYTES / element.bytes());
+        let parts = (1 << turns.ilog2()).clamp(width.div_ceil(line), width);
+        let share = Quantity::from(width.div_ceil(parts) as i128);
+        let (sizes, mut row) = (schedule.panel_sizes(nest), Quantity::default());
+        for (index, size) in schedule.reduced.iter().zip(&sizes) {
+            row = row * size.clone() + index.quantity();
+        }
+        let mut first = tile.clone();
+        for &index in &schedule.reduced {
+            first.origins[index] = tile.ranges[index][0];
+        }
+        let rows = product(sizes[..sizes.len() - 1].to_vec());
+        let part = turn.apply(Operator::Mod, (parts as i128).into());
+        let start = origin.clone() + product(sizes) + (part * rows - row.clone()) * share.clone();
+        let start = builder.offset(*pointer, element, self.scalar(builder, &first, &start)?)?;
+        let offset = self.scalar(builder, tile, &(row * share))?;
+        builder.prefetch(builder.offset(start, element, offset)?)?;
         Ok(true)
     }
 }

@@ -80,6 +80,8 @@ pub fn evaluate(op: Op, operands: &[Constant]) -> Option<Constant> {
                 4 | 11 => left < right,
                 5 | 12 => left <= right,
                 6 | 13 => left != right,
+                7 => true,
+                14 => false,
                 _ => return None,
             }),
             _ => return None,

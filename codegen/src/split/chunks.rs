@@ -10,7 +10,7 @@ use opsmith_builder::model::plan::IntegerPredicate::Sge;
 use opsmith_builder::model::quantity::Operator::{FloorDiv, Min, Mod};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Constant, Container};
-use opsmith_builder::{Builder, Op, Result, Size};
+use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::numerics::sums::widen_long;
 use opsmith_transforms::stock::control::is_in_loop;
 use opsmith_transforms::stock::structured::{Access, Generic, assign, combiner};
@@ -87,38 +87,26 @@ impl<'f> Chunks<'_, 'f> {
     /// Builds chunks of `width` iterations, and then what is left over.
     fn build(&mut self, builder: &Builder<'f>, width: Quantity) -> Result<()> {
         let (generic, (combine, identity), outer) = (self.generic, self.combiner, self.outer);
-        let (sizes, output) = (&mut self.cutter.sizes, &generic.outputs[0]);
-        let whole = Piece::whole(&sizes.extents);
+        let (cutter, output) = (&mut self.cutter, &generic.outputs[0]);
+        let whole = Piece::whole(&cutter.sizes.extents);
         let extent = whole.extents[outer].clone();
-        let count = sizes.settle(builder, &extent.clone().apply(FloorDiv, width.clone()))?;
-        let length = match count.as_constant() {
-            Some(count) => Size::Static(count as usize),
-            None => Size::Dynamic(sizes.symbols.compute(builder, &count)?),
+        let start = builder.constant(identity, combine.result()?.type_ref())?;
+        let step = |inside: &Builder<'f>, arguments: &[Value<'f>]| {
+            Ok(generic.inline_body(inside, &[], arguments.iter().copied())?[0])
         };
-        let of = combine.result()?.type_ref();
-        let element = of.element().expect("it has an identity");
-        let partial = builder.allocate(Container::MemRef, element, &[length])?;
-        assign(builder, builder.constant(identity, of)?, partial)?;
+        let ChunkResults {
+            results: partial,
+            count,
+        } = reduce_chunks(
+            builder,
+            cutter,
+            (outer, &width),
+            &generic.inputs,
+            start,
+            step,
+        )?;
 
-        // The loop over the chunks comes last, so that the others keep their numbers.
-        let (chunk, mut all) = (
-            generic.reduces.len(),
-            whole.with(outer, 0.into(), width.clone()),
-        );
-        all.starts.push(0.into());
-        all.extents.push(count.clone());
-        let mut places = Vec::from_iter((0..chunk).map(Quantity::index));
-        places[outer] = Quantity::index(outer) + Quantity::index(chunk) * width.clone();
-        let inputs = Vec::from_iter(generic.inputs.iter().map(|input| input.at(&places)));
-        let results = [Access::whole(partial).at(&[Quantity::index(chunk)])];
-        let reduces = Vec::from_iter((0..=chunk).map(|index| index != chunk));
-        let body = |inside: &Builder<'f>, _: &[_], arguments: &[_]| {
-            generic.inline_body(inside, &[], arguments.iter().copied())
-        };
-        self.cutter
-            .build(builder, &all, &reduces, [&inputs, &results], body)?;
-
-        let total = [output.at(&vec![Quantity::default(); chunk])];
+        let total = [output.at(&vec![Quantity::default(); generic.reduces.len()])];
         let last = Generic::build(
             builder,
             &[true],
@@ -130,9 +118,50 @@ impl<'f> Chunks<'_, 'f> {
         let rest = whole.with(outer, count * width.clone(), extent.apply(Mod, width));
         if !rest.is_empty() {
             let accesses = [&generic.inputs[..], &generic.outputs];
-            self.cutter
-                .build(builder, &rest, &generic.reduces, accesses, body)?;
+            let body = |inside: &_, _: &[_], arguments: &[_]| Ok(vec![step(inside, arguments)?]);
+            cutter.build(builder, &rest, &generic.reduces, accesses, body)?;
         }
         Ok(())
     }
+}
+
+/// One result for each whole chunk, and how many those are.
+pub struct ChunkResults<'f> {
+    pub results: Value<'f>,
+    pub count: Quantity,
+}
+
+/// Reduces each chunk of `width` iterations of the loop `outer`, from `start`. `step` takes an element
+/// of each of `inputs`, and then the accumulator.
+pub fn reduce_chunks<'f>(
+    builder: &Builder<'f>,
+    cutter: &mut Cutter<'f>,
+    (outer, width): (usize, &Quantity),
+    inputs: &[Access<'f>],
+    start: Value<'f>,
+    step: impl FnOnce(&Builder<'f>, &[Value<'f>]) -> Result<Value<'f>>,
+) -> Result<ChunkResults<'f>> {
+    let whole = Piece::whole(&cutter.sizes.extents);
+    let count = whole.extents[outer].clone().apply(FloorDiv, width.clone());
+    let count = cutter.sizes.settle(builder, &count)?;
+    let element = start.type_ref().element().expect("it is a number");
+    let length = cutter.sizes_of(builder, std::slice::from_ref(&count))?;
+    let results = builder.allocate(Container::MemRef, element, &length)?;
+    assign(builder, start, results)?;
+
+    // The loop over the chunks comes last, so that the others keep their numbers.
+    let (chunk, mut all) = (
+        whole.extents.len(),
+        whole.with(outer, 0.into(), width.clone()),
+    );
+    all.starts.push(0.into());
+    all.extents.push(count.clone());
+    let mut places = Vec::from_iter((0..chunk).map(Quantity::index));
+    places[outer] = Quantity::index(outer) + Quantity::index(chunk) * width.clone();
+    let inputs = Vec::from_iter(inputs.iter().map(|input| input.at(&places)));
+    let outputs = [Access::whole(results).at(&[Quantity::index(chunk)])];
+    let reduces = Vec::from_iter((0..=chunk).map(|index| index != chunk));
+    let body = |inside: &_, _: &[_], arguments: &[_]| Ok(vec![step(inside, arguments)?]);
+    cutter.build(builder, &all, &reduces, [&inputs, &outputs], body)?;
+    Ok(ChunkResults { results, count })
 }

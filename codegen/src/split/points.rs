@@ -25,7 +25,7 @@ pub fn has_points<'f>(
 pub fn only_if<'f>(
     builder: &Builder<'f>,
     condition: Option<Value<'f>>,
-    steps: impl Fn(&Builder<'f>) -> Result<()>,
+    mut steps: impl FnMut(&Builder<'f>) -> Result<()>,
 ) -> Result<()> {
     let Some(condition) = condition else {
         return steps(builder);

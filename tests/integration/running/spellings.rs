@@ -9,7 +9,7 @@ use opsmith::{Arguments, ErrorKind, KernelProfile};
 
 /// Checks `f` against plain loops, and returns the default path's program and its kernels.
 #[track_caller]
-fn compare<'a>(
+pub(super) fn compare<'a>(
     module: &Module,
     arguments: impl Arguments<'a> + Clone,
 ) -> (Program, Vec<KernelProfile>) {

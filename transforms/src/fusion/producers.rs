@@ -38,7 +38,7 @@ pub fn absorb_producers<'f>(
         });
         let is_once = is_read_once(&consumer, read);
         let is_repeatable = is_elementwise(&producer)
-            && is_cheap_pattern(&producer)
+            && (is_cheap_pattern(&producer) || is_once && only_widens(&producer))
             && (is_once || !consumer.reduces.contains(&true));
         // A subscript that divides would be gathered again for each use.
         let moves_evenly = (producer.inputs.iter().flat_map(|input| &input.subscripts))
@@ -83,6 +83,12 @@ fn overwrites(generic: &Generic, output: usize) -> bool {
 /// Whether it is a transpose, a broadcast or a fill.
 pub fn is_free(generic: &Generic) -> bool {
     generic.scalar_ops().next().is_none()
+}
+
+/// Whether it gives each element a wider type. To read the narrow ones again costs less than to keep those.
+fn only_widens(generic: &Generic) -> bool {
+    use ScalarOp::{ExtF, ExtSI, ExtUI};
+    (generic.scalar_ops()).all(|op| matches!(op.scalar(), Some(ExtF | ExtSI | ExtUI)))
 }
 
 /// Whether it makes many elements of a few with a little arithmetic, as a causal mask does. To compute

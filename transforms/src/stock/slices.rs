@@ -91,6 +91,28 @@ pub fn padding(pad: Op<'_>) -> [Vec<Amount<'_>>; 2] {
     amounts(pad, 1, ["static_low", "static_high"])
 }
 
+/// Builds a `tensor.pad` of `source` by `sides`, which takes its body from the pad `old`.
+pub fn build_pad<'f>(
+    builder: &Builder<'f>,
+    source: Value<'f>,
+    sides: &[Vec<Amount<'f>>; 2],
+    of: TypeRef<'f>,
+    old: Op<'f>,
+) -> Result<Value<'f>> {
+    let [(low, low_operands), (high, high_operands)] = sides.each_ref().map(|it| Amount::split(it));
+    let pad = (builder.op("tensor.pad").operands(&[source]))
+        .operands(&low_operands)
+        .operands(&high_operands)
+        .segments(&[1, low_operands.len(), high_operands.len()])
+        .attribute("static_low", builder.i64_array_attribute(&low))
+        .attribute("static_high", builder.i64_array_attribute(&high))
+        .results(&[of])
+        .regions(1)
+        .build()?;
+    builder.move_blocks((old, 0), (pad, 0))?;
+    pad.result()
+}
+
 /// Builds the op `name`, which takes `leading` and then lists of offsets, sizes and steps.
 pub fn build_with_lists<'f>(
     builder: &Builder<'f>,

@@ -2,7 +2,7 @@
 
 use crate::stock::ops::all_ops;
 use crate::stock::shapes::stated_size;
-use opsmith_builder::model::quantity::Variable;
+use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::model::{Constant, ScalarOp};
 pub use opsmith_builder::{Access, Generic};
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Size, Value};
@@ -37,15 +37,23 @@ pub fn position<'f>(
     access: &Access<'f>,
     indices: &[Value<'f>],
 ) -> Result<Vec<Value<'f>>> {
-    let index = |variable| match variable {
+    let compute = |subscript| at_indices(builder, subscript, indices);
+    access.subscripts.iter().map(compute).collect()
+}
+
+/// The value of `subscript` when the loops are at `indices`.
+pub fn at_indices<'f>(
+    builder: &Builder<'f>,
+    subscript: &Quantity,
+    indices: &[Value<'f>],
+) -> Result<Value<'f>> {
+    builder.quantity(subscript, |variable| match variable {
         Variable::Index(index) => Ok(indices[index]),
         _ => Err(Error::new(
             ErrorKind::Compilation,
             "an indexing map has a symbol",
         )),
-    };
-    let compute = |subscript| builder.quantity(subscript, index);
-    access.subscripts.iter().map(compute).collect()
+    })
 }
 
 /// How many times the loop `index` runs. It asks an operand only if no op states the size.

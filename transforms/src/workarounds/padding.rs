@@ -3,7 +3,7 @@
 //! This comes before any stock pass, since MLIR folds away every pad that keeps a static type.
 
 use crate::stock::ops::ops_named;
-use crate::stock::slices::{Amount, Slice, padding};
+use crate::stock::slices::{Amount, Slice, build_pad, padding};
 use crate::stock::symbols::Symbols;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Sge, Ule};
@@ -67,23 +67,12 @@ fn crop<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         sizes.push(amount(kept)?);
     }
     let cropped = Slice::dense(source, offsets, sizes).extract(builder)?;
-    let [(low, low_operands), (high, high_operands)] =
-        [before, after].map(|side| Amount::split(&side));
     let static_size = |axis: usize| {
-        let sides = [low[axis], high[axis]].map(|amount| usize::try_from(amount).ok());
+        let sides = [before[axis], after[axis]].map(|amount| usize::try_from(amount.known()?).ok());
         Some(cropped.shape()[axis]? + sides[0]? + sides[1]?)
     };
-    let padded = builder.tensor_type((0..low.len()).map(static_size), of.element_type(), None)?;
-    let pad = (builder.op("tensor.pad").operands(&[cropped]))
-        .operands(&low_operands)
-        .operands(&high_operands)
-        .segments(&[1, low_operands.len(), high_operands.len()])
-        .attribute("static_low", builder.i64_array_attribute(&low))
-        .attribute("static_high", builder.i64_array_attribute(&high))
-        .results(&[padded])
-        .regions(1)
-        .build()?;
-    builder.move_blocks((op, 0), (pad, 0))?;
-    let cast = builder.op("tensor.cast").operands(&[pad.result()?]);
+    let padded = builder.tensor_type((0..after.len()).map(static_size), of.element_type(), None)?;
+    let pad = build_pad(builder, cropped, &[before, after], padded, op)?;
+    let cast = builder.op("tensor.cast").operands(&[pad]);
     builder.replace(op, &[cast.value(of)?])
 }

@@ -104,7 +104,7 @@ impl Schedule {
             .retain(|operand| !packed.contains(operand) && survey.goes_by_lane(*operand, vector));
         Self {
             gathered,
-            lanes: survey.lanes,
+            lanes: survey.lanes * survey.joined_vectors(vector, widths[vector]),
             vector,
             widths,
             outer,

@@ -38,6 +38,9 @@ const LONGEST_TRANSPOSING_BODY: usize = 40;
 /// A longer body has enough arithmetic to repay its gathers.
 const LONGEST_SPARSE_BODY: usize = 12;
 
+/// A body of this many instructions has a function such as `exp`.
+const SHORTEST_CHAIN: usize = 10;
+
 /// An operand this small stays in the first-level cache as it is.
 pub const RESIDENT_BYTES: f64 = 16.0 * 1024.0;
 
@@ -417,6 +420,26 @@ impl<'a> Survey<'a> {
         }
         self.unroll_windows(vector, &mut counts);
         counts
+    }
+
+    /// How many vectors of a tile that is `width` long run as one. A long chain of float ops waits for
+    /// each result, and the CPU looks too few instructions ahead to start on the next vectors meanwhile.
+    pub fn joined_vectors(&self, vector: LoopId, width: usize) -> usize {
+        let (nest, body) = (self.nest, &self.nest.body);
+        let is_chain = body.has_floats && !body.looks_up && body.cost >= SHORTEST_CHAIN;
+        // AVX-512 has instructions for `exp` and `ln` that take just one register.
+        let is_dense =
+            self.registers.bytes < 64 && nest.used().all(|each| !self.is_gathered(each, vector));
+        let extent = nest.in_whole_block(&nest.extent(vector)).as_constant();
+        let Some(extent) = extent.filter(|_| is_chain && is_dense) else {
+            return 1;
+        };
+        let fits = |&count: &usize| {
+            let lanes = count * self.lanes;
+            let has_little_tail = extent % lanes as i128 == 0 || extent > 16 * lanes as i128;
+            width.is_multiple_of(lanes) && has_little_tail
+        };
+        [4, 2].into_iter().find(fits).unwrap_or(1)
     }
 
     /// Whether unrolling the window `index` would let rows share elements that no register is left to keep.
