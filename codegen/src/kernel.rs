@@ -36,7 +36,7 @@ mod windows;
 
 use crate::abi::profile::{KernelProfile, Remark};
 use crate::target::Target;
-use cost::{MemberId, Nest, Registers, Schedule};
+use cost::{MemberId, Nest, Schedule};
 use group::Group;
 use local::Local;
 use masks::{Guard, Mask};
@@ -53,6 +53,7 @@ use partial::Parts;
 use plan::KernelPlan;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use cost::Registers;
 pub use cost::{MOST_INTERLEAVED, TYPICAL_SIZE};
 pub use dot::is_on_words;
 pub use group::FARTHEST;

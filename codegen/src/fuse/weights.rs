@@ -6,6 +6,7 @@
 use super::split::Split;
 use super::{erase_dead, with_accesses};
 use crate::abi::data::{BYTES_AT_ONCE, Constants, LEAST_BYTES, get_global};
+use crate::kernel::Registers;
 use crate::target::Target;
 use ndarray::{ArrayViewD, ArrayViewMutD, Axis};
 use opsmith_builder::ir::{Attribute, MappedPages};
@@ -94,8 +95,7 @@ fn strip_of(generic: &Generic, input: usize, target: &Target, data: &Constants) 
     let strip = own_loop(generic, input).filter(|_| is_large)?;
     let element = generic.outputs[0].value.element()?;
     let extent = generic.static_extent(strip)?;
-    let (registers, register_bytes) = target.vector_registers();
-    let widest = registers / 8 * register_bytes / element.bytes().max(4);
+    let widest = Registers::of(target).tile_width(element.bytes().max(4));
     let mut widths = [widest, widest / 2].into_iter();
     Some((strip, widths.find(|&width| extent % width == 0)?))
 }

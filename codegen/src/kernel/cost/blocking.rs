@@ -48,6 +48,7 @@ pub struct Demands {
     pub contracts: bool,
     /// The inputs that a contraction reads more than once, each with whether it would be packed.
     reused: Vec<(OperandId, bool)>,
+    tile_width: usize,
 }
 
 impl Demands {
@@ -67,6 +68,7 @@ impl Demands {
             nest: nest.clone(),
             contracts,
             reused,
+            tile_width: registers.tile_width(size_of::<f32>()),
         }
     }
 }
@@ -162,16 +164,22 @@ impl Search<'_> {
             // These blocks are no taller than a strip, so none can be smaller.
             return (self.blocks(&widths) >= FEWEST_BLOCKS).then(|| self.blocking(&widths, None));
         };
-        let strips = self.shrink(STRIP as f64, STRIP as f64, Some(rows));
+        let mut strips = self.shrink(STRIP as f64, STRIP as f64, Some(rows));
         let mut most_reread = REREAD_RATIO * self.bytes(&strips);
         if self.bytes(&self.whole()) >= HUGE_BYTES {
             most_reread *= 2.0;
         }
-        let is_thin = self.members.iter_enumerated().all(|(member, demands)| {
-            let mut reused = demands.reused.iter();
-            reused.all(|&(input, _)| self.bytes_of(&strips, member, input) <= most_reread)
-        });
-        is_thin.then(|| self.blocking(&strips, Some(rows)))
+        let mut reread: f64 = 0.0;
+        for (member, demands) in self.members.iter_enumerated() {
+            for &(input, _) in &demands.reused {
+                reread = reread.max(self.bytes_of(&strips, member, input));
+            }
+        }
+        // A strip of just one register tile needs no packing, but reads the other operands more often.
+        if reread <= MOST_CONTRACTING_BYTES && !self.has_dynamic_rows() {
+            strips[rows] = strips[rows].min(self.members[MemberId::FIRST].tile_width);
+        }
+        (reread <= most_reread).then(|| self.blocking(&strips, Some(rows)))
     }
 
     /// Rows of unknown length may be far longer than the estimate, so blocks of them stay small.

@@ -62,6 +62,11 @@ impl Registers {
         let (count, bytes) = target.vector_registers();
         Self { count, bytes }
     }
+
+    /// How many elements of this size lie side by side in the tile of a contraction.
+    pub fn tile_width(self, element_bytes: usize) -> usize {
+        self.count / 8 * self.bytes / element_bytes
+    }
 }
 
 pub struct Survey<'a> {
