@@ -3,6 +3,7 @@
 //! What must exist, such as the operand of a reduction that is read again, is left for the kernels,
 //! which hold only a tile of it.
 
+mod broadcasts;
 mod cleanup;
 mod dynamic;
 mod layout;
@@ -38,6 +39,7 @@ pub fn optimize(module: &mut Module, target: &Target, data: &mut Constants) -> R
     };
     module.edit(positions::resolve_positions)?;
     module.edit(stacks::restate_stacks)?;
+    module.edit(broadcasts::slice_first)?;
     fuse_all(module)?;
     module.edit(phases::split_phases)?;
     // Fusion shows how the weights are read, and packing them brings new reshapes.
@@ -81,6 +83,7 @@ fn fuse(builder: &Builder, target: &Target) -> Result<()> {
         if let Some(unrolled) = unroll::unroll(builder, &generic)? {
             generic = producers::absorb_producers(builder, unrolled)?;
         }
+        generic = broadcasts::compute_once(builder, generic)?;
         layout::postpone_transpose(builder, &generic, target)
     })?;
     erase_dead(builder)?;
