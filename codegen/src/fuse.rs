@@ -106,11 +106,10 @@ fn erase_dead(builder: &Builder) -> Result<()> {
 /// Puts a fill just before each op that starts from it. Shared, it would be kept and copied for each.
 /// An op that overwrites it all does without.
 fn own_fills<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
-    let accumulators = generic.accumulators();
     for (position, output) in generic.outputs.iter().enumerate() {
         let fill = output.value.definition().and_then(on_tensors);
         if let Some(fill) = fill.filter(|fill| is_elementwise(fill) && producers::is_free(fill)) {
-            let start = if generic.covers(position) && accumulators[position].is_unused() {
+            let start = if producers::overwrites(generic, position) {
                 fill.outputs[0].value
             } else {
                 builder

@@ -35,7 +35,10 @@ pub fn compute_once<'f>(module: &Builder<'f>, generic: Generic<'f>) -> Result<Ge
     let (builder, written) = (module.at(generic.op), &generic.outputs[0]);
     let (mut sizes, mut read) = (builder.dimensions(written.value)?, written.clone());
     for (size, subscript) in sizes.iter_mut().zip(&mut read.subscripts) {
-        if subscript.as_index().is_some_and(|index| repeating.contains(&index)) {
+        if subscript
+            .as_index()
+            .is_some_and(|index| repeating.contains(&index))
+        {
             (*size, *subscript) = (Size::Static(1), Quantity::default());
         }
     }
@@ -43,9 +46,13 @@ pub fn compute_once<'f>(module: &Builder<'f>, generic: Generic<'f>) -> Result<Ge
         value: builder.allocate_like(written.value, &sizes)?,
         ..written.clone()
     };
-    let small = Generic::build(&builder, &generic.reduces, &generic.inputs, &[output], |inside, arguments| {
-        generic.inline_body(inside, &[], arguments.iter().copied())
-    })?;
+    let small = Generic::build(
+        &builder,
+        &generic.reduces,
+        &generic.inputs,
+        &[output],
+        |inside, arguments| generic.inline_body(inside, &[], arguments.iter().copied()),
+    )?;
     read.value = small.op.result()?;
     builder.replace(generic.op, &[copy_as(&builder, &generic, read)?])?;
     absorb_producers(module, small)
@@ -56,13 +63,16 @@ pub fn slice_first(module: &Builder) -> Result<()> {
     for op in ops_named(module, "tensor.extract_slice")? {
         let (builder, part) = (module.at(op), op.result()?);
         let is_fit = |slice: &Slice| {
-            op.operands().len() == 1 && part.shape().len() == slice.sizes.len() && !part.shape().contains(&Some(0))
+            op.operands().len() == 1
+                && part.shape().len() == slice.sizes.len()
+                && !part.shape().contains(&Some(0))
         };
         let Some(slice) = Slice::read(op).filter(is_fit) else {
             continue;
         };
         let copy = slice.whole.definition().and_then(on_tensors);
-        let Some(copy) = copy.filter(|copy| is_free(copy) && repeating_loops(copy).is_some()) else {
+        let Some(copy) = copy.filter(|copy| is_free(copy) && repeating_loops(copy).is_some())
+        else {
             continue;
         };
         let ([source], [written]) = (&copy.inputs[..], &copy.outputs[..]) else {
@@ -79,21 +89,31 @@ pub fn slice_first(module: &Builder) -> Result<()> {
             value: builder.allocate_like(part, &builder.dimensions(part)?)?,
             ..written.clone()
         };
-        let small = Generic::build(&builder, &copy.reduces, &[input], &[output], |inside, arguments| {
-            copy.inline_body(inside, &[], arguments.iter().copied())
-        })?;
+        let small = Generic::build(
+            &builder,
+            &copy.reduces,
+            &[input],
+            &[output],
+            |inside, arguments| copy.inline_body(inside, &[], arguments.iter().copied()),
+        )?;
         builder.replace(op, &[small.op.result()?])?;
     }
     Ok(())
 }
 
 /// The part of `source` that goes to `slice` of `written`.
-fn slice_of_source<'f>(slice: &Slice<'f>, source: &Access<'f>, written: &Access<'f>) -> Option<Slice<'f>> {
+fn slice_of_source<'f>(
+    slice: &Slice<'f>,
+    source: &Access<'f>,
+    written: &Access<'f>,
+) -> Option<Slice<'f>> {
     let mut smaller = Slice::dense(source.value, Vec::new(), Vec::new());
     for (subscript, size) in source.subscripts.iter().zip(source.value.shape()) {
         let [offset, size, step] = match written.subscripts.iter().position(|it| it == subscript) {
             Some(axis) => [slice.offsets[axis], slice.sizes[axis], slice.steps[axis]],
-            None if size == Some(1) && subscript.as_constant() == Some(0) => [0, 1, 1].map(Amount::Static),
+            None if size == Some(1) && subscript.as_constant() == Some(0) => {
+                [0, 1, 1].map(Amount::Static)
+            }
             None => return None,
         };
         smaller.offsets.push(offset);

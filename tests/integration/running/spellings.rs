@@ -365,3 +365,29 @@ fn a_remark_names_what_gathers_or_stays_scalar() {
             .is_empty()
     );
 }
+
+#[test]
+fn an_op_on_a_broadcast_is_computed_once() {
+    let (context, mut random) = (Context::new(), Rng::with_seed(0));
+    for (copies, first, is_shrunk) in [(16, 0, true), (16, 1, true), (3, 1, false), (0, 0, false)] {
+        let (whole, part) = (
+            format!("tensor<{copies}x5x2xf32>"),
+            format!("tensor<{copies}x2x1xf32>"),
+        );
+        let text = format!(
+            "func.func @f(%x: tensor<5x2xf32>, %z: {part}) -> {part} {{
+              %wide = tensor.empty() : {whole}
+              %all = linalg.broadcast ins(%x : tensor<5x2xf32>) outs(%wide : {whole}) dimensions = [0]
+              %some = tensor.extract_slice %all[0, 1, {first}] [{copies}, 2, 1] [1, 2, 1] : {whole} to {part}
+              %out = tensor.empty() : {part}
+              %power = linalg.exp ins(%some : {part}) outs(%out : {part}) -> {part}
+              %sum = linalg.add ins(%power, %z : {part}, {part}) outs(%out : {part}) -> {part}
+              return %sum : {part}
+            }}"
+        );
+        let [x, z] = [&[5, 2][..], &[copies, 2, 1]].map(|shape| whole_numbers(&mut random, shape));
+        let (_, kernels) = compare(&Module::parse(&context, &text).unwrap(), (&x, &z));
+        let has_small_op = kernels.iter().any(|kernel| kernel.summary == "2");
+        assert_eq!(has_small_op, is_shrunk, "{kernels:?}");
+    }
+}

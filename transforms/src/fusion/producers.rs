@@ -76,7 +76,7 @@ pub fn share_pass<'f>(builder: &Builder<'f>, consumer: &Generic<'f>) -> Result<(
 }
 
 /// Whether an output gives only its shape and its memory, as that of `arith` on tensors does.
-fn overwrites(generic: &Generic, output: usize) -> bool {
+pub fn overwrites(generic: &Generic, output: usize) -> bool {
     generic.accumulators()[output].is_unused() && generic.covers(output)
 }
 
