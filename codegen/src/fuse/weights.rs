@@ -90,7 +90,12 @@ fn own_loop(generic: &Generic, input: usize) -> Option<usize> {
 }
 
 /// If `input` is worth packing: its loop that would fill the lanes, and the width of a strip.
-fn strip_of(generic: &Generic, input: usize, target: &Target, data: &Constants) -> Option<(usize, usize)> {
+fn strip_of(
+    generic: &Generic,
+    input: usize,
+    target: &Target,
+    data: &Constants,
+) -> Option<(usize, usize)> {
     let is_large = contents(generic.inputs[input].value, data)?.1.len() >= LEAST_BYTES;
     let strip = own_loop(generic, input).filter(|_| is_large)?;
     let element = generic.outputs[0].value.element()?;
