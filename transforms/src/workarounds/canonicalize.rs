@@ -7,7 +7,7 @@ use super::sizes::{misleads_about_size, restate_expansion, shorten_size_queries}
 use crate::stock::control::drop_unchanged;
 use crate::stock::ops::all_ops;
 use crate::stock::slices::Slice;
-use crate::stock::structured::Generic;
+use crate::stock::structured::{Access, Generic};
 use opsmith_builder::ir::StockPattern;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
@@ -70,8 +70,12 @@ const VETTED: &[StockPattern] = &[
 
 /// MLIR also takes the copy of a diagonal, or of one row, for a copy of the whole.
 fn writes_all(op: Op) -> bool {
-    Generic::read(op)
-        .is_some_and(|generic| (0..generic.outputs.len()).all(|output| generic.covers(output)))
+    Generic::read(op).is_some_and(|generic| {
+        let is_whole =
+            |input: &Access| !input.value.type_ref().is_tensor() || input.is_projection();
+        (0..generic.outputs.len()).all(|output| generic.covers(output))
+            && generic.inputs.iter().all(is_whole)
+    })
 }
 
 /// MLIR also drops a cast to a narrow type and back.
