@@ -19,6 +19,7 @@ mod scatter;
 mod stage;
 mod statement;
 mod step;
+mod triangle;
 
 pub use crate::formula::{Relation, Requirement};
 pub use body::{Block, Body, FloatPredicate, Instruction, InstructionKind, IntegerPredicate};

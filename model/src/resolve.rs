@@ -8,7 +8,9 @@ mod border;
 mod call;
 mod expression;
 mod inside;
+mod moved;
 mod order;
+mod phases;
 mod ranges;
 mod read;
 mod reduction;
@@ -54,6 +56,7 @@ pub(crate) fn resolve(declaration: &Declaration) -> Result<Formula> {
     resolver.signature(declaration)?;
     resolver.body(declaration)?;
     resolver.weave();
+    resolver.split_phases();
     resolver.check_loop_order(declaration)?;
     resolver.formula.types = resolver.types.finish()?;
     Ok(resolver.formula)

@@ -99,6 +99,26 @@ impl Stage<'_, '_> {
                 },
             );
         }
+        let place = self.checked(array, positions, guard)?;
+        let element = self.planner.plan.arrays[array].element;
+        Ok(self
+            .body
+            .push(InstructionKind::Load(array), &place, element))
+    }
+
+    /// Makes the checks of `read`, but loads nothing.
+    pub(super) fn check(&mut self, read: &Read) -> Result<()> {
+        let positions = self.positions(read.tensor, &read.subscripts, Use::Read(read.guard));
+        self.checked(read.tensor, positions, read.guard).map(drop)
+    }
+
+    /// Computes `positions` in the body, and checks those that nothing else keeps in range.
+    fn checked(
+        &mut self,
+        array: usize,
+        positions: Vec<Position>,
+        guard: Guard,
+    ) -> Result<Vec<Scalar>> {
         let mut place = Vec::new();
         for (axis, position) in positions.into_iter().enumerate() {
             place.push(match position {
@@ -120,10 +140,7 @@ impl Stage<'_, '_> {
                 }
             });
         }
-        let element = self.planner.plan.arrays[array].element;
-        Ok(self
-            .body
-            .push(InstructionKind::Load(array), &place, element))
+        Ok(place)
     }
 
     pub(super) fn written(&mut self, place: &Place) -> Result<Access> {
@@ -196,6 +213,11 @@ impl Stage<'_, '_> {
         let (formula, scope) = (self.planner.formula, &self.planner.scope);
         if how == Use::Write {
             return Position::Unchecked(node);
+        }
+        if let Some(quantity) = formula.as_quantity(node)
+            && scope.inside.contains(&node)
+        {
+            return Position::Inside(self.localise(&quantity));
         }
         if scope.fixed.is_empty() && scope.lengths.is_empty() {
             return Position::Computed(node);

@@ -1,5 +1,5 @@
 //! Each reduction is a start, and a generic of its own. One whose range depends on an index runs in a
-//! loop over that index, so that only its points cost time.
+//! loop over that index, so that only its points cost time, unless it covers a [triangle](super::triangle).
 
 use super::access::Place;
 use super::bind::Planner;
@@ -41,6 +41,12 @@ impl<'a> Planner<'a> {
         conditions: &[Condition],
     ) -> Result<()> {
         match &reduce.combiner {
+            Combiner::With(operator)
+                if conditions.is_empty()
+                    && let Some(triangle) = self.running(&places[0], reduce) =>
+            {
+                self.running_totals(&places[0], self.function(*operator), reduce.body, &triangle)
+            }
             Combiner::With(operator) => {
                 self.fill_with_identity(&places[0], self.function(*operator))?;
                 self.accumulate(&places[0], self.function(*operator), reduce, conditions)
@@ -92,6 +98,11 @@ impl<'a> Planner<'a> {
         {
             indices.extend(&inner.indices);
             body = inner.body;
+        }
+        if let Some(triangle) = self.triangle(reduce, body)
+            && conditions.is_empty()
+        {
+            return self.accumulate_triangle(place, function, (&indices, body), triangle);
         }
         let element = self.element_of(body);
         self.over_ranges(
@@ -196,26 +207,29 @@ impl<'a> Planner<'a> {
 
     /// Whether `root` holds a gather, an integer division, or the best of a range that may be empty.
     pub fn can_fail(&self, root: NodeId) -> bool {
+        let mut nodes = self.formula.descendants(root).into_iter();
+        nodes.any(|node| self.can_fail_itself(node))
+    }
+
+    /// Whether `node` can fail where its parts do not.
+    pub fn can_fail_itself(&self, node: NodeId) -> bool {
         use Function::*;
         let formula = self.formula;
-        formula
-            .descendants(root)
-            .into_iter()
-            .any(|node| match &formula.nodes[node].kind {
-                NodeKind::Read(read) => {
-                    read.guard == Guard::Branch || !formula.nodes[node].children().is_empty()
-                }
-                NodeKind::Quantity(quantity) => !quantity.divisors().is_empty(),
-                NodeKind::Reduce(reduce) => !reduce.lengths.is_empty(),
-                NodeKind::Apply(operator, _) => {
-                    let divides = matches!(
-                        self.function(*operator),
-                        Div | Rem | DivUnsigned | DivFloor | DivCeil | RemEuclid | Pow
-                    );
-                    divides && !self.element_of(node).part().is_float()
-                }
-                _ => false,
-            })
+        match &formula.nodes[node].kind {
+            NodeKind::Read(read) => {
+                read.guard == Guard::Branch || !formula.nodes[node].children().is_empty()
+            }
+            NodeKind::Quantity(quantity) => !quantity.divisors().is_empty(),
+            NodeKind::Reduce(reduce) => !reduce.lengths.is_empty(),
+            NodeKind::Apply(operator, _) => {
+                let divides = matches!(
+                    self.function(*operator),
+                    Div | Rem | DivUnsigned | DivFloor | DivCeil | RemEuclid | Pow
+                );
+                divides && !self.element_of(node).part().is_float()
+            }
+            _ => false,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use super::access::Place;
 use super::bind::Planner;
 use super::body_builder::Scalar;
 use super::stage::Stage;
+use super::triangle::Tie;
 use super::{PlannedOp, Repeat};
 use crate::error::Result;
 use crate::formula::*;
@@ -19,6 +20,10 @@ pub struct Scope {
     pub rounds: Vec<Quantity>,
     /// The extent of each dependent index.
     pub lengths: BTreeMap<IndexId, Quantity>,
+    /// The dependent indices that are not just their own loops.
+    pub ties: BTreeMap<IndexId, Tie>,
+    /// The computed subscripts that are known to be in range.
+    pub inside: BTreeSet<NodeId>,
     /// The parts of subscripts that have been computed.
     pub scalars: BTreeMap<NodeId, Quantity>,
     /// The reductions that have been computed, each with a place for each accumulator.

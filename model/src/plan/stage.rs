@@ -4,6 +4,7 @@ use super::access::Place;
 use super::bind::Planner;
 use super::body::{Instruction, InstructionKind};
 use super::body_builder::{BodyBuilder, Scalar};
+use super::triangle::Tie;
 use super::{Access, Array, Generic, GenericId, Loop, PlannedOp};
 use crate::declaration::Role;
 use crate::error::{Result, fail};
@@ -30,6 +31,8 @@ pub struct Stage<'p, 'a> {
     pub(super) conditions: Vec<Condition>,
     /// Whether it has a read that might be out of range if its statement had no points.
     pub(super) may_stray: bool,
+    /// The checked reads of a scan whose elements are in accumulators.
+    pub(super) carried: BTreeMap<NodeId, Scalar>,
 }
 
 impl<'p, 'a> Stage<'p, 'a> {
@@ -85,6 +88,7 @@ impl<'p, 'a> Stage<'p, 'a> {
             outputs: Vec::new(),
             conditions: Vec::new(),
             may_stray: false,
+            carried: BTreeMap::new(),
         };
         for place in places {
             let output = stage.written(place)?;
@@ -155,6 +159,10 @@ impl<'p, 'a> Stage<'p, 'a> {
                 self.body.cast(value, element)
             }
             NodeKind::Quantity(quantity) => self.quantity(quantity),
+            NodeKind::Read(read) if let Some(&element) = self.carried.get(&node) => {
+                self.check(read)?;
+                element
+            }
             NodeKind::Read(read) => self.read(read)?,
             NodeKind::Apply(operator, arguments) => {
                 let arguments: Result<Vec<_>> = arguments
@@ -188,12 +196,16 @@ impl<'p, 'a> Stage<'p, 'a> {
 
     /// The loops that `index` stands for, or its values if it is fixed.
     pub fn values_of(&self, index: IndexId) -> Vec<Quantity> {
-        match self.planner.scope.fixed.get(&index) {
-            Some(values) => values.clone(),
-            None => self.positions[&index]
-                .clone()
-                .map(Quantity::index)
-                .collect(),
+        let scope = &self.planner.scope;
+        let loops = || self.positions[&index].clone().map(Quantity::index);
+        match (scope.fixed.get(&index), scope.ties.get(&index)) {
+            (Some(values), _) => values.clone(),
+            (_, Some(&Tie::Equal(row))) => self.values_of(row),
+            (_, Some(&Tie::After(row))) => {
+                let pairs = loops().zip(self.values_of(row));
+                pairs.map(|(own, row)| own - row).collect()
+            }
+            _ => loops().collect(),
         }
     }
 

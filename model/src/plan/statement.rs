@@ -7,6 +7,7 @@ use super::{Array, PlannedOp, Signature, Sort};
 use crate::declaration::Role;
 use crate::error::{Result, fail};
 use crate::formula::*;
+use crate::quantity::Quantity;
 use crate::{AttributeValue, Constant, Element, Function};
 use std::slice::from_ref;
 
@@ -155,7 +156,6 @@ impl Planner<'_> {
 
     /// Whether one generic can run along `index`, with the latest elements in its accumulators.
     fn can_scan(&self, assignment: &Assignment, index: IndexId) -> bool {
-        let is_guarded = |&(node, _): &(NodeId, usize)| matches!(&self.formula.nodes[node].kind, NodeKind::Read(read) if read.guard == Guard::Branch);
         let (recent, element) = (
             &assignment.order.recent,
             self.plan.arrays[assignment.target].element,
@@ -174,15 +174,47 @@ impl Planner<'_> {
             }
             _ => false,
         };
+        if has(assignment.value, &is_reduction) && nodes.into_iter().any(guards_reduction) {
+            return false;
+        }
+        let is_plain = (self.formula).is_plain(&assignment.indices, &assignment.subscripts)
+            && (recent.iter()).all(|&(read, _)| self.guard_of(read) != Some(Guard::Border));
         // An accumulator of narrow floats would be widened, and so differ from the element.
         element.wide() == element
             && !self.is_fixed(index)
             && !recent.is_empty()
-            && recent.iter().all(is_guarded)
-            && !(has(assignment.value, &is_reduction) && nodes.into_iter().any(guards_reduction))
-            && self
-                .formula
-                .is_plain(&assignment.indices, &assignment.subscripts)
+            && (is_plain || self.continued_axis(assignment, index).is_some())
+    }
+
+    /// What keeps `node` in range, if it is a read.
+    fn guard_of(&self, node: NodeId) -> Option<Guard> {
+        match &self.formula.nodes[node].kind {
+            NodeKind::Read(read) => Some(read.guard),
+            _ => None,
+        }
+    }
+
+    /// The dimension in which a scan along `index` goes on from elements that are there already, as in
+    /// `y[[i + 1]] = y[[i]] + ..`, and the first position that it writes.
+    fn continued_axis(&self, assignment: &Assignment, index: IndexId) -> Option<(usize, i128)> {
+        let (formula, mut others) = (self.formula, assignment.subscripts.clone());
+        let axis = assignment.indices.iter().position(|&own| own == index)?;
+        let Subscript::Affine(own) = std::mem::replace(others.get_mut(axis)?, formula.plain(index))
+        else {
+            return None;
+        };
+        let first = (own - Quantity::index(index)).as_constant()?;
+        let is_affine = |&(node, _): &(NodeId, _)| {
+            self.guard_of(node) == Some(Guard::Sizes) && formula.nodes[node].children().is_empty()
+        };
+        let is_fit = formula.is_plain(&assignment.indices, &others)
+            && assignment.order.recent.iter().all(is_affine)
+            && assignment
+                .order
+                .recent
+                .iter()
+                .all(|it| it.1 as i128 <= first);
+        is_fit.then_some((axis, first))
     }
 
     fn scan(&mut self, assignment: &Assignment, index: IndexId) -> Result<()> {
@@ -199,12 +231,27 @@ impl Planner<'_> {
                 .descendants(assignment.value)
                 .into_iter()
                 .find_map(|node| match formula.nodes[node].kind {
-                    NodeKind::If(_, read, padding) if recent == [(read, 1)] => {
+                    NodeKind::If(_, read, padding)
+                        if recent == [(read, 1)] && self.guard_of(read) == Some(Guard::Branch) =>
+                    {
                         Some((node, padding))
                     }
                     _ => None,
                 });
         match padded {
+            _ if let Some((axis, first)) = self.continued_axis(assignment, index) => {
+                for (place, back) in places.iter().zip(1..) {
+                    let mut start = assignment.subscripts.clone();
+                    start[axis] = Subscript::Affine((first - back).into());
+                    self.generic(from_ref(place), &[], |stage| {
+                        Ok(vec![stage.element(
+                            assignment.target,
+                            &start,
+                            Guard::Sizes,
+                        )?])
+                    })?;
+                }
+            }
             Some((node, padding))
                 if matches!(
                     formula.nodes[padding].kind,
@@ -225,7 +272,11 @@ impl Planner<'_> {
         self.generic(&places, &[index], |stage| {
             let latest = Vec::from_iter((0..depth).map(|slot| stage.output(slot)));
             for (node, distance) in recent {
-                stage.body.remember(node, latest[distance - 1]);
+                if stage.planner.guard_of(node) == Some(Guard::Sizes) {
+                    stage.carried.insert(node, latest[distance - 1]);
+                } else {
+                    stage.body.remember(node, latest[distance - 1]);
+                }
             }
             let value = stage.value(assignment.value)?;
             Ok([&[value], &latest[..depth - 1], &[value]].concat())
@@ -267,6 +318,7 @@ impl Planner<'_> {
                 .or(is_place(second).then_some(first))
             && let Some(reduce) = in_place(self.without_idle_casts(other))
             && matches!(reduce.combiner, Combiner::With(combiner) if self.function(combiner) == self.function(*operator))
+            && self.running(place, reduce).is_none()
         {
             return self.accumulate(place, self.function(*operator), reduce, &[]);
         }

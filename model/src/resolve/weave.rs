@@ -1,21 +1,28 @@
 //! Statements such as `y[[2 * i]] = ..; y[[2 * i + 1]] = ..;` each pass over all of their target and
-//! write every other element. Where they fill it between them, one pass can write it in order.
+//! write every other element. Where they leave no gap between them, one pass can write it in order.
 
 use super::Resolver;
+use super::moved::Moves;
 use crate::formula::*;
-use crate::quantity::{Operator::FloorDiv, Operator::Mod, Quantity, Variable};
+use crate::quantity::{Operator::FloorDiv, Operator::Mod, Quantity};
 use crate::{Function, Origin};
 
 /// A longer choice among strands costs more than their separate passes.
 const MOST_STRANDS: i128 = 4;
 
-/// A statement that writes the elements `period * i + phase` of one dimension, and all of the others.
-#[derive(Clone, Copy, PartialEq)]
+/// A statement that writes the elements `period * i + phase` of each dimension.
 struct Strand {
+    weft: Weft,
+    phases: Vec<i128>,
+}
+
+/// What the strands that are joined have in common.
+#[derive(PartialEq)]
+struct Weft {
     target: TensorId,
-    axis: usize,
-    period: usize,
-    phase: usize,
+    periods: Vec<i128>,
+    /// How much of each dimension they write together.
+    extents: Vec<Dimension>,
 }
 
 impl Resolver<'_> {
@@ -32,136 +39,108 @@ impl Resolver<'_> {
         }
     }
 
-    /// The first of `actions`, if they fill their target.
+    /// The first of `actions`, if they have each phase once.
     fn strands(&self, actions: &[Action]) -> Option<Vec<Strand>> {
         let first = self.strand(&actions[0])?;
-        let strands = actions
-            .get(..first.period)?
-            .iter()
-            .map(|action| self.strand(action));
-        let strands: Vec<_> = strands.collect::<Option<_>>()?;
-        let is_complete =
-            (0..first.period).all(|phase| strands.contains(&Strand { phase, ..first }));
-        is_complete.then_some(strands)
+        let count = (first.weft.periods.iter().copied()).fold(1, i128::saturating_mul);
+        (2..=MOST_STRANDS).contains(&count).then_some(())?;
+        let mut strands = vec![first];
+        for action in actions.get(1..count as usize)? {
+            let strand = self.strand(action)?;
+            let fits = |other: &Strand| other.weft == strand.weft && other.phases != strand.phases;
+            strands.iter().all(fits).then_some(())?;
+            strands.push(strand);
+        }
+        Some(strands)
     }
 
     fn strand(&self, action: &Action) -> Option<Strand> {
         let (Action::Assign(assignment), formula) = (action, &self.formula) else {
             return None;
         };
-        let Assignment {
-            target,
-            indices,
-            subscripts,
-            ..
-        } = assignment;
-        let is_plain = |axis: usize| subscripts[axis] == formula.plain(indices[axis]);
-        if indices.len() != subscripts.len() || !formula.reads_of(assignment, *target).is_empty() {
+        let (target, indices) = (assignment.target, &assignment.indices);
+        if indices.len() != assignment.subscripts.len()
+            || !formula.reads_of(assignment, target).is_empty()
+        {
             return None;
         }
-        let [axis] = Vec::from_iter((0..indices.len()).filter(|&axis| !is_plain(axis)))[..] else {
-            return None;
+        let (mut periods, mut phases, mut extents) = (Vec::new(), Vec::new(), Vec::new());
+        for (&index, subscript) in indices.iter().zip(&assignment.subscripts) {
+            let (own, period, phase) = formula.symbolic(subscript)?.as_line()?;
+            let phase = phase.as_constant().filter(|it| (0..period).contains(it))?;
+            // A computed subscript has yet to be checked.
+            (own == index && subscript.node().is_none()).then_some(())?;
+            periods.push(period);
+            phases.push(phase);
+            extents.push(match &formula.indices[index].extent {
+                Dimension::Size(extent) => Dimension::Size(extent.clone() * period.into()),
+                batch => batch.clone(),
+            });
+        }
+        let weft = Weft {
+            target,
+            periods,
+            extents,
         };
-        let (index, period, phase) = formula.symbolic(&subscripts[axis])?.as_line()?;
-        let (phase, filled) = (phase.as_constant()?, self.extent(index) * period.into());
-        let is_strand = index == indices[axis]
-            && (2..=MOST_STRANDS).contains(&period)
-            && (0..period).contains(&phase)
-            && formula.tensors[*target].shape[axis] == Dimension::Size(filled);
-        is_strand.then_some(Strand {
-            target: *target,
-            axis,
-            period: period as usize,
-            phase: phase as usize,
-        })
+        Some(Strand { weft, phases })
     }
 
-    /// A read that gives the value of a strand. Unless that is a plain read, it goes through a temporary.
-    fn source(&mut self, mut strand: Assignment, name: &str, element: TypeSlot) -> Read {
-        let (formula, indices) = (&self.formula, &strand.indices);
-        if let NodeKind::Read(read) = &formula.nodes[strand.value].kind
-            && formula.nodes[strand.value].children().is_empty()
-        {
-            return read.clone();
+    /// The value of a strand, in a form that can move to other indices. Only strands along the last
+    /// dimension are sure to be computed for their own elements alone. Others go through a temporary.
+    fn source(&mut self, mut strand: Assignment, periods: &[i128]) -> NodeId {
+        let (formula, indices, value) = (&self.formula, strand.indices.clone(), strand.value);
+        let is_last = periods.iter().rev().skip(1).all(|&period| period == 1);
+        if formula.nodes[value].children().is_empty() || is_last && self.can_move(value) {
+            return value;
         }
-        let extents = Vec::from_iter(
-            indices
-                .iter()
-                .map(|&index| formula.indices[index].extent.clone()),
-        );
+        let extent = |&index: &IndexId| formula.indices[index].extent.clone();
+        let extents = indices.iter().map(extent).collect();
         strand.subscripts = indices.iter().map(|&index| formula.plain(index)).collect();
-        strand.target = self.temporary(name, element, extents);
-        let read = Read {
-            tensor: strand.target,
-            subscripts: strand.subscripts.clone(),
-            guard: Guard::Sizes,
-            origins: vec![Origin::default(); strand.indices.len()],
-        };
+        let Tensor { name, element, .. } = &formula.tensors[strand.target];
+        strand.target = self.temporary(&name.clone(), *element, extents);
+        let read = self.element_at(strand.target, &indices, Origin::default());
         self.formula.actions.push(Action::Assign(strand));
         read
     }
 
     /// Replaces `actions` with one that chooses among their values.
     fn join(&mut self, strands: &[Strand], actions: Vec<Action>) {
-        let Strand {
+        let Weft {
             target,
-            axis,
-            period,
-            ..
-        } = strands[0];
-        let Tensor {
-            name,
-            element,
-            shape,
-            ..
-        } = &self.formula.tensors[target];
-        let (name, element, shape) = (name.clone(), *element, shape.clone());
+            ref periods,
+            ref extents,
+        } = strands[0].weft;
         let formula = &mut self.formula;
         let is_first = !formula
             .actions
             .iter()
             .any(|action| formula.touches(action, target));
-        if is_first && formula.tensors[target].contents == Contents::Kept {
-            formula.tensors[target].contents = Contents::Ignored;
+        let tensor = &mut formula.tensors[target];
+        if is_first && tensor.contents == Contents::Kept && tensor.shape == *extents {
+            tensor.contents = Contents::Ignored;
         }
-        let indices = self.rest_indices(&shape);
+        let (element, indices) = (tensor.element, self.rest_indices(extents));
         let subscripts = Vec::from_iter(indices.iter().map(|&index| self.formula.plain(index)));
-        let divided =
-            |operator| Quantity::index(indices[axis]).apply(operator, (period as i128).into());
+        let divided = |axis: usize, operator| {
+            Quantity::index(indices[axis]).apply(operator, periods[axis].into())
+        };
         let mut value = None;
         for (strand, action) in strands.iter().zip(actions) {
             let Action::Assign(assignment) = action else {
                 unreachable!("a strand is an assignment");
             };
-            let own_indices = assignment.indices.clone();
-            let mut read = self.source(assignment, &name, element);
-            let moved = |variable| {
-                let position = own_indices
-                    .iter()
-                    .position(|&own| Variable::Index(own) == variable)?;
-                Some(if position == axis {
-                    divided(FloorDiv)
-                } else {
-                    Quantity::index(indices[position])
-                })
-            };
-            for subscript in &mut read.subscripts {
-                match subscript {
-                    Subscript::Affine(quantity) => *quantity = quantity.substitute(moved),
-                    Subscript::Batch(index) => {
-                        let position = own_indices.iter().position(|own| own == index);
-                        *index =
-                            indices[position.expect("a `..` on the right is also on the left")];
-                    }
-                    Subscript::Computed(_) => {}
-                }
+            let quotients = (0..indices.len()).map(|axis| divided(axis, FloorDiv));
+            let moves = Moves::from_iter(assignment.indices.iter().copied().zip(quotients));
+            let source = self.source(assignment, periods);
+            let (own, mut tests) = (self.moved(source, &moves), Vec::new());
+            for axis in (0..indices.len()).filter(|&axis| periods[axis] > 1) {
+                let sides = [divided(axis, Mod), strand.phases[axis].into()];
+                let sides = sides.map(|side| self.quantity(side));
+                tests.push(self.compute(Function::Eq, &sides));
             }
-            let own = self.read_node(read);
-            let sides =
-                [divided(Mod), (strand.phase as i128).into()].map(|side| self.quantity(side));
-            let is_own = self.compute(Function::Eq, &sides);
-            value = Some(match value {
-                Some(other) => self.node(NodeKind::If(is_own, own, other), element),
+            let both = |left, right| self.compute(Function::And, &[left, right]);
+            value = Some(match value.zip(tests.into_iter().reduce(both)) {
+                Some((other, is_own)) => self.node(NodeKind::If(is_own, own, other), element),
                 None => own,
             });
         }
