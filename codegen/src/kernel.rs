@@ -76,7 +76,12 @@ pub fn generate<'f>(
     let registers = Registers::of(target);
     // The layers of a model repeat the same few kernels.
     let (mut kernels, mut launches) = (FxHashMap::<String, String>::default(), Vec::new());
-    rounds::share_loops(module, target, &mut launches)?;
+    remarks.extend(
+        ops_named(module, "scf.for")?
+            .into_iter()
+            .filter_map(remarks::on_loop),
+    );
+    rounds::share_loops(module, target, &mut launches, remarks)?;
     let mut replace = |plan: KernelPlan<'f>| {
         let mut launch = |builder: &Builder<'f>| {
             let next = format!("{PREFIX}{}", kernels.len());
@@ -93,13 +98,13 @@ pub fn generate<'f>(
         } else {
             launch(&builder)?;
         }
-        remarks.extend(plan.remarks());
+        remarks.extend(plan.remarks(target));
         plan.erase(module)
     };
     for block in blocks_outside_generics(all_ops(module)?) {
         for group in groups(module, block, registers)? {
             let mut masked = None;
-            if let Some(mask) = Mask::of(&group, &Local::all(&group)) {
+            if let Some(mut mask) = Mask::of(&group, &Local::all(&group)) {
                 let builder = module.at(group.members[MemberId::FIRST].generic.op);
                 let guard = Guard::build(&builder, &mask.guarded)?;
                 for pass in &guard.passes {
@@ -111,7 +116,8 @@ pub fn generate<'f>(
                         ))?;
                     }
                 }
-                masked = Some((mask, guard.holds));
+                let may_skip = mask.compute_unknowns(&builder, &group, guard.holds)?;
+                masked = Some((mask, may_skip));
             }
             replace(KernelPlan::new(group, masked, registers))?;
         }

@@ -18,6 +18,7 @@ mod piece;
 mod points;
 mod products;
 mod rolling;
+mod sections;
 mod sizes;
 mod tables;
 mod taps;
@@ -79,6 +80,7 @@ fn split_all(module: &Builder, target: &Target, data: &mut Constants) -> Result<
         if !module.is_erased(op)
             && !rolled.contains(&op)
             && let Some(generic) = Generic::read(op).filter(may_be_split)
+            && !sections::split(module, &generic)?
             && !borders::split(module, &generic)?
         {
             interleave::split(module, &generic)?;

@@ -24,6 +24,8 @@ mod oddities;
 mod pieces;
 mod random;
 mod refusals;
+mod remarks;
+mod restated;
 mod rolling;
 mod rounding;
 mod rounds;

@@ -7,8 +7,10 @@ use super::windows::{ByLookup, Near};
 use super::{Kernel, balance, dot, extremes, math};
 use crate::abi::fault::{Evidence, message_of};
 use crate::abi::frame::RawMemory;
+use crate::scalars::linear::predicate;
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::model::ScalarOp::{self, AddI, IndexCast, SubI};
+use opsmith_builder::model::plan::IntegerPredicate::{Eq, Ne};
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
@@ -52,6 +54,10 @@ impl<'f> Cell<'_, 'f> {
         taken: Option<Lanes<'f>>,
         shared: &mut Shared<'f>,
     ) -> Result<()> {
+        // The tile may have decided a comparison.
+        if op.results().any(|result| self.values.contains_key(&result)) {
+            return Ok(());
+        }
         let operands = Vec::from_iter(op.operands().into_iter().map(|each| self.look_up(each)));
         let results = if op.is_terminator() {
             Vec::new()
@@ -98,6 +104,14 @@ impl<'f> Cell<'_, 'f> {
         taken: Option<Lanes<'f>>,
         shared: &mut Shared<'f>,
     ) -> Result<Vec<Lanes<'f>>> {
+        let is_float = |result: Value| lane_element(result).is_some_and(Element::is_float);
+        if let (Lanes::Uniform(test), None) = (condition, taken)
+            && op.results().len() > 0
+            && op.results().all(is_float)
+            && self.kernel.schedule.reduced.is_empty()
+        {
+            return self.jump(op, test);
+        }
         let mut sides = Vec::new();
         for (block, test) in op.blocks().zip([condition, self.opposite(condition)?]) {
             let taken = Some(self.within(taken, test)?);
@@ -111,6 +125,32 @@ impl<'f> Cell<'_, 'f> {
             results.push(self.vectors.select(condition, then, otherwise)?);
         }
         Ok(results)
+    }
+
+    /// Runs only the side of `op` that all lanes take, so that its loads need no mask.
+    fn jump(&self, op: Op<'f>, test: Value<'f>) -> Result<Vec<Lanes<'f>>> {
+        let types = op.results().map(|it| self.vectors.of(it.type_ref()));
+        let types = types.collect::<Result<Vec<_>>>()?;
+        let sides = Vec::from_iter(op.blocks());
+        let results = self
+            .vectors
+            .builder
+            .if_else(test, &types, |builder, holds| {
+                let mut side = Cell {
+                    vectors: self.kernel.vectors(builder),
+                    indices: self.indices.clone(),
+                    values: self.values.clone(),
+                    windows: &[],
+                    ..*self
+                };
+                let (block, mut shared) = (sides[usize::from(!holds)], Shared::default());
+                for op in block.ops() {
+                    side.run(op, None, &mut shared)?;
+                }
+                let results = side.yields(block);
+                side.vectors.vectors(&results)
+            })?;
+        Ok(results.into_iter().map(Lanes::Varying).collect())
     }
 
     fn compute(
@@ -151,6 +191,13 @@ impl<'f> Cell<'_, 'f> {
                     lane_element(op.result()?) =>
             {
                 return Ok(vec![Lanes::Consecutive(builder.index_cast(first, word)?)]);
+            }
+            (
+                Some(ScalarOp::CmpI),
+                &[Lanes::Consecutive(first), Lanes::Uniform(wanted)]
+                | &[Lanes::Uniform(wanted), Lanes::Consecutive(first)],
+            ) if let Some(test @ (Eq | Ne)) = predicate(op) => {
+                return Ok(vec![vectors.compare_count(test, first, wanted)?]);
             }
             // A lane that does not run must not trap.
             (_, &[_, divisor])
@@ -318,7 +365,7 @@ impl<'f> Cell<'_, 'f> {
 }
 
 /// Whether `op` is a division of integers whose divisor is not known to be safe.
-fn may_trap(op: Op) -> bool {
+pub fn may_trap(op: Op) -> bool {
     op.scalar().is_some_and(ScalarOp::is_division)
         && op.operands()[1]
             .as_integer()

@@ -140,6 +140,26 @@ impl<'f> Vectors<'f> {
         Ok(Tail { count, mask })
     }
 
+    /// Whether `first` and the indices after it equal `wanted`, or differ from it, with no vector of words.
+    pub fn compare_count(
+        &self,
+        test: IntegerPredicate,
+        first: Value<'f>,
+        wanted: Value<'f>,
+    ) -> Result<Lanes<'f>> {
+        let builder = &self.builder;
+        let lane = builder.index_cast(
+            builder.apply(ScalarOp::SubI, &[wanted, first])?,
+            Element::Index,
+        )?;
+        let lane = builder.apply_with(ScalarOp::MinUI, lane, self.lanes as i128)?;
+        let lane = self.vector(Lanes::Uniform(builder.index_cast(lane, Element::I32)?))?;
+        let steps = self.steps(builder.element_type(Element::I32))?;
+        builder
+            .compare_integers(test, steps, lane)
+            .map(Lanes::Varying)
+    }
+
     /// The number of each lane.
     fn steps(&self, element: TypeRef<'f>) -> Result<Value<'f>> {
         let of = self.of(element)?;

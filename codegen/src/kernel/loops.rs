@@ -48,6 +48,7 @@ impl<'f> Kernel<'_, 'f> {
             places: places.collect(),
             packed: false,
             resumes: None,
+            decided: None,
         };
         // With a parallel loop empty the op may read nothing, so not even packing may run.
         let runs = self.symbols.compute(builder, &nest.runs())?;

@@ -5,7 +5,10 @@
 //! have done to a row, such as making it NaN, that column then does.
 
 mod facts;
+mod gaps;
 mod guard;
+mod sides;
+mod unknowns;
 
 pub use guard::Guard;
 
@@ -13,10 +16,15 @@ use super::cost::{CommonId, LoopId, MemberId, PerMember};
 use super::group::Group;
 use super::local::Local;
 use super::member::Member;
-use facts::{Study, gaps};
-use opsmith_builder::Value;
+use facts::Study;
+use gaps::{gaps, slope};
+use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::quantity::Operator::{FloorDiv, Max, Min};
 use opsmith_builder::model::quantity::{Quantity, Variable};
+use opsmith_builder::{Builder, Result, Value};
+use opsmith_transforms::stock::symbols::Symbols;
+use std::collections::BTreeMap;
+use unknowns::Unknowns;
 
 /// The two loops, as a mask's gap names them.
 const ROW: Variable = Variable::Index(0);
@@ -37,11 +45,14 @@ pub struct Mask<'f> {
     gaps: Vec<Quantity>,
     /// The inputs that must be [moderate](Guard) for any column to be skipped.
     pub guarded: Vec<Value<'f>>,
+    unknowns: Unknowns<'f>,
+    /// The value of each unknown in the gaps, once they are [computed](Self::compute_unknowns).
+    numbers: BTreeMap<Variable, Value<'f>>,
 }
 
 impl<'f> Mask<'f> {
     pub fn of(group: &Group<'f>, locals: &[Local<'f>]) -> Option<Self> {
-        let mut masks = Vec::new();
+        let (mut masks, unknowns) = (Vec::new(), Unknowns::of(group));
         for (id, member) in group.members.iter_enumerated() {
             for (rows, loops) in group.common.iter_enumerated() {
                 let (row, counted) = (loops[id], &member.nest.body.counted);
@@ -50,7 +61,13 @@ impl<'f> Mask<'f> {
                 columns.sort_by_key(|&column| usize::from(column));
                 columns.dedup();
                 for column in columns {
-                    masks.extend(Self::all_between(group, locals, rows, (id, column)));
+                    masks.extend(Self::all_between(
+                        group,
+                        locals,
+                        &unknowns,
+                        rows,
+                        (id, column),
+                    ));
                 }
             }
         }
@@ -67,6 +84,7 @@ impl<'f> Mask<'f> {
     fn all_between(
         group: &Group<'f>,
         locals: &[Local<'f>],
+        unknowns: &Unknowns<'f>,
         rows: CommonId,
         (id, column): (MemberId, LoopId),
     ) -> Vec<Self> {
@@ -83,7 +101,7 @@ impl<'f> Mask<'f> {
             return Vec::new();
         };
         let mask = |gap: Quantity| {
-            let mut study = Study::new(group, locals, &gap);
+            let mut study = Study::new(group, locals, unknowns, &gap);
             let mut skipping = PerMember::new();
             for (id, member) in group.members.iter_enumerated() {
                 let skips = study.skips(member, group.common[rows][id], columns[id])?;
@@ -95,31 +113,60 @@ impl<'f> Mask<'f> {
                 skipping,
                 guarded: study.guarded,
                 gaps: vec![gap.clone()],
+                unknowns: unknowns.clone(),
+                numbers: BTreeMap::new(),
             })
         };
-        let either_way = |gap: Quantity| [-gap.clone() - 1.into(), gap];
-        let gaps = gaps(member, group.common[rows][id], column).into_iter();
+        let either_way = |(_, gap): (_, Quantity)| [-gap.clone() - 1.into(), gap];
+        let gaps = gaps(member, unknowns, [group.common[rows][id], column]).into_iter();
         gaps.flat_map(either_way).filter_map(mask).collect()
+    }
+
+    /// Computes the unknowns of the gaps. Returns `may_skip`, or zero if one of them is huge.
+    pub fn compute_unknowns(
+        &mut self,
+        builder: &Builder<'f>,
+        group: &Group<'f>,
+        mut may_skip: Value<'f>,
+    ) -> Result<Value<'f>> {
+        for variable in self.gaps.iter().flat_map(Quantity::variables) {
+            if !self.numbers.contains_key(&variable)
+                && let Some([number, is_small]) = self.unknowns.compute(builder, group, variable)?
+            {
+                self.numbers.insert(variable, number);
+                may_skip = builder.apply(ScalarOp::AndI, &[may_skip, is_small])?;
+            }
+        }
+        Ok(may_skip)
+    }
+
+    /// The gaps, with their unknowns among `symbols`.
+    pub fn gaps_in(&self, symbols: &mut Symbols<'f>) -> Vec<Quantity> {
+        let mut symbol = |variable| Some(symbols.signed(*self.numbers.get(&variable)?));
+        self.gaps
+            .iter()
+            .map(|gap| gap.substitute(&mut symbol))
+            .collect()
     }
 
     /// The first of `all` the columns that the block of `rows` runs, and how many. It runs them all
     /// unless `may_skip` is one.
-    pub fn range(&self, rows: [Quantity; 2], all: Quantity, may_skip: Quantity) -> [Quantity; 2] {
+    pub fn range(
+        gaps: &[Quantity],
+        rows: [Quantity; 2],
+        all: Quantity,
+        may_skip: Quantity,
+    ) -> [Quantity; 2] {
         let ([first_row, height], mut start, mut end) = (rows, Quantity::default(), all.clone());
-        for gap in &self.gaps {
-            let slope = |variable| {
-                gap.split(variable)
-                    .and_then(|it| it.0.as_constant())
-                    .unwrap_or(0)
-            };
+        for gap in gaps {
             let mut best_row = first_row.clone();
-            if slope(ROW) > 0 {
+            if slope(gap, ROW) > 0 {
                 best_row = best_row + height.clone() - 1.into();
             }
             let room = gap
                 .at(&[best_row, 0.into()])
-                .apply(FloorDiv, slope(COLUMN).abs().into());
-            if slope(COLUMN) < 0 {
+                .apply(FloorDiv, slope(gap, COLUMN).abs().into());
+            if slope(gap, COLUMN) < 0 {
                 end = end.apply(Min, (room + 2.into()).apply(Max, 1.into()));
             } else {
                 start = start.apply(Max, (-room - 1.into()).apply(Min, all.clone() - 1.into()));

@@ -33,6 +33,28 @@ pub fn is_approximated(op: Op) -> bool {
     )
 }
 
+/// The exponent of a power, if it is one that needs no logarithm.
+fn simple_exponent(power: Op) -> Option<f64> {
+    match power.operand(1)?.as_constant()? {
+        Constant::Float(exponent @ (-1.0 | -0.5 | 0.5 | 1.0 | 2.0 | 3.0 | 4.0)) => Some(exponent),
+        _ => None,
+    }
+}
+
+/// Whether a kernel calls libm for `op` in each lane, whatever the operands are.
+pub fn calls_libm(op: Op, target: &Target) -> bool {
+    use ScalarOp::*;
+    let is_double = op.results().any(|it| it.type_ref().element() == Some(F64));
+    match op.scalar() {
+        Some(Erfc) => true,
+        Some(RemF) => !target.has("fma") && !target.has("neon"),
+        Some(PowF) => is_double && simple_exponent(op).is_none(),
+        Some(Log10 | Erf | Cbrt | Sin | Cos | Tan | Asin | Acos) => is_double,
+        Some(Sinh | Cosh | Asinh | Acosh | Atanh) => is_double,
+        _ => false,
+    }
+}
+
 /// `op` on `operands`, which are scalars or vectors, as plain arithmetic, if it has such a form.
 pub fn expand<'f>(
     builder: &Builder<'f>,
@@ -54,6 +76,7 @@ pub fn expand<'f>(
     let operand = |position: usize| convert(ScalarOp::ExtF, operands[position], wide);
     let constant = |position| op.operand(position)?.as_constant();
     let result = match scalar {
+        _ if calls_libm(op, target) => return Ok(None),
         ScalarOp::Exp => real.exp(operand(0)?),
         ScalarOp::Exp2 => real.exp2(operand(0)?),
         ScalarOp::ExpM1 => real.expm1(operand(0)?),
@@ -61,26 +84,26 @@ pub fn expand<'f>(
         ScalarOp::Log => real.log(operand(0)?),
         ScalarOp::Log2 => real.log2(operand(0)?),
         ScalarOp::Log1p => real.log1p(operand(0)?),
-        ScalarOp::Log10 if wide == F32 => real.log10(operand(0)?),
+        ScalarOp::Log10 => real.log10(operand(0)?),
         ScalarOp::Atan => real.atan(operand(0)?),
         ScalarOp::Atan2 => real.atan2(operand(0)?, operand(1)?),
-        ScalarOp::Erf if wide == F32 => real.erf(operand(0)?),
-        ScalarOp::Sin if wide == F32 => real.sin(operand(0)?),
-        ScalarOp::Cos if wide == F32 => real.cos(operand(0)?),
-        ScalarOp::PowF if constant(1) == Some(Constant::Float(2.0)) => real.power(operand(0)?, 2),
-        ScalarOp::PowF if wide == F32 => real.pow(operand(0)?, operand(1)?),
-        ScalarOp::Tan if wide == F32 => real.tan(operand(0)?),
-        ScalarOp::Asin if wide == F32 => real.asin(operand(0)?),
-        ScalarOp::Acos if wide == F32 => real.acos(operand(0)?),
-        ScalarOp::Sinh if wide == F32 => real.sinh(operand(0)?),
-        ScalarOp::Cosh if wide == F32 => real.cosh(operand(0)?),
-        ScalarOp::Asinh if wide == F32 => real.asinh(operand(0)?),
-        ScalarOp::Acosh if wide == F32 => real.acosh(operand(0)?),
-        ScalarOp::Atanh if wide == F32 => real.atanh(operand(0)?),
-        ScalarOp::Cbrt if wide == F32 => real.cbrt(operand(0)?),
-        ScalarOp::RemF if target.has("fma") || target.has("neon") => {
-            real.modulo(operand(0)?, operand(1)?)
+        ScalarOp::Erf => real.erf(operand(0)?),
+        ScalarOp::Sin => real.sin(operand(0)?),
+        ScalarOp::Cos => real.cos(operand(0)?),
+        ScalarOp::PowF if let Some(exponent) = simple_exponent(op) => {
+            real.simple_power(operand(0)?, exponent)
         }
+        ScalarOp::PowF => real.pow(operand(0)?, operand(1)?),
+        ScalarOp::Tan => real.tan(operand(0)?),
+        ScalarOp::Asin => real.asin(operand(0)?),
+        ScalarOp::Acos => real.acos(operand(0)?),
+        ScalarOp::Sinh => real.sinh(operand(0)?),
+        ScalarOp::Cosh => real.cosh(operand(0)?),
+        ScalarOp::Asinh => real.asinh(operand(0)?),
+        ScalarOp::Acosh => real.acosh(operand(0)?),
+        ScalarOp::Atanh => real.atanh(operand(0)?),
+        ScalarOp::Cbrt => real.cbrt(operand(0)?),
+        ScalarOp::RemF => real.modulo(operand(0)?, operand(1)?),
         ScalarOp::FPowI if let Some(Constant::Integer(exponent @ -1024..=1024)) = constant(1) => {
             real.power(operand(0)?, exponent)
         }

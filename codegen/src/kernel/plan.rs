@@ -99,14 +99,15 @@ impl<'f> KernelPlan<'f> {
             let skipping = mask.as_ref().and_then(|(mask, guard)| {
                 let columns = mask.skipping[id]?;
                 let may_skip = member.symbols.size(Size::Dynamic(*guard));
+                let gaps = mask.gaps_in(&mut member.symbols);
                 member.nest.symbols = member.symbols.values.len();
-                Some((mask, columns, may_skip))
+                Some((gaps, columns, may_skip))
             });
             let (mut nest, blocks) = plan.cut(&member);
-            let unmasked = skipping.map(|(mask, columns, may_skip)| {
+            let unmasked = skipping.map(|(gaps, columns, may_skip)| {
                 let all = nest.extent(columns);
                 nest.narrow(columns, all.clone());
-                mask.range(blocks[masked_cut].clone(), all, may_skip)
+                Mask::range(&gaps, blocks[masked_cut].clone(), all, may_skip)
             });
             plan.add_stage(member, nest, &locals, |nest| Schedule::new(nest, registers));
             plan.stages[id].unmasked = unmasked;

@@ -1,9 +1,11 @@
 //! Says where code stays scalar or gathers, and what caused that, so that a user can spell it otherwise.
 
 use super::cost::LoopId;
+use super::math::calls_libm;
 use super::member::has_vector_form;
 use super::plan::{KernelPlan, KernelStage};
 use crate::abi::profile::Remark;
+use crate::target::Target;
 use opsmith_builder::model::ScalarOp::{AddI, IndexCast, SubI};
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Op, Value};
@@ -15,12 +17,24 @@ use rustc_hash::FxHashSet;
 /// An op of fewer points takes no time either way.
 const FEWEST_POINTS: usize = 4096;
 
-fn is_small(generic: &Generic) -> bool {
-    let extents = (0..generic.reduces.len()).map(|index| generic.static_extent(index));
-    let points = extents
-        .map(|it| it.unwrap_or(FEWEST_POINTS))
-        .fold(1, usize::saturating_mul);
-    points < FEWEST_POINTS
+/// How many times a loop or a generic runs its body. A dynamic extent counts as long.
+fn points(op: Op) -> usize {
+    let extents = if let Some(generic) = Generic::read(op) {
+        Vec::from_iter((0..generic.reduces.len()).map(|index| generic.static_extent(index)))
+    } else if op.name() == "scf.for" {
+        let [start, end, step] = [0, 1, 2].map(|bound| op.operands()[bound].as_integer());
+        let rounds = || (end? - start?).checked_div(step?)?.max(0).try_into().ok();
+        vec![rounds()]
+    } else {
+        Vec::new()
+    };
+    let extents = extents.into_iter().map(|it| it.unwrap_or(FEWEST_POINTS));
+    extents.fold(1, usize::saturating_mul)
+}
+
+/// Whether it has few points, in all the rounds of the loops around it.
+fn is_small(op: Op) -> bool {
+    op.ancestors().map(points).fold(1, usize::saturating_mul) < FEWEST_POINTS
 }
 
 fn remark(op: Op, text: String) -> Remark {
@@ -56,7 +70,7 @@ pub fn on_plain_loops(generic: &Generic) -> Option<Remark> {
     };
     let is_ordered = generic.op.attribute(IN_ORDER).is_some();
     // Borders and the copy of a loop that reports a fault are left so on purpose.
-    if is_small(generic)
+    if is_small(generic.op)
         || is_ordered && (is_in_loop(generic.op) || generic.outputs.iter().any(is_view))
     {
         return None;
@@ -71,18 +85,56 @@ pub fn on_plain_loops(generic: &Generic) -> Option<Remark> {
     Some(remark(generic.op, format!("scalar loops, since {cause}")))
 }
 
+/// Why an `scf.for` that holds only scalar code has got no kernel.
+pub fn on_loop<'f>(op: Op<'f>) -> Option<Remark> {
+    let inner = &op.walk()[1..];
+    let is_scalar = |&inner: &Op| {
+        !matches!(inner.name(), "scf.for" | "scf.while" | "func.call")
+            && !inner.name().starts_with("vector.")
+            && points(inner) == 1
+    };
+    // The other kinds have remarks of their own, or are left so on purpose.
+    let is_excused =
+        |holder: Op| holder.name() == "linalg.generic" || holder.attribute(IN_ORDER).is_some();
+    if is_small(op) || !inner.iter().all(is_scalar) || op.ancestors().any(is_excused) {
+        return None;
+    }
+    let named = |name| inner.iter().filter(move |it| it.name() == name);
+    let mut data = FxHashSet::default();
+    for &each in inner {
+        if each.name() == "memref.load" || each.used_values().iter().any(|it| data.contains(it)) {
+            data.extend(each.results());
+        }
+    }
+    let from_data = |store: &Op<'f>| {
+        store.operands()[2..]
+            .iter()
+            .position(|it| data.contains(it))
+    };
+    let is_loaded =
+        |store: &Op<'f>| named("memref.load").any(|load| load.operand(0) == store.operand(1));
+    let cause = if let Some(axis) = named("memref.store").find_map(from_data) {
+        format!("the position that it writes in dimension {axis} comes from data")
+    } else if op.results().len() > 0 || named("memref.store").any(is_loaded) {
+        "each round may read what an earlier one wrote".into()
+    } else {
+        "it is an `scf.for` over single elements".into()
+    };
+    Some(remark(op, format!("scalar loops, since {cause}")))
+}
+
 impl KernelPlan<'_> {
-    pub fn remarks(&self) -> Vec<Remark> {
+    pub fn remarks(&self, target: &Target) -> Vec<Remark> {
         let large = self
             .stages
             .iter()
-            .filter(|it| !is_small(&it.member.generic));
-        large.flat_map(KernelStage::remarks).collect()
+            .filter(|it| !is_small(it.member.generic.op));
+        large.flat_map(|stage| stage.remarks(target)).collect()
     }
 }
 
 impl<'f> KernelStage<'f> {
-    fn remarks(&self) -> Vec<Remark> {
+    fn remarks(&self, target: &Target) -> Vec<Remark> {
         let (member, op) = (&self.member, self.member.generic.op);
         if self.schedule.lanes == 1 {
             let habit = if self.nest.is_reorderable() {
@@ -94,6 +146,13 @@ impl<'f> KernelStage<'f> {
             return vec![remark(op, format!("scalar loops, since {cause}"))];
         }
         let (mut remarks, along) = (Vec::new(), loop_name(self.schedule.vector.into()));
+        for &call in member.ops.iter().filter(|&&op| calls_libm(op, target)) {
+            let (name, of) = (call.name(), call.operands()[0].type_ref());
+            let text = format!(
+                "a call of libm for each element, since `{name}` on `{of}` is not computed in line"
+            );
+            remarks.push(remark(call, text));
+        }
         for &operand in &self.schedule.gathered {
             let kind = ["a gather", "a scatter"][usize::from(self.nest.is_output(operand))];
             let place = subscripts(&member.accesses[operand]);

@@ -13,7 +13,7 @@ use super::plan::KernelPlan;
 use super::{blocks_outside_generics, members};
 use crate::abi::frame::{Frame, RawMemory};
 use crate::abi::memory::{self, Scratch, is_allocation};
-use crate::abi::profile::KernelProfile;
+use crate::abi::profile::{KernelProfile, Remark};
 use crate::abi::services::LEAST_PARALLEL_WORK;
 use crate::target::Target;
 use captures::Captures;
@@ -50,6 +50,7 @@ pub fn share_loops(
     module: &Builder,
     target: &Target,
     launches: &mut Vec<KernelProfile>,
+    remarks: &mut Vec<Remark>,
 ) -> Result<()> {
     let mut loops = ops_named(module, "scf.for")?;
     loops.retain(|&op| !is_in_loop(op) && op.attribute(IN_ORDER).is_none());
@@ -72,7 +73,8 @@ pub fn share_loops(
             };
             // Unlike the kernel of a group, this one may call the module's other functions.
             let name = format!("{ROUNDS_PREFIX}{}", launches.len());
-            shared.define(&module.located(builder.location()), &name, target)?;
+            let own = shared.define(&module.located(builder.location()), &name, target)?;
+            remarks.extend(own);
             let work = symbols.compute(&builder, &work)?;
             shared.launch(&builder, &name, launches.len(), work)?;
             launches.push(KernelProfile::new(summary.into(), op.location().place()));
@@ -146,7 +148,7 @@ fn rings(op: Op<'_>) -> Vec<Op<'_>> {
 
 impl<'f> SharedLoop<'f> {
     /// The frame holds the captures, and then the offset in the scratch memory of each ring and large allocation.
-    fn define(&self, module: &Builder<'f>, name: &str, target: &Target) -> Result<()> {
+    fn define(&self, module: &Builder<'f>, name: &str, target: &Target) -> Result<Vec<Remark>> {
         let word = module.index_type();
         let (_, block) = module.define_function(name, &[word; 4], &[])?;
         let (builder, arguments) = (module.at_end(block), Vec::from_iter(block.arguments()));
@@ -166,9 +168,10 @@ impl<'f> SharedLoop<'f> {
             places.push(builder.offset(scratch, Element::I8, frame.take(&builder, word)?)?);
         }
         let [first, last] = [arguments[2], arguments[3]];
+        let mut remarks = Vec::new();
         let mut copy_loop = |builder: &Builder<'f>, piece| {
             let copy = builder.copy(self.op, &mut mapping)?;
-            self.inline_generics(builder, copy, piece, target)?;
+            remarks = self.inline_generics(builder, copy, piece, target)?;
             for (allocation, &place) in large_allocations(copy).into_iter().zip(&places) {
                 memory::place(builder, allocation, place)?;
             }
@@ -185,7 +188,7 @@ impl<'f> SharedLoop<'f> {
             })?;
         }
         builder.op("func.return").build()?;
-        Ok(())
+        Ok(remarks)
     }
 
     /// Has the generics of `copy` compute their part of `piece`.
@@ -195,7 +198,7 @@ impl<'f> SharedLoop<'f> {
         copy: Op<'f>,
         piece: Value<'f>,
         target: &Target,
-    ) -> Result<()> {
+    ) -> Result<Vec<Remark>> {
         // The copy has the same ops in the same order, and a generic that absorbs a fill keeps its outputs.
         let mut cuts = FxHashMap::default();
         if let Sharing::Strips(strips) = &self.sharing {
@@ -205,6 +208,7 @@ impl<'f> SharedLoop<'f> {
                 }
             }
         }
+        let mut remarks = Vec::new();
         for block in blocks_outside_generics(copy.walk()) {
             let mut waiting = members(builder, block)?;
             for member in Vec::from_iter(block.ops().filter_map(|op| waiting.remove(&op))) {
@@ -216,10 +220,11 @@ impl<'f> SharedLoop<'f> {
                 let plan = KernelPlan::alone(member, cut, Registers::of(target));
                 let here = builder.at(plan.last_op());
                 plan.inline(&here, cut.map(|_| piece), target)?;
+                remarks.extend(plan.remarks(target));
                 plan.erase(builder)?;
             }
         }
-        Ok(())
+        Ok(remarks)
     }
 
     fn launch(

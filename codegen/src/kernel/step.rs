@@ -190,8 +190,14 @@ impl<'a, 'f> Step<'a, 'f> {
     fn cell(
         &mut self,
         position: &Position,
-        values: FxHashMap<Value<'f>, Lanes<'f>>,
+        mut values: FxHashMap<Value<'f>, Lanes<'f>>,
     ) -> Result<Cell<'a, 'f>> {
+        if let Some((comparison, truth)) = self.tile.decided {
+            values.insert(
+                comparison.result()?,
+                Lanes::Uniform(self.builder.truth(truth)?),
+            );
+        }
         let (kernel, mut indices) = (self.kernel, FxHashMap::default());
         for &index in &kernel.nest.body.counted {
             let value = match self.counters.entry((index, position[index])) {

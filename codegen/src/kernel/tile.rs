@@ -27,6 +27,8 @@ pub struct Tile<'f> {
     pub packed: bool,
     /// Whether an earlier panel or part has left partial results in the outputs.
     pub resumes: Option<Value<'f>>,
+    /// A comparison of the body, and what it gives at all these points.
+    pub decided: Option<(Op<'f>, bool)>,
 }
 
 /// The position of a cell in its tile: a row or a vector along each loop.
@@ -79,7 +81,10 @@ impl<'f> Kernel<'_, 'f> {
         }
         let mut body =
             |builder: &_, tile: &_, carried: &_| self.step(builder, tile, &cells, carried);
-        let totals = self.tiles(builder, &schedule.reduced, &tile, &initial, &mut body)?;
+        let mut totals = initial;
+        for side in self.sides(builder, &tile)? {
+            totals = self.tiles(builder, &schedule.reduced, &side, &totals, &mut body)?;
+        }
         let group = if is_across { tile.counts[vector] } else { 1 };
         for (output, totals) in nest.accumulated().zip(totals.chunks(cells.len())) {
             let mut stored = Vec::new();

@@ -32,6 +32,7 @@ pub fn evaluate(op: Op, operands: &[Constant]) -> Option<Constant> {
         (AndI, &[Integer(left), Integer(right)]) => Integer(left & right),
         (OrI, &[Integer(left), Integer(right)]) => Integer(left | right),
         (XorI, &[Integer(left), Integer(right)]) => Integer(left ^ right),
+        (UIToFP, &[Integer(test)]) if of == Some(Bool) => Float(test as f64),
         // The ops below would read a truth as negative.
         _ if of == Some(Bool) => return None,
         (IndexCast | ExtSI | TruncI | ExtF | TruncF, &[only]) => only,

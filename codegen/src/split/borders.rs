@@ -25,9 +25,17 @@ struct Bordered<'f> {
     is_row: bool,
 }
 
+/// How much of an op a generic computes. A part shares no kernel anyway, and may be all interior.
+#[derive(Clone, Copy)]
+enum Part<'f> {
+    Whole,
+    Section,
+    Row(Value<'f>, Option<i128>),
+}
+
 /// Returns whether `generic` is gone.
 pub fn split<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<bool> {
-    let Some(bordered) = Bordered::new(module, generic, None)? else {
+    let Some(bordered) = Bordered::new(module, generic, Part::Whole)? else {
         return Ok(false);
     };
     bordered.split()?;
@@ -41,13 +49,18 @@ pub fn split_row<'f>(
     row: Value<'f>,
     middle: Option<i128>,
 ) -> Result<()> {
-    let bordered = Bordered::new(module, generic, Some((row, middle)))?;
+    let bordered = Bordered::new(module, generic, Part::Row(row, middle))?;
     bordered.map_or(Ok(()), Bordered::split)
+}
+
+/// Splits a generic that is one of the [sections](super::sections) of an op.
+pub fn split_section<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
+    Bordered::new(module, generic, Part::Section)?.map_or(Ok(()), Bordered::split)
 }
 
 /// Whether `generic` has borders, and is no contraction.
 pub fn is_stencil<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<bool> {
-    Ok(Bordered::new(module, generic, None)?.is_some_and(|it| it.is_stencil()))
+    Ok(Bordered::new(module, generic, Part::Whole)?.is_some_and(|it| it.is_stencil()))
 }
 
 fn loops_of(access: &Access) -> BTreeSet<usize> {
@@ -67,11 +80,7 @@ fn is_worthwhile(generic: &Generic, reads: &[Access]) -> bool {
 }
 
 impl<'f> Bordered<'f> {
-    fn new(
-        module: &Builder<'f>,
-        generic: &Generic<'f>,
-        row: Option<(Value<'f>, Option<i128>)>,
-    ) -> Result<Option<Self>> {
+    fn new(module: &Builder<'f>, generic: &Generic<'f>, part: Part<'f>) -> Result<Option<Self>> {
         if !generic.body.walk().any(|op| op.name() == "memref.load") {
             return Ok(None);
         }
@@ -83,7 +92,7 @@ impl<'f> Bordered<'f> {
         if extents.any(is_odd) {
             return Ok(None);
         }
-        if let Some((row, middle)) = row {
+        if let Part::Row(row, middle) = part {
             sizes.row = Some((sizes.symbols.signed(row), middle));
         }
         let folds = Folds::new(generic, &mut sizes)?;
@@ -93,18 +102,19 @@ impl<'f> Bordered<'f> {
         );
         let is_tap =
             |read: &Access<'f>| reads.iter().filter(|it| it.value == read.value).count() > 1;
-        if row.is_some() || count_taps(generic) == 1 && reads.iter().any(is_tap) {
+        let is_part = !matches!(part, Part::Whole);
+        if is_part || count_taps(generic) == 1 && reads.iter().any(is_tap) {
             interior.allow_whole(&folds.loops);
         }
         let is_wanted = interior.is_most(&sizes)
-            && (row.is_some() || is_worthwhile(generic, &reads))
+            && (is_part || is_worthwhile(generic, &reads))
             && has_kernel(&sizes.builder, generic)?;
         Ok(is_wanted.then(|| Self {
             generic: generic.clone(),
             sizes,
             folds,
             interior,
-            is_row: row.is_some(),
+            is_row: matches!(part, Part::Row(..)),
         }))
     }
 

@@ -1,5 +1,6 @@
 //! No vector holds complex numbers. A generic on those is restated on views of their real and imaginary parts.
 
+use super::count_taps;
 use super::piece::Cutter;
 use super::sizes::Sizes;
 use crate::kernel::{has_kernel, is_approximated};
@@ -11,9 +12,13 @@ use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::aliasing::overlap::rivals;
+use opsmith_transforms::stock::control::is_in_loop;
 use opsmith_transforms::stock::ops::is_outside;
 use opsmith_transforms::stock::structured::{Access, Generic};
 use rustc_hash::FxHashMap;
+
+/// A shorter window does not repay a copy of its input.
+const FEWEST_TAPS: usize = 12;
 
 /// The real and the imaginary part of each complex scalar or memref.
 type Parts<'f> = FxHashMap<Value<'f>, [Value<'f>; 2]>;
@@ -47,7 +52,7 @@ pub fn restate<'f>(module: &Builder<'f>, generic: Generic<'f>) -> Result<Generic
     let Some(sizes) = Sizes::new(module, &generic)? else {
         return Ok(generic);
     };
-    let (cutter, mut parts) = (Cutter::new(sizes, &generic)?, Parts::default());
+    let (mut cutter, mut parts) = (Cutter::new(sizes, &generic)?, Parts::default());
     for value in outer {
         if parts.contains_key(&value) {
             continue;
@@ -59,6 +64,10 @@ pub fn restate<'f>(module: &Builder<'f>, generic: Generic<'f>) -> Result<Generic
             take_apart(builder, value)?
         };
         parts.insert(value, pair);
+    }
+    for memref in windows(&generic) {
+        let views = parts[&memref];
+        parts.insert(memref, planes(builder, &mut cutter, memref, views)?);
     }
     let mut pairs = None;
     if is_written_in_pairs(&generic) {
@@ -73,6 +82,36 @@ pub fn restate<'f>(module: &Builder<'f>, generic: Generic<'f>) -> Result<Generic
     };
     builder.erase(dropped.op)?;
     Ok(kept)
+}
+
+/// The complex inputs that a window slides over, which reads each element many times.
+fn windows<'f>(generic: &Generic<'f>) -> Vec<Value<'f>> {
+    // A loop that threads share may not allocate.
+    if is_in_loop(generic.op) || count_taps(generic) < FEWEST_TAPS {
+        return Vec::new();
+    }
+    let slides = |input: &&Access| input.subscripts.iter().any(|it| it.indices().len() > 1);
+    let mut memrefs = Vec::from_iter(generic.inputs.iter().filter(slides).map(|it| it.value));
+    memrefs.retain(|it| is_complex(it) && generic.outputs.iter().all(|out| out.value != *it));
+    memrefs.dedup();
+    memrefs
+}
+
+/// Copies of the `views` of the parts of `memref`, in which the lanes of a vector are consecutive.
+fn planes<'f>(
+    builder: &Builder<'f>,
+    cutter: &mut Cutter<'f>,
+    memref: Value<'f>,
+    views: [Value<'f>; 2],
+) -> Result<[Value<'f>; 2]> {
+    let sizes = cutter.shape(memref).to_vec();
+    let part = memref.type_ref().element().expect("it is complex").part();
+    let mut plane = || cutter.allocate(builder, part, &sizes);
+    let planes = [plane()?, plane()?];
+    let [inputs, outputs] = [views, planes].map(|both| both.map(Access::whole));
+    let copy = |_: &Builder<'f>, elements: &[Value<'f>]| Ok(elements[..2].to_vec());
+    Generic::build(builder, &vec![false; sizes.len()], &inputs, &outputs, copy)?;
+    Ok(planes)
 }
 
 /// Whether one more loop can choose the part that is written, so that a tile stores whole vectors.

@@ -84,6 +84,14 @@ impl Loops {
         quantity.bounds(|index| self.extents[index].clone())
     }
 
+    /// The remainder of the two, if the dividend is never negative and stays within one period.
+    pub fn remainder(&self, dividend: &Quantity, divisor: &Quantity) -> Option<Quantity> {
+        let (divisor, (low, high)) = (divisor.as_constant()?, self.bounds(dividend));
+        let (low, high) = (low.as_constant()?, high.as_constant()?);
+        (divisor > 0 && low >= 0 && high <= LARGEST && low / divisor == high / divisor)
+            .then(|| dividend.clone() - (low / divisor * divisor).into())
+    }
+
     /// What it takes for `low <= high`, if that is likely to hold at most points.
     pub fn at_most(&self, low: &Quantity, high: &Quantity) -> Option<Conditions> {
         let mut conditions = Conditions {

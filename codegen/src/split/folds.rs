@@ -139,6 +139,12 @@ impl<'f> Folds<'f> {
         if let Some(size) = sizes.asked_size(op, self.generic.op)? {
             return Ok(Some((size, Conditions::default())));
         }
+        if op.scalar() == Some(ScalarOp::RemSI) {
+            let remainder = |(sides, given): Given<Vec<_>>| {
+                Some((self.loops.remainder(&sides[0], &sides[1])?, given))
+            };
+            return Ok(self.all(&operands).and_then(remainder));
+        }
         if !is_linear(op) {
             return Ok(constant(op.result()?));
         }

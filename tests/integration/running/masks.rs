@@ -209,3 +209,80 @@ fn a_sum_skips_a_triangle_only_of_zeros() {
         assert_eq!(skips(&plain, &mut fast, (&l, &x)), has_zeros);
     }
 }
+
+#[op]
+fn band_product(l: Tensor<f32, Q, K>, x: Tensor<f32, K, M>, width: Scalar<i64>, y: Out<f32, Q, M>) {
+    y[[i, m]] = sum(|j| {
+        let last = i + (K - Q);
+        if j <= last && j + width as usize > last {
+            l[[i, j]] * x[[j, m]]
+        } else {
+            0.0
+        }
+    });
+}
+
+#[op]
+fn far_product(l: Tensor<f32, Q, K>, x: Tensor<f32, K, M>, width: Tensor<i32>, y: Out<f32, Q, M>) {
+    y[[i, m]] = sum(|j| {
+        if j > i + (width[[]] / 2) as usize {
+            l[[i, j]] * x[[j, m]]
+        } else {
+            0.0
+        }
+    });
+}
+
+#[test]
+fn a_mask_may_hold_sizes_and_scalars_of_any_magnitude() {
+    let (mut random, context) = (Rng::with_seed(0), Context::new());
+    let matrix = || tensor::<f32>([DYNAMIC; 2]);
+    let [mut band, mut far] = [(); 2].map(|()| Module::new(&context));
+    let inputs = [matrix(), matrix(), scalar::<i64>()];
+    band.func("f", inputs, |f, [l, x, width]| {
+        Ok([f.emit(band_product(l, x, width))?])
+    })
+    .unwrap();
+    let inputs = [matrix(), matrix(), tensor::<i32>([])];
+    far.func("f", inputs, |f, [l, x, width]| {
+        Ok([f.emit(far_product(l, x, width))?])
+    })
+    .unwrap();
+    let ([plain_band, mut band], [plain_far, mut far]) = (both_paths(&band), both_paths(&far));
+    for [rows, terms] in [[150, 211], [211, 150], [1, 70], [60, 1], [5, 0]] {
+        let [l, x] = [[rows, terms], [terms, 19]].map(|shape| whole_numbers(&mut random, &shape));
+        for width in [
+            0,
+            1,
+            37,
+            500,
+            -60,
+            1 << 40,
+            i64::MAX - 99,
+            i64::MAX,
+            i64::MIN,
+        ] {
+            assert!(skips(&plain_band, &mut band, (&l, &x, width)));
+            let width =
+                opsmith::ndarray::arr0(width.clamp(i32::MIN.into(), i32::MAX.into()) as i32);
+            assert!(skips(&plain_far, &mut far, (&l, &x, &width)));
+        }
+    }
+}
+
+#[test]
+fn attention_skips_under_a_causal_mask_with_an_offset() {
+    let offset = "%lead = arith.subi %n, %m : index
+        %last = arith.addi %i, %lead : index
+        %keep = arith.cmpi sle, %j, %last : index";
+    let module = Module::parse(&Context::new(), &attention(["?"; 2], offset, false))
+        .map(|it| both_paths(&it));
+    let ([plain, mut fast], mut random) = (module.unwrap(), Rng::with_seed(0));
+    for [rows, columns] in [[200, 331], [331, 200], [1, 150]] {
+        let [q, k, mut v] =
+            [rows, columns, columns].map(|size| whole_numbers(&mut random, &[size, 8]) / 8.0);
+        assert!(skips(&plain, &mut fast, (&q, &k, &v)));
+        v[[columns - 1, 0]] = f32::INFINITY;
+        assert!(skips(&plain, &mut fast, (&q, &k, &v)));
+    }
+}

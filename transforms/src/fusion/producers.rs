@@ -43,7 +43,12 @@ pub fn absorb_producers<'f>(
         // A subscript that divides would be gathered again for each use.
         let moves_evenly = (producer.inputs.iter().flat_map(|input| &input.subscripts))
             .all(|subscript| subscript.divisors().is_empty());
-        (is_free(&producer) && (is_once || moves_evenly)
+        // Two copies that each repeat elements, as the steps of an upsampling do, are one such copy.
+        let stretches = is_only_reader
+            && is_free(&consumer)
+            && is_elementwise(&consumer)
+            && read.subscripts.iter().any(|it| !it.divisors().is_empty());
+        (is_free(&producer) && (is_once || moves_evenly || stretches)
             || is_repeatable
             || is_only_reader && (is_once || is_shared_by_tile(&consumer, read)))
         .then(|| (read.clone(), producer))

@@ -114,6 +114,16 @@ pub fn allow_multiply_adds<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> 
             && sum.scalar() == Some(ScalarOp::AddF)
         {
             let terms = sum.operands().into_iter().filter_map(Value::definition);
+            // A kernel may know which way a choice goes.
+            let chosen = |op: Op<'f>| match op.scalar() {
+                Some(ScalarOp::Select) => op
+                    .operands()
+                    .into_iter()
+                    .filter_map(Value::definition)
+                    .collect(),
+                _ => vec![op],
+            };
+            let terms = terms.flat_map(chosen);
             let products =
                 terms.filter(|op| op.scalar() == Some(ScalarOp::MulF) && op.block() == sum.block());
             let contract = builder.parse_attribute("#arith.fastmath<contract>")?;

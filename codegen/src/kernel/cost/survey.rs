@@ -406,7 +406,9 @@ impl<'a> Survey<'a> {
                 let registers = self.lanes * self.widest / self.registers.bytes;
                 left.min(4).min(MOST_RESULTS / nest.outputs().count()) / registers.max(1)
             }
-            0 if is_across => left.min(4),
+            0 if is_across || nest.volume(self.reduced.iter().copied()) <= SHORT_LOOP => {
+                left.min(4)
+            }
             0 => left.min(8),
             1 if is_across => left.min(2),
             // The rows share the work on the positions. Each lookup has much code, so they are few.

@@ -1,20 +1,18 @@
 //! What each value of a group is at the points that a mask rules out.
 
+use super::gaps::gaps;
 use super::guard::MODERATE;
-use super::{COLUMN, ROW};
+use super::unknowns::Unknowns;
+use crate::kernel::body::may_trap;
 use crate::kernel::cost::{LoopId, OperandId};
 use crate::kernel::group::Group;
 use crate::kernel::local::Local;
 use crate::kernel::member::Member;
 use crate::scalars::constants::{constant, evaluate};
-use crate::scalars::linear::{is_linear, is_word, linear, predicate};
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::Constant::{self, Float, Integer};
 use opsmith_builder::model::Element;
 use opsmith_builder::model::ScalarOp::*;
-use opsmith_builder::model::plan::IntegerPredicate::{
-    Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult,
-};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Op, Value};
 use rustc_hash::FxHashMap;
@@ -88,61 +86,11 @@ fn is_wide_float(value: Value) -> bool {
     )
 }
 
-/// The gap of each comparison of `row` with `column`. It is negative where the comparison fails.
-fn gaps_by_op<'f>(member: &Member<'f>, row: LoopId, column: LoopId) -> Vec<(Op<'f>, Quantity)> {
-    let (mut numbers, mut gaps) = (FxHashMap::<Value, Quantity>::default(), Vec::new());
-    for &op in &member.ops {
-        let number = |value: Value<'f>| match value.as_integer() {
-            Some(number) => is_word(value).then(|| number.into()),
-            None => numbers.get(&value).cloned(),
-        };
-        let Some(operands) = op
-            .operands()
-            .into_iter()
-            .map(number)
-            .collect::<Option<Vec<_>>>()
-        else {
-            continue;
-        };
-        let number = match op.loop_index().map(LoopId::from) {
-            Some(index) if index == row => Some(ROW.into()),
-            Some(index) if index == column => Some(COLUMN.into()),
-            _ if is_linear(op) => linear(op, &operands),
-            _ => None,
-        };
-        numbers.extend(op.results().zip(number));
-        let (Some(test), [left, right]) = (predicate(op), &operands[..]) else {
-            continue;
-        };
-        let excess = left.clone() - right.clone();
-        let gap = match test {
-            Eq | Ne => continue,
-            Ult | Ule | Ugt | Uge
-                if !operands.iter().all(|it| Quantity::from(0).is_at_most(it)) =>
-            {
-                continue;
-            }
-            Sge | Uge => excess,
-            Sgt | Ugt => excess - 1.into(),
-            Sle | Ule => -excess,
-            Slt | Ult => -excess - 1.into(),
-        };
-        if gap.indices().len() == 2 {
-            gaps.push((op, gap));
-        }
-    }
-    gaps
-}
-
-pub fn gaps(member: &Member, row: LoopId, column: LoopId) -> Vec<Quantity> {
-    let gaps = gaps_by_op(member, row, column).into_iter();
-    gaps.map(|(_, gap)| gap).collect()
-}
-
 /// Follows the members in order, at the points where one gap is negative.
 pub struct Study<'a, 'f> {
     group: &'a Group<'f>,
     locals: &'a [Local<'f>],
+    unknowns: &'a Unknowns<'f>,
     gap: &'a Quantity,
     /// Those of the buffers that have been written, and of the values of the bodies.
     facts: FxHashMap<Value<'f>, Fact<'f>>,
@@ -153,10 +101,16 @@ pub struct Study<'a, 'f> {
 }
 
 impl<'a, 'f> Study<'a, 'f> {
-    pub fn new(group: &'a Group<'f>, locals: &'a [Local<'f>], gap: &'a Quantity) -> Self {
+    pub fn new(
+        group: &'a Group<'f>,
+        locals: &'a [Local<'f>],
+        unknowns: &'a Unknowns<'f>,
+        gap: &'a Quantity,
+    ) -> Self {
         Self {
             group,
             locals,
+            unknowns,
             gap,
             facts: FxHashMap::default(),
             may_fail: false,
@@ -187,7 +141,7 @@ impl<'a, 'f> Study<'a, 'f> {
             self.facts.insert(argument, fact);
         }
         self.may_fail = false;
-        let gaps = column.map(|column| gaps_by_op(member, row, column));
+        let gaps = column.map(|column| gaps(member, self.unknowns, [row, column]));
         let yields = self.run(member.generic.body, column, &gaps.unwrap_or_default());
         let mut can_skip = true;
         for (output, mut fact) in member.nest.outputs().zip(yields) {
@@ -386,6 +340,5 @@ impl<'a, 'f> Study<'a, 'f> {
 }
 
 fn may_fail(op: Op) -> bool {
-    matches!(op.name(), "cf.assert" | "memref.load")
-        || op.scalar().is_some_and(|it| it.is_division())
+    matches!(op.name(), "cf.assert" | "memref.load") || may_trap(op)
 }

@@ -2,6 +2,7 @@
 
 use super::real::Real;
 use opsmith_builder::model::ScalarOp;
+use opsmith_builder::model::ScalarOp::Sqrt;
 use opsmith_builder::model::plan::FloatPredicate::{Oeq, Ogt, Olt, Une};
 use opsmith_builder::{Result, Value};
 
@@ -30,6 +31,20 @@ impl<'f> Real<'_, 'f> {
         let finite = self.choose((x, Oeq, f64::NEG_INFINITY), 0.0, x)?;
         let of_other = self.choose((finite, Olt, 0.0), f64::NAN, size)?;
         self.choose((self.whole(count)?, Une, count), of_other, of_whole)
+    }
+
+    /// `x` to a small whole power, or to a half of either sign.
+    pub fn simple_power(&self, x: Value<'f>, exponent: f64) -> Result<Value<'f>> {
+        if exponent.fract() == 0.0 {
+            return self.power(x, exponent as i128);
+        }
+        // Unlike their roots, the powers of `-0` and of minus infinity are positive.
+        let root = self.size(self.builder.apply(Sqrt, &[x])?)?;
+        let is_least = (x, Oeq, f64::NEG_INFINITY);
+        self.power(
+            self.choose(is_least, f64::INFINITY, root)?,
+            exponent.signum() as i128,
+        )
     }
 
     /// The whole number nearest to `size`, which is not negative.
