@@ -28,7 +28,7 @@ VALGRIND := target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1 --l
 # The tests that valgrind watches: of the handles, the driver, the outliner and the JIT.
 WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures running::long
 
-.PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-formulas bench-images bench-emit bench-rewrite bench-check bench-growth setup setup-test setup-memory
+.PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-formulas bench-images bench-spellings bench-emit bench-rewrite bench-check bench-growth setup setup-test setup-memory
 .NOTPARALLEL:
 
 demo: setup
@@ -73,6 +73,9 @@ bench-formulas: setup
 
 bench-images: setup $(HALIDE)/installed
 	$(HALIDE)/bin/python benches/image_ratios.py
+
+bench-spellings: setup
+	cargo bench --locked --bench spellings
 
 bench-emit: setup $(PEER)
 	"$(PEER_PYTHON)" benches/emit_ratio.py
