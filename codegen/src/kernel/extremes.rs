@@ -3,14 +3,17 @@
 //! and to look at what went into them. A tile that met a NaN or a negative zero then runs again.
 
 use super::Kernel;
+use super::cost::OperandId;
 use super::lanes::{Lanes, Vectors};
+use super::member::Member;
+use super::tile::{Position, Tile};
 use opsmith_builder::model::ScalarOp::{AddF, Bitcast, MaximumF, MinSI, MinimumF, OrI, Select};
 use opsmith_builder::model::plan::FloatPredicate::{Ogt, Olt, Uno};
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
 use opsmith_transforms::stock::structured::is_arithmetic;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The instructions of an exact minimum, of an exact maximum, and of the look at one value.
 const MINIMUM_COST: usize = 3;
@@ -47,7 +50,48 @@ pub fn watched(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
     sides.filter(|side| !side.definition().is_some_and(is_extreme))
 }
 
-impl Kernel<'_, '_> {
+/// The operands whose elements are [`watched`].
+pub fn watched_inputs(member: &Member) -> Vec<OperandId> {
+    let values = member.ops.iter().copied().flat_map(watched);
+    let watched = FxHashSet::from_iter(values.filter_map(|it| member.operand_of(it)));
+    Vec::from_iter(member.accesses.keys().filter(|it| watched.contains(it)))
+}
+
+impl<'f> Kernel<'_, 'f> {
+    /// The watched vectors at `points` that need no look, as others have all their elements. Most taps
+    /// along a row are like that.
+    pub(super) fn covered(
+        &self,
+        tile: &Tile<'f>,
+        points: &[Position],
+    ) -> Vec<(OperandId, Position)> {
+        let (mut rows, mut covered) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+        let is_whole = |&input: &OperandId| {
+            tile.tail.is_none() && tile.step(input, self.schedule.vector) == Some(1.into())
+        };
+        for input in watched_inputs(self.member).into_iter().filter(is_whole) {
+            let (first, shift) = self.member.shift(input);
+            for position in points {
+                let offset = self.offset_at(&tile.places[input].1, position);
+                let fixed = offset.evaluate(|_| Some(0)).unwrap_or(0);
+                let row = rows.entry((first, offset - fixed.into())).or_default();
+                row.push((fixed + shift, (input, position.clone())));
+            }
+        }
+        for mut row in rows.into_values() {
+            row.sort_by_key(|&(start, _)| start);
+            let mut kept = row[0].0;
+            for [(start, vector), (next, _)] in row[1..].array_windows() {
+                if *next <= kept + self.schedule.lanes as i128 {
+                    covered.push(vector.clone());
+                } else {
+                    kept = *start;
+                }
+            }
+        }
+        covered
+    }
+
     /// Whether the bare instructions save a third, and a tile may run twice.
     pub(super) fn repays_watching(&self) -> bool {
         let extremes = || self.member.ops.iter().copied().filter(|&op| is_extreme(op));

@@ -2,6 +2,7 @@
 
 mod key;
 mod read;
+mod shifts;
 
 use super::cost::{Nest, OperandId, PerOperand};
 use super::dot::Dot;

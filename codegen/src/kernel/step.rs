@@ -3,7 +3,7 @@
 use super::Kernel;
 use super::access::Loads;
 use super::body::{Cell, Shared};
-use super::cost::{LoopId, PerOperand};
+use super::cost::{LoopId, OperandId, PerOperand};
 use super::extremes::{Watch, watched};
 use super::lanes::Lanes;
 use super::loops::Values;
@@ -29,6 +29,8 @@ struct Step<'a, 'f> {
     windows: &'a ByLookup<'f, Near<'f>>,
     /// With this, minima and maxima are the bare instructions.
     watch: Option<Watch<'f>>,
+    /// The vectors that the watch may pass over.
+    covered: Vec<(OperandId, Position)>,
 }
 
 impl<'f> Kernel<'_, 'f> {
@@ -89,7 +91,7 @@ impl<'f> Kernel<'_, 'f> {
         }
         if self.repays_watching() {
             let mut quick = Step::new(self, builder, tile);
-            quick.watch = Some(Watch::default());
+            (quick.watch, quick.covered) = (Some(Watch::default()), self.covered(tile, &points));
             quick.run(cells, &[])?;
             let has_doubt = quick
                 .watch
@@ -122,6 +124,7 @@ impl<'a, 'f> Step<'a, 'f> {
             counters: FxHashMap::default(),
             windows: &[],
             watch: None,
+            covered: Vec::new(),
         }
     }
 
@@ -244,7 +247,10 @@ impl<'a, 'f> Step<'a, 'f> {
         }
         cell.run(op, None, &mut self.shared)?;
         if let Some(watch) = &mut self.watch {
-            for value in watched(op) {
+            let is_covered = |input| self.covered.contains(&(input, position.clone()));
+            for value in
+                watched(op).filter(|&it| !kernel.member.operand_of(it).is_some_and(is_covered))
+            {
                 watch.look_at(&cell.vectors, cell.look_up(value))?;
             }
         }

@@ -187,6 +187,30 @@ fn many_minima_and_maxima_keep_nan_and_the_sign_of_zero() {
     }
 }
 
+/// Its taps along a row overlap, so a tile looks at only some of them.
+#[op]
+fn spread(x: Tensor<f32, H, W>, y: Out<f32, H, W>) {
+    y[[h, w]] = max(0..9, |j| x.clamped([h, w + 3 * j - 12]));
+}
+
+#[test]
+fn a_lone_nan_or_negative_zero_is_seen_in_each_column() {
+    const WIDTH: usize = 100;
+    for (plain, fast) in [spread::definition(), dilate::definition()].map(runners) {
+        for odd in [f32::NAN, -0.0] {
+            let x = Array2::from_shape_fn(
+                (3 * WIDTH, WIDTH),
+                |(h, w)| if h == 3 * w { odd } else { 0.0 },
+            );
+            let (expected, mut y) = (plain.run(&x).unwrap(), Array2::<f32>::ones(x.dim()));
+            for runner in &fast[1..] {
+                runner.run_into(&x, &mut y).unwrap();
+                assert_same(&y, &expected);
+            }
+        }
+    }
+}
+
 #[test]
 fn filters_of_bytes_take_any_height_and_width() {
     let mut random = Rng::with_seed(0);

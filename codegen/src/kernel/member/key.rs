@@ -1,6 +1,7 @@
 //! Tells when two members need the same code.
 
 use super::{Member, Nest, lane_element};
+use crate::kernel::extremes::watched_inputs;
 use opsmith_builder::Value;
 use opsmith_transforms::stock::ops::literal;
 use rustc_hash::FxHashMap;
@@ -24,6 +25,9 @@ impl Member<'_> {
         for (operand, access) in nest.operands.iter().zip(&self.accesses) {
             let (source, role, start) = (numbers[&access.value], operand.role, operand.start);
             key += &format!("|{source}{role:?}{start:?}{:?}", operand.offset);
+        }
+        for input in watched_inputs(self) {
+            key += &format!("{:?}", self.shift(input));
         }
         for op in &self.ops {
             let operands = Vec::from_iter(op.operands().iter().map(|operand| numbers[operand]));
