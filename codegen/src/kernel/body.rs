@@ -3,7 +3,7 @@
 use super::cost::LoopId;
 use super::lanes::{Lanes, Vectors, uniform};
 use super::member::lane_element;
-use super::windows::{ByLookup, Near};
+use super::windows::{ByLookup, Near, convert_picked};
 use super::{Kernel, balance, dot, extremes, math};
 use crate::abi::fault::{Evidence, message_of};
 use crate::abi::frame::RawMemory;
@@ -235,6 +235,9 @@ impl<'f> Cell<'_, 'f> {
     ) -> Result<Vec<Value<'f>>> {
         if self.is_watched && extremes::is_extreme(op) {
             return Ok(vec![extremes::bare(builder, op, operands)?]);
+        }
+        if let Some(floats) = convert_picked(builder, op, operands, types)? {
+            return Ok(vec![floats]);
         }
         if let Some(result) = math::expand(builder, self.kernel.target, op, operands)? {
             return Ok(vec![result]);

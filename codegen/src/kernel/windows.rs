@@ -1,33 +1,23 @@
 //! A gather loads each lane by itself. But the positions of a resize, a pad or a flip lie close
 //! together, so a few whole vectors and a shuffle of each give the same.
 
+mod picker;
+
 use super::Kernel;
 use super::cost::OperandId;
-use super::lanes::{Lanes, Vectors, shuffle};
+use super::lanes::{Lanes, Vectors};
 use super::loops::Values;
-use crate::target::Target;
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::model::ScalarOp::{
-    AndI, Bitcast, IndexCast, MinSI, MulI, OrI, Select, SubI, TruncI,
-};
-use opsmith_builder::model::plan::IntegerPredicate::{Sge, Sle, Slt, Uge, Ult};
+use opsmith_builder::model::ScalarOp::{AndI, IndexCast, MinSI, MulI, OrI, Select, SubI};
+use opsmith_builder::model::plan::IntegerPredicate::{Sge, Sle, Slt, Uge};
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::stock::ops::intrinsic;
+use picker::Picker;
+
+pub use picker::{Near, convert_picked};
 
 /// How many windows are tried, before the lanes are gathered after all.
 const TRIES: [usize; 3] = [1, 2, 4];
-
-/// An instruction that picks lanes of a vector by the numbers in another.
-#[derive(Clone, Copy)]
-struct Picker {
-    intrinsic: &'static str,
-    /// The integers that it works on, and how many it picks from.
-    element: Element,
-    width: usize,
-    /// Whether it puts each byte in a word of its own. Bytes that become floats then need no widening.
-    widens: bool,
-}
 
 /// A dimension of a memref, and the input that holds the position of each lane in it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,75 +38,8 @@ pub struct Spread<'f> {
     last: Value<'f>,
 }
 
-/// Some windows, one after another, that hold the elements of all the lanes.
-pub struct Near<'f> {
-    picker: Picker,
-    count: usize,
-    /// The offset at which they start, and from there that of each lane, as the picker takes it.
-    first: Value<'f>,
-    places: Value<'f>,
-}
-
 /// What is known of each lookup, at each vector of its table.
 pub type ByLookup<'f, T> = [((Lookup<'f>, Lanes<'f>), T)];
-
-impl Picker {
-    /// The elements of `window` at `places`, in the type of those.
-    fn apply<'f>(
-        self,
-        builder: &Builder<'f>,
-        window: Value<'f>,
-        places: Value<'f>,
-    ) -> Result<Value<'f>> {
-        if !self.widens {
-            return intrinsic(
-                builder,
-                self.intrinsic,
-                &[window, places],
-                window.type_ref(),
-            );
-        }
-        // Each half of the register picks from its own copy. Only the lowest byte of a word counts.
-        let twice = shuffle(builder, [window; 2], 0..2 * self.width)?;
-        let recast = |value, of| builder.op("vector.bitcast").operands(&[value]).value(of);
-        let bytes = twice.type_ref();
-        recast(
-            intrinsic(
-                builder,
-                self.intrinsic,
-                &[twice, recast(places, bytes)?],
-                bytes,
-            )?,
-            places.type_ref(),
-        )
-    }
-
-    /// The elements in `count` windows.
-    fn span(self, count: usize) -> i128 {
-        (count * self.width) as i128
-    }
-
-    fn of(target: &Target, element: Element, lanes: usize, has_floats: bool) -> Option<Self> {
-        let widens = has_floats && (element.bytes(), lanes) == (1, 8) && target.has("avx2");
-        let (intrinsic, element, width) = match (element.bytes(), lanes) {
-            _ if element == Element::Bool => return None,
-            _ if widens => ("llvm.x86.avx2.pshuf.b", Element::I8, 16),
-            (4, 8) if target.has("avx2") => ("llvm.x86.avx2.permd", Element::I32, 8),
-            (4, 16) if target.has("avx512f") => {
-                ("llvm.x86.avx512.permvar.si.512", Element::I32, 16)
-            }
-            (1, 2..=16) if target.has("ssse3") => ("llvm.x86.ssse3.pshuf.b.128", Element::I8, 16),
-            (1, 2..=16) if target.has("neon") => ("llvm.aarch64.neon.tbl1", Element::I8, 16),
-            _ => return None,
-        };
-        Some(Self {
-            intrinsic,
-            element,
-            width,
-            widens,
-        })
-    }
-}
 
 impl<'f> Kernel<'_, 'f> {
     /// What `op` looks up, if it is a load whose one moving position comes from a table along the lanes.
@@ -291,65 +214,12 @@ impl<'f> Spread<'f> {
             MinSI,
             &[self.least, builder.index_cast(latest, Element::I32)?],
         )?;
-        let mut places = builder.apply(
-            SubI,
-            &[self.offsets, vectors.vector(Lanes::Uniform(first))?],
-        )?;
-        if picker.element != Element::I32 && !picker.widens {
-            places = builder.convert(TruncI, places, picker.element)?;
-            places = shuffle(
-                builder,
-                [places; 2],
-                (0..picker.width).map(|it| it % vectors.lanes),
-            )?;
-        }
-        let first = builder.index_cast(first, Element::Index)?;
-        Ok(Near {
+        let start = vectors.vector(Lanes::Uniform(first))?;
+        Near::new(
+            vectors,
             picker,
             count,
-            first,
-            places,
-        })
-    }
-}
-
-impl<'f> Near<'f> {
-    /// The element of each lane, if position zero is at `pointer`. It also reads those between them.
-    pub fn pick(
-        &self,
-        vectors: &Vectors<'f>,
-        pointer: Value<'f>,
-        element: Element,
-    ) -> Result<Value<'f>> {
-        let (builder, picker) = (&vectors.builder, self.picker);
-        let window = Vectors {
-            lanes: picker.width,
-            ..*vectors
-        };
-        let number = |number| builder.constant(Constant::Integer(number), self.places.type_ref());
-        let mut within = self.places;
-        if self.count > 1 {
-            within = builder.apply(AndI, &[within, number(picker.span(1) - 1)?])?;
-        }
-        let mut all = within;
-        for each in (0..self.count).rev() {
-            let offset =
-                Lanes::Consecutive(builder.apply_with(SubI, self.first, -picker.span(each))?);
-            let loaded = window.load(pointer, picker.element, offset, None)?.value();
-            let picked = picker.apply(builder, loaded, within)?;
-            let is_here =
-                builder.compare_integers(Ult, self.places, number(picker.span(each + 1))?)?;
-            all = if each + 1 == self.count {
-                picked
-            } else {
-                builder.apply(Select, &[is_here, picked, all])?
-            };
-        }
-        let of = vectors.of(builder.element_type(element))?;
-        if picker.widens {
-            return builder.convert(TruncI, all, element);
-        }
-        let picked = shuffle(builder, [all; 2], 0..vectors.lanes)?;
-        builder.op(Bitcast).operands(&[picked]).value(of)
+            [first, builder.apply(SubI, &[self.offsets, start])?],
+        )
     }
 }
