@@ -27,7 +27,9 @@ const DYNAMIC_WASTE: f64 = 1.125;
 
 const SPARE_REGISTERS: usize = 4;
 
+/// How many vectors an elementwise tile may store, and how many planes it may write side by side.
 const MOST_RESULTS: usize = 8;
+const MOST_PLANES: usize = 4;
 
 /// A tile's code is unrolled, so its size is bounded.
 const TILE_INSTRUCTIONS: usize = 160;
@@ -364,6 +366,21 @@ impl<'a> Survey<'a> {
         rows
     }
 
+    /// The loop over a few long planes, if an elementwise op has just that, and one row serves them all.
+    /// Memory is faster if they stream side by side.
+    fn planes(&self, vector: LoopId) -> Option<LoopId> {
+        let (nest, &[planes, along], []) = (self.nest, &self.parallel[..], &self.reduced[..])
+        else {
+            return None;
+        };
+        let is_shared = |input| nest.depends(input, vector) && !nest.depends(input, planes);
+        let are_few = nest
+            .static_extent(planes)
+            .is_some_and(|it| it <= MOST_PLANES as i128);
+        let are_long = nest.trips(vector) >= (2 * self.lanes) as f64;
+        (along == vector && are_few && are_long && nest.inputs().any(is_shared)).then_some(planes)
+    }
+
     /// How many cells the registers and the size of the code allow a tile.
     fn most_cells(&self) -> usize {
         let (registers, body) = (self.registers.count, &self.nest.body);
@@ -399,6 +416,11 @@ impl<'a> Survey<'a> {
             return counts;
         }
         let mut left = self.most_cells();
+        if let Some(planes) = self.planes(vector).filter(|_| left >= 2 * MOST_PLANES) {
+            // Two vectors use up a line of the cache, which the other planes may push out.
+            (counts[planes], counts[vector]) = (nest.trips(planes) as usize, 2);
+            return counts;
+        }
         let (rows, is_across) = (self.row_loops(vector), self.reduced.contains(&vector));
         let most = match rows.len() {
             0 if self.reduced.is_empty() => {
