@@ -6,8 +6,8 @@ use super::{fills_by_element, has_all_loops, is_elementwise, on_tensors};
 use crate::stock::structured::{
     Access, Generic, innermost_loop, instructions, is_arithmetic, keeps_extents,
 };
-use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result};
 
 /// Each fusion copies both bodies, so a limit keeps a long chain from taking quadratic time.
@@ -70,6 +70,7 @@ pub fn share_pass<'f>(builder: &Builder<'f>, consumer: &Generic<'f>) -> Result<(
         };
         if consumer.reduces.contains(&true)
             && is_read_once(consumer, read)
+            && !halves_lanes(consumer, read)
             && read.value.uses().into_iter().all(is_no_earlier)
             && let Some(producer) = producer_for(consumer, read)
         {
@@ -78,6 +79,12 @@ pub fn share_pass<'f>(builder: &Builder<'f>, consumer: &Generic<'f>) -> Result<(
         }
     }
     Ok(())
+}
+
+/// Whether `consumer` sums narrower elements in `f64`, so that a vector would compute fewer of those.
+fn halves_lanes(consumer: &Generic, read: &Access) -> bool {
+    let is_double = |access: &Access| access.value.element() == Some(Element::F64);
+    consumer.outputs.iter().any(is_double) && !is_double(read)
 }
 
 /// Whether an output gives only its shape and its memory, as that of `arith` on tensors does.
