@@ -6,6 +6,9 @@
 mod block;
 
 pub use block::DataBlock;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, Weak};
+
 pub use opsmith_runtime::portable::arena::ALIGNMENT;
 
 use opsmith_builder::ir::{Attribute, TypeRef};
@@ -44,12 +47,49 @@ impl Data<'_> {
 pub struct Constants<'c> {
     pub context: &'c Context,
     all: Vec<Data<'c>>,
+    /// The copy of each global that is still held, which all its users share.
+    copies: FxHashMap<String, Weak<Contents>>,
+    derived: FxHashMap<Derivation, String>,
+}
+
+/// A copy of the elements of the global `name`.
+pub struct Contents {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// What decides the contents of a constant that is computed from the global `source`.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Derivation {
+    pub source: String,
+    /// The shape and the element type that the source is read with.
+    pub reading: (Vec<usize>, Element),
+    /// What is added to each element.
+    pub lift: i32,
+    pub method: Method,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum Method {
+    Words {
+        axis: usize,
+        depth: usize,
+        part_bytes: usize,
+    },
+    Sums {
+        axes: Vec<usize>,
+    },
 }
 
 impl<'c> Constants<'c> {
     pub fn new(context: &'c Context) -> Self {
-        let all = Vec::new();
-        Self { context, all }
+        let (all, copies, derived) = Default::default();
+        Self {
+            context,
+            all,
+            copies,
+            derived,
+        }
     }
 
     /// Makes `global` stand for `length` bytes, which are zero until `fill` writes them.
@@ -86,8 +126,28 @@ impl<'c> Constants<'c> {
         Ok(name)
     }
 
+    /// [`add`](Self::add), unless an equal `derivation` has made the global already.
+    pub fn derive<'f>(
+        &mut self,
+        module: &Builder<'f>,
+        memref: TypeRef<'f>,
+        derivation: Derivation,
+        fill: impl Fn(&mut [u8]) + Send + 'c,
+    ) -> Result<String> {
+        if let Some(name) = self.derived.get(&derivation) {
+            return Ok(name.clone());
+        }
+        let name = self.add(module, memref, fill)?;
+        self.derived.insert(derivation, name.clone());
+        Ok(name)
+    }
+
     /// A copy of the elements of `memref`, if it is all of a constant global of `module`.
-    pub fn contents<'f>(&self, module: &Builder<'f>, memref: Value<'f>) -> Option<Vec<u8>> {
+    pub fn contents<'f>(
+        &mut self,
+        module: &Builder<'f>,
+        memref: Value<'f>,
+    ) -> Option<Arc<Contents>> {
         let source = memref.definition()?;
         let name = match source.name() {
             "memref.get_global" if memref.type_ref().is_row_major() => {
@@ -98,15 +158,31 @@ impl<'c> Constants<'c> {
             }
             _ => return None,
         };
+        if let Some(held) = self.copies.get(&*name).and_then(Weak::upgrade) {
+            return Some(held);
+        }
+        let (bytes, name) = (
+            self.copy(module, &name, memref.type_ref())?,
+            name.into_owned(),
+        );
+        let contents = Arc::new(Contents {
+            name: name.clone(),
+            bytes,
+        });
+        self.copies.insert(name, Arc::downgrade(&contents));
+        Some(contents)
+    }
+
+    fn copy<'f>(&self, module: &Builder<'f>, name: &str, of: TypeRef<'f>) -> Option<Vec<u8>> {
         if let Some(data) = self.all.iter().find(|data| data.name == name) {
             return Some(data.to_vec());
         }
         let mut ops = module.block().ok()?.ops();
-        let global = ops.find(|op| op.symbol().as_ref() == Some(&name))?;
+        let global = ops.find(|op| op.symbol().as_deref() == Some(name))?;
         let value = global
             .attribute("constant")
             .and(global.attribute("initial_value"))?;
-        let bytes = self.elements(value, &memref.type_ref().to_type()?)?;
+        let bytes = self.elements(value, &of.to_type()?)?;
         let copy = bytes.to_vec();
         self.context.mapped_pages().release(bytes);
         Some(copy)

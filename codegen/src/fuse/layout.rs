@@ -1,8 +1,9 @@
 //! The layout of a result between two ops is free. An op writes it in the order that suits that op, and
 //! leaves the transposition to its readers, which do it for nothing.
 
-use super::weights::weights_loop;
+use super::weights::Weights;
 use super::with_accesses;
+use crate::kernel::Registers;
 use crate::target::Target;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -11,6 +12,7 @@ use opsmith_transforms::fusion::{is_elementwise, on_tensors};
 use opsmith_transforms::stock::ops::{is_outside, is_plain};
 use opsmith_transforms::stock::slices::{build_pad, padding};
 use opsmith_transforms::stock::structured::{Access, Generic, combiner, innermost_loop};
+use std::collections::VecDeque;
 
 /// How many ops a result is followed through, on all paths together.
 const MOST_STEPS: usize = 32;
@@ -43,7 +45,10 @@ pub fn postpone_transpose<'f>(
             .iter()
             .position(|it| it.as_index() == Some(index))
     };
-    let axes = Vec::from_iter(order.into_iter().filter_map(axis_of));
+    // Dimensions that no loop walks go first.
+    let fixed =
+        (0..written.subscripts.len()).filter(|&axis| written.subscripts[axis].as_index().is_none());
+    let axes = Vec::from_iter(fixed.chain(order.into_iter().filter_map(axis_of)));
     let mut straight = Access {
         value: empty_in_order(&builder, written.value, &axes)?,
         subscripts: axes
@@ -89,9 +94,9 @@ fn order_of_inputs(generic: &Generic) -> Option<Vec<usize>> {
 fn order_of_lanes(generic: &Generic, target: &Target) -> Option<Vec<usize>> {
     let written = &generic.outputs[0];
     let is_window = |input: &&Access| input.subscripts.iter().any(|it| it.indices().len() > 1);
-    let lanes =
-        weights_loop(generic).or_else(|| innermost_loop(generic.inputs.iter().find(is_window)?))?;
-    let mut steps = MOST_STEPS;
+    let lanes = Weights::of(generic)
+        .map(|weights| weights.lanes)
+        .or_else(|| innermost_loop(generic.inputs.iter().find(is_window)?))?;
     let is_worthwhile = written.is_projection()
         && written.value.element()?.is_float()
         && written.has_loop(lanes)
@@ -99,25 +104,43 @@ fn order_of_lanes(generic: &Generic, target: &Target) -> Option<Vec<usize>> {
         && generic.static_extent(lanes)? % (target.vector_registers().1 / size_of::<f32>()) == 0
         && combiner(generic, 0).is_some()
         && generic.scalar_ops().all(|op| op.scalar().is_some())
-        && reaches_weights(generic.op, &mut steps);
+        && suits_readers(
+            generic.op,
+            Registers::of(target).tile_width(size_of::<f32>()),
+        );
     let mut order = Vec::from_iter(written.subscripts.iter().filter_map(Quantity::as_index));
     order.sort_by_key(|&index| index == lanes);
     is_worthwhile.then_some(order)
 }
 
-/// Whether the results of `op` come to a contraction with constant weights, through generics and pads.
-fn reaches_weights(op: Op, steps: &mut usize) -> bool {
-    op.results().flat_map(Value::uses).any(|(user, _)| {
-        *steps = steps.saturating_sub(1);
-        match on_tensors(user) {
-            Some(reader) if weights_loop(&reader).is_some() => true,
-            reader => {
-                *steps > 0
-                    && (reader.is_some() || is_constant_pad(user))
-                    && reaches_weights(user, steps)
+/// Whether the results of `op` come to packed weights, through generics and pads, and to no contraction
+/// on the way that has too few channels to fill its tiles with.
+fn suits_readers(op: Op, tile_width: usize) -> bool {
+    let (mut pending, mut has_packed) = (VecDeque::from([op]), false);
+    for _ in 0..MOST_STEPS {
+        let Some(op) = pending.pop_front() else { break };
+        for (user, _) in op.results().flat_map(Value::uses) {
+            let reader = on_tensors(user);
+            if let Some(reader) = &reader
+                && let Some(weights) = Weights::of(reader)
+            {
+                if reader
+                    .static_extent(weights.lanes)
+                    .is_none_or(|it| it % tile_width != 0)
+                {
+                    return false;
+                }
+                if weights.are_large {
+                    has_packed = true;
+                    continue;
+                }
+            }
+            if reader.is_some() || is_constant_pad(user) {
+                pending.push_back(user);
             }
         }
-    })
+    }
+    has_packed
 }
 
 fn is_constant_pad(op: Op) -> bool {

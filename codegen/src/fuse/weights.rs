@@ -5,7 +5,7 @@
 
 use super::split::Split;
 use super::{erase_dead, with_accesses};
-use crate::abi::data::{BYTES_AT_ONCE, Constants, LEAST_BYTES, get_global};
+use crate::abi::data::{BYTES_AT_ONCE, Constants, LEAST_BYTES, bytes_in, get_global};
 use crate::kernel::Registers;
 use crate::target::Target;
 use ndarray::{ArrayViewD, ArrayViewMutD, Axis};
@@ -60,9 +60,23 @@ fn contents<'f, 'c>(value: Value<'f>, data: &Constants<'c>) -> Option<(Attribute
     Some((all, data.elements(all, &value.r#type()?)?))
 }
 
-/// The loop that would fill the lanes, if `generic` is a contraction with constant weights.
-pub fn weights_loop(generic: &Generic) -> Option<usize> {
-    (0..generic.inputs.len()).find_map(|input| own_loop(generic, input))
+/// The constant operand of a contraction.
+pub struct Weights {
+    /// The loop that would fill the lanes.
+    pub lanes: usize,
+    /// Whether they are worth packing.
+    pub are_large: bool,
+}
+
+impl Weights {
+    pub fn of(generic: &Generic) -> Option<Self> {
+        (0..generic.inputs.len()).find_map(|input| {
+            Some(Self {
+                lanes: own_loop(generic, input)?,
+                are_large: bytes_in(&generic.inputs[input].value.r#type()?) >= LEAST_BYTES,
+            })
+        })
+    }
 }
 
 /// If `input` holds the constant weights of a contraction: the last loop that only they and the output have.

@@ -47,7 +47,8 @@ pub fn bare<'f>(builder: &Builder<'f>, op: Op<'f>, sides: &[Value<'f>]) -> Resul
 /// The operands of `op` that must be looked at, for it to be a bare instruction.
 pub fn watched(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
     let sides = op.operands().into_iter().filter(move |_| is_extreme(op));
-    sides.filter(|side| !side.definition().is_some_and(is_extreme))
+    let is_covered = move |other| is_extreme(other) && other.is_before(op);
+    sides.filter(move |side| !side.definition().is_some_and(is_covered))
 }
 
 /// The operands whose elements are [`watched`].

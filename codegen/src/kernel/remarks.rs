@@ -6,6 +6,7 @@ use super::member::has_vector_form;
 use super::plan::{KernelPlan, KernelStage};
 use crate::abi::profile::Remark;
 use crate::target::Target;
+use opsmith_builder::ir::Block;
 use opsmith_builder::model::ScalarOp::{AddI, IndexCast, SubI};
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Op, Value};
@@ -87,6 +88,13 @@ pub fn on_plain_loops(generic: &Generic) -> Option<Remark> {
 
 /// Why an `scf.for` that holds only scalar code has got no kernel.
 pub fn on_loop<'f>(op: Op<'f>) -> Option<Remark> {
+    if op
+        .blocks()
+        .flat_map(Block::ops)
+        .any(|it| it.name() == "scf.for")
+    {
+        return None;
+    }
     let inner = &op.walk()[1..];
     let is_scalar = |&inner: &Op| {
         !matches!(inner.name(), "scf.for" | "scf.while" | "func.call")
@@ -111,8 +119,8 @@ pub fn on_loop<'f>(op: Op<'f>) -> Option<Remark> {
             .iter()
             .position(|it| data.contains(it))
     };
-    let is_loaded =
-        |store: &Op<'f>| named("memref.load").any(|load| load.operand(0) == store.operand(1));
+    let loaded = FxHashSet::from_iter(named("memref.load").map(|load| load.operand(0)));
+    let is_loaded = |store: &Op<'f>| loaded.contains(&store.operand(1));
     let cause = if let Some(axis) = named("memref.store").find_map(from_data) {
         format!("the position that it writes in dimension {axis} comes from data")
     } else if op.results().len() > 0 || named("memref.store").any(is_loaded) {

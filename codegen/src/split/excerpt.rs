@@ -4,7 +4,7 @@ use super::digits::{Place, as_quantity};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::stock::structured::{Access, Generic, is_arithmetic};
+use opsmith_transforms::stock::structured::{Access, Generic, at_indices, is_arithmetic};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
@@ -65,6 +65,20 @@ impl<'f> Excerpt<'f> {
     pub fn loops(&self) -> BTreeSet<usize> {
         let subscripts = self.reads.iter().flat_map(|read| &read.subscripts);
         (subscripts.flat_map(Quantity::indices).chain(self.counted())).collect()
+    }
+
+    /// [`copy`](Self::copy), where the loops are at `indices`.
+    pub fn copy_at(
+        &self,
+        builder: &Builder<'f>,
+        indices: &[Value<'f>],
+        elements: &[Value<'f>],
+    ) -> Result<Vec<Value<'f>>> {
+        self.copy(
+            builder,
+            &|at, quantity| at_indices(at, quantity, indices),
+            elements,
+        )
     }
 
     /// Computes the results from an element of each of its reads.

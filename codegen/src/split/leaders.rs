@@ -3,7 +3,7 @@
 
 use super::chunks::{ChunkResults, reduce_chunks};
 use super::excerpt::Excerpt;
-use super::piece::{Cutter, Piece, can_shift, leave_to_plain_loops};
+use super::piece::{Cutter, Piece, can_shift};
 use super::points::only_if;
 use super::sizes::Sizes;
 use crate::kernel::has_kernel;
@@ -11,13 +11,14 @@ use crate::scalars::constants::{constant, evaluate};
 use crate::scalars::linear::predicate;
 use opsmith_builder::model::ScalarOp::{self, *};
 use opsmith_builder::model::plan::FloatPredicate;
-use opsmith_builder::model::plan::IntegerPredicate::{Sge, Sle, Uge, Ugt, Ule, Ult};
+use opsmith_builder::model::plan::IntegerPredicate::{Ne, Sge, Sgt, Uge, Ugt, Ule, Ult};
 use opsmith_builder::model::quantity::Operator::Mod;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Constant, Element};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_transforms::fusion::has_all_loops;
 use opsmith_transforms::stock::control::is_in_loop;
-use opsmith_transforms::stock::structured::{Generic, at_indices, position};
+use opsmith_transforms::stock::structured::{Generic, position};
 use rustc_hash::FxHashMap;
 
 const BLOCK_POINTS: i128 = 128;
@@ -38,6 +39,14 @@ struct Contest<'f> {
 enum Outcome<'f> {
     Same(Value<'f>),
     Truth(bool),
+}
+
+/// How a candidate compares with the best so far. Neither is NaN.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Worse,
+    /// It is equal, and no better in the sign of a zero.
+    Tied,
 }
 
 pub fn skip_losers<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
@@ -76,7 +85,11 @@ impl<'f> Contest<'f> {
         let (candidate, output) = test.filter(|_| Excerpt::whole(generic).is_total())?;
         let excerpt = Excerpt::of(generic, &[candidate]);
         let used = Vec::from_iter(excerpt.ops.iter().flat_map(|op| op.used_values()));
-        if excerpt.counted().next().is_some() || accumulators.iter().any(|it| used.contains(it)) {
+        let has_extents = has_all_loops(generic.reduces.len(), excerpt.reads.iter());
+        if !has_extents
+            || excerpt.counted().next().is_some()
+            || accumulators.iter().any(|it| used.contains(it))
+        {
             return None;
         }
         let element = candidate.type_ref().element()?;
@@ -86,11 +99,11 @@ impl<'f> Contest<'f> {
             element,
             greater_wins,
         });
-        (contests.into_iter()).find(|contest| contest.ignores_losers(generic))
+        (contests.into_iter()).find(|contest| contest.ignores(generic, Standing::Worse))
     }
 
-    /// Whether each output keeps its value if the candidate is worse than the best, and neither is NaN.
-    fn ignores_losers(&self, generic: &Generic<'f>) -> bool {
+    /// Whether each output keeps its value if the candidate has this `standing`.
+    fn ignores(&self, generic: &Generic<'f>, standing: Standing) -> bool {
         let accumulators = generic.accumulators();
         let mut outcomes = FxHashMap::default();
         let outcome = |outcomes: &FxHashMap<_, _>, value| match constant(value) {
@@ -104,7 +117,7 @@ impl<'f> Contest<'f> {
         };
         for op in generic.scalar_ops() {
             let operands = Vec::from_iter(op.operands().iter().map(|&it| outcome(&outcomes, it)));
-            let known = self.follow(op, &operands, accumulators[self.output]);
+            let known = self.follow(op, &operands, accumulators[self.output], standing);
             outcomes.extend(op.results().zip(known));
         }
         let mut pairs = generic.yields().into_iter().zip(accumulators);
@@ -112,14 +125,20 @@ impl<'f> Contest<'f> {
     }
 
     /// The result of `op`, if only the order of the candidate and `best` decides it.
-    fn follow(&self, op: Op<'f>, operands: &[Outcome<'f>], best: Value<'f>) -> Option<Outcome<'f>> {
+    fn follow(
+        &self,
+        op: Op<'f>,
+        operands: &[Outcome<'f>],
+        best: Value<'f>,
+        standing: Standing,
+    ) -> Option<Outcome<'f>> {
         use Outcome::{Same, Truth};
         // Any two numbers in the same order can stand for them.
-        let ranks = [
-            (self.candidate, !self.greater_wins),
-            (best, self.greater_wins),
-        ]
-        .map(|(value, is_greater)| (Same(value), Constant::of(is_greater.into(), self.element)));
+        let is_greater = self.greater_wins == (standing == Standing::Tied);
+        let ranks =
+            [(best, self.greater_wins), (self.candidate, is_greater)].map(|(value, is_greater)| {
+                (Same(value), Constant::of(is_greater.into(), self.element))
+            });
         let ranked = || {
             let rank = |side| Some(ranks.iter().find(|(it, _)| it == side)?.1);
             evaluate(op, &operands.iter().map(rank).collect::<Option<Vec<_>>>()?)
@@ -151,18 +170,33 @@ impl<'f> Contest<'f> {
         }
     }
 
+    /// Whether a block whose best is `leader` could change an output.
     fn may_win(
         &self,
         builder: &Builder<'f>,
-        leader: Value<'f>,
-        best: Value<'f>,
+        generic: &Generic<'f>,
+        [leader, best]: [Value<'f>; 2],
     ) -> Result<Value<'f>> {
-        match (self.element.is_float(), self.greater_wins) {
-            (true, true) => builder.compare_floats(FloatPredicate::Uge, leader, best),
-            (true, false) => builder.compare_floats(FloatPredicate::Ule, leader, best),
-            (false, true) => builder.compare_integers(Sge, leader, best),
-            (false, false) => builder.compare_integers(Sle, leader, best),
+        let [high, low] = if self.greater_wins {
+            [leader, best]
+        } else {
+            [best, leader]
+        };
+        let ignores_ties = self.ignores(generic, Standing::Tied);
+        if !self.element.is_float() {
+            return builder.compare_integers(if ignores_ties { Sgt } else { Sge }, high, low);
         }
+        let is_no_worse = builder.compare_floats(FloatPredicate::Uge, high, low)?;
+        if !ignores_ties {
+            return Ok(is_no_worse);
+        }
+        let word = builder.integer_type(self.element.bits())?;
+        let bits = |side| builder.op(Bitcast).operands(&[side]).value(word);
+        let tests = [
+            builder.compare_integers(Ne, bits(high)?, bits(low)?)?,
+            builder.compare_floats(FloatPredicate::Uno, high, low)?,
+        ];
+        builder.apply(AndI, &[is_no_worse, builder.apply(OrI, &tests)?])
     }
 
     fn build(
@@ -205,14 +239,12 @@ impl<'f> Contest<'f> {
         let whole = Piece::whole(&cutter.sizes.extents);
         let run = |builder: &Builder<'f>, cutter: &mut Cutter<'f>, piece: &Piece| {
             let accesses = [&generic.inputs[..], &generic.outputs];
-            let body = |inside: &Builder<'f>, indices: &[Value<'f>], arguments: &[Value<'f>]| {
-                let place = |at: &Builder<'f>, it: &Quantity| at_indices(at, it, indices);
-                Excerpt::whole(generic).copy(inside, &place, arguments)
+            let body = |inside: &_, indices: &[_], arguments: &[_]| {
+                Excerpt::whole(generic).copy_at(inside, indices, arguments)
             };
-            leave_to_plain_loops(
-                builder,
-                cutter.build(builder, piece, &generic.reduces, accesses, body)?,
-            )
+            cutter
+                .build(builder, piece, &generic.reduces, accesses, body)
+                .map(drop)
         };
         let (zero, best) = (builder.index(0)?, &generic.outputs[self.output]);
         let place = position(builder, best, &vec![zero; generic.reduces.len()])?;
@@ -228,7 +260,7 @@ impl<'f> Contest<'f> {
             ];
             let first = cutter.sizes.symbols.size(Size::Dynamic(block)) * width.clone();
             let piece = whole.with(along, first, width.clone());
-            let may_win = self.may_win(builder, sides[0], sides[1])?;
+            let may_win = self.may_win(builder, generic, sides)?;
             only_if(builder, Some(may_win), |builder| {
                 run(builder, &mut cutter, &piece)
             })?;

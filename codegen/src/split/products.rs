@@ -14,7 +14,7 @@ use super::excerpt::Excerpt;
 use super::is_parallel;
 use super::piece::Cutter;
 use super::sizes::Sizes;
-use crate::abi::data::{Constants, get_global};
+use crate::abi::data::{Constants, Derivation, get_global};
 use crate::kernel::has_kernel;
 use crate::target::Target;
 use decoded::Decoded;
@@ -213,19 +213,24 @@ impl<'f> Contraction<'_, 'f> {
         Ok(())
     }
 
-    /// A new constant array, which `fill` writes.
+    /// The constant array of `derivation`, which `fill` writes.
     fn constant(
         &self,
         builder: &Builder<'f>,
         cutter: &mut Cutter<'f>,
         data: &mut Constants,
         (element, shape): (Element, &[usize]),
-        fill: impl Fn(&mut [u8]) + Send + 'static,
+        (derivation, fill): (Derivation, impl Fn(&mut [u8]) + Send + 'static),
     ) -> Result<Value<'f>> {
         let sizes = shape.iter().copied();
         let of =
             builder.memref_type(sizes.clone().map(Some), builder.element_type(element), None)?;
-        let name = data.add(&self.module.located(builder.location()), of, fill)?;
+        let name = data.derive(
+            &self.module.located(builder.location()),
+            of,
+            derivation,
+            fill,
+        )?;
         let array = get_global(builder, &name, of)?;
         cutter.include(
             array,

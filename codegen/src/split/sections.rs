@@ -2,12 +2,12 @@
 //! embedding does, has no interior that is most of it. Cut into those sections, each is all interior.
 
 use super::borders;
+use super::excerpt::Excerpt;
 use super::is_parallel;
 use super::piece::{Cutter, Piece, can_shift};
 use super::sizes::Sizes;
 use crate::kernel::has_kernel;
 use crate::scalars::linear::{is_linear, is_word, linear, predicate};
-use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::ScalarOp::RemSI;
 use opsmith_builder::model::plan::IntegerPredicate::{Sge, Sgt, Sle, Slt};
 use opsmith_builder::model::quantity::Quantity;
@@ -23,8 +23,8 @@ const SHORTEST: i128 = 16;
 
 /// Returns whether `generic` is gone.
 pub fn split<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<bool> {
-    let (builder, last) = (&module.at(generic.op), generic.outputs.first());
-    let Some(index) = last.and_then(innermost_loop) else {
+    let (builder, output) = (&module.at(generic.op), generic.outputs.first());
+    let Some(index) = output.and_then(innermost_loop) else {
         return Ok(false);
     };
     let is_fit = generic.body.walk().any(|op| op.name() == "memref.load")
@@ -50,7 +50,7 @@ pub fn split<'f>(module: &Builder<'f>, generic: &Generic<'f>) -> Result<bool> {
         let piece = whole.with(index, start.into(), (end - start).into());
         let accesses = [&generic.inputs[..], &generic.outputs];
         let body = |inside: &Builder<'f>, indices: &[_], arguments: &[_]| {
-            copy_body(inside, generic, indices, arguments)
+            Excerpt::whole(generic).copy_at(inside, indices, arguments)
         };
         let section = cutter.build(builder, &piece, &generic.reduces, accesses, body)?;
         if let Some(section) = Generic::read(section) {
@@ -95,25 +95,4 @@ fn ends<'f>(generic: &Generic<'f>, index: usize, extent: i128) -> BTreeSet<i128>
     ends.retain(|end| (0..extent).contains(end));
     ends.extend([0, extent]);
     ends
-}
-
-fn copy_body<'f>(
-    builder: &Builder<'f>,
-    generic: &Generic<'f>,
-    indices: &[Value<'f>],
-    arguments: &[Value<'f>],
-) -> Result<Vec<Value<'f>>> {
-    let own = generic.body.arguments();
-    let mut mapping: Mapping = own.zip(arguments.iter().copied()).collect();
-    for op in generic.scalar_ops() {
-        let copy = builder.copy(op, &mut mapping)?;
-        for (old, new) in op.walk().into_iter().zip(copy.walk()) {
-            if let Some(index) = old.loop_index() {
-                builder.replace(new, &[indices[index]])?;
-                mapping.insert(old.result()?, indices[index]);
-            }
-        }
-    }
-    let copy = |value| *mapping.get(&value).unwrap_or(&value);
-    Ok(generic.yields().into_iter().map(copy).collect())
 }

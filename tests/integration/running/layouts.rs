@@ -148,7 +148,7 @@ impl Network {
         let stride = self.random.choice([1, 1, 2]).unwrap();
         match self.random.u8(..9) {
             0..3 => {
-                let channels = self.random.choice([16, 20, 32, 64]).unwrap();
+                let channels = self.random.choice([16, 20, 64, 64, 128]).unwrap();
                 self.convolve(last, channels, taps, stride)
             }
             3 => self.window("pooling_nchw_max", last, &[taps, taps], channels, stride),
@@ -221,8 +221,8 @@ fn channels_stay_innermost_from_one_convolution_to_the_next() {
     let first = network.convolve(0, 32, 1, 1);
     let doubled = network.combine("add", first, first);
     let padded = network.pad(doubled, [1; 4]);
-    let second = network.convolve(padded, 32, 3, 1);
-    network.convolve(second, 16, 1, 1);
+    let second = network.convolve(padded, 64, 3, 1);
+    network.convolve(second, 64, 3, 1);
     let kernels = network.check();
     let is_second = |name: &String| name.starts_with("7x9x") && name.contains("over 3x3x32");
     assert!(kernels.iter().any(is_second), "{kernels:?}");

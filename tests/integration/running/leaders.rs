@@ -12,6 +12,10 @@ fn random_row(random: &mut Rng, length: usize) -> Array1<f32> {
     let (spread, slope) = (random.i32(1..2000), random.i8(-1..=1));
     let number = |at: usize| (random.i32(-spread..spread) + i32::from(slope) * at as i32) as f32;
     let mut row = Array1::from_shape_fn(length, number);
+    if random.u8(..4) == 0 {
+        let turn = random.usize(..length);
+        row = Array1::from_shape_fn(length, |at| if at < turn { -0.0 } else { 0.0 });
+    }
     for _ in 0..random.u8(..3) {
         let odd = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -0.0];
         row[random.usize(..length)] = random.choice(odd).unwrap();

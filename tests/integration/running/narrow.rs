@@ -204,6 +204,41 @@ fn constant_bytes_serve_any_number_of_rows() {
 }
 
 #[test]
+fn constant_bytes_are_packed_once_for_each_way_of_reading_them() {
+    let mut random = Rng::with_seed(6);
+    let hex = hex(&bytes(&mut random, &[256, 256]));
+    let program = |uses: usize| {
+        let mut text = format!(
+            r#"func.func @main(%a: tensor<20x256xi8>, %y0: tensor<20x256xi32>) -> tensor<20x256xi32> {{
+              %b = arith.constant dense<"0x{hex}"> : tensor<256x256xi8>"#
+        );
+        for step in 0..uses {
+            let cast = ["cast_signed", "cast_unsigned"][step % 2];
+            text += &format!(
+                "\n%y{} = linalg.matmul {{cast = #linalg.type_fn<{cast}>}}
+                  ins(%a, %b : tensor<20x256xi8>, tensor<256x256xi8>) outs(%y{step} : tensor<20x256xi32>) -> tensor<20x256xi32>",
+                step + 1
+            );
+        }
+        text + &format!("\nreturn %y{uses} : tensor<20x256xi32> }}")
+    };
+    let (a, y) = (
+        bytes(&mut random, &[20, 256]),
+        Array2::from_elem((20, 256), 3),
+    );
+    check(&program(4), (&a, &y), &Target::host());
+    let context = Context::new();
+    let [few, many] = [2, 8].map(|uses| {
+        let module = Module::parse(&context, &program(uses).replace("@main", "@f")).unwrap();
+        Object::compile(&module, &Target::host(), "tied")
+            .unwrap()
+            .bytes()
+            .len()
+    });
+    assert!(many < few + 256 * 256, "{few} and {many} bytes");
+}
+
+#[test]
 fn halves_are_widened_once() {
     let context = Context::new();
     let mut module = Module::new(&context);

@@ -243,3 +243,69 @@ fn a_generic_is_not_trusted_for_its_likeness_to_one_that_verifies() {
     });
     assert_eq!(are_trusted, [true, false, false, true]);
 }
+
+#[test]
+fn a_nan_from_a_maximum_outside_the_body_is_kept() {
+    let paths = Paths::new(
+        r#"func.func @f(%x: tensor<16xf32>, %a: f32, %b: f32) -> tensor<16xi1> {
+          %floor = arith.maximumf %a, %b : f32
+          %empty = tensor.empty() : tensor<16xf32>
+          %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+            iterator_types = ["parallel"]} ins(%x : tensor<16xf32>) outs(%empty : tensor<16xf32>) {
+          ^bb0(%v: f32, %o: f32):
+            %raised = arith.maximumf %floor, %v : f32
+            linalg.yield %raised : f32
+          } -> tensor<16xf32>
+          %is_nan = arith.cmpf uno, %y, %y : tensor<16xf32>
+          return %is_nan : tensor<16xi1>
+        }"#,
+    );
+    let x = Array1::<f32>::ones(16);
+    paths.gives("f", (&x, f32::NAN, 1_f32), Array1::from_elem(16, true));
+}
+
+#[test]
+fn a_transposed_result_keeps_a_dimension_that_no_loop_walks() {
+    let paths = Paths::new(
+        r#"func.func @f(%x: tensor<2x3xf32>) -> tensor<1x3xf32> {
+          %empty = tensor.empty() : tensor<1x3x2xf32>
+          %y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (j, i)>, affine_map<(i, j) -> (0, i, j)>],
+            iterator_types = ["parallel", "parallel"]} ins(%x : tensor<2x3xf32>) outs(%empty : tensor<1x3x2xf32>) {
+          ^bb0(%v: f32, %o: f32):
+            %square = arith.mulf %v, %v : f32
+            linalg.yield %square : f32
+          } -> tensor<1x3x2xf32>
+          %zeros = arith.constant dense<0.0> : tensor<1x3xf32>
+          %sum = linalg.reduce { arith.addf } ins(%y : tensor<1x3x2xf32>) outs(%zeros : tensor<1x3xf32>) dimensions = [2]
+          return %sum : tensor<1x3xf32>
+        }"#,
+    );
+    let x = array![[1_f32, 2., 3.], [4., 5., 6.]];
+    paths.gives("f", &x, array![[17_f32, 29., 45.]]);
+}
+
+#[test]
+fn an_argmax_may_have_a_loop_that_its_candidates_lack() {
+    for (candidate, expected) in [("%x", 4095_i64), ("%scalar", 0)] {
+        let paths = Paths::new(&format!(
+            r#"func.func @f(%row: tensor<4096xf32>, %scalar: f32) -> tensor<1xi64> {{
+              %low = arith.constant dense<-7.0> : tensor<1xf32>
+              %none = arith.constant dense<-1> : tensor<1xi64>
+              %r:2 = linalg.generic {{iterator_types = ["parallel", "reduction"], indexing_maps = [
+                affine_map<(u, n) -> (n)>, affine_map<(u, n) -> (u)>, affine_map<(u, n) -> (u)>]}}
+                ins(%row : tensor<4096xf32>) outs(%low, %none : tensor<1xf32>, tensor<1xi64>) {{
+              ^bb0(%x: f32, %old: f32, %at: i64):
+                %n = linalg.index 1 : index
+                %here = arith.index_cast %n : index to i64
+                %wins = arith.cmpf ogt, {candidate}, %old : f32
+                %best = arith.select %wins, {candidate}, %old : f32
+                %next = arith.select %wins, %here, %at : i64
+                linalg.yield %best, %next : f32, i64
+              }} -> (tensor<1xf32>, tensor<1xi64>)
+              return %r#1 : tensor<1xi64>
+            }}"#
+        ));
+        let row = Array1::from_shape_fn(4096, |at| at as f32);
+        paths.gives("f", (&row, 1_f32), array![expected]);
+    }
+}

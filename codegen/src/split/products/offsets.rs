@@ -8,7 +8,7 @@ use super::Contraction;
 use super::side::Side;
 use super::weights::Weights;
 use super::words::Words;
-use crate::abi::data::Constants;
+use crate::abi::data::{Constants, Method};
 use crate::split::digits::{Outline, Place};
 use crate::split::piece::Cutter;
 use opsmith_builder::model::Element::I32;
@@ -97,10 +97,14 @@ fn constant_sums<'f>(
     };
     let axes = Vec::from_iter((0..subscripts.len()).filter(|&axis| reduces(&subscripts[axis])));
     subscripts.retain(|it| !reduces(it));
-    let (sums, shape) = weights.sums(&axes, side.lift as i32);
-    let bytes = Vec::from_iter(sums.into_iter().flat_map(i32::to_le_bytes));
-    let fill = move |memory: &mut [u8]| memory.copy_from_slice(&bytes);
-    let value = contraction.constant(builder, cutter, data, (I32, &shape), fill)?;
+    let (shape, lift, weights) = (
+        weights.shape_of_sums(&axes),
+        side.lift as i32,
+        weights.clone(),
+    );
+    let derivation = weights.derivation(lift, Method::Sums { axes: axes.clone() });
+    let fill = move |memory: &mut [u8]| weights.write_sums(&axes, lift, memory);
+    let value = contraction.constant(builder, cutter, data, (I32, &shape), (derivation, fill))?;
     Ok(Access { value, subscripts })
 }
 

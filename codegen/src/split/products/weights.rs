@@ -2,7 +2,7 @@
 
 use super::factor::Factor;
 use super::ranges::Range;
-use crate::abi::data::Constants;
+use crate::abi::data::{Constants, Contents, Derivation, Method};
 use ndarray::{ArrayViewD, Axis};
 use opsmith_builder::model::Element::{self, I8, U8};
 use opsmith_builder::{Builder, Value};
@@ -11,7 +11,7 @@ use std::sync::Arc;
 /// The contents of a constant memref of bytes.
 pub struct Bytes<'f> {
     memref: Value<'f>,
-    contents: Arc<Vec<u8>>,
+    contents: Arc<Contents>,
     signed: Range,
     unsigned: Range,
 }
@@ -19,7 +19,7 @@ pub struct Bytes<'f> {
 /// A factor that only widens constant bytes.
 #[derive(Clone)]
 pub struct Weights {
-    contents: Arc<Vec<u8>>,
+    contents: Arc<Contents>,
     /// The size of each dimension of the factor.
     shape: Vec<usize>,
     pub element: Element,
@@ -27,20 +27,20 @@ pub struct Weights {
 }
 
 impl<'f> Bytes<'f> {
-    pub fn of(module: &Builder<'f>, memref: Value<'f>, data: &Constants) -> Option<Self> {
+    pub fn of(module: &Builder<'f>, memref: Value<'f>, data: &mut Constants) -> Option<Self> {
         if memref.element() != Some(I8) {
             return None;
         }
         let contents = data.contents(module, memref)?;
         let (bytes, signed) = (
-            contents.iter(),
-            contents.iter().map(|byte| byte.cast_signed()),
+            contents.bytes.iter(),
+            contents.bytes.iter().map(|byte| byte.cast_signed()),
         );
         Some(Self {
             memref,
             signed: (signed.clone().min()?.into(), signed.max()?.into()),
             unsigned: ((*bytes.clone().min()?).into(), (*bytes.max()?).into()),
-            contents: contents.into(),
+            contents: contents.clone(),
         })
     }
 
@@ -73,6 +73,21 @@ impl Weights {
         }
     }
 
+    pub fn derivation(&self, lift: i32, method: Method) -> Derivation {
+        Derivation {
+            source: self.contents.name.clone(),
+            reading: (self.shape.clone(), self.element),
+            lift,
+            method,
+        }
+    }
+
+    /// The shape of its sums over `axes`.
+    pub fn shape_of_sums(&self, axes: &[usize]) -> Vec<usize> {
+        let kept = (0..self.shape.len()).filter(|axis| !axes.contains(axis));
+        kept.map(|axis| self.shape[axis]).collect()
+    }
+
     /// The shape of its words, which hold `depth` neighbours along `axis`.
     pub fn shape_of_words(&self, axis: usize, depth: usize) -> Vec<usize> {
         let mut shape = self.shape.clone();
@@ -91,7 +106,7 @@ impl Weights {
         let (extent, inner) = (self.shape[axis], self.shape[axis + 1..].iter().product());
         let parts = words.as_chunks_mut::<N>().0;
         let slabs = parts.chunks_mut(extent.next_multiple_of(depth) * inner);
-        for (slab, source) in slabs.zip(self.contents.chunks(extent * inner)) {
+        for (slab, source) in slabs.zip(self.contents.bytes.chunks(extent * inner)) {
             for (at, row) in source.chunks(inner).enumerate() {
                 let first = at / depth * depth * inner + at % depth;
                 for (part, &byte) in slab[first..].iter_mut().step_by(depth).zip(row) {
@@ -101,16 +116,18 @@ impl Weights {
         }
     }
 
-    /// The wrapped sums of each value plus `lift` over `axes`, which ascend, and the shape of those sums.
-    pub fn sums(&self, axes: &[usize], lift: i32) -> (Vec<i32>, Vec<usize>) {
-        let bytes =
-            ArrayViewD::from_shape(&self.shape[..], &self.contents).expect("it fills the shape");
+    /// Writes the wrapped sums of each value plus `lift` over `axes`, which ascend.
+    pub fn write_sums(&self, axes: &[usize], lift: i32, memory: &mut [u8]) {
+        let bytes = ArrayViewD::from_shape(&self.shape[..], &self.contents.bytes)
+            .expect("it fills the shape");
         let (&last, others) = axes.split_last().expect("a factor has a reduction");
         let add = |sum: &i32, &byte: &u8| sum.wrapping_add(self.value(byte) + lift);
         let mut sums = bytes.fold_axis(Axis(last), 0, add);
         for &axis in others.iter().rev() {
             sums = sums.fold_axis(Axis(axis), 0, |sum: &i32, &part| sum.wrapping_add(part));
         }
-        (sums.iter().copied().collect(), sums.shape().into())
+        for (word, sum) in memory.as_chunks_mut().0.iter_mut().zip(sums) {
+            *word = sum.to_le_bytes();
+        }
     }
 }

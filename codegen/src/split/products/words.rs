@@ -4,7 +4,7 @@ use super::factor::Factor;
 use super::side::Side;
 use super::weights::Weights;
 use super::{Contraction, offsets};
-use crate::abi::data::Constants;
+use crate::abi::data::{Constants, Derivation, Method};
 use crate::kernel::dot::Dot;
 use crate::split::piece::{Cutter, Piece};
 use crate::target::Target;
@@ -131,7 +131,11 @@ impl<'f> Words<'f> {
         &self,
         side: &Side<'f>,
         weights: Weights,
-    ) -> (Element, Vec<usize>, impl Fn(&mut [u8]) + use<>) {
+    ) -> (
+        Element,
+        Vec<usize>,
+        (Derivation, impl Fn(&mut [u8]) + use<>),
+    ) {
         let axis = side
             .factor
             .axis(self.index)
@@ -143,8 +147,17 @@ impl<'f> Words<'f> {
             (Some(_), _) => (I32, Weights::write_words::<1>),
         };
         let shape = weights.shape_of_words(axis, depth);
+        let part_bytes = if side.bytes.is_some() { 1 } else { 2 };
+        let derivation = weights.derivation(
+            lift,
+            Method::Words {
+                axis,
+                depth,
+                part_bytes,
+            },
+        );
         let fill = move |words: &mut [u8]| write(&weights, axis, depth, lift, words);
-        (element, shape, fill)
+        (element, shape, (derivation, fill))
     }
 
     /// `read`, with neighbouring bytes as one element.
