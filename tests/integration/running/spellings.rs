@@ -369,7 +369,7 @@ fn a_remark_names_what_gathers_or_stays_scalar() {
 #[test]
 fn an_op_on_a_broadcast_is_computed_once() {
     let (context, mut random) = (Context::new(), Rng::with_seed(0));
-    for (copies, first, is_shrunk) in [(16, 0, true), (16, 1, true), (3, 1, false), (0, 0, false)] {
+    for (copies, first, is_shrunk) in [(16, 0, true), (16, 1, true), (3, 1, false), (7, 0, false)] {
         let (whole, part) = (
             format!("tensor<{copies}x5x2xf32>"),
             format!("tensor<{copies}x2x1xf32>"),
