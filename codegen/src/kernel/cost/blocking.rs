@@ -164,7 +164,7 @@ impl Search<'_> {
             // These blocks are no taller than a strip, so none can be smaller.
             return (self.blocks(&widths) >= FEWEST_BLOCKS).then(|| self.blocking(&widths, None));
         };
-        let mut strips = self.shrink(STRIP as f64, STRIP as f64, Some(rows));
+        let strips = self.shrink(STRIP as f64, STRIP as f64, Some(rows));
         let mut most_reread = REREAD_RATIO * self.bytes(&strips);
         if self.bytes(&self.whole()) >= HUGE_BYTES {
             most_reread *= 2.0;
@@ -175,11 +175,14 @@ impl Search<'_> {
                 reread = reread.max(self.bytes_of(&strips, member, input));
             }
         }
+        let mut blocking = self.blocking(&strips, Some(rows));
         // A strip of just one register tile needs no packing, but reads the other operands more often.
+        // Its `bytes` stay as they are, since the next member may need the whole strip again.
         if reread <= MOST_CONTRACTING_BYTES && !self.has_dynamic_rows() {
-            strips[rows] = strips[rows].min(self.members[MemberId::FIRST].tile_width);
+            let tile_width = self.members[MemberId::FIRST].tile_width;
+            blocking.widths[rows] = blocking.widths[rows].map(|width| width.min(tile_width));
         }
-        (reread <= most_reread).then(|| self.blocking(&strips, Some(rows)))
+        (reread <= most_reread).then_some(blocking)
     }
 
     /// Rows of unknown length may be far longer than the estimate, so blocks of them stay small.
