@@ -152,6 +152,8 @@ impl<'f> Contest<'f> {
             (XorI, &[Truth(left), Truth(right)]) => Truth(left != right),
             (CmpI, _) if matches!(predicate(op)?, Ult | Ule | Ugt | Uge) => return None,
             (CmpI | CmpF, _) => Truth(ranked()? == Constant::Integer(1)),
+            // Among tied zeros, the opposite op could choose the other sign.
+            (own @ (MaximumF | MinimumF), _) if own != self.combiner() => return None,
             (MaximumF | MinimumF | MaxSI | MinSI, _) => {
                 let chosen = ranked()?;
                 ranks.iter().find(|(_, rank)| *rank == chosen)?.0

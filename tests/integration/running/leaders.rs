@@ -14,7 +14,13 @@ fn random_row(random: &mut Rng, length: usize) -> Array1<f32> {
     let mut row = Array1::from_shape_fn(length, number);
     if random.u8(..4) == 0 {
         let turn = random.usize(..length);
-        row = Array1::from_shape_fn(length, |at| if at < turn { -0.0 } else { 0.0 });
+        row = Array1::from_shape_fn(length, |at| {
+            if (at < turn) == (slope < 0) {
+                -0.0
+            } else {
+                0.0
+            }
+        });
     }
     for _ in 0..random.u8(..3) {
         let odd = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -0.0];
@@ -94,15 +100,21 @@ fn contest(size: &str, body: &str) -> String {
 fn blocks_are_skipped_only_if_a_loser_changes_nothing() {
     let (context, mut random) = (Context::new(), Rng::with_seed(2));
     let chosen = "arith.select %wins, %x, %old";
+    let tied_minimum = "arith.select %ties, %least, %most";
+    let extremes = "%ties = arith.cmpf oeq, %x, %old : f32
+        %least = arith.minimumf %x, %old : f32
+        %most = arith.maximumf %x, %old : f32";
     for (test, best, skips) in [
         ("ogt", "arith.maximumf %x, %old", true),
         ("oge", chosen, true),
         ("ule", chosen, true),
         ("olt", "arith.maximumf %x, %old", false),
         ("one", chosen, false),
+        ("ogt", tied_minimum, true),
         ("ogt", "arith.addf %x, %old", false),
     ] {
-        let body = format!("%wins = arith.cmpf {test}, %x, %old : f32\n%best = {best} : f32");
+        let body =
+            format!("{extremes}\n%wins = arith.cmpf {test}, %x, %old : f32\n%best = {best} : f32");
         for (size, lengths) in [("?", &LENGTHS[..]), ("5000", &[5000; 6])] {
             let module = Module::parse(&context, &contest(size, &body)).unwrap();
             let [plain, mut fast] = both_paths(&module);
