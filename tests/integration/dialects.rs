@@ -10,6 +10,7 @@ mod signatures;
 mod stock;
 mod syntax;
 mod tm_tensor;
+mod unranked;
 
 use crate::support::count;
 use opsmith::dialect::Dialect;

@@ -66,7 +66,7 @@ impl ValueSummary {
         Self {
             r#type: of.to_string(),
             element: of.element_type().to_string(),
-            shape: (of.element_type() != of).then(|| of.shape()),
+            shape: (of.element_type() != of && !of.is_unranked()).then(|| of.shape()),
             is_constant,
         }
     }

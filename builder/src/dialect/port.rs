@@ -32,8 +32,8 @@ pub enum Constraint {
 impl Constraint {
     pub(super) fn admits(&self, of: TypeRef) -> bool {
         match self {
-            Self::Container(Container::Tensor) => of.is_tensor(),
-            Self::Container(Container::MemRef) => of.is_memref(),
+            Self::Container(Container::Tensor) => of.is_any_tensor(),
+            Self::Container(Container::MemRef) => of.is_any_memref(),
             Self::Container(Container::Scalar) => of.element_type() == of,
             Self::Elements(elements) => of.element().is_some_and(|element| {
                 elements.contains(element) || elements.contains(element.with_sign(false))

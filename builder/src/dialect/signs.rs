@@ -15,7 +15,7 @@ const BITCAST: &str = "tensor.bitcast";
 /// Whether `of` is signed, if it holds integers that have a sign, with no encoding or memory space.
 fn sign(of: TypeRef) -> Option<bool> {
     of.is_signed()
-        .filter(|_| !of.is_annotated() && of.number().is_some())
+        .filter(|_| !of.is_annotated() && !of.is_unranked() && of.number().is_some())
 }
 
 fn signless<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {

@@ -346,7 +346,7 @@ impl<'f> Builder<'f> {
     ///
     /// For any other type, or for a float as an integer type.
     pub fn number_attribute(&self, value: Constant, of: TypeRef<'f>) -> Result<Attribute<'f>> {
-        let is_static = !of.is_memref() && !of.shape().contains(&None);
+        let is_static = !of.is_memref() && !of.is_unranked() && !of.shape().contains(&None);
         let (element, scalar) = (of.number().filter(|_| is_static), of.element_type());
         // SAFETY: The types are live, the value's kind is that of the element and in its range, and
         // a splat has a static shape.

@@ -97,6 +97,18 @@ impl<'f> Builder<'f> {
         })
     }
 
+    /// A tensor with no rank, such as `tensor<*xf64>`.
+    ///
+    /// # Errors
+    ///
+    /// If MLIR has no such tensor.
+    pub fn unranked_tensor_type(&self, element: TypeRef<'f>) -> Result<TypeRef<'f>> {
+        // SAFETY: The handles are live, and MLIR checks the element.
+        self.checked_type("tensor", [0; 0], element, |place, _, _| unsafe {
+            mlirUnrankedTensorTypeGetChecked(place, element.raw)
+        })
+    }
+
     /// A memref of any type of element. `None` is a dynamic size. Without a `layout` it is row-major.
     ///
     /// # Errors
@@ -199,13 +211,13 @@ impl<'f> Builder<'f> {
     /// If it is a memref, or a size is out of range.
     pub fn with_element(&self, like: TypeRef<'f>, element: Element) -> Result<TypeRef<'f>> {
         let element = self.element_type(element);
-        if like.is_memref() {
+        if like.is_any_memref() {
             Err(Error::ir(format!(
                 "`{like}` cannot change its element type"
             )))
         } else if like.is_tensor() {
             self.tensor_type(like.shape(), element, None)
-        } else if like.is_vector() {
+        } else if like.is_vector() || like.is_unranked() {
             self.with_element_type(like, element)
         } else {
             Ok(element)

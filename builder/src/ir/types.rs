@@ -58,6 +58,18 @@ impl<'f> TypeRef<'f> {
         unsafe { mlirTypeIsAUnrankedTensor(self.raw) || mlirTypeIsAUnrankedMemRef(self.raw) }
     }
 
+    /// Whether it is a tensor, with a rank or without.
+    pub fn is_any_tensor(self) -> bool {
+        // SAFETY: The type is live.
+        unsafe { mlirTypeIsATensor(self.raw) }
+    }
+
+    /// Whether it is a memref, with a rank or without.
+    pub fn is_any_memref(self) -> bool {
+        // SAFETY: The type is live.
+        self.is_memref() || unsafe { mlirTypeIsAUnrankedMemRef(self.raw) }
+    }
+
     /// The width of its elements, if they are integers of any width or `index`.
     pub fn integer_bits(self) -> Option<u32> {
         let raw = self.element_type().raw;
@@ -79,13 +91,13 @@ impl<'f> TypeRef<'f> {
         }
     }
 
-    fn is_shaped(self) -> bool {
+    fn has_rank(self) -> bool {
         self.is_tensor() || self.is_memref() || self.is_vector()
     }
 
     /// The sizes of a ranked tensor, a memref or a vector. Any other type has none.
     pub fn shape(self) -> Shape {
-        if !self.is_shaped() {
+        if !self.has_rank() {
             return Shape::new();
         }
         // SAFETY: The type is live, it has a rank, and each axis is below that.
@@ -109,7 +121,7 @@ impl<'f> TypeRef<'f> {
 
     /// The type of its elements. A scalar is its own element.
     pub fn element_type(self) -> Self {
-        if self.is_shaped() {
+        if self.has_rank() || self.is_unranked() {
             // SAFETY: The type is live and shaped.
             Self::wrap(unsafe { mlirShapedTypeGetElementType(self.raw) })
         } else {

@@ -49,7 +49,9 @@ pub fn module_around<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<Block<'f>>
 
 /// Fails if one of `ops` means something else in a function that gives `results`.
 pub fn check_contents<'f>(ops: &[Op<'f>], results: &[Value<'f>]) -> Result<()> {
-    let is_plain = |of: TypeRef| of.is_tensor() || !of.is_memref() && of.element().is_some();
+    let is_plain = |of: TypeRef| {
+        of.is_tensor() || !of.is_memref() && !of.is_unranked() && of.element().is_some()
+    };
     let gives_memory = !results.iter().all(|value| is_plain(value.type_ref()));
     let is_on_stack = |op: &Op| matches!(op.name(), "memref.alloca" | "llvm.alloca");
     for &op in ops {

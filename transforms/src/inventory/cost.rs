@@ -69,6 +69,9 @@ fn bytes(op: Op) -> Option<u64> {
 }
 
 fn size(of: TypeRef) -> Option<u64> {
+    if of.is_unranked() {
+        return None;
+    }
     let is_small_float = || of.element_type().to_string().starts_with("f8E");
     let element = of.element().or(of.number());
     let element = element.or_else(|| is_small_float().then_some(Element::I8));

@@ -59,7 +59,7 @@ impl Class {
 
 impl From<TypeRef<'_>> for Class {
     fn from(of: TypeRef) -> Self {
-        match of.element() {
+        match of.element().filter(|_| !of.is_unranked()) {
             Some(element) => Self::parse(element.mlir_name()),
             None => Self::parse(&of.to_string()),
         }
