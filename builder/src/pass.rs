@@ -190,8 +190,8 @@ impl Pass {
         ExternalPass { name, doc, run }.add_to(context, manager);
     }
 
-    /// Runs it on a module that verifies, and verifies the result.
-    fn run_verified(&self, module: &mut Module, threads: bool) -> Result<()> {
+    /// Runs it on a module that verifies. The result is still to be verified.
+    fn run_unverified(&self, module: &mut Module, threads: bool) -> Result<()> {
         let outcome = match &self.action {
             Action::Module(run) => guarded(|| run(module, &self.options)),
             Action::Function(run) => {
@@ -207,10 +207,7 @@ impl Pass {
             }
             Action::Rules(rules) => rules.apply(module).map(drop),
         };
-        outcome.map_err(|error| blame(error, &self.name))?;
-        module
-            .verify()
-            .map_err(|error| error.prefixed(&format!("the pass `{}` left invalid IR", self.name)))
+        outcome.map_err(|error| blame(error, &self.name))
     }
 }
 

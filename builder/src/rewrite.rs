@@ -5,8 +5,11 @@
 //! one decision tree from the shapes, so that an op is tried only against the rules that can match it.
 
 mod attempt;
+mod branch;
+mod changes;
 mod driver;
 mod left_side;
+mod mistakes;
 mod pattern;
 mod report;
 mod right_side;
@@ -15,7 +18,9 @@ mod tree;
 mod worklist;
 
 pub use attempt::Attempt;
+pub use branch::{Branch, Unlike};
 pub use left_side::LeftSide;
+pub use mistakes::{Comparable, Part, listing};
 pub use pattern::{Found, FromAttributeValue, Pattern};
 pub use report::{Explanation, Report};
 pub use right_side::{Rewriter, erase, keep_attributes, replace_users, retyped};
@@ -40,6 +45,8 @@ pub struct RuleSet {
     tree: Arc<OnceLock<tree::Tree>>,
     strategy: Strategy,
     spared: Vec<Spared>,
+    /// Whether its report says what it has changed, and whoever applies it then verifies that.
+    notes_changes: bool,
 }
 
 /// Whether rules must leave an op alone.
@@ -91,6 +98,7 @@ impl RuleSet {
             tree: Arc::default(),
             strategy: Strategy::default(),
             spared: Vec::new(),
+            notes_changes: false,
         }
     }
 
@@ -140,6 +148,14 @@ impl RuleSet {
         Self { name, doc, ..self }
     }
 
+    /// The same rules for a module that verifies. The caller must call [`Report::verify`] after them.
+    pub(crate) fn noting_changes(self) -> Self {
+        Self {
+            notes_changes: true,
+            ..self
+        }
+    }
+
     /// Applies the rules until none applies, and removes the pure ops that this leaves unused.
     ///
     /// # Errors
@@ -165,15 +181,8 @@ impl RuleSet {
             driver::run(self, rewrites, |visit| module.sweep(visit))?
         };
         // Each new op is verified as it is made, but only this sees that its operands come before it.
-        let mut suspects = report.fired.clone();
-        suspects.retain(|(rule, count)| rule.may_use_any_value && *count > 0);
-        if !suspects.is_empty()
-            && let Err(mut error) = module.verify()
-        {
-            for (rule, _) in suspects {
-                error = error.with_note(None, format!("the rule {rule} may have built this"));
-            }
-            return Err(error);
+        if !self.notes_changes && report.suspects().next().is_some() {
+            report.verify(module)?;
         }
         Ok(report)
     }
@@ -184,6 +193,7 @@ impl RuleSet {
     ///
     /// As [`apply`](Self::apply).
     pub fn apply_within<'f>(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<Report> {
+        builder.check_own(op)?;
         let outcome = if self.strategy.is_greedy() {
             worklist::run(self, usize::MAX, builder, op)
         } else {

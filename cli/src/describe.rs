@@ -7,11 +7,12 @@ use crate::report::Failure;
 use crate::{Tool, output};
 use opsmith_builder::dialect::Description;
 use opsmith_builder::pass::{Pass, stock_passes, suggestion};
+use opsmith_dialects::stock_pages;
 
 /// Show the formula, maps and attributes of an op, or the options and rules of a pass
 #[derive(clap::Args)]
 pub struct Describe {
-    /// The op or the pass [default: list the tool's own]
+    /// The op, the dialect or the pass [default: list the tool's own]
     #[arg(value_name = "OP_OR_PASS")]
     name: Option<String>,
 }
@@ -42,9 +43,23 @@ fn page(tool: &Tool, name: &str) -> Result<String, Failure> {
         let options = pass.options(&context).into_iter();
         let options = options.map(|(name, default)| format!("{name}={default}"));
         Ok(heading(&format!("--{flag}"), pass.summary) + &section("Options", options))
+    } else if let Some(page) = stock_pages().find(|page| page.name == name) {
+        let sections = page.sections.iter();
+        let sections =
+            sections.map(|(title, text)| section(title, text.lines().map(str::to_owned)));
+        Ok(heading(name, page.summary) + &String::from_iter(sections))
     } else {
-        let hint = suggestion(name, tool.pass_names().chain(ops(tool).map(|op| op.name)));
-        Err(tool.wrong_call(format!("`{name}` is no declared op and no pass{hint}")))
+        let own = ops(tool).map(|op| (op.name, op.doc));
+        let all = Vec::from_iter(own.chain(stock_pages().map(|page| (page.name, page.summary))));
+        let is_member = |(op, _): &(&str, &str)| op.split('.').next() == Some(name);
+        let members = listing("Ops", all.iter().copied().filter(is_member));
+        if !members.is_empty() {
+            return Ok(members);
+        }
+        let hint = suggestion(name, tool.pass_names().chain(all.iter().map(|(op, _)| *op)));
+        Err(tool.wrong_call(format!(
+            "`{name}` is no pass, and no op or dialect that this tool has a description of{hint}"
+        )))
     }
 }
 

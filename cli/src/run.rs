@@ -11,6 +11,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+const LLVM_HINT: &str = "; an `llvm.func` counts only if it takes and gives scalars, and there is no public `func.func`";
+
 /// Compile a file for this machine and call one of its functions
 ///
 /// The file is trusted, as any program is: it may call external functions and use raw memory.
@@ -47,21 +49,30 @@ pub struct Run {
 impl Run {
     pub fn execute(&self, context: &Context) -> Result<(), Failure> {
         let start = Instant::now();
-        let (mut program, source) =
-            model::compile(&self.file, context, |module| self.compile(module))?;
+        let mut hint = "";
+        let (mut program, source) = model::compile(&self.file, context, |module| {
+            if module.read(|body| body.ops().any(|op| op.name() == "llvm.func")) {
+                hint = LLVM_HINT;
+            }
+            self.compile(module)
+        })?;
         let compilation = start.elapsed();
 
         if program.signatures().next().is_none() {
-            let problem = "there is no public function to run";
+            let problem = format!("there is no public function to run{hint}");
             return Err(Failure::new(&source.name, problem));
         }
         let wrong_call = |problem| Failure::new(&source.name, problem).wrong_call();
-        let signature = &self.choose_entry(&program).map_err(wrong_call)?.clone();
+        let chosen = self
+            .choose_entry(&program)
+            .map_err(|problem| problem + hint);
+        let signature = &chosen.map_err(wrong_call)?.clone();
         self.check_counts(signature).map_err(wrong_call)?;
         let inputs = self.read_inputs(signature)?;
         let (results, times) = source
             .guarding("running", || self.call(&mut program, signature, inputs))
             .map_err(|error| Failure::in_source(&source, &error))?;
+        flush_c_streams();
 
         let mut outputs = Outputs::default();
         let (saved, printed) = results.split_at(self.outputs.len());
@@ -200,6 +211,16 @@ fn keep_only(module: &mut Module, entry: &str) -> Result<()> {
         module.run_passes("symbol-dce")?;
     }
     Ok(())
+}
+
+/// What the program has printed with `printf` must come before its results.
+#[allow(unsafe_code, reason = "Rust has no handle on C's streams")]
+fn flush_c_streams() {
+    unsafe extern "C" {
+        fn fflush(stream: *mut std::ffi::c_void) -> std::ffi::c_int;
+    }
+    // SAFETY: Null stands for every open stream.
+    unsafe { fflush(std::ptr::null_mut()) };
 }
 
 /// The positions of the arguments that the function writes.

@@ -5,4 +5,5 @@ pub mod failure;
 pub mod globals;
 pub mod halves;
 pub mod libm;
+pub mod lowered;
 pub mod parts;

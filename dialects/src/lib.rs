@@ -17,3 +17,23 @@ pub use classes::any;
 pub use einsum::{Einsum, einsum};
 pub use nn::raise::exported_ops;
 pub use stock::*;
+
+/// The documentation of each stock op that has a constructor.
+pub fn stock_pages() -> impl Iterator<Item = &'static opsmith_builder::dialect::Page> {
+    let dialects = [
+        affine::__PAGES,
+        arith::__PAGES,
+        bufferization::__PAGES,
+        cf::__PAGES,
+        complex::__PAGES,
+        func::__PAGES,
+        linalg::__PAGES,
+        math::__PAGES,
+        memref::__PAGES,
+        scf::__PAGES,
+        tensor::__PAGES,
+        tosa::__PAGES,
+        vector::__PAGES,
+    ];
+    dialects.into_iter().flatten()
+}

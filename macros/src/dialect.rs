@@ -2,11 +2,13 @@
 
 mod constructor;
 mod import;
+mod pages;
 mod parametric;
 mod records;
 mod signature;
 
 use crate::described::{Home, is_name, scope};
+use crate::ignored;
 use crate::syntax::{expand_item, optional, refuse};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -21,6 +23,8 @@ struct Contents {
     names: Vec<syn::Ident>,
     ops: Vec<syn::Ident>,
     parametrics: Vec<TokenStream>,
+    /// The documentation of the stock ops that are imported.
+    pages: Vec<TokenStream>,
 }
 
 const REMEDY: &str = "`#[dialect]` goes on a module with its items in braces";
@@ -87,6 +91,14 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
         let code = import::import(file, &home, &support, &mut contents)
             .unwrap_or_else(syn::Error::into_compile_error);
         contents.code.extend(code);
+    }
+    if !contents.pages.is_empty() {
+        let pages = &contents.pages;
+        contents.code.extend(quote! {
+            #[doc(hidden)]
+            #[allow(dead_code)]
+            pub static __PAGES: &[#support::dialect::Page] = &[#(#pages),*];
+        });
     }
     let (
         Contents {
@@ -167,6 +179,7 @@ impl Contents {
         match item {
             syn::Item::Fn(mut function) => {
                 self.names.push(function.sig.ident.clone());
+                ignored::valued_marker(&function.attrs, "op")?;
                 let Some(arguments) = take(&mut function.attrs, "op") else {
                     return Ok(function.into_token_stream());
                 };
@@ -179,6 +192,8 @@ impl Contents {
             syn::Item::Verbatim(tokens)
                 if let Ok(mut function) = syn::parse2::<syn::ForeignItemFn>(tokens.clone()) =>
             {
+                ignored::valued_marker(&function.attrs, "op")?;
+                ignored::valued_marker(&function.attrs, "class")?;
                 let (arguments, is_class) = match (
                     take(&mut function.attrs, "op"),
                     take(&mut function.attrs, "class"),

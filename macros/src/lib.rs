@@ -8,6 +8,7 @@ mod described;
 mod dialect;
 #[cfg(test)]
 mod fuzz;
+mod ignored;
 mod op;
 mod pass;
 mod rewrite;

@@ -13,11 +13,13 @@ mod statement;
 mod wrapper;
 
 use crate::described::{Described, Home, OpOptions};
-use crate::syntax::expand_item;
+use crate::ignored;
+use crate::syntax::{expand_item, refuse};
 use callees::Aliases;
 use opsmith_model::{Declaration, Definition};
 use proc_macro2::TokenStream;
 use source::Source;
+use syn::visit_mut::VisitMut;
 
 /// An op as far as it could be parsed.
 pub struct Op {
@@ -43,7 +45,11 @@ pub fn expand_function(
         source: Source::default(),
     };
     let mut options = home.map(|_| OpOptions::default());
-    let checked = op.check(arguments, options.as_mut());
+    let checked = op.check(
+        arguments,
+        options.as_mut(),
+        home.is_some_and(|home| home.is_stock),
+    );
     let mut described: Described = named::describe(&op, home, checked.is_ok());
     let checked = checked.and_then(|definition| {
         if let Some((options, home)) = options.zip(home) {
@@ -70,9 +76,18 @@ impl Op {
         &mut self,
         arguments: TokenStream,
         options: Option<&mut OpOptions>,
+        is_stock: bool,
     ) -> syn::Result<Definition> {
         self.source
             .signature(&self.item.sig, &mut self.declaration)?;
+        if !arguments.is_empty() && matches!(self.item.sig.output, syn::ReturnType::Type(..)) {
+            return refuse(
+                arguments,
+                "a scalar helper is no op of its own, and takes no options; remove them",
+            );
+        }
+        ignored::op_options(&arguments, is_stock)?;
+        ignored::attributes(&*self.item.block, VisitMut::visit_block_mut, "a formula")?;
         self.source
             .options(arguments, &mut self.declaration, options)?;
         self.source.body(&self.item, &mut self.declaration)?;

@@ -143,6 +143,7 @@ fn option(parameter: &mut syn::PatType) -> syn::Result<(TokenStream, TokenStream
             "an option takes only `#[default(..)]` and a doc comment",
         );
     }
+    crate::ignored::second_default(&attributes)?;
     let default: Option<syn::Expr> = attributes
         .iter()
         .find(|attribute| attribute.path().is_ident("default"))

@@ -1,19 +1,24 @@
 //! `#[rewrite]`: parse the arms of a `match`, check that each can fire, and expand them to rules.
 
+mod branches;
 mod cover;
 mod expand;
 mod pattern;
 
+use crate::ignored;
 use crate::syntax::{bare, documentation, expand_item, identifier, refuse};
 use pattern::Pattern;
 use proc_macro2::{Spacing, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
+use syn::visit_mut::VisitMut;
 
 /// One arm.
 struct Rule<'a> {
     /// Its `#[cfg]`s.
     conditions: Vec<&'a syn::Attribute>,
+    /// Its `#[allow]`s and their kin.
+    lints: Vec<&'a syn::Attribute>,
     written: &'a syn::Pat,
     /// Its pattern, with each `|` multiplied out.
     alternatives: Vec<Pattern>,
@@ -91,6 +96,8 @@ fn expand_function(arguments: TokenStream, function: syn::ItemFn) -> TokenStream
         #vis fn #ident() -> #support::rewrite::RuleSet {
             #[allow(unused_imports)]
             use #support::{self as __opsmith, rewrite as __rewrite};
+            #[allow(unused_imports)]
+            use __rewrite::{Comparable as _, Part as _, Unlike as _};
             #(let _: ::std::marker::PhantomData<#types>;)*
             #items
             static SET: ::std::sync::LazyLock<__rewrite::RuleSet> = ::std::sync::LazyLock::new(|| __rewrite::RuleSet::new(#name, #doc, #rules));
@@ -147,6 +154,12 @@ fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
             _ => None,
         }
     }
+    ignored::qualifier(&function.sig, "a rule set is a list of rules")?;
+    ignored::attributes(
+        &function.sig,
+        VisitMut::visit_signature_mut,
+        "the signature of a rule set",
+    )?;
     let parameters: Option<Vec<_>> = function.sig.inputs.iter().map(named).collect();
     let (op, subject, builder) = match parameters
         .as_deref()
@@ -179,12 +192,27 @@ fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
     if identifier(&choice.expr) != Some(subject) {
         return refuse(&choice.expr, remedy);
     }
+    if let Some(attribute) = choice.attrs.iter().find(|each| !ignored::is_remark(each)) {
+        return refuse(
+            attribute,
+            "put this attribute on the function, or on each rule",
+        );
+    }
     let mut rules = Vec::new();
     for arm in &choice.arms {
         let (written, guard) = match &arm.pat {
             syn::Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
             plain => (plain, None),
         };
+        let is_known =
+            |each: &&syn::Attribute| each.path().is_ident("cfg") || ignored::is_remark(each);
+        if let Some(attribute) = arm.attrs.iter().find(|each| !is_known(each)) {
+            return refuse(
+                attribute,
+                "unknown attribute; a rule takes only `#[cfg(..)]` and the levels of lints, and rules are tried in the order of their arms",
+            );
+        }
+        ignored::attributes(written, VisitMut::visit_pat_mut, "a pattern")?;
         let is_builder = |ident: &syn::Ident| Some(ident) == builder;
         if let Some(name) = mentions(written.to_token_stream(), &is_builder) {
             return refuse(
@@ -205,6 +233,11 @@ fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
                 .attrs
                 .iter()
                 .filter(|attribute| attribute.path().is_ident("cfg"))
+                .collect(),
+            lints: arm
+                .attrs
+                .iter()
+                .filter(|each| ignored::is_lint(each))
                 .collect(),
             written,
             alternatives: pattern::parse_root(written)?,

@@ -14,6 +14,7 @@ mod help;
 mod inventory;
 mod limits;
 mod lit;
+mod lowered;
 mod optimize;
 mod outputs;
 mod pipelines;

@@ -3,6 +3,7 @@
 mod constructors;
 mod errors;
 mod form;
+mod inferred;
 mod melior;
 mod scalar_ops;
 mod stock;

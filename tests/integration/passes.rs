@@ -7,6 +7,7 @@ mod random_ttir;
 mod rules;
 mod tiling;
 mod vectors;
+mod verifying;
 
 use crate::support::count;
 use opsmith::prelude::*;

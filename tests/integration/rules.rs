@@ -1,5 +1,6 @@
 //! `#[rewrite]`, its driver, and the matching of structured ops.
 
+mod branches;
 mod cases;
 mod dense;
 mod driver;

@@ -1,7 +1,8 @@
 //! An op with no formula, before it is emitted. Its typed constructor wraps one of these.
 
+use super::obvious::Parts;
 use super::port::element_of;
-use super::{Count, Description, Implied, IntoType, Property, Traits};
+use super::{Count, Description, Implied, IntoType, Port, Property, Traits};
 use crate::emit::Group;
 use crate::ir::{Attribute, Block, Builder, Op, TypeRef, Value, is_arithmetic};
 use crate::sign::Tie;
@@ -170,8 +171,27 @@ impl<'f> Draft<'f> {
         }
         let group = |&size: &usize| Vec::from_iter(types.by_ref().take(size));
         let groups = Vec::from_iter(sizes.iter().map(group));
-        let implied = |port| Description::implied(builder, port, &groups);
-        if let Some(implied) = ports.iter().map(implied).collect::<Option<Vec<_>>>() {
+        let is_stock = description.dialect.is_none();
+        // One type for a variadic result does not say how many there are.
+        let is_counted = |port: &Port| {
+            port.count == Count::One
+                || matches!(port.implied, Implied::Tensors(_) | Implied::Each(_))
+        };
+        let implied = |port| {
+            let applies = !is_stock || expected.is_empty() || is_counted(port);
+            Description::implied(builder, port, &groups).filter(|_| applies)
+        };
+        let parts = Parts {
+            builder,
+            groups: &groups,
+            attributes,
+        };
+        if is_stock
+            && expected.is_empty()
+            && let Some(obvious) = parts.result_types(description.name)
+        {
+            Ok(obvious.into())
+        } else if let Some(implied) = ports.iter().map(implied).collect::<Option<Vec<_>>>() {
             Ok(implied.concat().into())
         } else if !has_fixed_count {
             Ok(expected.into())

@@ -91,6 +91,13 @@ macro_rules! numbers {
 numbers!(Integer: bool i8 i16 i32 i64 u8 u16 u32 u64);
 numbers!(Float: f16 bf16 f32 f64);
 
+/// It is an `index`, unless its place implies another type.
+impl From<usize> for Operand<'_> {
+    fn from(number: usize) -> Self {
+        Self::Number(Constant::Integer(number as i128), Element::Index)
+    }
+}
+
 impl From<Constant> for Operand<'_> {
     fn from(number: Constant) -> Self {
         match number {
@@ -101,7 +108,7 @@ impl From<Constant> for Operand<'_> {
 }
 
 /// Any number of operands: values in an array, a slice or a `Vec`, or a tuple that mixes values,
-/// numbers and ops.
+/// numbers and ops. `()` is none.
 pub trait Operands<'f> {
     /// Gives each to `take`.
     fn each(self, take: impl FnMut(Operand<'f>));
@@ -122,6 +129,10 @@ impl<'f> Operands<'f> for Vec<Operand<'f>> {
     fn each(self, take: impl FnMut(Operand<'f>)) {
         self.into_iter().for_each(take);
     }
+}
+
+impl<'f> Operands<'f> for () {
+    fn each(self, _: impl FnMut(Operand<'f>)) {}
 }
 
 macro_rules! mixed {

@@ -147,6 +147,14 @@ impl<'f> Attribute<'f> {
         unsafe { mlirAttributeIsAUnit(self.raw) }
     }
 
+    /// The type of a number or of a tensor of them. Most other attributes have none.
+    pub(crate) fn own_type(self) -> Option<TypeRef<'f>> {
+        // SAFETY: The attribute is live, and so is its type if it has one.
+        unsafe {
+            TypeRef::optional(mlirAttributeGetType(self.raw)).filter(|of| !mlirTypeIsANone(of.raw))
+        }
+    }
+
     /// Whether it is a reference to a symbol.
     pub fn is_symbol(self) -> bool {
         // SAFETY: The attribute is live.

@@ -4,7 +4,40 @@ use super::session::{Replacing, Rights};
 use super::{Builder, Op, TypeRef, ffi};
 use std::cell::Cell;
 
+impl Op<'_> {
+    /// What tells it from every other live op.
+    pub(crate) fn address(self) -> usize {
+        self.raw.ptr.addr()
+    }
+
+    /// Whether each of `ops` of its context verifies, apart from the ops inside it. Those must verify or
+    /// come earlier, and the number and the arguments of its blocks must be as when it last verified.
+    pub(crate) fn all_verify_alone(self, ops: impl IntoIterator<Item = Self>) -> bool {
+        let mut ops = ops.into_iter().peekable();
+        // SAFETY: The ops are live, and what their verifiers assume of their regions holds.
+        let (context, verifies) = unsafe {
+            (mlir_sys::mlirOperationGetContext(self.raw), |op: Self| {
+                ffi::opsmithVerifyInvariants(op.raw)
+            })
+        };
+        ops.peek().is_none()
+            || super::diagnostics::diagnose(context, String::new, || {
+                ops.all(verifies).then_some(())
+            })
+            .is_ok()
+    }
+}
+
 impl<'f> Builder<'f> {
+    /// Fails if this builds a right side, and that has not made `op`.
+    pub(crate) fn check_own(&self, op: Op<'f>) -> crate::Result<()> {
+        if self.is_in_rule() {
+            self.session.check_change(op)
+        } else {
+            Ok(())
+        }
+    }
+
     /// Runs the right side of a rule, which may only add ops before `root`. Returns its result and
     /// the ops that it added, the last first.
     pub(crate) fn adding_before<T>(

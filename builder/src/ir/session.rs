@@ -95,6 +95,8 @@ impl<'c> Session<'c> {
             Rights::None => return Err(Error::ir("only types and attributes can be made here")),
             Rights::Add { root, mark } => (Op::<'f>::wrap(root), Op::optional(mark)),
         };
+        // It may no longer be of the kind that has verified.
+        self.sound_op.set(std::ptr::null_mut());
         if root.back_to(mark).any(|new| new.holds(op)) {
             return Ok(());
         }

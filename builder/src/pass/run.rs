@@ -2,7 +2,7 @@
 
 use super::{Pass, Pipeline, PipelineStep, blame, canonical, stock};
 use crate::ir::{Diagnostic, IrPrinting, Manager, Severity, Verified};
-use crate::rewrite::Report;
+use crate::rewrite::{Report, RuleSet};
 use crate::{Context, Error, Module, Result};
 use std::sync::mpsc;
 
@@ -210,15 +210,28 @@ impl Pipeline {
         let (sender, reports) = mpsc::channel();
         let send = move |report| drop(sender.send(report));
         let (name, doc) = (pass.name(), pass.doc());
-        let reporting = pass.rules().cloned().map(|rules| {
-            if in_functions {
-                Pass::function(name, doc, move |func, _| func.apply(&rules).map(&send))
-            } else {
-                Pass::module(name, doc, move |module, _| rules.apply(module).map(&send))
-            }
-        });
+        let reporting = pass
+            .rules()
+            .cloned()
+            .map(RuleSet::noting_changes)
+            .map(|rules| {
+                if in_functions {
+                    Pass::function(name, doc, move |func, _| func.apply(&rules).map(&send))
+                } else {
+                    Pass::module(name, doc, move |module, _| rules.apply(module).map(&send))
+                }
+            });
         let pass = reporting.as_ref().unwrap_or(pass);
-        let run = |module: &mut Module<'c>| pass.run_verified(module, self.threads);
+        let mut report = None;
+        let mut run = |module: &mut Module<'c>| {
+            pass.run_unverified(module, self.threads)?;
+            report = reports.try_iter().reduce(Report::merge);
+            let verdict = match &report {
+                Some(report) => report.verify(module),
+                None => module.verify(),
+            };
+            verdict.map_err(|error| error.prefixed(&format!("the pass `{name}` left invalid IR")))
+        };
         let (outcome, diagnostics) = module.context().capture(|| match observer.printing() {
             Some(printing) => printing.around(name, module, run),
             None => run(module),
@@ -227,7 +240,7 @@ impl Pipeline {
             observer.diagnostic(diagnostic);
         }
         outcome?;
-        if let Some(report) = reports.try_iter().reduce(merge) {
+        if let Some(report) = report {
             observer.rewrote(report);
         }
         Ok(())
@@ -243,13 +256,4 @@ fn manager<'c>(context: &'c Context, steps: &[PipelineStep]) -> Result<Manager<'
         }
     }
     Ok(manager)
-}
-
-/// One report for what a rule set did in two functions.
-fn merge(mut sum: Report, other: Report) -> Report {
-    for ((_, total), (_, count)) in sum.fired.iter_mut().zip(other.fired) {
-        *total += count;
-    }
-    sum.last = other.last.or(sum.last);
-    sum
 }

@@ -1,5 +1,6 @@
 //! One rule at one op: its right side, and the checks before that takes the op's place.
 
+use super::changes::Changes;
 use super::right_side::{Rewriter, fit, users};
 use super::{Found, Rule, Spared};
 use crate::emit::decline;
@@ -9,6 +10,8 @@ use crate::outline::Request;
 use crate::sign::enter_match;
 use crate::{Error, ErrorKind, IntoValues, Result, Values};
 use smallvec::SmallVec;
+use std::cell::RefCell;
+use std::rc::Rc;
 
 /// New ops get no more locations than this. Merging a chain would otherwise take quadratic time.
 const MOST_LOCATIONS: usize = 32;
@@ -32,6 +35,8 @@ pub struct Attempt<'f> {
     pub(super) absorbed: Vec<Op<'f>>,
     /// What is left to do if the right side is `outline`.
     pub(super) outlining: Option<Box<Request<'f>>>,
+    /// Where each change is noted, if the driver wants that.
+    pub(super) changes: Option<Rc<RefCell<Changes>>>,
 }
 
 impl<'f> Attempt<'f> {
@@ -47,6 +52,7 @@ impl<'f> Attempt<'f> {
             users: None,
             absorbed: Vec::new(),
             outlining: None,
+            changes: None,
         }
     }
 
@@ -187,6 +193,10 @@ impl<'f> Attempt<'f> {
             for &op in &added {
                 self.builder.relocate(op, root.location(), fused)?;
             }
+        }
+        if let Some(changes) = &self.changes {
+            let keeps_types = self.builder.replacing().get() == Replacing::Results;
+            changes.borrow_mut().note_rewrite(root, &added, keeps_types);
         }
         self.released = root.used_values();
         self.added = added;

@@ -3,6 +3,7 @@
 //! It sweeps from the top down, so that producers are rewritten before their users, and follows up
 //! each rewrite at once with the ops that it added. It sweeps again only if that could find more.
 
+use super::changes::Changes;
 use super::tree::Tree;
 use super::{Attempt, Report, RuleSet, Strategy};
 use crate::ir::{Block, Builder, Op, Visitor};
@@ -11,7 +12,9 @@ use crate::{Error, ErrorKind, Result};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+use std::cell::RefCell;
 use std::collections::{BTreeSet, VecDeque};
+use std::rc::Rc;
 
 /// Rules are taken to cycle when one op leads to more than this many rewrites, plus a few for each
 /// op before it, since a rule may carry something all the way up.
@@ -42,6 +45,7 @@ pub struct Driver<'a> {
     /// Whether an op that the sweep has passed could match after a later rewrite.
     is_unsettled: bool,
     outlined: Symbols,
+    changes: Option<Rc<RefCell<Changes>>>,
 }
 
 /// `sweep` visits each op once.
@@ -74,6 +78,7 @@ impl<'a> Driver<'a> {
             visited: 0,
             is_unsettled: false,
             outlined: Symbols::default(),
+            changes: set.notes_changes.then(Rc::default),
         }
     }
 
@@ -81,6 +86,14 @@ impl<'a> Driver<'a> {
         Report {
             last: self.recent.back().map(|&rule| self.set.rules[rule].clone()),
             fired: self.set.rules.iter().cloned().zip(self.counts).collect(),
+            changes: self.changes.map(|changes| changes.take()),
+        }
+    }
+
+    /// `op` is about to be removed as unused, or is a constant that is about to be merged or moved.
+    pub fn note_tidying(&self, op: Op) {
+        if let Some(changes) = &self.changes {
+            changes.borrow_mut().note_tidying(op);
         }
     }
 
@@ -127,6 +140,7 @@ impl<'a> Driver<'a> {
         for &rule in &self.candidates {
             let mut attempt = Attempt::new(builder, &self.set.spared);
             attempt.users = self.set.strategy.is_greedy().then(Vec::new);
+            attempt.changes.clone_from(&self.changes);
             if attempt.run(&self.set.rules[rule], op)? {
                 (self.counts[rule], self.allowed) = (self.counts[rule] + 1, self.allowed - 1);
                 if self.recent.len() == REMEMBERED {
@@ -135,6 +149,9 @@ impl<'a> Driver<'a> {
                 self.recent.push_back(rule);
                 if let Some(request) = attempt.outlining.take() {
                     self.is_unsettled = true;
+                    if let Some(changes) = &self.changes {
+                        changes.borrow_mut().note_unbounded();
+                    }
                     request.grant(builder, &mut self.outlined)?;
                 } else {
                     follow_up(&mut attempt)?;
@@ -182,6 +199,9 @@ fn follow_up<'f>(
                 || attempt.absorbed.contains(&op) && op.results().all(|result| result.is_unused())
             {
                 released.extend_from_slice(&op.used_values());
+                if let Some(changes) = &attempt.changes {
+                    changes.borrow_mut().note_tidying(op);
+                }
                 builder.erase(op)?;
             } else if is_old(op) {
                 // A rule may erase an op with effects now.

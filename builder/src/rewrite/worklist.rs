@@ -84,7 +84,7 @@ pub fn run<'f>(
     let mut driver = Driver::new(set, allowed);
     for _ in 0..MOST_SWEEPS {
         let mut list = Worklist::default();
-        for op in gather_constants(builder, root)? {
+        for op in gather_constants(&driver, builder, root)? {
             list.push(op);
         }
         if set.strategy == Strategy::TopDown {
@@ -113,6 +113,7 @@ fn drain<'f>(driver: &mut Driver, builder: &Builder<'f>, mut list: Worklist<'f>)
         // Asking whether a function is dead would verify all of it.
         if op.results().len() > 0 && op.is_dead() {
             let used = op.used_values();
+            driver.note_tidying(op);
             builder.erase(op)?;
             list.release(&used);
             has_changed = true;
@@ -133,7 +134,11 @@ fn drain<'f>(driver: &mut Driver, builder: &Builder<'f>, mut list: Worklist<'f>)
 
 /// Merges equal constants, and moves them to the start of their function. Returns the ops that are
 /// left, in the order that they had.
-fn gather_constants<'f>(builder: &Builder<'f>, root: Op<'f>) -> Result<Vec<Op<'f>>> {
+fn gather_constants<'f>(
+    driver: &Driver,
+    builder: &Builder<'f>,
+    root: Op<'f>,
+) -> Result<Vec<Op<'f>>> {
     let (mut first, mut placed, mut ops) = (FxHashMap::default(), FxHashSet::default(), Vec::new());
     for op in root.walk().into_iter().skip(1) {
         if let Some(value) = constant(builder, op)
@@ -144,11 +149,13 @@ fn gather_constants<'f>(builder: &Builder<'f>, root: Op<'f>) -> Result<Vec<Op<'f
                 .entry((home, dialect, value, result.type_ref()))
                 .or_insert(result);
             if kept != result {
+                driver.note_tidying(op);
                 builder.replace(op, &[kept])?;
                 continue;
             }
             let is_leading = op.previous().is_none_or(|before| placed.contains(&before));
             if op.block() != Some(home) || !is_leading {
+                driver.note_tidying(op);
                 builder.at_start(home).move_here(op)?;
             }
             placed.insert(op);

@@ -72,6 +72,8 @@ impl Program {
         target: &Target,
         symbols: &[(&str, *const ())],
     ) -> Result<Self> {
+        let callable = crate::lower::lowered::with_callers(module)?;
+        let module = callable.as_ref().unwrap_or(module);
         Self::link(lower(module, target, Trust::Vouched)?, target, symbols)
     }
 

@@ -8,7 +8,7 @@ use crate::abi::frame::{Frame, RawMemory, pointer_type};
 use crate::abi::memory;
 use crate::abi::services::Service;
 use crate::abi::signature::{LAYOUT, Signature};
-use opsmith_builder::ir::{Block, Mapping, Strides, TypeRef};
+use opsmith_builder::ir::{Attribute, Block, Mapping, Strides, TypeRef};
 use opsmith_builder::model::{Container, Shape, Type};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_transforms::aliasing::aliases::Aliases;
@@ -75,13 +75,7 @@ pub fn separate(builder: &Builder, signatures: &[Signature]) -> Result<()> {
         renamed.insert(old, builder.symbol_attribute(&name));
         make_private(builder, op, &name)?;
     }
-    for op in all_ops(builder)? {
-        for (name, value) in op.attributes() {
-            if let Some(&new) = renamed.get(&value) {
-                builder.set_attribute(op, name, new)?;
-            }
-        }
-    }
+    redirect(builder, all_ops(builder)?, &renamed)?;
     for (position, function) in public.into_iter().enumerate() {
         let entry = builder.copy(function, &mut Mapping::default())?;
         let name = builder.string_attribute(&entry_name(position));
@@ -99,6 +93,22 @@ pub fn separate(builder: &Builder, signatures: &[Signature]) -> Result<()> {
             marks.push(builder.dictionary_attribute(&own));
         }
         builder.set_attribute(entry, "arg_attrs", builder.list_attribute(&marks))?;
+    }
+    Ok(())
+}
+
+/// Makes `ops` refer to the new name of each symbol that is `renamed`.
+pub fn redirect<'f>(
+    builder: &Builder<'f>,
+    ops: Vec<Op<'f>>,
+    renamed: &FxHashMap<Attribute<'f>, Attribute<'f>>,
+) -> Result<()> {
+    for op in ops {
+        for (name, value) in op.attributes() {
+            if let Some(&new) = renamed.get(&value) {
+                builder.set_attribute(op, name, new)?;
+            }
+        }
     }
     Ok(())
 }

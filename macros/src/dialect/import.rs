@@ -60,6 +60,12 @@ pub fn import(
         ),
     };
     for op in ops {
+        if home.is_stock {
+            importer
+                .contents
+                .pages
+                .push(super::pages::page(op, &home.name, support));
+        }
         importer.op(op);
     }
     Ok(importer.code)

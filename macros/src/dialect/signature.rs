@@ -1,6 +1,7 @@
 //! Parses an op or a class that has no formula.
 
 use crate::described::{Attribute, Described, DescribedPort, Home, OpOptions, Presence};
+use crate::ignored;
 use crate::syntax::{refuse, type_parts};
 use opsmith_model::format::Count;
 use opsmith_model::{Container, Element, Elements, Implied};
@@ -39,6 +40,12 @@ pub fn parse(
         outcome = outcome.and(parameter(input, &mut described));
     }
     outcome = outcome
+        .and(ignored::qualifier(&function.sig, "this declares an op"))
+        .and(if is_class {
+            ignored::class_options(&arguments)
+        } else {
+            ignored::op_options(&arguments, home.is_stock)
+        })
         .and(results(&function.sig.output, &mut described))
         .and(options(arguments, &mut described, home, is_class));
     if is_class && !described.has_hook("has_member") {
@@ -52,6 +59,12 @@ pub fn parse(
         outcome = refuse(
             generic,
             "an op with no formula has no type variables; write `Value<Float>`, or use `same_type`",
+        );
+    }
+    if let Some(clause) = &function.sig.generics.where_clause {
+        outcome = refuse(
+            clause,
+            "an op with no formula has no type variables; remove this",
         );
     }
     (described, outcome)
@@ -261,6 +274,12 @@ fn attribute(name: String, markers: &[syn::Attribute], of: &Type) -> syn::Result
     Lifetimes(&support).visit_type_mut(&mut of);
     let (value, wire) = match type_parts(&of) {
         Some((head, _)) if head == "Flag" => {
+            if let Some(marker) = markers.first() {
+                return refuse(
+                    marker,
+                    "a `Flag` is off unless it is set, and takes no `#[..]`; for a default, use a `bool`",
+                );
+            }
             return Ok(Attribute {
                 name,
                 value: quote!(bool),

@@ -1,14 +1,15 @@
 //! Parses the signature of an op, and the arguments of `#[op(..)]`.
 
 use super::source::{self, Source};
+use crate::ignored;
 use crate::syntax::{bare, refuse, type_parts};
 use opsmith_model::declaration::{Attribute, DeclaredOperand, Expression, Name, Role, Syntax};
 use opsmith_model::{
     AttributeKind, AttributeValue, Constant, Declaration, Element, Elements, Function,
 };
 use proc_macro2::TokenStream;
-use quote::ToTokens;
 use syn::parse::Parser;
+use syn::visit_mut::VisitMut;
 use syn::{GenericArgument, Type};
 
 /// Whether every op has a method `name`, which that of an attribute must not hide.
@@ -36,17 +37,12 @@ impl Source {
             outcome = outcome.and(self.parameter(parameter, is_helper, declaration));
         }
         outcome?;
-        if let Some(qualifier) = signature
-            .to_token_stream()
-            .into_iter()
-            .next()
-            .filter(|first| first.to_string() != "fn")
-        {
-            return refuse(
-                &qualifier,
-                format!("an op is a formula, not a Rust function; remove `{qualifier}`"),
-            );
-        }
+        ignored::qualifier(signature, "an op is a formula")?;
+        ignored::attributes(
+            &signature.generics,
+            VisitMut::visit_generics_mut,
+            "the type variables of an op",
+        )?;
         match &signature.generics.where_clause {
             Some(clause) => refuse(
                 clause,
@@ -101,6 +97,12 @@ impl Source {
         declaration
             .generics
             .push((self.name(&generic.ident), Elements::ANY));
+        if let Some(default) = &generic.default {
+            return refuse(
+                &default.1,
+                "a type variable has no default; the operands decide it",
+            );
+        }
         for bound in &generic.bounds {
             let is_named = |name: &str| matches!(bound, syn::TypeParamBound::Trait(bound) if bound.path.is_ident(name));
             let Some((_, elements)) = Elements::BOUNDS.iter().find(|(name, _)| is_named(name))
@@ -307,6 +309,7 @@ impl Source {
             is_enum,
         });
         kind?;
+        ignored::second_default(&parameter.attrs)?;
         match (value?.as_ref().map(bare), declared) {
             (Some(syn::Expr::Array(items)), AttributeKind::Array(_, length))
                 if items.elems.len() != length =>

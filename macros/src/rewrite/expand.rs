@@ -1,7 +1,7 @@
 //! Expands each rule to nested tests that end in its right side, and to the shape of its pattern.
 
 use super::pattern::{OpPattern, Pattern, Place};
-use super::{Rule, RuleSet, mentions};
+use super::{Rule, RuleSet, branches, mentions};
 use crate::syntax::bare;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -76,11 +76,12 @@ fn rule(set: &RuleSet, rule: &Rule) -> TokenStream {
     let binds_more = mentions(rule.guard.to_token_stream(), &|word| word == "let").is_some();
     let promise =
         (!binds_more && only_constructs(rule.body)).then(|| quote!(.using_only_matched_values()));
-    let (root, conditions) = (hidden("root"), &rule.conditions);
+    let (root, conditions, lints) = (hidden("root"), &rule.conditions, &rule.lints);
     quote! {
         #(#conditions)*
         __rewrite::Rule::with_matcher(#pattern, const { &[#(#shapes),*] }, {
             #[allow(clippy::all, clippy::pedantic)]
+            #(#lints)*
             fn run<'f>(#attempt: &mut __rewrite::Attempt<'f>, #root: __opsmith::Op<'f>) -> __opsmith::Result<bool> {
                 #[allow(unused_variables)]
                 let #subject = #root;
@@ -143,6 +144,11 @@ fn shape(pattern: &Pattern) -> TokenStream {
         }
         _ => quote!(__rewrite::Shape::Any),
     }
+}
+
+/// `local`, to be compared with what stands at `span`. If it is an operand, rustc says what to write.
+fn compared(local: &syn::Ident, span: Span) -> TokenStream {
+    quote_spanned!(span=> *(&#local).as_compared().part())
 }
 
 /// The sign of the one part of `op`, if that is a literal which shows it: `-1`, or `true`.
@@ -273,10 +279,16 @@ impl Matcher<'_> {
                 )
             }
             (false, Some(_), [_]) => (quote!(operands), quote!(let _ = #whole;)),
-            (false, ..) => (
-                quote!(operands),
-                quote_spanned!(span=> let #delimited = #whole;),
-            ),
+            (false, ..) => {
+                let (listed, has_rest) = (op.parts.len(), op.rest.is_some());
+                let whole = placed(&whole, delimited.span());
+                let checked =
+                    quote_spanned!(span=> __rewrite::listing::<#listed, #has_rest, _>(#whole));
+                (
+                    quote!(operands),
+                    quote_spanned!(span=> let #delimited = #checked;),
+                )
+            }
         };
         let rest = self.tests(pending);
         quote!(for #found in &#ways { if let ::std::option::Option::Some(#whole) = #of::#read(#found) { #apart #rest } })
@@ -352,12 +364,18 @@ impl Matcher<'_> {
                 quote!(#step if let [#(#patterns),*] = &#local[..] { #(#owned)* #rest })
             }
             Pattern::Literal(literal) => self.test(
-                quote_spanned!(literal.span()=> #local == #literal),
+                {
+                    let part = compared(&local, literal.span());
+                    quote_spanned!(literal.span()=> #part == #literal)
+                },
                 format!("{what} is not {}", text(literal)),
                 pending,
             ),
             Pattern::Plain(plain) => self.test(
-                quote!(let #plain = #local),
+                {
+                    let part = compared(&local, plain.span());
+                    quote!(let #plain = #part)
+                },
                 format!("{what} is not `{}`", text(plain)),
                 pending,
             ),
@@ -385,14 +403,20 @@ impl Matcher<'_> {
             || quote!(_),
             |builder| quote!(#[allow(unused_variables)] #builder),
         );
+        let united = branches::unite(body);
+        // A branch may diverge, or be a block.
+        let allowed = united
+            .as_ref()
+            .map(|_| quote!(#[allow(unreachable_code, unused_braces)]));
+        let span = body.span();
         // A body that only declines has no type of its own.
         let body = if text(body) == "decline()" {
             quote_spanned!(body.span()=> ::std::convert::identity::<__opsmith::Result<()>>(#body))
         } else {
-            quote!(#body)
+            united.as_ref().unwrap_or(body).to_token_stream()
         };
         let result = hidden("result");
-        let replace = quote_spanned!(body.span()=> #attempt.replace(&[#(#found),*], |#builder| { let #result = #body; ::std::result::Result::Ok(#result) }));
+        let replace = quote_spanned!(span=> #attempt.replace(&[#(#found),*], |#builder| { #allowed let #result = #body; ::std::result::Result::Ok(#result) }));
         let apply = quote!(if #replace? { return ::std::result::Result::Ok(true); });
         let agree = quote!(#attempt.agree(&[#(#found),*]));
         let signs = self.step("its ops read one value with different signs".into());

@@ -64,6 +64,29 @@ fn describe_shows_ops() {
 }
 
 #[test]
+fn describe_shows_stock_ops() {
+    let load = [
+        "Operands:\n  memref: memref of any type values",
+        "indices: variadic of index",
+        "map: AffineMap attribute",
+        "AffineReadOpInterface",
+    ];
+    assert_prints(&["describe", "affine.load"], &load);
+    assert_prints(
+        &["describe", "arith.addf"],
+        &["fastmath", "Commutative", "Syntax:", "Description:"],
+    );
+    assert_prints(&["describe", "arith.constant"], &["value"]);
+    assert_prints(&["describe", "linalg.matmul"], &["indexing_maps"]);
+    assert_prints(&["describe", "cf.br"], &["Successors:\n  dest"]);
+    assert_prints(&["describe", "scf"], &["scf.for", "scf.yield"]);
+    assert_contains(
+        &failure(2, tool(&Folder::new(""), &["describe", "tensor.extrcat"])),
+        "did you mean `tensor.extract`?",
+    );
+}
+
+#[test]
 fn describe_shows_passes() {
     assert_prints(&["describe", "simplify"], &["math::exp(math::log(x))"]);
     assert_prints(
