@@ -1,11 +1,14 @@
-//! Compiles the C++ file that fills the gaps in MLIR's C API.
+//! Compiles the C++ files that fill the gaps in MLIR's C API.
 
 use std::{env, path::PathBuf, process::Command};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Find MLIR as mlir-sys does, so that both use the same one.
     println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
-    println!("cargo::rerun-if-changed=src/ir/shim.cpp");
+    let files = ["src/ir/flow.cpp", "src/ir/number.cpp", "src/ir/shim.cpp"];
+    for file in files {
+        println!("cargo::rerun-if-changed={file}");
+    }
     let tools = env::var_os("MLIR_SYS_220_PREFIX").map(|prefix| PathBuf::from(prefix).join("bin"));
     let config = tools.unwrap_or_default().join("llvm-config");
     let ask = |question| -> Result<String, Box<dyn std::error::Error>> {
@@ -19,7 +22,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .std("c++17")
         .opt_level(2)
         .debug(false)
-        .file("src/ir/shim.cpp");
+        .files(files);
     build
         .flag("-isystem")
         .flag(ask("--includedir")?)

@@ -202,8 +202,8 @@ pub mod dialects {
 /// change goes through a [`Builder`]. A change with an op that was erased gives an `Err`.
 pub mod ir {
     pub use opsmith_builder::ir::{
-        AffineMap, Attribute, Block, Fact, Location, Mapping, NewOp, OpName, Quantization, Strides,
-        Style, TypeRef,
+        AffineMap, Attribute, Backward, Block, Fact, Flow, Lattice, Location, Mapping, NewOp,
+        Number, OpName, Quantization, Strides, Style, TypeRef,
     };
 }
 
@@ -214,9 +214,9 @@ pub mod ir {
 pub mod model {
     pub use opsmith_builder::model::plan::{FloatPredicate, IntegerPredicate};
     pub use opsmith_builder::model::{
-        AttributeKind, AttributeValue, BinaryFn, CastFn, Constant, Container, Declaration,
-        Definition, Element, Elements, Error, Function, Limit, Origin, ScalarOp, Shape, TernaryFn,
-        Type, UnaryFn, declaration, quantity,
+        AttributeKind, AttributeValue, BinaryFn, Calculation, CastFn, Constant, Container,
+        Declaration, Definition, Element, Elements, Error, Function, Limit, Origin, ScalarOp,
+        Shape, TernaryFn, Type, UnaryFn, declaration, quantity,
     };
 }
 
@@ -265,7 +265,7 @@ pub mod rewrite {
     /// What a rule needs to do [its own matching](Rule::with_matcher), as those of the macro do.
     pub mod matching {
         pub use opsmith_builder::rewrite::{
-            Attempt, Found, FromAttributeValue, Group, Rewriter, Shape, Slot,
+            Attempt, Found, FromAttributeValue, Group, Inquirer, Rewriter, Shape, Slot,
         };
     }
 
@@ -306,6 +306,8 @@ pub mod prelude {
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/analyses.md")]
+    struct Analyses;
     #[doc = include_str!("../docs/builder.md")]
     struct Builder;
     #[doc = include_str!("../docs/command-line.md")]

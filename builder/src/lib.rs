@@ -17,6 +17,7 @@ pub mod ir;
 pub mod loops;
 mod native;
 mod no_op;
+mod number;
 mod ops;
 pub mod outline;
 pub mod pass;

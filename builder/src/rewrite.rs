@@ -17,7 +17,7 @@ mod rule;
 mod tree;
 mod worklist;
 
-pub use attempt::Attempt;
+pub use attempt::{Attempt, Inquirer};
 pub use branch::{Branch, Unlike};
 pub use left_side::LeftSide;
 pub use mistakes::{Comparable, Part, listing};

@@ -2,7 +2,7 @@
 
 use crate::arith::constant_from;
 use opsmith_builder::dialect::{Description, IntoType};
-use opsmith_builder::ir::TypeRef;
+use opsmith_builder::ir::{Number, TypeRef};
 use opsmith_builder::model::Constant;
 use opsmith_builder::rewrite::{Found, Pattern};
 use opsmith_builder::{Builder, Emit, IntoValues, Operand, Result, Value, Values};
@@ -71,5 +71,28 @@ impl<'f> Pattern<'f> for constant<'f> {
 
     fn fields(found: &Found<'f>) -> Option<Fields> {
         Self::operands(found).map(|(value,)| Fields { value })
+    }
+}
+
+/// A pattern for a scalar constant or a splat of any type. `number(n)` gives it as a [`Number`], which knows
+/// its width.
+#[allow(non_camel_case_types, reason = "it is written as an op is")]
+#[derive(Debug)]
+pub struct number<'f> {
+    /// Its number.
+    pub value: Number<'f>,
+}
+
+impl<'f> Pattern<'f> for number<'f> {
+    const DESCRIPTION: &'static Description = constant_from::DESCRIPTION;
+    type Operands = (Number<'f>,);
+    type Fields = Self;
+
+    fn operands(found: &Found<'f>) -> Option<(Number<'f>,)> {
+        Some((found.op().results().next()?.as_number()?,))
+    }
+
+    fn fields(found: &Found<'f>) -> Option<Self> {
+        Self::operands(found).map(|(value,)| Self { value })
     }
 }

@@ -6,6 +6,7 @@ use opsmith_macros::dialect;
 #[dialect(stock, import = "mlir/Dialect/Arith/IR/ArithOps.td")]
 pub mod arith {
     pub use crate::constant::constant;
+    pub use crate::constant::number;
 
     /// `arith.constant` with any attribute as its value. For a number, use [`constant()`].
     #[op(name = "constant")]

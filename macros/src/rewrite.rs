@@ -145,6 +145,22 @@ fn mentions(tokens: TokenStream, is_wanted: &impl Fn(&syn::Ident) -> bool) -> Op
     })
 }
 
+/// `tokens`, less each name that is only asked for a fact, as `f` is in `f.fact(x)`.
+fn without_facts(tokens: TokenStream) -> TokenStream {
+    let tokens = Vec::from_iter(tokens);
+    let keep = |position: usize| match &tokens[position..] {
+        [
+            TokenTree::Ident(_),
+            TokenTree::Punct(dot),
+            TokenTree::Ident(method),
+            ..,
+        ] if dot.as_char() == '.' && method == "fact" => TokenStream::new(),
+        [TokenTree::Group(group), ..] => without_facts(group.stream()),
+        rest => rest[0].to_token_stream(),
+    };
+    (0..tokens.len()).map(keep).collect()
+}
+
 fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
     fn named(input: &syn::FnArg) -> Option<(&syn::PatType, &syn::Ident)> {
         match input {
@@ -220,7 +236,7 @@ fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
                 format!("`{name}` is the builder; choose another name"),
             );
         }
-        if let Some(name) = mentions(guard.to_token_stream(), &is_builder) {
+        if let Some(name) = mentions(without_facts(guard.to_token_stream()), &is_builder) {
             return refuse(
                 &name,
                 format!(

@@ -1,11 +1,13 @@
 //! Element types, their constants, and the functions over them.
 
+mod calculation;
 mod constant;
 mod element;
 mod elements;
 mod function;
 mod op;
 
+pub use calculation::{Calculation, Step};
 pub use constant::{Constant, Limit};
 pub use element::Element;
 pub use elements::Elements;

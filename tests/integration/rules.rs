@@ -2,11 +2,14 @@
 
 mod branches;
 mod cases;
+mod constants;
 mod dense;
 mod driver;
+mod flows;
 mod memrefs;
 mod patterns;
 mod raising;
+mod ranges;
 mod right_sides;
 mod shifts;
 mod signs;

@@ -47,7 +47,13 @@ impl<'f> Operand<'f> {
                     }
                     Constant::Float(_) => element.part().is_float(),
                 };
-                if of.element().is_some_and(fits)
+                let fits_width = || match (number, of.integer_bits()) {
+                    (Constant::Integer(whole), Some(bits @ 1..128)) => {
+                        whole >> bits == 0 || whole >> (bits - 1) == -1
+                    }
+                    _ => true,
+                };
+                if of.element().map_or_else(fits_width, fits)
                     && let Ok(made) = builder.constant(number, of)
                 {
                     return Ok(made);

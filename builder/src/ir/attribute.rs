@@ -1,7 +1,7 @@
 //! Reads and makes attributes. MLIR trusts each accessor to get its kind, so each tests that first.
 
 use super::ffi::{self, handle};
-use super::{Builder, TypeRef, screen};
+use super::{Builder, Number, TypeRef, screen};
 use crate::{Error, Result};
 use mlir_sys::*;
 use opsmith_model::quantity::{Operator, Quantity};
@@ -373,7 +373,11 @@ impl<'f> Builder<'f> {
                     let unused = 64 - element.bits();
                     mlirIntegerAttrGet(scalar.raw, (value as i64) << unused >> unused)
                 }
-                _ => return Err(Error::ir(format!("`{of}` has no constant {value:?}"))),
+                _ => {
+                    let made = Number::new(value, of).to_attribute(of);
+                    return made
+                        .ok_or_else(|| Error::ir(format!("`{of}` has no constant {value:?}")));
+                }
             };
             Ok(Attribute::wrap(if scalar == of {
                 raw

@@ -1,5 +1,6 @@
 //! Where new ops go, and the location that they get.
 
+use super::facts::Change;
 use super::session::{Rights, Session};
 use super::{Block, Context, Location, Op, Value};
 use crate::{Error, Result};
@@ -115,8 +116,7 @@ impl<'f> Builder<'f> {
 
     /// Whether `op`, or an op that holds it, has been erased.
     pub fn is_erased(&self, op: Op<'f>) -> bool {
-        op.block()
-            .is_some_and(|block| self.session.is_erased(block))
+        self.session.has_erased_op(op)
     }
 
     pub(super) fn check_values(&self, values: &[Value<'f>]) -> Result<()> {
@@ -155,6 +155,7 @@ impl<'f> Builder<'f> {
                 Point::Before(next) => mlirBlockInsertOwnedOperationBefore(block.raw, next.raw, op),
             }
         }
+        self.session.note(Op::wrap(op), Change::Inserted);
         Op::wrap(op)
     }
 

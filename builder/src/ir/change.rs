@@ -2,6 +2,7 @@
 
 use super::block::new_block;
 use super::builder::{Point, outermost};
+use super::facts::Change;
 use super::session::Rights;
 use super::{Attribute, Block, Builder, Location, Op, TypeRef, Value, ffi};
 use crate::{Error, ErrorKind, Result};
@@ -22,7 +23,7 @@ impl<'f> Builder<'f> {
     /// Fails unless `op` may be taken out of its block.
     fn check_removal(&self, op: Op<'f>) -> Result<()> {
         op.block().ok_or_else(outermost)?;
-        self.session.check_change(op)
+        self.session.check_rights(op)
     }
 
     /// Fails unless `block` may be changed.
@@ -33,7 +34,7 @@ impl<'f> Builder<'f> {
 
     /// Gives `new` to `op` and the ops inside it, where they have the location `old`.
     pub(crate) fn relocate(&self, op: Op<'f>, old: Location<'f>, new: Location<'f>) -> Result<()> {
-        self.session.check_change(op)?;
+        self.session.check_rights(op)?;
         for each in inner_ops(op).into_iter().chain([op]) {
             if each.location() == old {
                 // SAFETY: The op and the location are live.
@@ -86,7 +87,12 @@ impl<'f> Builder<'f> {
         self.check_values(&[new])?;
         if !matches!(self.session.rights.get(), Rights::All) {
             for (user, _) in old.uses() {
-                self.session.check_change(user)?;
+                self.session.check_rights(user)?;
+            }
+        }
+        if self.session.is_watched() {
+            for (user, position) in old.uses() {
+                self.session.note_operand(user, position, old, new);
             }
         }
         if old != new {
@@ -134,11 +140,12 @@ impl<'f> Builder<'f> {
     ///
     /// If it has no such operand, or `value` is erased.
     pub fn set_operand(&self, op: Op<'f>, position: usize, value: Value<'f>) -> Result<()> {
-        self.session.check_change(op)?;
+        self.session.check_rights(op)?;
         self.check_values(&[value])?;
-        if position >= op.operand_count() {
+        let Some(old) = op.operand(position) else {
             return Err(op.error(ErrorKind::Ir, format_args!("has no operand {position}")));
-        }
+        };
+        self.session.note_operand(op, position, old, value);
         // SAFETY: The op and the value are live, and the position is below the count.
         unsafe { mlirOperationSetOperand(op.raw, position as isize, value.raw) };
         Ok(())
@@ -206,6 +213,7 @@ impl<'f> Builder<'f> {
             return Err(op.error(ErrorKind::Ir, "cannot move into itself"));
         }
         if !matches!(self.point, Point::Before(next) if next == op) {
+            self.session.note(op, Change::Other);
             // SAFETY: The op is live and in a block, and the insertion point stays where it is.
             unsafe {
                 mlirOperationRemoveFromParent(op.raw);

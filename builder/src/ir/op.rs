@@ -251,8 +251,14 @@ impl<'f> Op<'f> {
 
     /// Whether it is an op that `arith` or `math` has. None of those has effects, and asking MLIR is slow.
     fn only_computes(self) -> bool {
+        is_arithmetic(self.name()) && self.is_registered()
+    }
+
+    /// Whether a dialect declares it.
+    #[inline]
+    pub(super) fn is_registered(self) -> bool {
         // SAFETY: The op is live. Only a registered one has a type id.
-        is_arithmetic(self.name()) && !unsafe { mlirOperationGetTypeID(self.raw) }.ptr.is_null()
+        !unsafe { mlirOperationGetTypeID(self.raw) }.ptr.is_null()
     }
 
     /// Whether MLIR's interfaces can be asked about it. They trust an op to verify.

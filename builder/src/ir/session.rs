@@ -1,6 +1,7 @@
 //! What lasts for one closure that edits IR: the erased ops, and what the closure may change.
 
 use super::block::{OwnedBlock, new_block};
+use super::facts::Change;
 use super::{Block, Context, Op, Value, ffi};
 use crate::{Error, Result};
 use mlir_sys::*;
@@ -76,6 +77,10 @@ impl<'c> Session<'c> {
             && unsafe { ffi::opsmithOutermostBlock(block.raw) }.ptr == self.graveyard.0.ptr
     }
 
+    pub fn has_erased_op(&self, op: Op) -> bool {
+        op.block().is_some_and(|block| self.is_erased(block))
+    }
+
     /// Fails unless each of `values` can be given to an op.
     pub fn check_values(&self, values: &[Value]) -> Result<()> {
         let is_erased = |value: &Value| value.block().is_some_and(|block| self.is_erased(block));
@@ -85,9 +90,16 @@ impl<'c> Session<'c> {
         Ok(())
     }
 
-    /// Fails unless `op` may be changed.
-    pub fn check_change<'f>(&self, op: Op<'f>) -> Result<()> {
-        if op.block().is_some_and(|block| self.is_erased(block)) {
+    /// Fails unless `op` may be changed. The analyses then take it to have changed in any way.
+    pub fn check_change(&self, op: Op) -> Result<()> {
+        self.check_rights(op)?;
+        self.note(op, Change::Other);
+        Ok(())
+    }
+
+    /// [`check_change`](Self::check_change), for a caller that tells the analyses what they need to know.
+    pub fn check_rights<'f>(&self, op: Op<'f>) -> Result<()> {
+        if self.has_erased_op(op) {
             return Err(Error::ir("this op has been erased").at(op.location().place()));
         }
         let (root, mark) = match self.rights.get() {

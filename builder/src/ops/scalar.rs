@@ -55,7 +55,9 @@ impl<'f> Builder<'f> {
                     .attribute("value", parts)
                     .value(of)
             }
-            None => Err(Error::ir(format!("`{of}` has no constant {value:?}"))),
+            None if of.is_signed().is_some() => {
+                Err(Error::ir(format!("`{of}` has no constant {value:?}")))
+            }
             _ => self
                 .op(ScalarOp::Constant)
                 .attribute("value", self.number_attribute(value, of)?)

@@ -5,7 +5,7 @@ use super::right_side::{Rewriter, fit, users};
 use super::{Found, Rule, Spared};
 use crate::emit::decline;
 use crate::error::guarded;
-use crate::ir::{Builder, Op, Replacing, TypeRef, Value, matched};
+use crate::ir::{Builder, Fact, Op, Replacing, TypeRef, Value, matched};
 use crate::outline::Request;
 use crate::sign::enter_match;
 use crate::{Error, ErrorKind, IntoValues, Result, Values};
@@ -39,6 +39,17 @@ pub struct Attempt<'f> {
     pub(super) changes: Option<Rc<RefCell<Changes>>>,
 }
 
+/// What a guard has in place of the builder. It cannot change the IR.
+#[derive(Clone, Copy, Debug)]
+pub struct Inquirer<'f>(Builder<'f>);
+
+impl<'f> Inquirer<'f> {
+    /// See [`Builder::fact`].
+    pub fn fact<F: Fact>(&self, value: Value<'f>) -> F {
+        self.0.fact(value)
+    }
+}
+
 impl<'f> Attempt<'f> {
     pub(super) fn new(builder: &Builder<'f>, spared: &[Spared]) -> Self {
         Self {
@@ -54,6 +65,11 @@ impl<'f> Attempt<'f> {
             outlining: None,
             changes: None,
         }
+    }
+
+    /// What a guard asks for facts.
+    pub fn inquirer(&self) -> Inquirer<'f> {
+        Inquirer(self.builder)
     }
 
     /// Notes that the rule has come to its test number `step`. If it gets no further,

@@ -288,11 +288,7 @@ impl<'f> Found<'f> {
 
     /// The number of an `arith.constant`, as the op that uses it reads it.
     pub fn number(&self) -> Option<Constant> {
-        let value = self.op().results().next()?;
-        match self.sign {
-            Some(signed) => value.with_sign(signed).as_constant(),
-            None => value.stored_constant(),
-        }
+        self.op().results().next()?.matched_constant(self.sign)
     }
 
     /// The operands in `group`.

@@ -183,9 +183,9 @@ fn numbers(constant: Op) -> [Option<Key>; 2] {
         Constant::Integer(whole) => number(whole as f64),
         Constant::Float(float) => number(float),
     };
-    match value.stored_constant() {
+    match value.matched_constant(None) {
         Some(Constant::Integer(1 | ..=-1)) => {
-            [true, false].map(|signed| value.with_sign(signed).as_constant().map(key))
+            [true, false].map(|signed| value.matched_constant(Some(signed)).map(key))
         }
         stored => [stored.map(key), None],
     }

@@ -4,8 +4,8 @@ use super::signless_element;
 use crate::ir::{Op, Value};
 use crate::{Generic, Values};
 use itertools::Itertools;
-use opsmith_model::ScalarOp;
 use opsmith_model::plan::IntegerPredicate;
+use opsmith_model::{Element, ScalarOp};
 
 /// Operands and results of one op that have the same sign.
 pub struct Tie<'f> {
@@ -67,6 +67,11 @@ fn tied_in_scalar(op: Op, scalar: ScalarOp) -> Option<(Tied, Option<bool>)> {
 impl<'f> Tie<'f> {
     /// That of an op which computes on integers or moves them.
     pub fn of(op: Op<'f>) -> Option<Self> {
+        Self::at_any_width(op).filter(|tie| signless_element(tie.values[0]).is_some())
+    }
+
+    /// [`of`](Self::of), also for such as `i4`. Only their constants are read with a sign.
+    fn at_any_width(op: Op<'f>) -> Option<Self> {
         let (tied, sign) = tied(op)?;
         let mut values = op.operands();
         match tied {
@@ -78,9 +83,12 @@ impl<'f> Tie<'f> {
         if tied != Tied::Operands {
             values.insert_many(0, op.results());
         }
-        let element = signless_element(*values.first()?)?;
-        values.retain(|value| signless_element(*value) == Some(element));
-        Some(Self { values, sign })
+        let element = values.first()?.type_ref().element_type();
+        let is_signless = element.integer_bits().is_some()
+            && element.is_signed().is_none()
+            && element.element() != Some(Element::Index);
+        values.retain(|value| value.type_ref().element_type() == element);
+        is_signless.then_some(Self { values, sign })
     }
 
     /// Those of a matched op. Linalg has one for each type that its body reads with at most one sign.
@@ -112,7 +120,7 @@ impl<'f> Tie<'f> {
     pub fn label(op: Op<'f>, operands: &mut [Value<'f>], result: Option<Value<'f>>) {
         let inherited = result.and_then(Value::given_sign);
         if tied(op).is_some_and(|(_, own)| own.or(inherited).is_some())
-            && let Some(tie) = Self::of(op)
+            && let Some(tie) = Self::at_any_width(op)
         {
             let is_tied = |value: &Value<'f>| tie.values.contains(value);
             let sign = tie

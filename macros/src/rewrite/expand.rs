@@ -423,7 +423,10 @@ impl Matcher<'_> {
         match self.rule.guard {
             Some(guard) => {
                 let step = self.step(format!("the guard `{}` does not hold", text(guard)));
-                quote!(#(#names)* #signs if #agree { #step if #guard { #apply } })
+                let is_builder = |name: &syn::Ident| Some(name) == self.set.builder;
+                let inquirer = mentions(guard.to_token_stream(), &is_builder)
+                    .map(|name| quote!(let #name = #attempt.inquirer();));
+                quote!(#(#names)* #signs if #agree { #step #inquirer if #guard { #apply } })
             }
             None => quote!(#(#names)* #signs if #agree { #apply }),
         }
