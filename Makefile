@@ -26,7 +26,7 @@ STRIPPED := profile.test.package.opsmith.strip = "debuginfo"
 VALGRIND := target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1 --leak-check=full \
 	--show-leak-kinds=definite --errors-for-leak-kinds=definite"
 # The tests that valgrind watches: of the handles, the driver, the outliner and the JIT.
-WATCHED ?= bad_input::crashes emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures running::long
+WATCHED ?= bad_input::crashes compilers::blocks compilers::interfaces compilers::regions emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures running::long
 
 .PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-formulas bench-images bench-spellings bench-emit bench-rewrite bench-check bench-growth setup setup-test setup-memory
 .NOTPARALLEL:

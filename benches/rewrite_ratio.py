@@ -14,6 +14,12 @@ COMMANDS = [
 ]
 
 
+def baseline(label: str) -> str:
+    """The run of opsmith that does the same job."""
+    job = label.partition("_")[0]
+    return f"{job}_opsmith" if job in ("pass", "conversion") else "opsmith"
+
+
 def main() -> None:
     times: dict[str, list[float]] = {}
     left: dict[str, int] = {}
@@ -22,13 +28,13 @@ def main() -> None:
         for label, milliseconds, ops in re.findall(r"(\w+) ([\d.]+) ms, (\d+) ops left", output):
             times.setdefault(label, []).append(float(milliseconds))
             left[label] = int(ops)
-    ours = statistics.median(times["opsmith"])
-    print(f"{f'median of {ROUNDS} runs':20}{'ms':>10}{'ops left':>10}{'time / opsmith':>16}")
-    for label, samples in times.items():
-        median = statistics.median(samples)
-        print(f"{label:20}{median:>10.1f}{left[label]:>10}{median / ours:>15.2f}x")
+    print(f"{f'median of {ROUNDS} runs':30}{'ms':>10}{'ops left':>10}{'time / opsmith':>16}")
+    for label in sorted(times, key=baseline):
+        median, ours = statistics.median(times[label]), statistics.median(times[baseline(label)])
+        print(f"{label:30}{median:>10.1f}{left[label]:>10}{median / ours:>15.2f}x")
     # PDLL's rules leave more ops than the C++ ones, so only its time is compared.
-    if len({ops for label, ops in left.items() if label not in ("opsmith_more_ops", "pdll")}) != 1:
+    compared = [label for label in left if label != "pdll" and not label.endswith("more_ops")]
+    if any(left[label] != left[baseline(label)] for label in compared):
         raise SystemExit("the drivers leave different numbers of ops")
 
 

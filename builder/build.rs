@@ -1,12 +1,21 @@
-//! Compiles the C++ files that fill the gaps in MLIR's C API.
+//! Compiles the C++ that fills the gaps in MLIR's C API.
 
 use std::{env, path::PathBuf, process::Command};
+
+const SOURCES: &[&str] = &[
+    "src/ir/facts/interfaces.cpp",
+    "src/ir/number.cpp",
+    "src/ir/shim.cpp",
+    "src/ir/dialect/buffers.cpp",
+    "src/ir/dialect/declared.cpp",
+    "src/ir/dialect/interfaces.cpp",
+    "src/ir/dialect/syntax.cpp",
+];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Find MLIR as mlir-sys does, so that both use the same one.
     println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
-    let files = ["src/ir/flow.cpp", "src/ir/number.cpp", "src/ir/shim.cpp"];
-    for file in files {
+    for file in SOURCES.iter().chain(&["src/ir/dialect/declared.h"]) {
         println!("cargo::rerun-if-changed={file}");
     }
     let tools = env::var_os("MLIR_SYS_220_PREFIX").map(|prefix| PathBuf::from(prefix).join("bin"));
@@ -22,7 +31,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .std("c++17")
         .opt_level(2)
         .debug(false)
-        .files(files);
+        .files(SOURCES);
     build
         .flag("-isystem")
         .flag(ask("--includedir")?)

@@ -43,8 +43,8 @@
 // This file lists the whole public API. The other crates export more, for each other.
 pub use opsmith_builder::{
     Access, BorrowedContext, Builder, Call, Context, DYNAMIC, Declared, Emit, Error, ErrorKind,
-    Generic, IntoValues, Module, Native, Op, Operand, Operands, Place, Result, Size, Value, Values,
-    half, melior, memref, num_complex, scalar, tensor,
+    Generic, IntoValues, Module, Native, Op, Operand, Operands, Place, Region, Result, Size, Value,
+    Values, half, melior, memref, num_complex, scalar, tensor,
 };
 /// Tests that the passes of a pipeline keep values:
 ///
@@ -180,10 +180,15 @@ pub mod direct {
 /// What goes with [`#[dialect]`](macro@dialect): attributes, types, folding and lowering.
 pub mod dialect {
     pub use opsmith_builder::dialect::{
-        AttributeSlot, AttributeSource, Constraint, Count, Description, Dialect, DialectType,
-        Folded, Format, Formula, Implied, IntoType, Parametric, Port, Property, Traits, like,
-        lower_to_linalg, wire,
+        AttributeSlot, AttributeSource, Constraint, Control, Count, Description, Dialect,
+        DialectType, Folded, Format, Formula, Implied, IntoType, Parametric, Port, Property,
+        Successor, Traits, like, lower_to_linalg, wire,
     };
+
+    /// What the functions of a `custom<..>` in a format read and write with.
+    pub mod custom {
+        pub use opsmith_builder::dialect::custom::{Body, Name, Reader, Writer};
+    }
 }
 
 /// The op library: constructors and patterns for MLIR's dialects, and our own.
@@ -270,8 +275,8 @@ pub mod rewrite {
     }
 
     pub use opsmith_builder::rewrite::{
-        Dense, Explanation, LeftSide, Pattern, Report, Rule, RuleSet, Strategy, convert_types,
-        decline, erase, keep_attributes, replace_users, retyped, rounded,
+        Conversion, Dense, Explanation, LeftSide, Pattern, Report, Rule, RuleSet, Selector,
+        Strategy, decline, erase, keep_attributes, replace_users, retyped, rounded,
     };
     pub use opsmith_transforms::raise::raise_from_linalg;
 }
@@ -291,7 +296,9 @@ pub mod prelude {
     pub use crate::num_complex::{Complex32, Complex64};
     pub use crate::outline::{OutlineEach, Outliner, Outlining, outline};
     pub use crate::pass::{Func, Pass, Pipeline};
-    pub use crate::rewrite::{RuleSet, decline, erase, keep_attributes, replace_users, retyped};
+    pub use crate::rewrite::{
+        Conversion, RuleSet, decline, erase, keep_attributes, replace_users, retyped,
+    };
     pub use crate::{
         Builder, Context, DYNAMIC, Declared, Module, Op, Result, Value, memref, op, scalar, tensor,
     };
@@ -312,6 +319,10 @@ mod manual {
     struct Builder;
     #[doc = include_str!("../docs/command-line.md")]
     struct CommandLine;
+    #[doc = include_str!("../docs/compiler-tutorial.md")]
+    struct CompilerTutorial;
+    #[doc = include_str!("../docs/compilers.md")]
+    struct Compilers;
     #[doc = include_str!("../docs/compiling.md")]
     struct Compiling;
     #[doc = include_str!("../docs/dialects.md")]

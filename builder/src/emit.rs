@@ -196,6 +196,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
         self.emit_numbers(&plan)?;
         match form {
             Form::Unbuilt => return Ok(Vec::new()),
+            Form::Outputs => {}
             Form::Declared(named) => self.emit_declared(&plan, definition, named)?,
             Form::Generic | Form::Stock => self.emit_plan(&plan, matches!(form, Form::Stock))?,
         }

@@ -28,6 +28,7 @@ mod dialect;
 mod external;
 mod facts;
 mod ffi;
+mod flow;
 mod leftovers;
 mod linalg;
 mod location;
@@ -63,10 +64,13 @@ pub use crash::{exit_on_crash, survive_file_size_limit};
 pub use create::{NewOp, OpName};
 pub use dense::{Dense, rounded};
 pub use diagnostics::{Diagnostic, Severity};
-pub(crate) use dialect::{DialectHooks, OpHooks, Parser, Printer, Reported};
-pub use dialect::{Folded, Parametric};
+pub use dialect::{Control, Folded, Parametric};
+pub(crate) use dialect::{
+    DialectHooks, Effect, OpHooks, Output, ParameterHooks, Parser, Printer, Reported,
+};
 pub(crate) use external::ExternalPass;
 pub use facts::{Backward, Fact, Flow, Lattice};
+pub(crate) use flow::{SIGNATURE, check_arguments};
 pub use leftovers::{Leftover, change_leftovers};
 pub use location::Location;
 pub use manager::{IrPrinting, Selection, stock_dialects};
@@ -84,3 +88,6 @@ pub(crate) use sweep::Visitor;
 pub use types::{Strides, TypeRef};
 pub use value::{Value, Values};
 pub use verified::Verified;
+
+/// The op that stands for a conversion of values that nothing has spelt out yet.
+pub(crate) const CAST: &str = "builtin.unrealized_conversion_cast";

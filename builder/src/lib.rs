@@ -4,7 +4,6 @@
 //! macros, and may change in any release.
 
 mod append;
-mod convert;
 mod debug;
 pub mod dialect;
 mod element;
@@ -22,6 +21,7 @@ mod ops;
 pub mod outline;
 pub mod pass;
 pub mod recognize;
+mod region;
 pub mod rewrite;
 mod sign;
 
@@ -32,5 +32,6 @@ pub use generic::{Access, Generic};
 pub use ir::{BorrowedContext, Builder, Context, Module, Op, Value, Values};
 pub use no_op::NoOp;
 pub use ops::Size;
+pub use region::Region;
 pub use sign::{SIGNED, UNSIGNED};
 pub use {half, melior, num_complex, opsmith_model as model};

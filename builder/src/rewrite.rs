@@ -7,6 +7,7 @@
 mod attempt;
 mod branch;
 mod changes;
+mod conversion;
 mod driver;
 mod left_side;
 mod mistakes;
@@ -19,6 +20,7 @@ mod worklist;
 
 pub use attempt::{Attempt, Inquirer};
 pub use branch::{Branch, Unlike};
+pub use conversion::{Conversion, Selector};
 pub use left_side::LeftSide;
 pub use mistakes::{Comparable, Part, listing};
 pub use pattern::{Found, FromAttributeValue, Pattern};
@@ -27,7 +29,6 @@ pub use right_side::{Rewriter, erase, keep_attributes, replace_users, retyped};
 pub use rule::Rule;
 pub use tree::{Shape, Slot};
 
-pub use crate::convert::convert_types;
 pub use crate::emit::{Group, decline};
 pub use crate::ir::{Dense, rounded};
 
@@ -59,8 +60,6 @@ pub enum Strategy {
     /// From the top down. It removes the pure ops that a rewrite leaves unused.
     #[default]
     Sweep,
-    /// From the top down. It removes only the ops that are replaced.
-    Conversion,
     /// As MLIR's greedy driver, from the top down. It removes every unused pure op, merges equal
     /// constants, and moves them to the start of their function.
     TopDown,
@@ -219,7 +218,7 @@ impl RuleSet {
                     op: op.name().to_owned(),
                     place: op.location().place(),
                     rule: rule.clone(),
-                    reason: Attempt::explain(builder, &self.spared, rule, op),
+                    reason: Attempt::explain(builder, &self.spared, rule, op, None),
                 }));
             }
             explanations

@@ -3,6 +3,7 @@
 //! Generated code names the support crate `__opsmith`, and its module `dialect` `__dialect`.
 
 mod attribute;
+pub mod custom;
 mod names;
 mod options;
 mod port;
@@ -13,7 +14,7 @@ pub use options::{OpOptions, is_name};
 pub use port::DescribedPort;
 
 use crate::syntax::{documentation, optional};
-use opsmith_model::format::{self, Count, Named, Part};
+use opsmith_model::format::{self, Count, Named, Part, Piece};
 use opsmith_model::{Error, Implied};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -35,10 +36,17 @@ pub struct Described {
     pub results: Vec<DescribedPort>,
     pub regions: Vec<DescribedPort>,
     pub attributes: Vec<Attribute>,
+    /// Each with the group of operands that it is given.
+    pub successors: Vec<(String, Option<usize>)>,
+    /// Groups of operands.
+    pub reads: Vec<usize>,
+    pub writes: Vec<usize>,
+    /// Code for each item of the field of `Description`.
+    pub interfaces: Vec<TokenStream>,
     /// Names of the constants of `Traits`.
     pub traits: Vec<&'static str>,
     pub classes: Vec<syn::Path>,
-    pub format: Option<String>,
+    pub format: Option<syn::LitStr>,
     /// Code for the optional fields of `Description` that are set.
     pub hooks: Vec<(&'static str, TokenStream)>,
 }
@@ -47,7 +55,12 @@ impl Described {
     pub fn new(ident: &syn::Ident, home: Option<&Home>, attributes: &[syn::Attribute]) -> Self {
         let own = syn::ext::IdentExt::unraw(ident).to_string();
         let (operands, results, regions, slots, traits, classes, hooks) = Default::default();
+        let (successors, reads, writes, interfaces) = Default::default();
         Self {
+            successors,
+            reads,
+            writes,
+            interfaces,
             ident: ident.clone(),
             name: home.map_or(own.clone(), |home| format!("{}.{own}", home.name)),
             doc: documentation(attributes),
@@ -67,15 +80,15 @@ impl Described {
         self.hooks.iter().any(|(hook, _)| *hook == name)
     }
 
-    /// Checks the format against the op's parts.
-    pub fn check_format(&self) -> Result<(), Error> {
+    /// The pieces of the format, if that fits the op's parts.
+    pub fn pieces(&self) -> Result<Vec<Piece>, Error> {
         let (is_uniform, infers) = (
             // One type must be written for the others to follow.
             self.traits.contains(&"SAME_TYPE")
                 && self
                     .format
                     .as_ref()
-                    .is_some_and(|text| text.contains("type(")),
+                    .is_some_and(|text| text.value().contains("type(")),
             self.has_hook("result_types"),
         );
         let mut names = Vec::new();
@@ -114,18 +127,68 @@ impl Described {
                     }
                 }),
         );
-        let Some(text) = &self.format else {
-            return Ok(());
-        };
-        format::parse(text, &names)?;
-        Ok(())
+        for (position, (name, operands)) in self.successors.iter().enumerate() {
+            names.retain(|named| Some(named.part) != operands.map(Part::Operand));
+            names.push(Named {
+                name,
+                part: Part::Successor(position),
+                count: Count::One,
+                is_implied: operands.is_none(),
+            });
+        }
+        self.format
+            .as_ref()
+            .map_or(Ok(Vec::new()), |text| format::parse(&text.value(), &names))
+    }
+
+    /// What a struct pattern has besides operands: each a name, a type, and code that reads it from `found`.
+    pub fn other_fields(&self) -> Vec<(&str, (TokenStream, TokenStream))> {
+        let mut fields = Vec::from_iter(
+            self.attributes
+                .iter()
+                .map(|each| (each.name.as_str(), each.field())),
+        );
+        // The region of a linalg op only spells out its name or its formula.
+        let regions = self
+            .regions
+            .iter()
+            .take_while(|port| port.count == Count::One && !self.name.starts_with("linalg."));
+        for (position, port) in regions.enumerate() {
+            fields.push((
+                &port.name,
+                (
+                    quote!(__opsmith::Region<'f>),
+                    quote!(found.op().regions().nth(#position)?),
+                ),
+            ));
+        }
+        for (position, (name, _)) in self.successors.iter().enumerate() {
+            fields.push((
+                name,
+                (
+                    quote!(__opsmith::ir::Block<'f>),
+                    quote!(found.op().successors().nth(#position)?),
+                ),
+            ));
+        }
+        fields
     }
 
     /// The `static DESCRIPTION`.
     pub fn description(&self) -> TokenStream {
         let Self {
-            name, doc, classes, ..
+            name,
+            doc,
+            classes,
+            reads,
+            writes,
+            interfaces,
+            ..
         } = self;
+        let successors = self.successors.iter().map(|(name, operands)| {
+            let operands = optional(operands.map(|group| quote!(#group)));
+            quote!(__dialect::Successor { name: #name, operands: #operands })
+        });
         let [operands, results, regions] = [&self.operands, &self.results, &self.regions]
             .map(|ports| ports.iter().map(DescribedPort::code).collect::<Vec<_>>());
         // MLIR verifies, parses and prints a stock op itself.
@@ -139,6 +202,16 @@ impl Described {
             optional(self.is_registered.then(|| quote!(self::dialect))),
             optional(self.format.as_ref().map(|text| quote!(#text))),
         );
+        let parts = custom::Parts {
+            operands: &self.operands,
+            results: &self.results,
+            attributes: &self.attributes,
+        };
+        let span = self
+            .format
+            .as_ref()
+            .map_or(self.ident.span(), syn::LitStr::span);
+        let directives = custom::directives(&self.pieces().unwrap_or_default(), &parts, span);
         let hooks = [
             "formula",
             "source",
@@ -148,6 +221,8 @@ impl Described {
             "fold",
             "constant",
             "lower",
+            "control",
+            "chooses",
         ]
         .map(|field| {
             let (value, field) = (
@@ -170,9 +245,13 @@ impl Described {
                 results: &[#(#results),*],
                 attributes: &[#(#slots),*],
                 regions: &[#(#regions),*],
+                successors: &[#(#successors),*],
+                reads: &[#(#reads),*],
+                writes: &[#(#writes),*],
+                interfaces: &[#(#interfaces),*],
                 traits: __dialect::Traits(0 #(| __dialect::Traits::#traits.0)*),
                 classes: &[#(<#classes as __opsmith::rewrite::Pattern>::DESCRIPTION),*],
-                format: __dialect::Format::new(#format),
+                format: __dialect::Format::new(#format, &[#(#directives),*]),
                 #(#hooks),*
             };
         }

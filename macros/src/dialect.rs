@@ -5,6 +5,7 @@ mod import;
 mod pages;
 mod parametric;
 mod records;
+mod roles;
 mod signature;
 
 use crate::described::{Home, is_name, scope};
@@ -22,7 +23,7 @@ struct Contents {
     /// Every function and op, so that an import does not bring another of that name.
     names: Vec<syn::Ident>,
     ops: Vec<syn::Ident>,
-    parametrics: Vec<TokenStream>,
+    parametrics: Vec<parametric::Parametric>,
     /// The documentation of the stock ops that are imported.
     pages: Vec<TokenStream>,
 }
@@ -110,6 +111,7 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
         name,
     ) = (contents, &home.name);
     let (canonicalize, allocates) = (canonicalize.iter(), optional(allocates));
+    let parametrics = parametrics.iter().map(|it| &it.ident);
     let dialect = (!home.is_stock).then(|| {
         quote! {
             /// The dialect, for `Context::register` and `Tool::dialect`.
@@ -119,7 +121,7 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
                     name: #name,
                     open: #is_open,
                     ops: &[#(<#ops as #support::rewrite::Pattern>::DESCRIPTION),*],
-                    parametrics: &[#(#parametrics),*],
+                    parametrics: &[#(<#parametrics>::__PARAMETRIC),*],
                     aliases: &[#(#aliases),*],
                     allocates: #allocates,
                     interfaces: &[#(&#support::pass::Canonicalization(#canonicalize)),*],
@@ -223,25 +225,37 @@ impl Contents {
                     .collect())
             }
             syn::Item::Struct(mut item) if item.attrs.iter().any(parametric::is_marker) => {
-                let is_type = take(&mut item.attrs, "mlir_type").is_some();
-                take(&mut item.attrs, "mlir_attribute");
+                let (is_type, options) =
+                    match ["mlir_type", "mlir_attribute"].map(|name| take(&mut item.attrs, name)) {
+                        [Some(options), None] => (true, options),
+                        [None, Some(options)] => (false, options),
+                        _ => {
+                            return refuse(
+                                &item.ident,
+                                "a struct is either an `#[mlir_type]` or an `#[mlir_attribute]`",
+                            );
+                        }
+                    };
                 publish(&mut item.vis);
                 for field in &mut item.fields {
                     publish(&mut field.vis);
                 }
-                let code = parametric::structure(&item, is_type, home)?;
-                Ok(self.parametric(&item.ident, item.to_token_stream(), code, support))
+                let code = parametric::structure(&item, is_type, options, home)?;
+                Ok(self.parametric(item.to_token_stream(), code, support))
             }
             syn::Item::Enum(mut item) if item.attrs.iter().any(parametric::is_marker) => {
-                if take(&mut item.attrs, "mlir_attribute").is_none() {
+                let Some(options) = take(&mut item.attrs, "mlir_attribute") else {
                     return refuse(
                         &item.ident,
                         "a type is a struct of its parameters; an enum can be an `#[mlir_attribute]`",
                     );
+                };
+                if !options.is_empty() {
+                    return refuse(options, "an enum takes no options");
                 }
                 publish(&mut item.vis);
                 let code = parametric::enumeration(&item, home)?;
-                Ok(self.parametric(&item.ident, item.to_token_stream(), code, support))
+                Ok(self.parametric(item.to_token_stream(), code, support))
             }
             syn::Item::Use(item) => {
                 let mut tree = &item.tree;
@@ -261,12 +275,11 @@ impl Contents {
 
     fn parametric(
         &mut self,
-        ident: &syn::Ident,
         item: TokenStream,
-        code: TokenStream,
+        (parametric, code): (parametric::Parametric, TokenStream),
         support: &TokenStream,
     ) -> TokenStream {
-        self.parametrics.push(quote!(<#ident>::__PARAMETRIC));
+        self.parametrics.push(parametric);
         let code = scope(support, code);
         quote!(#item #code)
     }

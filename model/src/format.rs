@@ -4,6 +4,9 @@
 
 mod check;
 mod neighbours;
+mod spacing;
+
+pub use spacing::Spacing;
 
 use crate::error::{Result, fail};
 
@@ -26,6 +29,8 @@ pub enum Part {
     Result(usize),
     Attribute(usize),
     Region(usize),
+    /// A block to branch to, with the operands that it is given.
+    Successor(usize),
 }
 
 /// What a format needs to know of a part.
@@ -37,7 +42,8 @@ pub struct Named<'a> {
     pub part: Part,
     /// An attribute that may be left out is `Optional`.
     pub count: Count,
-    /// Whether the format may leave out its type. For an attribute, whether it always has a value.
+    /// Whether the format may leave out its type. For an attribute, whether it always has a value. For a
+    /// successor, whether it has no operands of its own.
     pub is_implied: bool,
 }
 
@@ -54,6 +60,13 @@ pub enum Piece {
     Types(Vec<Part>),
     /// `functional-type(.., ..)`
     FunctionType(Vec<Part>, Vec<Part>),
+    /// `custom<Name>(.., ..)`, which a pair of functions reads and writes.
+    Custom {
+        /// What stands between `<` and `>`.
+        name: String,
+        /// Each part, with whether it is its type that is meant.
+        arguments: Vec<(Part, bool)>,
+    },
     /// `attr-dict`, or `attr-dict-with-keyword`.
     Dictionary {
         /// Whether `attributes` comes first.
@@ -93,6 +106,31 @@ pub fn parse(text: &str, names: &[Named]) -> Result<Vec<Piece>> {
         });
     }
     check::check(&pieces, names)?;
+    Ok(pieces)
+}
+
+/// Parses and checks the format of a type or an attribute that has these fields.
+///
+/// # Errors
+///
+/// If it is malformed, or could not be read back without loss.
+pub fn parse_parameters(text: &str, fields: &[(&str, Count)]) -> Result<Vec<Piece>> {
+    let named = |(position, &(name, count))| Named {
+        name,
+        part: Part::Attribute(position),
+        count,
+        is_implied: true,
+    };
+    let names = Vec::from_iter(fields.iter().enumerate().map(named));
+    let mut reader = Reader {
+        rest: text.trim_start(),
+        names: &names,
+    };
+    let mut pieces = Vec::new();
+    while !reader.rest.is_empty() {
+        pieces.push(reader.piece()?);
+    }
+    check::check_parameters(&pieces, &names)?;
     Ok(pieces)
 }
 
@@ -194,6 +232,7 @@ impl<'a> Reader<'a> {
             // Everything is printed qualified. The check keeps the recursion shallow.
             "qualified" if self.eat("(") && !self.rest.starts_with("qualified") => self.piece()?,
             "type" if self.eat("(") => Piece::Types(self.parts()?),
+            "custom" if self.eat("<") => self.custom()?,
             "functional-type" if self.eat("(") => {
                 let inputs = self.parts()?;
                 self.expect(",")?;
@@ -206,6 +245,31 @@ impl<'a> Reader<'a> {
         };
         self.expect(")")?;
         Ok(piece)
+    }
+
+    /// What follows `custom<`, up to its closing bracket.
+    fn custom(&mut self) -> Result<Piece> {
+        let name = self.word().to_owned();
+        if !name.starts_with(|first: char| first.is_ascii_alphabetic()) || name.contains('-') {
+            fail!("`custom<..>` needs a name, as in `custom<Sizes>($sizes)`");
+        }
+        self.expect(">")?;
+        self.expect("(")?;
+        let mut arguments = Vec::new();
+        while arguments.is_empty() && !self.rest.starts_with(')') || self.eat(",") {
+            let is_type = self.eat("type");
+            if is_type {
+                self.expect("(")?;
+            }
+            if !self.rest.starts_with('$') {
+                return self.unexpected("a `$name` or a `type($name)`");
+            }
+            arguments.extend(self.parts()?.into_iter().map(|part| (part, is_type)));
+            if is_type {
+                self.expect(")")?;
+            }
+        }
+        Ok(Piece::Custom { name, arguments })
     }
 
     fn group(&mut self) -> Result<Piece> {

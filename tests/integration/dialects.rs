@@ -1,6 +1,7 @@
 //! Declared and imported dialects.
 
 mod canonical;
+mod custom;
 mod hooks;
 mod imported;
 mod named;

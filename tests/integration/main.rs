@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cli;
+mod compilers;
 #[path = "../../examples/demo_opt.rs"]
 #[allow(
     dead_code,

@@ -1,7 +1,8 @@
 //! What is known of a dialect and of an op: its signature, traits and hooks.
 
+use super::custom::Directive;
 use super::port::{divide, element_of, ranges};
-use super::{Count, Folded, Formula, Implied, Parametric, Port, Property, Ranges, Traits};
+use super::{Control, Count, Folded, Formula, Implied, Parametric, Port, Property, Ranges, Traits};
 use crate::error::catch_panic;
 use crate::ir::{Attribute, Builder, Op, TypeRef, Value};
 use crate::{Error, Result};
@@ -18,6 +19,21 @@ pub type ResultTypes =
 
 /// Builds what an op means from other ops, and returns the values that replace its results.
 pub type Lowering = for<'f> fn(&Builder<'f>, Op<'f>) -> Result<Vec<Value<'f>>>;
+
+/// Simplifies the one result of an op. It gets the value of each operand that is constant.
+pub type Fold = for<'f> fn(&Builder<'f>, Op<'f>, &[Option<Attribute<'f>>]) -> Option<Folded<'f>>;
+
+/// Says where an op goes. It gets the value of each operand that is constant.
+pub type Chooser = for<'f> fn(Op<'f>, &[Option<Attribute<'f>>]) -> Option<usize>;
+
+/// A block that an op may branch to.
+#[derive(Debug)]
+pub struct Successor {
+    /// Its name.
+    pub name: &'static str,
+    /// The group of operands that become its arguments.
+    pub operands: Option<usize>,
+}
 
 /// A dialect, as `#[dialect]` declares it. Register it with [`Context::register`](crate::Context::register).
 #[derive(Debug)]
@@ -78,6 +94,18 @@ pub struct Description {
     pub attributes: &'static [AttributeSlot],
     /// Its regions.
     pub regions: &'static [Port],
+    /// The blocks that it may branch to.
+    pub successors: &'static [Successor],
+    /// The groups of operands whose memory it reads.
+    pub reads: &'static [usize],
+    /// Those whose memory it writes.
+    pub writes: &'static [usize],
+    /// What it is to the flow of control.
+    pub control: Option<Control>,
+    /// Gives the successor or the region that it goes to, if its constant operands show that.
+    pub chooses: Option<Chooser>,
+    /// For each trait `T` that it implements, a `fn() -> &'static dyn T`.
+    pub interfaces: &'static [&'static (dyn Any + Send + Sync)],
     /// Its traits.
     pub traits: Traits,
     /// The classes that it is in.
@@ -95,7 +123,7 @@ pub struct Description {
     /// Gives its result types.
     pub result_types: Option<ResultTypes>,
     /// Simplifies its one result.
-    pub fold: Option<for<'f> fn(Op<'f>) -> Option<Folded<'f>>>,
+    pub fold: Option<Fold>,
     /// Gives its value, if it is a constant. Greedy rule sets merge those whose values are equal.
     pub constant: Option<for<'f> fn(&Builder<'f>, Op<'f>) -> Option<Attribute<'f>>>,
     /// Replaces it with ops that can be run.
@@ -107,16 +135,26 @@ pub struct Description {
 pub struct Format {
     /// Its text. An op that has none is written in the generic form.
     pub text: Option<&'static str>,
+    pub(super) directives: &'static [Directive],
     pieces: OnceLock<Option<Vec<Piece>>>,
 }
 
 impl Format {
-    /// The syntax that `text` describes.
-    pub const fn new(text: Option<&'static str>) -> Self {
+    /// The syntax that `text` describes, with the functions of each `custom<..>` in it.
+    pub const fn new(text: Option<&'static str>, directives: &'static [Directive]) -> Self {
         Self {
             text,
+            directives,
             pieces: OnceLock::new(),
         }
+    }
+
+    /// What `parse` makes of its text. The macro has checked that it parses.
+    pub(super) fn pieces(
+        &self,
+        parse: impl FnOnce(&str) -> Option<Vec<Piece>>,
+    ) -> Option<&[Piece]> {
+        self.pieces.get_or_init(|| parse(self.text?)).as_deref()
     }
 }
 
@@ -251,9 +289,9 @@ impl Description {
         Ok(attributes)
     }
 
-    /// Its custom syntax. The macro has checked that it parses.
+    /// Its custom syntax.
     pub(crate) fn pieces(&self) -> Option<&[Piece]> {
-        let parse = || {
+        let parse = |text: &str| {
             let mut names = Vec::new();
             let mut add = |name, part, count| {
                 names.push(Named {
@@ -281,9 +319,23 @@ impl Description {
                 };
                 add(slot.name, Part::Attribute(position), count);
             }
-            format::parse(self.format.text?, &names).ok()
+            for (position, successor) in self.successors.iter().enumerate() {
+                add(successor.name, Part::Successor(position), Count::One);
+            }
+            let passed = self
+                .successors
+                .iter()
+                .filter_map(|successor| successor.operands);
+            let passed = Vec::from_iter(passed.map(Part::Operand));
+            for named in &mut names {
+                if let Part::Successor(position) = named.part {
+                    named.is_implied = self.successors[position].operands.is_none();
+                }
+            }
+            names.retain(|named| !passed.contains(&named.part));
+            format::parse(text, &names).ok()
         };
-        self.format.pieces.get_or_init(parse).as_deref()
+        self.format.pieces(parse)
     }
 }
 
@@ -296,6 +348,13 @@ impl<'f> Op<'f> {
             Some(self.operands()[description.operand_ranges(self)?[group].clone()].to_vec())
         };
         self.description().and_then(find).unwrap_or_default()
+    }
+
+    /// What it implements the trait `T` with, if its declaration has `implements(T = ..)`. Ask as in
+    /// `op.interface::<dyn Trait>()`.
+    pub fn interface<T: ?Sized + 'static>(self) -> Option<&'static T> {
+        let mut interfaces = self.description()?.interfaces.iter();
+        interfaces.find_map(|each| Some(each.downcast_ref::<fn() -> &'static T>()?()))
     }
 
     /// The attribute or property `name`, if it has one of the type `T`.

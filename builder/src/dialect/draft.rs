@@ -6,7 +6,7 @@ use super::{Count, Description, Implied, IntoType, Port, Property, Traits};
 use crate::emit::Group;
 use crate::ir::{Attribute, Block, Builder, Op, TypeRef, Value, is_arithmetic};
 use crate::sign::Tie;
-use crate::{Error, ErrorKind, IntoValues, Operand, Operands, Result, Values};
+use crate::{Error, ErrorKind, IntoValues, Operand, Operands, Region, Result, Values};
 use itertools::Itertools;
 use smallvec::SmallVec;
 use std::panic::Location;
@@ -75,6 +75,14 @@ impl<'f> Draft<'f> {
         self.bodies.push(Box::new(move |builder, op, region| {
             let block = builder.add_block(op, region, &types)?;
             build(&builder.at_end(block), &Vec::from_iter(block.arguments()))
+        }));
+        self
+    }
+
+    /// In a rule, fills the next region with the blocks of `region`.
+    pub fn take_body(mut self, region: Region<'f>) -> Self {
+        self.bodies.push(Box::new(move |builder, op, position| {
+            builder.take_body(region, op, position)
         }));
         self
     }

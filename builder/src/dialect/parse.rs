@@ -1,7 +1,8 @@
 //! Reads an op's custom syntax, as its format says.
 
+use super::custom::Argument;
 use super::port::divide;
-use super::{AttributeSlot, Count, Description, Implied, Port, Property, Traits};
+use super::{AttributeSlot, Control, Count, Description, Implied, Port, Property, Traits};
 use crate::ir::{Attribute, Builder, Parser, Reported, TypeRef};
 use opsmith_model::format::{Part, Piece};
 
@@ -11,6 +12,9 @@ pub fn parse<'f>(
     parser: &mut Parser<'f>,
 ) -> Result<(), Reported> {
     let Some(pieces) = description.pieces() else {
+        if description.control == Some(Control::Function) {
+            return parser.function();
+        }
         let name = description.name;
         let problem = format!("has no custom syntax; write it as `\"{name}\"(..)`");
         return Err(parser.error_at_name(&problem));
@@ -37,7 +41,7 @@ struct Reader<'a, 'f> {
     /// For each group, the parser's number for each of its operands.
     operands: Vec<Vec<usize>>,
     /// Each list of operand types, which can be divided only when the operands are known.
-    operand_types: Vec<(&'a [Part], Vec<TypeRef<'f>>)>,
+    operand_types: Vec<(Vec<Part>, Vec<TypeRef<'f>>)>,
     results: Vec<Option<Vec<TypeRef<'f>>>>,
 }
 
@@ -45,7 +49,8 @@ fn position(part: &Part) -> usize {
     let (Part::Operand(position)
     | Part::Result(position)
     | Part::Attribute(position)
-    | Part::Region(position)) = *part;
+    | Part::Region(position)
+    | Part::Successor(position)) = *part;
     position
 }
 
@@ -62,6 +67,9 @@ impl<'a, 'f> Reader<'a, 'f> {
         let (found, expected) = match piece {
             Piece::Space(_) => return Ok(true),
             Piece::Token(token) => (self.parser.token(token), format!("`{token}`")),
+            Piece::Custom { name, arguments } => {
+                return self.custom(name, arguments).map(|()| true);
+            }
             Piece::Dictionary { keyword } => {
                 return Ok(
                     (!keyword || self.parser.token("attributes")) && self.parser.dictionary()?
@@ -70,9 +78,17 @@ impl<'a, 'f> Reader<'a, 'f> {
             Piece::Parts(parts) => match parts[..] {
                 [Part::Attribute(position)] => {
                     let slot = &self.description.attributes[position];
-                    let expected = format!("a `{}` for `{}`", slot.type_name, slot.name);
-                    (self.attribute(slot, required)?, expected)
+                    let Some(value) = slot.read(self.builder, self.parser, required)? else {
+                        return if required {
+                            Err(self.parser.error(&slot.expectation()))
+                        } else {
+                            Ok(false)
+                        };
+                    };
+                    self.parser.add_attribute(slot.name, value);
+                    return Ok(true);
                 }
+                [Part::Successor(position)] => return self.successor(position).map(|()| true),
                 [Part::Region(_), ..] => (self.regions(parts)?, "a region".into()),
                 _ => return self.operands(parts, required),
             },
@@ -112,6 +128,31 @@ impl<'a, 'f> Reader<'a, 'f> {
     fn require(&mut self, pieces: impl IntoIterator<Item = &'a Piece>) -> Result<(), Reported> {
         for piece in pieces {
             self.piece(piece, true)?;
+        }
+        Ok(())
+    }
+
+    fn custom(&mut self, name: &str, arguments: &[(Part, bool)]) -> Result<(), Reported> {
+        let directive = self
+            .description
+            .format
+            .directive(name, arguments)
+            .ok_or(Reported)?;
+        for (&(part, _), found) in arguments
+            .iter()
+            .zip(directive.read(self.builder, self.parser)?)
+        {
+            match found {
+                Argument::Operands(names) => {
+                    self.operands[position(&part)] = names.iter().map(|name| name.0).collect()
+                }
+                Argument::Types(types) => self.types(&[part], types)?,
+                Argument::Attribute(Some(value)) => {
+                    let name = self.description.attributes[position(&part)].name;
+                    self.parser.add_attribute(name, value)
+                }
+                Argument::Attribute(None) | Argument::Region(()) => {}
+            }
         }
         Ok(())
     }
@@ -191,9 +232,9 @@ impl<'a, 'f> Reader<'a, 'f> {
         Ok(!operands.is_empty())
     }
 
-    fn types(&mut self, parts: &'a [Part], types: Vec<TypeRef<'f>>) -> Result<(), Reported> {
+    fn types(&mut self, parts: &[Part], types: Vec<TypeRef<'f>>) -> Result<(), Reported> {
         if matches!(parts.first(), Some(Part::Operand(_))) {
-            self.operand_types.push((parts, types));
+            self.operand_types.push((parts.into(), types));
             return Ok(());
         }
         for (part, group) in parts.iter().zip(self.divide(parts, &types, "type(s)")?) {
@@ -204,8 +245,8 @@ impl<'a, 'f> Reader<'a, 'f> {
 
     fn regions(&mut self, parts: &[Part]) -> Result<bool, Reported> {
         for (count, part) in parts.iter().enumerate() {
-            let is_there =
-                (count == 0 || self.parser.token(",")) && self.parser.region(position(part))?;
+            let is_there = (count == 0 || self.parser.token(","))
+                && self.parser.region(position(part), &[])?;
             if !is_there && count == 0 {
                 return Ok(false);
             } else if !is_there {
@@ -215,25 +256,19 @@ impl<'a, 'f> Reader<'a, 'f> {
         Ok(true)
     }
 
-    fn attribute(&mut self, slot: &AttributeSlot, required: bool) -> Result<bool, Reported> {
-        let (name, cases) = (slot.name, slot.keywords);
-        // A case goes first, since MLIR would take `none` or `index` for a type.
-        let found = match cases.iter().find(|case| self.parser.token(case)) {
-            Some(case) => Some(self.builder.string_attribute(case)),
-            None if cases.is_empty() => self.parser.attribute(slot.unwritten_type(self.builder))?,
-            None if required => {
-                let problem = format!("expected one of `{}` for `{name}`", cases.join("`, `"));
-                return Err(self.parser.error(&problem));
-            }
-            None => None,
+    /// Reads `^block`, or `^block(%a, %b : A, B)`.
+    fn successor(&mut self, position: usize) -> Result<(), Reported> {
+        self.parser.successor()?;
+        let group = self.description.successors[position].operands;
+        let Some(group) = group.filter(|_| self.parser.token("(")) else {
+            return Ok(());
         };
-        let Some(found) = found else { return Ok(false) };
-        let Some(value) = (slot.normalize)(self.builder, found) else {
-            let problem = format!("`{name}` needs a `{}`, not `{found}`", slot.type_name);
-            return Err(self.parser.error(&problem));
-        };
-        self.parser.add_attribute(name, value);
-        Ok(true)
+        let parts = [Part::Operand(group)];
+        self.operands(&parts, true)?;
+        self.parser.require(":")?;
+        let types = self.list(&parts, true, "a type", Parser::r#type)?;
+        self.operand_types.push((parts.into(), types));
+        self.parser.require(")")
     }
 
     fn finish(self) -> Result<(), Reported> {
@@ -253,7 +288,7 @@ impl<'a, 'f> Reader<'a, 'f> {
                 return Err(parser.error_at_name(&problem));
             }
             let mut types = types.into_iter();
-            for part in parts {
+            for part in &parts {
                 groups[position(part)] = types.by_ref().take(size(part)).collect();
             }
         }
@@ -300,6 +335,37 @@ impl<'a, 'f> Reader<'a, 'f> {
 }
 
 impl AttributeSlot {
+    /// Reads its value, if that is next.
+    pub(super) fn read<'f>(
+        &self,
+        builder: &Builder<'f>,
+        parser: &mut Parser<'f>,
+        required: bool,
+    ) -> Result<Option<Attribute<'f>>, Reported> {
+        let (name, cases) = (self.name, self.keywords);
+        // A case goes first, since MLIR would take `none` or `index` for a type.
+        let found = match cases.iter().find(|case| parser.token(case)) {
+            Some(case) => Some(builder.string_attribute(case)),
+            None if cases.is_empty() => parser.attribute(self.unwritten_type(builder))?,
+            None if required => {
+                let problem = format!("expected one of `{}` for `{name}`", cases.join("`, `"));
+                return Err(parser.error(&problem));
+            }
+            None => None,
+        };
+        let Some(found) = found else { return Ok(None) };
+        let Some(value) = (self.normalize)(builder, found) else {
+            let problem = format!("`{name}` needs a `{}`, not `{found}`", self.type_name);
+            return Err(parser.error(&problem));
+        };
+        Ok(Some(value))
+    }
+
+    /// The error where its value is missing.
+    pub(super) fn expectation(&self) -> String {
+        format!("expected a `{}` for `{}`", self.type_name, self.name)
+    }
+
     /// Whether it takes `probe`, and is not one that takes anything.
     fn is_like<'f>(&self, builder: &Builder<'f>, probe: Attribute<'f>) -> bool {
         let takes = |probe| (self.normalize)(builder, probe).is_some();

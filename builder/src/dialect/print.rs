@@ -1,8 +1,10 @@
 //! Writes an op's custom syntax, as its format says. MLIR asks only for ops that verify.
 
-use super::{Description, Traits};
+use super::custom::Argument;
+use super::{AttributeSlot, Control, Description, Traits};
+use crate::Region;
 use crate::ir::{Attribute, Builder, Op, Printer, TypeRef, Value};
-use opsmith_model::format::{Part, Piece};
+use opsmith_model::format::{Part, Piece, Spacing};
 
 pub fn print<'f>(
     builder: &Builder<'f>,
@@ -11,7 +13,12 @@ pub fn print<'f>(
     printer: &mut Printer<'f>,
 ) {
     let Some(pieces) = description.pieces() else {
-        return printer.generic(op);
+        if description.control != Some(Control::Function) {
+            return printer.generic(op);
+        }
+        printer.text(description.name);
+        printer.text(" ");
+        return printer.function(op);
     };
     printer.text(description.name);
     let mut writer = Writer {
@@ -19,7 +26,7 @@ pub fn print<'f>(
         description,
         op,
         printer,
-        last: "",
+        spacing: Spacing::default(),
         inline: Vec::new(),
     };
     writer.find_inline(pieces);
@@ -31,8 +38,7 @@ struct Writer<'a, 'f> {
     description: &'a Description,
     op: Op<'f>,
     printer: &'a mut Printer<'f>,
-    /// The last token, or nothing after anything else. It decides on the next space.
-    last: &'a str,
+    spacing: Spacing<'a>,
     /// The attributes that have a place of their own, and so stay out of the dictionary.
     inline: Vec<&'static str>,
 }
@@ -92,6 +98,13 @@ impl<'a, 'f> Writer<'a, 'f> {
                 (Piece::Parts(parts), _) if let [Part::Attribute(slot)] = parts[..] => {
                     self.inline.push(self.description.attributes[slot].name)
                 }
+                (Piece::Custom { arguments, .. }, _) => {
+                    for &(part, _) in arguments {
+                        if let Part::Attribute(slot) = part {
+                            self.inline.push(self.description.attributes[slot].name)
+                        }
+                    }
+                }
                 _ => {}
             }
         }
@@ -99,15 +112,7 @@ impl<'a, 'f> Writer<'a, 'f> {
 
     /// Starts `token`, or something else if it is empty, with a space where ODS would put one.
     fn space(&mut self, token: &'a str) {
-        let is_punctuation = |first: char| first.is_ascii_punctuation();
-        let is_tight = match token {
-            _ if matches!(self.last, "(" | "[" | "<" | "{" | "\n") => true,
-            ")" | "]" | ">" | "}" | "," => true,
-            "(" | "[" | "<" | "{" => !self.last.starts_with(is_punctuation),
-            _ => false,
-        };
-        self.printer.text(if is_tight { "" } else { " " });
-        self.last = token;
+        self.printer.text(self.spacing.before(token));
     }
 
     fn list<T>(&mut self, items: impl IntoIterator<Item = T>, print: impl Fn(&mut Printer<'f>, T)) {
@@ -135,13 +140,14 @@ impl<'a, 'f> Writer<'a, 'f> {
                         Some('\n') => self.printer.newline(),
                         _ => self.printer.text(space.map_or("", |_| " ")),
                     }
-                    self.last = "\n";
+                    self.spacing = Spacing::tight();
                 }
                 Piece::Parts(parts) => match parts[..] {
                     [Part::Attribute(slot)] => self.attribute(slot),
+                    [Part::Successor(position)] => self.successor(position),
                     [Part::Region(_), ..] => self.list(parts, |printer, part| {
                         if let Part::Region(region) = part {
-                            printer.region(op, *region)
+                            printer.region(op, *region, true)
                         }
                     }),
                     _ => self.list(self.values(parts), Printer::operand),
@@ -153,6 +159,7 @@ impl<'a, 'f> Writer<'a, 'f> {
                     self.list([signature], Printer::r#type);
                 }
                 Piece::Dictionary { keyword } => self.dictionary(*keyword),
+                Piece::Custom { name, arguments } => self.custom(name, arguments),
             }
         }
     }
@@ -164,9 +171,36 @@ impl<'a, 'f> Writer<'a, 'f> {
             return;
         };
         self.space("");
-        match (slot.short_text)(value) {
-            Some(text) => self.printer.text(&text),
-            None => self.printer.attribute(value, slot.element.is_none()),
+        slot.write(value, self.printer);
+    }
+
+    fn custom(&mut self, name: &str, arguments: &[(Part, bool)]) {
+        let (description, op) = (self.description, self.op);
+        let argument = |&(part, is_type): &(Part, bool)| match part {
+            _ if is_type => Argument::Types(self.types(&[part])),
+            Part::Attribute(slot) => {
+                Argument::Attribute(op.attribute(description.attributes[slot].name))
+            }
+            Part::Region(position) => Argument::Region(Region { op, position }),
+            _ => Argument::Operands(self.values(&[part])),
+        };
+        if let Some(directive) = description.format.directive(name, arguments) {
+            let arguments = arguments.iter().map(argument).collect();
+            directive.write(self.printer, Some(op), self.spacing.before(""), arguments);
+        }
+    }
+
+    fn successor(&mut self, position: usize) {
+        self.list(self.op.successors().nth(position), Printer::successor);
+        let group = self.description.successors[position].operands;
+        let parts = Vec::from_iter(group.map(Part::Operand));
+        if !self.values(&parts).is_empty() {
+            self.printer.text("(");
+            self.spacing = Spacing::tight();
+            self.list(self.values(&parts), Printer::operand);
+            self.printer.text(" :");
+            self.list(self.types(&parts), Printer::r#type);
+            self.printer.text(")");
         }
     }
 
@@ -183,7 +217,16 @@ impl<'a, 'f> Writer<'a, 'f> {
                 .text(if keyword { " attributes " } else { " " });
             self.printer
                 .attribute(self.builder.dictionary_attribute(&entries), true);
-            self.last = "";
+            self.spacing = Spacing::default();
+        }
+    }
+}
+
+impl AttributeSlot {
+    pub(super) fn write<'f>(&self, value: Attribute<'f>, printer: &mut Printer<'f>) {
+        match (self.short_text)(value) {
+            Some(text) => printer.text(&text),
+            None => printer.attribute(value, self.element.is_none()),
         }
     }
 }

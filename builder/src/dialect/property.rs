@@ -46,7 +46,7 @@ macro_rules! integers {
             const ELEMENT: Option<Element> = Some(Element::$element);
 
             fn read(attribute: Attribute<'f>) -> Option<Self> {
-                let (value, element) = attribute.as_integer().zip(attribute.scalar_element())?;
+                let (value, element) = attribute.as_integer().zip(attribute.scalar_element().filter(|&it| it != Element::Bool))?;
                 // MLIR's integers have no sign, so at its own width an unsigned type takes the bits.
                 if element == Element::$element.with_sign(true) && Element::$element.is_unsigned() { Some(value as Self) } else { value.try_into().ok() }
             }

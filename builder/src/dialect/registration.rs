@@ -1,12 +1,17 @@
 //! Gives a declared dialect to MLIR, and answers MLIR's questions from its descriptions.
 
-use super::{Description, Dialect, Folded, Parametric, Traits, formula, parse, print, verify};
+use super::{
+    Control, Description, Dialect, Folded, Parametric, Traits, buffers, formula, parse, print,
+    verify,
+};
 use crate::Result;
 use crate::error::catch_panic;
 use crate::ir::{
-    Attribute, Builder, Context, DialectHooks, Op, OpHooks, Parser, Printer, Reported, Value,
+    Attribute, Builder, Context, DialectHooks, Effect, Op, OpHooks, Output, Parser, Printer,
+    Reported, Value,
 };
 use std::any::Any;
+use std::ops::Range;
 
 impl Context {
     /// Makes the ops, types and attributes of `dialect` known. Emitting one of them does this too.
@@ -80,10 +85,67 @@ impl OpHooks for Description {
         self.with_defaults(builder, Vec::new())
     }
 
-    fn has_effects(&self, op: Op) -> bool {
+    fn effects(&self, op: Op) -> Vec<Effect> {
+        let anything = || {
+            Vec::from([false, true].map(|writes| Effect {
+                operand: None,
+                writes,
+            }))
+        };
         let is_memory = |operand: &Value| operand.type_ref().is_memref();
-        self.traits.has(Traits::EFFECTS)
-            || !op.is_terminator() && op.operands().iter().any(is_memory)
+        if self.traits.has(Traits::EFFECTS) {
+            return anything();
+        }
+        if self.reads.is_empty() && self.writes.is_empty() {
+            // What only passes a memref on does not touch it.
+            let is_harmless = op.is_terminator()
+                || self.traits.has(Traits::PURE)
+                || self.traits.has(Traits::CAST);
+            let may_touch = !is_harmless && op.operands().iter().any(is_memory);
+            return if may_touch { anything() } else { Vec::new() };
+        }
+        let Some(ranges) = self.operand_ranges(op) else {
+            return anything();
+        };
+        let mut effects = Vec::new();
+        for (groups, writes) in [(self.reads, false), (self.writes, true)] {
+            let operands = groups
+                .iter()
+                .filter_map(|&group| ranges.get(group).cloned())
+                .flatten();
+            effects.extend(operands.map(|operand| Effect {
+                operand: Some(operand),
+                writes,
+            }));
+        }
+        effects
+    }
+
+    fn control(&self) -> Option<Control> {
+        self.control
+    }
+
+    fn constant_attribute(&self) -> Option<&'static str> {
+        let value = self.attributes.first().map(|slot| slot.name);
+        value.filter(|_| self.traits.has(Traits::CONSTANT))
+    }
+
+    fn successor_operands(
+        &self,
+        op: Op,
+        successor: usize,
+    ) -> Option<(Option<usize>, Range<usize>)> {
+        let group = self.successors.get(successor)?.operands?;
+        let segment = self.traits.has(Traits::OPERAND_SEGMENTS).then_some(group);
+        Some((segment, self.operand_ranges(op)?.get(group)?.clone()))
+    }
+
+    fn choose<'f>(&self, op: Op<'f>, constants: &[Option<Attribute<'f>>]) -> Option<usize> {
+        self.chooses?(op, constants)
+    }
+
+    fn verify_call<'f>(&self, op: Op<'f>, callee: Option<Op<'f>>) -> Result<(), String> {
+        verify::verify_call(self, op, callee)
     }
 
     /// A test that panics says that it does.
@@ -93,12 +155,38 @@ impl OpHooks for Description {
             || test.is_some_and(|test| catch_panic(|| test(op)).unwrap_or(true))
     }
 
+    fn is_bufferizable(&self) -> bool {
+        self.formula.is_some() || buffers::destination(self).is_some()
+    }
+
+    fn outputs(&self, op: Op) -> Option<Vec<Output>> {
+        buffers::outputs(self, op)
+    }
+
+    fn output_sizes<'f>(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
+        buffers::output_sizes(builder, self, op)
+    }
+
     fn sign<'f>(&self, op: Op<'f>, value: Value<'f>) -> Option<bool> {
         self.formula?.sign(op, value)
     }
 
-    fn folder(&self) -> Option<for<'f> fn(Op<'f>) -> Option<Folded<'f>>> {
-        self.fold
+    fn fold<'f>(
+        &self,
+        builder: &Builder<'f>,
+        op: Op<'f>,
+        constants: &[Option<Attribute<'f>>],
+    ) -> Option<Folded<'f>> {
+        let keeps_type =
+            |operand: &Value<'f>| op.results().map(Value::type_ref).eq([operand.type_ref()]);
+        match op
+            .operand(0)
+            .filter(|_| self.traits.has(Traits::CAST))
+            .filter(keeps_type)
+        {
+            Some(same) => Some(Folded::Value(same)),
+            None => self.fold?(builder, op, constants),
+        }
     }
 
     fn verify<'f>(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<(), String> {

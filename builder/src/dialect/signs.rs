@@ -4,8 +4,8 @@
 //! and cancel, and those that are left stand around the ops that have no lowering. Before a module
 //! is bufferized, [`erase_signs`] does away with those too.
 
-use crate::convert::convert_types;
 use crate::ir::{Attribute, Builder, Op, TypeRef, Value};
+use crate::rewrite::{Conversion, Selector};
 use crate::sign::{SIGNED, UNSIGNED};
 use crate::{ErrorKind, Result};
 use opsmith_model::{Element, ScalarOp};
@@ -22,12 +22,27 @@ fn signless<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
     sign(of).map_or(Ok(of), |_| builder.signless_type(of))
 }
 
-/// Only tensors can be cast, so only they lose their signs at first.
-fn signless_tensor<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
-    if !of.is_tensor() {
-        return Ok(of);
+/// Takes the sign off each type that has one and `is_chosen`.
+fn conversion(is_chosen: fn(TypeRef) -> bool) -> Conversion {
+    Conversion::new().types_with(move |builder, of| {
+        let changes = is_chosen(of) && sign(of).is_some();
+        Ok(changes.then_some(vec![signless(builder, of)?]))
+    })
+}
+
+fn as_bitcast<'f>(
+    builder: &Builder<'f>,
+    values: &[Value<'f>],
+    types: &[TypeRef<'f>],
+) -> Result<Option<Vec<Value<'f>>>> {
+    match (values, types) {
+        (&[value], &[of])
+            if of.is_tensor() && signless(builder, value.type_ref())? == signless(builder, of)? =>
+        {
+            Ok(Some(vec![builder.bitcast(value, of)?]))
+        }
+        _ => Ok(None),
     }
-    signless(builder, of)
 }
 
 impl<'f> Builder<'f> {
@@ -46,16 +61,14 @@ impl<'f> Builder<'f> {
 
 pub fn remove(builder: &Builder) -> Result<()> {
     let body = builder.block()?;
-    let ops = Vec::from_iter(body.walk());
-    if !has_function_values(&ops) {
-        for op in ops {
-            match op.name() {
-                "func.func" => convert_function(builder, op)?,
-                "func.call" | "func.return" => convert_transfer(builder, op)?,
-                _ => {}
-            }
-        }
+    for function in body.walk().filter(|op| op.is_function()) {
+        mark_signs(builder, function)?;
     }
+    // Only tensors can be cast, so only they lose their signs at first.
+    conversion(|of| of.is_tensor())
+        .keeping(ScalarOp::Constant.name())
+        .materialize(as_bitcast)
+        .apply_here(builder)?;
     let is_cast = |op: &Op| op.name() == BITCAST;
     let casts: Vec<_> = body.walk().filter(is_cast).collect();
     for &cast in &casts {
@@ -78,25 +91,13 @@ pub fn remove(builder: &Builder) -> Result<()> {
 ///
 /// If a constant is a resource that does not fit its type.
 pub fn erase_signs<'f>(builder: &Builder<'f>) -> Result<()> {
-    let Some(root) = builder.block()?.parent() else {
-        return Ok(());
-    };
-    let ops = root.walk();
-    if has_function_values(&ops) {
-        return Ok(());
-    }
-    let signless = |of| signless(builder, of);
-    convert_types(builder, root, |_, of| signless(of))?;
-    for op in ops {
-        let contents = match (op.name(), &op.operands()[..]) {
-            (BITCAST | "builtin.unrealized_conversion_cast", &[source])
-                if op.results().map(Value::type_ref).eq([source.type_ref()]) =>
-            {
-                builder.replace(op, &[source])?;
-                continue;
-            }
+    let (ops, signless) = (Vec::from_iter(builder.block()?.walk()), |of| {
+        signless(builder, of)
+    });
+    for &op in &ops {
+        let contents = match op.name() {
             _ if op.scalar() == Some(ScalarOp::Constant) => "value",
-            ("memref.global", _) => {
+            "memref.global" => {
                 let of = op.property("type").map(signless).transpose()?;
                 builder.set_attribute(op, "type", of.map(TypeRef::as_attribute))?;
                 "initial_value"
@@ -122,73 +123,37 @@ pub fn erase_signs<'f>(builder: &Builder<'f>) -> Result<()> {
             builder.set_attribute(op, contents, new)?;
         }
     }
-    Ok(())
-}
-
-/// A function that is a value must keep the type that its users know.
-fn has_function_values(ops: &[Op]) -> bool {
-    ops.iter().any(|op| op.name() == "func.constant")
-}
-
-fn convert_function<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
-    let signature = function.attribute("function_type");
-    let Some((inputs, results)) = signature.and_then(|of| of.as_type()?.signature()) else {
-        return Ok(());
-    };
-    let convert = |types: &[TypeRef<'f>], list| -> Result<Vec<_>> {
-        let signs: Vec<_> = types.iter().copied().map(sign).collect();
-        if signs.iter().any(Option::is_some) {
-            let old = function.attribute(list).and_then(Attribute::as_list);
-            let (old, unit) = (old.unwrap_or_default(), builder.unit_attribute());
-            let mark = |(position, sign): (usize, Option<bool>)| {
-                let mut entries = old.get(position).map_or(Vec::new(), |old| old.entries());
-                if let Some(signed) = sign {
-                    entries.push((if signed { SIGNED } else { UNSIGNED }, unit));
-                }
-                builder.dictionary_attribute(&entries)
-            };
-            let marks: Vec<_> = signs.into_iter().enumerate().map(mark).collect();
-            builder.set_attribute(function, list, builder.list_attribute(&marks))?;
-        }
-        types
-            .iter()
-            .map(|&of| signless_tensor(builder, of))
-            .collect()
-    };
-    let inputs = convert(&inputs, "arg_attrs")?;
-    let results = convert(&results, "res_attrs")?;
-    let converted = builder.function_type(&inputs, &results);
-    builder.set_attribute(function, "function_type", converted.as_attribute())?;
-    if let Some(entry) = function.body(0) {
-        let start = builder.located(function.location()).at_start(entry);
-        for argument in entry.arguments() {
-            convert_value(&start, argument)?;
+    conversion(|_| true)
+        .retyping(Selector::ALL)
+        .apply_here(builder)?;
+    for cast in ops.into_iter().filter(|op| op.name() == BITCAST) {
+        if let Some(source) = cast
+            .operand(0)
+            .filter(|it| cast.results().all(|to| to.type_ref() == it.type_ref()))
+        {
+            builder.replace(cast, &[source])?;
         }
     }
     Ok(())
 }
 
-fn convert_transfer<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let (before, after) = (builder.at(op), builder.at(op).after(op));
-    for (position, operand) in op.operands().into_iter().enumerate() {
-        let converted = before.bitcast(operand, signless_tensor(builder, operand.type_ref())?)?;
-        builder.set_operand(op, position, converted)?;
-    }
-    for result in op.results() {
-        convert_value(&after, result)?;
+/// Records the signs of the arguments and the results of `function` in their attributes.
+fn mark_signs<'f>(builder: &Builder<'f>, function: Op<'f>) -> Result<()> {
+    let (inputs, results) = function.signature().unwrap_or_default();
+    for (types, list) in [(inputs, "arg_attrs"), (results, "res_attrs")] {
+        let signs = Vec::from_iter(types.into_iter().map(sign));
+        if signs.iter().all(Option::is_none) {
+            continue;
+        }
+        let old = function.attribute(list).and_then(Attribute::as_list);
+        let (old, unit) = (old.unwrap_or_default(), builder.unit_attribute());
+        let mark = |(position, sign): (usize, Option<bool>)| {
+            let mut entries = old.get(position).map_or(Vec::new(), |old| old.entries());
+            entries.extend(sign.map(|signed| (if signed { SIGNED } else { UNSIGNED }, unit)));
+            builder.dictionary_attribute(&entries)
+        };
+        let marks = Vec::from_iter(signs.into_iter().enumerate().map(mark));
+        builder.set_attribute(function, list, builder.list_attribute(&marks))?;
     }
     Ok(())
-}
-
-/// Makes `value` signless, and gives its users a cast to the old type.
-fn convert_value<'f>(builder: &Builder<'f>, value: Value<'f>) -> Result<()> {
-    let (old, new) = (
-        value.type_ref(),
-        signless_tensor(builder, value.type_ref())?,
-    );
-    if old == new {
-        return Ok(());
-    }
-    builder.set_type(value, new)?;
-    builder.interpose(value, || builder.bitcast(value, old))
 }

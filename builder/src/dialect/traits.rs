@@ -28,7 +28,14 @@ impl Traits {
     /// It is a class of structured linalg ops, named or generic.
     pub const LINALG_FORM: Self = Self(1 << 10);
 
-    /// The trait that has this name in C++'s `mlir::OpTrait`.
+    /// It has no effects and cannot fail, so it may run where it would not have.
+    pub const PURE: Self = Self(1 << 11);
+    /// It gives its one operand another type.
+    pub const CAST: Self = Self(1 << 12);
+    /// Its one attribute is the value of its one result.
+    pub const CONSTANT: Self = Self(1 << 13);
+
+    /// The trait or the interface that has this name in C++.
     pub(super) fn from_mlir(name: &str) -> Option<Self> {
         Some(match name {
             "IsTerminator" => Self::TERMINATOR,
@@ -37,6 +44,8 @@ impl Traits {
             "NoTerminator" => Self::NO_TERMINATOR,
             "HasRecursiveMemoryEffects" => Self::RECURSIVE_EFFECTS,
             "SymbolTable" => Self::SYMBOL_TABLE,
+            "ConditionallySpeculatable" => Self::PURE,
+            "CastOpInterface" => Self::CAST,
             _ => return None,
         })
     }

@@ -1,6 +1,6 @@
 //! Checks a declared op against its description.
 
-use super::{Description, Implied, Port, Ranges, Traits};
+use super::{Control, Description, Implied, Port, Ranges, Traits};
 use crate::ir::{Builder, Op, OpHooks, TypeRef, Value};
 use itertools::Itertools;
 use smallvec::SmallVec;
@@ -17,9 +17,22 @@ pub fn verify<'f>(
     let operands = check_groups("operand", description.operands, ranges, &inputs)?;
     let ranges = description.result_ranges(op);
     let results = check_groups("result", description.results, ranges, &outputs)?;
-    let regions = description.regions.len();
-    if op.region_count() != regions || op.successors().next().is_some() {
-        return Err(format!("needs {regions} region(s) and no successors"));
+    let (regions, successors) = (description.regions.len(), description.successors.len());
+    if op.region_count() != regions || op.successors().count() != successors {
+        let successors = if successors == 0 {
+            "no successors".into()
+        } else {
+            format!("{successors} successor(s)")
+        };
+        return Err(format!("needs {regions} region(s) and {successors}"));
+    }
+    if description.control == Some(Control::Return)
+        && let Some((_, returned)) = op
+            .parent()
+            .filter(|it| it.is_function())
+            .and_then(Op::signature)
+    {
+        check_passed(description, "result", &inputs, &returned)?;
     }
     if description.traits.has(Traits::TERMINATOR) && op.next().is_some() {
         return Err("must be the last op of its block".into());
@@ -52,6 +65,58 @@ pub fn verify<'f>(
         verify(op)?;
     }
     Ok(())
+}
+
+/// Checks a call against the op that its symbol leads to.
+pub fn verify_call<'f>(
+    description: &Description,
+    op: Op<'f>,
+    callee: Option<Op<'f>>,
+) -> Result<(), String> {
+    let Some((inputs, results)) = callee.filter(|it| it.is_function()).and_then(Op::signature)
+    else {
+        return Err("calls a symbol that is no function".into());
+    };
+    let given = Vec::from_iter(op.operands().into_iter().map(Value::type_ref));
+    check_passed(description, "argument", &given, &inputs)?;
+    check_passed(
+        description,
+        "result",
+        &Vec::from_iter(op.results().map(Value::type_ref)),
+        &results,
+    )
+}
+
+/// Stock analyses carry a value across a call with no cast, so the types may differ only where none looks closely.
+fn may_differ<'f>(one: TypeRef<'f>, other: TypeRef<'f>) -> bool {
+    let fits = |(a, b): (&Option<usize>, &Option<usize>)| a == b || a.is_none() || b.is_none();
+    let (shape, other_shape) = (one.shape(), other.shape());
+    let shapes_fit = one.is_unranked()
+        || other.is_unranked()
+        || shape.len() == other_shape.len() && shape.iter().zip(&other_shape).all(fits);
+    let are_tensors = one.is_any_tensor() && other.is_any_tensor();
+    are_tensors && one.element_type() == other.element_type() && shapes_fit
+        || one.is_declared() && other.is_declared()
+}
+
+/// Some types may differ in a dialect that has a cast, which the inliner then adds.
+fn check_passed<'f>(
+    description: &Description,
+    kind: &str,
+    found: &[TypeRef<'f>],
+    declared: &[TypeRef<'f>],
+) -> Result<(), String> {
+    let ops = description.dialect.map_or(&[][..], |dialect| dialect().ops);
+    let has_cast = || ops.iter().any(|op| op.traits.has(Traits::CAST));
+    let fits = |(&found, &declared)| found == declared || may_differ(found, declared) && has_cast();
+    if found.len() == declared.len() && found.iter().zip(declared).all(fits) {
+        return Ok(());
+    }
+    Err(format!(
+        "has ({}) where the function has the {kind}(s) ({})",
+        listed(found),
+        listed(declared)
+    ))
 }
 
 fn listed(types: &[TypeRef]) -> String {

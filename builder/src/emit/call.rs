@@ -22,6 +22,8 @@ pub(super) enum Form {
     Declared(&'static dyn NamedOp),
     /// Nothing: it is only checked.
     Unbuilt,
+    /// Only its outputs, with no contents.
+    Outputs,
 }
 
 /// A use of an op. `#[op]` wraps one in a typed constructor; a program that declares ops at run
@@ -163,6 +165,11 @@ impl<'f> Call<'f> {
     pub(crate) fn check(self, builder: &crate::Builder<'f>) -> Result<()> {
         self.with_form(Form::Unbuilt).emit_as(builder, &[], false)?;
         Ok(())
+    }
+
+    /// Gives each output that is passed, and builds a `tensor.empty` for each other.
+    pub(crate) fn emit_outputs(self, builder: &crate::Builder<'f>) -> Result<Vec<Value<'f>>> {
+        self.with_form(Form::Outputs).emit_here(builder)
     }
 
     fn with_form(self, form: Form) -> Self {

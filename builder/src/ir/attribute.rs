@@ -81,6 +81,13 @@ impl<'f> Attribute<'f> {
         }
     }
 
+    /// The items of an `array<i32>`.
+    pub(crate) fn as_i32_array(self) -> Option<Vec<i64>> {
+        // SAFETY: The attribute is live.
+        self.as_integers()
+            .filter(|_| unsafe { mlirAttributeIsADenseI32Array(self.raw) })
+    }
+
     /// The items of an `array<i32>`, an `array<i64>`, a dense tensor of those, or a list of integers.
     pub fn as_integers(self) -> Option<Vec<i64>> {
         let raw = self.raw;

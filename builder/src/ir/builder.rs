@@ -18,6 +18,8 @@ pub struct Builder<'f> {
     pub(super) session: &'f Session<'f>,
     pub(super) point: Point<'f>,
     location: Location<'f>,
+    /// Whether constructors use its location in place of their caller's.
+    pub(super) keeps_location: bool,
     /// Whether it builds the operand of an op, and not what a rule returns.
     pub(crate) builds_operand: bool,
 }
@@ -30,6 +32,7 @@ impl<'f> Builder<'f> {
             session,
             point: Point::End(block),
             location,
+            keeps_location: false,
             builds_operand: false,
         }
     }

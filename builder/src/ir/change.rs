@@ -63,9 +63,12 @@ impl<'f> Builder<'f> {
             return Err(op.error(ErrorKind::Ir, "cannot be erased, since it is still used"));
         }
         self.leave_unvisited(op);
-        // SAFETY: The ops are live, and `op` is in a block. With no operands they use nothing that
-        // could be freed before the graveyard is.
+        // SAFETY: The ops are live, and `op` is in a block. With no operands, and with its branches led to
+        // the graveyard, they use nothing that could be freed before the graveyard is.
         unsafe {
+            for successor in 0..mlirOperationGetNumSuccessors(op.raw) {
+                mlirOperationSetSuccessor(op.raw, successor, self.session.graveyard.0);
+            }
             for each in inner.iter().chain([&op]) {
                 if each.operand_count() > 0 {
                     mlirOperationSetOperands(each.raw, 0, std::ptr::null());
@@ -229,12 +232,21 @@ impl<'f> Builder<'f> {
     ///
     /// If it or a mapped value is erased.
     pub fn copy(&self, op: Op<'f>, mapping: &mut Mapping<'f>) -> Result<Op<'f>> {
-        if self.is_erased(op) {
-            return Err(op.error(ErrorKind::Ir, "has been erased"));
-        }
-        if self.is_in_rule() && !op.is_effect_free() {
+        if self.is_in_rule() && !self.is_erased(op) && !op.is_effect_free() {
             let problem = "has effects, which a copy would repeat";
             return Err(op.error(ErrorKind::Rewrite, problem).declining());
+        }
+        self.copy_with_effects(op, mapping)
+    }
+
+    /// [`copy`](Self::copy), which a rule too may do of any op.
+    pub(crate) fn copy_with_effects(
+        &self,
+        op: Op<'f>,
+        mapping: &mut Mapping<'f>,
+    ) -> Result<Op<'f>> {
+        if self.is_erased(op) {
+            return Err(op.error(ErrorKind::Ir, "has been erased"));
         }
         let block = self.block_for(op.successors())?;
         // SAFETY: The op is live, and its clone is in no block.

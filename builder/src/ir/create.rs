@@ -120,6 +120,22 @@ impl<'a, 'f> NewOp<'a, 'f> {
     pub fn build(self) -> Result<Op<'f>> {
         let builder = self.builder;
         let block = builder.block_for(self.successors.iter().copied())?;
+        let op = self.create()?;
+        // SAFETY: The op is new, and the block is from `block_for`.
+        Ok(unsafe { builder.insert(block, op) })
+    }
+
+    /// Makes the op in the graveyard. It must have no operands or successors.
+    pub(super) fn build_erased(self) -> Result<Op<'f>> {
+        let (graveyard, op) = (self.builder.session.graveyard.0, self.create()?);
+        // SAFETY: The op is new, and the graveyard is live.
+        unsafe { mlir_sys::mlirBlockAppendOwnedOperation(graveyard, op) };
+        Ok(Op::wrap(op))
+    }
+
+    /// An op that is in no block.
+    fn create(self) -> Result<mlir_sys::MlirOperation> {
+        let builder = self.builder;
         builder.check_values(&self.operands)?;
         let (location, context) = (builder.location(), builder.context());
         for &(name, value) in &self.attributes {
@@ -156,7 +172,7 @@ impl<'a, 'f> NewOp<'a, 'f> {
             for &(name, value) in &self.attributes {
                 ffi::opsmithSetAttribute(op, context.identifier(name), value.raw);
             }
-            Ok(builder.insert(block, op))
+            Ok(op)
         }
     }
 }

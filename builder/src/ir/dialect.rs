@@ -3,11 +3,17 @@
 //! MLIR gets a reference to the hooks of the dialect and of each op. What those answer is up to
 //! the `dialect` module, and no answer can break a precondition of MLIR.
 
+mod buffers;
 mod callbacks;
+mod folding;
+mod interfaces;
 mod parametric;
 mod syntax;
 
-pub use parametric::Parametric;
+pub use buffers::Output;
+pub use folding::Folded;
+pub use interfaces::Control;
+pub use parametric::{ParameterHooks, Parametric};
 pub use syntax::{Parser, Printer, Reported};
 
 use super::session::Session;
@@ -15,9 +21,10 @@ use super::{Attribute, Builder, Context, Op, Value, ffi};
 use crate::{Error, Result};
 use itertools::Itertools;
 use mlir_sys::*;
-use opsmith_model::{Constant, ScalarOp};
+use opsmith_model::ScalarOp;
 use std::any::Any;
 use std::ffi::c_void;
+use std::ops::Range;
 use std::ptr;
 
 /// Points to a `&'static dyn DialectHooks` or a `&'static dyn OpHooks`. The C++ copies its two words.
@@ -64,26 +71,42 @@ pub trait OpHooks: Any + Sync {
     fn property_names(&self) -> Vec<&'static str>;
     /// The properties that a new op starts with.
     fn defaults<'f>(&self, builder: &Builder<'f>) -> Result<Vec<(&'f str, Attribute<'f>)>>;
-    /// Whether `op` does more than compute its results.
-    fn has_effects(&self, op: Op) -> bool;
+    fn effects(&self, op: Op) -> Vec<Effect>;
+    fn control(&self) -> Option<Control>;
+    /// The attribute that holds their value, if they are constants.
+    fn constant_attribute(&self) -> Option<&'static str>;
+    /// The group and the positions of the operands that `op` gives to a successor.
+    fn successor_operands(&self, op: Op, successor: usize)
+    -> Option<(Option<usize>, Range<usize>)>;
+    /// The successor or the region that `op` goes to, if its constant operands show that.
+    fn choose<'f>(&self, op: Op<'f>, constants: &[Option<Attribute<'f>>]) -> Option<usize>;
+    fn verify_call<'f>(&self, op: Op<'f>, callee: Option<Op<'f>>) -> Result<(), String>;
     /// Whether each result of `op` is a new thing.
     fn allocates(&self, op: Op) -> bool;
+    /// Whether the same op works on memrefs, which it then takes in place of its results.
+    fn is_bufferizable(&self) -> bool;
+    /// The buffer of each result.
+    fn outputs(&self, op: Op) -> Option<Vec<Output>>;
+    /// Builds the dynamic sizes of the results that need a new buffer. It adds ops, and changes none.
+    fn output_sizes<'f>(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>>;
     /// The sign that `op` records for `value`, which is its result or its operand.
     fn sign<'f>(&self, op: Op<'f>, value: Value<'f>) -> Option<bool>;
-    fn folder(&self) -> Option<for<'f> fn(Op<'f>) -> Option<Folded<'f>>>;
+    fn fold<'f>(
+        &self,
+        builder: &Builder<'f>,
+        op: Op<'f>,
+        constants: &[Option<Attribute<'f>>],
+    ) -> Option<Folded<'f>>;
     /// The error follows the op's name.
     fn verify<'f>(&self, builder: &Builder<'f>, op: Op<'f>) -> Result<(), String>;
     fn parse<'f>(&self, builder: &Builder<'f>, parser: &mut Parser<'f>) -> Result<(), Reported>;
     fn print<'f>(&self, builder: &Builder<'f>, op: Op<'f>, printer: &mut Printer<'f>);
 }
 
-/// What an op folds to.
-#[derive(Clone, Copy, Debug)]
-pub enum Folded<'f> {
-    /// An earlier value of the same type.
-    Value(Value<'f>),
-    /// A number, or a splat of it.
-    Constant(Constant),
+/// A read or a write of the memory of one operand, or else of any.
+pub struct Effect {
+    pub operand: Option<usize>,
+    pub writes: bool,
 }
 
 impl Context {
@@ -92,8 +115,11 @@ impl Context {
         let (name, ops, parametrics) = (dialect.name(), dialect.ops(), dialect.parametrics());
         check_names(name, &ops, parametrics)?;
         self.check_is_free(name)?;
-        // A fold can give a constant, and no dialect can be loaded while a pass runs.
+        // A fold can give a constant and inlining a branch, and no dialect can be loaded while a pass runs.
         self.op_name(ScalarOp::Constant.name());
+        if ops.iter().any(|op| op.control() == Some(Control::Return)) {
+            self.op_name("cf.br");
+        }
         let (hooks, is_open) = ((&raw const dialect).cast(), dialect.is_open());
         // SAFETY: No dialect has this name, so MLIR does not abort. The name and the hooks are static.
         let raw = unsafe { opsmithAddDialect(self.raw, ffi::string(name), hooks, is_open) };

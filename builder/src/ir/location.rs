@@ -57,16 +57,27 @@ impl Location<'_> {
 }
 
 impl<'f> Builder<'f> {
+    /// A builder for a front end. All its ops have this place in a source file, and not that of the Rust code
+    /// which emits them.
+    pub fn in_source(&self, file: &str, line: u32, column: u32) -> Self {
+        let mut builder = self.located(self.file_location(file, line, column));
+        builder.keeps_location = true;
+        builder
+    }
+
+    fn file_location(&self, file: &str, line: u32, column: u32) -> Location<'f> {
+        let (context, file) = (self.context().raw, ffi::string(file));
+        // SAFETY: The context is live, and MLIR copies the name.
+        Location::wrap(unsafe { mlirLocationFileLineColGet(context, file, line, column) })
+    }
+
     /// A builder whose ops have the location of some Rust code.
     pub(crate) fn called_from(&self, site: &std::panic::Location) -> Self {
         // A rule's ops have the location of what it matched.
-        if self.is_in_rule() {
+        if self.is_in_rule() || self.keeps_location {
             return *self;
         }
-        let (context, file) = (self.context().raw, ffi::string(site.file()));
-        // SAFETY: The context is live, and MLIR copies the name.
-        let raw = unsafe { mlirLocationFileLineColGet(context, file, site.line(), site.column()) };
-        self.located(Location::wrap(raw))
+        self.located(self.file_location(site.file(), site.line(), site.column()))
     }
 
     /// One location for all of `parts`.

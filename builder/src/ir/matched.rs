@@ -39,20 +39,28 @@ thread_local! {
 
 /// Runs one rule, whose match ends with it. `rule` must not panic.
 pub fn scope<T>(rule: impl FnOnce() -> T) -> T {
-    let outer = CURRENT.take();
+    // A match is large, and rules seldom nest, so it is moved only then.
+    let outer = if is_active() { CURRENT.take() } else { None };
     let result = rule();
-    CURRENT.set(outer);
+    match outer {
+        Some(outer) => CURRENT.set(Some(outer)),
+        None => leave(),
+    }
     result
 }
 
 /// Sets the match. Only code inside [`scope`] may call this.
 pub fn enter(ops: &[Op], signs: Option<Table>) {
-    let ops = ops.iter().map(|op| op.raw).collect();
-    CURRENT.set(Some(Match {
-        ops,
-        signs,
-        disguised: Vec::new(),
-    }));
+    CURRENT.with_borrow_mut(|current| {
+        let entered = current.insert(Match {
+            ops: SmallVec::new(),
+            signs,
+            disguised: Vec::new(),
+        });
+        for op in ops {
+            entered.ops.push(op.raw);
+        }
+    });
 }
 
 /// Notes that the running rule, if any, has taken `op` for a formula on other operands than its own.
@@ -72,7 +80,7 @@ pub fn is_disguised(op: Op) -> bool {
 }
 
 pub fn leave() {
-    CURRENT.set(None);
+    CURRENT.with_borrow_mut(|current| *current = None);
 }
 
 pub fn is_active() -> bool {

@@ -52,14 +52,43 @@ impl<'f> Builder<'f> {
         });
         self.session.sound_op.set(std::ptr::null_mut());
         self.session.replacing.set(Replacing::Results);
+        self.session.taken.borrow_mut().clear();
         let result = build(&self.before(root));
         self.session.rights.set(rights);
         (result, root.back_to(mark).collect())
     }
 
+    /// Runs `work` while builders can make only types and attributes.
+    pub(crate) fn reading_only<T>(&self, work: impl FnOnce() -> T) -> T {
+        let rights = self.session.rights.replace(Rights::None);
+        let result = work();
+        self.session.rights.set(rights);
+        result
+    }
+
     /// What the right side of a rule replaces.
     pub(crate) fn replacing(&self) -> &Cell<Replacing> {
         &self.session.replacing
+    }
+
+    /// The op that the present right side replaces.
+    pub(crate) fn rule_root(&self) -> Option<Op<'f>> {
+        match self.session.rights.get() {
+            Rights::Add { root, .. } => Some(Op::wrap(root)),
+            _ => None,
+        }
+    }
+
+    /// Whether the last right side has accounted for the region `position` of its root.
+    pub(crate) fn has_taken(&self, position: usize) -> bool {
+        self.session.taken.borrow().contains(&position)
+    }
+
+    /// Notes that it has. Returns whether that is news.
+    pub(crate) fn note_taken(&self, position: usize) -> bool {
+        let is_new = !self.has_taken(position);
+        self.session.taken.borrow_mut().push(position);
+        is_new
     }
 
     /// Whether it builds the right side of a rule.

@@ -22,6 +22,8 @@ pub(super) struct Session<'c> {
     pub sound_op: Cell<*mut std::ffi::c_void>,
     /// What the present right side replaces.
     pub replacing: Cell<Replacing>,
+    /// The regions of the root that the present right side has accounted for.
+    pub taken: RefCell<Vec<usize>>,
     pub facts: RefCell<super::facts::Facts>,
 }
 
@@ -61,6 +63,7 @@ impl<'c> Session<'c> {
             sound_kinds: RefCell::default(),
             sound_op: Cell::new(std::ptr::null_mut()),
             replacing: Cell::new(Replacing::Results),
+            taken: RefCell::default(),
             facts: RefCell::default(),
         }
     }

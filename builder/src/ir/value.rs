@@ -122,6 +122,13 @@ impl<'f> Value<'f> {
         self.raw_uses().map(read).collect()
     }
 
+    /// The op of each use. Nothing may change the uses meanwhile.
+    pub(crate) fn users(self) -> impl Iterator<Item = Op<'f>> {
+        // SAFETY: Each use belongs to a live op.
+        self.raw_uses()
+            .map(|operand| Op::wrap(unsafe { mlirOpOperandGetOwner(operand) }))
+    }
+
     /// Whether it has uses, and `test` holds for the op of each.
     pub fn all_users(self, mut test: impl FnMut(Op<'f>) -> bool) -> bool {
         // `test` may change the uses, so they are listed first.
@@ -143,9 +150,7 @@ impl<'f> Value<'f> {
     /// One of the ops that use it.
     #[inline]
     pub fn first_user(self) -> Option<Op<'f>> {
-        let first = self.raw_uses().next()?;
-        // SAFETY: The use belongs to a live op.
-        Some(Op::wrap(unsafe { mlirOpOperandGetOwner(first) }))
+        self.users().next()
     }
 
     /// Whether it is used exactly once.

@@ -1,6 +1,7 @@
 //! One rule at one op: its right side, and the checks before that takes the op's place.
 
 use super::changes::Changes;
+use super::conversion::Converted;
 use super::right_side::{Rewriter, fit, users};
 use super::{Found, Rule, Spared};
 use crate::emit::decline;
@@ -8,7 +9,7 @@ use crate::error::guarded;
 use crate::ir::{Builder, Fact, Op, Replacing, TypeRef, Value, matched};
 use crate::outline::Request;
 use crate::sign::enter_match;
-use crate::{Error, ErrorKind, IntoValues, Result, Values};
+use crate::{Error, ErrorKind, IntoValues, Region, Result, Values};
 use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -23,6 +24,8 @@ pub struct Attempt<'f> {
     /// The furthest test that the rule has come to, and why it does not apply if it stops there.
     reached: (usize, &'static str),
     declined: Option<Error>,
+    /// In a conversion: the types that stand for those of the root's results.
+    pub(super) converted: Option<Converted<'f>>,
     /// Whether to undo the right side even if it succeeds.
     is_trial: bool,
     /// After a rewrite: the ops that it added, the last first.
@@ -57,6 +60,7 @@ impl<'f> Attempt<'f> {
             spared: spared.into(),
             reached: (0, "it does not match"),
             declined: None,
+            converted: None,
             is_trial: false,
             added: SmallVec::new(),
             released: Values::new(),
@@ -118,8 +122,10 @@ impl<'f> Attempt<'f> {
         spared: &[Spared],
         rule: &Rule,
         op: Op<'f>,
+        converted: Option<Converted<'f>>,
     ) -> Option<String> {
         let mut attempt = Self {
+            converted,
             is_trial: true,
             ..Self::new(builder, spared)
         };
@@ -165,15 +171,24 @@ impl<'f> Attempt<'f> {
         }
 
         let ends_block = root.is_terminator();
-        let expected: SmallVec<[_; 2]> = root.results().map(Value::type_ref).collect();
+        let expected: SmallVec<[_; 2]> = match &self.converted {
+            Some(converted) => converted.types.clone(),
+            None => root.results().map(Value::type_ref).collect(),
+        };
         let (outcome, added) =
             self.builder
                 .located(root.location())
                 .adding_before(root, |builder| {
                     let values = guarded(|| build(&Rewriter(*builder), &expected))?;
-                    fit(builder, root, values)
+                    match &self.converted {
+                        Some(converted) => converted.fit(builder, root, values),
+                        None => fit(builder, root, values),
+                    }
                 });
         let outcome = outcome.and_then(|values| {
+            if matched[0].formula.is_none() {
+                check_regions(&self.builder, root)?;
+            }
             check(&self.builder, root, ends_block, &added, &values)?;
             let ops = matched.iter().flat_map(|found| found.ops.iter().copied());
             self.outlining = Request::find(&self.builder, &added, ops)?;
@@ -240,6 +255,16 @@ impl<'f> Attempt<'f> {
         }
         self.builder.replace(old, values)
     }
+}
+
+fn check_regions<'f>(builder: &Builder<'f>, root: Op<'f>) -> Result<()> {
+    let is_dropped = |region: Region| !builder.has_taken(region.position) && region.has_effects();
+    if root.regions().any(is_dropped) {
+        let problem =
+            "it would drop the effects in a region; use `take_body`, `inline` or `discard`";
+        return Err(Error::new(ErrorKind::Rewrite, problem).declining());
+    }
+    Ok(())
 }
 
 fn check<'f>(

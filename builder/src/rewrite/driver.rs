@@ -4,8 +4,9 @@
 //! each rewrite at once with the ops that it added. It sweeps again only if that could find more.
 
 use super::changes::Changes;
+use super::conversion::Converted;
 use super::tree::Tree;
-use super::{Attempt, Report, RuleSet, Strategy};
+use super::{Attempt, Report, RuleSet};
 use crate::ir::{Block, Builder, Op, Visitor};
 use crate::outline::Symbols;
 use crate::{Error, ErrorKind, Result};
@@ -100,10 +101,10 @@ impl<'a> Driver<'a> {
     fn visit<'f>(&mut self, builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         self.visited += 1;
         let (mut pending, mut streak) = (Pending::new(), 0);
-        let (mut next, tidies) = (Some((op, true)), self.set.strategy != Strategy::Conversion);
+        let mut next = Some((op, true));
         while let Some((op, is_in_order)) = next.filter(|_| self.allowed > 0) {
-            let follow = |attempt: &mut _| follow_up(builder, attempt, tidies, &mut pending);
-            streak += usize::from(self.rewrite(builder, op, is_in_order, follow)?);
+            let follow = |attempt: &mut _| follow_up(builder, attempt, &mut pending);
+            streak += usize::from(self.rewrite(builder, op, is_in_order, None, follow)?);
             if streak > SPARE_REWRITES + REWRITES_FOR_EACH_OP * self.visited {
                 return Err(self.cycle().at(op.location().place()));
             }
@@ -118,6 +119,7 @@ impl<'a> Driver<'a> {
         builder: &Builder<'f>,
         op: Op<'f>,
         is_in_order: bool,
+        converted: Option<&Converted<'f>>,
         follow_up: impl FnOnce(&mut Attempt<'f>) -> Result<()>,
     ) -> Result<bool> {
         self.candidates.clear();
@@ -139,6 +141,7 @@ impl<'a> Driver<'a> {
         self.candidates.dedup();
         for &rule in &self.candidates {
             let mut attempt = Attempt::new(builder, &self.set.spared);
+            attempt.converted = converted.cloned();
             attempt.users = self.set.strategy.is_greedy().then(Vec::new);
             attempt.changes.clone_from(&self.changes);
             if attempt.run(&self.set.rules[rule], op)? {
@@ -175,7 +178,6 @@ impl<'a> Driver<'a> {
 fn follow_up<'f>(
     builder: &Builder<'f>,
     attempt: &mut Attempt<'f>,
-    tidies: bool,
     pending: &mut Pending<'f>,
 ) -> Result<()> {
     let (added, released) = (&attempt.added, &mut attempt.released);
@@ -185,7 +187,7 @@ fn follow_up<'f>(
         None => !added.contains(&op),
     };
     released.extend(added.iter().filter_map(|op| op.results().next()));
-    while let Some(value) = released.pop().filter(|_| tidies) {
+    while let Some(value) = released.pop() {
         if !value.is_unused() {
             // A guard on the number of uses may hold now.
             if let Some(user) = value.only_user()

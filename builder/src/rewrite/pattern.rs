@@ -1,11 +1,11 @@
 //! Matching one op against the type that its constructor returns.
 
-use crate::Values;
 use crate::dialect::{Count, Description, Formula, Property, Ranges, Traits};
 use crate::emit::Group;
 use crate::ir::{Op, Value, matched};
 use crate::recognize::{Recognized, recognize};
 use crate::sign::{Readings, Tie};
+use crate::{Region, Values};
 use itertools::Itertools;
 use opsmith_model::declaration::Role;
 use opsmith_model::{AttributeValue, Constant, Definition, Function};
@@ -80,7 +80,7 @@ impl<'f> Found<'f> {
         let is_named =
             description.has_member.is_none() || description.traits.has(Traits::LINALG_FORM);
         Self::all(description, op, None, || {
-            is_named && holds_no_effects(op) || op.is_effect_free()
+            is_named && may_be_root(op) || op.is_effect_free()
         })
     }
 
@@ -93,7 +93,7 @@ impl<'f> Found<'f> {
     pub(super) fn named(name: &str, op: Op<'f>, result: Option<Value<'f>>) -> Option<Self> {
         let is_allowed = match result {
             Some(value) => value.position() == 0 && op.is_effect_free(),
-            None => holds_no_effects(op),
+            None => may_be_root(op),
         };
         if op.name() != name || !is_allowed {
             return None;
@@ -312,12 +312,11 @@ impl<'f> Found<'f> {
     }
 }
 
-fn holds_no_effects(op: Op) -> bool {
+/// A right side must account for the effects in the root's regions. In a linalg op, those are checks that it cannot see.
+fn may_be_root(op: Op) -> bool {
     op.region_count() == 0
-        || op
-            .blocks()
-            .flat_map(|block| block.ops())
-            .all(Op::is_effect_free)
+        || !op.name().starts_with("linalg.")
+        || !op.regions().any(Region::has_effects)
 }
 
 /// What an attribute of a structured op is in a pattern.

@@ -66,6 +66,17 @@ impl Rule {
         self
     }
 
+    /// Whether its pattern is for ops such as `op`, whatever their operands.
+    pub(super) fn may_have_root(&self, op: Op) -> bool {
+        self.shapes.iter().any(|shape| match shape {
+            Shape::Op(root, _) => {
+                root.name == op.name() || root.has_member.is_some_and(|has| has(op))
+            }
+            Shape::Named(name) => *name == op.name(),
+            _ => true,
+        })
+    }
+
     /// Where it is written.
     pub fn place(&self) -> Place {
         let (file, line, column) = self.place;

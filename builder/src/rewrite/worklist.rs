@@ -5,7 +5,7 @@
 use super::driver::{Driver, MOST_SWEEPS, SPARE_REWRITES};
 use super::{Attempt, Report, RuleSet, Strategy};
 use crate::Result;
-use crate::ir::{Attribute, Block, Builder, Op, Value};
+use crate::ir::{Attribute, Block, Builder, Op, OpHooks, Value};
 use opsmith_model::ScalarOp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -123,7 +123,7 @@ fn drain<'f>(driver: &mut Driver, builder: &Builder<'f>, mut list: Worklist<'f>)
                 (streak, has_changed) = (streak + 1, true);
                 Ok(())
             };
-            driver.rewrite(builder, op, false, follow_up)?;
+            driver.rewrite(builder, op, false, None, follow_up)?;
         }
         if streak > limit {
             return Err(driver.cycle().at(op.location().place()));
@@ -170,6 +170,9 @@ fn constant<'f>(builder: &Builder<'f>, op: Op<'f>) -> Option<Attribute<'f>> {
         return None;
     }
     match op.description() {
+        Some(description) if let Some(name) = description.constant_attribute() => {
+            op.attribute(name)
+        }
         Some(description) => {
             crate::error::catch_panic(|| description.constant?(builder, op)).ok()?
         }

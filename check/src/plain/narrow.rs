@@ -4,7 +4,7 @@
 use super::defined;
 use opsmith_builder::ir::{Attribute, Block, TypeRef};
 use opsmith_builder::model::{Constant, ScalarOp};
-use opsmith_builder::rewrite::{Dense, convert_types};
+use opsmith_builder::rewrite::{Conversion, Dense, Selector};
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, Value};
 use std::collections::HashMap;
 
@@ -43,7 +43,7 @@ pub fn widen(module: &mut Module) -> Result<Widths> {
     // All arithmetic is then on scalars, and in the open.
     module.run_passes("convert-elementwise-to-linalg, linalg-generalize-named-ops")?;
     module.edit(|builder| {
-        let mut widths = Widths::new();
+        let (mut widths, mut ops) = (Widths::new(), Vec::new());
         for function in builder.block()?.ops() {
             let name = function.symbol().unwrap_or_default();
             for argument in function.body(0).into_iter().flat_map(Block::arguments) {
@@ -52,14 +52,16 @@ pub fn widen(module: &mut Module) -> Result<Widths> {
                 }
             }
             let bits_of = |value: Option<Value>| bits(value?.type_ref());
-            let mut ops = Vec::new();
             for op in function.walk() {
                 ops.push((op, bits_of(op.operand(0)), bits_of(op.results().next())));
             }
-            convert_types(builder, function, |_, of| wide(builder, of))?;
-            for (op, from, to) in ops {
-                mend(&builder.at(op), op, from, to)?;
-            }
+        }
+        Conversion::new()
+            .types_with(|builder, of| Ok(bits(of).and(Some(vec![wide(builder, of)?]))))
+            .retyping(Selector::ALL)
+            .apply_here(builder)?;
+        for (op, from, to) in ops {
+            mend(&builder.at(op), op, from, to)?;
         }
         Ok(widths)
     })

@@ -6,7 +6,7 @@ use super::{defined, transfers};
 use opsmith_builder::ir::{Block, TypeRef};
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::Slt;
-use opsmith_builder::rewrite::convert_types;
+use opsmith_builder::rewrite::{Conversion, Selector};
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, Value};
 use opsmith_transforms::stock::ops::integer_list;
 
@@ -17,27 +17,35 @@ pub fn turn_into_tensors(module: &mut Module) -> Result<()> {
         return Ok(());
     }
     module.edit(|builder| {
-        for function in builder.block()?.ops() {
-            convert_types(builder, function, |op, of| as_tensor(builder, op, of))?;
-            let mut ops = function.walk();
-            ops.retain(|op| op.parent().is_none_or(|op| op.name() != "vector.mask"));
-            for op in ops {
-                restate(&builder.at(op), op)?;
+        let mut ops = Vec::from_iter(builder.block()?.walk());
+        for &op in &ops {
+            let is_scalable = |of: &TypeRef| of.is_vector() && of.to_string().contains('[');
+            if let Some(of) = defined(op).map(Value::type_ref).find(is_scalable) {
+                let problem = format!("uses the scalable `{of}`");
+                return Err(op.error(ErrorKind::Unsupported, problem));
             }
         }
-        Ok(())
+        Conversion::new()
+            .types_with(as_tensor)
+            .retyping(Selector::ALL)
+            .apply_here(builder)?;
+        ops.retain(|&op| {
+            !builder.is_erased(op) && op.parent().is_none_or(|op| op.name() != "vector.mask")
+        });
+        ops.into_iter()
+            .try_for_each(|op| restate(&builder.at(op), op))
     })
 }
 
-fn as_tensor<'f>(builder: &Builder<'f>, op: Op<'f>, of: TypeRef<'f>) -> Result<TypeRef<'f>> {
+fn as_tensor<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Option<Vec<TypeRef<'f>>>> {
     if !of.is_vector() {
-        return Ok(of);
+        return Ok(None);
     }
-    if of.to_string().contains('[') {
-        let problem = format!("uses the scalable `{of}`");
-        return Err(op.error(ErrorKind::Unsupported, problem));
-    }
-    builder.tensor_type(of.shape(), of.element_type(), None)
+    Ok(Some(vec![builder.tensor_type(
+        of.shape(),
+        of.element_type(),
+        None,
+    )?]))
 }
 
 fn restate<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {

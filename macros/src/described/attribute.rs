@@ -22,7 +22,7 @@ pub enum Presence {
 }
 
 impl Attribute {
-    pub(super) fn slot(&self) -> TokenStream {
+    pub fn slot(&self) -> TokenStream {
         let Self {
             name,
             value,

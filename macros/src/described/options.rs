@@ -3,8 +3,9 @@
 use super::{Described, Home};
 use crate::syntax::refuse;
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, quote, quote_spanned};
 use syn::meta::ParseNestedMeta;
+use syn::spanned::Spanned;
 
 /// The options that an op of a dialect takes, with a formula or without.
 #[derive(Default)]
@@ -25,6 +26,9 @@ impl OpOptions {
                 self.classes.push(class.path);
                 Ok(())
             })?,
+            "fold" if hooks.contains(&"fold") => {
+                self.hooks.push(("fold", folder(&option.value()?.parse()?)))
+            }
             name if let Some(hook) = hooks.iter().find(|hook| **hook == name) => self.hooks.push((
                 hook,
                 option.value()?.parse::<syn::Expr>()?.into_token_stream(),
@@ -39,8 +43,7 @@ impl OpOptions {
         described.name = self.name.as_ref().map_or(described.name.clone(), |name| {
             format!("{}.{}", home.name, name.value())
         });
-        (described.format, described.classes) =
-            (self.format.as_ref().map(syn::LitStr::value), self.classes);
+        (described.format, described.classes) = (self.format.clone(), self.classes);
         described.hooks.extend(self.hooks);
         if !is_name(&described.name) {
             return refuse(
@@ -51,10 +54,24 @@ impl OpOptions {
                 "an op's name has only ASCII letters, digits, `_` and `.`",
             );
         }
-        described.check_format().or_else(|error| {
+        described.pieces().map(drop).or_else(|error| {
             described.format = None;
             refuse(self.format, error)
         })
+    }
+}
+
+/// A function that sees constant operands, from `written`, which may do without them.
+fn folder(written: &syn::Expr) -> TokenStream {
+    match written {
+        syn::Expr::Closure(closure) if closure.inputs.len() != 1 => written.to_token_stream(),
+        syn::Expr::Closure(_) => quote!(|_, op, _| {
+            let fold: for<'f> fn(__opsmith::Op<'f>) -> ::std::option::Option<__dialect::Folded<'f>> = #written;
+            fold(op)
+        }),
+        _ => {
+            quote_spanned!(written.span()=> |builder, op, constants| __dialect::Folder::fold(&#written, builder, op, constants))
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use opsmith_model::format::Count;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-const METHODS: [&str; 4] = ["result", "body", "successor", "emit"];
+const METHODS: [&str; 5] = ["result", "body", "take_body", "successor", "emit"];
 
 pub fn expand(
     op: &Described,
@@ -16,13 +16,7 @@ pub fn expand(
     let ident = &op.ident;
     let (description, pattern) = (
         op.description(),
-        op.pattern(
-            &op.operands,
-            op.attributes
-                .iter()
-                .map(|each| (each.name.as_str(), each.field()))
-                .collect(),
-        ),
+        op.pattern(&op.operands, op.other_fields()),
     );
     let (mut function, mut members) = (quote!(), quote!());
     // A class only matches.
@@ -154,8 +148,11 @@ fn methods(op: &Described, support: &TokenStream) -> TokenStream {
         pub fn body(self, arguments: &[__opsmith::ir::TypeRef<'f>], build: impl ::std::ops::FnOnce(&__opsmith::Builder<'f>, &[__opsmith::Value<'f>]) -> __opsmith::Result<()> + 'f) -> Self {
             Self { draft: self.draft.body(arguments, build) }
         }
+
+        /// In a rule, fills the next region with the blocks of `region`.
+        #[inline] pub fn take_body(self, region: __opsmith::Region<'f>) -> Self { Self { draft: self.draft.take_body(region) } }
     });
-    let successor = (op.traits.contains(&"TERMINATOR") && !op.is_registered).then(|| quote! {
+    let successor = (op.traits.contains(&"TERMINATOR") && !op.is_registered || !op.successors.is_empty()).then(|| quote! {
         /// Adds a block to branch to.
         #[inline] pub fn successor(self, block: __opsmith::ir::Block<'f>) -> Self { Self { draft: self.draft.successor(block) } }
     });

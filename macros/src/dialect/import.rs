@@ -1,16 +1,23 @@
-//! Ops from a `.td` file. Their C++ stays behind: what comes is their signatures, traits and formats.
+//! Ops from a `.td` file. Their C++ stays behind, and a warning says so: what comes is their signatures, traits and formats.
+
+mod parametric;
+mod roles;
 
 use super::records::{Record, Records};
 use super::{Contents, constructor};
-use crate::described::{Attribute, Described, DescribedPort, Home, Presence, identifier, scope};
+use crate::described::{
+    Attribute, Described, DescribedPort, Home, Presence, custom, identifier, scope,
+};
 use crate::syntax::refuse;
 use heck::ToUpperCamelCase;
-use opsmith_model::format::Count;
+use opsmith_model::format::{Count, Piece};
 use opsmith_model::{Container, Element, Elements, Implied};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 
-const TRAITS: [(&str, &str); 7] = [
+const TRAITS: [(&str, &str); 9] = [
+    ("SymbolTable", "SYMBOL_TABLE"),
+    ("AlwaysSpeculatableImplTrait", "PURE"),
     ("IsTerminator", "TERMINATOR"),
     ("IsCommutative", "COMMUTATIVE"),
     ("IsIsolatedFromAbove", "ISOLATED"),
@@ -21,6 +28,7 @@ const TRAITS: [(&str, &str); 7] = [
 ];
 
 struct Importer<'a> {
+    file: &'a syn::LitStr,
     home: &'a Home,
     support: &'a TokenStream,
     contents: &'a mut Contents,
@@ -35,12 +43,18 @@ pub fn import(
 ) -> syn::Result<TokenStream> {
     let records =
         Records::read(&file.value(), home.is_stock).or_else(|problem| refuse(file, problem))?;
-    let mut ops = records.of_class("Op");
-    ops.retain(|op| {
-        op.record("opDialect")
-            .is_some_and(|dialect| dialect.text("name") == home.name)
-    });
-    if ops.is_empty() {
+    let own = |class, field| {
+        let mut found = records.of_class(class);
+        found.retain(|it| {
+            it.record(field)
+                .is_some_and(|dialect| dialect.text("name") == home.name)
+        });
+        found
+    };
+    let (ops, mut parametrics) = (own("Op", "opDialect"), own("AttrOrTypeDef", "dialect"));
+    parametrics.retain(|_| !home.is_stock);
+    parametrics.sort_by_key(|it| !it.is("TypeDef"));
+    if ops.is_empty() && parametrics.is_empty() {
         return refuse(
             file,
             format!(
@@ -52,6 +66,7 @@ pub fn import(
     // Naming the file makes cargo rebuild when it changes.
     let path = records.path.display().to_string();
     let mut importer = Importer {
+        file,
         home,
         support,
         contents,
@@ -59,6 +74,9 @@ pub fn import(
             const _: &[u8] = ::std::include_bytes!(#path);
         ),
     };
+    for parametric in parametrics {
+        importer.parametric(parametric);
+    }
     for op in ops {
         if home.is_stock {
             importer
@@ -79,12 +97,44 @@ impl Importer<'_> {
         is_free
     }
 
+    /// Warns that `what` comes without `lacking`. A deprecation is the only warning that a macro can give.
+    fn warn(&mut self, what: &str, lacking: &[String]) {
+        if lacking.is_empty() || self.home.is_stock {
+            return;
+        }
+        let note = format!(
+            "`{what}` is imported without {}; declare it in the module",
+            lacking.join(", ")
+        );
+        let name = syn::Ident::new("import", self.file.span());
+        self.code.extend(quote! {
+            const _: () = {
+                #[deprecated(note = #note)]
+                const fn import() {}
+                #name()
+            };
+        });
+    }
+
+    /// Fails if a `custom<..>` among `pieces` has no functions in the module.
+    fn check_functions(&self, pieces: &[Piece]) -> Result<(), String> {
+        for piece in pieces {
+            if let Piece::Custom { name, .. } = piece
+                && let functions @ [parse, print] = &custom::functions(name, self.file.span())
+                && !functions.iter().all(|it| self.contents.names.contains(it))
+            {
+                return Err(format!("the module lacks `{parse}` or `{print}`"));
+            }
+        }
+        Ok(())
+    }
+
     fn op(&mut self, record: Record) {
         let ident = identifier(record.text("opName"), Span::call_site());
         if !self.claim(&ident) {
             return;
         }
-        let mut op = Described::new(&ident, Some(self.home), &[]);
+        let (mut op, mut lacking) = (Described::new(&ident, Some(self.home), &[]), Vec::new());
         (op.name, op.doc) = (
             format!("{}.{}", self.home.name, record.text("opName")),
             record.text("summary").to_owned(),
@@ -96,6 +146,8 @@ impl Importer<'_> {
                 op.operands.push(self.port(name, constraint));
             } else if constraint.is("AttrConstraint") {
                 op.attributes.push(self.attribute(name, constraint));
+            } else {
+                lacking.push(format!("its property `{name}`"));
             }
         }
         for (ports, field) in [(&mut op.results, "results"), (&mut op.regions, "regions")] {
@@ -107,13 +159,38 @@ impl Importer<'_> {
                 )
             }));
         }
+        // Only its C++ says which operands go to a successor, so stock passes take each for an unknown branch.
+        for (position, (kind, name)) in record
+            .arguments("successors")
+            .into_iter()
+            .enumerate()
+            .filter(|_| op.is_registered)
+        {
+            if kind.is("VariadicSuccessor") {
+                let problem = format!(
+                    "`{}` has a variadic successor, which cannot be imported; declare the op in the module",
+                    op.name
+                );
+                self.code.extend(quote!(::std::compile_error!(#problem);));
+            }
+            op.successors.push((
+                name.map_or_else(|| format!("successor{position}"), str::to_owned),
+                None,
+            ));
+        }
         add_traits(&mut op, record);
-        // A format that needs C++ cannot be read, and the op then has the generic syntax only.
-        op.format = Some(record.text("assemblyFormat").to_owned())
-            .filter(|format| op.is_registered && !format.is_empty());
-        if op.check_format().is_err() {
+        if op.is_registered {
+            lacking.extend(roles::add(&mut op, record));
+        }
+        let format =
+            Some(record.text("assemblyFormat")).filter(|it| op.is_registered && !it.is_empty());
+        op.format = format.map(|text| syn::LitStr::new(text, self.file.span()));
+        let pieces = op.pieces().map_err(|error| error.to_string());
+        if let Err(problem) = pieces.and_then(|pieces| self.check_functions(&pieces)) {
+            lacking.push(format!("its format ({problem})"));
             op.format = None;
         }
+        self.warn(&op.name, &lacking);
         let doc = format!("The op `{}`.", op.name);
         self.code.extend(constructor::expand(
             &op,
@@ -151,6 +228,9 @@ impl Importer<'_> {
             "AnySignlessInteger" => Some(Elements::INT.or(Elements::BOOL)),
             _ => element(base).map(Elements::only),
         };
+        if let Some(ident) = self.declared(base).filter(|_| base.is("TypeDef")) {
+            port.constraints.push(quote!(__dialect::Constraint::Declared(<#ident as __dialect::DialectType>::PARAMETRIC)));
+        }
         if !self.home.is_stock {
             container.inspect(|&container| port.require_container(container));
             elements.inspect(|&elements| port.require_elements(elements));
@@ -182,6 +262,13 @@ impl Importer<'_> {
             .next()
             .unwrap_or_default();
         let (value, wire) = match (storage, scalar) {
+            _ if let Some(ident) = record
+                .layers("baseAttr")
+                .filter(|it| it.is("EnumAttr"))
+                .find_map(|it| self.declared(it)) =>
+            {
+                plain(quote!(#ident))
+            }
             _ if let Some(listed) = listed => plain(self.enumeration(listed)),
             ("IntegerAttr", Some(Element::Index)) => wired(quote!(i64), quote!(Index)),
             ("IntegerAttr" | "FloatAttr" | "BoolAttr", Some(element))
@@ -295,7 +382,7 @@ fn add_traits(op: &mut Described, record: Record) {
     let has = |name: &str| {
         traits
             .iter()
-            .any(|each| each.text("trait") == name || each.name() == name)
+            .any(|each| each.trait_name() == name || each.name() == name)
     };
     op.traits = TRAITS
         .iter()
@@ -303,8 +390,11 @@ fn add_traits(op: &mut Described, record: Record) {
         .map(|(_, own)| *own)
         .collect();
     if !has("NoMemoryEffect") && !has("HasRecursiveMemoryEffects") {
+        op.traits.retain(|name| *name != "PURE");
         op.traits.push("EFFECTS");
     }
+    // A stock op has its own interfaces.
+    op.traits.retain(|name| op.is_registered || *name != "PURE");
     let operand = |name: &str| op.operands.iter().position(|port| port.name == name);
     let mut implications = Vec::new();
     for each in &traits {

@@ -129,9 +129,49 @@ impl<'a> Record<'a> {
             .collect()
     }
 
+    /// What `Arg<..>` says of each argument of a dag, with the argument's name.
+    pub fn decorators(self, field: &str) -> Vec<(&'a str, Self)> {
+        let of = |pair: &'a Value| {
+            let decorators = self
+                .follow(&pair[0])
+                .map_or(Vec::new(), |it| it.records("decorators"));
+            decorators
+                .into_iter()
+                .map(|it| (pair[1].as_str().unwrap_or_default(), it))
+        };
+        items(&self.own[field]["args"]).flat_map(of).collect()
+    }
+
+    /// The C++ type and the name of each parameter of a type or an attribute.
+    pub fn parameters(self) -> Result<Vec<(&'a str, &'a str)>, String> {
+        let parameter = |pair: &'a Value| {
+            let name = pair[1].as_str().unwrap_or_default();
+            let Some(record) = self.follow(&pair[0]) else {
+                return Ok((pair[0].as_str().unwrap_or_default(), name));
+            };
+            let is_plain = ["defaultValue", "parser", "printer"]
+                .iter()
+                .all(|it| record.text(it).is_empty());
+            if record.is("AttributeSelfTypeParameter")
+                || !is_plain && !record.is("StringRefParameter")
+            {
+                return Err(format!("`{name}` has a default or a syntax in C++"));
+            }
+            Ok((record.text("cppType"), name))
+        };
+        items(&self.own["parameters"]["args"])
+            .map(parameter)
+            .collect()
+    }
+
     /// Itself, then what it wraps in `field`, and so on.
     pub fn layers(self, field: &'static str) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), move |layer| layer.record(field))
+    }
+
+    /// The name in C++ of a trait or an interface.
+    pub fn trait_name(self) -> &'a str {
+        self.text("trait").trim_end_matches("::Trait")
     }
 
     /// Its traits, with every list of traits opened.

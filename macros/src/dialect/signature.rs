@@ -1,5 +1,6 @@
 //! Parses an op or a class that has no formula.
 
+use super::roles;
 use crate::described::{Attribute, Described, DescribedPort, Home, OpOptions, Presence};
 use crate::ignored;
 use crate::syntax::{refuse, type_parts};
@@ -80,7 +81,14 @@ fn options(
     let hooks: &[_] = if is_class {
         &["has_member", "verify", "lower"]
     } else {
-        &["verify", "result_types", "fold", "constant", "lower"]
+        &[
+            "verify",
+            "result_types",
+            "fold",
+            "constant",
+            "lower",
+            "chooses",
+        ]
     };
     let parser = syn::meta::parser(|option| {
         let counts: Vec<_> = described.operands.iter().map(|port| port.count).collect();
@@ -95,12 +103,14 @@ fn options(
             None if option.path.is_ident("destination") => {
                 destination(&option.value()?.parse()?, described)?;
             }
+            None if !is_class && roles::parse(&option, described)? => {}
             None if options.parse(&option, hooks)? => {}
             None => {
                 let (traits, hooks) = (quoted(&TRAITS.map(|(name, _)| name)), quoted(hooks));
                 return Err(option.error(format!(
                     "unknown option; use {traits}, `name = \"..\"`, `format = \"..\"`, `class(..)`, \
-                     `destination = ..`, or a function for {hooks}"
+                     `destination = ..`, {}, or a function for {hooks}",
+                    roles::SPELLINGS
                 )));
             }
         }
@@ -119,21 +129,18 @@ fn options(
     if !described.regions.is_empty() {
         described.traits.push("RECURSIVE_EFFECTS");
     }
-    options.apply(described, home)
+    options.apply(described, home)?;
+    roles::finish(described)
 }
 
 /// Gives the op a result for each tensor in the group of operands `name`.
 fn destination(name: &syn::Ident, described: &mut Described) -> syn::Result<()> {
-    let group = described
-        .operands
-        .iter()
-        .position(|port| name.unraw() == port.name);
-    match (group, &mut described.results[..]) {
-        (Some(group), [result]) => {
+    let group = roles::operand(described, name)?;
+    match &mut described.results[..] {
+        [result] => {
             result.implied = Implied::Tensors(group);
             Ok(())
         }
-        (None, _) => refuse(name, format!("the op has no operand `{name}`")),
         _ => refuse(
             name,
             "an op with a destination returns a `Value`, an `Option<Value>` or a `Vec<Value>`",
@@ -241,6 +248,7 @@ fn parameter(input: &syn::FnArg, described: &mut Described) -> syn::Result<()> {
         .chain(&described.regions)
         .map(|port| &port.name)
         .chain(described.attributes.iter().map(|attribute| &attribute.name))
+        .chain(described.successors.iter().map(|(name, _)| name))
         .any(|other| *other == name)
     {
         return refuse(ident, format!("`{name}` is declared twice; rename one"));
@@ -250,6 +258,7 @@ fn parameter(input: &syn::FnArg, described: &mut Described) -> syn::Result<()> {
         .unwrap_or_default();
     match (head.as_str(), port(name.clone(), of)?) {
         (_, Some(port)) => described.operands.push(port),
+        ("Successor", _) => successor(name, of, described)?,
         ("Region", _) => described.regions.push(DescribedPort::new(name, Count::One)),
         ("Tensor" | "Out" | "Scalar" | "Shape", _) => {
             return refuse(
@@ -265,6 +274,27 @@ fn parameter(input: &syn::FnArg, described: &mut Described) -> syn::Result<()> {
     if let Some(attribute) = attrs.first() {
         return refuse(attribute, "only an attribute can have a default");
     }
+    Ok(())
+}
+
+/// `Successor<Vec<Value>>` also declares the operands that the block is given.
+fn successor(name: String, of: &Type, described: &mut Described) -> syn::Result<()> {
+    let mut group = None;
+    if let Some(operands) = inside(of, "Successor") {
+        match port(format!("{name}_operands"), operands)? {
+            Some(port) if port.count == Count::Variadic => described.operands.push(port),
+            _ => {
+                return refuse(
+                    operands,
+                    "a successor takes `Vec<Value>`, since stock passes add and erase its operands",
+                );
+            }
+        }
+        group = Some(described.operands.len() - 1);
+    } else if type_parts(of).is_some_and(|(_, arguments)| !arguments.is_empty()) {
+        return refuse(of, "write `Successor`, or `Successor<Vec<Value>>`");
+    }
+    described.successors.push((name, group));
     Ok(())
 }
 

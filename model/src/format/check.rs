@@ -26,8 +26,10 @@ pub fn check(pieces: &[Piece], names: &[Named]) -> Result<()> {
         ..
     } in names
     {
-        if matches!(part, Part::Operand(_) | Part::Region(_))
-            && !seen.parts.contains(&(*part, false))
+        if matches!(
+            part,
+            Part::Operand(_) | Part::Region(_) | Part::Successor(_)
+        ) && !seen.parts.contains(&(*part, false))
         {
             fail!("the format lacks `${name}`");
         }
@@ -36,6 +38,55 @@ pub fn check(pieces: &[Piece], names: &[Named]) -> Result<()> {
             && !seen.parts.contains(&(*part, true))
         {
             fail!("the format lacks `type(${name})`, and nothing else fixes that type");
+        }
+    }
+    Ok(())
+}
+
+/// Checks the format of a type or an attribute.
+pub fn check_parameters(pieces: &[Piece], names: &[Named]) -> Result<()> {
+    let is_token =
+        |piece: &Piece, text: &str| matches!(piece, Piece::Token(token) if token == text);
+    let is_plain = |piece: &Piece| {
+        matches!(
+            piece,
+            Piece::Token(_) | Piece::Space(_) | Piece::Parts(_) | Piece::Custom { .. }
+        )
+    };
+    if !pieces.iter().all(is_plain) {
+        fail!(
+            "the format of a type or an attribute has only `literals`, `$fields` and `custom<..>`"
+        );
+    }
+    // MLIR finds the end of the text by its brackets.
+    let mut depth = 0;
+    for (position, piece) in pieces.iter().enumerate() {
+        depth += i32::from(is_token(piece, "<")) - i32::from(is_token(piece, ">"));
+        if (depth > 0) == (position + 1 == pieces.len()) || depth < 0 || pieces.len() == 1 {
+            fail!("the format of a type or an attribute stands between `<` and `>`");
+        }
+    }
+    check_brackets(pieces)?;
+    let mut seen = Seen::default();
+    seen.visit(pieces, names, None)?;
+    for Named {
+        name, part, count, ..
+    } in names
+    {
+        if !seen.parts.contains(&(*part, false)) {
+            fail!("the format lacks `${name}`");
+        }
+        let Some(place) = pieces
+            .iter()
+            .position(|piece| *piece == Piece::Parts(vec![*part]))
+        else {
+            continue;
+        };
+        let ends_list = [">", ")", "]", "}"]
+            .iter()
+            .any(|end| is_token(&pieces[place + 1], end));
+        if *count == Count::Variadic && !ends_list {
+            fail!("`${name}` is a list, so a closing bracket must follow it");
         }
     }
     Ok(())
@@ -71,6 +122,22 @@ impl Seen {
                     fail!("`attr-dict` cannot be in an optional group")
                 }
                 Piece::Dictionary { .. } => self.dictionaries += 1,
+                Piece::Custom { .. } if anchor.is_some() => {
+                    fail!("`custom<..>` cannot be in an optional group; let its functions decide")
+                }
+                Piece::Custom { arguments, .. } => {
+                    for &(part, typed) in arguments {
+                        if matches!(part, Part::Successor(_)) {
+                            fail!("`custom<..>` cannot have a successor");
+                        }
+                        // Its functions deal with an attribute that is absent.
+                        let named = names.iter().map(|&named| Named {
+                            is_implied: true,
+                            ..named
+                        });
+                        self.list(&[part], typed, &Vec::from_iter(named), None)?;
+                    }
+                }
                 Piece::Parts(parts) => self.list(parts, false, names, anchor)?,
                 Piece::Types(parts) => self.list(parts, true, names, anchor)?,
                 Piece::FunctionType(inputs, results) => {
@@ -118,10 +185,15 @@ impl Seen {
                 (Part::Result(_), false) => {
                     fail!("a format has only the type of a result: write `type(${name})`")
                 }
-                (Part::Attribute(_) | Part::Region(_), true) => {
+                (Part::Attribute(_) | Part::Region(_) | Part::Successor(_), true) => {
                     fail!("`${name}` has no type to print")
                 }
                 _ if !self.parts.insert((*part, typed)) => fail!("the format has `${name}` twice"),
+                (Part::Successor(position @ 1..), _)
+                    if !self.parts.contains(&(Part::Successor(position - 1), false)) =>
+                {
+                    fail!("`${name}` must follow the successor that is declared before it")
+                }
                 (Part::Region(_), _) if anchor.is_none_or(|anchor| anchor.contains(part)) => {}
                 (Part::Attribute(_), _)
                     if anchor.is_none() && *count == Count::Optional && !is_implied =>

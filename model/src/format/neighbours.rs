@@ -28,10 +28,11 @@ impl Start<'_> {
             Piece::FunctionType(..) => Start::Token("("),
             Piece::Parts(parts) => match parts.first()? {
                 Part::Region(_) => Start::Token("{"),
+                Part::Successor(_) => Start::Token("^"),
                 Part::Attribute(_) => Start::Attribute,
                 _ => Start::Operand,
             },
-            Piece::Space(_) | Piece::Group { .. } => return None,
+            Piece::Space(_) | Piece::Group { .. } | Piece::Custom { .. } => return None,
         })
     }
 
@@ -125,6 +126,17 @@ pub fn check(pieces: &[Piece], after: &[&Piece], names: &[Named], anchor: &[Part
             }
         } else if may_be_empty(piece, &known) {
             check_absence(piece, &followers, names)?;
+        }
+        let takes_operands = matches!(piece, Piece::Parts(parts) if matches!(parts[..], [Part::Successor(_)]) && names.iter().any(|it| parts[0] == it.part && !it.is_implied));
+        if takes_operands
+            && followers
+                .iter()
+                .any(|it| Start::of(it) == Some(Start::Token("(")))
+        {
+            fail!(
+                "a `(` after {} would be read as the start of its operands",
+                spelling(piece, names)
+            );
         }
         check_comma(piece, &followers, names)?;
     }

@@ -4,6 +4,7 @@ use super::{context, count, refuses, round_trips};
 use opsmith::prelude::*;
 
 #[dialect(import = "tests/integration/dialects/Toy.td")]
+#[expect(deprecated, reason = "`io.print` comes without its format")]
 mod toy {}
 
 #[test]
@@ -77,4 +78,59 @@ fn its_ops_have_constructors_patterns_and_traits() -> Result<()> {
             .contains(r#"<{flush, linePrefix = "> ", operandSegmentSizes = array<i32: 2, 1>}>"#)
     );
     Ok(())
+}
+
+#[dialect(import = "tests/integration/dialects/Rich.td")]
+#[deny(deprecated)]
+mod rich {
+    use opsmith::dialect::custom::{Reader, Writer};
+
+    fn parse_times(reader: &mut Reader) -> Result<i64> {
+        reader.expect("*")?;
+        reader.attribute()
+    }
+
+    fn print_times(writer: &mut Writer, times: i64) {
+        writer.text(format_args!("* {times}"));
+    }
+}
+
+#[test]
+fn its_types_and_attributes_keep_their_syntax() {
+    let context = context(rich::dialect());
+    round_trips(
+        &context,
+        "%arg0: !rich.ring<8, f32, [3, 5]>, %arg1: memref<i32>",
+        r#"rich.use %arg0 * 3 {at = #rich.place<name = "near", bank = 2>, how = #rich.speed<slow>} : !rich.ring<8, f32, [3, 5]>
+        %0 = rich.peek very_fast %arg1 : memref<i32>"#,
+    );
+    refuses(
+        &context,
+        "%x: f32",
+        &[("rich.use %x * 1 : f32", "needs a `!rich.ring`")],
+    );
+    Module::new(&context).edit(|f| {
+        let ring = rich::Ring::of(f.parse_type("!rich.ring<8, f32, []>").unwrap()).unwrap();
+        assert_eq!((ring.degree_bound, ring.primes), (8, vec![]));
+    });
+}
+
+#[test]
+fn its_interfaces_and_effects_reach_stock_passes() {
+    let context = context(rich::dialect());
+    let text = "rich.func private @look(%m: memref<i32>) -> i32 {
+          %x = rich.peek slow %m : memref<i32>
+          rich.return %x : i32
+        }
+        rich.func @f(%m: memref<i32>) -> (i32, i32) {
+          %a = rich.call @look(%m) : (memref<i32>) -> i32
+          %b = rich.call @look(%m) : (memref<i32>) -> i32
+          rich.return %a, %b : i32, i32
+        }";
+    let mut module = Module::parse(&context, text).unwrap();
+    module.run_passes("inline, cse").unwrap();
+    assert_eq!(
+        ["rich.func", "rich.call", "rich.peek"].map(|name| count(&module, name)),
+        [1, 0, 1]
+    );
 }

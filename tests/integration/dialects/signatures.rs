@@ -279,7 +279,7 @@ fn what_does_not_fit_the_signature_is_refused() {
             ),
             (
                 r#""lab.tune"() <{label = "", mode = #lab.mode<quick>}> : () -> ()"#,
-                "not the parameters of `lab.mode`",
+                "expected one of `fast`, `very_slow`",
             ),
             (
                 r#"%y:2 = "lab.load"(%x) : (f32) -> (f32, !lab.token)"#,

@@ -92,7 +92,7 @@ const LITERALS: [&str; 24] = [
 fn with_format(format: &str) -> &'static Dialect {
     let changed = |op: &&'static Description| match op.name {
         "parts.all" => Box::leak(Box::new(Description {
-            format: Format::new(Some(format.to_owned().leak())),
+            format: Format::new(Some(format.to_owned().leak()), &[]),
             formula: None,
             ..**op
         })),

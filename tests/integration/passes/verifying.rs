@@ -54,7 +54,7 @@ fn context() -> Context {
 /// The pass must give the error that MLIR gives for the module that it leaves, which has `complaint`.
 #[track_caller]
 fn breaks(rules: &RuleSet, source: &str, complaint: &str) {
-    for strategy in [Strategy::Sweep, Strategy::Conversion, Strategy::TopDown] {
+    for strategy in [Strategy::Sweep, Strategy::TopDown] {
         breaks_with(&rules.clone().strategy(strategy), source, complaint);
     }
 }

@@ -1,10 +1,10 @@
-//! Strategies, right sides that reach past the root, facts, and the conversion of types.
+//! Strategies, right sides that reach past the root, and facts.
 
 use super::{function, keeps, rewrites};
 use opsmith::dialects::{arith, math};
 use opsmith::ir::Fact;
 use opsmith::prelude::*;
-use opsmith::rewrite::{Strategy, convert_types};
+use opsmith::rewrite::Strategy;
 
 const UNARY: &str = "(%x: f32) -> f32";
 
@@ -20,7 +20,6 @@ fn strategies_differ_in_what_they_remove() {
     let (unused, released) = ("%u = math.exp %x : f32\n", "%a = math.absf %x : f32\n");
     let before = format!("{unused}{released}%r = math.sqrt %a : f32\nreturn %r : f32");
     for (strategy, left) in [
-        (Strategy::Conversion, format!("{unused}{released}")),
         (Strategy::Sweep, unused.to_owned()),
         (Strategy::TopDown, String::new()),
         (Strategy::BottomUp, String::new()),
@@ -165,33 +164,4 @@ fn a_fact_is_worked_out_once_for_each_value_of_a_long_chain() {
     });
     built.unwrap();
     assert_eq!(CALLS.load(Ordering::Relaxed), LENGTH + 1);
-}
-
-#[test]
-fn types_are_converted_everywhere_or_nowhere() {
-    let text = "func.func private @g(f64) -> f64
-        func.func @f(%x: f64, %c: i1) -> f64 {
-          %y = call @g(%x) : (f64) -> f64
-          cf.br ^next(%y : f64)
-        ^next(%z: f64):
-          return %z : f64
-        }";
-    let context = Context::new();
-    let convert = |module: &mut Module, refused: &str| {
-        module.edit(|f| {
-            convert_types(f, f.block()?.parent().unwrap(), |op, of| {
-                match of.to_string() {
-                    name if name == refused => Err(op.unsupported("has it")),
-                    name => f.parse_type(&name.replace("f64", "f32")),
-                }
-            })
-        })
-    };
-    let printed = |text: &str| Module::parse(&context, text).unwrap().to_string();
-    let mut module = Module::parse(&context, text).unwrap();
-    let error = convert(&mut module, "i1").unwrap_err();
-    assert_eq!(error.to_string(), "-:2:9: 'func.func' op has it");
-    assert_eq!(module.to_string(), printed(text));
-    convert(&mut module, "").unwrap();
-    assert_eq!(module.to_string(), printed(&text.replace("f64", "f32")));
 }

@@ -52,12 +52,7 @@ fn a_built_set_gives_the_same_module_and_counts_as_the_macro() -> Result<()> {
     original.func("g", inputs, |f, [x, y]| {
         Ok([f.emit(linalg::add(y, linalg::negf(x)))?])
     })?;
-    for strategy in [
-        Strategy::Sweep,
-        Strategy::Conversion,
-        Strategy::TopDown,
-        Strategy::BottomUp,
-    ] {
+    for strategy in [Strategy::Sweep, Strategy::TopDown, Strategy::BottomUp] {
         let [expected, found] = [written(), built()?].map(|rules| {
             let mut module = original.clone();
             let report = rules.strategy(strategy).apply(&mut module).unwrap();

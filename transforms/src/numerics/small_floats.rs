@@ -9,7 +9,7 @@ use crate::stock::structured::generalize_named_ops;
 use computation::Computation;
 use opsmith_builder::ir::{Attribute, Block, TypeRef};
 use opsmith_builder::model::{Element, ScalarOp};
-use opsmith_builder::rewrite::convert_types;
+use opsmith_builder::rewrite::{Conversion, Selector};
 use opsmith_builder::{Builder, ErrorKind, Module, Op, Result, UNSIGNED, Value};
 use rustc_hash::FxHashSet;
 
@@ -27,9 +27,10 @@ pub fn store_as_bytes(module: &mut Module) -> Result<()> {
         for &op in &ops {
             retype_attributes(builder, op)?;
         }
-        for op in builder.block()?.ops() {
-            convert_types(builder, op, |_, of| stored(builder, of))?;
-        }
+        Conversion::new()
+            .types_with(|builder, of| Ok(Format::small(of).and(Some(vec![stored(builder, of)?]))))
+            .retyping(Selector::ALL)
+            .apply_here(builder)?;
         for computation in computations {
             computation.expand(builder)?;
         }

@@ -13,7 +13,7 @@ use opsmith_builder::dialect::Property;
 use opsmith_builder::model::Constant::{self, Float, Integer};
 use opsmith_builder::model::Element;
 use opsmith_builder::pass::OptionValue;
-use opsmith_builder::rewrite::Strategy;
+use opsmith_builder::rewrite::Conversion;
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 use opsmith_macros::{pass, rewrite};
 
@@ -46,12 +46,8 @@ pub fn ttir_to_ttir_decomposition(
         None | Some(Backend::Device) => for_device(),
         Some(Backend::Host) => for_host(),
     };
-    let rules = own
-        .and(for_all())
-        .sparing(is_opaque)
-        .strategy(Strategy::Conversion);
-    rules.apply(module)?;
-    Ok(())
+    let conversion = Conversion::new().rules(own.and(for_all()).sparing(is_opaque));
+    module.edit(|f| conversion.apply_here(f))
 }
 
 #[rewrite]

@@ -9,38 +9,51 @@ use crate::constants::{converted, float, listed, numbers, saturated};
 use crate::precision::common;
 use crate::shape::{shape, volume};
 use crate::*;
-use opsmith_builder::ir::{Attribute, TypeRef};
+use opsmith_builder::ir::{Attribute, Block, TypeRef};
 use opsmith_builder::model::Element::*;
-use opsmith_builder::rewrite::{Strategy, convert_types, decline};
+use opsmith_builder::rewrite::{Conversion, Selector, decline};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
 use opsmith_macros::{pass, rewrite};
+use std::collections::HashSet;
 
 /// Gives every tensor one of the element types `f32`, `bf16`, `ui8`, `ui16`, `si32` and `ui32`.
 #[pass]
 pub fn ttir_element_type_normalization(module: &mut Module) -> Result<()> {
-    let explicit = explicit_truth().sparing(has_unknown);
-    explicit.strategy(Strategy::Conversion).apply(module)?;
-    module.edit(|f| -> Result<()> {
-        let Some(root) = f.block()?.parent() else {
-            return Ok(());
-        };
-        let literals = root.walk().into_iter().filter(|op| op.is::<literal>());
-        let values = literals.map(|op| Ok((op, normal_value(f, op)?)));
+    let explicit = Conversion::new().rules(explicit_truth().sparing(has_unknown));
+    let normal = Conversion::new()
+        .types_with(|f, of| Ok(normal_type(f, of).map(|new| vec![new])))
+        .retyping(Selector::ALL);
+    module.edit(|f| {
+        explicit.apply_here(f)?;
+        let ops = Vec::from_iter(f.block()?.walk());
+        let literals = ops.iter().filter(|op| op.is::<literal>());
+        let values = literals.map(|&op| Ok((op, normal_value(f, op)?)));
         let values = values.collect::<Result<Vec<_>>>()?;
-        convert_types(f, root, |op, of| {
-            normal_type(f, of).ok_or_else(|| {
-                let note = format!("the device has nothing like `{}`", of.element_type());
-                op.unsupported("Unsupported type.").with_note(None, note)
-            })
-        })?;
-        for (op, value) in values {
-            if value.is_some() {
-                f.set_attribute(op, "value", value)?;
-            }
+        check_types(f, &ops)?;
+        for (op, value) in values.into_iter().filter(|(_, value)| value.is_some()) {
+            f.set_attribute(op, "value", value)?;
         }
-        Ok(())
+        normal.apply_here(f)
     })?;
     tidy(module)
+}
+
+/// Fails at the first op that has a type with no normal form.
+fn check_types<'f>(f: &Builder<'f>, ops: &[Op<'f>]) -> Result<()> {
+    let mut seen = HashSet::new();
+    for &op in ops {
+        let (inputs, results) = op.signature().unwrap_or_default();
+        let values = op.results().chain(op.blocks().flat_map(Block::arguments));
+        let mut types = inputs
+            .into_iter()
+            .chain(results)
+            .chain(values.map(Value::type_ref));
+        if let Some(of) = types.find(|&of| seen.insert(of) && normal_type(f, of).is_none()) {
+            let note = format!("the device has nothing like `{}`", of.element_type());
+            return Err(op.unsupported("Unsupported type.").with_note(None, note));
+        }
+    }
+    Ok(())
 }
 
 /// Writes each op that relies on `i1` to make its result 0 or 1 so that it does in any type.

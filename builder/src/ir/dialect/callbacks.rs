@@ -3,22 +3,21 @@
 //! Each callback gets live IR, and gives the hook that it runs a builder that cannot change any. A
 //! panic must not reach C++, so it counts as a failure.
 
-use super::{DialectHooks, Folded, OpHooks, Parametric, Parser, Printer};
+use super::folding::can_stand_for;
+use super::interfaces::check_form;
+use super::{Control, DialectHooks, Effect, OpHooks, Parser, Printer};
 use crate::error::catch_panic;
 use crate::ir::session::Session;
-use crate::ir::{Attribute, Builder, Context, Location, Op, TypeRef, Value, ffi};
+use crate::ir::{Attribute, Builder, Context, Op, ffi};
 use mlir_sys::*;
-use opsmith_model::ScalarOp;
 use std::ffi::c_void;
 
 unsafe extern "C" {
-    fn opsmithIsCallable(op: MlirOperation) -> bool;
-    fn opsmithAddRead(effects: *mut c_void);
-    fn opsmithAddWrite(effects: *mut c_void);
+    fn opsmithAddAccess(effects: *mut c_void, op: MlirOperation, operand: isize, writes: bool);
     fn opsmithAddAllocation(effects: *mut c_void, result: MlirValue);
 }
 
-fn run_in<T>(
+pub(super) fn run_in<T>(
     context: MlirContext,
     work: impl for<'f> FnOnce(&Builder<'f>) -> T,
 ) -> Result<T, String> {
@@ -26,21 +25,35 @@ fn run_in<T>(
     catch_panic(|| work(&Builder::detached(&Session::read_only(&context))))
 }
 
-fn run_on<T>(op: Op, work: impl for<'f> FnOnce(&Builder<'f>, Op<'f>) -> T) -> Result<T, String> {
+pub(super) fn run_on<T>(
+    op: Op,
+    work: impl for<'f> FnOnce(&Builder<'f>, Op<'f>) -> T,
+) -> Result<T, String> {
     // SAFETY: The op is live.
     let context = unsafe { mlirOperationGetContext(op.raw) };
     run_in(context, |builder| work(builder, Op::wrap(op.raw)))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn opsmithTraitHook(hooks: &&dyn OpHooks, name: MlirStringRef) -> bool {
-    // SAFETY: The name lives for this call.
-    str::from_utf8(unsafe { ffi::bytes(name) }).is_ok_and(|name| hooks.has_trait(name))
+/// The value of each operand of `op` that MLIR knows to be constant.
+///
+/// # Safety
+///
+/// `given` must point to `count` attributes, each of which is live or null.
+pub(super) unsafe fn constants<'f>(
+    op: Op<'f>,
+    given: *const MlirAttribute,
+    count: usize,
+) -> Vec<Option<Attribute<'f>>> {
+    // SAFETY: The caller vouches for the first `count`.
+    let read = |position| (position < count).then(|| unsafe { *given.add(position) });
+    (0..op.operand_count())
+        .map(|position| Attribute::optional(read(position)?))
+        .collect()
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn opsmithVerifyHook(hooks: &&dyn OpHooks, op: Op) -> bool {
-    let problem = match run_on(op, |builder, op| hooks.verify(builder, op)) {
+/// Whether a check of `op` has passed. If not, it tells MLIR why.
+pub(super) fn report(op: Op, checked: Result<Result<(), String>, String>) -> bool {
+    let problem = match checked {
         Ok(Ok(())) => return true,
         Ok(Err(problem)) => problem,
         Err(panic) => format!("has a verifier that panicked: {panic}"),
@@ -50,31 +63,68 @@ extern "C" fn opsmithVerifyHook(hooks: &&dyn OpHooks, op: Op) -> bool {
     false
 }
 
-/// An op with effects may read and write anything. One that allocates is removed when it is
-/// unused, but never merged with its like.
 #[unsafe(no_mangle)]
-extern "C" fn opsmithEffectsHook(hooks: &&dyn OpHooks, op: Op, effects: *mut c_void) {
-    // SAFETY: MLIR lends its list of effects for this call, and each result is live.
-    unsafe {
-        if hooks.has_effects(op) {
-            opsmithAddRead(effects);
-            opsmithAddWrite(effects);
-        }
-        if hooks.allocates(op) {
-            for result in op.results() {
-                opsmithAddAllocation(effects, result.raw);
-            }
-        }
+extern "C" fn opsmithTraitHook(hooks: &&dyn OpHooks, name: MlirStringRef) -> bool {
+    // SAFETY: The name lives for this call.
+    match str::from_utf8(unsafe { ffi::bytes(name) }).unwrap_or_default() {
+        "BufferizableOpInterface" => hooks.is_bufferizable(),
+        "AutomaticAllocationScope" | "AffineScope" => hooks.control() == Some(Control::Function),
+        "ConstantLike" => hooks.constant_attribute().is_some(),
+        name => hooks.control().is_some_and(|it| it.mlir_name() == name) || hooks.has_trait(name),
     }
 }
 
-/// Any op may be inlined but the last of a function. The inliner would ask how to turn that into
-/// a return, which nothing declares.
+#[unsafe(no_mangle)]
+extern "C" fn opsmithVerifyHook(hooks: &&dyn OpHooks, op: Op) -> bool {
+    let checked = run_on(op, |builder, op| {
+        hooks.verify(builder, op)?;
+        let is_bare = op.operand_count() + op.region_count() == 0 && op.results().len() == 1;
+        if hooks.constant_attribute().is_some() && !is_bare {
+            return Err("is a constant, so it needs one result, and no operands or regions".into());
+        }
+        if let Some(value) = hooks
+            .constant_attribute()
+            .and_then(|name| op.attribute(name))
+            && let Some(result) = op.results().find(|it| !can_stand_for(value, it.type_ref()))
+        {
+            return Err(format!(
+                "gives `{}`, but its value is `{value}`",
+                result.type_ref()
+            ));
+        }
+        hooks
+            .control()
+            .map_or(Ok(()), |control| check_form(control, op))
+    });
+    report(op, checked)
+}
+
+/// An op that allocates is removed when it is unused, but never merged with its like.
+#[unsafe(no_mangle)]
+extern "C" fn opsmithEffectsHook(hooks: &&dyn OpHooks, op: Op, effects: *mut c_void) {
+    for Effect { operand, writes } in hooks.effects(op) {
+        let operand = operand.filter(|&it| it < op.operand_count());
+        // SAFETY: MLIR lends its list of effects for this call, and the op has the operand.
+        unsafe {
+            opsmithAddAccess(
+                effects,
+                op.raw,
+                operand.map_or(-1, |it| it as isize),
+                writes,
+            )
+        };
+    }
+    for result in op.results().filter(|_| hooks.allocates(op)) {
+        // SAFETY: As above, and the result is live.
+        unsafe { opsmithAddAllocation(effects, result.raw) };
+    }
+}
+
+/// Any op may be inlined, but the last of a function only if the inliner can tell where it leads.
 #[unsafe(no_mangle)]
 extern "C" fn opsmithInlineOpHook(op: Op) -> bool {
-    // SAFETY: The parent is live.
-    let is_callable = |parent: Op| unsafe { opsmithIsCallable(parent.raw) };
-    op.next().is_some() || !op.parent().is_some_and(is_callable)
+    let is_understood = op.is_return_like() || op.successors().next().is_some();
+    op.next().is_some() || is_understood || !op.parent().is_some_and(Op::is_callable)
 }
 
 /// A call may be inlined into any region of a declared op.
@@ -84,75 +134,17 @@ extern "C" fn opsmithInlineRegionHook() -> bool {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn opsmithFoldHook(
-    hooks: &&dyn OpHooks,
-    op: Op,
-    value: &mut MlirValue,
-    constant: &mut MlirAttribute,
-) -> bool {
-    let Some(fold) = hooks.folder().filter(|_| op.results().len() == 1) else {
-        return false;
-    };
-    let folded = run_on(op, |builder, op| {
-        let of = op.result().ok().filter(|_| op.is_effect_free())?.type_ref();
-        match fold(op)? {
-            Folded::Value(other) if is_visible(other, op) && other.type_ref() == of => {
-                *value = other.raw
-            }
-            Folded::Value(_) => return None,
-            Folded::Constant(number) => *constant = builder.number_attribute(number, of).ok()?.raw,
-        }
-        Some(())
-    });
-    folded == Ok(Some(()))
-}
-
-/// MLIR puts `value` in the place of `op` unasked, and frees the values inside `op`.
-fn is_visible<'f>(value: Value<'f>, op: Op<'f>) -> bool {
-    let Some(holder) = value.block().and_then(|block| block.parent()) else {
-        return false;
-    };
-    let is_after = |user: Op<'f>| {
-        user.block() != value.block() || value.definition().is_none_or(|made| made.is_before(user))
-    };
-    op.ancestors()
-        .find(|user| user.parent() == Some(holder))
-        .is_some_and(is_after)
-}
-
-/// A constant that a fold gives becomes an `arith.constant`, which is in no block. It is null if
-/// that op cannot have the type.
-#[unsafe(no_mangle)]
-extern "C" fn opsmithConstantHook(value: Attribute, of: TypeRef, at: Location) -> MlirOperation {
-    // SAFETY: The location is live.
-    let context = Context::shared(unsafe { mlirLocationGetContext(at.raw) });
-    let session = Session::new(&context);
-    let builder = Builder::detached(&session).located(Location::wrap(at.raw));
-    let op = builder
-        .op(ScalarOp::Constant)
-        .results(&[TypeRef::wrap(of.raw)]);
-    match op.attribute("value", Attribute::wrap(value.raw)).build() {
-        Ok(op) if op.verify().is_ok() => {
-            // SAFETY: The op is in the session's block, which would free it. The caller owns it now.
-            unsafe { mlirOperationRemoveFromParent(op.raw) };
-            op.raw
-        }
-        _ => ffi::NO_OP,
-    }
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn opsmithParseHook(
     hooks: &&dyn OpHooks,
     context: MlirContext,
     parse: *mut c_void,
 ) -> bool {
     match run_in(context, |builder| {
-        hooks.parse(builder, &mut Parser::wrap(parse))
+        hooks.parse(builder, &mut Parser::of_op(parse))
     }) {
         Ok(outcome) => outcome.is_ok(),
         Err(panic) => {
-            Parser::wrap(parse).error_at_name(&format!("has a function that panicked: {panic}"));
+            Parser::of_op(parse).error_at_name(&format!("has a function that panicked: {panic}"));
             false
         }
     }
@@ -161,13 +153,8 @@ extern "C" fn opsmithParseHook(
 #[unsafe(no_mangle)]
 extern "C" fn opsmithPrintHook(hooks: &&dyn OpHooks, op: Op, printer: *mut c_void) {
     _ = run_on(op, |builder, op| {
-        hooks.print(builder, op, &mut Printer::wrap(printer))
+        hooks.print(builder, op, &mut Printer::of_op(printer))
     });
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn opsmithParametersHook(parametric: &Parametric, parameters: Attribute) -> bool {
-    parametric.takes(&parameters.as_list().unwrap_or_default())
 }
 
 /// The alias of `attribute`, if it is one that the dialect keeps as text. Otherwise it is empty.

@@ -1,5 +1,7 @@
 //! The types and attributes that a dialect declares.
 
+use super::callbacks::run_in;
+use super::{Parser, Printer, Reported};
 use crate::error::catch_panic;
 use crate::ir::{Attribute, Builder, ffi};
 use crate::{Error, Result};
@@ -13,7 +15,6 @@ unsafe extern "C" {
         name: MlirStringRef,
         parametric: *const c_void,
         is_type: bool,
-        is_enum: bool,
     );
     fn opsmithMakeParametric(
         dialect: MlirDialect,
@@ -37,10 +38,77 @@ pub struct Parametric {
     pub name: &'static str,
     /// Whether it is a type, and not an attribute.
     pub is_type: bool,
-    /// Whether its one parameter is a keyword.
-    pub is_enum: bool,
-    /// Whether it takes these parameters.
-    pub admits: for<'f> fn(&[Attribute<'f>]) -> bool,
+    /// How its parameters are checked and written.
+    pub parameters: &'static dyn ParameterHooks,
+}
+
+/// How the parameters of a type or an attribute behave. The builder can make only types and attributes.
+pub trait ParameterHooks: std::fmt::Debug + Sync {
+    /// # Errors
+    ///
+    /// If these cannot be its parameters.
+    fn verify(&self, parameters: &[Attribute]) -> Result<(), String>;
+    /// # Errors
+    ///
+    /// If the text does not fit.
+    fn parse<'f>(
+        &self,
+        builder: &Builder<'f>,
+        parser: &mut Parser<'f>,
+    ) -> Result<Vec<Attribute<'f>>, Reported>;
+    /// Writes what follows the name.
+    fn print<'f>(&self, parameters: &[Attribute<'f>], printer: &mut Printer<'f>);
+}
+
+/// Null if `parameters` are right, and else a string that says why not.
+#[unsafe(no_mangle)]
+extern "C" fn opsmithParametersHook(
+    parametric: &Parametric,
+    parameters: Attribute,
+) -> MlirAttribute {
+    let Err(problem) = parametric.check(&parameters.as_list().unwrap_or_default()) else {
+        return ffi::NO_ATTRIBUTE;
+    };
+    // SAFETY: The attribute is live, and MLIR copies the text.
+    unsafe {
+        mlirStringAttrGet(
+            mlirAttributeGetContext(parameters.raw),
+            ffi::string(&problem),
+        )
+    }
+}
+
+/// The list of parameters, or null after an error.
+#[unsafe(no_mangle)]
+extern "C" fn opsmithParseParametersHook(
+    parametric: &Parametric,
+    context: MlirContext,
+    parse: *mut c_void,
+) -> MlirAttribute {
+    let parsed = run_in(context, |builder| {
+        let parameters = parametric
+            .parameters
+            .parse(builder, &mut Parser::of_parameters(parse));
+        parameters.map_or(ffi::NO_ATTRIBUTE, |all| builder.list_attribute(&all).raw)
+    });
+    parsed.unwrap_or_else(|panic| {
+        Parser::of_parameters(parse).error(&format!("a function panicked: {panic}"));
+        ffi::NO_ATTRIBUTE
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn opsmithPrintParametersHook(
+    parametric: &Parametric,
+    parameters: Attribute,
+    printer: *mut c_void,
+) {
+    let parameters = parameters.as_list().unwrap_or_default();
+    _ = catch_panic(|| {
+        parametric
+            .parameters
+            .print(&parameters, &mut Printer::of_parameters(printer))
+    });
 }
 
 impl Parametric {
@@ -50,14 +118,17 @@ impl Parametric {
     pub(super) unsafe fn add_to(&'static self, dialect: MlirDialect) {
         let (name, data) = (ffi::string(self.name), ptr::from_ref(self).cast());
         // SAFETY: The caller vouches for the dialect, and the name and the data are static.
-        unsafe { opsmithAddParametric(dialect, name, data, self.is_type, self.is_enum) }
+        unsafe { opsmithAddParametric(dialect, name, data, self.is_type) }
     }
 
-    /// The printer of an enum takes its parameter for a string, whatever `admits` claims.
-    pub(super) fn takes(&self, parameters: &[Attribute]) -> bool {
-        let is_keyword =
-            matches!(parameters, [only] if only.as_text().is_some() && !only.is_symbol());
-        (is_keyword || !self.is_enum) && catch_panic(|| (self.admits)(parameters)) == Ok(true)
+    fn check(&self, parameters: &[Attribute]) -> Result<(), String> {
+        let checked = catch_panic(|| self.parameters.verify(parameters));
+        checked.unwrap_or_else(|panic| {
+            Err(format!(
+                "the verifier of `{}.{}` panicked: {panic}",
+                self.dialect, self.name
+            ))
+        })
     }
 
     /// The parameters of `attribute`, if it is this attribute or holds this type.
@@ -84,15 +155,25 @@ impl Parametric {
         let listed = context.dialect_hooks(dialect).map(|it| it.parametrics());
         let is_listed = listed.into_iter().flatten().any(|&it| ptr::eq(it, self));
         match context.dialect(dialect) {
-            Some(dialect) if is_listed && self.takes(parameters) => {
+            Some(dialect) if is_listed => {
+                self.check(parameters).map_err(Error::ir)?;
                 let (name, list) = (ffi::string(name), builder.list_attribute(parameters));
                 // SAFETY: The dialect is a declared one that has this definition, which takes the parameters.
                 let raw = unsafe { opsmithMakeParametric(dialect, name, self.is_type, list.raw) };
                 Ok(Attribute::wrap(raw))
             }
-            _ => Err(Error::ir(format!(
-                "{parameters:?} are not the parameters of `{dialect}.{name}`"
-            ))),
+            _ => Err(Error::ir(format!("`{dialect}` does not declare `{name}`"))),
         }
+    }
+}
+
+impl crate::ir::TypeRef<'_> {
+    /// Whether a `#[dialect]` declares it.
+    pub(crate) fn is_declared(self) -> bool {
+        let (mut dialect, mut name) = (ffi::string(""), ffi::string(""));
+        // SAFETY: The attribute is live.
+        let parameters =
+            unsafe { opsmithParameters(self.as_attribute().raw, &mut dialect, &mut name) };
+        !parameters.ptr.is_null()
     }
 }

@@ -21,7 +21,7 @@ impl Span {
 
 type TakeEdge = unsafe extern "C" fn(*mut c_void, Span, MlirRegion, *const MlirValue, usize);
 
-// These are in flow.cpp.
+// These are in interfaces.cpp.
 unsafe extern "C" {
     fn opsmithFlowIsBranch(op: MlirOperation) -> bool;
     fn opsmithFlowIsRegionBranch(op: MlirOperation) -> bool;

@@ -6,7 +6,7 @@ use super::weights::Weights;
 use super::{Contraction, offsets};
 use crate::abi::data::{Constants, Derivation, Method};
 use crate::kernel::dot::Dot;
-use crate::split::piece::{Cutter, Piece};
+use crate::split::piece::{Cutter, Piece, slopes};
 use crate::target::Target;
 use opsmith_builder::model::Element::{self, I8, I16, I32};
 use opsmith_builder::model::quantity::Operator::{FloorDiv, Min, Mod};
@@ -19,6 +19,9 @@ use opsmith_transforms::stock::symbols::{parts, product};
 
 /// A sum of fewer terms gains less than its copies cost.
 const LEAST_TERMS: i128 = 16;
+
+/// The element and the shape of a constant, where it comes from, and what writes its bytes.
+type Packed<Write> = (Element, Vec<usize>, (Derivation, Write));
 
 pub struct Words<'f> {
     pub dot: Dot,
@@ -82,7 +85,20 @@ impl<'f> Words<'f> {
         for side in &mut sides {
             side.choose_bytes(contraction, dot, index);
         }
-        Some(Self { dot, index, sides })
+        // An offset takes the sums of the other side alone, whose read must then give each loop its extent.
+        let lacks_extents = |side: &Side| {
+            let is_view = side.weights.is_none() && side.bytes.is_some();
+            is_view
+                && side
+                    .factor
+                    .main
+                    .subscripts
+                    .iter()
+                    .any(|it| slopes(it).is_none())
+        };
+        let can_sum =
+            (0..2).all(|side| !sides[side].has_offset() || !lacks_extents(&sides[1 - side]));
+        can_sum.then_some(Self { dot, index, sides })
     }
 
     pub fn copied(&self) -> impl Iterator<Item = &Factor<'f>> {
@@ -126,16 +142,8 @@ impl<'f> Words<'f> {
         (self.dot.depth() as i128).into()
     }
 
-    /// The element and the shape of the words of a constant side, and what writes them.
-    fn packed(
-        &self,
-        side: &Side<'f>,
-        weights: Weights,
-    ) -> (
-        Element,
-        Vec<usize>,
-        (Derivation, impl Fn(&mut [u8]) + use<>),
-    ) {
+    /// The words of a constant side.
+    fn packed(&self, side: &Side<'f>, weights: Weights) -> Packed<impl Fn(&mut [u8]) + use<>> {
         let axis = side
             .factor
             .axis(self.index)
