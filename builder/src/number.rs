@@ -30,8 +30,19 @@ impl<'f> Value<'f> {
 }
 
 impl Number<'_> {
-    fn beside(self, constant: Constant) -> Self {
-        self.type_ref().map_or(self, |of| Self::new(constant, of))
+    /// `step`, with `constant` at its own type. The count of a shift must not wrap first.
+    fn step_by(self, step: Step, constant: Constant) -> Self {
+        let Some(of) = self.type_ref() else {
+            return self;
+        };
+        match (step, constant, of.integer_bits()) {
+            (Step::Shl, Constant::Integer(count), Some(bits))
+                if !(0..bits.into()).contains(&count) =>
+            {
+                Self::UNDEFINED
+            }
+            _ => self.step(step, Self::new(constant, of)),
+        }
     }
 }
 
@@ -85,7 +96,7 @@ macro_rules! operators {
             type Output = Self;
 
             fn $method(self, right: i64) -> Self {
-                self.step(Step::$step, self.beside(Constant::Integer(right.into())))
+                self.step_by(Step::$step, Constant::Integer(right.into()))
             }
         }
 
@@ -93,7 +104,7 @@ macro_rules! operators {
             type Output = Self;
 
             fn $method(self, right: f64) -> Self {
-                self.step(Step::$step, self.beside(Constant::Float(right)))
+                self.step_by(Step::$step, Constant::Float(right))
             }
         }
     )*};
@@ -145,7 +156,15 @@ impl From<Calculation> for Operand<'_> {
                 let problem = "nothing implies the type of this arithmetic on constants; give it with `arith::constant(..).result(..)`";
                 return Err(Error::new(ErrorKind::Emission, problem));
             };
-            let number = calculation.fold(&|start| Number::new(start, of), &Number::step);
+            let start = |constant| (Number::new(constant, of), Some(constant));
+            let (number, _) =
+                calculation.fold(
+                    &start,
+                    &|(left, _), step, (right, constant)| match constant {
+                        Some(constant) => (left.step_by(step, constant), None),
+                        None => (left.step(step, right), None),
+                    },
+                );
             Ok(smallvec::smallvec![constant(builder, number, Some(of))?])
         }))
     }

@@ -92,5 +92,9 @@ fn simplify(op: Op) -> Value {
 
 /// How many elements a tensor of a known shape has.
 pub fn count(tensor: Value) -> usize {
-    tensor.shape().into_iter().flatten().product()
+    tensor
+        .shape()
+        .into_iter()
+        .flatten()
+        .fold(1, usize::saturating_mul)
 }

@@ -202,7 +202,11 @@ impl Parser<'_> {
         let place = self.place();
         let kind = self.sees_declaration().then(|| self.name()).transpose()?;
         let name = self.name()?;
-        let size = |parser: &mut Self| parser.next("a size", |token| token.parse().ok());
+        let size = |parser: &mut Self| {
+            parser.next("a size above 0", |token| {
+                token.parse().ok().filter(|&size| size > 0)
+            })
+        };
         let shape = self
             .sees("<")
             .then(|| self.list(["<", ">"], size))

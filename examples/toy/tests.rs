@@ -79,6 +79,11 @@ fn mistakes_name_their_place() {
     for (body, expected) in [
         ("print([1, 2] + [1, 2, 3]);", "mixes"),
         ("var a<2, 2> = [1, 2, 3]; print(a);", "of 3 numbers"),
+        ("var a<0> = [1];", "a size above 0"),
+        (
+            "var a<4294967296, 4294967296> = [1]; print(a);",
+            "of 1 numbers",
+        ),
         ("print(b);", "no variable `b`"),
         ("print([[1], [2, 3]]);", "one shape"),
         ("main();", "no function `main` so far"),

@@ -93,7 +93,7 @@ impl<'f> Attribute<'f> {
 }
 
 impl<'f> Number<'f> {
-    const UNDEFINED: Self = Self(None);
+    pub(crate) const UNDEFINED: Self = Self(None);
 
     /// `value` as an element of `of`. An integer wraps, and a float rounds to nearest. It is undefined
     /// if `of` has no such kind of number, such as a float for `i8`, or infinity for `f4E2M1FN`.

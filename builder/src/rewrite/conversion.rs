@@ -1,7 +1,7 @@
 //! Takes a module from one set of ops and types to another, in one pass from the top down.
 //!
-//! Each op that is converted gets casts around it, so the IR is valid between any two steps and nothing needs
-//! to be rolled back. The casts between two converted ops then cancel.
+//! Each op that is converted gets casts around it, so nothing needs to be rolled back. The casts between two converted
+//! ops then cancel. None is made for a user in the same block that must be converted too.
 
 mod casts;
 mod legality;

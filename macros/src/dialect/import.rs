@@ -1,5 +1,6 @@
 //! Ops from a `.td` file. Their C++ stays behind, and a warning says so: what comes is their signatures, traits and formats.
 
+mod gaps;
 mod parametric;
 mod roles;
 
@@ -142,6 +143,7 @@ impl Importer<'_> {
         for (position, (constraint, name)) in record.arguments("arguments").into_iter().enumerate()
         {
             let name = name.map_or_else(|| format!("argument{position}"), str::to_owned);
+            lacking.extend(self.misread(record, &name, constraint));
             if constraint.is("TypeConstraint") {
                 op.operands.push(self.port(name, constraint));
             } else if constraint.is("AttrConstraint") {
@@ -178,13 +180,21 @@ impl Importer<'_> {
                 None,
             ));
         }
+        for (constraint, name) in record
+            .arguments("results")
+            .into_iter()
+            .chain(record.arguments("regions"))
+        {
+            lacking.extend(self.misread(record, name.unwrap_or_default(), constraint));
+        }
         add_traits(&mut op, record);
         if op.is_registered {
             lacking.extend(roles::add(&mut op, record));
         }
         let format =
             Some(record.text("assemblyFormat")).filter(|it| op.is_registered && !it.is_empty());
-        op.format = format.map(|text| syn::LitStr::new(text, self.file.span()));
+        op.format = format
+            .map(|text| syn::LitStr::new(&self.with_brackets(record, text), self.file.span()));
         let pieces = op.pieces().map_err(|error| error.to_string());
         if let Err(problem) = pieces.and_then(|pieces| self.check_functions(&pieces)) {
             lacking.push(format!("its format ({problem})"));

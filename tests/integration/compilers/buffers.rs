@@ -22,7 +22,7 @@ mod dense {
         sums[[m]] += sum(|k| x[[m, k]]);
     }
 
-    #[op(destination = to, format = "$from `into` $to attr-dict `:` type($from) `,` type($to)")]
+    #[op(pure, destination = to, format = "$from `into` $to attr-dict `:` type($from) `,` type($to)")]
     fn put(from: Value, to: Value) -> Option<Value>;
 
     #[op(destination = to)]
@@ -118,4 +118,16 @@ fn an_op_that_takes_only_tensors_is_not_bufferized() {
     module
         .run_passes("one-shot-bufferize{allow-unknown-ops}")
         .unwrap();
+}
+
+#[test]
+fn an_op_that_is_pure_on_tensors_still_writes_its_memref() {
+    let text =
+        "func.func @f(%x: T, %y: T) -> T { %z = dense.put %x into %y : T, T\nreturn %z : T }";
+    let context = Context::new();
+    let mut module = parsed(&context, &text.replace('T', "tensor<4xf32>"));
+    module
+        .run_passes(&format!("{BUFFERIZE}, canonicalize"))
+        .unwrap();
+    check(&module.to_string(), &["dense.put %arg0 into %arg1"]);
 }

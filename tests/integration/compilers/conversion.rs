@@ -341,3 +341,78 @@ fn a_conversion_removes_only_the_ops_that_it_replaces() {
         &["arith.addi", "-NEXT: arith.muli"],
     );
 }
+
+#[test]
+fn a_holder_of_converted_elements_is_converted_in_turn() {
+    let buffers = narrowing().types_with(|f, of| {
+        let is_narrow = of.to_string() == "tensor<4xi32>";
+        is_narrow
+            .then(|| Ok(vec![f.parse_type("memref<4xi32>")?]))
+            .transpose()
+    });
+    check(
+        &converted(&buffers, "func.func private @f(tensor<4xi64>)").unwrap(),
+        &["@f(memref<4xi32>)"],
+    );
+}
+
+const SHARED: &str = "func.func @f(%x: tensor<1xT>, %y: tensor<4xT>) -> tensor<4xT> {
+      %r = scf.forall (%i) in (4) shared_outs(%o = %y) -> tensor<4xT> {
+        scf.forall.in_parallel { tensor.parallel_insert_slice %x into %o[%i][1][1] : tensor<1xT> into tensor<4xT> }
+      }
+      return %r : tensor<4xT>
+    }";
+
+#[test]
+fn a_parallel_loop_takes_new_types_and_keeps_its_signs_in_a_lowering() {
+    check(
+        &converted(&narrowing(), &SHARED.replace('T', "i64")).unwrap(),
+        &["-NOT: i64"],
+    );
+    let context = context();
+    let mut module = Module::parse(&context, &SHARED.replace('T', "ui8")).unwrap();
+    opsmith::dialect::lower_to_linalg(&mut module).unwrap();
+    module.verify().unwrap();
+}
+
+#[test]
+fn casts_that_were_there_cancel_with_new_ones() {
+    let text = "func.func @f(%x: i64) -> i16 {
+          %y = builtin.unrealized_conversion_cast %x : i64 to i16
+          return %y : i16
+        }";
+    let alike = Conversion::new().types_with(|f, of| {
+        of.integer_bits()
+            .map(|_| Ok(vec![f.integer_type(32)?]))
+            .transpose()
+    });
+    check(
+        &converted(&alike, text).unwrap(),
+        &["@f", "-NEXT: return %arg0 : i32"],
+    );
+}
+
+#[test]
+fn mistakes_are_put_in_terms_of_the_conversion() {
+    for name in ["flow.invret", "flwo"] {
+        let error = converted(&narrowing().illegal(name), WIDE).unwrap_err();
+        assert!(error.message().contains("no dialect and no op"), "{error}");
+    }
+    #[rewrite]
+    fn too_narrow(op: Op) -> Value {
+        match op {
+            flow::invert(x) => arith::trunci(x).result(scalar::<i8>()),
+        }
+    }
+    let context = context();
+    let error = narrowing()
+        .rules(too_narrow())
+        .apply(&mut Module::parse(&context, WIDE).unwrap())
+        .unwrap_err();
+    assert!(
+        error
+            .message()
+            .contains("needs [i32] in this conversion, but [i8]"),
+        "{error}"
+    );
+}

@@ -109,3 +109,57 @@ fn a_declared_function_is_a_scope_for_the_stack_and_for_affine_symbols() {
         }";
     check(&after("cse", text), &["memref.alloca"]);
 }
+
+#[test]
+fn a_loop_does_not_write_an_outer_tensor_in_place() {
+    let text = "func.func @f(%n: index, %one: i32) -> i32 {
+          %first = arith.constant 0 : index
+          %x = tensor.from_elements %one : tensor<1xi32>
+          %r = flow.repeat %n(%one) : (i32) -> i32 { ^round(%y: i32):
+            %old = tensor.extract %x[%first] : tensor<1xi32>
+            %new = tensor.insert %y into %x[%first] : tensor<1xi32>
+            %z = tensor.extract %new[%n] : tensor<1xi32>
+            %sum = arith.addi %old, %z : i32
+            flow.end %sum : i32 }
+          return %r : i32
+        }";
+    check(
+        &after("one-shot-bufferize", text),
+        &["flow.repeat", "memref.copy", "memref.store"],
+    );
+}
+
+#[test]
+fn a_store_inside_a_declared_op_is_not_overlooked() {
+    let text = "func.func @f(%m: memref<i32>, %c: i1, %a: i32, %b: i32) -> i32 {
+          affine.store %a, %m[] : memref<i32>
+          %x = flow.when %c : i32 { affine.store %b, %m[] : memref<i32>
+            flow.end %a : i32 } else { flow.end %a : i32 }
+          %r = affine.load %m[] : memref<i32>
+          return %r : i32
+        }";
+    check(
+        &after("func.func(affine-scalrep)", text),
+        &["flow.when", "affine.load"],
+    );
+}
+
+#[test]
+fn the_inliner_leaves_what_it_must_not_or_cannot_take() {
+    let callees = [
+        "attributes {no_inline} { flow.end %x : i32 }",
+        "{ ub.unreachable }",
+        "{ flow.branch %c, ^a, ^b\n^a: flow.end %x : i32\n^b: %y = flow.invert %x : i32\nflow.end %y : i32 }",
+    ];
+    for callee in callees {
+        let text = format!(
+            "flow.func private @g(%c: i1, %x: i32) -> i32 {callee}
+             flow.func @f(%n: index, %c: i1, %x: i32) -> i32 {{
+               %r = flow.repeat %n(%x) : (i32) -> i32 {{ ^round(%y: i32):
+                 %z = flow.call @g(%c, %y) : (i1, i32) -> i32
+                 flow.end %z : i32 }}
+               flow.end %r : i32 }}"
+        );
+        check(&after("inline", &text), &["flow.func @f(", "flow.call @g"]);
+    }
+}

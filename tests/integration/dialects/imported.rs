@@ -102,7 +102,7 @@ fn its_types_and_attributes_keep_their_syntax() {
         &context,
         "%arg0: !rich.ring<8, f32, [3, 5]>, %arg1: memref<i32>",
         r#"rich.use %arg0 * 3 {at = #rich.place<name = "near", bank = 2>, how = #rich.speed<slow>} : !rich.ring<8, f32, [3, 5]>
-        %0 = rich.peek very_fast %arg1 : memref<i32>"#,
+        %0 = rich.peek <very_fast> %arg1 : memref<i32>"#,
     );
     refuses(
         &context,
@@ -119,7 +119,7 @@ fn its_types_and_attributes_keep_their_syntax() {
 fn its_interfaces_and_effects_reach_stock_passes() {
     let context = context(rich::dialect());
     let text = "rich.func private @look(%m: memref<i32>) -> i32 {
-          %x = rich.peek slow %m : memref<i32>
+          %x = rich.peek <slow> %m : memref<i32>
           rich.return %x : i32
         }
         rich.func @f(%m: memref<i32>) -> (i32, i32) {

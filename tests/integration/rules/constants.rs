@@ -265,3 +265,19 @@ fn a_calculation_takes_the_type_of_its_place() {
         "{error}"
     );
 }
+
+#[test]
+fn a_literal_count_of_a_shift_does_not_wrap() {
+    use opsmith::dialects::math;
+    #[rewrite]
+    fn shift(op: Op) -> Value {
+        match op {
+            math::absi(arith::number(n)) => arith::constant(n << 16),
+            math::ctpop(arith::constant(n)) => arith::constant(n << 16),
+        }
+    }
+    for name in ["absi", "ctpop"] {
+        let body = format!("%c = arith.constant 3 : i4\n%r = math.{name} %c : i4\nreturn %r : i4");
+        keeps(shift(), "() -> i4", &body);
+    }
+}

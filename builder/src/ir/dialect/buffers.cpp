@@ -1,4 +1,5 @@
-// Lets stock bufferization turn a declared op on tensors into the same op on memrefs. Each method only forwards.
+// Lets stock bufferization turn a declared op on tensors into the same op on memrefs.
+// Rust says which buffer each result gets, and builds its sizes.
 #include "declared.h"
 
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
@@ -13,24 +14,35 @@ struct Output {
   size_t position;
   bool isPassed;
 };
-extern "C" Output opsmithOutputHook(const Hooks *, MlirOperation, size_t);
+extern "C" void opsmithOutputsHook(const Hooks *, MlirOperation, Output *);
 extern "C" bool opsmithSizesHook(const Hooks *, MlirOperation, SmallVectorImpl<Value> *);
-
-Output output(OpResult result) { return opsmithOutputHook(&declared(result.getOwner()).hooks, wrap(result.getOwner()), result.getResultNumber()); }
 
 struct Buffers : View<Buffers, BufferizableOpInterface::Trait> {
   using View::View;
 
+  SmallVector<Output> outputs() {
+    SmallVector<Output> all((*this)->getNumResults());
+    opsmithOutputsHook(hooks(), raw(), all.data());
+    return all;
+  }
+
   AliasingValueList getAliasingValues(OpOperand &operand, const AnalysisState &) {
     AliasingValueList aliases;
-    for (OpResult result : (*this)->getResults())
-      if (Output found = output(result); found.isPassed && found.position == operand.getOperandNumber())
+    for (auto [result, found] : llvm::zip((*this)->getResults(), outputs()))
+      if (found.isPassed && found.position == operand.getOperandNumber())
         aliases.addAlias({result, BufferRelation::Equivalent});
+    return aliases;
+  }
+  AliasingOpOperandList getAliasingOpOperands(Value value, const AnalysisState &) {
+    AliasingOpOperandList aliases;
+    if (auto result = dyn_cast<OpResult>(value))
+      if (Output found = outputs()[result.getResultNumber()]; found.isPassed && found.position < (*this)->getNumOperands())
+        aliases.addAlias({&(*this)->getOpOperand(found.position), BufferRelation::Equivalent});
     return aliases;
   }
   bool bufferizesToMemoryRead(OpOperand &, const AnalysisState &) { return true; }
   bool bufferizesToMemoryWrite(OpOperand &operand, const AnalysisState &state) { return getAliasingValues(operand, state).getNumAliases(); }
-  bool bufferizesToAllocation(Value value) { return isa<OpResult>(value) && !output(cast<OpResult>(value)).isPassed; }
+  bool bufferizesToAllocation(Value value) { return isa<OpResult>(value) && !outputs()[cast<OpResult>(value).getResultNumber()].isPassed; }
   bool isRepetitiveRegion(unsigned) { return true; }
 
   FailureOr<BufferLikeType> getBufferType(Value value, const BufferizationOptions &options, const BufferizationState &state, SmallVector<Value> &stack) {
@@ -55,8 +67,7 @@ struct Buffers : View<Buffers, BufferizableOpInterface::Trait> {
     }
     SmallVector<Value> passed(operands);
     ArrayRef<Value> unused(sizes);
-    for (OpResult result : op->getResults()) {
-      Output found = output(result);
+    for (auto [result, found] : llvm::zip(op->getResults(), outputs())) {
       if (found.isPassed) {
         buffers.push_back(passed[found.position]);
         continue;
@@ -77,8 +88,21 @@ struct Buffers : View<Buffers, BufferizableOpInterface::Trait> {
   }
 };
 
+// It stays as an unknown op does, but its regions may run many times, so they cannot write an outer tensor in place.
+struct Repeats : View<Repeats, BufferizableOpInterface::Trait> {
+  using View::View;
+  bool isRepetitiveRegion(unsigned) { return true; }
+  bool bufferizesToMemoryRead(OpOperand &, const AnalysisState &) { return true; }
+  bool bufferizesToMemoryWrite(OpOperand &, const AnalysisState &) { return true; }
+  bool isWritable(Value, const AnalysisState &) { return false; }
+  AliasingValueList getAliasingValues(OpOperand &operand, const AnalysisState &) { return bufferization::detail::unknownGetAliasingValues(operand); }
+  AliasingOpOperandList getAliasingOpOperands(Value value, const AnalysisState &) { return bufferization::detail::unknownGetAliasingOpOperands(value); }
+  LogicalResult bufferize(RewriterBase &, const BufferizationOptions &, BufferizationState &) { return success(); }
+};
+
 } // namespace
 
 void opsmith::addBufferization(mlir::detail::InterfaceMap &map) { map.insertModels<BufferizableOpInterface::Model<Buffers>>(); }
+void opsmith::addRepetition(mlir::detail::InterfaceMap &map) { map.insertModels<BufferizableOpInterface::Model<Repeats>>(); }
 
 extern "C" void opsmithAddSize(SmallVectorImpl<Value> *sizes, MlirValue size) { sizes->push_back(unwrap(size)); }

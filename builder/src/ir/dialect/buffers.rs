@@ -14,7 +14,7 @@ unsafe extern "C" {
 
 /// The buffer of a result.
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Output {
     /// Among the operands on tensors if it is passed, and else among those on memrefs.
     pub position: usize,
@@ -41,14 +41,14 @@ fn outputs(hooks: &dyn OpHooks, op: Op) -> Option<Vec<Output>> {
 
 /// If the op has no such buffers, the answer has no effect, since [`opsmithSizesHook`] then fails.
 #[unsafe(no_mangle)]
-extern "C" fn opsmithOutputHook(hooks: &&dyn OpHooks, op: Op, result: usize) -> Output {
+extern "C" fn opsmithOutputsHook(hooks: &&dyn OpHooks, op: Op, list: *mut Output) {
     let unknown = Output {
         position: usize::MAX,
         is_passed: true,
     };
-    outputs(*hooks, op)
-        .and_then(|all| all.get(result).copied())
-        .unwrap_or(unknown)
+    let all = outputs(*hooks, op).unwrap_or_else(|| vec![unknown; op.results().len()]);
+    // SAFETY: MLIR lends a list with an item for each result, and `all` has as many.
+    unsafe { list.copy_from_nonoverlapping(all.as_ptr(), all.len()) }
 }
 
 /// Builds, before `op`, the dynamic sizes of each new buffer.

@@ -69,6 +69,11 @@ extern "C" fn opsmithTraitHook(hooks: &&dyn OpHooks, name: MlirStringRef) -> boo
     match str::from_utf8(unsafe { ffi::bytes(name) }).unwrap_or_default() {
         "BufferizableOpInterface" => hooks.is_bufferizable(),
         "AutomaticAllocationScope" | "AffineScope" => hooks.control() == Some(Control::Function),
+        "RepetitiveRegions" => {
+            hooks.has_trait("HasRecursiveMemoryEffects")
+                && !hooks.has_trait("IsIsolatedFromAbove")
+                && hooks.control() != Some(Control::Choice)
+        }
         "ConstantLike" => hooks.constant_attribute().is_some(),
         name => hooks.control().is_some_and(|it| it.mlir_name() == name) || hooks.has_trait(name),
     }
@@ -127,10 +132,24 @@ extern "C" fn opsmithInlineOpHook(op: Op) -> bool {
     op.next().is_some() || is_understood || !op.parent().is_some_and(Op::is_callable)
 }
 
-/// A call may be inlined into any region of a declared op.
 #[unsafe(no_mangle)]
-extern "C" fn opsmithInlineRegionHook() -> bool {
-    true
+extern "C" fn opsmithInlineCallHook<'f>(call: Op<'f>, callee: Op<'f>) -> bool {
+    // The inliner takes the only terminator of a callee for its return.
+    let only_block = callee.body(0).filter(|block| block.next().is_none());
+    let returns = only_block
+        .and_then(|block| block.last())
+        .is_none_or(Op::is_return_like);
+    opsmithInlineOpHook(call)
+        && returns
+        && [call, callee]
+            .iter()
+            .all(|op| op.attribute("no_inline").is_none())
+}
+
+/// Only a function is given more blocks than one, since most regions are lowered to some that cannot have more.
+#[unsafe(no_mangle)]
+extern "C" fn opsmithInlineRegionHook(holder: Op, is_one_block: bool) -> bool {
+    is_one_block || holder.is_callable()
 }
 
 #[unsafe(no_mangle)]

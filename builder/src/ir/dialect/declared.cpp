@@ -21,9 +21,9 @@ struct Bytecode : BytecodeOpInterface::FallbackModel<Bytecode> {
 struct Inliner : DialectInlinerInterface {
   Inliner(Dialect *dialect, Hooks hooks) : DialectInlinerInterface(dialect), hooks(hooks) {}
   Hooks hooks;
-  bool isLegalToInline(Operation *call, Operation *, bool) const final { return opsmithInlineOpHook(wrap(call)); }
+  bool isLegalToInline(Operation *call, Operation *callee, bool) const final { return opsmithInlineCallHook(wrap(call), wrap(callee)); }
   bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const final { return opsmithInlineOpHook(wrap(op)); }
-  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final { return opsmithInlineRegionHook(); }
+  bool isLegalToInline(Region *to, Region *from, bool, IRMapping &) const final { return opsmithInlineRegionHook(wrap(to->getParentOp()), from->hasOneBlock()); }
   void castOperands(Operation *op, TypeRange types) const {
     OpBuilder builder(op);
     for (auto [operand, type] : llvm::zip(op->getOpOperands(), types))

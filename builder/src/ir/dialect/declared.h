@@ -40,7 +40,8 @@ bool opsmithTraitHook(const Hooks *, MlirStringRef);
 bool opsmithVerifyHook(const Hooks *, MlirOperation);
 void opsmithEffectsHook(const Hooks *, MlirOperation, EffectList *);
 bool opsmithInlineOpHook(MlirOperation);
-bool opsmithInlineRegionHook();
+bool opsmithInlineCallHook(MlirOperation, MlirOperation);
+bool opsmithInlineRegionHook(MlirOperation, bool);
 bool opsmithFoldHook(const Hooks *, MlirOperation, const Attribute *, size_t, MlirValue *, MlirAttribute *);
 MlirOperation opsmithConstantHook(const Hooks *, MlirAttribute, MlirType, MlirLocation);
 MlirOperation opsmithCastHook(const Hooks *, MlirValue, MlirType, MlirLocation);
@@ -60,6 +61,7 @@ MlirStringRef opsmithAliasHook(const Hooks *, MlirAttribute);
 
 // Implemented in buffers.cpp.
 void addBufferization(detail::InterfaceMap &);
+void addRepetition(detail::InterfaceMap &);
 
 // Implemented in interfaces.cpp.
 void addInterfaces(const Hooks &, detail::InterfaceMap &);

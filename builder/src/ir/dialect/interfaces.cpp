@@ -103,6 +103,8 @@ void opsmith::addInterfaces(const Hooks &hooks, detail::InterfaceMap &map) {
     map.insertModels<Pure>();
   if (has("BufferizableOpInterface"))
     addBufferization(map);
+  else if (has("RepetitiveRegions"))
+    addRepetition(map);
   if (has("CastOpInterface"))
     map.insertModels<Cast>();
   if (has("FunctionOpInterface"))

@@ -8,6 +8,9 @@ use crate::rewrite::right_side::fit;
 use crate::{Error, ErrorKind, Result, Values};
 use smallvec::SmallVec;
 
+/// How many casts in a row may cancel. In a graph region they can form a ring.
+const LONGEST_CHAIN: usize = 16;
+
 /// The types that stand for those of an op's results.
 #[derive(Clone)]
 pub struct Converted<'f> {
@@ -44,6 +47,7 @@ impl<'f> Converted<'f> {
         root: Op<'f>,
         values: Values<'f>,
     ) -> Result<Values<'f>> {
+        let old = Parts::from_iter(root.results().map(Value::type_ref));
         match have_types(&values, &self.types) {
             true if !self.needs_casts && builder.replacing().get() == Replacing::Results => {
                 Ok(values)
@@ -53,7 +57,22 @@ impl<'f> Converted<'f> {
                 root,
                 self.cast_to(builder, root.results(), &values)?,
             ),
-            false => fit(builder, root, values),
+            false
+                if values.is_empty()
+                    || self.types[..] == old[..]
+                    || builder.replacing().get() != Replacing::Results =>
+            {
+                fit(builder, root, values)
+            }
+            false => {
+                let (wanted, found) = (
+                    &self.types[..],
+                    Vec::from_iter(values.iter().map(|it| it.type_ref())),
+                );
+                let problem =
+                    format!("needs {wanted:?} in this conversion, but {found:?} would replace it");
+                fit(builder, root, values).map_err(|_| root.error(ErrorKind::Ir, problem))
+            }
         }
     }
 
@@ -132,10 +151,9 @@ pub fn resolve<'f>(
     gather(root, &mut casts);
     for &op in &casts {
         let types = Vec::from_iter(op.results().map(Value::type_ref));
-        let nearest = [Some(op.operands()), sources(&op.operands())];
-        if let Some(values) = nearest
-            .into_iter()
-            .flatten()
+        let earlier = std::iter::successors(Some(op.operands()), |values| sources(values));
+        if let Some(values) = earlier
+            .take(LONGEST_CHAIN)
             .find(|it| have_types(it, &types))
         {
             op.results()

@@ -1,11 +1,11 @@
 //! Which ops a conversion must remove, and which it leaves.
 
 use super::Conversion;
-use crate::Result;
 use crate::dialect::Dialect;
 use crate::error::guarded;
-use crate::ir::{CAST, Op};
+use crate::ir::{CAST, Context, Op};
 use crate::region::dialect_of;
+use crate::{Error, ErrorKind, Result};
 use rustc_hash::FxHashMap;
 
 /// Some ops: those of a declared dialect, those with a name such as `"scf.for"`, those of a dialect with a
@@ -17,6 +17,7 @@ pub struct Selector(Choice);
 enum Choice {
     All,
     Name(&'static str),
+    Dialect(&'static Dialect),
     Test(fn(Op) -> bool),
 }
 
@@ -34,6 +35,7 @@ impl Selector {
         match self.0 {
             Choice::All => Some(true),
             Choice::Name(name) => Some(op.name() == name || dialect_of(op) == name),
+            Choice::Dialect(dialect) => Some(dialect_of(op) == dialect.name),
             Choice::Test(_) => None,
         }
     }
@@ -54,7 +56,7 @@ impl From<&'static str> for Selector {
 
 impl From<&'static Dialect> for Selector {
     fn from(dialect: &'static Dialect) -> Self {
-        dialect.name.into()
+        Self(Choice::Dialect(dialect))
     }
 }
 
@@ -78,11 +80,22 @@ pub struct Marks<'a> {
 }
 
 impl<'a> Marks<'a> {
-    pub fn new(conversion: &'a Conversion) -> Self {
-        Self {
+    /// Fails on a misspelt name, which would leave its ops unmarked.
+    pub fn new(conversion: &'a Conversion, context: &Context) -> Result<Self> {
+        for (ops, _) in &conversion.legality {
+            if let Choice::Name(name) = ops.0
+                && !context.may_have(name)
+            {
+                return Err(Error::new(
+                    ErrorKind::Setting,
+                    format!("the conversion marks `{name}`, which is no dialect and no op"),
+                ));
+            }
+        }
+        Ok(Self {
             conversion,
             by_name: FxHashMap::default(),
-        }
+        })
     }
 
     pub fn legality(&mut self, op: Op) -> Result<Legality> {

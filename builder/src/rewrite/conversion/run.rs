@@ -28,7 +28,7 @@ struct Run<'a, 'f> {
 pub fn run<'f>(conversion: &Conversion, builder: &Builder<'f>, root: Op<'f>) -> Result<()> {
     let rules = conversion.rules.as_ref();
     let mut run = Run {
-        marks: Marks::new(conversion),
+        marks: Marks::new(conversion, builder.context())?,
         builder,
         root,
         types: Types::new(conversion, builder),

@@ -21,12 +21,15 @@ const CHOOSERS: [&str; 6] = [
     "scf.index_switch",
 ];
 
-/// Whether `op` means the same whatever its types are. LLVM's ops take only its own.
+/// Whether `op` means the same whatever its types are. The ops of `llvm` and `async` need types of their own.
 pub fn passes_values_on(op: Op) -> bool {
-    let is_listed = matches!(op.name(), "func.constant" | "arith.select" | "ub.poison");
+    let is_listed = matches!(
+        op.name(),
+        "func.constant" | "arith.select" | "ub.poison" | "tensor.parallel_insert_slice"
+    );
     let is_function = op.is_function() && op.signature().is_some();
     (is_listed || is_function || op.is_control_flow() || op.is_return_like())
-        && dialect_of(op) != "llvm"
+        && !matches!(dialect_of(op), "llvm" | "async")
 }
 
 /// Gives `value` the type `of`, and its users a cast to the old one, where `builder` inserts.

@@ -113,9 +113,14 @@ impl<'a, 'f> Types<'a, 'f> {
             )),
             _ => builder.with_element_type(of, part),
         };
-        self.convert_at(element, depth)?
+        let holders = self
+            .convert_at(element, depth)?
             .into_iter()
             .map(holder)
-            .collect()
+            .collect::<Result<Parts>>()?;
+        if holders[..] == [of] {
+            return Ok(holders);
+        }
+        self.convert_all_at(holders, depth)
     }
 }

@@ -18,6 +18,24 @@ fn rust_name(record: Record) -> syn::Ident {
     identifier(name.unwrap_or(class), Span::call_site())
 }
 
+/// Whether a C++ class is directly in the namespace `mlir`.
+fn is_mlirs(class: &str) -> bool {
+    class
+        .trim_start_matches("::")
+        .strip_prefix("mlir::")
+        .is_some_and(|name| !name.contains("::"))
+}
+
+/// Whether the parameter's class is only some types or attributes, where the struct takes any.
+fn is_narrower(class: &str) -> bool {
+    let name = class
+        .trim_end_matches('>')
+        .rsplit([':', '<'])
+        .next()
+        .unwrap_or_default();
+    name != "Type" && (name.ends_with("Type") || name.ends_with("Attr"))
+}
+
 impl Importer<'_> {
     /// The struct or the enum that stands for `record`, whether it is imported or declared.
     pub(super) fn declared(&self, record: Record) -> Option<syn::Ident> {
@@ -67,7 +85,17 @@ impl Importer<'_> {
                     interfaces.filter(|it| it.trait_name() != "MemRefElementTypeInterface");
                 let interfaces =
                     interfaces.map(|it| format!("the interface `{}`", it.trait_name()));
-                self.warn(&what, &Vec::from_iter(interfaces.chain(verifier)));
+                let narrower = record
+                    .parameters()
+                    .into_iter()
+                    .flatten()
+                    .filter(|it| is_narrower(it.0));
+                let checks =
+                    narrower.map(|(class, name)| format!("the check that `{name}` is a `{class}`"));
+                self.warn(
+                    &what,
+                    &Vec::from_iter(interfaces.chain(checks).chain(verifier)),
+                );
             }
             Err(problem) => self.warn(&self.home.name, &[format!("`{what}` ({problem})")]),
         }
@@ -152,7 +180,10 @@ impl Importer<'_> {
             "float" => quote!(f32),
             "double" => quote!(f64),
             "StringRef" | "string" => quote!(::std::string::String),
-            name if name.ends_with("Type") => quote!(#support::ir::TypeRef<'f>),
+            // Elsewhere, a name such as `DataType` may be an enum.
+            name if name.ends_with("Type") && (name == "Type" || is_mlirs(class)) => {
+                quote!(#support::ir::TypeRef<'f>)
+            }
             name if name.ends_with("Attr") || name == "Attribute" => {
                 quote!(#support::ir::Attribute<'f>)
             }

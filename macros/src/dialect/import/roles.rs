@@ -4,13 +4,12 @@ use super::TRAITS;
 use crate::described::{Described, Presence};
 use crate::dialect::records::Record;
 use crate::dialect::roles;
+use opsmith_model::Implied;
 use quote::quote;
 
 /// Traits and interfaces that the import reads elsewhere, that follow from others, or that change no meaning.
-const UNDERSTOOD: [&str; 13] = [
+const UNDERSTOOD: [&str; 10] = [
     "ArgAndResultAttrsOpInterface",
-    "AutomaticAllocationScope",
-    "AffineScope",
     "ConditionallySpeculatable",
     "DestinationStyleOpInterface",
     "InferTypeOpInterface",
@@ -20,7 +19,6 @@ const UNDERSTOOD: [&str; 13] = [
     "RecursivelySpeculatableImplTrait",
     "RegionBranchTerminatorOpInterface",
     "SameTypeOperands",
-    "SymbolUserOpInterface",
 ];
 
 /// The fields that say that an op has a method in C++.
@@ -47,20 +45,36 @@ pub fn add(op: &mut Described, record: Record) -> Vec<String> {
     names.sort_unstable();
     names.dedup();
     let is_function = names.contains(&"FunctionOpInterface") && take(op, quote!(function));
+    // The role would refuse a value that has no type, which the file allows.
+    let has_any_attribute = record
+        .arguments("arguments")
+        .iter()
+        .any(|it| it.0.text("storageType").ends_with("::Attribute"));
     let callee = op.attributes.iter().find(|it| {
         matches!(it.presence, Presence::Required) && it.wire.to_string().ends_with("Symbol")
     });
     let callee = callee.and_then(|it| syn::parse_str::<syn::Ident>(&it.name).ok());
     names.retain(|&name| match name {
         "FunctionOpInterface" | "CallableOpInterface" | "SymbolOpInterface" => !is_function,
+        "AffineScope" | "AutomaticAllocationScope" => !is_function,
         "CallOpInterface" => !callee
             .as_ref()
             .is_some_and(|callee| take(op, quote!(call = #callee))),
         "ReturnLike" => !take(op, quote!(return_like)),
-        "ConstantLike" => !take(op, quote!(constant)),
+        "ConstantLike" => has_any_attribute || !take(op, quote!(constant)),
         "CastOpInterface" => !take(op, quote!(cast)),
         _ => true,
     });
+    // A call is checked against its callee.
+    names.retain(|&name| name != "SymbolUserOpInterface" || !op.has_hook("control"));
+    let is_unchecked =
+        |it: &&Record| it.is("PredTrait") && !it.is("AllTypesMatch") && !implies_type(op, **it);
+    let checks = Vec::from_iter(
+        traits
+            .iter()
+            .filter(is_unchecked)
+            .map(|it| format!("the check that {}", it.text("summary"))),
+    );
     add_accesses(op, record);
     let mut methods = Vec::from(METHODS);
     // These have what the C++ would do from their role.
@@ -75,8 +89,15 @@ pub fn add(op: &mut Described, record: Record) -> Vec<String> {
     names
         .into_iter()
         .map(|name| format!("`{name}`"))
+        .chain(checks)
         .chain(methods)
         .collect()
+}
+
+/// Whether `constraint` is a `TypesMatchWith` from which the import has worked out a type.
+fn implies_type(op: &Described, constraint: Record) -> bool {
+    let mut ports = op.operands.iter().chain(&op.results);
+    ports.any(|port| port.name == constraint.text("rhs") && port.implied != Implied::No)
 }
 
 /// Gives `op` an option of `#[op(..)]`. Returns whether its signature fits that.
