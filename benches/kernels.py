@@ -7,15 +7,13 @@ the PyTorch function. A result that differs from float64 PyTorch is reported as 
 
 import argparse
 import json
-import math
 import os
 import runpy
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", help="workloads to run (default: all)")
@@ -32,23 +30,11 @@ for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(variable, None)
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(args.threads)
 
-import numpy as np  # noqa: E402
 import torch  # noqa: E402
 from exports import Array, Function, Inputs, Model, compile_iree, export, is_right, random, run_opsmith  # noqa: E402
+from timing import Timed, fastest_ms, geomean  # noqa: E402
 
-Timed: TypeAlias = tuple[Array, float]
 Runner: TypeAlias = Callable[[Function, Inputs, Path], Timed | None]
-
-
-def fastest_ms(call: Callable[[], Any]) -> Timed:
-    """The result of `call`, and its least time over half a second after one warm-up."""
-    times: list[float] = []
-    result, deadline = call(), time.perf_counter() + 0.5
-    while len(times) < 3 or time.perf_counter() < deadline:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return np.asarray(result), 1e3 * min(times)
 
 
 def eager(function: Function, inputs: Inputs, folder: Path) -> Timed:
@@ -106,10 +92,6 @@ def measure(runner: Runner, function: Function, inputs: Inputs, expected: Array,
         return "-"
     result, ms = outcome
     return ms if is_right(result, expected) else "wrong"
-
-
-def geomean(ratios: list[float]) -> float:
-    return round(math.pow(math.prod(ratios), 1 / len(ratios)), 2)
 
 
 def main() -> None:

@@ -194,11 +194,16 @@ pub mod dialect {
 /// The op library: constructors and patterns for MLIR's dialects, and our own.
 pub mod dialects {
     pub use opsmith_dialects::{
-        Einsum, affine, any, arith, bufferization, cf, complex, einsum, func, linalg, loops, math,
-        memref, nn, scf, tensor, tm_tensor, tosa, vector,
+        Einsum, affine, any, arith, autodiff, bufferization, cf, complex, einsum, func, linalg,
+        loops, math, memref, nn, scf, tensor, tm_tensor, tosa, vector,
     };
     pub use opsmith_transforms::raise::raise;
     pub use opsmith_ttir as ttir;
+}
+
+/// Gradients of functions, and of what a builder emits.
+pub mod gradient {
+    pub use opsmith_transforms::gradient::{Differentiation, vjp};
 }
 
 /// Handles on the parts of the IR, beside [`Op`] and [`Value`].
@@ -327,6 +332,8 @@ mod manual {
     struct Compiling;
     #[doc = include_str!("../docs/dialects.md")]
     struct Dialects;
+    #[doc = include_str!("../docs/gradients.md")]
+    struct Gradients;
     #[doc = include_str!("../docs/kernels.md")]
     struct Kernels;
     #[doc = include_str!("../docs/inventory.md")]

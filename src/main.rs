@@ -1,10 +1,10 @@
 //! The `opsmith` command.
 
 use opsmith::Tool;
-use opsmith::dialects::{nn, tm_tensor, ttir};
+use opsmith::dialects::{autodiff, nn, tm_tensor, ttir};
 
 fn main() -> std::process::ExitCode {
-    let dialects = [nn::dialect(), tm_tensor::dialect()]
+    let dialects = [nn::dialect(), tm_tensor::dialect(), autodiff::dialect()]
         .into_iter()
         .chain(ttir::dialects());
     let tool = dialects.fold(Tool::new("opsmith"), Tool::dialect);

@@ -32,7 +32,7 @@ pub use folder::Folder;
 pub use formula::Formula;
 pub use into_type::IntoType;
 pub use like::like;
-pub use lower::{lower_op, lower_to_linalg};
+pub use lower::{lower_op, lower_op_except, lower_to_linalg};
 pub use opsmith_model::{
     Implied,
     format::{Count, Part},

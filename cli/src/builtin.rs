@@ -2,14 +2,40 @@
 
 use opsmith_builder::pass::Pass;
 use opsmith_builder::{Error, ErrorKind, Module, Result};
+use opsmith_transforms::gradient::Differentiation;
 
 pub fn passes() -> Vec<Pass> {
     vec![
+        differentiate(),
         lower_to_linalg(),
         lower_to_affine(),
         raise_from_linalg(),
         opsmith_transforms::outline::outline_ops(),
     ]
+}
+
+/// Adds `@f_vjp` beside each chosen function `@f`, which also gives the gradients of its arguments.
+#[opsmith_macros::pass]
+fn differentiate(
+    module: &mut Module,
+    /// The names of the functions, between commas. The default is each public one.
+    functions: Option<Vec<String>>,
+    /// The positions of the arguments, from 0. The default is each one that is a float.
+    wrt: Option<Vec<usize>>,
+    /// Adds `@f_forward` and `@f_backward` in place of `@f_vjp`.
+    split: bool,
+) -> Result<()> {
+    let mut chosen = Differentiation::new();
+    if let Some(names) = functions {
+        chosen = chosen.functions(names);
+    }
+    if let Some(positions) = wrt {
+        chosen = chosen.wrt(positions);
+    }
+    if split {
+        chosen = chosen.split();
+    }
+    chosen.apply(module)
 }
 
 /// Replaces declared ops with the linalg that computes them.

@@ -10,6 +10,7 @@ mod layout;
 mod outputs;
 mod phases;
 mod positions;
+mod recompute;
 mod sizes;
 mod split;
 mod stacks;
@@ -77,6 +78,8 @@ fn copy_as<'f>(
 }
 
 fn fuse(builder: &Builder, target: &Target) -> Result<()> {
+    recompute::recompute_products(builder)?;
+    erase_dead(builder)?;
     for_each_generic(builder, |mut generic| {
         generic = outputs::drop_unused_outputs(builder, generic)?;
         generic = producers::absorb_producers(builder, generic)?;

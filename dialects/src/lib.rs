@@ -4,6 +4,7 @@
 //! ops whose constructors and patterns are written by hand, which use what the macros expand to.
 #![forbid(unsafe_code)]
 
+pub mod autodiff;
 mod classes;
 mod constant;
 mod einsum;

@@ -221,6 +221,7 @@ impl Described {
             "fold",
             "constant",
             "lower",
+            "vjp",
             "control",
             "chooses",
         ]

@@ -30,5 +30,6 @@ pub use declaration::Declaration;
 pub use definition::{Definition, Planning};
 pub use error::{Error, Origin};
 pub use implied::Implied;
+pub use scalar::derivative;
 pub use scalar::{Calculation, Constant, Element, Elements, Function, Limit, ScalarOp, Step};
 pub use types::{Container, Shape, Type, shapes_can_be_equal, sizes_can_be_equal};

@@ -2,6 +2,7 @@
 
 mod calculation;
 mod constant;
+pub mod derivative;
 mod element;
 mod elements;
 mod function;

@@ -13,6 +13,7 @@ mod dialects;
 mod emission;
 mod errors;
 mod fuzz;
+mod gradients;
 mod inventory;
 mod language;
 mod library;

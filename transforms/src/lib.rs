@@ -9,6 +9,7 @@ pub mod aliasing;
 mod arithmetic;
 pub mod buffers;
 pub mod fusion;
+pub mod gradient;
 pub mod inventory;
 pub mod linalg;
 pub mod numerics;

@@ -20,6 +20,9 @@ pub type ResultTypes =
 /// Builds what an op means from other ops, and returns the values that replace its results.
 pub type Lowering = for<'f> fn(&Builder<'f>, Op<'f>) -> Result<Vec<Value<'f>>>;
 
+/// Builds the gradient of each operand of an op, from a cotangent for each float result. `None` is zero.
+pub type Vjp = for<'f> fn(&Builder<'f>, Op<'f>, &[Value<'f>]) -> Result<Vec<Option<Value<'f>>>>;
+
 /// Simplifies the one result of an op. It gets the value of each operand that is constant.
 pub type Fold = for<'f> fn(&Builder<'f>, Op<'f>, &[Option<Attribute<'f>>]) -> Option<Folded<'f>>;
 
@@ -128,6 +131,8 @@ pub struct Description {
     pub constant: Option<for<'f> fn(&Builder<'f>, Op<'f>) -> Option<Attribute<'f>>>,
     /// Replaces it with ops that can be run.
     pub lower: Option<Lowering>,
+    /// Its own derivative, which takes the place of that of its formula or its lowering.
+    pub vjp: Option<Vjp>,
 }
 
 /// The custom syntax of an op, in the notation of ODS. It is parsed on first use.
@@ -183,6 +188,26 @@ impl Description {
     /// Whether it declares an attribute of this name. An op may carry others too.
     pub fn has_attribute(&self, name: &str) -> bool {
         self.attributes.iter().any(|slot| slot.name == name)
+    }
+
+    /// What its `vjp` function gives for `op`.
+    ///
+    /// # Errors
+    ///
+    /// If it has none, or that fails or panics.
+    pub fn differentiate<'f>(
+        &self,
+        builder: &Builder<'f>,
+        op: Op<'f>,
+        cotangents: &[Value<'f>],
+    ) -> Result<Vec<Option<Value<'f>>>> {
+        let problem = |what| op.error(crate::ErrorKind::Rewrite, what);
+        let vjp = self
+            .vjp
+            .ok_or_else(|| problem("has no `vjp` function".into()))?;
+        let gradients = catch_panic(|| vjp(builder, op, cotangents));
+        gradients
+            .map_err(|panic| problem(format!("has a `vjp` function that panicked: {panic}")))?
     }
 
     /// Registers its dialect, unless that has been done or it is a stock op.

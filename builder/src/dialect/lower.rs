@@ -39,7 +39,20 @@ pub fn lower_to_linalg(module: &mut Module) -> Result<()> {
 ///
 /// If a lowering fails. `op` should verify.
 pub fn lower_op<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    lower(builder, op, 0)
+    lower_op_except(builder, op, |_| false)
+}
+
+/// [`lower_op`], which leaves each op that `is_kept`.
+///
+/// # Errors
+///
+/// As that.
+pub fn lower_op_except<'f>(
+    builder: &Builder<'f>,
+    op: Op<'f>,
+    is_kept: fn(Op) -> bool,
+) -> Result<()> {
+    lower(builder, op, is_kept, 0)
 }
 
 /// Erases the stock ops that made `tensors`, if a lowering has read past them. Once they had checks, they would stay.
@@ -58,14 +71,19 @@ fn erase_bypassed<'f>(builder: &Builder<'f>, mut tensors: Vec<Value<'f>>) -> Res
     Ok(())
 }
 
-fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
+fn lower<'f>(
+    builder: &Builder<'f>,
+    root: Op<'f>,
+    is_kept: fn(Op) -> bool,
+    depth: usize,
+) -> Result<()> {
     // Inner ops go first, so that a lowering copies only what is lowered already.
     let described = |op: Op<'f>| Some((op, op.description()?));
     let mut declared = Vec::from_iter(root.walk().into_iter().filter_map(described));
     declared.sort_by_cached_key(|(op, _)| std::cmp::Reverse(op.ancestors().count()));
     for (op, description) in declared {
         let (builder, mark) = (builder.at(op), op.previous());
-        if description.lowering().is_none() && description.formula.is_none() {
+        if description.lowering().is_none() && description.formula.is_none() || is_kept(op) {
             continue;
         }
         if depth == DEEPEST_LOWERING {
@@ -81,7 +99,7 @@ fn lower<'f>(builder: &Builder<'f>, root: Op<'f>, depth: usize) -> Result<()> {
         builder.replace(op, &values)?;
         if description.lowering().is_some() {
             for new in added {
-                lower(&builder, new, depth + 1)?;
+                lower(&builder, new, is_kept, depth + 1)?;
             }
             erase_bypassed(&builder, operands.to_vec())?;
         }

@@ -17,7 +17,6 @@ pub fn print<'f>(
             return printer.generic(op);
         }
         printer.text(description.name);
-        printer.text(" ");
         return printer.function(op);
     };
     printer.text(description.name);

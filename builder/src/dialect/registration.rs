@@ -7,7 +7,7 @@ use super::{
 use crate::Result;
 use crate::error::catch_panic;
 use crate::ir::{
-    Attribute, Builder, Context, DialectHooks, Effect, Op, OpHooks, Output, Parser, Printer,
+    Attribute, Block, Builder, Context, DialectHooks, Effect, Op, OpHooks, Output, Parser, Printer,
     Reported, Value,
 };
 use std::any::Any;
@@ -93,7 +93,21 @@ impl OpHooks for Description {
             }))
         };
         let is_memory = |operand: &Value| operand.type_ref().is_memref();
-        if self.traits.has(Traits::EFFECTS) {
+        // Some stock passes look inside an op only if it lists no effects of its own, not even none.
+        let has_inner_effects = || {
+            let mut inner = op.blocks().flat_map(Block::walk);
+            inner.any(|it| it.region_count() == 0 && !it.is_effect_free())
+        };
+        if self.traits.has(Traits::EFFECTS)
+            || self.traits.has(Traits::RECURSIVE_EFFECTS) && has_inner_effects()
+        {
+            return anything();
+        }
+        // On memrefs, an op with a destination has no results, and only writes that.
+        let destination =
+            buffers::destination(self).filter(|_| op.operands().iter().any(is_memory));
+        let is_listed = destination.is_none_or(|group| self.writes.contains(&group));
+        if !is_listed {
             return anything();
         }
         if self.reads.is_empty() && self.writes.is_empty() {

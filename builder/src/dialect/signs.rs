@@ -4,7 +4,7 @@
 //! and cancel, and those that are left stand around the ops that have no lowering. Before a module
 //! is bufferized, [`erase_signs`] does away with those too.
 
-use crate::ir::{Attribute, Builder, Op, TypeRef, Value};
+use crate::ir::{Attribute, Builder, Control, Op, TypeRef, Value};
 use crate::rewrite::{Conversion, Selector};
 use crate::sign::{SIGNED, UNSIGNED};
 use crate::{ErrorKind, Result};
@@ -59,14 +59,28 @@ impl<'f> Builder<'f> {
     }
 }
 
+/// Whether `op` is a function, or passes values into one, out of one or between its blocks.
+fn is_at_boundary(op: Op) -> bool {
+    let control = op.description().and_then(|description| description.control);
+    op.name().starts_with("func.")
+        || op.successors().next().is_some()
+        || matches!(
+            control,
+            Some(Control::Function | Control::Call(_) | Control::Return)
+        )
+}
+
 pub fn remove(builder: &Builder) -> Result<()> {
     let body = builder.block()?;
-    for function in body.walk().filter(|op| op.is_function()) {
+    for function in body
+        .walk()
+        .filter(|&op| op.is_function() && is_at_boundary(op))
+    {
         mark_signs(builder, function)?;
     }
     // Only tensors can be cast, so only they lose their signs at first.
     conversion(|of| of.is_tensor())
-        .keeping(ScalarOp::Constant.name())
+        .keeping(Selector::test(|op| !is_at_boundary(op)))
         .materialize(as_bitcast)
         .apply_here(builder)?;
     let is_cast = |op: &Op| op.name() == BITCAST;

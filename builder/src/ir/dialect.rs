@@ -167,6 +167,13 @@ impl Context {
         (!raw.ptr.is_null()).then_some(raw)
     }
 
+    /// Whether its IR can have a dialect or an op of this name.
+    pub(crate) fn may_have(&self, name: &str) -> bool {
+        self.allows_unregistered_dialects()
+            || self.dialect(name).is_some()
+            || name.contains('.') && self.op_name(name).is_some()
+    }
+
     /// What the dialect `name` was added with. A stock one has nothing.
     pub(crate) fn dialect_hooks(&self, name: &str) -> Option<&'static dyn DialectHooks> {
         // SAFETY: The dialect is live, and the pointer is null or leads to what `add_dialect` gave.

@@ -217,6 +217,28 @@ impl<'c> Module<'c> {
         editor(&Builder::new(&session, self.body()).called_from(std::panic::Location::caller()))
     }
 
+    /// Moves the ops of `other` to its end. It does not rename their symbols.
+    ///
+    /// # Errors
+    ///
+    /// If `other` belongs to another context.
+    pub fn append(&mut self, other: Self) -> Result<()> {
+        if other.context.raw.ptr != self.context.raw.ptr {
+            return Err(Error::ir(
+                "a module can take ops only from one of its own context",
+            ));
+        }
+        self.symbols = None;
+        while let Some(op) = other.body().first() {
+            // SAFETY: Both modules are live and in one context, no handle on either exists, and all ops move.
+            unsafe {
+                mlirOperationRemoveFromParent(op.raw);
+                mlirBlockAppendOwnedOperation(self.body().raw, op.raw);
+            }
+        }
+        Ok(())
+    }
+
     /// Runs MLIR's verifier.
     ///
     /// # Errors

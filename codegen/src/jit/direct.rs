@@ -12,7 +12,7 @@ use super::argument::{Argument, Arguments};
 use super::output::{Results, mismatch};
 use crate::target::Target;
 use borrowed::Borrowed;
-use compile::Variant;
+use compile::{Job, Variant};
 use opsmith_builder::model::{AttributeValue, Definition};
 use opsmith_builder::{Error, Place, Result};
 use request::{Outputs, Request, Words, optional};
@@ -31,6 +31,8 @@ pub struct Runner {
     definition: Definition,
     target: Target,
     variants: Variants<Variant>,
+    /// Those that also give gradients.
+    derived: Variants<Variant>,
 }
 
 impl Runner {
@@ -45,6 +47,7 @@ impl Runner {
             definition: definition.clone(),
             target,
             variants: Variants::default(),
+            derived: Variants::default(),
         }
     }
 
@@ -86,18 +89,29 @@ impl Runner {
         self.with().run_into(inputs, outputs)
     }
 
-    fn give<R: Results>(&self, request: &Request) -> Result<R> {
+    /// Returns the outputs, and then the gradient of each input that is a float. `arguments` are the inputs, and then
+    /// a cotangent for each output that is a float.
+    ///
+    /// # Errors
+    ///
+    /// As [`run`](Self::run), and if the op cannot be differentiated.
+    #[track_caller]
+    pub fn vjp<'a, R: Results>(&self, arguments: impl Arguments<'a>) -> Result<R> {
+        self.with().vjp(arguments)
+    }
+
+    fn give<R: Results>(&self, request: &Request, job: Job) -> Result<R> {
         let mut words = Words::default();
         let mut elements = SmallVec::<[_; 4]>::new();
         R::elements(&mut elements);
-        let variant = self.prepare(request, Outputs::Returned(&elements), &mut words)?;
+        let variant = self.prepare(request, job, Outputs::Returned(&elements), &mut words)?;
         // SAFETY: `prepare` has filled the frame for this variant, from arrays that are still borrowed.
         unsafe { variant.call(&mut words.frame) }
     }
 
     fn write(&self, request: &Request, outputs: &mut [Borrowed]) -> Result<()> {
         let mut words = Words::default();
-        let variant = self.prepare(request, Outputs::Passed(outputs), &mut words)?;
+        let variant = self.prepare(request, Job::Run, Outputs::Passed(outputs), &mut words)?;
         // SAFETY: As in `give`, and nothing else has the outputs.
         unsafe { variant.enter(&mut words.frame, &mut []) }
     }
@@ -106,12 +120,17 @@ impl Runner {
     fn prepare(
         &self,
         request: &Request,
+        job: Job,
         outputs: Outputs,
         words: &mut Words,
     ) -> Result<Cow<'_, Arc<Variant>>> {
         words.describe(request, outputs);
-        let compile = || Variant::compile(&self.definition, &self.target, request, outputs);
-        let variant = self.variants.find_or_add(&words.key, compile)?;
+        let compile = || Variant::compile(&self.definition, &self.target, request, job, outputs);
+        let variants = match job {
+            Job::Run => &self.variants,
+            Job::Vjp => &self.derived,
+        };
+        let variant = variants.find_or_add(&words.key, compile)?;
         variant.check_sizes(request, &words.frame)?;
         Ok(variant)
     }
@@ -162,7 +181,21 @@ impl<'r> Settings<'r> {
     /// As that, and if a setting does not fit the op.
     #[track_caller]
     pub fn run<'a, R: Results>(&self, inputs: impl Arguments<'a>) -> Result<R> {
-        self.request(&inputs.into_list(), |request| self.runner.give(request))
+        self.request(&inputs.into_list(), |request| {
+            self.runner.give(request, Job::Run)
+        })
+    }
+
+    /// [`Runner::vjp`], with these settings.
+    ///
+    /// # Errors
+    ///
+    /// As that, and if a setting does not fit the op.
+    #[track_caller]
+    pub fn vjp<'a, R: Results>(&self, arguments: impl Arguments<'a>) -> Result<R> {
+        self.request(&arguments.into_list(), |request| {
+            self.runner.give(request, Job::Vjp)
+        })
     }
 
     /// [`Runner::run_into`], with these settings.
@@ -230,7 +263,19 @@ impl LazyRunner {
     /// [`Runner::run`]
     #[track_caller]
     pub fn run<R: Results>(&self, request: &Request) -> Result<R> {
-        at_caller(self.runner().and_then(|runner| runner.give(request)))
+        at_caller(
+            self.runner()
+                .and_then(|runner| runner.give(request, Job::Run)),
+        )
+    }
+
+    /// [`Runner::vjp`]
+    #[track_caller]
+    pub fn vjp<R: Results>(&self, request: &Request) -> Result<R> {
+        at_caller(
+            self.runner()
+                .and_then(|runner| runner.give(request, Job::Vjp)),
+        )
     }
 
     /// [`Runner::run_into`]

@@ -198,6 +198,7 @@ fn add_signature(op: &mut Described) {
             Presence::Required,
         ),
         ("sym_visibility", &text, Presence::Optional),
+        ("no_inline", &any, Presence::Optional),
         ("arg_attrs", &any, Presence::Optional),
         ("res_attrs", &any, Presence::Optional),
     ] {

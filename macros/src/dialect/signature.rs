@@ -87,6 +87,7 @@ fn options(
             "fold",
             "constant",
             "lower",
+            "vjp",
             "chooses",
         ]
     };

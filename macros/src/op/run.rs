@@ -1,5 +1,5 @@
 //! An op should be callable as a function whose ranks and element types rustc checks. This expands to
-//! `run`, `run_into` and `with`, which only lend their arguments to a runner.
+//! `run`, `run_into`, `vjp` and `with`, which only lend their arguments to a runner.
 
 use super::Op;
 use super::data::attribute_value;
@@ -14,10 +14,13 @@ use syn::ext::IdentExt;
 /// The greatest rank that has a type of its own in ndarray.
 const MOST_DIMENSIONS: usize = 6;
 
+/// The longest tuple that a call can return.
+const MOST_RESULTS: usize = 10;
+
 /// An op with a mistake gets functions that do nothing, if its signature allows, so that its uses add no errors.
-pub fn expand(op: &Op, is_sound: bool) -> Option<TokenStream> {
+pub fn expand(op: &Op, is_sound: bool, has_own_derivative: bool) -> Option<TokenStream> {
     let (facade, name) = (crate::support::facade()?, &op.item.sig.ident);
-    let expansion = Expansion::new(op, is_sound)?;
+    let expansion = Expansion::new(op, is_sound, has_own_derivative)?;
     let functions = expansion.functions(false);
     let settings = expansion.settings();
     Some(quote! {
@@ -36,16 +39,23 @@ pub fn expand(op: &Op, is_sound: bool) -> Option<TokenStream> {
 struct Expansion<'a> {
     op: &'a Op,
     is_sound: bool,
+    /// A runner sees only the formula, so it would give another gradient than the op's own.
+    has_own_derivative: bool,
     generics: Vec<TokenStream>,
+    /// Whether each operand may be a float.
+    floats: Vec<bool>,
+    /// The type variables that may be floats, and must be so for a gradient.
+    float_variables: Vec<&'a Ident>,
     /// The element type and the dimension type of each operand.
     types: Vec<(TokenStream, TokenStream)>,
 }
 
 impl<'a> Expansion<'a> {
-    fn new(op: &'a Op, is_sound: bool) -> Option<Self> {
+    fn new(op: &'a Op, is_sound: bool, has_own_derivative: bool) -> Option<Self> {
         let declaration = &op.declaration;
         declaration.outputs().next()?;
-        let (mut generics, mut variables) = (Vec::new(), BTreeMap::new());
+        let (mut generics, mut variables, mut float_variables) =
+            (Vec::new(), BTreeMap::new(), Vec::new());
         for (parameter, (_, elements)) in op
             .item
             .sig
@@ -57,6 +67,7 @@ impl<'a> Expansion<'a> {
             if variables.insert(name.unraw().to_string(), name).is_some() {
                 return None;
             }
+            float_variables.extend(elements.contains(Element::F32).then_some(name));
             let bounds = bounds(*elements);
             generics.push(quote!(#name: #(__direct::#bounds)+*));
         }
@@ -92,9 +103,22 @@ impl<'a> Expansion<'a> {
                 dimensions(rank, batch(operand).map(|batch| &batches[batch])),
             ));
         }
+        let is_float = |operand: &DeclaredOperand| {
+            let name = operand
+                .element
+                .as_ref()
+                .filter(|_| operand.role != Role::Shape);
+            name.is_some_and(|name| match variables.get(&name.text) {
+                Some(variable) => float_variables.contains(variable),
+                None => Element::from_name(&name.text).is_some_and(Element::is_float),
+            })
+        };
         Some(Self {
+            floats: declaration.operands.iter().map(is_float).collect(),
+            float_variables,
             op,
             is_sound,
+            has_own_derivative,
             generics,
             types,
         })
@@ -138,7 +162,7 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    /// `run` and `run_into`: as methods of what `with` returns, or as functions of the op.
+    /// `run`, `run_into` and `vjp`: as methods of what `with` returns, or as functions of the op.
     fn functions(&self, has_settings: bool) -> TokenStream {
         let (declaration, source) = (&self.op.declaration, &self.op.source);
         let (mut parameters, mut inputs) = (
@@ -190,8 +214,12 @@ impl<'a> Expansion<'a> {
             sizes.extend(has_settings.then(|| quote!((#size, self.#field))));
         }
 
-        let request = quote!(&__direct::Request { inputs: &[#(#inputs),*], attributes: &[#(#attributes),*], sizes: &[#(#sizes),*] });
-        let (generics, mut functions) = (&self.generics, quote!());
+        let request_of = |inputs: &[TokenStream]| quote!(&__direct::Request { inputs: &[#(#inputs),*], attributes: &[#(#attributes),*], sizes: &[#(#sizes),*] });
+        let (generics, request) = (&self.generics, request_of(&inputs));
+        let mut functions = quote!();
+        if has_settings || !self.is_setter("vjp") {
+            functions.extend(self.vjp(&parameters, &inputs, &results, request_of));
+        }
         if has_settings || !self.is_setter("run") {
             let body = self.body(quote!(__RUNNER.run(#request)));
             functions.extend(quote! {
@@ -211,10 +239,61 @@ impl<'a> Expansion<'a> {
         functions
     }
 
+    /// `vjp`, if the op takes floats and gives some. It has the parameters and the results of `run`, and more of each.
+    fn vjp(
+        &self,
+        parameters: &[TokenStream],
+        inputs: &[TokenStream],
+        results: &[TokenStream],
+        request_of: impl Fn(&[TokenStream]) -> TokenStream,
+    ) -> Option<TokenStream> {
+        let (mut cotangents, mut inputs, mut gradients) = (Vec::new(), inputs.to_vec(), Vec::new());
+        let operands = self
+            .op
+            .declaration
+            .operands
+            .iter()
+            .zip(&self.types)
+            .zip(&self.floats);
+        for ((operand, (element, rank)), _) in operands.filter(|(_, is_float)| **is_float) {
+            match operand.role {
+                Role::Input | Role::Scalar | Role::Shape => {
+                    gradients.push(quote!(__direct::ndarray::Array<#element, #rank>))
+                }
+                Role::Output => {
+                    let name = format_ident!(
+                        "{}_cotangent",
+                        operand.name.text.trim_start_matches("r#"),
+                        span = proc_macro2::Span::mixed_site()
+                    );
+                    cotangents
+                        .push(self.parameter(&name, quote!(impl __direct::Input<#element, #rank>)));
+                    inputs.push(quote!(__direct::Input::borrowed(&#name)));
+                }
+            }
+        }
+        if self.has_own_derivative
+            || cotangents.is_empty()
+            || gradients.is_empty()
+            || results.len() + gradients.len() > MOST_RESULTS
+        {
+            return None;
+        }
+        let (generics, variables, request) =
+            (&self.generics, &self.float_variables, request_of(&inputs));
+        let body = self.body(quote!(__RUNNER.vjp(#request)));
+        Some(quote! {
+            /// Runs the op and its backward pass. Returns its outputs, and then the gradient of each input that is a float.
+            #[track_caller]
+            pub fn vjp<#(#generics),*>(#(#parameters,)* #(#cotangents),*) -> __opsmith::Result<(#(#results,)* #(#gradients),*)>
+            where #(#variables: __direct::Float),* { #body }
+        })
+    }
+
     /// `with` and the type that it returns, if the op has anything to set.
     fn settings(&self) -> Option<TokenStream> {
         let (mut fields, mut setters) = (Vec::new(), Vec::new());
-        let mut taken = BTreeSet::from(["run", "run_into"].map(String::from));
+        let mut taken = BTreeSet::from(["run", "run_into", "vjp"].map(String::from));
         let mut setter = |mut name: String, doc: String, parameter, field: &Ident, value| {
             while !taken.insert(name.clone()) {
                 name.push('_');

@@ -70,10 +70,10 @@ impl Source {
                         .map(|name| declaration.loops.push(self.name(name)))
                 })
             } else if let Some(options) = &mut in_dialect {
-                if options.parse(&option, &["verify", "fold", "lower"])? {
+                if options.parse(&option, &["verify", "fold", "lower", "vjp"])? {
                     return Ok(());
                 }
-                Err(option.error("unknown option; an op with a formula takes `loops(..)`, `stock`, `name`, `format`, `class(..)`, `verify`, `fold` and `lower`"))
+                Err(option.error("unknown option; an op with a formula takes `loops(..)`, `stock`, `name`, `format`, `class(..)`, `verify`, `fold`, `lower` and `vjp`"))
             } else {
                 Err(option.error("unknown option; an op takes `loops(..)` and `stock = \"..\"`"))
             }

@@ -32,7 +32,7 @@ pub fn expand(
             methods(op, is_sound, is_registered),
             described.description(),
             super::named::pattern(op, described, definition),
-            super::run::expand(op, is_sound).unwrap_or_default(),
+            super::run::expand(op, is_sound, described.has_hook("vjp")).unwrap_or_default(),
         ]);
     }
     let declared = declared(op, definition);

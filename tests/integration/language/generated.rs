@@ -120,3 +120,67 @@ fn random_formulas_give_what_their_syntax_says() {
         .inspect(|fault| eprintln!("{fault}\n"));
     assert_eq!(found.count(), 0);
 }
+
+/// `OPSMITH_GRADIENTS=200` tries so many.
+#[test]
+fn random_formulas_have_the_gradients_of_their_values() {
+    use crate::gradients::{Data, compare, random};
+    use opsmith::prelude::*;
+    let count = std::env::var("OPSMITH_GRADIENTS").map_or(10, |count| count.parse().unwrap());
+    let fault = |seed: u64| {
+        let (mut source, sizes) = (Rng::with_seed(seed), [3, 4]);
+        let kind = Kind {
+            element: opsmith::model::Element::F64,
+            may_be_empty: false,
+        };
+        let definition = formula(&mut source, kind);
+        let shape = Machine::new(sizes, &Arithmetic::new(kind.element))
+            .shape(&definition.declaration().operands[3].shape);
+        let stated = |sizes: &[usize]| {
+            Vec::from_iter(sizes.iter().map(|&size| {
+                if seed.is_multiple_of(3) {
+                    DYNAMIC
+                } else {
+                    size
+                }
+            }))
+        };
+        let types = [
+            tensor::<f64>(stated(&sizes)),
+            tensor::<i64>(stated(&sizes)),
+            scalar::<i64>(),
+            tensor::<f64>(stated(&shape)),
+        ];
+        let context = Context::new();
+        let mut module = Module::new(&context);
+        let emit = module.variadic_func("f", &types, |f, all| {
+            f.emit(opsmith::Call::new(&definition, all[..3].iter().copied()).into(all[3]))
+        });
+        emit.unwrap();
+        let mut positions = |shape: &[usize]| {
+            Data::Integers(ArrayD::from_shape_simple_fn(shape, || source.i64(0..3)))
+        };
+        let [ids, s] = [positions(&sizes), positions(&[])];
+        let inputs = [
+            Data::Floats(random(&mut source, &sizes)),
+            ids,
+            s,
+            Data::Floats(random(&mut source, &shape)),
+        ];
+        let compared = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            compare(&module, &inputs, &mut source)
+        }));
+        let problem = compared.unwrap_or_else(|_| Err("a panic".into())).err()?;
+        Some(format!(
+            "seed {seed}: {problem}\n{}",
+            text::formula(definition.declaration())
+        ))
+    };
+    assert_eq!(
+        (0..count)
+            .filter_map(fault)
+            .inspect(|fault| eprintln!("{fault}\n"))
+            .count(),
+        0
+    );
+}

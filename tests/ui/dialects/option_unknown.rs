@@ -2,7 +2,7 @@ use opsmith::prelude::*;
 
 #[dialect]
 mod demo {
-    #[op(pure)]
+    #[op(purely)]
     fn neg(x: Value) -> Value;
 }
 

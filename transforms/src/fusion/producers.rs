@@ -16,6 +16,10 @@ const LONGEST_BODY: usize = 200;
 /// A pattern that is computed again by each reader has no division and no function such as `exp`.
 const LONGEST_REPEATED_BODY: usize = 11;
 
+/// Each reader does this many instructions again, to save storing a result of this many elements.
+const LONGEST_ADJUSTMENT: usize = 3;
+const LEAST_ADJUSTED_ELEMENTS: usize = 1 << 16;
+
 /// A subscript that divides a loop twice, as a shuffle does, doubles with each map that it goes through.
 const MOST_DIVISIONS: usize = 8;
 
@@ -50,6 +54,7 @@ pub fn absorb_producers<'f>(
             && read.subscripts.iter().any(|it| !it.divisors().is_empty());
         (is_free(&producer) && (is_once || moves_evenly || stretches)
             || is_repeatable
+            || is_once && only_adjusts(&producer)
             || is_only_reader && (is_once || is_shared_by_tile(&consumer, read)))
         .then(|| (read.clone(), producer))
     }) {
@@ -101,6 +106,37 @@ pub fn is_free(generic: &Generic) -> bool {
 fn only_widens(generic: &Generic) -> bool {
     use ScalarOp::{ExtF, ExtSI, ExtUI};
     (generic.scalar_ops()).all(|op| matches!(op.scalar(), Some(ExtF | ExtSI | ExtUI)))
+}
+
+/// Whether it shifts or scales one large tensor that is stored anyway, as the steps of a normalization do. A reader
+/// then loads as much from that tensor as it would from the result.
+fn only_adjusts(generic: &Generic) -> bool {
+    let large = Vec::from_iter(
+        generic
+            .inputs
+            .iter()
+            .filter(|input| is_read_once(generic, input)),
+    );
+    let ([source], [written]) = (&large[..], &generic.outputs[..]) else {
+        return false;
+    };
+    let elements = written
+        .value
+        .shape()
+        .into_iter()
+        .try_fold(1usize, |count, size| count.checked_mul(size?));
+    let is_stored = source.value.definition().is_none()
+        || source
+            .value
+            .uses()
+            .iter()
+            .any(|&(user, _)| user != generic.op);
+    is_elementwise(generic)
+        && is_stored
+        && source.subscripts == written.subscripts
+        && source.value.element() == written.value.element()
+        && elements.is_none_or(|count| count >= LEAST_ADJUSTED_ELEMENTS)
+        && generic.scalar_ops().map(instructions).sum::<usize>() <= LONGEST_ADJUSTMENT
 }
 
 /// Whether it makes many elements of a few with a little arithmetic, as a causal mask does. To compute

@@ -114,9 +114,9 @@ pub fn allow_multiply_adds<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> 
             && sum.scalar() == Some(ScalarOp::AddF)
         {
             let terms = sum.operands().into_iter().filter_map(Value::definition);
-            // A kernel may know which way a choice goes.
+            // A kernel may know which way a choice goes, and a multiply-add can negate.
             let chosen = |op: Op<'f>| match op.scalar() {
-                Some(ScalarOp::Select) => op
+                Some(ScalarOp::Select | ScalarOp::NegF) => op
                     .operands()
                     .into_iter()
                     .filter_map(Value::definition)

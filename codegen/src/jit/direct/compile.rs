@@ -12,13 +12,24 @@ use crate::target::Target;
 use opsmith_builder::ir::Strides;
 use opsmith_builder::model::declaration::{DeclaredOperand, Role, Syntax};
 use opsmith_builder::model::{Container, Declaration, Definition, Element, Type};
-use opsmith_builder::{Builder, Call, Context, Error, Module, Result};
+use opsmith_builder::{Builder, Call, Context, Error, Module, Result, Value};
 use opsmith_runtime::process::{Slot, Workspace};
+use opsmith_transforms::gradient::vjp;
 use std::cell::RefCell;
+use std::ops::Range;
 
 thread_local! {
     /// A workspace for each thread needs no lock, and the helpers that one op has woken serve the next.
     static WORKSPACE: RefCell<Workspace> = RefCell::default();
+}
+
+/// What a call gives.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Job {
+    /// The outputs.
+    Run,
+    /// Those, and the gradients. The call's last inputs are the cotangents.
+    Vjp,
 }
 
 /// An op as machine code, for the calls that have one key.
@@ -50,22 +61,37 @@ impl Variant {
         definition: &Definition,
         target: &Target,
         request: &Request,
+        job: Job,
         outputs: Outputs,
     ) -> Result<Self> {
+        let count = definition.declaration().inputs().count();
+        let (inputs, cotangents) = match job {
+            Job::Run => (request.inputs, &[][..]),
+            Job::Vjp => request.inputs.split_at(count.min(request.inputs.len())),
+        };
+        let request = &Request { inputs, ..*request };
         let name = definition.name();
         let named = |problem| mismatch(format!("`{name}`: {problem}"));
         check(definition.declaration(), request, outputs).map_err(named)?;
         let sized = with_size_operands(definition, request)?;
-        let ports = ports(sized.declaration(), request, outputs);
+        let mut ports = ports(sized.declaration(), request, outputs);
+        let cotangents = Vec::from_iter(
+            cotangents
+                .iter()
+                .enumerate()
+                .map(|(position, given)| cotangent_port(position, given)),
+        );
+        let derived = (job == Job::Vjp).then_some(count..count + cotangents.len());
+        ports.splice(count..count, cotangents);
 
         let context = Context::new();
         let mut module = Module::new(&context);
         let elements = module.edit(|builder| {
             // The code has no place, so that an error can get that of its call.
             let builder = builder.located(builder.fused_location(&[]));
-            define(&builder, &sized, &ports, request, outputs)
+            define(&builder, &sized, &ports, request, derived, outputs)
         });
-        let elements = elements.map_err(|error| reworded(error, definition.declaration()))?;
+        let elements = elements.map_err(|error| reworded(error, definition.declaration(), job))?;
         let program = Program::compile(&module, target)?;
 
         let mut signature = program.signature(0).clone();
@@ -215,6 +241,19 @@ fn ports(declaration: &Declaration, request: &Request, outputs: Outputs) -> Vec<
     ports
 }
 
+fn cotangent_port(position: usize, given: &Borrowed) -> Port {
+    let rank = given.shape().len();
+    Port {
+        name: format!("cotangent {position}"),
+        r#type: Type {
+            container: Container::Tensor,
+            element: given.element,
+            shape: vec![None; rank],
+        },
+        strides: given.layout().strides(rank),
+    }
+}
+
 /// A shape of `rank` dimensions, which are dynamic unless `operand` states a number for them.
 fn stated_shape(
     declaration: &Declaration,
@@ -255,12 +294,13 @@ fn fixed_sizes(ports: &[Port]) -> Vec<FixedSize> {
     fixed
 }
 
-/// Builds the function. Returns the element type of each result, which has the sign that IR leaves out.
-fn define(
-    builder: &Builder,
+/// Builds the function, which gives gradients too if it has ports for `cotangents`. Returns the element type of each result, which has the sign that IR leaves out.
+fn define<'f>(
+    builder: &Builder<'f>,
     definition: &Definition,
     ports: &[Port],
     request: &Request,
+    cotangents: Option<Range<usize>>,
     outputs: Outputs,
 ) -> Result<Vec<Element>> {
     let (mut types, mut marks) = (Vec::new(), Vec::new());
@@ -281,9 +321,22 @@ fn define(
     builder.set_attribute(function, "arg_attrs", builder.list_attribute(&marks))?;
 
     let arguments = block.arguments().zip(ports);
-    let mut arguments =
-        arguments.map(|(value, port)| value.with_sign(!port.r#type.element.is_unsigned()));
+    let mut arguments = Vec::from_iter(
+        arguments.map(|(value, port)| value.with_sign(!port.r#type.element.is_unsigned())),
+    );
+    let cotangents = cotangents.map(|range| Vec::from_iter(arguments.drain(range)));
     let declaration = definition.declaration();
+    let has_gradient = |(operand, value): &(&DeclaredOperand, Value)| {
+        operand.role != Role::Shape && value.element().is_some_and(Element::is_float)
+    };
+    let wrt = Vec::from_iter(
+        declaration
+            .inputs()
+            .zip(arguments.iter().copied())
+            .filter(has_gradient)
+            .map(|it| it.1),
+    );
+    let mut arguments = arguments.into_iter();
     let mut call = Call::new(
         definition,
         arguments.by_ref().take(declaration.inputs().count()),
@@ -297,7 +350,11 @@ fn define(
         call = call.into(output);
     }
     if let Outputs::Returned(elements) = outputs {
-        for (position, &element) in elements.iter().enumerate() {
+        for (position, &element) in elements
+            .iter()
+            .enumerate()
+            .take(declaration.outputs().count())
+        {
             if let Some(element) = element {
                 let (container, shape) = (Container::Scalar, Vec::new());
                 call = call.result_of_output(
@@ -313,7 +370,26 @@ fn define(
     }
 
     let inside = builder.at_end(block);
-    let mut results = call.emit_here(&inside)?;
+    let mut results = match cotangents {
+        Some(cotangents) => {
+            let (outputs, gradients) =
+                vjp(&inside, &wrt, &cotangents, |inside| call.emit_here(inside))?;
+            let as_array = |gradient: Value<'f>| match gradient.r#type() {
+                Some(Type {
+                    container: Container::Scalar,
+                    element,
+                    ..
+                }) => inside.fill(gradient, inside.allocate(Container::Tensor, element, &[])?),
+                _ => Ok(gradient),
+            };
+            outputs
+                .into_iter()
+                .map(Ok)
+                .chain(gradients.into_iter().map(as_array))
+                .collect::<Result<_>>()?
+        }
+        None => call.emit_here(&inside)?,
+    };
     results.retain(|result| result.type_ref().is_tensor());
     inside.op("func.return").operands(&results).build()?;
     let result_types = Vec::from_iter(results.iter().map(|result| result.type_ref()));
@@ -324,12 +400,15 @@ fn define(
 }
 
 /// The emitter's remedies name the methods of a constructor, which a direct call does not have.
-fn reworded(error: Error, declaration: &Declaration) -> Error {
+fn reworded(error: Error, declaration: &Declaration, job: Job) -> Error {
     let message = error.message();
     let Some((problem, _)) = message.split_once(" with `.into(..)`") else {
         return error;
     };
-    let mut reworded = format!("{problem} to `run_into`");
+    let mut reworded = match job {
+        Job::Run => format!("{problem} to `run_into`"),
+        Job::Vjp => format!("{problem} to the op's constructor, inside `gradient::vjp`"),
+    };
     for size in declaration.output_sizes() {
         if problem.contains(&format!("size `{size}`")) {
             let method = Declaration::size_method(size);

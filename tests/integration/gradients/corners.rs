@@ -1,0 +1,167 @@
+//! Where differences say nothing: ties, zeros, masks and branches that are not taken. The values are PyTorch's.
+
+use opsmith::ndarray::{Array1, Array2, arr0, array};
+use opsmith::prelude::*;
+
+#[op]
+fn greatest<T: Float>(x: Tensor<T, N>, y: Out<T>) {
+    y[[]] = max(|n| x[[n]]);
+}
+
+#[op]
+fn kinks(a: Tensor<f64, N>, b: Tensor<f64, N>, y: Out<f64, N>) {
+    y[[n]] = a[[n]].max(b[[n]]) + 10.0 * a[[n]].abs();
+}
+
+#[op]
+fn multiplied(x: Tensor<f64, M, N>, y: Out<f64, M>) {
+    y[[m]] = product(|n| x[[m, n]]);
+}
+
+#[op]
+fn safe_root(x: Tensor<f64, N>, w: Tensor<f64, N>, y: Out<f64, N>) {
+    y[[n]] = if x[[n]] > 0.0 {
+        x[[n]].sqrt() * w[[n]]
+    } else {
+        x[[n]]
+    };
+}
+
+#[op]
+fn look_up(table: Tensor<f32, V>, ids: Tensor<i32, N>, y: Out<f32, N>) {
+    y[[n]] = table[[ids[[n]]]];
+}
+
+#[test]
+fn ties_share_the_gradient() -> Result<()> {
+    let (y, dx) = greatest::vjp(&array![1f32, 3., 3., 0.], &arr0(6.))?;
+    assert_eq!((y[[]], dx), (3., array![0., 3., 3., 0.]));
+    let (_, da, db) = kinks::vjp(&array![0., 2., -1.], &array![0., 1., 1.], &Array1::ones(3))?;
+    assert_eq!((da, db), (array![0.5, 11., -10.], array![0.5, 0., 1.]));
+    Ok(())
+}
+
+#[test]
+fn a_product_may_have_zeros() -> Result<()> {
+    let (_, dx) = multiplied::vjp(
+        &array![[2., 3., 4.], [2., 0., 4.], [0., 0., 4.]],
+        &Array1::ones(3),
+    )?;
+    assert_eq!(dx, array![[12., 8., 6.], [0., 8., 0.], [0., 0., 0.]]);
+    Ok(())
+}
+
+#[test]
+fn a_branch_that_is_not_taken_gives_no_nan() -> Result<()> {
+    let (_, dx, dw) = safe_root::vjp(&array![4., 0., -1.], &array![2., 2., 2.], &Array1::ones(3))?;
+    assert_eq!((dx, dw), (array![0.5, 1., 1.], array![2., 0., 0.]));
+    Ok(())
+}
+
+#[test]
+fn a_repeated_index_gets_each_gradient() -> Result<()> {
+    let (_, table) = look_up::vjp(
+        &array![1., 2., 3.],
+        &array![2, 0, 2, 2],
+        &array![1., 2., 4., 8.],
+    )?;
+    assert_eq!(table, array![2., 0., 13.]);
+    Ok(())
+}
+
+#[test]
+fn a_row_that_is_fully_masked_has_gradients_of_zero() -> Result<()> {
+    let text = r#"func.func @f(%q: T, %k: T, %v: T, %mask: tensor<2x2xi1>) -> T {
+          %y = "nn.attention"(%q, %k, %v, %mask) : (T, T, T, tensor<2x2xi1>) -> T
+          return %y : T }"#;
+    let context = super::context();
+    let mut module = Module::parse(&context, &text.replace('T', "tensor<2x2xf32>"))?;
+    opsmith::gradient::Differentiation::new().apply(&mut module)?;
+    let (x, mask) = (
+        array![[1f32, 2.], [3., 4.]],
+        array![[false, false], [true, false]],
+    );
+    for program in crate::support::both_paths(&module) {
+        let (_, dq, dk, dv): (Array2<f32>, Array2<f32>, Array2<f32>, Array2<f32>) =
+            program.call("f_vjp", (&x, &x, &x, &mask, &x))?;
+        assert_eq!(
+            [dq, dk, dv],
+            [
+                Array2::zeros((2, 2)),
+                Array2::zeros((2, 2)),
+                array![[3., 4.], [0., 0.]]
+            ]
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn many_narrow_ties_are_counted() -> Result<()> {
+    use opsmith::half::f16;
+    let (_, dx) = greatest::vjp(
+        &Array1::from_elem(65536, f16::ONE),
+        &arr0(f16::from_f32(1024.0)),
+    )?;
+    assert!(dx.iter().all(|it| it.to_f32() == 1.0 / 64.0));
+    Ok(())
+}
+
+#[op]
+fn look_up_any<T: Float>(table: Tensor<T, V>, ids: Tensor<i32, N>, y: Out<T, N>) {
+    y[[n]] = table[[ids[[n]]]];
+}
+
+#[test]
+fn many_narrow_uses_of_an_index_add_up() -> Result<()> {
+    use opsmith::half::bf16;
+    let ones = |count| Array1::from_elem(count, bf16::ONE);
+    let (_, table) = look_up_any::vjp(&ones(2), &Array1::<i32>::ones(4096), &ones(4096))?;
+    assert_eq!(table.mapv(bf16::to_f32), array![0., 4096.]);
+    Ok(())
+}
+
+#[test]
+fn a_minimum_that_is_written_as_a_choice_shares_its_tie() -> Result<()> {
+    let text = "func.func @least(%a: f32, %b: f32) -> f32 { %c = arith.cmpf olt, %a, %b : f32
+          %y = arith.select %c, %a, %b : f32
+          return %y : f32 }
+        func.func @relu(%a: f32) -> f32 { %zero = arith.constant 0.0 : f32
+          %c = arith.cmpf ogt, %a, %zero : f32
+          %y = arith.select %c, %a, %zero : f32
+          return %y : f32 }";
+    let context = super::context();
+    let mut module = Module::parse(&context, text)?;
+    opsmith::gradient::Differentiation::new().apply(&mut module)?;
+    let program = Program::compile(&module, &Target::host())?;
+    let least = |a: f32| program.call::<(f32, f32, f32)>("least_vjp", (a, 1f32, 4f32));
+    assert_eq!(
+        [least(0.)?, least(1.)?, least(2.)?],
+        [(0., 4., 0.), (1., 2., 2.), (1., 0., 4.)]
+    );
+    assert_eq!(
+        program.call::<(f32, f32)>("relu_vjp", (0f32, 4f32))?,
+        (0., 0.)
+    );
+    Ok(())
+}
+
+#[op]
+fn safe_sum(x: Tensor<f64, N>, w: Tensor<f64, K>, y: Out<f64, N>) {
+    y[[n]] = if x[[n]] > 0.0 {
+        2.0 * sum(|k| x[[n]].log2() * w[[k]])
+    } else {
+        0.0
+    };
+}
+
+#[test]
+fn a_sum_that_is_not_taken_gives_no_nan() -> Result<()> {
+    let (_, dx, dw) = safe_sum::vjp(
+        &array![0., 4., f64::NAN],
+        &array![1., -1.],
+        &Array1::ones(3),
+    )?;
+    assert_eq!((dx, dw), (Array1::zeros(3), array![4., 4.]));
+    Ok(())
+}

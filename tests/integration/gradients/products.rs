@@ -1,0 +1,73 @@
+//! A backward pass computes a large outer product again, or lays it out anew. The oracle is the same on slices that are too small for that.
+
+use fastrand::Rng;
+use opsmith::gradient::Differentiation;
+use opsmith::ndarray::{Array2, Axis, s};
+use opsmith::prelude::*;
+
+#[op]
+fn capped(q: Tensor<f32, M, D>, k: Tensor<f32, N, D>, v: Tensor<f32, N, D>, y: Out<f32, M, D>) {
+    score[[m, n]] = sum(|d| q[[m, d]] * k[[n, d]]).tanh();
+    top[[m]] = max(|n| score[[m, n]]);
+    weight[[m, n]] = (score[[m, n]] - top[[m]]).exp();
+    share[[m, n]] = weight[[m, n]] / sum(|j| weight[[m, j]]);
+    y[[m, d]] = sum(|n| share[[m, n]] * v[[n, d]]);
+}
+
+#[op]
+fn by_element(q: Tensor<f32, M, D>, k: Tensor<f32, N, D>, v: Tensor<f32, N, D>, y: Out<f32, M, D>) {
+    term[[m, n, d]] = (q[[m, d]] * k[[n, d]]).exp();
+    y[[m, d]] = sum(|n| term[[m, n, d]] * v[[n, d]]) / sum(|n| term[[m, n, d]]);
+}
+
+type Matrix = Array2<f32>;
+
+fn compiled(definition: &opsmith::model::Definition, [queries, keys]: [usize; 2]) -> Program {
+    let context = Context::new();
+    let mut module = Module::new(&context);
+    let types = [queries, keys, keys].map(|rows| tensor::<f32>([rows, 16]));
+    module
+        .variadic_func("f", &types, |f, all| {
+            f.emit(opsmith::Call::new(definition, all.iter().copied()))
+        })
+        .unwrap();
+    Differentiation::new().apply(&mut module).unwrap();
+    Program::compile(&module, &Target::host()).unwrap()
+}
+
+#[test]
+fn large_products_give_what_their_slices_give() {
+    use opsmith::Declared;
+    let mut source = Rng::with_seed(0);
+    let mut random = |rows| Matrix::from_shape_simple_fn((rows, 16), || source.f32() - 0.5);
+    for (definition, [queries, keys]) in [
+        (capped::definition(), [4160, 4100]),
+        (capped::definition(), [1040, 1100]),
+        (by_element::definition(), [320, 300]),
+    ] {
+        let ([q, k, v, cotangent], definition) = (
+            [queries, keys, keys, queries].map(&mut random),
+            definition.unwrap(),
+        );
+        let mut whole = compiled(&definition, [queries, keys]);
+        let (found, kernels) = whole.profile(|it| {
+            it.call::<(Matrix, Matrix, Matrix, Matrix)>("f_vjp", (&q, &k, &v, &cotangent))
+        });
+        let (y, dq, dk, dv) = found.unwrap();
+        // No kernel is left that only makes the scores.
+        assert!(
+            queries < 4096 || kernels.iter().all(|it| !it.summary.ends_with("over 16")),
+            "{kernels:?}"
+        );
+        let (part, mut totals) = (compiled(&definition, [80, keys]), [&dk * 0.0, &dv * 0.0]);
+        let is_near = |a: &Matrix, b: &Matrix| (a - b).iter().all(|error| error.abs() < 1e-4);
+        for (number, rows) in q.axis_chunks_iter(Axis(0), 80).enumerate() {
+            let at = |all: &Matrix| all.slice(s![number * 80..number * 80 + 80, ..]).to_owned();
+            let own: (Matrix, Matrix, Matrix, Matrix) =
+                part.call("f_vjp", (rows, &k, &v, &at(&cotangent))).unwrap();
+            assert!(is_near(&own.0, &at(&y)) && is_near(&own.1, &at(&dq)));
+            totals = [&totals[0] + &own.2, &totals[1] + &own.3];
+        }
+        assert!(is_near(&totals[0], &dk) && is_near(&totals[1], &dv));
+    }
+}

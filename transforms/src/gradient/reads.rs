@@ -1,0 +1,132 @@
+//! Adds up what each point gives to the element that it has read.
+
+use super::statement::Statement;
+use super::values::{empty, zeros, zeros_like};
+use super::windows::{self, Line};
+use crate::stock::slices::{Amount, Slice};
+use crate::stock::structured::{Access, Generic};
+use opsmith_builder::model::ScalarOp::AddF;
+use opsmith_builder::model::quantity::Quantity;
+use opsmith_builder::{Builder, Result, Value};
+use rustc_hash::FxHashSet;
+
+/// Gives what one point adds to a gradient, from the element of each input of the statement.
+pub type Share<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[Value<'f>]) -> Result<Option<Value<'f>>>;
+
+/// `old`, plus the gradient that `read` gets.
+pub fn accumulate<'f>(
+    builder: &Builder<'f>,
+    generic: &Generic<'f>,
+    statement: &Statement<'f>,
+    read: &Access<'f>,
+    old: Option<Value<'f>>,
+    share: Share<'_, 'f>,
+) -> Result<Option<Value<'f>>> {
+    let of = read.value.type_ref();
+    if !of.is_tensor() {
+        let start = match old {
+            Some(old) => builder.fill(old, empty(builder, of, &[])?)?,
+            None => zeros(builder, of, &[])?,
+        };
+        let total = add_to(builder, statement, Access::whole(start), share)?;
+        return total.map_or(Ok(old), |total| builder.load(total, &[]).map(Some));
+    }
+    let restated = windows::gather(builder, generic, statement, read)?;
+    let (statement, read) = restated
+        .as_ref()
+        .map_or((statement, read), |(statement, read)| (statement, read));
+    let written = |value| Access {
+        value,
+        ..read.clone()
+    };
+    let start = || old.map_or_else(|| zeros_like(builder, read.value), Ok);
+    let new = if read.is_projection() && !statement.reduces(&read.subscripts).contains(&true) {
+        overwrite(builder, statement, read, old, share)?
+    } else if !read.is_projection()
+        && let Some((slice, subscripts)) = as_slice(statement, read)
+    {
+        let slice = Slice {
+            whole: start()?,
+            ..slice
+        };
+        let part = add_to(
+            builder,
+            statement,
+            Access {
+                value: slice.extract(builder)?,
+                subscripts,
+            },
+            share,
+        )?;
+        part.map(|part| slice.insert(builder, part)).transpose()?
+    } else {
+        add_to(builder, statement, written(start()?), share)?
+    };
+    Ok(new.or(old))
+}
+
+fn add_to<'f>(
+    builder: &Builder<'f>,
+    statement: &Statement<'f>,
+    total: Access<'f>,
+    share: Share<'_, 'f>,
+) -> Result<Option<Value<'f>>> {
+    statement.build(builder, total, |inside, elements| {
+        let add = |share| inside.apply(AddF, &[elements[statement.inputs.len()], share]);
+        share(inside, elements)?.map(add).transpose()
+    })
+}
+
+/// Where one point reads each element, the gradient needs no zeros to start from.
+fn overwrite<'f>(
+    builder: &Builder<'f>,
+    statement: &Statement<'f>,
+    read: &Access<'f>,
+    old: Option<Value<'f>>,
+    share: Share<'_, 'f>,
+) -> Result<Option<Value<'f>>> {
+    let (mut statement, written) = (statement.clone(), |value| Access {
+        value,
+        ..read.clone()
+    });
+    let old = old.map(|old| statement.input(written(old)));
+    let target = builder.allocate_like(read.value, &builder.dimensions(read.value)?)?;
+    statement.build(builder, written(target), |inside, elements| {
+        match (share(inside, elements)?, old) {
+            (Some(share), Some(old)) => inside.apply(AddF, &[elements[old], share]).map(Some),
+            (share, _) => Ok(share),
+        }
+    })
+}
+
+/// The slice that `read` takes and its subscripts in that, if each dimension moves evenly with a loop of its own, or not at all.
+fn as_slice<'f>(
+    statement: &Statement<'f>,
+    read: &Access<'f>,
+) -> Option<(Slice<'f>, Vec<Quantity>)> {
+    let (mut slice, mut subscripts) =
+        (Slice::dense(read.value, Vec::new(), Vec::new()), Vec::new());
+    let mut seen = FxHashSet::default();
+    for subscript in &read.subscripts {
+        let Line { offset, steps } = Line::of(subscript)?;
+        let (size, step, subscript) = match steps[..] {
+            [] => (Amount::Static(1), 1, Quantity::default()),
+            [(index, step)] if seen.insert(index) => (
+                statement.extents[index].into(),
+                step,
+                Quantity::index(index),
+            ),
+            _ => return None,
+        };
+        slice.offsets.push(Amount::Static(offset as i64));
+        slice.sizes.push(size);
+        slice.steps.push(Amount::Static(step as i64));
+        subscripts.push(subscript);
+    }
+    // A subscript need not be in range if some other loop is empty.
+    let has_points = |index| seen.contains(&index) || statement.extents[index].known() > Some(0);
+    let is_constant = |it: &Quantity| it.as_constant().is_some();
+    let is_safe = (0..statement.extents.len()).all(has_points)
+        && (!subscripts.iter().any(is_constant) || slice.axes_out_of_range().next().is_none());
+    is_safe.then_some((slice, subscripts))
+}

@@ -1,0 +1,255 @@
+//! A read such as `x[s * p + d * k]` sends gradients from several points to one element. To make that a gather,
+//! the loop `p` becomes the position in `x`. What was read at `p` is spread out with zeros between its elements,
+//! and what was read at `k` is reversed. Kernels run a small convolution for each phase of that.
+
+use super::statement::Statement;
+use super::values::{empty, zeros};
+use crate::stock::slices::{Amount, Slice};
+use crate::stock::structured::{Access, Generic, elementwise};
+use opsmith_builder::model::ScalarOp::{self, AddI, MaxSI, MulI, SubI};
+use opsmith_builder::model::derivative::Derivative;
+use opsmith_builder::model::quantity::{Quantity, Variable};
+use opsmith_builder::{Builder, Result, Size, Value};
+
+/// A subscript as `offset` plus a positive multiple of each of some loops.
+pub struct Line {
+    pub offset: i128,
+    pub steps: Vec<(usize, i128)>,
+}
+
+impl Line {
+    pub fn of(subscript: &Quantity) -> Option<Self> {
+        let step = |index| {
+            Some((
+                index,
+                subscript
+                    .split(Variable::Index(index))?
+                    .0
+                    .as_constant()
+                    .filter(|&it| it > 0)?,
+            ))
+        };
+        let steps = subscript
+            .indices()
+            .into_iter()
+            .map(step)
+            .collect::<Option<_>>()?;
+        let offset = subscript.evaluate(|_| Some(0)).filter(|&it| it >= 0)?;
+        Some(Self { offset, steps })
+    }
+}
+
+/// One dimension of a read, with its two loops.
+struct Window {
+    axis: usize,
+    offset: i128,
+    /// Each is a loop and its step.
+    position: (usize, i128),
+    tap: (usize, i128),
+}
+
+/// `statement` and `read`, restated so that each window of `read` is one loop. Points that did not exist get a cotangent of zero.
+pub fn gather<'f>(
+    builder: &Builder<'f>,
+    generic: &Generic<'f>,
+    statement: &Statement<'f>,
+    read: &Access<'f>,
+) -> Result<Option<(Statement<'f>, Access<'f>)>> {
+    let windows = Vec::from_iter(
+        (0..read.subscripts.len()).filter_map(|axis| Window::of(generic, read, axis)),
+    );
+    // The new points may meet any values, so the body must give no NaN and no error for those.
+    let is_total = |op: ScalarOp| {
+        !op.is_division() && !matches!(op.derivative(), Some(Derivative::Singular(_)))
+    };
+    let is_harmless = generic
+        .scalar_ops()
+        .all(|op| op.scalar().is_some_and(is_total))
+        && !statement.extents.contains(&Size::Static(0));
+    let suits = |window: &Window| {
+        statement
+            .inputs
+            .iter()
+            .all(|input| window.suits(input, read))
+    };
+    if windows.is_empty() || !is_harmless || !windows.iter().all(suits) {
+        return Ok(None);
+    }
+    let (mut new, mut written) = (statement.clone(), read.clone());
+    for window in &windows {
+        written.subscripts[window.axis] = Quantity::index(window.position.0);
+        new.extents[window.position.0] = builder.dimension(read.value, window.axis)?;
+    }
+    for input in &mut new.inputs {
+        if input == read {
+            *input = written.clone();
+        } else {
+            *input = spread(
+                builder,
+                &reversed(builder, input, &windows)?,
+                &windows,
+                &new.extents,
+            )?;
+        }
+    }
+    Ok(Some((new, written)))
+}
+
+impl Window {
+    fn of(generic: &Generic, read: &Access, axis: usize) -> Option<Self> {
+        let Line { offset, steps } = Line::of(&read.subscripts[axis])?;
+        let [first, second] = steps[..] else {
+            return None;
+        };
+        let is_alone = |index| {
+            read.subscripts
+                .iter()
+                .filter(|it| it.indices().contains(&index))
+                .count()
+                == 1
+        };
+        let (position, tap) = if generic.reduces[first.0] {
+            (second, first)
+        } else {
+            (first, second)
+        };
+        let is_window = generic
+            .outputs
+            .iter()
+            .all(|output| output.has_loop(position.0))
+            && is_alone(first.0)
+            && is_alone(second.0);
+        is_window.then_some(Self {
+            axis,
+            offset,
+            position,
+            tap,
+        })
+    }
+
+    fn suits<'f>(&self, input: &Access<'f>, read: &Access<'f>) -> bool {
+        let is_plain = |index| {
+            let mut uses = input
+                .subscripts
+                .iter()
+                .filter(|it| it.indices().contains(&index));
+            uses.next().is_none_or(|first| first.as_index().is_some()) && uses.next().is_none()
+        };
+        input == read || is_plain(self.position.0) && is_plain(self.tap.0)
+    }
+}
+
+fn axis_of(access: &Access, index: usize) -> Option<usize> {
+    access
+        .subscripts
+        .iter()
+        .position(|it| it.as_index() == Some(index))
+}
+
+/// `input`, with the dimension of each tap in the opposite order.
+fn reversed<'f>(
+    builder: &Builder<'f>,
+    input: &Access<'f>,
+    windows: &[Window],
+) -> Result<Access<'f>> {
+    let axes = Vec::from_iter(
+        windows
+            .iter()
+            .filter_map(|window| axis_of(input, window.tap.0)),
+    );
+    if axes.is_empty() {
+        return Ok(input.clone());
+    }
+    let sizes = builder.dimensions(input.value)?;
+    let target = empty(builder, input.value.type_ref().element_type(), &sizes)?;
+    let flip = elementwise(builder, &[], target, |inside, _| {
+        let index = |(axis, &size)| match (
+            inside.loop_index(Variable::Index(axis))?,
+            axes.contains(&axis),
+        ) {
+            (index, true) => inside.apply(
+                SubI,
+                &[inside.apply_with(SubI, inside.size(size)?, 1)?, index],
+            ),
+            (index, false) => Ok(index),
+        };
+        inside.load(
+            input.value,
+            &sizes
+                .iter()
+                .enumerate()
+                .map(index)
+                .collect::<Result<Vec<_>>>()?,
+        )
+    })?;
+    Ok(Access {
+        value: flip.result()?,
+        ..input.clone()
+    })
+}
+
+/// `input`, with each element of a window's position where the last tap of that window lies.
+fn spread<'f>(
+    builder: &Builder<'f>,
+    input: &Access<'f>,
+    windows: &[Window],
+    extents: &[Size<'f>],
+) -> Result<Access<'f>> {
+    if windows
+        .iter()
+        .all(|window| axis_of(input, window.position.0).is_none())
+    {
+        return Ok(input.clone());
+    }
+    let (mut sizes, mut subscripts) = (builder.dimensions(input.value)?, input.subscripts.clone());
+    let amounts = Vec::from_iter(sizes.iter().copied().map(Amount::from));
+    let mut slice = Slice::dense(input.value, vec![Amount::Static(0); sizes.len()], amounts);
+    for &Window {
+        offset,
+        position: (position, step),
+        tap: (tap, dilation),
+        ..
+    } in windows
+    {
+        let Some(axis) = axis_of(input, position) else {
+            continue;
+        };
+        let reach = match extents[tap] {
+            Size::Static(taps) => Size::Static(taps.saturating_sub(1) * dilation as usize),
+            Size::Dynamic(taps) => {
+                let last = builder.apply_with(MaxSI, builder.apply_with(SubI, taps, 1)?, 0)?;
+                Size::Dynamic(builder.apply_with(MulI, last, dilation)?)
+            }
+        };
+        let mut length = extents[position];
+        // With no taps, the positions need not lie in what was read.
+        if let Size::Dynamic(_) = extents[tap] {
+            let last = builder.apply_with(
+                MulI,
+                builder.apply_with(SubI, builder.size(sizes[axis])?, 1)?,
+                step,
+            )?;
+            length = Size::Dynamic(builder.apply(
+                MaxSI,
+                &[
+                    builder.size(length)?,
+                    builder.apply_with(AddI, last, offset + 1)?,
+                ],
+            )?);
+        }
+        sizes[axis] = plus(builder, reach, length)?;
+        slice.offsets[axis] = plus(builder, reach, Size::Static(offset as usize))?.into();
+        slice.steps[axis] = Amount::Static(step as i64);
+        subscripts[axis] = Quantity::index(position) + Quantity::index(tap) * dilation.into();
+    }
+    slice.whole = zeros(builder, input.value.type_ref().element_type(), &sizes)?;
+    let value: Value = slice.insert(builder, input.value)?;
+    Ok(Access { value, subscripts })
+}
+
+fn plus<'f>(builder: &Builder<'f>, left: Size<'f>, right: Size<'f>) -> Result<Size<'f>> {
+    Ok(match (left, right) {
+        (Size::Static(left), Size::Static(right)) => Size::Static(left + right),
+        _ => Size::Dynamic(builder.apply(AddI, &[builder.size(left)?, builder.size(right)?])?),
+    })
+}
