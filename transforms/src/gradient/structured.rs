@@ -10,6 +10,7 @@ use super::statement::Statement;
 use super::values::{
     contents, is_float, look_up, mapped, number, prune_block, recompute, refuse, zeros, zeros_like,
 };
+use crate::stock::control::is_in_loop;
 use crate::stock::ops::cast;
 use crate::stock::structured::{Access, Generic, elementwise, extent, instructions, position};
 use opsmith_builder::ir::Mapping;
@@ -453,6 +454,7 @@ impl<'a, 'f> Pass<'a, 'f> {
 
     /// Whether the gradient of a gathered `tensor` is summed in `f32`. A narrow sum stops growing after some hundred terms.
     /// The rules of loops, branches and calls keep a gradient's type, so the body must only read elements, outside those.
+    /// In a loop, a wide copy of the whole tensor would cost too much for each round.
     fn sums_widely(&self, tensor: Value<'f>) -> bool {
         let body = self.generic.body;
         let is_plain = |op: &Op<'f>| {
@@ -463,6 +465,7 @@ impl<'a, 'f> Pass<'a, 'f> {
             .element_type()
             .float_bits()
             .is_some_and(|bits| bits < 32)
+            && !is_in_loop(self.generic.op)
             && body
                 .walk()
                 .filter(|op| op.operands().contains(&tensor))
