@@ -17,11 +17,18 @@ fn resident() -> usize {
     line.trim_end_matches("kB").trim().parse().unwrap()
 }
 
+/// The kilobytes that glibc holds free. They rise and fall by over a megabyte with the order of the last frees.
+#[allow(unsafe_code, reason = "only C tells")]
+fn free() -> usize {
+    // SAFETY: It takes no arguments, and locks what it reads.
+    unsafe { libc::mallinfo2() }.fordblks / 1024
+}
+
 #[track_caller]
 fn assert_steady(rounds: usize, mut work: impl FnMut() -> Result<()>) {
     let mut after = |rounds| {
         (0..rounds).for_each(|_| work().unwrap());
-        resident()
+        resident() - free()
     };
     let (warm, last) = (after(rounds / 2), after(rounds));
     assert!(
