@@ -6,6 +6,7 @@ mod folds;
 mod functions;
 mod guards;
 mod loops;
+mod points;
 mod reads;
 mod reverse;
 mod scalars;

@@ -9,9 +9,9 @@ use opsmith_builder::model::{Container, Element};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
 use opsmith_transforms::aliasing::order::IN_ORDER;
 use opsmith_transforms::stock::layouts::metadata;
-use opsmith_transforms::stock::ops::cast;
+use opsmith_transforms::stock::ops::{cast, erase_dead};
 use opsmith_transforms::stock::slices::{Amount, build_with_lists};
-use opsmith_transforms::stock::structured::{Access, Generic, erase_dead};
+use opsmith_transforms::stock::structured::{Access, Generic};
 use opsmith_transforms::stock::symbols::product;
 use rustc_hash::FxHashMap;
 
@@ -196,7 +196,7 @@ impl<'f> Cutter<'f> {
             body(inside, &indices, arguments)
         })?;
         // A loop whose index the body takes is never merged, even if nothing comes of that index.
-        erase_dead(builder, &generic)?;
+        erase_dead(builder, generic.body)?;
         Ok(generic.op)
     }
 

@@ -13,7 +13,8 @@ use line::Line;
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result};
 use opsmith_transforms::stock::control::is_in_loop;
-use opsmith_transforms::stock::structured::{Generic, erase_dead};
+use opsmith_transforms::stock::ops::erase_dead;
+use opsmith_transforms::stock::structured::Generic;
 
 /// A table is worth its launch if it is read this many times.
 const FEWEST_READS: usize = 8;
@@ -29,7 +30,7 @@ pub fn tabulate<'f>(module: &Builder<'f>, generic: Generic<'f>, target: &Target)
     if let Some(mut sizes) = Sizes::new(module, &generic)? {
         Folds::new(&generic, &mut sizes)?.apply_certain(module)?;
     }
-    erase_dead(module, &generic)?;
+    erase_dead(module, generic.body)?;
     let is_known = |index| is_parallel(&generic, index) || generic.static_extent(index).is_some();
     // A loop that threads share may not allocate.
     if is_in_loop(generic.op) || !(0..generic.reduces.len()).all(is_known) {

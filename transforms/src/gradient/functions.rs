@@ -2,9 +2,9 @@
 
 use super::calls::{Callees, OWN_DERIVATIVE, Request};
 use super::split::split;
-use super::values::{contents, erase_unused, is_float, refuse};
+use super::values::{contents, is_float, refuse};
 use super::{backward, has_own_derivative};
-use crate::stock::ops::{function_type, is_defined_function};
+use crate::stock::ops::{erase_dead, function_type, is_defined_function};
 use crate::{linalg, workarounds};
 use opsmith_builder::ir::{Attribute, Mapping};
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result, Value};
@@ -225,7 +225,7 @@ fn derive<'f>(
     results.extend(gradients);
     inside.op("func.return").operands(&results).build()?;
     builder.erase(end)?;
-    erase_unused(builder, body)?;
+    erase_dead(builder, body)?;
     let (inputs, results) = (
         Vec::from_iter(body.arguments().map(Value::type_ref)),
         Vec::from_iter(results.iter().map(|it| it.type_ref())),

@@ -1,8 +1,9 @@
 //! Adds up what each point gives to the element that it has read.
 
 use super::statement::Statement;
-use super::values::{empty, zeros, zeros_like};
+use super::values::{zeros, zeros_like};
 use super::windows::{self, Line};
+use crate::stock::shapes::empty;
 use crate::stock::slices::{Amount, Slice};
 use crate::stock::structured::{Access, Generic};
 use opsmith_builder::model::ScalarOp::AddF;

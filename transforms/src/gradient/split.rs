@@ -2,7 +2,8 @@
 //!
 //! The forward part returns the results of reductions and loops that the backward part needs. That computes the rest again.
 
-use super::values::{contents, erase_unused, look_up};
+use super::values::{contents, look_up};
+use crate::stock::ops::erase_dead;
 use crate::stock::structured::Generic;
 use opsmith_builder::ir::{Attribute, Mapping};
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -138,7 +139,7 @@ impl<'f> Part<'_, 'f> {
                 outputs.iter().map(|&it| look_up(&mapping, it)),
             ))
             .build()?;
-        erase_unused(self.builder, body)?;
+        erase_dead(self.builder, body)?;
         self.mark(function, "arg_attrs", self.shared, inputs.len())?;
         Ok(function)
     }

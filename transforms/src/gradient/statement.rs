@@ -1,6 +1,7 @@
 //! A new generic over the loops of an old one, which keeps only the inputs that it uses.
 
-use super::values::{empty, prune_block};
+use super::values::prune_block;
+use crate::stock::shapes::empty;
 use crate::stock::structured::{Access, Generic};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::{Builder, Result, Size, Value};

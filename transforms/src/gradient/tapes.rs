@@ -1,6 +1,6 @@
 //! A tape holds one value of a loop's body for each round.
 
-use super::values::empty;
+use crate::stock::shapes::empty;
 use crate::stock::slices::{Amount, Slice};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::{Builder, Result, Size, Value};

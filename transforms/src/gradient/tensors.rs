@@ -1,9 +1,9 @@
 //! Takes a gradient through the ops that only move elements.
 
 use super::reverse::Reverse;
-use super::values::{contents, empty, look_up, recompute, refuse, sum, zeros_like};
+use super::values::{contents, look_up, recompute, refuse, sum, zeros_like};
 use crate::stock::ops::cast;
-use crate::stock::shapes::{collapse, expand, reassociation, result_sizes};
+use crate::stock::shapes::{collapse, empty, expand, reassociation, result_sizes};
 use crate::stock::slices::{Amount, Slice, padding};
 use crate::stock::structured::elementwise;
 use opsmith_builder::model::ScalarOp;

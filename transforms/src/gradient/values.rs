@@ -1,6 +1,7 @@
 //! The small pieces of IR that each rule of differentiation needs.
 
 use crate::stock::ops::is_outside;
+use crate::stock::shapes::empty;
 use crate::stock::structured::elementwise;
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
 use opsmith_builder::model::{Constant, ScalarOp};
@@ -23,19 +24,6 @@ pub fn refuse<T>(op: Op, why: &str) -> Result<T> {
 
 pub fn number<'f>(builder: &Builder<'f>, number: f64, of: TypeRef<'f>) -> Result<Value<'f>> {
     builder.constant(Constant::Float(number), of)
-}
-
-/// A new tensor of `element`s.
-pub fn empty<'f>(
-    builder: &Builder<'f>,
-    element: TypeRef<'f>,
-    sizes: &[Size<'f>],
-) -> Result<Value<'f>> {
-    let of = builder.tensor_type(sizes.iter().map(|size| size.known()), element, None)?;
-    builder
-        .op("tensor.empty")
-        .operands(&Size::dynamic(sizes))
-        .value(of)
 }
 
 pub fn zeros<'f>(
@@ -156,14 +144,4 @@ pub fn prune<'f>(builder: &Builder<'f>, ops: &[Op<'f>]) -> Result<()> {
 
 pub fn prune_block<'f>(builder: &Builder<'f>, block: Block<'f>) -> Result<()> {
     prune(builder, &Vec::from_iter(block.ops()))
-}
-
-/// Erases the ops of `block` that nothing comes of, and keeps its checks.
-pub fn erase_unused<'f>(builder: &Builder<'f>, block: Block<'f>) -> Result<()> {
-    for op in contents(block).0.into_iter().rev() {
-        if op.is_dead() {
-            builder.erase(op)?;
-        }
-    }
-    Ok(())
 }

@@ -3,7 +3,8 @@
 //! and what was read at `k` is reversed. Kernels run a small convolution for each phase of that.
 
 use super::statement::Statement;
-use super::values::{empty, zeros};
+use super::values::zeros;
+use crate::stock::shapes::empty;
 use crate::stock::slices::{Amount, Slice};
 use crate::stock::structured::{Access, Generic, elementwise};
 use opsmith_builder::model::ScalarOp::{self, AddI, MaxSI, MulI, SubI};

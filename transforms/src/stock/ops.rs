@@ -165,3 +165,16 @@ pub fn run_if_needed(module: &mut Module, pass: &str, starts: &[&str]) -> Result
     }
     Ok(())
 }
+
+/// Erases the ops of `body` that nothing comes of.
+pub fn erase_dead<'f>(builder: &Builder<'f>, body: Block<'f>) -> Result<()> {
+    for op in Vec::from_iter(body.ops().filter(|op| !op.is_terminator()))
+        .into_iter()
+        .rev()
+    {
+        if op.is_dead() {
+            builder.erase(op)?;
+        }
+    }
+    Ok(())
+}

@@ -171,3 +171,16 @@ pub fn read_only_tensor<'f>(
     let unit = builder.unit_attribute();
     tensor.attribute("restrict", unit).value(of)
 }
+
+/// A new tensor of `element`s.
+pub fn empty<'f>(
+    builder: &Builder<'f>,
+    element: TypeRef<'f>,
+    sizes: &[Size<'f>],
+) -> Result<Value<'f>> {
+    let of = builder.tensor_type(sizes.iter().map(|size| size.known()), element, None)?;
+    builder
+        .op("tensor.empty")
+        .operands(&Size::dynamic(sizes))
+        .value(of)
+}

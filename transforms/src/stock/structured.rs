@@ -70,16 +70,6 @@ pub fn extent<'f>(builder: &Builder<'f>, generic: &Generic<'f>, index: usize) ->
     builder.dimension(shaped, axis)
 }
 
-/// Erases the ops of the body that nothing comes of.
-pub fn erase_dead<'f>(builder: &Builder<'f>, generic: &Generic<'f>) -> Result<()> {
-    for op in Vec::from_iter(generic.scalar_ops()).into_iter().rev() {
-        if op.is_dead() {
-            builder.erase(op)?;
-        }
-    }
-    Ok(())
-}
-
 /// How many operands of a `linalg.generic` are inputs. It costs less than to read the maps.
 pub fn input_count(generic: Op) -> Option<usize> {
     let counts = generic.attribute("operandSegmentSizes")?.as_integers()?;

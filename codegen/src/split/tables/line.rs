@@ -7,8 +7,9 @@ use opsmith_builder::model::ScalarOp::{AddI, IndexCast, Select, SubI};
 use opsmith_builder::model::quantity::Quantity;
 use opsmith_builder::model::{Container, Element};
 use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_transforms::stock::ops::erase_dead;
 use opsmith_transforms::stock::structured::{
-    Access, Generic, erase_dead, extent, is_arithmetic, keeps_extents,
+    Access, Generic, extent, is_arithmetic, keeps_extents,
 };
 use rustc_hash::FxHashMap;
 
@@ -160,7 +161,7 @@ impl<'f> Line<'f> {
         })?;
         let rest = self.rest(builder, generic, kept, &tables)?;
         builder.erase(generic.op)?;
-        erase_dead(builder, &rest)?;
+        erase_dead(builder, rest.body)?;
         Ok(rest)
     }
 

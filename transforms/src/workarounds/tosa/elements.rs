@@ -1,17 +1,12 @@
 //! Builds the generics that work on one element at a time.
 
 use crate::arithmetic;
+use crate::stock::shapes::empty;
 use crate::stock::structured::elementwise;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::ScalarOp;
-use opsmith_builder::{Builder, Result, Size, Value};
+use opsmith_builder::{Builder, Result, Value};
 use std::cmp::Ordering;
-
-pub fn empty<'f>(builder: &Builder<'f>, sizes: &[Size<'f>], of: TypeRef<'f>) -> Result<Value<'f>> {
-    let of = builder.tensor_type(sizes.iter().map(|size| size.known()), of, None)?;
-    let empty = builder.op("tensor.empty");
-    empty.operands(&Size::dynamic(sizes)).value(of)
-}
 
 /// A tensor of elements of the type `to`, which `body` makes from those of `source`.
 pub fn map<'f>(
@@ -20,7 +15,7 @@ pub fn map<'f>(
     to: TypeRef<'f>,
     body: impl FnOnce(&Builder<'f>, Value<'f>) -> Result<Value<'f>>,
 ) -> Result<Value<'f>> {
-    let target = empty(builder, &builder.dimensions(source)?, to)?;
+    let target = empty(builder, to, &builder.dimensions(source)?)?;
     elementwise(builder, &[source], target, |inside, elements| {
         body(inside, elements[0])
     })?

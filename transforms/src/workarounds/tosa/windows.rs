@@ -1,8 +1,9 @@
 //! The pools and the transposed convolution, where MLIR's lowering is wrong or missing.
 
-use super::elements::{convert, empty, map};
+use super::elements::{convert, map};
 use crate::arithmetic::number::Scope;
 use crate::stock::ops::{integer, integer_list};
+use crate::stock::shapes::empty;
 use crate::stock::slices::{Amount, Slice};
 use crate::stock::structured::{Access, Generic};
 use crate::stock::symbols::Symbols;
@@ -217,7 +218,7 @@ fn add<'f>(builder: &Builder<'f>, left: Value<'f>, right: Value<'f>) -> Result<V
 }
 
 fn filled<'f>(builder: &Builder<'f>, sizes: &[Size<'f>], with: Value<'f>) -> Result<Value<'f>> {
-    builder.fill(with, empty(builder, sizes, with.type_ref())?)
+    builder.fill(with, empty(builder, with.type_ref(), sizes)?)
 }
 
 fn part<'f>(images: Value<'f>, [top, left]: [i64; 2], sizes: &[Size<'f>]) -> Slice<'f> {
