@@ -5,6 +5,7 @@
 
 mod broadcasts;
 mod cleanup;
+mod columns;
 mod dynamic;
 mod layout;
 mod outputs;
@@ -91,6 +92,7 @@ fn fuse(builder: &Builder, target: &Target) -> Result<()> {
     })?;
     erase_dead(builder)?;
     for_each_generic(builder, |generic| producers::share_pass(builder, &generic))?;
+    for_each_generic(builder, |generic| columns::postpone(builder, &generic))?;
     for_each_generic(builder, |generic| own_fills(builder, &generic))?;
     erase_dead(builder)
 }

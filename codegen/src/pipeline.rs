@@ -17,6 +17,7 @@ use opsmith_transforms::buffers::copies::{expand_copies, inline_scopes};
 use opsmith_transforms::buffers::lifetimes::free_buffers;
 use opsmith_transforms::buffers::loops::lower_to_loops;
 use opsmith_transforms::fusion::join_gathers_to_selects;
+use opsmith_transforms::gradient::remove_marks;
 use opsmith_transforms::linalg::to_linalg;
 use opsmith_transforms::numerics::make_native;
 use opsmith_transforms::stock::ops::{all_ops, run_if_needed};
@@ -83,6 +84,7 @@ fn normalize(module: &mut Module, target: &Target) -> Result<()> {
         fuse::resolve_dynamic_shapes().apply(module)?;
     }
     to_linalg(module)?;
+    module.edit(remove_marks)?;
     make_native(module)?;
     lower_affine(module)?;
     // This removes what is unused.

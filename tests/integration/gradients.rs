@@ -3,6 +3,7 @@
 mod corners;
 mod formulas;
 mod interface;
+mod marks;
 mod products;
 mod programs;
 mod scalars;

@@ -6,6 +6,7 @@ mod folds;
 mod functions;
 mod guards;
 mod loops;
+mod marks;
 mod points;
 mod reads;
 mod reverse;
@@ -21,6 +22,7 @@ mod values;
 mod windows;
 
 pub use functions::Differentiation;
+pub use marks::remove_marks;
 
 use crate::stock::ops::cast;
 use calls::Callees;
@@ -99,16 +101,23 @@ pub fn vjp<'f>(
 }
 
 /// `cotangent` as the type of `result`, which must have its sizes.
-fn like<'f>(builder: &Builder<'f>, cotangent: Value<'f>, result: Value<'f>) -> Result<Value<'f>> {
-    for (given, wanted) in builder
+fn like<'f>(
+    builder: &Builder<'f>,
+    cotangent: Value<'f>,
+    (position, result): (usize, Value<'f>),
+) -> Result<Value<'f>> {
+    let sizes = builder
         .dimensions(cotangent)?
         .into_iter()
-        .zip(builder.dimensions(result)?)
-    {
+        .zip(builder.dimensions(result)?);
+    for (axis, (given, wanted)) in sizes.enumerate() {
         if given != wanted {
             let is_equal =
                 builder.compare_integers(Eq, builder.size(given)?, builder.size(wanted)?)?;
-            builder.assert(is_equal, "a cotangent must have the sizes of its result")?;
+            let problem = format!(
+                "a cotangent must have the sizes of its result, but that of result {position} differs in dimension {axis}"
+            );
+            builder.assert(is_equal, &problem)?;
         }
     }
     cast(builder, "tensor.cast", cotangent, result.type_ref())
@@ -127,12 +136,12 @@ fn backward<'f>(
     cotangents: &[Option<Value<'f>>],
     sources: &[Value<'f>],
 ) -> Result<(Vec<Value<'f>>, Vec<Value<'f>>)> {
-    let fit = |(cotangent, &result): (&Option<Value<'f>>, &Value<'f>)| {
+    let fit = |(cotangent, result): (&Option<Value<'f>>, (usize, Value<'f>))| {
         cotangent.map(|it| like(builder, it, result)).transpose()
     };
     let cotangents = &cotangents
         .iter()
-        .zip(results)
+        .zip(results.iter().copied().enumerate())
         .map(fit)
         .collect::<Result<Vec<_>>>()?;
     let (new, (holder, replaced)) = added(builder, || {

@@ -3,6 +3,7 @@
 use super::Emitter;
 use crate::Result;
 use crate::ir::{Block, Builder, Value};
+use opsmith_model::ScalarOp;
 use opsmith_model::plan::{self, Body, Generic, InstructionKind, Plan};
 use opsmith_model::quantity::Variable;
 use smallvec::SmallVec;
@@ -74,6 +75,13 @@ impl<'f> Emitter<'_, 'f> {
                 }
                 InstructionKind::Operation(name) => {
                     Some(builder.op(*name).operands(&operands).value(result())?)
+                }
+                InstructionKind::Marked(mark) => {
+                    let op = builder.op(ScalarOp::CopySign).operands(&operands);
+                    Some(
+                        op.attribute(mark.attribute(), builder.unit_attribute())
+                            .value(result())?,
+                    )
                 }
                 InstructionKind::CompareIntegers(predicate) => {
                     Some(builder.compare_integers(*predicate, operands[0], operands[1])?)

@@ -1,5 +1,6 @@
 //! The scalar code inside a `linalg.generic`.
 
+use crate::derivative::Mark;
 use crate::{Constant, Element, ScalarOp};
 
 /// Scalar code in SSA form. An operand is the position of an earlier instruction.
@@ -68,6 +69,8 @@ pub enum InstructionKind {
     Loop(usize),
     /// An op that needs no attributes.
     Operation(ScalarOp),
+    /// `math.copysign`, with a mark.
+    Marked(Mark),
     /// `arith.cmpi`
     CompareIntegers(IntegerPredicate),
     /// `arith.cmpf`

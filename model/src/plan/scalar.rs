@@ -2,6 +2,7 @@
 
 use super::body::{FloatPredicate, InstructionKind, IntegerPredicate};
 use super::body_builder::{BodyBuilder, Scalar};
+use crate::derivative::Mark;
 use crate::error::{Result, fail};
 use crate::{Constant, Element, Function, Limit, ScalarOp};
 
@@ -26,7 +27,7 @@ impl BodyBuilder {
             Function::Select if first != Element::Bool => {
                 fail!("the condition of `select` needs `bool`, not `{first}`")
             }
-            Function::MulAdd | Function::Clamp if first != result => {
+            Function::MulAdd | Function::Clamp | Function::WithDerivative if first != result => {
                 fail!("`{name}` needs one type, not `{first}` and `{result}`")
             }
             Function::Bitcast
@@ -116,6 +117,12 @@ impl BodyBuilder {
             Signum => {
                 let (sign, is_nan) = (self.with_number(Copysign, 1, x), self.apply(IsNan, &[x]));
                 self.apply(Select, &[is_nan, x, sign])
+            }
+            StopGradient => self.push(InstructionKind::Marked(Mark::Stop), &[x, x], element),
+            WithDerivative => {
+                let pair = self.apply(Copysign, &arguments[1..]);
+                let holder = self.apply(Copysign, &[x, pair]);
+                self.push(InstructionKind::Marked(Mark::Slope), &[holder, x], element)
             }
             IsNan => self.compare_floats(FloatPredicate::Uno, x, x),
             IsInfinite => self.compare_size(Eq, x, Limit::Infinity),

@@ -162,6 +162,17 @@ impl Resolver<'_> {
                 let arguments = self.arguments(arguments)?;
                 self.cast(Operator::Fixed(*function), element, &arguments, origin)
             }
+            Syntax::Apply(Function::WithDerivative, _, written) if !written.is_empty() => {
+                let mut arguments = self.arguments(written)?;
+                // The first of a chain replaces the derivative, and each later one adds to it.
+                if !matches!(
+                    *written[0].syntax,
+                    Syntax::Apply(Function::WithDerivative, ..)
+                ) {
+                    arguments[0].0 = self.apply(Function::StopGradient, &arguments[..1], origin)?;
+                }
+                self.apply(Function::WithDerivative, &arguments, origin)
+            }
             Syntax::Apply(function, _, arguments) => {
                 let arguments = self.arguments(arguments)?;
                 self.apply(*function, &arguments, origin)

@@ -44,6 +44,29 @@ pub enum Derivative {
     Singular(Vec<Option<Term>>),
 }
 
+/// Steers a gradient inside a body. It is a unit attribute of a `math.copysign` whose result equals its second operand.
+/// Any tool can compile that op, and no stock pass folds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mark {
+    /// On `copysign(y, y)`: no gradient passes.
+    Stop,
+    /// On `copysign(copysign(y, copysign(x, slope)), y)`: `y` gets the gradient, and `x` gets it times `slope`.
+    Slope,
+}
+
+impl Mark {
+    /// Every mark.
+    pub const ALL: [Self; 2] = [Self::Stop, Self::Slope];
+
+    /// The name of its attribute.
+    pub fn attribute(self) -> &'static str {
+        match self {
+            Self::Stop => "opsmith.stop_gradient",
+            Self::Slope => "opsmith.with_derivative",
+        }
+    }
+}
+
 impl ScalarOp {
     /// Its derivative, if it has one.
     pub fn derivative(self) -> Option<Derivative> {

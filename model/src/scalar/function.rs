@@ -139,6 +139,8 @@ functions! {
     CountOnes "count_ones" 1 INTEGER, integer(Op::CtPop);
     LeadingZeros "leading_zeros" 1 INTEGER, integer(Op::CtLz);
     TrailingZeros "trailing_zeros" 1 INTEGER, integer(Op::CtTz);
+    StopGradient "stop_gradient" 1 FLOAT, COMPOSED;
+    WithDerivative "with_derivative" 3 FLOAT, COMPOSED;
     Complex "complex" 2 FLOAT, COMPOSED;
     Re "re" 1 COMPLEX, complex(Op::ComplexRe);
     Im "im" 1 COMPLEX, complex(Op::ComplexIm);

@@ -165,3 +165,32 @@ fn a_sum_that_is_not_taken_gives_no_nan() -> Result<()> {
     assert_eq!((dx, dw), (Array1::zeros(3), array![4., 4.]));
     Ok(())
 }
+
+#[op]
+fn masked_nest(x: Tensor<f64, N>, w: Tensor<f64, K>, keep: Tensor<bool, N>, y: Out<f64, N>) {
+    y[[n]] = if keep[[n]] {
+        sum(|j| w[[j]] * sum(|k| (x[[n]].log2() * w[[k]] + w[[j]]).min(8.0)))
+    } else {
+        0.0
+    };
+}
+
+#[op]
+fn finite_sum(x: Tensor<f64, N>, w: Tensor<f64, K>, y: Out<f64, N>) {
+    total[[n]] = sum(|k| x[[n]].log2() * w[[k]]);
+    y[[n]] = if total[[n]].is_finite() {
+        total[[n]]
+    } else {
+        0.0
+    };
+}
+
+#[test]
+fn neither_does_a_nest_under_a_mask_or_a_sum_that_is_tested() -> Result<()> {
+    let (x, w, ones) = (array![0., 4., -1.], array![1., 2.], Array1::ones(3));
+    let (_, dx, dw) = masked_nest::vjp(&x, &w, &array![false, true, false], &ones)?;
+    assert_eq!((dx[0], dx[2], dw), (0., 0., array![16., 20.]));
+    let (_, dx, dw) = finite_sum::vjp(&x, &w, &ones)?;
+    assert_eq!((dx[0], dx[2], dw), (0., 0., array![2., 2.]));
+    Ok(())
+}

@@ -71,3 +71,46 @@ fn large_products_give_what_their_slices_give() {
         assert!(is_near(&totals[0], &dk) && is_near(&totals[1], &dv));
     }
 }
+
+#[op]
+fn uneven(q: Tensor<f32, M, D>, k: Tensor<f32, N, D>, v: Tensor<f32, N, E>, y: Out<f32, M, E>) {
+    weight[[m, n]] = (-sum(|d| (q[[m, d]] - k[[n, d]] + 0.25).square())).exp();
+    share[[m, n]] = weight[[m, n]] / sum(|j| weight[[m, j]]);
+    y[[m, e]] = sum(|n| share[[m, n]] * v[[n, e]]);
+}
+
+#[test]
+fn heads_may_be_dynamic_and_differ() -> Result<()> {
+    type Four = (Matrix, Matrix, Matrix, Matrix);
+    let mut source = Rng::with_seed(1);
+    for heads in [[DYNAMIC; 2], [9, 20], [20, 9]] {
+        let context = Context::new();
+        let mut module = Module::new(&context);
+        let types = [0, 0, 1].map(|it| tensor::<f32>([DYNAMIC, heads[it]]));
+        module.func("f", types, |f, [q, k, v]| Ok([f.emit(uneven(q, k, v))?]))?;
+        Differentiation::new().apply(&mut module)?;
+        let [plain, mut fast] = crate::support::both_paths(&module);
+        for [key, value] in [[9, 20], [20, 9]]
+            .into_iter()
+            .filter(|it| heads[0] == DYNAMIC || it[0] == heads[0])
+        {
+            let shapes = [(130, key), (70, key), (70, value), (130, value)];
+            let [q, k, v, g] =
+                shapes.map(|it| Matrix::from_shape_simple_fn(it, || source.f32() - 0.5));
+            let (found, kernels) = fast.profile(|it| it.call::<Four>("f_vjp", (&q, &k, &v, &g)));
+            let contracts_alone = |it: &&str| it.contains("over") && !it.contains("more");
+            assert_eq!(
+                kernels
+                    .iter()
+                    .map(|it| it.summary.as_str())
+                    .find(contracts_alone),
+                None
+            );
+            let expected: [Matrix; 4] = plain.call::<Four>("f_vjp", (&q, &k, &v, &g))?.into();
+            for (found, expected) in <[Matrix; 4]>::from(found?).iter().zip(expected) {
+                assert!((found - expected).iter().all(|error| error.abs() < 1e-4));
+            }
+        }
+    }
+    Ok(())
+}

@@ -40,6 +40,7 @@ pub fn reverse<'f>(
                 .map(|it| look_up(&mapping, it)),
         );
         let mut inner = Reverse::new(outer.callees, &sources, &ops, &yields)?;
+        inner.is_guarded = outer.is_guarded;
         inner.seed(inside, &sources, &starts)?;
         inner.seed(inside, &yields, cotangents)?;
         inner.run(inside, &ops)?;

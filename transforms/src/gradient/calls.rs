@@ -2,7 +2,7 @@
 
 use super::reverse::Reverse;
 use super::values::{added, is_float, prune, refuse, zeros_like};
-use crate::stock::ops::callee;
+use crate::stock::ops::{callee, function_type};
 use opsmith_builder::ir::Block;
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -106,6 +106,38 @@ impl Callees {
             .or_insert_with_key(add)
             .clone()
     }
+}
+
+/// Checks that each own derivative among `symbols` exists, and has the type of a `_vjp`.
+pub fn check_own_derivatives(symbols: &[Op]) -> Result<()> {
+    let functions = symbols.iter().filter(|op| op.name() == "func.func");
+    let named = FxHashMap::from_iter(functions.clone().filter_map(|&op| Some((op.symbol()?, op))));
+    for &function in functions {
+        let Some(own) = function.attribute(OWN_DERIVATIVE) else {
+            continue;
+        };
+        let (inputs, results) = function_type(function);
+        let [takes, gives] = [(&inputs, &results), (&results, &inputs)].map(|(all, others)| {
+            Vec::from_iter(
+                all.iter()
+                    .chain(others.iter().filter(|&&it| is_float(it)))
+                    .copied(),
+            )
+        });
+        let found = own
+            .as_text()
+            .and_then(|name| named.get(&name))
+            .map(|&it| function_type(it));
+        if found.is_none_or(|found| found.0 != takes || found.1 != gives) {
+            let [takes, gives] = [takes, gives]
+                .map(|types| Vec::from_iter(types.iter().map(ToString::to_string)).join(", "));
+            let problem = format!(
+                "needs its `{OWN_DERIVATIVE}`, `{own}`, to be a function of the type `({takes}) -> ({gives})`"
+            );
+            return Err(function.error(ErrorKind::Setting, problem));
+        }
+    }
+    Ok(())
 }
 
 fn uses_memory(op: Op) -> bool {

@@ -1,6 +1,6 @@
 //! Derives functions in a lowered copy of a module, and adds them to that module.
 
-use super::calls::{Callees, OWN_DERIVATIVE, Request};
+use super::calls::{Callees, OWN_DERIVATIVE, Request, check_own_derivatives};
 use super::split::split;
 use super::values::{contents, is_float, refuse};
 use super::{backward, has_own_derivative};
@@ -60,6 +60,14 @@ impl Differentiation {
     /// If a function or an argument does not exist, or a gradient would have to pass an op that has no derivative. The
     /// module is then as it was.
     pub fn apply(&self, module: &mut Module) -> Result<()> {
+        if self.functions.as_ref().is_some_and(Vec::is_empty)
+            || self.wrt.as_ref().is_some_and(Vec::is_empty)
+        {
+            return Err(Error::new(
+                ErrorKind::Setting,
+                "`functions` and `wrt` cannot be empty; leave one out to choose all",
+            ));
+        }
         module.verify()?;
         let mut copy = module.clone();
         lower(&mut copy)?;
@@ -84,6 +92,7 @@ impl Differentiation {
             .clone()
             .filter_map(|op| Some((op.symbol()?.into_owned(), op)))
             .collect();
+        check_own_derivatives(&old)?;
         let public = || {
             defined
                 .filter(|op| op.is_public_function())

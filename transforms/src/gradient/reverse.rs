@@ -5,6 +5,7 @@ use super::values::{added, captured, refuse, sum, zeros_like};
 use super::{branches, calls, loops, scalars, shifts, structured, tensors};
 use crate::stock::structured::Generic;
 use opsmith_builder::ir::Mapping;
+use opsmith_builder::model::plan::FloatPredicate::{Oeq, Uno};
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,6 +20,20 @@ pub struct Adjoint<'f> {
 }
 
 impl<'f> Adjoint<'f> {
+    /// The gradient `value`, which was computed from this one. It is zero if this one is, even if a slope was infinite or NaN.
+    pub fn passed(self, builder: &Builder<'f>, value: Value<'f>) -> Result<Self> {
+        let tests = [
+            builder.compare_floats(Oeq, self.value, zeros_like(builder, self.value)?)?,
+            builder.compare_floats(Uno, value, value)?,
+        ];
+        let is_void = builder.apply(ScalarOp::AndI, &tests)?;
+        let value = builder.apply(
+            ScalarOp::Select,
+            &[is_void, zeros_like(builder, value)?, value],
+        )?;
+        Ok(Self { value, ..self })
+    }
+
     pub fn unguarded(self, builder: &Builder<'f>) -> Result<Value<'f>> {
         match self.guard {
             Some(guard) => builder.apply(
@@ -33,6 +48,8 @@ impl<'f> Adjoint<'f> {
 /// One backward pass.
 pub struct Reverse<'a, 'f> {
     pub callees: &'a Callees,
+    /// Whether the ops may belong to a branch that is not taken. A product then passes a cotangent of zero as zero.
+    pub is_guarded: bool,
     /// The values that may change with those whose gradients are wanted.
     active: FxHashSet<Value<'f>>,
     /// The integers that may hold their bits. An op that makes floats of those would lose a gradient, so it is in `opaque`.
@@ -54,6 +71,7 @@ impl<'a, 'f> Reverse<'a, 'f> {
         let (bits, opaque, adjoints, twins) = Default::default();
         let mut reverse = Self {
             callees,
+            is_guarded: false,
             active: sources.iter().copied().collect(),
             bits,
             opaque,

@@ -1,12 +1,13 @@
 //! Takes a gradient through a scalar op, by its entry in the model's table.
 
+use super::marks;
 use super::reverse::{Adjoint, Reverse};
 use super::values::{is_float, number, refuse};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Constant;
-use opsmith_builder::model::ScalarOp::{self, AndI, CmpF, MulF, OrI, Select, XorI};
+use opsmith_builder::model::ScalarOp::{self, AndI, CmpF, Fma, MulF, OrI, Select, XorI};
 use opsmith_builder::model::derivative::{Derivative, Relation, Term};
-use opsmith_builder::model::plan::FloatPredicate::{Oeq, Ogt, Olt, Uno};
+use opsmith_builder::model::plan::FloatPredicate::{Oeq, Ogt, Olt};
 use opsmith_builder::{Builder, Op, Result, Value};
 
 pub fn reverse<'f>(
@@ -20,10 +21,13 @@ pub fn reverse<'f>(
     let (Some(derivative), Some(adjoint)) = (derivative, reverse.take_guarded(result)) else {
         return refuse(op, "it has no known derivative");
     };
+    if let Some(mark) = marks::mark_of(op) {
+        return marks::reverse(reverse, builder, (op, mark), adjoint);
+    }
     let (terms, is_singular) = match derivative {
         Derivative::Flat => return Ok(()),
         Derivative::Choice => return reverse_choice(reverse, builder, op, adjoint),
-        Derivative::Terms(terms) => (terms, false),
+        Derivative::Terms(terms) => (terms, reverse.is_guarded && matches!(scalar, MulF | Fma)),
         Derivative::Singular(terms) => (terms, true),
     };
     for (&operand, term) in operands.iter().zip(terms) {
@@ -31,22 +35,18 @@ pub fn reverse<'f>(
             continue;
         };
         let (cotangent, of) = (adjoint.value, operand.type_ref());
-        let mut value = Use {
+        let value = Use {
             builder,
             op,
             cotangent,
             of,
         }
         .compute(&term)?;
-        if is_singular && !is_polynomial(op, scalar) {
-            let zero = number(builder, 0.0, of)?;
-            let tests = [
-                builder.compare_floats(Oeq, cotangent, zero)?,
-                builder.compare_floats(Uno, value, value)?,
-            ];
-            value = builder.apply(Select, &[builder.apply(AndI, &tests)?, zero, value])?;
-        }
-        reverse.add_guarded(builder, operand, Adjoint { value, ..adjoint })?;
+        let gradient = match is_singular && (reverse.is_guarded || !is_polynomial(op, scalar)) {
+            true => adjoint.passed(builder, value)?,
+            false => Adjoint { value, ..adjoint },
+        };
+        reverse.add_guarded(builder, operand, gradient)?;
     }
     Ok(())
 }

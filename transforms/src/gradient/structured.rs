@@ -6,7 +6,7 @@ use super::folds::{Fold, folds};
 use super::guards;
 use super::points::{as_loops, instantiate, load};
 use super::reads::accumulate;
-use super::reverse::{Adjoint, Reverse};
+use super::reverse::Reverse;
 use super::statement::Statement;
 use super::values::{is_float, look_up, mapped, number, prune_block, refuse, zeros, zeros_like};
 use crate::stock::control::is_in_loop;
@@ -86,6 +86,7 @@ struct Pass<'a, 'f> {
     /// Costly values of the body that a result holds, each with the input that reads that.
     stored: Vec<(Value<'f>, usize)>,
     seeds: Vec<Seed<'f>>,
+    is_guarded: bool,
 }
 
 /// Where the gradient of an output enters the body.
@@ -94,7 +95,6 @@ struct Seed<'f> {
     next: Value<'f>,
     /// The inputs that [`share`] takes.
     inputs: Vec<usize>,
-    is_guarded: bool,
 }
 
 impl<'a, 'f> Pass<'a, 'f> {
@@ -141,6 +141,7 @@ impl<'a, 'f> Pass<'a, 'f> {
             arguments,
             stored,
             seeds: Vec::new(),
+            is_guarded: false,
         }
     }
 
@@ -332,13 +333,8 @@ impl<'a, 'f> Pass<'a, 'f> {
             .into_iter()
             .map(|tensor| self.statement.input(at(tensor)))
             .collect();
-        let is_guarded = !matches!(fold, Fold::Once) && guards::is_guarded(result);
-        self.seeds.push(Seed {
-            fold,
-            next,
-            inputs,
-            is_guarded,
-        });
+        self.is_guarded |= !matches!(fold, Fold::Once) && guards::is_guarded(self.generic, result);
+        self.seeds.push(Seed { fold, next, inputs });
         Ok(())
     }
 
@@ -354,29 +350,14 @@ impl<'a, 'f> Pass<'a, 'f> {
         let (ops, mapping) = self.recompute(builder, elements, indices)?;
         let mut inner = Reverse::new(self.callees, sources, &ops, &[])?;
         inner.seed(builder, sources, starts)?;
-        for Seed {
-            fold,
-            next,
-            inputs,
-            is_guarded,
-        } in &self.seeds
-        {
+        inner.is_guarded = self.is_guarded;
+        for Seed { fold, next, inputs } in &self.seeds {
             let value = match *fold {
                 Fold::Once | Fold::Sum => look_up(&mapping, *next),
                 Fold::Extreme(term, _) | Fold::Product(term) => look_up(&mapping, term),
             };
             let known = Vec::from_iter(inputs.iter().map(|&input| elements[input]));
-            let guard = is_guarded
-                .then(|| guards::counts(builder, value, known[0]))
-                .transpose()?;
-            inner.add_guarded(
-                builder,
-                value,
-                Adjoint {
-                    value: share(builder, *fold, value, &known)?,
-                    guard,
-                },
-            )?;
+            inner.add(builder, value, share(builder, *fold, value, &known)?)?;
         }
         inner.run(builder, &ops)?;
         let (gradients, replaced) = inner.finish(builder, sources)?;

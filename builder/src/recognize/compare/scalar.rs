@@ -55,6 +55,9 @@ impl<'p> Search<'p> {
             InstructionKind::Operation(wanted) if scalar == Some(*wanted) => {
                 (true, wanted.is_associative())
             }
+            InstructionKind::Marked(mark) if scalar == Some(ScalarOp::CopySign) => {
+                (op.attribute(mark.attribute()).is_some(), false)
+            }
             InstructionKind::CompareIntegers(wanted) if scalar == Some(ScalarOp::CmpI) => (
                 predicate()? == *wanted as i64,
                 predicate()? == mirrored_integer(*wanted) as i64,

@@ -71,7 +71,7 @@ impl Arithmetic {
             SaturatingNeg => saturate(-first),
             SaturatingAbs => saturate(first.abs()),
             SaturatingCast => saturate(left.into()),
-            Cast => left.into(),
+            Cast | WithDerivative => left.into(),
             Max => first.max(second),
             Min => first.min(second),
             And => (left & right).into(),

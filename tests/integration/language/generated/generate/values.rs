@@ -255,6 +255,14 @@ impl Generator<'_> {
                 Syntax::Apply(SaturatingCast, to, vec![wide]).into()
             }
             13 => match self.function(&[Sub, SaturatingNeg, SaturatingAbs]) {
+                // The slope is the true one, so that differences can check it.
+                Sub if self.kind.element.is_float() => {
+                    let value = self.value(inner);
+                    apply(
+                        WithDerivative,
+                        [self.cast(0) - value.clone(), value, self.cast(-1)],
+                    )
+                }
                 Sub => self.cast(0) - self.value(inner),
                 function => apply(function, [self.value(inner)]),
             },
