@@ -3,6 +3,7 @@
 use super::Size;
 use crate::ir::{Builder, OpName, TypeRef, Value};
 use crate::{Error, Result};
+use opsmith_model::derivative::Mark;
 use opsmith_model::plan::{FloatPredicate, IntegerPredicate};
 use opsmith_model::quantity::{Operator, Quantity, Step, Variable};
 use opsmith_model::{Constant, Element, ScalarOp};
@@ -195,5 +196,16 @@ impl<'f> Builder<'f> {
             }
         };
         self.apply(name, &[left, right])
+    }
+}
+
+impl crate::Op<'_> {
+    /// How it steers a gradient, if a formula's `stop_gradient` or `with_derivative` has made it.
+    #[doc(hidden)]
+    pub fn mark(self) -> Option<Mark> {
+        let is_on = |mark: &Mark| self.attribute(mark.attribute()).is_some();
+        self.scalar()
+            .filter(|&op| op == ScalarOp::CopySign)
+            .and_then(|_| Mark::ALL.into_iter().find(is_on))
     }
 }

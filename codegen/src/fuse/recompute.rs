@@ -8,9 +8,9 @@ mod products;
 
 use copies::Copies;
 use opsmith_builder::{Builder, Op, Result, Value};
-use opsmith_transforms::fusion::for_each_generic;
-use opsmith_transforms::fusion::producers::overwrites;
-use opsmith_transforms::stock::structured::{Generic, instructions};
+use opsmith_transforms::fusion::producers::{is_free, overwrites};
+use opsmith_transforms::fusion::{for_each_generic, on_tensors};
+use opsmith_transforms::stock::structured::{Access, Generic, innermost_loop, instructions};
 use products::{Products, WHOLE, contracts, contracts_dynamically, elements, reduced};
 use rustc_hash::FxHashMap;
 
@@ -29,10 +29,12 @@ struct Family<'f> {
 }
 
 pub fn recompute_products<'f>(builder: &Builder<'f>) -> Result<()> {
-    // Dynamic sizes do not tell the scores of attention from a hidden layer, but a softmax does.
+    // Dynamic sizes do not tell the scores of attention from a hidden layer, but their use does.
     let mut products = Products::guessing();
     for family in families(builder, &mut products)? {
-        if family.makers.iter().any(contracts_dynamically) && family.normalizes() {
+        if family.makers.iter().any(contracts_dynamically)
+            && (family.normalizes() || family.attends(&products))
+        {
             family.serve(builder, &products)?;
         }
     }
@@ -70,6 +72,18 @@ fn families<'f>(builder: &Builder<'f>, products: &mut Products<'f>) -> Result<Ve
     Ok(families)
 }
 
+/// The loop that runs along the rows of what `input` reads, or of the tensor that it is a transposed copy of.
+fn row_loop(input: &Access) -> Option<usize> {
+    let copy =
+        input.value.definition().and_then(on_tensors).filter(|it| {
+            it.inputs.len() == 1 && it.outputs.len() == 1 && it.covers(0) && is_free(it)
+        });
+    match copy {
+        Some(copy) => innermost_loop(&copy.inputs[0].at(&copy.loops_at(0, &input.subscripts))),
+        None => innermost_loop(input),
+    }
+}
+
 impl<'f> Family<'f> {
     fn serve(&self, builder: &Builder<'f>, products: &Products<'f>) -> Result<()> {
         let runs = Vec::from_iter(
@@ -94,6 +108,25 @@ impl<'f> Family<'f> {
                 .serve_apart(builder, &self.readers)?;
         }
         Ok(())
+    }
+
+    /// Whether the keys and the values both have a row for each column of the scores. The weights of two layers differ in that.
+    fn attends(&self, products: &Products<'f>) -> bool {
+        let (Some(first), Some(reader)) = (
+            self.makers.iter().find(|it| contracts(it)),
+            self.readers.iter().find(|it| it.inputs.len() > 1),
+        ) else {
+            return false;
+        };
+        let mut values = reader
+            .inputs
+            .iter()
+            .filter(|input| !products.sources.contains_key(&input.value));
+        first
+            .inputs
+            .iter()
+            .all(|input| row_loop(input).is_some_and(|index| first.reduces[index]))
+            && values.all(|input| row_loop(input).is_some_and(|index| !reader.reduces[index]))
     }
 
     /// Whether a product is made with a reduction of another, or with a function of that.

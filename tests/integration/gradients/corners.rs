@@ -194,3 +194,19 @@ fn neither_does_a_nest_under_a_mask_or_a_sum_that_is_tested() -> Result<()> {
     assert_eq!((dx[0], dx[2], dw), (0., 0., array![2., 2.]));
     Ok(())
 }
+
+#[op]
+fn other_folds(x: Tensor<f64, N>, w: Tensor<f64, K>, y: Out<f64, N>) {
+    y[[n]] = if x[[n]] > 0.0 {
+        product(|k| x[[n]].log2() * w[[k]]) + fold(1.0, |all, k| all * x[[n]].log2() + w[[k]])
+    } else {
+        0.0
+    };
+}
+
+#[test]
+fn nor_does_any_other_fold() -> Result<()> {
+    let (_, dx, dw) = other_folds::vjp(&array![0., 4., -1.], &array![1., 2.], &Array1::ones(3))?;
+    assert_eq!((dx[0], dx[2], dw), (0., 0., array![10., 5.]));
+    Ok(())
+}

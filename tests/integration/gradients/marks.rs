@@ -88,6 +88,10 @@ fn a_pattern_needs_the_mark() -> Result<()> {
     module.func("f", [tensor::<f64>([2])], |f, [a]| {
         Ok([f.emit(plain(a))?, f.emit(stopped(a))?])
     })?;
+    assert_eq!(
+        module.read(|body| body.walk().filter(|op| op.is::<plain>()).count()),
+        1
+    );
     assert_eq!(unstop().apply(&mut module)?.total(), 1);
     let ones = Array1::ones(2);
     assert_eq!(plain::vjp(&array![2., -2.], &ones)?.1, ones);

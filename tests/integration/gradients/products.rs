@@ -75,19 +75,40 @@ fn large_products_give_what_their_slices_give() {
 #[op]
 fn uneven(q: Tensor<f32, M, D>, k: Tensor<f32, N, D>, v: Tensor<f32, N, E>, y: Out<f32, M, E>) {
     weight[[m, n]] = (-sum(|d| (q[[m, d]] - k[[n, d]] + 0.25).square())).exp();
-    share[[m, n]] = weight[[m, n]] / sum(|j| weight[[m, j]]);
-    y[[m, e]] = sum(|n| share[[m, n]] * v[[n, e]]);
+    y[[m, e]] = sum(|n| weight[[m, n]] * v[[n, e]]) / sum(|n| weight[[m, n]]);
+}
+
+#[op]
+fn unnormalized(
+    q: Tensor<f32, M, D>,
+    k: Tensor<f32, N, D>,
+    v: Tensor<f32, N, E>,
+    y: Out<f32, M, E>,
+) {
+    weight[[m, n]] = sum(|d| q[[m, d]] * k[[n, d]]).tanh();
+    y[[m, e]] = sum(|n| weight[[m, n]] * v[[n, e]]);
 }
 
 #[test]
 fn heads_may_be_dynamic_and_differ() -> Result<()> {
     type Four = (Matrix, Matrix, Matrix, Matrix);
     let mut source = Rng::with_seed(1);
-    for heads in [[DYNAMIC; 2], [9, 20], [20, 9]] {
+    for (heads, normalizes) in [
+        ([DYNAMIC; 2], true),
+        ([DYNAMIC; 2], false),
+        ([9, 20], true),
+        ([20, 9], true),
+    ] {
         let context = Context::new();
         let mut module = Module::new(&context);
         let types = [0, 0, 1].map(|it| tensor::<f32>([DYNAMIC, heads[it]]));
-        module.func("f", types, |f, [q, k, v]| Ok([f.emit(uneven(q, k, v))?]))?;
+        module.func("f", types, |f, [q, k, v]| {
+            Ok([if normalizes {
+                f.emit(uneven(q, k, v))?
+            } else {
+                f.emit(unnormalized(q, k, v))?
+            }])
+        })?;
         Differentiation::new().apply(&mut module)?;
         let [plain, mut fast] = crate::support::both_paths(&module);
         for [key, value] in [[9, 20], [20, 9]]

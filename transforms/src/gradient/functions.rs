@@ -57,7 +57,7 @@ impl Differentiation {
     ///
     /// # Errors
     ///
-    /// If a function or an argument does not exist, or a gradient would have to pass an op that has no derivative. The
+    /// If a list is empty, a function or an argument does not exist, an `opsmith.vjp` has the wrong type, or a gradient would have to pass an op that has no derivative. The
     /// module is then as it was.
     pub fn apply(&self, module: &mut Module) -> Result<()> {
         if self.functions.as_ref().is_some_and(Vec::is_empty)

@@ -1,13 +1,13 @@
 //! In `if x > 0.0 { sum(..) }` the sum is an op of its own, which also runs where its branch is not taken. Its terms may be
-//! NaN there, and must give no gradient. A test of each term would slow every sum, so only such sums get one.
+//! NaN there, and must give no gradient. A test of each factor would slow every sum, so only such sums get one.
 
 use crate::stock::structured::Generic;
-use opsmith_builder::model::ScalarOp::{AddF, CmpF, ExtF, MulF, Select, TruncF};
 use opsmith_builder::Value;
+use opsmith_builder::model::ScalarOp::{AddF, CmpF, ExtF, MulF, Select, TruncF};
 use rustc_hash::FxHashSet;
 
-/// How many sums in one another are looked through, which keeps a long chain of products linear.
-const DEEPEST_NEST: usize = 8;
+/// How many sums around one are looked at, which keeps a long chain of products linear.
+const MOST_SUMS: usize = 16;
 
 /// Which choices count.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,36 +19,44 @@ enum Tests {
 
 /// Whether `result`, a reduction of `generic`, is taken only if some test passes.
 ///
-/// A plain contraction, of no other kind of sum, makes no NaN of its own, and is where the time goes, so fewer tests count for it.
+/// Plain contractions are where the time goes, and make no NaN of their own. So fewer tests count for one, unless it reads a sum that may.
 pub fn is_guarded(generic: &Generic, result: Value) -> bool {
     let mut makers = generic
         .inputs
         .iter()
         .filter_map(|input| Generic::read(input.value.definition()?));
-    let tests = match is_plain(generic)
-        && makers.all(|maker| is_plain(&maker) || !maker.reduces.contains(&true))
+    let tests = match only_contracts(generic)
+        && makers.all(|maker| only_contracts(&maker) || !maker.reduces.contains(&true))
     {
         true => Tests::OtherFloats,
         false => Tests::Any,
     };
-    is_chosen(result, tests, DEEPEST_NEST)
+    let (mut sums, mut next) = (vec![result], 0);
+    while let Some(&sum) = sums.get(next) {
+        for (user, position) in sum.uses() {
+            let Some(reader) = Generic::read(user) else {
+                continue;
+            };
+            if chooses(&reader, position, tests) {
+                return true;
+            } else if reader.reduces.contains(&true)
+                && position < reader.inputs.len()
+                && sums.len() < MOST_SUMS
+            {
+                sums.extend(Vec::from_iter(
+                    user.results().filter(|it| !sums.contains(it)),
+                ));
+            }
+        }
+        next += 1;
+    }
+    false
 }
 
-fn is_plain(generic: &Generic) -> bool {
+fn only_contracts(generic: &Generic) -> bool {
     generic
         .scalar_ops()
         .all(|op| matches!(op.scalar(), Some(AddF | MulF | ExtF | TruncF)))
-}
-
-fn is_chosen(result: Value, tests: Tests, depth: usize) -> bool {
-    result.uses().into_iter().any(|(user, position)| {
-        Generic::read(user).is_some_and(|reader| {
-            let is_nested =
-                depth > 0 && reader.reduces.contains(&true) && position < reader.inputs.len();
-            chooses(&reader, position, tests)
-                || is_nested && user.results().any(|sum| is_chosen(sum, tests, depth - 1))
-        })
-    })
 }
 
 /// Whether the element of an operand of `reader` goes into a choice.

@@ -186,6 +186,7 @@ impl<'f> Draft<'f> {
         let first = inside.op(PLACEHOLDER).results(&types).build()?;
         let before = Vec::from_iter(first.results());
         let mut inner = Reverse::new(outer.callees, &sources, &ops, &yields)?;
+        inner.is_guarded = outer.is_guarded;
         let seeded = carried
             .iter()
             .map(|&position| yields[position])

@@ -3,30 +3,27 @@
 use super::reverse::{Adjoint, Reverse};
 use crate::stock::ops::ops_named;
 use opsmith_builder::model::ScalarOp::{CopySign, MulF};
-use opsmith_builder::model::derivative::Mark;
 use opsmith_builder::{Builder, Op, Result, Value};
 
-pub fn mark_of(op: Op) -> Option<Mark> {
-    let is_on =
-        |mark: &Mark| op.scalar() == Some(CopySign) && op.attribute(mark.attribute()).is_some();
-    Mark::ALL.into_iter().find(is_on)
+/// The second operand of the inner `copysign` of a `Mark::Slope`, unless constants have been folded.
+fn held(op: Op<'_>) -> Option<Value<'_>> {
+    let holder = op.operand(0)?.definition()?;
+    holder
+        .operand(1)
+        .filter(|_| holder.scalar() == Some(CopySign) && holder.operand(0) == op.operand(1))
 }
 
-/// The `x` and the `slope` of a [`Mark::Slope`]. If both were constants, they may have been folded away.
-fn slope(op: Op<'_>) -> Option<[Value<'_>; 2]> {
-    let pair = op.operand(0)?.definition()?.operand(1)?.definition()?;
-    Some([pair.operand(0)?, pair.operand(1)?]).filter(|_| pair.scalar() == Some(CopySign))
-}
-
+/// Takes a gradient through a `Mark::Slope`.
 pub fn reverse<'f>(
     reverse: &mut Reverse<'_, 'f>,
     builder: &Builder<'f>,
-    (op, mark): (Op<'f>, Mark),
+    op: Op<'f>,
     adjoint: Adjoint<'f>,
 ) -> Result<()> {
-    if mark == Mark::Stop {
-        return Ok(());
-    } else if let Some([x, slope]) = slope(op) {
+    let pair = held(op)
+        .and_then(Value::definition)
+        .filter(|it| it.scalar() == Some(CopySign));
+    if let Some(&[x, slope]) = pair.map(Op::operands).as_deref() {
         let product = builder.apply(MulF, &[adjoint.value, slope])?;
         reverse.add_guarded(builder, x, adjoint.passed(builder, product)?)?;
     }
@@ -34,14 +31,10 @@ pub fn reverse<'f>(
 }
 
 /// Leaves only the values, so that no slope is computed where no gradient is.
-pub fn remove_marks<'f>(builder: &Builder<'f>) -> Result<()> {
+pub fn remove_marks(builder: &Builder) -> Result<()> {
     for op in ops_named(builder, CopySign.name())? {
         let operands = op.operands();
-        let holds =
-            |it: &Op<'f>| it.scalar() == Some(CopySign) && it.operand(0) == Some(operands[1]);
-        if mark_of(op).is_some()
-            && (operands[0] == operands[1] || operands[0].definition().is_some_and(|it| holds(&it)))
-        {
+        if op.mark().is_some() && (operands[0] == operands[1] || held(op).is_some()) {
             builder.replace(op, &operands[1..])?;
         }
     }

@@ -1,7 +1,7 @@
 //! Adds up what each point gives to the element that it has read.
 
 use super::statement::Statement;
-use super::values::{zeros, zeros_like};
+use super::values::{sum, zeros, zeros_like};
 use super::windows::{self, Line};
 use crate::stock::shapes::empty;
 use crate::stock::slices::{Amount, Slice};
@@ -43,6 +43,15 @@ pub fn accumulate<'f>(
     let start = || old.map_or_else(|| zeros_like(builder, read.value), Ok);
     let new = if read.is_projection() && !statement.reduces(&read.subscripts).contains(&true) {
         overwrite(builder, statement, read, old, share)?
+    } else if let Some(old) = old.filter(|&old| read.is_projection() && is_broadcast(old)) {
+        // A product that started from it could not be computed again in blocks.
+        let own = add_to(
+            builder,
+            statement,
+            written(zeros_like(builder, read.value)?),
+            share,
+        )?;
+        own.map(|own| sum(builder, own, old)).transpose()?
     } else if !read.is_projection()
         && let Some((slice, subscripts)) = as_slice(statement, read)
     {
@@ -64,6 +73,22 @@ pub fn accumulate<'f>(
         add_to(builder, statement, written(start()?), share)?
     };
     Ok(new.or(old))
+}
+
+/// Whether `value` is computed, element by element, from some tensor that it repeats.
+fn is_broadcast(value: Value) -> bool {
+    value
+        .definition()
+        .and_then(Generic::read)
+        .is_some_and(|maker| {
+            let repeats =
+                |input: &Access| (0..maker.reduces.len()).any(|index| !input.has_loop(index));
+            !maker.reduces.contains(&true)
+                && maker
+                    .inputs
+                    .iter()
+                    .any(|input| input.value.type_ref().is_tensor() && repeats(input))
+        })
 }
 
 fn add_to<'f>(

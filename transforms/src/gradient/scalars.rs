@@ -6,7 +6,7 @@ use super::values::{is_float, number, refuse};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::Constant;
 use opsmith_builder::model::ScalarOp::{self, AndI, CmpF, Fma, MulF, OrI, Select, XorI};
-use opsmith_builder::model::derivative::{Derivative, Relation, Term};
+use opsmith_builder::model::derivative::{Derivative, Mark, Relation, Term};
 use opsmith_builder::model::plan::FloatPredicate::{Oeq, Ogt, Olt};
 use opsmith_builder::{Builder, Op, Result, Value};
 
@@ -21,8 +21,10 @@ pub fn reverse<'f>(
     let (Some(derivative), Some(adjoint)) = (derivative, reverse.take_guarded(result)) else {
         return refuse(op, "it has no known derivative");
     };
-    if let Some(mark) = marks::mark_of(op) {
-        return marks::reverse(reverse, builder, (op, mark), adjoint);
+    match op.mark() {
+        Some(Mark::Stop) => return Ok(()),
+        Some(Mark::Slope) => return marks::reverse(reverse, builder, op, adjoint),
+        None => {}
     }
     let (terms, is_singular) = match derivative {
         Derivative::Flat => return Ok(()),

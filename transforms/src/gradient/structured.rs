@@ -6,7 +6,7 @@ use super::folds::{Fold, folds};
 use super::guards;
 use super::points::{as_loops, instantiate, load};
 use super::reads::accumulate;
-use super::reverse::Reverse;
+use super::reverse::{Adjoint, Reverse};
 use super::statement::Statement;
 use super::values::{is_float, look_up, mapped, number, prune_block, refuse, zeros, zeros_like};
 use crate::stock::control::is_in_loop;
@@ -32,7 +32,15 @@ pub fn reverse<'f>(
         .zip(cotangents)
         .filter(|(_, cotangent)| cotangent.is_some());
     if wanted.any(|(fold, _)| fold.is_none()) {
-        return outer.through(builder, cotangents, || as_loops(builder, generic, &extents));
+        let is_guarded = outer.is_guarded
+            || generic
+                .op
+                .results()
+                .any(|it| guards::is_guarded(generic, it));
+        let was_guarded = std::mem::replace(&mut outer.is_guarded, is_guarded);
+        outer.through(builder, cotangents, || as_loops(builder, generic, &extents))?;
+        outer.is_guarded = was_guarded;
+        return Ok(());
     }
     let mut pass = Pass::new(outer.callees, generic, extents, &folds);
     for (output, (fold, cotangent)) in folds.iter().zip(cotangents).enumerate() {
@@ -357,7 +365,18 @@ impl<'a, 'f> Pass<'a, 'f> {
                 Fold::Extreme(term, _) | Fold::Product(term) => look_up(&mapping, term),
             };
             let known = Vec::from_iter(inputs.iter().map(|&input| elements[input]));
-            inner.add(builder, value, share(builder, *fold, value, &known)?)?;
+            let mut gradient = Adjoint {
+                value: share(builder, *fold, value, &known)?,
+                guard: None,
+            };
+            if self.is_guarded && matches!(fold, Fold::Product(_)) {
+                gradient = Adjoint {
+                    value: known[0],
+                    guard: None,
+                }
+                .passed(builder, gradient.value)?;
+            }
+            inner.add_guarded(builder, value, gradient)?;
         }
         inner.run(builder, &ops)?;
         let (gradients, replaced) = inner.finish(builder, sources)?;

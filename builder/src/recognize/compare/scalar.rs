@@ -53,11 +53,9 @@ impl<'p> Search<'p> {
                 (found == state.plain(&stage.loops[*index]), false)
             }
             InstructionKind::Operation(wanted) if scalar == Some(*wanted) => {
-                (true, wanted.is_associative())
+                (op.mark().is_none(), wanted.is_associative())
             }
-            InstructionKind::Marked(mark) if scalar == Some(ScalarOp::CopySign) => {
-                (op.attribute(mark.attribute()).is_some(), false)
-            }
+            InstructionKind::Marked(mark) => (op.mark() == Some(*mark), false),
             InstructionKind::CompareIntegers(wanted) if scalar == Some(ScalarOp::CmpI) => (
                 predicate()? == *wanted as i64,
                 predicate()? == mirrored_integer(*wanted) as i64,

@@ -26,7 +26,7 @@ impl<'a, 'f> Copies<'a, 'f> {
         }
     }
 
-    /// Gives `readers` their copies. A kernel can start with only one contraction, so two that they need become one op.
+    /// Gives `readers` their copies.
     pub fn serve(
         &mut self,
         builder: &Builder<'f>,

@@ -11,6 +11,14 @@ use opsmith_transforms::stock::slices::{Amount, Slice};
 use opsmith_transforms::stock::structured::{Access, Generic, extent};
 use rustc_hash::FxHashSet;
 
+/// What a loop of a contraction is, so that it finds its twin.
+#[derive(PartialEq)]
+enum Loop<'f> {
+    Along((Value<'f>, usize)),
+    Reducing(usize),
+    Padded,
+}
+
 /// Two contractions whose results have the same dimensions.
 pub struct Pair<'a, 'f> {
     members: [&'a Generic<'f>; 2],
@@ -39,9 +47,11 @@ impl<'a, 'f> Pair<'a, 'f> {
                 .iter()
                 .position(|it| it.as_index() == Some(index))
             {
-                Some(axis) => Some(Ok(products.root((generic.op.result().ok()?, axis)))),
-                None if uneven.is_some() => Some(Err(None)),
-                None => Some(Err(Some(generic.static_extent(index)?))),
+                Some(axis) => Some(Loop::Along(
+                    products.root((generic.op.result().ok()?, axis)),
+                )),
+                None if uneven.is_some() => Some(Loop::Padded),
+                None => Some(Loop::Reducing(generic.static_extent(index)?)),
             };
             (0..generic.reduces.len())
                 .map(kind)

@@ -110,6 +110,7 @@ impl<'f> Products<'f> {
             .fold(1.0, f64::max);
         let mut tied = Vec::from_iter(self.reads(generic).into_iter().cloned());
         if self.guesses && tied.is_empty() && contracts_dynamically(generic) {
+            // So a result as large as its operands passes the test below.
             largest /= LEAST_RATIO;
         }
         if let ([written], Ok(result)) = (&generic.outputs[..], generic.op.result())
