@@ -136,6 +136,7 @@ elif [[ $("$prefix/bin/llvm-config" --link-static --system-libs 2>/dev/null) == 
     need libxml2-dev links xml2
 fi
 if $testing; then need python3-venv python3 -c 'import ensurepip, venv'; fi
+if $testing; then need z3 has "${OPSMITH_Z3:-z3}"; fi
 if [[ $* == --memory || $* == --all ]]; then need valgrind has valgrind; fi
 if [[ $* == --all ]]; then
     need qemu-user has qemu-riscv64

@@ -194,8 +194,8 @@ pub mod dialect {
 /// The op library: constructors and patterns for MLIR's dialects, and our own.
 pub mod dialects {
     pub use opsmith_dialects::{
-        Einsum, affine, any, arith, autodiff, bufferization, cf, complex, einsum, func, linalg,
-        loops, math, memref, nn, scf, tensor, tm_tensor, tosa, vector,
+        Einsum, affine, any, arith, autodiff, bufferization, cf, complex, einsum, func, index,
+        linalg, loops, math, memref, nn, scf, tensor, tm_tensor, tosa, vector,
     };
     pub use opsmith_transforms::raise::raise;
     pub use opsmith_ttir as ttir;
@@ -242,6 +242,22 @@ pub mod pass {
         Canonicalization, Func, IntoPass, OptionValue, Options, Pass, PassOption, Pipeline,
         PipelineStep,
     };
+}
+
+/// Proofs of rules and passes.
+#[cfg(feature = "codegen")]
+pub mod prove {
+    pub use opsmith_prove::{Counterexample, Coverage, Proof, Prover, Verdict, assert_proved};
+
+    /// The rule sets of opsmith itself: those of TTIR, of `nn` and of the code generator.
+    pub fn own_rule_sets() -> Vec<crate::rewrite::RuleSet> {
+        let raising = opsmith_dialects::exported_ops().map(|(_, rules)| rules);
+        opsmith_ttir::rule_sets()
+            .into_iter()
+            .chain(raising)
+            .chain(opsmith_codegen::rule_sets())
+            .collect()
+    }
 }
 
 /// Rule sets, and what their right sides can use.
@@ -342,6 +358,8 @@ mod manual {
     struct Linalg;
     #[doc = include_str!("../docs/models.md")]
     struct Models;
+    #[doc = include_str!("../docs/proofs.md")]
+    struct Proofs;
     #[doc = include_str!("../docs/ops.md")]
     struct Ops;
     #[doc = include_str!("../docs/passes.md")]

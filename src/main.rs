@@ -8,5 +8,8 @@ fn main() -> std::process::ExitCode {
         .into_iter()
         .chain(ttir::dialects());
     let tool = dialects.fold(Tool::new("opsmith"), Tool::dialect);
+    let tool = opsmith::prove::own_rule_sets()
+        .into_iter()
+        .fold(tool, Tool::proving);
     ttir::passes().into_iter().fold(tool, Tool::pass).main()
 }

@@ -12,6 +12,7 @@ mod driver;
 mod left_side;
 mod mistakes;
 mod pattern;
+mod premises;
 mod report;
 mod right_side;
 mod rule;
@@ -24,6 +25,7 @@ pub use conversion::{Conversion, Selector};
 pub use left_side::LeftSide;
 pub use mistakes::{Comparable, Part, listing};
 pub use pattern::{Found, FromAttributeValue, Pattern};
+pub use premises::{Assumption, Premises, Side};
 pub use report::{Explanation, Report};
 pub use right_side::{Rewriter, erase, keep_attributes, replace_users, retyped};
 pub use rule::Rule;
@@ -200,6 +202,21 @@ impl RuleSet {
         };
         builder.forget_facts();
         outcome
+    }
+
+    /// Tries its rule at `position` once, at `op`, and tidies nothing up. Returns whether it rewrote.
+    ///
+    /// # Errors
+    ///
+    /// If the rule fails.
+    #[doc(hidden)]
+    pub fn try_rule<'f>(&self, position: usize, builder: &Builder<'f>, op: Op<'f>) -> Result<bool> {
+        let mut attempt = Attempt::new(builder, &self.spared);
+        let has_rewritten = attempt.run(&self.rules[position], op)?;
+        if let Some(request) = attempt.outlining.take() {
+            request.grant(builder, &mut Default::default())?;
+        }
+        Ok(has_rewritten)
     }
 
     /// Says of each rule whether it applies to each op that is `chosen`, and why not. The module

@@ -19,6 +19,8 @@ use opsmith_builder::ir::Verified;
 use opsmith_builder::pass::{Observer, Pipeline, PipelineStep};
 use opsmith_builder::rewrite::{Rule, RuleSet};
 use opsmith_builder::{Error, ErrorKind, Module, Result};
+use opsmith_codegen::{Program, Target};
+use opsmith_transforms::stock::ops::keep_only;
 use plain::Plain;
 use promises::assert_no_overflow;
 use std::rc::Rc;
@@ -161,23 +163,34 @@ impl Checker<'_> {
         }
         Ok(None)
     }
+}
 
-    /// Finds, by bisection, a rewrite before which `earlier` is right and after which it is wrong.
-    fn blame(&self, rules: &RuleSet, earlier: &Module) -> Option<(Arc<Rule>, Change<'_>)> {
-        let rewrites = rules.apply(&mut earlier.clone()).ok()?.total();
-        let (mut right, mut wrong) = (0, rewrites + 1);
-        let mut blamed = None;
-        while right + 1 < wrong {
-            let middle = usize::midpoint(right, wrong);
-            let mut module = earlier.clone();
-            let rule = rules.apply_at_most(&mut module, middle).ok()?.last?;
-            match self.change(&module).ok()? {
-                Some(change) => (wrong, blamed) = (middle, Some((rule, change))),
-                None => right = middle,
-            }
+/// Finds, by bisection, a rewrite before which `earlier` is right and after which it is wrong. `test` says what is wrong
+/// with a module, or gives `None` if it cannot tell.
+pub fn first_wrong_rewrite<'c, T>(
+    rules: &RuleSet,
+    earlier: &Module<'c>,
+    mut test: impl FnMut(&Module<'c>) -> Option<Option<T>>,
+) -> Option<(Arc<Rule>, T)> {
+    let rewrites = rules.apply(&mut earlier.clone()).ok()?.total();
+    let (mut right, mut wrong) = (0, rewrites + 1);
+    let mut blamed = None;
+    while right + 1 < wrong {
+        let middle = usize::midpoint(right, wrong);
+        let mut module = earlier.clone();
+        let rule = rules.apply_at_most(&mut module, middle).ok()?.last?;
+        match test(&module)? {
+            Some(change) => (wrong, blamed) = (middle, Some((rule, change))),
+            None => right = middle,
         }
-        blamed
     }
+    blamed
+}
+
+/// Compiles the function `name` of `module` as plain loops, with vectors as tensors and odd integers widened.
+pub fn compile_plainly(mut module: Module, name: &str) -> Result<Program> {
+    keep_only(&mut module, name)?;
+    Program::compile(&Plain::new(module)?.module, &Target::host().plain_loops())
 }
 
 impl<'c> Observer<'c> for Checker<'c> {
@@ -195,7 +208,8 @@ impl<'c> Observer<'c> for Checker<'c> {
         };
         let mut rule = None;
         if let (Some(rules), Some(earlier)) = (step.rules(), &self.earlier)
-            && let Some((blamed, first)) = self.blame(rules, earlier)
+            && let Some((blamed, first)) =
+                first_wrong_rewrite(rules, earlier, |it| self.change(it).ok())
         {
             rule = Some(blamed);
             change = first;

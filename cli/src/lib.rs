@@ -16,6 +16,7 @@ mod optimize;
 mod output;
 mod printing;
 mod progress;
+mod prove;
 mod report;
 mod run;
 mod temporary;
@@ -26,6 +27,7 @@ use clap_complete::Shell;
 use opsmith_builder::Context;
 use opsmith_builder::dialect::Dialect;
 use opsmith_builder::pass::{IntoPass, Pass, stock_passes};
+use opsmith_builder::rewrite::RuleSet;
 use report::Failure;
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -36,6 +38,8 @@ pub struct Tool {
     name: &'static str,
     dialects: Vec<&'static Dialect>,
     passes: Vec<Pass>,
+    /// The rule sets that only `prove` knows.
+    rules: Vec<RuleSet>,
     /// Whether its arguments are those of the process, so that a copy of that does the same.
     is_process: bool,
 }
@@ -61,6 +65,7 @@ enum Command {
     Inventory(inventory::InventoryCommand),
     Describe(describe::Describe),
     Graph(graph::Graph),
+    Prove(prove::Prove),
     /// Print the script that completes this command line in a shell
     Completions {
         /// The shell
@@ -75,6 +80,7 @@ impl Tool {
             name,
             dialects: Vec::new(),
             passes: builtin::passes(),
+            rules: Vec::new(),
             is_process: false,
         }
     }
@@ -92,6 +98,13 @@ impl Tool {
         let pass = pass.into_pass();
         self.passes.retain(|other| other.name() != pass.name());
         self.passes.push(pass);
+        self
+    }
+
+    /// Lets the command `prove` know a rule set that is no pass, such as one that a pass applies.
+    #[must_use]
+    pub fn proving(mut self, rules: RuleSet) -> Self {
+        self.rules.push(rules);
         self
     }
 
@@ -137,6 +150,7 @@ impl Tool {
             Some(Command::Inventory(inventory)) => inventory.execute(self),
             Some(Command::Describe(describe)) => describe.execute(self),
             Some(Command::Graph(graph)) => graph.execute(&self.context()?),
+            Some(Command::Prove(prove)) => prove.execute(self),
             Some(Command::Completions { shell }) => {
                 let mut command =
                     arguments::with_stock_passes(arguments::with_passes(command, self));

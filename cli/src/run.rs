@@ -7,6 +7,7 @@ use crate::{bench, model, npy};
 use opsmith_builder::{Context, Module, Result};
 use opsmith_check::values::{Data, from_output, picked};
 use opsmith_codegen::{Output, Parameter, Program, Signature, Target};
+use opsmith_transforms::stock::ops::keep_only;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -190,27 +191,6 @@ impl Run {
         let pairs = self.inputs.iter().zip(&signature.arguments);
         pairs.enumerate().map(read).collect()
     }
-}
-
-/// Drops the functions that the public function `entry` does not need, if there is such a one. They
-/// would take time to compile, or might not compile at all.
-fn keep_only(module: &mut Module, entry: &str) -> Result<()> {
-    let has_others = module.edit(|builder| -> Result<_> {
-        let public = builder.block()?.ops().filter(|op| op.is_public_function());
-        let (chosen, others): (Vec<_>, Vec<_>) =
-            public.partition(|op| op.symbol().as_deref() == Some(entry));
-        if chosen.is_empty() {
-            return Ok(false);
-        }
-        for &other in &others {
-            builder.set_attribute(other, "sym_visibility", builder.string_attribute("private"))?;
-        }
-        Ok(!others.is_empty())
-    })?;
-    if has_others {
-        module.run_passes("symbol-dce")?;
-    }
-    Ok(())
 }
 
 /// What the program has printed with `printf` must come before its results.

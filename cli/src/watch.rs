@@ -8,6 +8,7 @@ use opsmith_builder::rewrite::{Report, RuleSet};
 use opsmith_builder::{Error, ErrorKind, Module, Op, Result};
 use opsmith_check::Checker;
 use opsmith_check::ValueCheck;
+use opsmith_prove::{Counterexample, PassProver, Prover};
 use std::fs;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
@@ -44,6 +45,12 @@ pub struct Watch {
     /// The relative difference that floats may have [default: by the coarsest float type]
     #[arg(long, value_name = "X", requires = "check_values", value_parser = tolerance)]
     check_tolerance: Option<f64>,
+    /// Prove with z3 that each pass keeps the meaning of the public functions, and name the first pass and rule that does not
+    #[arg(long)]
+    prove: bool,
+    /// The seconds that --prove has for each pass and function [default: 30]
+    #[arg(long, value_name = "SECONDS", requires = "prove", value_parser = crate::prove::seconds)]
+    prove_time_limit: Option<Duration>,
 }
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {
@@ -59,6 +66,10 @@ impl Watch {
         let has_rules = pipeline.steps().iter().any(|step| step.rules().is_some());
         if self.explain_rules.is_some() && !has_rules {
             return Err("--explain-rules needs a rule set among the passes");
+        } else if self.prove && pipeline.steps().is_empty() {
+            return Err(
+                "--prove needs a pass; to prove rules with no file, use the command `prove`",
+            );
         }
         Ok(())
     }
@@ -83,6 +94,7 @@ pub struct Watcher<'a, 'c> {
     /// How many modules have been dumped, those of earlier parts of the file included.
     dumped: &'a mut usize,
     checker: Option<Checker<'c>>,
+    prover: Option<PassProver<'c>>,
     start: Instant,
     times: Vec<(Duration, String)>,
     pub diagnostics: Vec<Diagnostic>,
@@ -101,6 +113,7 @@ impl<'a, 'c> Watcher<'a, 'c> {
             file,
             dumped,
             checker: None,
+            prover: None,
             start: Instant::now(),
             times: Vec::new(),
             diagnostics: Vec::new(),
@@ -112,14 +125,28 @@ impl<'a, 'c> Watcher<'a, 'c> {
         if self.options.check_values {
             self.checker = Some(self.options.value_check().start(&module)?);
         }
+        if self.options.prove {
+            let limit = self.options.prove_time_limit;
+            self.prover = Some(
+                limit
+                    .into_iter()
+                    .fold(Prover::new(), Prover::time_limit)
+                    .start()?,
+            );
+        }
         let outcome = module.run(pipeline, self);
         let total: Duration = self.times.iter().map(|(time, _)| time).sum();
         for (time, name) in self.times.iter().filter(|_| self.options.mlir_timing) {
             let share = 100.0 * time.div_duration_f64(total.max(Duration::from_nanos(1)));
             tell(&format!("{:.6} ({share:.1}%) {name}\n", time.as_secs_f64()));
         }
+        let refutation = self
+            .prover
+            .as_ref()
+            .and_then(|prover| prover.counterexample.as_ref());
+        let refutation = refutation.map(Counterexample::arrays).transpose()?;
         let culprits = self.checker.iter().flat_map(|checker| &checker.culprits);
-        for (position, input) in culprits.enumerate() {
+        for (position, input) in culprits.chain(refutation.iter().flatten()).enumerate() {
             let name = format!("argument-{position}.npy");
             self.save(&name, |stream| npy::save(input, stream))?;
         }
@@ -168,7 +195,10 @@ impl<'a, 'c> Watcher<'a, 'c> {
 
 impl<'c> Observer<'c> for Watcher<'_, 'c> {
     fn watches_stock_passes(&self) -> bool {
-        self.options.mlir_timing || self.options.check_values || self.options.dump_passes.is_some()
+        self.options.mlir_timing
+            || self.options.check_values
+            || self.options.prove
+            || self.options.dump_passes.is_some()
     }
 
     fn verifies_each_stock_pass(&self) -> bool {
@@ -186,6 +216,9 @@ impl<'c> Observer<'c> for Watcher<'_, 'c> {
         if let Some(checker) = &mut self.checker {
             checker.before(step, module)?;
         }
+        if let Some(prover) = &mut self.prover {
+            prover.before(step, module)?;
+        }
         self.start = Instant::now();
         Ok(())
     }
@@ -196,6 +229,13 @@ impl<'c> Observer<'c> for Watcher<'_, 'c> {
         self.dump(step.name(), module)?;
         if let Some(checker) = &mut self.checker {
             checker.after(step, module)?;
+        }
+        if let Some(prover) = &mut self.prover {
+            let outcome = prover.after(step, module);
+            for line in prover.proved.drain(..).chain(prover.unknown.drain(..)) {
+                tell(&format!("{line}\n"));
+            }
+            outcome?;
         }
         Ok(())
     }

@@ -25,11 +25,21 @@ use crate::abi::data::Constants;
 use crate::safety;
 use crate::target::Target;
 use opsmith_builder::ir::Mapping;
+use opsmith_builder::rewrite::RuleSet;
 use opsmith_builder::{Builder, Module, Result, Value};
 use opsmith_transforms::fusion::{for_each_generic, is_elementwise, on_tensors, producers};
 use opsmith_transforms::stock::ops::all_ops;
 use opsmith_transforms::stock::structured::{Access, Generic};
 use opsmith_transforms::workarounds::resolve_sizes;
+
+/// The rule sets of the code generator, for a proof.
+pub fn rule_sets() -> [RuleSet; 3] {
+    [
+        resolve_dynamic_shapes(),
+        cleanup::move_reshapes(),
+        cleanup::simplify_accesses(),
+    ]
+}
 
 pub fn optimize(module: &mut Module, target: &Target, data: &mut Constants) -> Result<()> {
     let fuse_all = |module: &mut Module| {

@@ -22,6 +22,7 @@ mod target;
 
 pub use abi::profile::{KernelProfile, Remark};
 pub use abi::signature::{Parameter, Signature};
+pub use fuse::rule_sets;
 pub use jit::{Argument, Arguments, Output, Program, Results};
 pub use object::Object;
 pub use target::Target;

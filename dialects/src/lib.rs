@@ -28,6 +28,7 @@ pub fn stock_pages() -> impl Iterator<Item = &'static opsmith_builder::dialect::
         cf::__PAGES,
         complex::__PAGES,
         func::__PAGES,
+        index::__PAGES,
         linalg::__PAGES,
         math::__PAGES,
         memref::__PAGES,
@@ -37,4 +38,20 @@ pub fn stock_pages() -> impl Iterator<Item = &'static opsmith_builder::dialect::
         vector::__PAGES,
     ];
     dialects.into_iter().flatten()
+}
+
+/// The stock ops that compute on scalars and tensors.
+pub fn stock_computations() -> impl Iterator<Item = &'static opsmith_builder::dialect::Description>
+{
+    [
+        arith::__OPS,
+        math::__OPS,
+        index::__OPS,
+        complex::__OPS,
+        tensor::__OPS,
+        tosa::__OPS,
+    ]
+    .into_iter()
+    .flatten()
+    .copied()
 }

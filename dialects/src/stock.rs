@@ -33,6 +33,10 @@ pub mod complex {}
 #[dialect(stock, import = "mlir/Dialect/Func/IR/FuncOps.td")]
 pub mod func {}
 
+/// The ops of `index`.
+#[dialect(stock, import = "mlir/Dialect/Index/IR/IndexOps.td")]
+pub mod index {}
+
 /// The ops of `math`.
 #[dialect(stock, import = "mlir/Dialect/Math/IR/MathOps.td")]
 pub mod math {}

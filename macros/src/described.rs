@@ -19,6 +19,9 @@ use opsmith_model::{Error, Implied};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
+/// The stock dialects whose ops a proof can build.
+const PROVABLE: [&str; 6] = ["arith", "complex", "index", "math", "tensor", "tosa"];
+
 /// The dialect that an item is declared in.
 #[derive(Clone)]
 pub struct Home {
@@ -32,6 +35,8 @@ pub struct Described {
     pub name: String,
     pub doc: String,
     pub is_registered: bool,
+    /// Whether it is an op or a class of a declared dialect.
+    has_dialect: bool,
     pub operands: Vec<DescribedPort>,
     pub results: Vec<DescribedPort>,
     pub regions: Vec<DescribedPort>,
@@ -65,6 +70,7 @@ impl Described {
             name: home.map_or(own.clone(), |home| format!("{}.{own}", home.name)),
             doc: documentation(attributes),
             is_registered: home.is_some_and(|home| !home.is_stock),
+            has_dialect: home.is_some_and(|home| !home.is_stock),
             operands,
             results,
             regions,
@@ -191,15 +197,19 @@ impl Described {
         });
         let [operands, results, regions] = [&self.operands, &self.results, &self.regions]
             .map(|ports| ports.iter().map(DescribedPort::code).collect::<Vec<_>>());
-        // MLIR verifies, parses and prints a stock op itself.
+        // MLIR verifies, parses and prints a stock op itself. Only a proof needs its attributes, to vary them.
+        let is_provable = name
+            .split('.')
+            .next()
+            .is_some_and(|dialect| PROVABLE.contains(&dialect));
         let slots = self
             .attributes
             .iter()
-            .filter(|_| self.is_registered)
+            .filter(|_| self.is_registered || is_provable)
             .map(Attribute::slot);
         let traits = self.traits.iter().map(|name| format_ident!("{name}"));
         let (dialect, format) = (
-            optional(self.is_registered.then(|| quote!(self::dialect))),
+            optional(self.has_dialect.then(|| quote!(self::dialect))),
             optional(self.format.as_ref().map(|text| quote!(#text))),
         );
         let parts = custom::Parts {

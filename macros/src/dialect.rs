@@ -94,11 +94,14 @@ fn expand_module(arguments: TokenStream, module: syn::ItemMod) -> syn::Result<To
         contents.code.extend(code);
     }
     if !contents.pages.is_empty() {
-        let pages = &contents.pages;
+        let (pages, ops) = (&contents.pages, &contents.ops);
         contents.code.extend(quote! {
             #[doc(hidden)]
             #[allow(dead_code)]
             pub static __PAGES: &[#support::dialect::Page] = &[#(#pages),*];
+            #[doc(hidden)]
+            #[allow(dead_code)]
+            pub static __OPS: &[&#support::dialect::Description] = &[#(<#ops as #support::rewrite::Pattern>::DESCRIPTION),*];
         });
     }
     let (

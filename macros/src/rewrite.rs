@@ -4,6 +4,7 @@ mod branches;
 mod cover;
 mod expand;
 mod pattern;
+mod premises;
 
 use crate::ignored;
 use crate::syntax::{bare, documentation, expand_item, identifier, refuse};
@@ -24,6 +25,8 @@ struct Rule<'a> {
     alternatives: Vec<Pattern>,
     guard: Option<&'a syn::Expr>,
     body: &'a syn::Expr,
+    /// The expression of its `Premises`.
+    premises: TokenStream,
 }
 
 struct RuleSet<'a> {
@@ -220,12 +223,15 @@ fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
             syn::Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
             plain => (plain, None),
         };
-        let is_known =
-            |each: &&syn::Attribute| each.path().is_ident("cfg") || ignored::is_remark(each);
+        let is_known = |each: &&syn::Attribute| {
+            each.path().is_ident("cfg")
+                || each.path().is_ident("assume")
+                || ignored::is_remark(each)
+        };
         if let Some(attribute) = arm.attrs.iter().find(|each| !is_known(each)) {
             return refuse(
                 attribute,
-                "unknown attribute; a rule takes only `#[cfg(..)]` and the levels of lints, and rules are tried in the order of their arms",
+                "unknown attribute; a rule takes only `#[cfg(..)]`, `#[assume(..)]` and the levels of lints, and rules are tried in the order of their arms",
             );
         }
         ignored::attributes(written, VisitMut::visit_pat_mut, "a pattern")?;
@@ -259,6 +265,7 @@ fn parse(function: &syn::ItemFn) -> syn::Result<RuleSet<'_>> {
             alternatives: pattern::parse_root(written)?,
             guard,
             body: &arm.body,
+            premises: premises::read(arm, written, guard)?,
         });
     }
     Ok(RuleSet {

@@ -6,6 +6,7 @@ pub mod derivative;
 mod element;
 mod elements;
 mod function;
+pub mod meaning;
 mod op;
 
 pub use calculation::{Calculation, Step};

@@ -24,6 +24,7 @@ mod models;
 mod objects;
 mod passes;
 mod programs;
+mod proofs;
 mod rules;
 mod running;
 mod support;

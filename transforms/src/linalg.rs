@@ -20,7 +20,7 @@ pub fn to_linalg(module: &mut Module) -> Result<()> {
 }
 
 /// [`to_linalg`] for stock ops only. It keeps all types and symbols, and does nothing for accuracy.
-pub(crate) fn stock_to_linalg(module: &mut Module) -> Result<()> {
+pub fn stock_to_linalg(module: &mut Module) -> Result<()> {
     lower_other_dialects(module)?;
     workarounds::convert_elementwise(module)?;
     spell_out(module)

@@ -2,6 +2,7 @@
 //! such ops by their meaning.
 
 pub mod control;
+pub mod index;
 pub mod layouts;
 pub(crate) mod maps;
 pub mod ops;

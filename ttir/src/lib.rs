@@ -15,7 +15,7 @@ mod stored;
 mod verify;
 
 pub use ops::*;
-pub use passes::{normalization, passes};
+pub use passes::{normalization, passes, rule_sets};
 
 use opsmith_builder::dialect::Dialect;
 use opsmith_transforms::inventory::Focus;

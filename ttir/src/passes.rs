@@ -45,6 +45,37 @@ pub fn normalization() -> Pipeline {
     passes().into_iter().fold(first, Pipeline::pass)
 }
 
+/// Every rule set that the passes apply, for a proof.
+pub fn rule_sets() -> Vec<RuleSet> {
+    let moves = [
+        commute::in_both_phases(),
+        commute::upwards(),
+        commute::downwards(),
+        runs::upwards(),
+        runs::downwards(),
+        inverse::reshape_to_constant(),
+    ];
+    let broadcasts = [
+        broadcasts::ttir_explicate_tms(),
+        broadcasts::ttir_implicit_broadcast_fold(),
+        splats::ttir_fold_constant_reshape_broadcast(),
+    ];
+    let others = [
+        decompose::for_all(),
+        decompose::for_device(),
+        decompose::for_host(),
+    ];
+    let all = [canonicalization()]
+        .into_iter()
+        .chain(moves)
+        .chain(broadcasts)
+        .chain(others);
+    let truth = types::explicit_truth().sparing(crate::attributes::has_unknown);
+    all.map(|rules| rules.sparing(opaque::is_opaque))
+        .chain([truth])
+        .collect()
+}
+
 /// The share of TTIR in `canonicalize`.
 pub fn canonicalization() -> RuleSet {
     with_folds(

@@ -87,7 +87,7 @@ pub struct Description {
     pub name: &'static str,
     /// Its documentation.
     pub doc: &'static str,
-    /// The dialect to register before it is built, unless it is a stock op.
+    /// Its dialect, which is registered before it is built, unless that is a stock one.
     pub dialect: Option<fn() -> &'static Dialect>,
     /// Its groups of operands.
     pub operands: &'static [Port],

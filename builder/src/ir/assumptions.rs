@@ -1,6 +1,6 @@
 //! What some of MLIR's verifiers and passes assume of valid-looking IR, and crash without.
 
-use super::{Attribute, Module, Op, ffi};
+use super::{Attribute, Module, Op, TypeRef, Value, ffi};
 use crate::{Error, Result};
 use mlir_sys::*;
 
@@ -19,6 +19,20 @@ const NEED_DIALECTS: [&str; 2] = ["math-extend-to-supported-types", "xegpu-vecto
 /// The attribute that the verifier of an op relies on, a test for what it would crash on, and the
 /// complaint.
 type Assumption = (&'static str, fn(Attribute) -> bool, &'static str);
+
+/// Refuses the types that the verifier of `op` would crash on.
+pub fn check_types(op: &str, operands: &[Value], results: &[TypeRef]) -> Result<()> {
+    let is_scalar = |of: TypeRef| of == of.element_type();
+    if op == "arith.select"
+        && operands.first().is_some_and(|it| !is_scalar(it.type_ref()))
+        && results.iter().any(|&it| is_scalar(it))
+    {
+        return Err(Error::ir(
+            "`arith.select` needs a scalar condition to choose between scalars",
+        ));
+    }
+    Ok(())
+}
 
 fn assumption(op: &str) -> Option<Assumption> {
     fn is_shorter(list: Attribute, length: usize) -> bool {

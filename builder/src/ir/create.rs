@@ -1,6 +1,6 @@
 //! The one way to make an op of any dialect: collect its parts, check them, and create it at once.
 
-use super::assumptions::check_attribute;
+use super::assumptions::{check_attribute, check_types};
 use super::{Attribute, Block, Builder, Op, TypeRef, Value, ffi};
 use crate::{Error, Result};
 use opsmith_model::ScalarOp;
@@ -144,6 +144,8 @@ impl<'a, 'f> NewOp<'a, 'f> {
             }
             check_attribute(self.name, name, value).map_err(|error| error.at(location.place()))?;
         }
+        check_types(self.name, &self.operands, &self.results)
+            .map_err(|error| error.at(location.place()))?;
         let Some(name) = context.op_name(self.name) else {
             let problem = format!("no dialect has the op `{}`", self.name);
             return Err(Error::ir(problem).at(location.place()));

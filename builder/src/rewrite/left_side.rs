@@ -40,6 +40,12 @@ impl LeftSide {
         }
     }
 
+    /// Its op, and its operands.
+    #[doc(hidden)]
+    pub fn parts(&self) -> (Shape, &[Self]) {
+        (self.shape, &self.operands)
+    }
+
     fn value_count(&self) -> usize {
         self.operands
             .iter()
@@ -77,30 +83,29 @@ impl Rule {
             let place = crate::Place::from(std::panic::Location::caller());
             return Err(Error::new(ErrorKind::Declaration, message).at(place));
         }
-        Ok(Self::with_matcher(
-            name,
-            &[left.shape],
-            move |attempt, op| {
-                attempt.reach(
-                    0,
-                    "it is another op, or it has effects that the rule does not name",
-                );
-                let ways = match left.shape {
-                    Shape::Op(description, _) => Found::root(description, op),
-                    Shape::Named(name) => Found::named(name, op, None).into_iter().collect(),
-                    _ => Found::any(op).into_iter().collect(),
-                };
-                let mut search = Matching {
-                    attempt,
-                    right: &|builder, values| {
-                        right(builder, op, std::array::from_fn(|each| values[each]))
-                    },
-                    matched: Vec::new(),
-                    values: Vec::new(),
-                };
-                search.try_ways(ways, &left, &[])
-            },
-        ))
+        let pattern = Some(left.clone());
+        let mut rule = Self::with_matcher(name, &[left.shape], move |attempt, op| {
+            attempt.reach(
+                0,
+                "it is another op, or it has effects that the rule does not name",
+            );
+            let ways = match left.shape {
+                Shape::Op(description, _) => Found::root(description, op),
+                Shape::Named(name) => Found::named(name, op, None).into_iter().collect(),
+                _ => Found::any(op).into_iter().collect(),
+            };
+            let mut search = Matching {
+                attempt,
+                right: &|builder, values| {
+                    right(builder, op, std::array::from_fn(|each| values[each]))
+                },
+                matched: Vec::new(),
+                values: Vec::new(),
+            };
+            search.try_ways(ways, &left, &[])
+        });
+        rule.left = pattern;
+        Ok(rule)
     }
 }
 

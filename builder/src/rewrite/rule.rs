@@ -1,6 +1,6 @@
 //! One rule, whether the macro wrote it or a program put it together.
 
-use super::{Attempt, Shape};
+use super::{Attempt, LeftSide, Premises, Shape};
 use crate::ir::Op;
 use crate::{Place, Result};
 use std::fmt;
@@ -18,6 +18,8 @@ pub struct Rule {
     pub place: (&'static str, u32, u32),
     pub(super) benefit: u32,
     pub(super) shapes: Vec<Shape>,
+    pub(super) left: Option<LeftSide>,
+    premises: Premises,
     pub(super) may_use_any_value: bool,
     pub(super) run: Box<Matcher>,
 }
@@ -40,6 +42,8 @@ impl Rule {
             place: (site.file(), site.line(), site.column()),
             benefit: 1,
             shapes: shapes.to_vec(),
+            left: None,
+            premises: Premises::default(),
             may_use_any_value: true,
             run: Box::new(run),
         }
@@ -68,13 +72,37 @@ impl Rule {
 
     /// Whether its pattern is for ops such as `op`, whatever their operands.
     pub(super) fn may_have_root(&self, op: Op) -> bool {
-        self.shapes.iter().any(|shape| match shape {
-            Shape::Op(root, _) => {
-                root.name == op.name() || root.has_member.is_some_and(|has| has(op))
+        fn fits(shape: &Shape, op: Op) -> bool {
+            match shape {
+                Shape::Op(root, _) => {
+                    root.name == op.name() || root.has_member.is_some_and(|has| has(op))
+                }
+                Shape::Named(name) => *name == op.name(),
+                Shape::Bind(_, inner) => fits(inner, op),
+                _ => true,
             }
-            Shape::Named(name) => *name == op.name(),
-            _ => true,
-        })
+        }
+        self.shapes.iter().any(|shape| fits(shape, op))
+    }
+
+    /// Says that it holds only for real numbers, as `#[assume(real)]` does. A proof then reports it so.
+    #[must_use]
+    pub fn assuming_real_numbers(mut self) -> Self {
+        self.premises.is_real = true;
+        self
+    }
+
+    /// Gives what a proof needs to know of its text.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_premises(self, premises: Premises) -> Self {
+        Self { premises, ..self }
+    }
+
+    /// What a proof builds IR from.
+    #[doc(hidden)]
+    pub fn for_proof(&self) -> (&[Shape], Option<&LeftSide>, &Premises) {
+        (&self.shapes, self.left.as_ref(), &self.premises)
     }
 
     /// Where it is written.

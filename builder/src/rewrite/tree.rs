@@ -13,8 +13,9 @@ use std::sync::Arc;
 /// Each commutative op in a pattern doubles its branches. Past this, the deeper tests are left out.
 const MOST_BRANCHES: usize = 64;
 
-/// The part of a pattern that can be tested by looking at op names and constants.
+/// A pattern as data. The driver tests its op names and constants, and a proof builds IR from it.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Shape {
     /// Anything.
     Any,
@@ -24,6 +25,14 @@ pub enum Shape {
     Named(&'static str),
     /// An op, and what some of its operands must be.
     Op(&'static Description, &'static [(Slot, Shape)]),
+    /// `name @ shape`
+    Bind(&'static str, &'static Shape),
+    /// `result(position, shape)`
+    Result(usize, &'static Shape),
+    /// These items, and whether there may be more.
+    List(&'static [Shape], bool),
+    /// A string, a `bool` or the case of an enum, as it is written.
+    Word(&'static str),
 }
 
 /// Names an operand, in the way that a pattern does.
@@ -31,6 +40,8 @@ pub enum Shape {
 pub enum Slot {
     /// In a tuple pattern.
     Position(usize),
+    /// In a tuple pattern, after a `..`. The last is 1.
+    FromEnd(usize),
     /// In a struct pattern.
     Name(&'static str),
 }
@@ -71,7 +82,8 @@ fn branches(shape: &Shape, path: &Path) -> Vec<Tests> {
     let (description, parts) = match *shape {
         Shape::Op(description, parts) => (description, parts),
         Shape::Named(name) => return vec![test(Key::Name(name))],
-        Shape::Any | Shape::Number(_) => return vec![Vec::new()],
+        Shape::Bind(_, inner) | Shape::Result(_, inner) => return branches(inner, path),
+        Shape::Any | Shape::Number(_) | Shape::List(..) | Shape::Word(_) => return vec![Vec::new()],
     };
     match parts {
         _ if description.traits.has(Traits::LINALG_FORM) => return vec![test(Key::Linalg)],
@@ -93,6 +105,7 @@ fn branches(shape: &Shape, path: &Path) -> Vec<Tests> {
         .count();
     let position = |slot: &Slot| match slot {
         Slot::Position(position) => Some(*position),
+        Slot::FromEnd(_) => None,
         Slot::Name(name) => ports.clone().position(|port| port.name == *name),
     };
     let commutes = description.commutes(None);

@@ -31,7 +31,7 @@ pub fn clean_up(module: &mut Module) -> Result<()> {
 
 /// Gives both sides of a reshape its longer shape.
 #[rewrite]
-fn move_reshapes(op: Op, f: &Builder) -> Vec<Value> {
+pub fn move_reshapes(op: Op, f: &Builder) -> Vec<Value> {
     match op {
         // An empty tensor that stayed shared would make the ops that write it wait for one another.
         tensor::expand_shape {
@@ -54,7 +54,7 @@ fn move_reshapes(op: Op, f: &Builder) -> Vec<Value> {
 
 /// Folds unit dimensions into maps, and makes squares products, which can become multiply-adds.
 #[rewrite]
-fn simplify_accesses(op: Op, f: &Builder) -> Vec<Value> {
+pub fn simplify_accesses(op: Op, f: &Builder) -> Vec<Value> {
     match op {
         math::fpowi(x, arith::constant(2)) | math::powf(x, arith::constant(2.0)) => {
             vec![f.emit(arith::mulf(x, x))?]

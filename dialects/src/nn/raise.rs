@@ -23,6 +23,7 @@ pub fn exported_ops() -> [(&'static Description, RuleSet); 2] {
 #[rewrite]
 fn raise_layer_norm(op: Op) -> Value {
     match op {
+        #[assume(real)]
         exported_layer_norm {
             x,
             weight,
@@ -36,6 +37,7 @@ fn raise_layer_norm(op: Op) -> Value {
 #[rewrite]
 fn raise_attention(op: Op, f: &Builder) -> Value {
     match op {
+        #[assume(real)]
         product(
             safe_softmax(scores)
             | tensor::collapse_shape {
@@ -44,6 +46,7 @@ fn raise_attention(op: Op, f: &Builder) -> Value {
             },
             value,
         ) => attention(f, op, scores, value, true)?,
+        #[assume(real)]
         product(
             nn::softmax(scores)
             | tensor::collapse_shape {

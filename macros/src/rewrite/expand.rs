@@ -19,7 +19,7 @@ fn placed(local: &syn::Ident, span: Span) -> syn::Ident {
 }
 
 /// Tokens as rustfmt would space them, near enough for a message.
-fn text(tokens: impl ToTokens) -> String {
+pub fn text(tokens: impl ToTokens) -> String {
     let text = tokens
         .to_token_stream()
         .to_string()
@@ -76,6 +76,7 @@ fn rule(set: &RuleSet, rule: &Rule) -> TokenStream {
     let binds_more = mentions(rule.guard.to_token_stream(), &|word| word == "let").is_some();
     let promise =
         (!binds_more && only_constructs(rule.body)).then(|| quote!(.using_only_matched_values()));
+    let premises = &rule.premises;
     let (root, conditions, lints) = (hidden("root"), &rule.conditions, &rule.lints);
     quote! {
         #(#conditions)*
@@ -92,6 +93,7 @@ fn rule(set: &RuleSet, rule: &Rule) -> TokenStream {
             run as for<'f> fn(&mut __rewrite::Attempt<'f>, __opsmith::Op<'f>) -> __opsmith::Result<bool>
         })
         .at(::std::file!(), #line, #column)
+        .with_premises(const { #premises })
         #promise
     }
 }
@@ -114,7 +116,19 @@ fn as_pattern(path: &syn::Path) -> TokenStream {
 
 fn shape(pattern: &Pattern) -> TokenStream {
     match pattern {
-        Pattern::Bind(_, inner) => shape(inner),
+        Pattern::Bind(name, inner) => {
+            let (name, inner) = (name.unraw().to_string(), shape(inner));
+            quote!(__rewrite::Shape::Bind(#name, &#inner))
+        }
+        Pattern::Some(inner) => shape(inner),
+        Pattern::List {
+            before,
+            rest,
+            after,
+        } => {
+            let (items, has_rest) = (before.iter().chain(after).map(shape), rest.is_some());
+            quote!(__rewrite::Shape::List(&[#(#items),*], #has_rest))
+        }
         Pattern::Literal(syn::ExprLit {
             lit: number @ (syn::Lit::Int(_) | syn::Lit::Float(_)),
             ..
@@ -137,13 +151,30 @@ fn shape(pattern: &Pattern) -> TokenStream {
                 }
                 (Place::Field(syn::Member::Named(name)), shape) => Some(name.unraw().to_string())
                     .map(|name| quote!((__rewrite::Slot::Name(#name), #shape))),
+                (Place::FromEnd(position), shape) => {
+                    Some(quote!((__rewrite::Slot::FromEnd(#position), #shape)))
+                }
                 _ => None,
             };
             let (of, parts) = (as_pattern(&op.path), op.parts.iter().filter_map(part));
-            quote!(__rewrite::Shape::Op(#of::DESCRIPTION, &[#(#parts),*]))
+            let whole = quote!(__rewrite::Shape::Op(#of::DESCRIPTION, &[#(#parts),*]));
+            match op.result {
+                0 => whole,
+                result => quote!(__rewrite::Shape::Result(#result, &#whole)),
+            }
         }
-        _ => quote!(__rewrite::Shape::Any),
+        Pattern::Literal(syn::ExprLit {
+            lit: syn::Lit::Str(string),
+            ..
+        }) => word(string.value()),
+        Pattern::Literal(literal) => word(text(literal)),
+        Pattern::Plain(plain) => word(text(plain)),
+        Pattern::Any => quote!(__rewrite::Shape::Any),
     }
+}
+
+fn word(text: String) -> TokenStream {
+    quote!(__rewrite::Shape::Word(#text))
 }
 
 /// `local`, to be compared with what stands at `span`. If it is an operand, rustc says what to write.

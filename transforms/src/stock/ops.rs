@@ -178,3 +178,24 @@ pub fn erase_dead<'f>(builder: &Builder<'f>, body: Block<'f>) -> Result<()> {
     }
     Ok(())
 }
+
+/// Drops the functions that the public function `entry` does not need, if there is such a one. They
+/// would take time to compile, or might not compile at all.
+pub fn keep_only(module: &mut Module, entry: &str) -> Result<()> {
+    let has_others = module.edit(|builder| -> Result<_> {
+        let public = builder.block()?.ops().filter(|op| op.is_public_function());
+        let (chosen, others): (Vec<_>, Vec<_>) =
+            public.partition(|op| op.symbol().as_deref() == Some(entry));
+        if chosen.is_empty() {
+            return Ok(false);
+        }
+        for &other in &others {
+            builder.set_attribute(other, "sym_visibility", builder.string_attribute("private"))?;
+        }
+        Ok(!others.is_empty())
+    })?;
+    if has_others {
+        module.run_passes("symbol-dce")?;
+    }
+    Ok(())
+}

@@ -1,5 +1,6 @@
 //! The integer ops whose stock lowering is wrong for some values.
 
+use crate::stock::index;
 use crate::stock::ops::integer;
 use opsmith_builder::model::ScalarOp;
 use opsmith_builder::model::plan::IntegerPredicate::{Ne, Slt};
@@ -8,20 +9,11 @@ use opsmith_builder::{Builder, Op, Result, Value};
 /// The ops of `index` that are not defined everywhere become those of `arith`, which have guards. The
 /// lowering of `index.ceildivs` also negates the least value.
 pub fn index_as_arith<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
-    let twin = match op.name() {
-        "index.shl" => ScalarOp::ShlI,
-        "index.shrs" => ScalarOp::ShrSI,
-        "index.shru" => ScalarOp::ShrUI,
-        "index.divs" => ScalarOp::DivSI,
-        "index.divu" => ScalarOp::DivUI,
-        "index.rems" => ScalarOp::RemSI,
-        "index.remu" => ScalarOp::RemUI,
-        "index.ceildivs" => ScalarOp::CeilDivSI,
-        "index.ceildivu" => ScalarOp::CeilDivUI,
-        "index.floordivs" => ScalarOp::FloorDivSI,
-        _ => return Ok(()),
-    };
-    builder.replace(op, &[builder.apply(twin, &op.operands())?])
+    use ScalarOp::{ShlI, ShrSI, ShrUI};
+    match index::twin(op).filter(|&it| it.is_division() || matches!(it, ShlI | ShrSI | ShrUI)) {
+        Some(_) => index::restate(builder, op),
+        None => Ok(()),
+    }
 }
 
 /// `arith.floordivsi`, for integers of any width. Above 64 bits, stock lowering gets its -1 wrong.

@@ -51,7 +51,7 @@ pub fn ttir_to_ttir_decomposition(
 }
 
 #[rewrite]
-fn for_all(op: Op, f: &Builder) -> Value {
+pub fn for_all(op: Op, f: &Builder) -> Value {
     match op {
         dot_general {
             lhs,
@@ -98,6 +98,7 @@ fn for_all(op: Op, f: &Builder) -> Value {
             dim_arg: Some([]),
             ..
         } if rank(input) > 0 => kept(op, input),
+        #[assume(real)]
         prod {
             input,
             keep_dim,
@@ -175,7 +176,7 @@ fn for_all(op: Op, f: &Builder) -> Value {
 }
 
 #[rewrite]
-fn for_device(op: Op, f: &Builder) -> Value {
+pub fn for_device(op: Op, f: &Builder) -> Value {
     match op {
         reduce_or(x) if required::counts(op) => renamed(f, op, "ttir.sum", as_boolean(f, x)?),
         index {
@@ -235,7 +236,7 @@ fn for_device(op: Op, f: &Builder) -> Value {
 }
 
 #[rewrite]
-fn for_host(op: Op, f: &Builder) -> Value {
+pub fn for_host(op: Op, f: &Builder) -> Value {
     match op {
         // A count in integers could wrap to zero.
         reduce_or(x) if number(op.result()?).is_some_and(Element::is_float) => {

@@ -78,7 +78,7 @@ pub fn ttir_move_reshape_to_constant(module: &mut Module) -> Result<()> {
 }
 
 #[rewrite]
-fn reshape_to_constant(op: Op, f: &Builder) -> Value {
+pub fn reshape_to_constant(op: Op, f: &Builder) -> Value {
     match op {
         binary(moved @ reshape(x), c) | binary(c, moved @ reshape(x))
             if moved.has_one_use()

@@ -58,7 +58,7 @@ fn check_types<'f>(f: &Builder<'f>, ops: &[Op<'f>]) -> Result<()> {
 
 /// Writes each op that relies on `i1` to make its result 0 or 1 so that it does in any type.
 #[rewrite]
-fn explicit_truth(op: Op, f: &Builder) -> Value {
+pub fn explicit_truth(op: Op, f: &Builder) -> Value {
     match op {
         full { shape, fill_value }
             if is_bit(op.result()?) && fill_value != 0 && fill_value != 1 =>
