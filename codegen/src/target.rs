@@ -37,7 +37,7 @@ pub struct Target {
 
 static HOST: LazyLock<Target> = LazyLock::new(|| {
     let [triple, cpu, features] = machine::host();
-    Target::known(triple, cpu, features).with_fixed_vectors()
+    Target::known(triple, cpu, features).without_harmful_features()
 });
 
 fn unfit(message: String) -> Error {
@@ -109,7 +109,7 @@ impl Target {
                 architecture.needed, target.triple
             )));
         }
-        Ok(target.with_fixed_vectors())
+        Ok(target.without_harmful_features())
     }
 
     /// LLVM must know each of the three.
@@ -174,9 +174,10 @@ impl Target {
 
     /// Kernels gain little from scalable vectors, and with them LLVM ends the process on a masked
     /// load of `bf16`.
-    fn with_fixed_vectors(self) -> Self {
-        let scalable = ["sve", "sme"].into_iter();
-        self.without(scalable.filter(|feature| self.has(feature)))
+    fn without_harmful_features(self) -> Self {
+        // With the last two, LLVM flushes a subnormal `bf16` that it only moves.
+        let harmful = ["sve", "sme", "avx512bf16", "avxneconvert"].into_iter();
+        self.without(harmful.filter(|feature| self.has(feature)))
     }
 
     /// LLVM also drops whatever builds on `features`.

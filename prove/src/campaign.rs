@@ -30,8 +30,8 @@ const ALL_WIDE: usize = 512;
 const FIRST_BATCH: usize = 4;
 const LARGEST_BATCH: usize = 128;
 
-/// At first a query gets this share of a rule's time, so that a hard instance hides no wrong one.
-const FIRST_SHARE: u32 = 100;
+/// The time of a batch, and at first of any query, so that a hard instance hides no wrong one.
+const QUICK: Duration = Duration::from_millis(300);
 
 /// Products and quotients of wider integers may be left out.
 const WIDEST_PRODUCT: u32 = 16;
@@ -87,7 +87,10 @@ pub fn prove(prover: &Prover, rules: &RuleSet, position: usize) -> Result<Proof>
         is_possible,
         obstacle: None,
     };
-    let verdict = campaign.run(prover, &skeletons(&context, rules, position, deadline));
+    let verdict = campaign.run(
+        prover,
+        &skeletons(&context, rules, position, deadline - prover.time_limit / 2),
+    );
     Ok(Proof {
         rule,
         verdict,
@@ -100,7 +103,7 @@ impl<'l> Campaign<'_, 'l> {
         let corners = FEWEST_CORNERS.max(CORNERS / skeletons.len().max(1));
         let (mut progress, mut doubt) = (vec![Progress::default(); skeletons.len()], None);
         let mut pending = Vec::from_iter(0..skeletons.len());
-        for limit in [prover.time_limit / FIRST_SHARE, prover.time_limit] {
+        for limit in [QUICK, prover.time_limit] {
             for number in std::mem::take(&mut pending) {
                 let (skeleton, mut own) = (&skeletons[number], Progress::default());
                 let (settings, is_complete) = required(skeleton, corners);
@@ -114,7 +117,7 @@ impl<'l> Campaign<'_, 'l> {
                     }
                     Err(Stop::TimedOut { .. }) => pending.push(number),
                     Err(Stop::Unknown(reason)) => {
-                        drop(doubt.get_or_insert(format!("at {}, {reason}", label(skeleton))))
+                        doubt = doubt.or(Some(format!("at {}, {reason}", label(skeleton))))
                     }
                 }
             }
@@ -169,12 +172,7 @@ impl<'l> Campaign<'_, 'l> {
                     .take_while(|_| Instant::now() < until),
                 Progress::default(),
             );
-            match self.cover(
-                skeleton,
-                settings,
-                prover.time_limit / FIRST_SHARE,
-                &mut more,
-            ) {
+            match self.cover(skeleton, settings, QUICK, &mut more) {
                 Ok(()) if more.tried == skeleton.count(false) => {
                     *own = Progress {
                         is_complete: true,
@@ -349,7 +347,7 @@ impl<'l> Campaign<'_, 'l> {
         if (!has_one || broken.as_truth() == Some(false))
             && self
                 .solver
-                .rules_out(broken, first.claim.floats, limit)
+                .rules_out(broken, first.claim.floats, limit.min(QUICK))
                 .unwrap_or(false)
         {
             self.lemmas

@@ -280,7 +280,11 @@ fn each_entry_agrees_with_compiled_code() {
                     )
                     .unwrap()
             {
-                wrong.push(format!("{case:?}, with variables"));
+                wrong.push(format!(
+                    "{case:?} on {}, which gives {:?}",
+                    arrays[0],
+                    found.map(|it| it[0].value.operator())
+                ));
             }
         }
         if !solver

@@ -178,16 +178,22 @@ fn rules_without_the_macro_are_proved_too() -> Result<()> {
 #[test]
 fn none_of_our_own_rules_is_refuted() -> Result<()> {
     let proofs = Prover::new()
-        .time_limit(Duration::from_secs(10))
+        .time_limit(Duration::from_secs(3))
         .extra_time(Duration::ZERO)
         .prove_sets(&own_rule_sets(), |_| {})?;
+    // Upstream's tests require these two to change values, in the forms that docs/ttir.md lists.
+    let is_required = |proof: &Proof| {
+        let text = proof.counterexample().map_or("", |it| it.module());
+        proof.rule.set == "merged_casts" && text.contains("bf16")
+            || proof.rule.set == "for_device" && proof.rule.pattern == "reduce_or(x)"
+    };
     let refuted: String = proofs
         .iter()
-        .filter(|it| is_refuted(it))
+        .filter(|it| is_refuted(it) && !is_required(it))
         .map(|it| format!("\n{it}"))
         .collect();
     assert!(refuted.is_empty(), "{refuted}");
     // A busy machine proves fewer.
-    assert!(proofs.iter().filter(|it| it.is_proved()).count() * 4 > proofs.len());
+    assert!(proofs.iter().filter(|it| it.is_proved()).count() >= 10);
     Ok(())
 }

@@ -7,7 +7,7 @@ use opsmith_builder::model::logic::Sign::{Signed, Unsigned};
 use opsmith_builder::model::logic::{Rounding, Sort, Term};
 use std::collections::BTreeSet;
 
-const FOR_BITS: &str = "(then simplify propagate-values solve-eqs (using-params simplify :som true :pull_cheap_ite true :flat true) max-bv-sharing bit-blast sat)";
+const FOR_BITS: &str = "(then simplify propagate-values solve-eqs (using-params simplify :som true :pull_cheap_ite true :flat true :bv_sort_ac true) max-bv-sharing bit-blast sat)";
 const FOR_FLOATS: &str = "(then simplify propagate-values solve-eqs simplify fpa2bv simplify ackermannize_bv simplify bit-blast (if is-propositional sat smt))";
 const FOR_REALS: &str = "(then simplify solve-eqs (if is-qfnra qfnra smt))";
 
