@@ -1,12 +1,14 @@
 //! Proves one rule: runs it on each instance, and asks the solver about many of those at once.
 
+mod tally;
+
 use crate::Prover;
 use crate::claim::{Change, Claim, Lemmas};
 use crate::corners::WHOLE_BITS;
 use crate::counterexample::Counterexample;
 use crate::execute::{entry, lower};
 use crate::proof::{Coverage, Proof, Verdict, add};
-use crate::search::{FUNCTION, Skeleton, skeletons};
+use crate::search::{Among, FUNCTION, Order, Search, Skeleton, search};
 use crate::settle::{Finding, settle};
 use crate::solver::{Floats, Solver};
 use opsmith_builder::model::logic::{Logic, Operator, Sort, Term};
@@ -14,6 +16,7 @@ use opsmith_builder::rewrite::{Premises, RuleSet};
 use opsmith_builder::{Builder, Context, Module, Result};
 use opsmith_transforms::stock::ops::erase_dead;
 use std::time::{Duration, Instant};
+use tally::{Extent, Progress, State, label};
 
 /// The corners that all the functions of a rule share, and the fewest that each gets.
 const CORNERS: usize = 32_000;
@@ -43,14 +46,6 @@ enum Stop {
     Unknown(String),
 }
 
-/// How far one function has come.
-#[derive(Clone, Default)]
-struct Progress {
-    tried: usize,
-    proved: usize,
-    is_complete: bool,
-}
-
 struct Campaign<'a, 'l> {
     rules: &'a RuleSet,
     position: usize,
@@ -58,85 +53,85 @@ struct Campaign<'a, 'l> {
     logic: &'l Logic,
     solver: Solver,
     lemmas: Lemmas<'l>,
+    search_deadline: Instant,
     deadline: Instant,
-    coverage: Coverage,
-    /// Whether some inputs meet the assumptions.
-    is_possible: bool,
+    /// What limits the proof.
+    conditions: Vec<String>,
     /// Why an instance was passed over.
     obstacle: Option<String>,
 }
 
 pub fn prove(prover: &Prover, rules: &RuleSet, position: usize) -> Result<Proof> {
-    let (context, logic, rule) = (
-        Context::new(),
-        Logic::default(),
-        rules.rules()[position].clone(),
-    );
-    let (premises, deadline) = (*rule.for_proof().2, Instant::now() + prover.time_limit);
-    let (solver, is_possible) = (Solver::start()?, premises.assumptions.is_empty());
-    let (lemmas, coverage) = Default::default();
+    let (context, logic) = (Context::new(), Logic::default());
+    let rule = rules.rules()[position].clone();
+    let deadline = Instant::now() + prover.time_limit;
     let mut campaign = Campaign {
         rules,
         position,
-        premises,
+        premises: rule.proof_premises(),
         logic: &logic,
-        solver,
-        lemmas,
+        solver: Solver::start()?,
+        lemmas: Lemmas::default(),
+        search_deadline: deadline - prover.time_limit / 2,
         deadline,
-        coverage,
-        is_possible,
+        conditions: Vec::new(),
         obstacle: None,
     };
-    let verdict = campaign.run(
-        prover,
-        &skeletons(&context, rules, position, deadline - prover.time_limit / 2),
-    );
+    let search = search(&context, rules, position, campaign.search_deadline);
+    let (verdict, coverage) = match campaign.run(prover, &search.skeletons) {
+        Ok(progress) => campaign.conclude(&search, &progress),
+        Err((skeleton, counterexample)) => (
+            Verdict::Refuted(counterexample),
+            Coverage {
+                types: vec![label(skeleton)],
+                ..Coverage::default()
+            },
+        ),
+    };
     Ok(Proof {
         rule,
         verdict,
-        coverage: campaign.coverage,
+        coverage,
     })
 }
 
+type Refutation<'s, 'c> = (&'s Skeleton<'c>, Counterexample);
+
 impl<'l> Campaign<'_, 'l> {
-    fn run(&mut self, prover: &Prover, skeletons: &[Skeleton]) -> Verdict {
+    fn run<'s, 'c>(
+        &mut self,
+        prover: &Prover,
+        skeletons: &'s [Skeleton<'c>],
+    ) -> Result<Vec<Progress>, Refutation<'s, 'c>> {
         let corners = FEWEST_CORNERS.max(CORNERS / skeletons.len().max(1));
-        let (mut progress, mut doubt) = (vec![Progress::default(); skeletons.len()], None);
-        let mut pending = Vec::from_iter(0..skeletons.len());
+        let mut progress = vec![Progress::default(); skeletons.len()];
         for limit in [QUICK, prover.time_limit] {
-            for number in std::mem::take(&mut pending) {
-                let (skeleton, mut own) = (&skeletons[number], Progress::default());
-                let (settings, is_complete) = required(skeleton, corners);
-                match self.cover(skeleton, settings.into_iter(), limit, &mut own) {
-                    Ok(()) => progress[number] = Progress { is_complete, ..own },
-                    Err(Stop::Refuted(counterexample)) => {
-                        return self.refuted(skeleton, counterexample);
-                    }
-                    Err(Stop::TimedOut { is_too_wide: true }) => {
-                        add(&mut self.coverage.too_wide, &label(skeleton))
-                    }
-                    Err(Stop::TimedOut { .. }) => pending.push(number),
-                    Err(Stop::Unknown(reason)) => {
-                        doubt = doubt.or(Some(format!("at {}, {reason}", label(skeleton))))
-                    }
-                }
+            for (skeleton, own) in skeletons
+                .iter()
+                .zip(&mut progress)
+                .filter(|it| it.1.state == State::Late)
+            {
+                let (settings, extent) = required(skeleton, corners);
+                *own = Progress {
+                    extent,
+                    ..Progress::default()
+                };
+                own.state = match self.cover(skeleton, settings.into_iter(), limit, own) {
+                    Ok(()) => State::Done,
+                    Err(Stop::Refuted(counterexample)) => return Err((skeleton, counterexample)),
+                    Err(Stop::TimedOut { is_too_wide: true }) => State::TooWide,
+                    Err(Stop::TimedOut { .. }) => State::Late,
+                    Err(Stop::Unknown(reason)) => State::Doubted(reason),
+                };
             }
         }
-        let late = pending
-            .first()
-            .map(|&number| format!("it ran out of time at {}", label(&skeletons[number])));
-        let doubt = doubt
-            .or(late)
-            .or((Instant::now() > self.deadline).then(|| "it ran out of time".into()));
-        if doubt.is_none()
-            && let Err((skeleton, stop)) = self.cover_more(skeletons, &mut progress, prover)
+        if progress
+            .iter()
+            .all(|it| matches!(it.state, State::Done | State::TooWide))
         {
-            return match stop {
-                Stop::Refuted(counterexample) => self.refuted(skeleton, counterexample),
-                _ => self.verdict(skeletons, &progress, stop.reason()),
-            };
+            self.cover_more(skeletons, &mut progress, prover)?;
         }
-        self.verdict(skeletons, &progress, doubt)
+        Ok(progress)
     }
 
     /// Spends the extra time on the settings that are not corners. The narrow types get theirs first, and the most.
@@ -145,9 +140,9 @@ impl<'l> Campaign<'_, 'l> {
         skeletons: &'s [Skeleton<'c>],
         progress: &mut [Progress],
         prover: &Prover,
-    ) -> Result<(), (&'s Skeleton<'c>, Stop)> {
+    ) -> Result<(), Refutation<'s, 'c>> {
         let is_open = |(skeleton, own): &(&Skeleton, &mut Progress)| {
-            own.tried > 0 && !own.is_complete && skeleton.count(false) > own.tried
+            own.state == State::Done && skeleton.count(Among::All) > own.tried
         };
         let open = Vec::from_iter(skeletons.iter().zip(progress).filter(is_open));
         let weight = |skeleton: &Skeleton| {
@@ -157,86 +152,51 @@ impl<'l> Campaign<'_, 'l> {
                 1
             }
         };
-        let (end, mut weights) = (
-            Instant::now() + prover.extra_time,
-            open.iter().map(|it| weight(it.0)).sum::<u32>(),
-        );
+        let end = Instant::now() + prover.extra_time;
+        let mut weights: u32 = open.iter().map(|it| weight(it.0)).sum();
         self.deadline = end + prover.time_limit;
         for (skeleton, own) in open {
             let until = Instant::now()
                 + end.saturating_duration_since(Instant::now()) * weight(skeleton) / weights;
             weights -= weight(skeleton);
-            let (settings, mut more) = (
-                skeleton
-                    .settings(false, false)
-                    .take_while(|_| Instant::now() < until),
-                Progress::default(),
-            );
+            let settings = skeleton
+                .settings(Among::All, Order::Spread)
+                .take_while(|_| Instant::now() < until);
+            let mut more = Progress {
+                state: State::Done,
+                extent: Extent::All,
+                ..Progress::default()
+            };
             match self.cover(skeleton, settings, QUICK, &mut more) {
-                Ok(()) if more.tried == skeleton.count(false) => {
-                    *own = Progress {
-                        is_complete: true,
-                        ..more
-                    }
+                Ok(()) if more.tried == skeleton.count(Among::All) => *own = more,
+                Ok(()) | Err(Stop::TimedOut { .. }) => {
+                    own.proved = own.proved.max(more.proved);
+                    own.is_possible |= more.is_possible;
                 }
-                Ok(()) | Err(Stop::TimedOut { .. }) => own.proved = own.proved.max(more.proved),
-                Err(stop) => return Err((skeleton, stop)),
+                Err(Stop::Refuted(counterexample)) => return Err((skeleton, counterexample)),
+                Err(Stop::Unknown(reason)) => own.state = State::Doubted(reason),
             }
         }
         Ok(())
     }
 
-    fn refuted(&mut self, skeleton: &Skeleton, counterexample: Counterexample) -> Verdict {
-        self.coverage = Coverage {
-            types: vec![label(skeleton)],
-            ..Coverage::default()
-        };
-        Verdict::Refuted(counterexample)
-    }
-
-    fn verdict(
-        &mut self,
-        skeletons: &[Skeleton],
-        progress: &[Progress],
-        doubt: Option<String>,
-    ) -> Verdict {
-        let coverage = &mut self.coverage;
-        for (skeleton, own) in skeletons.iter().zip(progress).filter(|it| it.1.proved > 0) {
-            coverage.instances += own.proved;
-            coverage.note(skeleton, own.is_complete && skeleton.is_whole());
-        }
-        let (partial, too_wide) = (coverage.some_constants.clone(), coverage.too_wide.clone());
-        coverage.every_constant.retain(|it| !partial.contains(it));
-        coverage.types.retain(|it| !too_wide.contains(it));
-        coverage.some_constants.retain(|it| !too_wide.contains(it));
+    fn conclude(self, search: &Search, progress: &[Progress]) -> (Verdict, Coverage) {
+        let mut coverage = tally::coverage(search, progress);
+        coverage.conditions.extend(self.conditions);
         if self.premises.is_real {
             coverage.conditions.push("only for real numbers".into());
         }
-        coverage.conditions.extend(
-            self.premises
-                .assumptions
-                .iter()
-                .map(|it| format!("assuming `{}`", it.text)),
-        );
-        let is_empty = coverage.types.is_empty() && coverage.elements.is_empty();
-        Verdict::Unknown(match (doubt, self.obstacle.take()) {
-            (Some(doubt), _) => doubt,
-            _ if is_empty && !too_wide.is_empty() => {
-                format!("it ran out of time at {}", too_wide.join(", "))
+        let assumptions = self.premises.assumptions.iter();
+        coverage
+            .conditions
+            .extend(assumptions.map(|it| format!("assuming `{}`", it.text)));
+        let doubt = match search.skeletons[..] {
+            [] if Instant::now() > self.search_deadline => {
+                Some("it ran out of time before it fired".into())
             }
-            (_, Some(obstacle)) if is_empty => {
-                format!("no instance could be proved, since {obstacle}")
-            }
-            _ if skeletons.is_empty() => {
-                "it never fired on the functions that could be built from its pattern".into()
-            }
-            _ if is_empty => "it never fired".into(),
-            _ if !self.is_possible => {
-                self.coverage = Coverage::default();
-                "no inputs meet its assumptions".into()
-            }
-            _ => return Verdict::Proved,
-        })
+            _ => tally::doubt(&search.skeletons, progress, &coverage, self.obstacle),
+        };
+        (doubt.map_or(Verdict::Proved, Verdict::Unknown), coverage)
     }
 
     /// Proves the instances of `skeleton` that have `settings`, with `limit` for each query.
@@ -256,7 +216,7 @@ impl<'l> Campaign<'_, 'l> {
             if let Some(setting) = &next {
                 progress.tried += 1;
                 batch.extend(
-                    self.claim(skeleton, setting)
+                    self.claim(skeleton, setting, progress)
                         .map_err(|error| Stop::Unknown(error.message().to_owned()))?,
                 );
             }
@@ -276,6 +236,7 @@ impl<'l> Campaign<'_, 'l> {
         &mut self,
         skeleton: &Skeleton<'c>,
         setting: &[usize],
+        progress: &mut Progress,
     ) -> Result<Option<Instance<'c, 'l>>> {
         let Some(mut after) = skeleton.instance(setting) else {
             return Ok(None);
@@ -283,15 +244,10 @@ impl<'l> Campaign<'_, 'l> {
         let before = after.clone();
         match skeleton.rewrite(&mut after, self.rules, self.position) {
             Ok(true) => {}
-            Ok(false) => return Ok(None),
-            Err(error) => {
-                self.obstacle.get_or_insert(format!(
-                    "it fails at {}: {}",
-                    label(skeleton),
-                    error.message()
-                ));
-                return Ok(None);
+            Err(error) if !self.is_shadowed(skeleton, setting) => {
+                return Err(error.prefixed("it fails"));
             }
+            _ => return Ok(None),
         }
         // What is left unused would count among the choices of the right side.
         after.edit(|builder| erase_dead(builder, entry(builder.block()?, FUNCTION)?))?;
@@ -299,6 +255,7 @@ impl<'l> Campaign<'_, 'l> {
         // An instance that has no meaning says nothing of the rule. What the rule makes of one that has must have one too.
         if let Err(error) = lower(&mut change.before) {
             self.obstacle.get_or_insert(error.message().to_owned());
+            progress.meaningless += 1;
             return Ok(None);
         }
         lower(&mut change.after)
@@ -312,17 +269,15 @@ impl<'l> Campaign<'_, 'l> {
             Ok(claim) => claim,
             Err(error) if Claim::is_meaningless(self.logic, &change) => {
                 self.obstacle.get_or_insert(error.message().to_owned());
+                progress.meaningless += 1;
                 return Ok(None);
             }
             Err(error) => return Err(error),
         };
-        if !self.is_possible {
-            self.is_possible = !self.solver.rules_out(
-                claim.is_valid,
-                floats,
-                self.deadline.saturating_duration_since(Instant::now()),
-            )?;
-        }
+        let time_left = self.deadline.saturating_duration_since(Instant::now());
+        progress.is_possible = progress.is_possible
+            || self.premises.assumptions.is_empty()
+            || !self.solver.rules_out(claim.is_valid, floats, time_left)?;
         Ok(Some(Instance {
             setting: setting.to_vec(),
             change,
@@ -344,7 +299,9 @@ impl<'l> Campaign<'_, 'l> {
         let (Some(first), has_one) = (batch.first(), batch.len() == 1) else {
             return Ok(0);
         };
+        let adds_flags = batch.iter().any(|it| it.claim.new_licence().is_some());
         if (!has_one || broken.as_truth() == Some(false))
+            && !adds_flags
             && self
                 .solver
                 .rules_out(broken, first.claim.floats, limit.min(QUICK))
@@ -365,14 +322,11 @@ impl<'l> Campaign<'_, 'l> {
                 self.lemmas.extend(first.claim.lemmas())
             }
             Finding::Holds(_) => add(
-                &mut self.coverage.conditions,
+                &mut self.conditions,
                 "only for real numbers where fast-math flags allow that",
             ),
             _ if self.is_shadowed(skeleton, &first.setting) => {
-                add(
-                    &mut self.coverage.conditions,
-                    "only where no earlier rule applies",
-                );
+                add(&mut self.conditions, "only where no earlier rule applies");
                 self.obstacle
                     .get_or_insert("an earlier rule takes its ops".into());
                 return Ok(0);
@@ -428,77 +382,33 @@ struct Instance<'c, 'l> {
     claim: Claim<'l>,
 }
 
-impl Stop {
-    fn reason(self) -> Option<String> {
-        if let Self::Unknown(reason) = self {
-            Some(reason)
-        } else {
-            None
-        }
-    }
-}
-
-impl Coverage {
-    fn note(&mut self, skeleton: &Skeleton, has_every_constant: bool) {
-        if !skeleton.is_drawn {
-            add(&mut self.types, &label(skeleton));
-            if skeleton.has_numbers() {
-                add(
-                    if has_every_constant {
-                        &mut self.every_constant
-                    } else {
-                        &mut self.some_constants
-                    },
-                    &label(skeleton),
-                );
-            }
-            return;
-        }
-        for of in &skeleton.types {
-            let inner = of
-                .strip_prefix("tensor<")
-                .and_then(|it| it.strip_suffix('>'))
-                .unwrap_or(of);
-            let element = inner.trim_start_matches(|it: char| it.is_ascii_digit() || it == 'x');
-            add(&mut self.elements, element);
-            add(
-                &mut self.shapes,
-                &format!(
-                    "[{}]",
-                    inner[..inner.len() - element.len()].trim_end_matches('x')
-                ),
-            );
-        }
-    }
-}
-
-fn label(skeleton: &Skeleton) -> String {
-    skeleton.types.join("/")
-}
-
-/// The settings that must hold, and whether they are all that there are.
-fn required(skeleton: &Skeleton, corners: usize) -> (Vec<Vec<usize>>, bool) {
+/// The settings that must hold, and how much of all that is.
+fn required(skeleton: &Skeleton, corners: usize) -> (Vec<Vec<usize>>, Extent) {
     let all = if skeleton.widest <= WHOLE_BITS {
         ALL_NARROW
     } else {
         ALL_WIDE
-    }
-    .min(8 * corners);
-    if !skeleton.is_drawn && skeleton.count(false) <= all {
-        return (skeleton.settings(false, true).collect(), true);
+    };
+    if !skeleton.is_drawn && skeleton.count(Among::All) <= all.min(8 * corners) {
+        return (
+            skeleton.settings(Among::All, Order::Listed).collect(),
+            Extent::All,
+        );
     }
     let most = if skeleton.is_drawn {
         CORNERS_OF_DRAWN
     } else {
         corners
     };
-    let settings = skeleton
-        .settings(true, skeleton.count(true) <= most)
-        .take(most)
-        .filter(|it| Some(it) != skeleton.witness.as_ref());
+    let (order, extent) = match skeleton.count(Among::Corners) <= most {
+        true => (Order::Listed, Extent::Corners),
+        false => (Order::Spread, Extent::SomeCorners),
+    };
+    let settings = skeleton.settings(Among::Corners, order).take(most);
+    let others = settings.filter(|it| Some(it) != skeleton.witness.as_ref());
     (
-        skeleton.witness.iter().cloned().chain(settings).collect(),
-        false,
+        skeleton.witness.iter().cloned().chain(others).collect(),
+        extent,
     )
 }
 
@@ -508,8 +418,8 @@ fn has_wide_product(broken: Term, skeleton: &Skeleton) -> bool {
             (term.operator(), term.sort()),
             (
                 Operator::Mul | Operator::Quotient(_) | Operator::Remainder(_),
-                Sort::Bits(_)
-            )
+                Sort::Bits(bits)
+            ) if bits > WIDEST_PRODUCT
         )
     };
     skeleton.widest > WIDEST_PRODUCT && broken.parts(|_| true).iter().any(is_product)

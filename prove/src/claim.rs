@@ -1,6 +1,8 @@
 //! That one function refines another: wherever the first is defined and gives no poison, the second gives the same.
 
-use crate::execute::{self, Array, Kind, Outcome, entry, execute, lower, unsupported};
+use crate::execute::{
+    Arithmetic, Array, Kind, Licence, Outcome, Side, entry, execute, lower, unsupported,
+};
 use crate::solver::Floats;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::logic::{Logic, Operator, Sort, Term};
@@ -9,7 +11,7 @@ use opsmith_builder::model::meaning::{
 };
 use opsmith_builder::model::plan::{FloatPredicate, IntegerPredicate};
 use opsmith_builder::model::{Constant, Function};
-use opsmith_builder::rewrite::{Assumption, Side};
+use opsmith_builder::rewrite::{Assumption, Side as Operand};
 use opsmith_builder::{Module, Result};
 use rustc_hash::FxHashSet;
 
@@ -66,28 +68,28 @@ impl<'l> Claim<'l> {
         if arguments.len() != others.len() || !arguments.iter().zip(&others).all(is_same) {
             return unsupported("the types of the arguments change");
         }
-        let is_real = floats == Floats::Real;
+        let arithmetic = Arithmetic::new(floats, &change.before);
         let after = execute(
             logic,
             &change.after,
             change.function,
             &arguments,
-            is_real,
-            execute::Side::After,
+            &arithmetic,
+            Side::After,
         )?;
         let mut before = execute(
             logic,
             &change.before,
             change.function,
             &arguments,
-            is_real,
-            execute::Side::Before(Some(&after)),
+            &arithmetic,
+            Side::Before(Some(&after)),
         )?;
         let named = change
             .assumptions
             .iter()
             .flat_map(|it| it.sides)
-            .filter(|it| matches!(it, Side::Name(_)))
+            .filter(|it| matches!(it, Operand::Name(_)))
             .count();
         let mut tested = before
             .results
@@ -136,8 +138,8 @@ impl<'l> Claim<'l> {
                 &change.before,
                 change.function,
                 &arguments,
-                false,
-                execute::Side::Before(None),
+                &Arithmetic::default(),
+                Side::Before(None),
             )
         };
         arguments_of(logic, &change.before, change.function)
@@ -147,6 +149,98 @@ impl<'l> Claim<'l> {
 
     fn elements(&self) -> impl Iterator<Item = &Comparison<'l>> {
         self.comparisons.iter().flatten()
+    }
+
+    /// All that the first function computes on the way to an element that may change, or to a fault.
+    fn sources(&self) -> FxHashSet<Term<'l>> {
+        let changed = self.elements().filter(|it| {
+            it.differs.as_truth() != Some(false) || it.is_poison.as_truth() != Some(false)
+        });
+        let mut pending = Vec::from_iter(
+            changed
+                .flat_map(|it| [it.differs, it.was_poison, it.is_poison])
+                .chain([self.is_valid, self.fails]),
+        );
+        let mut sources = FxHashSet::default();
+        while let Some(term) = pending.pop() {
+            if sources.insert(term) {
+                pending.extend(term.operands());
+            }
+        }
+        sources
+    }
+
+    /// Whether an op that matters to the change has a freedom that the terms leave out. A constant may have been folded into one that matters.
+    pub fn is_free(&self) -> Term<'l> {
+        let sources = self.sources();
+        let matters =
+            |value: Term<'l>| sources.contains(&value) || value.operands().next().is_none();
+        self.logic.any(
+            self.before
+                .freedoms
+                .iter()
+                .filter(|it| matters(it.0))
+                .map(|it| it.1),
+        )
+    }
+
+    /// Whether the change replaces an op whose flags let it round in another way.
+    pub fn may_round_otherwise(&self) -> bool {
+        let sources = self.sources();
+        let is_replaced =
+            |value| sources.contains(value) && !self.after.licences.contains_key(value);
+        self.before
+            .licences
+            .iter()
+            .any(|(value, licence)| licence.allows_rounding() && is_replaced(value))
+    }
+
+    /// Why equal values prove nothing, if the change gives an op a flag that allows others, and that no op which it replaces had.
+    pub fn new_licence(&self) -> Option<String> {
+        let surplus = |own: &Outcome<'l>, other: &Outcome<'l>| {
+            let beyond = |(value, licence): (_, &Licence)| {
+                licence.without(other.licences.get(value).copied().unwrap_or_default())
+            };
+            own.licences
+                .iter()
+                .map(beyond)
+                .fold(Licence::default(), |all, it| all | it)
+        };
+        let gained = surplus(&self.after, &self.before).without(surplus(&self.before, &self.after));
+        let flag = gained
+            .flags()
+            .next()
+            .filter(|_| self.floats == Floats::Ieee)?;
+        Some(format!(
+            "it adds the flag `{flag}`, which lets later passes change the result"
+        ))
+    }
+
+    /// Whether the change is wrong in a way that real numbers cannot show: it loses a NaN, an infinity or the sign of a zero.
+    /// Each argument is one of those or 1, so that rounding plays no part.
+    pub fn loses_special_value(&self) -> Term<'l> {
+        let is_float = |part: &Term| matches!(part.sort(), Sort::Float(_));
+        let parts = |arrays: &[Array<'l>]| {
+            Vec::from_iter(arrays.iter().flat_map(|it| it.elements.iter()).copied())
+        };
+        let is_special = |part: Term<'l>| !is_finite(part) | part.is(0) | part.is(1) | part.is(-1);
+        let arguments = parts(&self.arguments)
+            .into_iter()
+            .flat_map(Scalar::parts)
+            .filter(is_float);
+        let results = parts(&self.before.results)
+            .into_iter()
+            .zip(parts(&self.after.results));
+        let is_lost = |((old, new), element): ((Scalar<'l>, Scalar<'l>), &Comparison<'l>)| {
+            let is_loose = old.is_loose;
+            let pairs = old.parts().zip(new.parts()).filter(|it| is_float(&it.0));
+            let is_special = self
+                .logic
+                .any(pairs.map(|(old, new)| !is_finite(old) | old.is(0) & new.is(0) & !is_loose));
+            !element.was_poison & element.differs & is_special
+        };
+        let is_lost = self.is_valid & self.logic.any(results.zip(self.elements()).map(is_lost));
+        self.logic.all(arguments.map(is_special)) & (is_lost | self.is_worse())
     }
 
     /// Whether the second function is undefined or gives poison, where the first does neither.
@@ -282,7 +376,7 @@ fn holds<'l>(
         assumption
             .sides
             .iter()
-            .filter(|it| matches!(it, Side::Name(_)))
+            .filter(|it| matches!(it, Operand::Name(_)))
             .filter_map(|_| tested.next()),
     );
     let misfit = || {
@@ -294,15 +388,15 @@ fn holds<'l>(
     let mut all = logic.truth(true);
     for position in 0..named[0].elements.len() {
         let (mut arrays, sort) = (named.iter(), named[0].elements[position].value.sort());
-        let side = |side: &Side| match *side {
-            Side::Name(_) => arrays
+        let side = |side: &Operand| match *side {
+            Operand::Name(_) => arrays
                 .next()
                 .filter(|it| it.shape == named[0].shape)
                 .map(|it| it.elements[position].value),
-            Side::Number(Constant::Integer(whole)) if matches!(sort, Sort::Bits(_)) => {
+            Operand::Number(Constant::Integer(whole)) if matches!(sort, Sort::Bits(_)) => {
                 Some(logic.integer(whole, i128::BITS))
             }
-            Side::Number(number) => matches!(sort, Sort::Float(_)).then(|| {
+            Operand::Number(number) => matches!(sort, Sort::Float(_)).then(|| {
                 Kind {
                     sort,
                     is_complex: false,

@@ -2,11 +2,12 @@
 
 mod array;
 mod control;
+mod licence;
 mod scalars;
 mod tensors;
 
 pub use array::{Array, Kind};
-pub use scalars::may_round_otherwise;
+pub use licence::{Arithmetic, Licence};
 
 use opsmith_builder::ir::Block;
 use opsmith_builder::model::logic::{Logic, Term};
@@ -31,8 +32,10 @@ pub struct Outcome<'l> {
     pub faults: Vec<Reason<'l>>,
     /// Each way in which it makes poison.
     pub poisons: Vec<Reason<'l>>,
-    /// Whether some op has a freedom that `results` leave out.
-    pub is_free: Term<'l>,
+    /// The values of ops that have a freedom which `results` leave out, each with when they have it.
+    pub freedoms: Vec<(Term<'l>, Term<'l>)>,
+    /// The values of ops whose fast-math flags allow another.
+    pub licences: FxHashMap<Term<'l>, Licence>,
     /// The results whose zero may have either sign.
     pub zeros: FxHashSet<Term<'l>>,
 }
@@ -49,11 +52,11 @@ pub enum Side<'a, 'l> {
 struct Machine<'l, 'f> {
     logic: &'l Logic,
     module: Block<'f>,
-    is_real: bool,
+    arithmetic: Arithmetic,
     /// The only zeros that it may choose, unless it may choose all.
     chosen: Option<FxHashSet<Term<'l>>>,
     values: FxHashMap<Value<'f>, Array<'l>>,
-    settings: FxHashMap<Op<'f>, Settings>,
+    settings: FxHashMap<Op<'f>, (Settings, Licence)>,
     /// Whether the current op runs.
     reach: Term<'l>,
     /// The loops of the structured op that is running.
@@ -113,7 +116,7 @@ pub fn execute<'l>(
     module: &Module,
     name: &str,
     arguments: &[Array<'l>],
-    is_real: bool,
+    arithmetic: &Arithmetic,
     side: Side<'_, 'l>,
 ) -> Result<Outcome<'l>> {
     module.read(|module| {
@@ -121,7 +124,8 @@ pub fn execute<'l>(
             results: Vec::new(),
             faults: Vec::new(),
             poisons: Vec::new(),
-            is_free: logic.truth(false),
+            freedoms: Vec::new(),
+            licences: FxHashMap::default(),
             zeros: FxHashSet::default(),
         };
         let chosen = match side {
@@ -131,7 +135,7 @@ pub fn execute<'l>(
         let mut machine = Machine {
             logic,
             module,
-            is_real,
+            arithmetic: arithmetic.clone(),
             chosen,
             values: FxHashMap::default(),
             settings: FxHashMap::default(),

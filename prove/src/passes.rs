@@ -27,7 +27,9 @@ pub struct PassProver<'c> {
 struct Function {
     name: String,
     place: Option<Place>,
-    /// Its text, unless it calls something.
+    /// Whether it is in a module inside the module, where its name may be another's too.
+    is_nested: bool,
+    /// Its text, unless it calls something or is nested.
     text: Option<String>,
 }
 
@@ -39,10 +41,12 @@ fn functions(module: &Module) -> Vec<Function> {
             .all(|op| op.attributes().iter().all(|it| !it.1.is_symbol()))
     };
     let function = |op: Op| {
-        let text = is_closed(op).then(|| op.to_string());
+        let is_nested = op.parent().and_then(Op::parent).is_some();
+        let text = (!is_nested && is_closed(op)).then(|| op.to_string());
         Some(Function {
             name: op.symbol()?.into_owned(),
             place: op.location().place(),
+            is_nested,
             text,
         })
     };
@@ -152,13 +156,14 @@ impl<'c> Observer<'c> for PassProver<'c> {
             rustc_hash::FxHashSet::from_iter(new.iter().filter_map(|it| it.text.as_deref()));
         for function in &old {
             let finding = match &function.text {
+                _ if function.is_nested => Finding::Unknown("it is in a nested module".into()),
                 Some(text) if texts.contains(text.as_str()) => Finding::Holds(Floats::Ieee),
                 _ => self.decide(change(&function.name, &earlier, module)),
             };
             let subject = format!("`{pass}` on `{}`", function.name);
             match finding {
                 Finding::Holds(Floats::Ieee) => self.proved.push(format!("proved {subject}")),
-                Finding::Holds(Floats::Real) => self.proved.push(format!(
+                Finding::Holds(Floats::Real | Floats::Relaxed) => self.proved.push(format!(
                     "proved {subject}, only for real numbers, as its fast-math flags allow"
                 )),
                 Finding::TimedOut => self

@@ -32,6 +32,8 @@ pub struct Coverage {
     pub every_constant: Vec<String>,
     /// Those at which only corners and some more were.
     pub some_constants: Vec<String>,
+    /// Those at which only some combinations of the corners and the flags were.
+    pub sampled: Vec<String>,
     /// The types that were left out, because the solver could not multiply or divide at their width in time.
     pub too_wide: Vec<String>,
     /// The elements of the tensors that were drawn.
@@ -89,12 +91,13 @@ impl fmt::Display for Coverage {
             ("for ", &self.types, ""),
             ("every constant at ", &self.every_constant, ""),
             ("corner constants at ", &self.some_constants, ""),
+            ("some of the corners and flags at ", &self.sampled, ""),
             (
                 "not for ",
                 &self.too_wide,
                 ", too wide to multiply or divide",
             ),
-            ("for drawn tensors of ", &self.elements, ""),
+            ("for drawn attributes, and tensors of ", &self.elements, ""),
             ("of the shapes ", &self.shapes, ""),
         ];
         for (before, items, after) in lists.into_iter().filter(|it| !it.1.is_empty()) {

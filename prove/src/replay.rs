@@ -13,13 +13,14 @@ use opsmith_builder::num_complex::Complex64;
 use opsmith_builder::{Module, Result};
 use opsmith_check::values::{Data, Number, from_output};
 use opsmith_codegen::{Output, Program};
-use std::time::Duration;
+use rustc_hash::FxHashSet;
+use std::time::{Duration, Instant};
 
 /// How many more inputs are run if those of the solver show nothing, and how many differences it is asked to confirm.
 const TRIALS: usize = 400;
 const MOST_CONFIRMATIONS: usize = 12;
 
-/// Each of its queries has all inputs fixed.
+/// The time for all its queries, each of which has all inputs fixed.
 const LIMIT: Duration = Duration::from_secs(10);
 
 /// Real numbers differ only if floats differ by more than this share, which rounding does not explain.
@@ -29,6 +30,7 @@ pub struct Replay<'a, 'l> {
     claim: &'a Claim<'l>,
     function: &'a str,
     programs: [Program; 2],
+    deadline: Instant,
 }
 
 /// The terms whose values make up the arguments: each part of each element, and whether a scalar is poison.
@@ -50,6 +52,7 @@ impl<'a, 'l> Replay<'a, 'l> {
             claim,
             function: change.function,
             programs: [compile(&change.before)?, compile(&change.after)?],
+            deadline: Instant::now() + LIMIT,
         })
     }
 
@@ -83,7 +86,7 @@ impl<'a, 'l> Replay<'a, 'l> {
                 }));
             }
             confirmations += 1;
-            if confirmations == MOST_CONFIRMATIONS {
+            if confirmations == MOST_CONFIRMATIONS || Instant::now() > self.deadline {
                 break;
             }
         }
@@ -92,7 +95,7 @@ impl<'a, 'l> Replay<'a, 'l> {
 
     /// Every other trial has only ordinary numbers, since one NaN hides all else in a sum.
     fn drawn(&self, source: &mut Rng, trial: usize) -> Vec<Constant> {
-        let is_ordinary = trial % 2 == 1 || self.claim.floats == Floats::Real;
+        let is_ordinary = trial % 2 == 1 || self.claim.floats != Floats::Ieee;
         let draw = |term: Term| match term.sort() {
             Sort::Truth => Constant::Integer(0),
             Sort::Float(_) if is_ordinary => Constant::Float(source.f64() * 6.0 - 3.0),
@@ -155,7 +158,7 @@ impl<'a, 'l> Replay<'a, 'l> {
     fn changes(&self, before: &[Data], after: &[Data]) -> Vec<(usize, usize)> {
         let agree = |a: f64, b: f64| match self.claim.floats {
             Floats::Ieee => a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan(),
-            Floats::Real => {
+            Floats::Real | Floats::Relaxed => {
                 !a.is_finite()
                     || b.is_finite()
                         && (a - b).abs() <= ROUNDING * a.abs().max(b.abs()).max(ROUNDING)
@@ -203,7 +206,7 @@ impl<'a, 'l> Replay<'a, 'l> {
 
     fn pin(&self, part: Term<'l>, value: f64) -> Term<'l> {
         match (part.sort(), part.under(Operator::FromBits)) {
-            (Sort::Float(format), _) if self.claim.floats == Floats::Real => {
+            (Sort::Float(format), _) if self.claim.floats != Floats::Ieee => {
                 part.same(self.claim.logic.float(value, format))
             }
             (Sort::Float(format), Some(bits)) => bits.is(bits_of(value, format).into()),
@@ -220,10 +223,16 @@ impl<'a, 'l> Replay<'a, 'l> {
         after: Option<&[Data]>,
         changes: &[(usize, usize)],
     ) -> Result<Option<String>> {
+        let changes = FxHashSet::from_iter(changes);
         let (claim, pins) = (self.claim, self.pins(inputs));
         let mut is_sure =
-            |condition: Term<'l>| solver.rules_out(pins & !condition, claim.floats, LIMIT);
-        if !is_sure(claim.is_valid & !claim.before.is_free)? {
+            |condition: Term<'l>| match self.deadline.checked_duration_since(Instant::now()) {
+                Some(left) if condition.as_truth() != Some(false) => {
+                    solver.rules_out(pins & !condition, claim.floats, left)
+                }
+                _ => Ok(false),
+            };
+        if !is_sure(claim.is_valid & !claim.is_free())? {
             return Ok(None);
         } else if is_sure(claim.fails)? {
             let why = blame(&claim.after.faults, claim.fails, &mut is_sure)?;
@@ -242,9 +251,9 @@ impl<'a, 'l> Replay<'a, 'l> {
                     .enumerate()
                     .map(move |(at, it)| ((result, at), it))
             });
-        for (place @ (result, at), element) in
-            elements.filter(|it| is_worse || changes.contains(&it.0))
-        {
+        for (place @ (result, at), element) in elements.filter(|it| {
+            is_worse && it.1.is_poison.as_truth() != Some(false) || changes.contains(&it.0)
+        }) {
             let Some(after) = after.filter(|_| element.was_poison.as_truth() != Some(true)) else {
                 continue;
             };
@@ -325,6 +334,7 @@ fn bits_of(value: f64, format: Element) -> u64 {
 /// Values of the [`unknowns`] that break `claim`. It prefers those that `run` can be given.
 pub fn solve(solver: &mut Solver, claim: &Claim, limit: Duration) -> Result<Answer> {
     let (unknowns, broken) = (unknowns(claim), claim.is_broken(&Lemmas::default()));
+    let deadline = Instant::now() + limit;
     let first = solver.check(broken, &unknowns, claim.floats, limit)?;
     let is_plain = !claim.logic.any(
         unknowns
@@ -332,12 +342,13 @@ pub fn solve(solver: &mut Solver, claim: &Claim, limit: Duration) -> Result<Answ
             .copied()
             .filter(|it| it.sort() == Sort::Truth),
     );
-    let is_firm = broken & !claim.before.is_free;
+    let is_firm = broken & !claim.is_free();
     for narrower in [is_firm & is_plain, is_firm]
         .into_iter()
         .filter(|&it| it != broken && matches!(first, Answer::When(_)))
     {
-        if let found @ Answer::When(_) = solver.check(narrower, &unknowns, claim.floats, limit)? {
+        let left = deadline.saturating_duration_since(Instant::now());
+        if let found @ Answer::When(_) = solver.check(narrower, &unknowns, claim.floats, left)? {
             return Ok(found);
         }
     }

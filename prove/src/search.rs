@@ -12,7 +12,8 @@ mod pattern;
 mod shapes;
 mod skeleton;
 
-pub use skeleton::{FUNCTION, Skeleton};
+pub use knobs::Among;
+pub use skeleton::{FUNCTION, Order, Skeleton};
 
 use choices::Choices;
 use grow::{Plan, Style};
@@ -31,8 +32,8 @@ const MOST_LISTED: usize = 20_000;
 const MOST_MISFITS: usize = 2000;
 
 /// How many functions on tensors are drawn, and how many that the rule rewrites are enough. A class needs more for each member.
-const MOST_DRAWN: usize = 1500;
-const ENOUGH: usize = 40;
+const MOST_DRAWN: usize = 4000;
+const ENOUGH: usize = 120;
 const FOR_EACH_MEMBER: usize = 2;
 
 /// How many settings of its constants a drawn function gets to show that the rule rewrites it.
@@ -62,23 +63,31 @@ const LANES: &[&str] = &[
     "i1",
 ];
 
+/// The functions for one rule.
+pub struct Search<'c> {
+    pub skeletons: Vec<Skeleton<'c>>,
+    /// Whether it ended before each way to type the pattern with scalars was listed.
+    pub is_cut_short: bool,
+}
+
 /// The functions for the rule at `position` of `rules`. The search ends early at `deadline`.
-pub fn skeletons<'c>(
+pub fn search<'c>(
     context: &'c Context,
     rules: &RuleSet,
     position: usize,
     deadline: Instant,
-) -> Vec<Skeleton<'c>> {
+) -> Search<'c> {
+    let mut is_cut_short = false;
     let (rule, vocabulary) = (&rules.rules()[position], vocabulary(rules));
     let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
     let (knobs, members) = (
-        knobs::Knobs::new(rule.for_proof().2.numbers),
+        knobs::Knobs::new(rule.proof_premises().numbers),
         pattern::Members::default(),
     );
     for root in Node::of(rule) {
         let plan = |style| Plan {
             root: &root,
-            premises: *rule.for_proof().2,
+            premises: rule.proof_premises(),
             vocabulary: &vocabulary,
             knobs: &knobs,
             members: &members,
@@ -96,7 +105,10 @@ pub fn skeletons<'c>(
                 );
                 let takes_no_scalars =
                     attempt == MOST_MISFITS && found.len() == count && !root.is_arithmetic();
-                if takes_no_scalars || !choices.advance() || Instant::now() > deadline {
+                if takes_no_scalars || !choices.advance() {
+                    break;
+                } else if attempt + 1 == MOST_LISTED || Instant::now() > deadline {
+                    is_cut_short |= found.len() > count;
                     break;
                 }
             }
@@ -133,7 +145,10 @@ pub fn skeletons<'c>(
             },
         )
     });
-    found
+    Search {
+        skeletons: found,
+        is_cut_short,
+    }
 }
 
 /// The ops that `rules` name, and the classes and constants of their dialects. A guard may look for one of them around its pattern.

@@ -32,6 +32,8 @@ pub enum Answer {
 pub enum Floats {
     Ieee,
     Real,
+    /// Real numbers, but only ops whose fast-math flags let them round in another way are known to compute on them.
+    Relaxed,
 }
 
 pub struct Solver {
@@ -139,7 +141,7 @@ impl Solver {
     fn number(&self, value: SExpr, sort: Sort, floats: Floats) -> Constant {
         match sort {
             Sort::Truth => Constant::Integer((value == self.session.true_()).into()),
-            Sort::Float(_) if floats == Floats::Real => {
+            Sort::Float(_) if floats != Floats::Ieee => {
                 Constant::Float(self.session.get_f64(value).unwrap_or(1.0))
             }
             _ => Constant::Integer(self.session.get_u128(value).unwrap_or(0) as i128),

@@ -94,6 +94,20 @@ fn floats_flags_tensors_and_declared_ops_are_covered() {
 }
 
 #[test]
+fn indices_offsets_mixed_elements_and_second_uses_are_tried() {
+    let proofs = prover().prove(&rules::rarely_wrong()).unwrap();
+    let refuted = Vec::from_iter(proofs.iter().map(is_refuted));
+    assert_eq!(refuted, [true, true, true, false, true], "{proofs:#?}");
+}
+
+#[test]
+fn fast_math_flags_allow_only_what_they_say() {
+    let line = proofs(rules::licensed(), Proof::is_proved)[0].to_string();
+    assert!(line.contains("where fast-math flags allow"), "{line}");
+    proofs(rules::unlicensed(), |it| !it.is_proved());
+}
+
+#[test]
 fn assumptions_are_used_and_reported() {
     let lines = Vec::from_iter(
         proofs(rules::assuming(), Proof::is_proved)

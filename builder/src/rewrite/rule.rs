@@ -99,10 +99,22 @@ impl Rule {
         Self { premises, ..self }
     }
 
-    /// What a proof builds IR from.
+    /// The alternatives of its pattern, if the macro wrote it.
     #[doc(hidden)]
-    pub fn for_proof(&self) -> (&[Shape], Option<&LeftSide>, &Premises) {
-        (&self.shapes, self.left.as_ref(), &self.premises)
+    pub fn alternatives(&self) -> &[Shape] {
+        &self.shapes
+    }
+
+    /// Its pattern, if a program put it together.
+    #[doc(hidden)]
+    pub fn left_side(&self) -> Option<&LeftSide> {
+        self.left.as_ref()
+    }
+
+    /// What a proof may take for granted.
+    #[doc(hidden)]
+    pub fn proof_premises(&self) -> Premises {
+        self.premises
     }
 
     /// Where it is written.

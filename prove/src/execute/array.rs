@@ -25,6 +25,9 @@ impl Kind {
         let part = complex_part.unwrap_or(of.element_type());
         let sort = match (part.integer_bits(), part.element()) {
             _ if of.is_any_memref() => return unsupported(format!("`{of}` is memory")),
+            _ if of.is_vector() && of.to_string().contains('[') => {
+                return unsupported(format!("`{of}` has no fixed length"));
+            }
             (Some(bits @ 1..=u128::BITS), _) if complex_part.is_none() => Sort::Bits(bits),
             (None, Some(element)) if element.is_float() => Sort::Float(element),
             _ => return unsupported(format!("`{of}` has no known meaning")),

@@ -1,5 +1,6 @@
 //! Runs the ops of `arith`, `math` and `complex`, by the model's table.
 
+use super::licence::{Licence, words};
 use super::{Array, Kind, Machine, meaningless, unsupported};
 use opsmith_builder::ir::Attribute;
 use opsmith_builder::model::logic::{Operator, Rounding, Sort, Term};
@@ -8,26 +9,31 @@ use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Op, Result};
 use std::rc::Rc;
 
-/// The words between the angle brackets of the attribute `name`.
-fn words(op: Op, name: &str) -> Vec<String> {
-    let text = op
-        .attribute(name)
-        .map(|it| it.to_string())
-        .unwrap_or_default();
-    text.split(['<', '>', ',', ' '])
-        .skip(1)
-        .map(str::to_owned)
-        .collect()
-}
+/// The functions that stand for strict ops are numbered from here, after those of the model's table.
+const FIRST_OPAQUE: usize = 2;
 
-/// Whether its flags let a pass round it in another way.
-pub fn may_round_otherwise(op: Op) -> bool {
-    words(op, "fastmath").iter().any(|word| {
-        matches!(
-            word.as_str(),
-            "fast" | "reassoc" | "contract" | "arcp" | "afn"
-        )
-    })
+/// Makes each of `results` some function of `operands`.
+fn hide<'l>(
+    results: &mut [Scalar<'l>],
+    op: ScalarOp,
+    settings: &Settings,
+    operands: &[Scalar<'l>],
+) {
+    let mut operands = operands.to_vec();
+    if op.is_commutative() {
+        operands.sort_by_key(|it| it.value.id());
+    }
+    let parts = Vec::from_iter(operands.iter().flat_map(|it| it.parts()));
+    // No op has both a predicate and a rounding, nor more than two parts in all its results.
+    let first = FIRST_OPAQUE + 2 * (settings.predicate as usize + settings.rounding as usize);
+    let terms = results
+        .iter_mut()
+        .flat_map(|it| [&mut it.value].into_iter().chain(&mut it.imaginary));
+    for (term, number) in terms.zip(first..) {
+        *term = term
+            .logic()
+            .make(Operator::Function(op, number), &parts, term.sort());
+    }
 }
 
 fn settings(op: Op, is_real: bool) -> Settings {
@@ -80,12 +86,16 @@ impl<'l, 'f> Machine<'l, 'f> {
     }
 
     pub(super) fn elementwise(&mut self, op: Op<'f>, scalar: ScalarOp) -> Result<Vec<Array<'l>>> {
-        let (operands, is_real) = (self.operands(op)?, self.is_real);
-        let settings = self
-            .settings
-            .entry(op)
-            .or_insert_with(|| settings(op, is_real))
-            .clone();
+        let (operands, arithmetic) = (self.operands(op)?, &self.arithmetic);
+        let read = || {
+            let licence = Licence::of(op);
+            (
+                settings(op, arithmetic.is_real && !arithmetic.is_opaque(op, licence)),
+                licence,
+            )
+        };
+        let (settings, licence) = self.settings.entry(op).or_insert_with(read).clone();
+        let is_opaque = arithmetic.is_opaque(op, licence);
         let (Some(last), Some(first)) = (operands.last(), op.results().next()) else {
             return meaningless(op);
         };
@@ -106,12 +116,18 @@ impl<'l, 'f> Machine<'l, 'f> {
                     .iter()
                     .map(|it| it.elements[position % it.elements.len()]),
             );
-            let Some(meaning) = scalar.meaning(&elements, sort, &settings, |zero| self.flips(zero))
+            let Some(mut meaning) =
+                scalar.meaning(&elements, sort, &settings, |zero| self.flips(zero))
             else {
                 return meaningless(op);
             };
             self.fault(op, "divides by zero, or overflows", meaning.undefined);
-            self.outcome.is_free = self.outcome.is_free | self.reach & meaning.is_free;
+            if is_opaque {
+                hide(&mut meaning.results, scalar, &settings, &elements);
+            }
+            for part in meaning.results.iter().flat_map(|it| it.parts()) {
+                self.note_freedom(part, meaning.is_free, licence);
+            }
             for (cause, holds) in meaning
                 .causes
                 .into_iter()
@@ -140,6 +156,16 @@ impl<'l, 'f> Machine<'l, 'f> {
                 elements: Rc::new(it),
             })
             .collect())
+    }
+
+    fn note_freedom(&mut self, value: Term<'l>, is_free: Term<'l>, licence: Licence) {
+        if is_free.as_truth() != Some(false) {
+            self.outcome.freedoms.push((value, self.reach & is_free));
+        }
+        if licence != Licence::default() {
+            let known = self.outcome.licences.entry(value).or_default();
+            *known = *known | licence;
+        }
     }
 
     fn flips(&mut self, zero: Term<'l>) -> Term<'l> {

@@ -232,6 +232,13 @@ impl<'l, 'f> Machine<'l, 'f> {
                 .collect::<Result<_>>()?,
             _ => {
                 let groups = opsmith_transforms::stock::shapes::reassociation(op);
+                if groups
+                    .iter()
+                    .flatten()
+                    .any(|&axis| axis >= source.shape.len())
+                {
+                    return unsupported(format!("`{}` has sizes that do not fit", op.name()));
+                }
                 groups
                     .iter()
                     .map(|group| group.iter().map(|&axis| source.shape[axis]).product())
@@ -242,7 +249,8 @@ impl<'l, 'f> Machine<'l, 'f> {
             .iter()
             .zip(&shape)
             .all(|(declared, &size)| declared.is_none_or(|it| it == size));
-        if !fits || Array::positions(&shape)?.count() != source.elements.len() {
+        let has_rank = op.result()?.type_ref().is_unranked() || declared.len() == shape.len();
+        if !fits || !has_rank || Array::positions(&shape)?.count() != source.elements.len() {
             return unsupported(format!("`{}` has sizes that do not fit", op.name()));
         }
         Ok(Array {

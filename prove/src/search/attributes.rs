@@ -14,7 +14,9 @@ use opsmith_builder::model::logic::Sort;
 pub struct Guess<'a, 'f> {
     pub builder: &'a Builder<'f>,
     pub source: &'a mut Rng,
+    /// The shapes of the first operand and of the last.
     pub from: &'a [usize],
+    pub last: &'a [usize],
     pub result: Option<TypeRef<'f>>,
     pub written: &'a [Constant],
     /// The list of the attribute before this one.
@@ -77,7 +79,9 @@ impl<'f> Guess<'_, 'f> {
         } else if fitted(Some(builder.unit_attribute())).is_some() && !slot.required {
             return None;
         }
-        let to = self.result.and_then(TypeRef::sizes).unwrap_or_default();
+        let to = self
+            .result
+            .map_or(self.last.to_vec(), |it| it.sizes().unwrap_or_default());
         self.previous = self.list(slot.name, &to, pattern);
         let groups = || {
             self.groups(&to)
@@ -121,6 +125,7 @@ impl<'f> Guess<'_, 'f> {
                 };
                 to.iter().copied().filter_map(take).collect()
             }
+            1 if source.usize(..4) == 0 => signed(from),
             1 => signed(to),
             2 => vec![
                 1;
@@ -131,7 +136,7 @@ impl<'f> Guess<'_, 'f> {
                 }
             ],
             3 => pairs
-                .map(|(from, to)| source.i64(0..=(from - to).max(0)))
+                .map(|(from, to)| source.i64(0..=(from - to).abs()))
                 .collect(),
             4 => signed(to)
                 .iter()

@@ -19,6 +19,14 @@ const DRAWS_OF_ATTRIBUTES: usize = 4;
 
 type Groups<'f> = Vec<Vec<Value<'f>>>;
 
+/// Whether the first operand of an op is an element of the tensor that it gives.
+fn takes_element(op: &Description) -> bool {
+    matches!(
+        op.name,
+        "tensor.insert" | "tensor.splat" | "tensor.from_elements"
+    )
+}
+
 impl<'f> Grower<'_, 'f> {
     pub fn described(
         &mut self,
@@ -42,7 +50,7 @@ impl<'f> Grower<'_, 'f> {
             .cloned()
             .unwrap_or_default();
             let mut values = Vec::new();
-            for item in self.items(description, port, node)? {
+            for item in self.items(description, port, node, &groups)? {
                 let of = self.operand_type(description, position, &groups, wanted);
                 values.push(self.value(&item, of)?);
             }
@@ -77,7 +85,13 @@ impl<'f> Grower<'_, 'f> {
     }
 
     /// A node for each operand of a group.
-    fn items(&mut self, description: &Description, port: &Port, node: Node) -> Option<Vec<Node>> {
+    fn items(
+        &mut self,
+        description: &Description,
+        port: &Port,
+        node: Node,
+        earlier: &Groups<'f>,
+    ) -> Option<Vec<Node>> {
         let is_sizes = matches!(port.implied, Implied::Fixed(_)) && description.dialect.is_none();
         let (mut items, more): (_, &[usize]) = match (port.count, &node.form) {
             (_, Form::List(items, has_rest)) => {
@@ -85,6 +99,10 @@ impl<'f> Grower<'_, 'f> {
             }
             (Count::Optional, Form::Word("None")) => (Vec::new(), &[0]),
             (Count::Optional, Form::Any) => return Some(vec![node; self.choices.pick(&[0, 1])?]),
+            (Count::Variadic, Form::Any) if is_sizes && port.name == "indices" => {
+                let rank = earlier.last()?.first()?.type_ref().sizes()?.len();
+                return Some(vec![Node::default(); rank]);
+            }
             (Count::Variadic, Form::Any) if node.names.iter().all(|it| !it.is_empty()) => {
                 (Vec::new(), if is_sizes { &[0] } else { &[1, 2, 3] })
             }
@@ -124,6 +142,9 @@ impl<'f> Grower<'_, 'f> {
             }
             Implied::ElementOf(group) if group < position => {
                 first(group).map(TypeRef::element_type)
+            }
+            _ if self.is_drawn() && position == 0 && takes_element(description) => {
+                Some(wanted.map_or(self.element, TypeRef::element_type))
             }
             _ if let Some(follower) = ports[..position].iter().position(follows) => first(follower),
             _ if description.results.first().is_some_and(follows) && wanted.is_some() => wanted,
@@ -188,6 +209,7 @@ impl<'f> Grower<'_, 'f> {
                 builder,
                 source,
                 from: &from,
+                last: &last,
                 result,
                 written,
                 previous: Vec::new(),

@@ -9,7 +9,8 @@ use super::skeleton::{FUNCTION, Skeleton, Spot, end_function};
 use crate::execute::Kind;
 use opsmith_builder::dialect::{Description, Traits};
 use opsmith_builder::ir::{Block, TypeRef};
-use opsmith_builder::model::{Constant, ScalarOp};
+use opsmith_builder::model::logic::Sort;
+use opsmith_builder::model::{Constant, Element, ScalarOp};
 use opsmith_builder::rewrite::{Pattern, Premises, Slot};
 use opsmith_builder::{Builder, Context, Module, Op, Value};
 use opsmith_dialects::any;
@@ -58,6 +59,10 @@ pub struct Grower<'a, 'f> {
     /// The element that most tensors have, and the shape that was drawn last.
     pub element: TypeRef<'f>,
     pub shape: Vec<usize>,
+    /// The element that most others have. With only two, a type often comes back after a change.
+    other_element: TypeRef<'f>,
+    /// One tensor in so many has another element than usual.
+    mixing: usize,
     body: Block<'f>,
     named: Vec<(&'static str, Value<'f>)>,
     special_leaves: usize,
@@ -68,14 +73,18 @@ pub fn grow<'c>(context: &'c Context, plan: &Plan, choices: &mut Choices) -> Opt
         Module::new(context),
         matches!(plan.style, Style::Drawn { .. }),
     );
-    let (root, knobs, names, types, widest) = module.edit(|builder| {
+    let (root, knobs, names, types, tensors, widest) = module.edit(|builder| {
         let body = builder.define_function(FUNCTION, &[], &[]).ok()?.1;
         let (element, shape) = (
             builder.parse_type(choices.source.choice(ELEMENTS)?).ok()?,
             shapes::fresh(&mut choices.source),
         );
         let (builder, knobs, named) = (builder.at_end(body), Vec::new(), Vec::new());
+        let other_element = builder.parse_type(choices.source.choice(ELEMENTS)?).ok()?;
+        let mixing = choices.source.choice([2, 8])?;
         let mut grower = Grower {
+            other_element,
+            mixing,
             builder,
             plan,
             choices,
@@ -105,16 +114,22 @@ pub fn grow<'c>(context: &'c Context, plan: &Plan, choices: &mut Choices) -> Opt
                 },
             )
         }));
-        let (mut types, mut widest) = (Vec::new(), 0);
+        let (mut types, mut tensors, mut widest) = (Vec::new(), Vec::new(), 0);
         for of in body
             .arguments()
             .chain(ops.iter().flat_map(|op| op.results()))
             .map(Value::type_ref)
         {
             widest = widest.max(Kind::of(of).ok()?.sort.bits());
-            types.extend(Some(of.to_string()).filter(|it| !types.contains(it)));
+            if !types.contains(&of.to_string()) {
+                types.push(of.to_string());
+                tensors.push((
+                    of.sizes().unwrap_or_default(),
+                    of.element_type().to_string(),
+                ));
+            }
         }
-        Some((position(root)?, knobs, names, types, widest))
+        Some((position(root)?, knobs, names, types, tensors, widest))
     })?;
     Some(Skeleton {
         module,
@@ -122,6 +137,7 @@ pub fn grow<'c>(context: &'c Context, plan: &Plan, choices: &mut Choices) -> Opt
         knobs,
         names,
         types,
+        tensors,
         widest,
         is_drawn,
         witness: None,
@@ -162,8 +178,35 @@ impl<'f> Grower<'_, 'f> {
             );
             results = self.results(&user, None).filter(|_| !first.is_unused())?;
         }
+        results.extend(self.second_uses(root)?);
         end_function(&self.builder, self.body, &results).ok()?;
         Some(root)
+    }
+
+    /// Some functions also return what the ops before `root` give, which a rule must then leave as it is.
+    fn second_uses(&mut self, root: Op<'f>) -> Option<Vec<Value<'f>>> {
+        let inner = self
+            .body
+            .ops()
+            .take_while(|&op| op != root)
+            .filter(|op| op.operand_count() > 0);
+        let values = Vec::from_iter(inner.flat_map(Op::results));
+        // Uses do not depend on the type, so the narrow ones are enough.
+        let is_narrow = |value: &Value| {
+            Kind::of(value.type_ref())
+                .is_ok_and(|it| matches!(it.sort, Sort::Bits(..=8) | Sort::Float(Element::F16)))
+        };
+        let are_used = match self.is_drawn() {
+            true => self.choices.once_in(6),
+            false => values.iter().any(is_narrow) && self.choices.pick(&[false, true])?,
+        };
+        if !are_used {
+            return Some(Vec::new());
+        }
+        // A zero that `nsz` frees would have to have one sign for both uses, which no compiler promises.
+        self.knobs
+            .retain(|it| it.1.slot.is_none_or(|slot| slot.name != "fastmath"));
+        Some(values)
     }
 
     pub fn is_drawn(&self) -> bool {
@@ -250,12 +293,18 @@ impl<'f> Grower<'_, 'f> {
 
     /// Most often `usual`.
     pub fn element_like(&mut self, usual: TypeRef<'f>) -> Option<TypeRef<'f>> {
-        match self.choices.once_in(6) {
-            true => self
-                .builder
+        if !self.choices.once_in(self.mixing) {
+            Some(usual)
+        } else if self.choices.once_in(4) {
+            self.builder
                 .parse_type(self.choices.source.choice(ELEMENTS)?)
-                .ok(),
-            false => Some(usual),
+                .ok()
+        } else {
+            Some(if usual == self.element {
+                self.other_element
+            } else {
+                self.element
+            })
         }
     }
 

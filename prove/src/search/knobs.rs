@@ -20,7 +20,7 @@ const OVERFLOW: [&str; 4] = [
 ];
 
 /// The first five are the corners.
-const FAST_MATH: [&str; 10] = [
+const FAST_MATH: [&str; 12] = [
     "#arith.fastmath<none>",
     "#arith.fastmath<nnan>",
     "#arith.fastmath<ninf>",
@@ -31,7 +31,16 @@ const FAST_MATH: [&str; 10] = [
     "#arith.fastmath<nnan,ninf,nsz>",
     "#arith.fastmath<reassoc>",
     "#arith.fastmath<contract>",
+    "#arith.fastmath<arcp>",
+    "#arith.fastmath<afn>",
 ];
+
+/// Which settings of a knob are meant.
+#[derive(Clone, Copy)]
+pub enum Among {
+    Corners,
+    All,
+}
 
 #[derive(Clone)]
 pub enum Setting {
@@ -312,13 +321,12 @@ impl Knob {
     }
 
     /// How many settings it has.
-    pub fn count(&self, only_corners: bool) -> usize {
-        usize::from(self.own.is_some())
-            + if only_corners {
-                self.corners
-            } else {
-                self.settings.len()
-            }
+    pub fn count(&self, among: Among) -> usize {
+        let listed = match among {
+            Among::Corners => self.corners,
+            Among::All => self.settings.len(),
+        };
+        usize::from(self.own.is_some()) + listed
     }
 
     /// Whether each of its settings leaves an op valid.

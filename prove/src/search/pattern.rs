@@ -92,9 +92,9 @@ fn candidates(
 impl Node {
     /// The alternatives of `rule`.
     pub fn of(rule: &Rule) -> Vec<Self> {
-        match rule.for_proof() {
-            (_, Some(left), _) => vec![Self::from(left)],
-            (shapes, ..) => shapes.iter().map(Self::from).collect(),
+        match rule.left_side() {
+            Some(left) => vec![Self::from(left)],
+            None => rule.alternatives().iter().map(Self::from).collect(),
         }
     }
 

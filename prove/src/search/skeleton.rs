@@ -1,6 +1,6 @@
 //! A function whose types are settled, and whose constants, flags and other attributes still vary.
 
-use super::knobs::Knob;
+use super::knobs::{Among, Knob};
 use crate::claim::Change;
 use crate::execute::{entry, unsupported};
 use opsmith_builder::ir::Block;
@@ -11,6 +11,14 @@ pub const FUNCTION: &str = "f";
 
 /// A large prime. Its multiples reach each combination of settings once, and spread over all knobs.
 const STRIDE: u128 = 2_654_435_761;
+
+/// The order of the combinations of settings.
+#[derive(Clone, Copy)]
+pub enum Order {
+    Listed,
+    /// Any first few are spread over all of them.
+    Spread,
+}
 
 /// Where a value is in the function.
 #[derive(Clone, Copy)]
@@ -29,6 +37,8 @@ pub struct Skeleton<'c> {
     pub(super) names: Vec<(&'static str, Spot)>,
     /// The types of its values, each once.
     pub types: Vec<String>,
+    /// The same as shapes and elements.
+    pub tensors: Vec<(Vec<usize>, String)>,
     /// The bits of its widest element.
     pub widest: u32,
     pub is_drawn: bool,
@@ -68,20 +78,22 @@ impl<'c> Skeleton<'c> {
         knobs + &self.module.to_string()
     }
 
-    fn sizes(&self, only_corners: bool) -> impl Iterator<Item = usize> {
-        self.knobs
-            .iter()
-            .map(move |(_, knob)| knob.count(only_corners))
+    fn sizes(&self, among: Among) -> impl Iterator<Item = usize> {
+        self.knobs.iter().map(move |(_, knob)| knob.count(among))
     }
 
     /// How many combinations of settings there are.
-    pub fn count(&self, only_corners: bool) -> usize {
-        self.sizes(only_corners).fold(1, usize::saturating_mul)
+    pub fn count(&self, among: Among) -> usize {
+        self.sizes(among).fold(1, usize::saturating_mul)
     }
 
-    /// Combinations of settings. If they are not `in_order`, any first few are spread over all of them.
-    pub fn settings(&self, only_corners: bool, in_order: bool) -> impl Iterator<Item = Vec<usize>> {
-        let (count, stride) = (self.count(only_corners), if in_order { 1 } else { STRIDE });
+    /// Combinations of settings.
+    pub fn settings(&self, among: Among, order: Order) -> impl Iterator<Item = Vec<usize>> {
+        let count = self.count(among);
+        let stride = match order {
+            Order::Listed => 1,
+            Order::Spread => STRIDE,
+        };
         (0..count).map(move |number| {
             let mut rest = (number as u128 * stride % count as u128) as usize;
             let digit = |size| {
@@ -89,7 +101,7 @@ impl<'c> Skeleton<'c> {
                 rest /= size;
                 digit
             };
-            self.sizes(only_corners).map(digit).collect()
+            self.sizes(among).map(digit).collect()
         })
     }
 
@@ -142,7 +154,10 @@ impl<'c> Skeleton<'c> {
             self.instance(settings)
                 .is_some_and(|mut it| self.rewrite(&mut it, rules, position).unwrap_or(false))
         };
-        let witness = self.settings(true, false).take(probes).find(is_rewritten)?;
+        let witness = self
+            .settings(Among::Corners, Order::Spread)
+            .take(probes)
+            .find(is_rewritten)?;
         Some(Self {
             witness: Some(witness),
             ..self

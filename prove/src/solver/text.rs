@@ -41,7 +41,7 @@ impl Query {
         let is_input = |term: Term| match term.operator() {
             Variable(_) | Choice(_) => true,
             FromBits => {
-                floats == Floats::Real
+                floats != Floats::Ieee
                     && term
                         .operands()
                         .all(|it| matches!(it.operator(), Variable(_)))
@@ -76,11 +76,11 @@ impl Query {
                 Function(..) => None,
                 Same | If => on_integers(term),
                 _ if !has_floats(term) => on_integers(term),
-                _ if floats == Floats::Real => reals::text(term),
+                _ if floats != Floats::Ieee => reals::text(term),
                 _ => query.on_floats(term),
             };
             if known.is_none() || has_floats(term) {
-                query.tactic = if floats == Floats::Real {
+                query.tactic = if floats != Floats::Ieee {
                     FOR_REALS
                 } else {
                     FOR_FLOATS
@@ -90,7 +90,7 @@ impl Query {
             query.assertion += &format!("(let (({} {text})) ", name(term));
             depth += 1;
         }
-        let laws = if floats == Floats::Real {
+        let laws = if floats != Floats::Ieee {
             reals::laws(&parts, &mut query)
         } else {
             String::new()
@@ -221,7 +221,7 @@ fn sort(sort: Sort, floats: Floats) -> String {
     match sort {
         Sort::Truth => "Bool".into(),
         Sort::Bits(bits) => format!("(_ BitVec {bits})"),
-        Sort::Float(_) if floats == Floats::Real => "Real".into(),
+        Sort::Float(_) if floats != Floats::Ieee => "Real".into(),
         Sort::Float(_) => format!("(_ FloatingPoint {})", format(sort)),
     }
 }

@@ -178,3 +178,66 @@ fn the_rule_is_named_and_what_cannot_be_proved_is_unknown() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn nothing_beside_a_wrong_change_hides_it() {
+    let cast = "%y = arith.index_cast %x : index to i8\n %z = arith.index_cast %y : i8 to index";
+    for other in [
+        "mulf %a, %a fastmath<contract>",
+        "mulf %a, %zero fastmath<nsz>",
+    ] {
+        let text = format!(
+            "func.func @f(%x: index, %a: f32) -> (index, f32) {{
+              {cast}
+              %zero = arith.constant 0.0 : f32
+              %b = arith.{other} : f32
+              %nan = math.isnan %a : f32
+              %chosen = arith.select %nan, %z, %x : index
+              return %chosen, %b : index, f32 }}"
+        );
+        let (status, errors) = proving(&["--canonicalize"], &text);
+        assert!(status == Some(1) && errors.contains("refuted"), "{errors}");
+    }
+    let nested = format!(
+        "func.func @f(%x: index) -> index {{ return %x : index }}
+        module @inner {{ func.func @f(%x: index) -> index {{ {cast}\n return %z : index }} }}"
+    );
+    assert!(
+        proving(&["--canonicalize"], &nested)
+            .1
+            .contains("unknown `canonicalize` on `f`: it is in a nested module")
+    );
+}
+
+#[test]
+fn a_new_flag_a_wrong_rank_and_a_scalable_vector_are_unknown() -> Result<()> {
+    let context = Context::new();
+    let sum = "func.func @f(%x: T) -> T { %y = arith.addf %x, %x : T\n return %y : T }";
+    let rank = "func.func @f(%x: tensor<2xf32>) -> tensor<?xf32> {
+      %any = tensor.cast %x : tensor<2xf32> to tensor<*xf32>
+      %two = tensor.cast %any : tensor<*xf32> to tensor<?x?xf32>
+      %one = tensor.collapse_shape %two [[0, 1]] : tensor<?x?xf32> into tensor<?xf32>
+      %y = arith.addf %one, %one : tensor<?xf32>
+      return %y : tensor<?xf32> }";
+    for (text, expected) in [
+        (sum.replace('T', "f32"), "it adds the flag `reassoc`"),
+        (sum.replace('T', "vector<[2]xf32>"), "has no fixed length"),
+        (rank.into(), "sizes that do not fit"),
+    ] {
+        let flagged = text
+            .replace("%x, %x", "%x, %x fastmath<reassoc>")
+            .replace("%one, %one", "%one, %one fastmath<reassoc>");
+        let change = Pass::module("change", "", move |module, _| {
+            *module = Module::parse(module.context(), &flagged)?;
+            Ok(())
+        });
+        let error = prover()
+            .run(
+                &Pipeline::new().pass(change),
+                &Module::parse(&context, &text)?,
+            )
+            .unwrap_err();
+        assert!(error.message().contains(expected), "{error}");
+    }
+    Ok(())
+}

@@ -1,7 +1,7 @@
 //! Rules whose verdicts are known.
 
 use opsmith::dialects::arith::{self, CmpFPredicate, CmpIPredicate};
-use opsmith::dialects::{complex, index, linalg, math, tensor};
+use opsmith::dialects::{complex, index, linalg, math, tensor, tosa};
 use opsmith::prelude::*;
 
 fn width(value: Value) -> u32 {
@@ -345,5 +345,44 @@ pub fn ordered(op: Op) -> Value {
     match op {
         arith::muli(_, zero @ arith::constant(0)) => zero,
         arith::muli(x, arith::constant(n)) if n == 0 || n == 1 => x,
+    }
+}
+
+/// Each is wrong only for certain indices, offsets, element types or uses.
+#[rewrite]
+pub fn rarely_wrong(op: Op) -> Value {
+    match op {
+        tensor::extract(tensor::insert(value, _, _), _) => value,
+        tensor::extract_slice {
+            source: tensor::insert_slice { source, .. },
+            ..
+        } if source.type_ref() == op.result()?.type_ref() => source,
+        tosa::cast(tosa::cast(x)) if x.type_ref() == op.result()?.type_ref() => x,
+        arith::andi(inner @ arith::ori(x, _), x) if inner.has_one_use() => x,
+        arith::andi(inner @ arith::ori(x, _), x) => inner,
+    }
+}
+
+#[rewrite]
+pub fn licensed(op: Op) -> Value {
+    match op {
+        arith::addf(inner @ arith::addf(a, b), c)
+            if has_flag(op, "fast")
+                && inner.definition().is_some_and(|it| has_flag(it, "fast")) =>
+        {
+            arith::addf(a, arith::addf(b, c))
+        }
+    }
+}
+
+/// Each holds for real numbers, and has a flag that allows only part of that.
+#[rewrite]
+pub fn unlicensed(op: Op) -> Value {
+    match op {
+        arith::subf(x, x) if has_flag(op, "contract") => arith::constant(0.0),
+        arith::divf(x, x) if has_flag(op, "reassoc") => arith::constant(1.0),
+        arith::addf(arith::mulf(a, b), arith::mulf(a, c)) if has_flag(op, "fast") => {
+            arith::mulf(a, arith::addf(b, c))
+        }
     }
 }

@@ -90,6 +90,11 @@ pub fn explicit_truth(op: Op, f: &Builder) -> Value {
         dot_general(..) | _ if relies_on_bit(op) => {
             let (result, operands) = (op.result()?, op.operands());
             let wide = common(operands.iter().copied().filter_map(number));
+            let wide = if gives_fractions(op) {
+                common([wide, F32])
+            } else {
+                wide
+            };
             let of = f.with_element(result.type_ref(), wide)?;
             let widened = f.remake(op).operands(&operands).value(of)?;
             nonzero(f, widened, result.type_ref())
@@ -135,6 +140,15 @@ fn relies_on_bit(op: Op) -> bool {
     chosen
         .iter()
         .any(|&x| !is_boolean(x) || volume(&shape(x)) == 0)
+}
+
+/// Whether `op` can make a number between 0 and 1 of whole ones, which is true but which no integer holds.
+fn gives_fractions(op: Op) -> bool {
+    const WHOLE: &str = "abs add ceil clamp_scalar clamp_tensor div floor maximum minimum multiply neg pow relu relu6 \
+        remainder sign square subtract trunc where bitcast_convert";
+    let name = &op.name()["ttir.".len()..];
+    let is_whole = is_bitwise(op) || is_shift(op) || WHOLE.split(' ').any(|it| it == name);
+    name == "mean" || op.is::<elementwise>() && !is_whole
 }
 
 fn normal_type<'f>(f: &Builder<'f>, of: TypeRef<'f>) -> Option<TypeRef<'f>> {
