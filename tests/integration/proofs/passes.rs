@@ -241,3 +241,17 @@ fn a_new_flag_a_wrong_rank_and_a_scalable_vector_are_unknown() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_fraction_that_becomes_a_bit_stays_true() -> Result<()> {
+    let context = Context::new();
+    let text = r#"func.func @f(%x: tensor<2xi1>, %n: tensor<1xi8>) -> (tensor<1xi1>, tensor<1xi1>) {
+      %mean = "ttir.mean"(%x) <{dim_arg = [0 : i32], keep_dim = true}> : (tensor<2xi1>) -> tensor<1xi1>
+      %inverse = "ttir.reciprocal"(%n) : (tensor<1xi8>) -> tensor<1xi1>
+      return %mean, %inverse : tensor<1xi1>, tensor<1xi1> }"#;
+    let mut sets = opsmith::prove::own_rule_sets().into_iter();
+    let truth = sets.find(|it| it.rules()[0].set == "explicit_truth").unwrap();
+    let changed = prover().run(&Pipeline::new().pass(truth), &Module::parse(&context, text)?)?;
+    assert_eq!(changed.to_string().matches("ttir.ne").count(), 2);
+    Ok(())
+}
