@@ -28,7 +28,7 @@ VALGRIND := target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1 --l
 # The tests that valgrind watches: of the handles, the driver, the outliner and the JIT.
 WATCHED ?= bad_input::crashes compilers::blocks compilers::interfaces compilers::regions emission::melior rules::driver rules::right_sides passes::outlining running::calls running::failures running::long
 
-.PHONY: demo runtime test test-memory test-outside conformance lint lint-python bench-formulas bench-images bench-spellings bench-emit bench-rewrite bench-check bench-growth setup setup-test setup-memory
+.PHONY: demo runtime test test-memory test-shipped test-outside conformance lint lint-python bench-formulas bench-images bench-spellings bench-emit bench-rewrite bench-check bench-growth setup setup-test setup-memory
 .NOTPARALLEL:
 
 demo: setup
@@ -48,6 +48,14 @@ test: lint lint-python $(PEER)
 test-memory: setup-memory
 	$(INTEGRATION) -- --ignored --test-threads=1 memory::
 	$(INTEGRATION) --config '$(STRIPPED)' --config '$(VALGRIND)' -- $(WATCHED)
+
+# These two crates are outside the workspace. They share one build of opsmith, which their build script needs.
+test-shipped: export CARGO_TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))/shipped
+test-shipped: setup-test
+	cd examples/shipped && cargo fmt --check && cargo run --locked --release
+	cd examples/shipped && cargo clippy --locked --release --all-targets -- --deny warnings
+	cd candle && cargo fmt --check && cargo test --locked --release && cargo run --locked --release --example train
+	cd candle && cargo clippy --locked --release --all-targets -- --deny warnings
 
 test-outside: setup-test
 	scripts/outside.sh

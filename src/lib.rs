@@ -96,8 +96,8 @@ pub use opsmith_transforms::{Structured, TileEach, Tiling, lower_to_affine};
 pub use {
     ndarray,
     opsmith_codegen::{
-        Argument, Arguments, KernelProfile, Object, Output, Parameter, Program, Remark, Results,
-        Signature, Target,
+        Argument, Arguments, Export, KernelProfile, Library, Object, Output, Parameter, Program,
+        Remark, Results, Signature, Target,
     },
 };
 
@@ -344,6 +344,8 @@ mod manual {
     struct CompilerTutorial;
     #[doc = include_str!("../docs/compilers.md")]
     struct Compilers;
+    #[doc = include_str!("../docs/shipping.md")]
+    struct Shipping;
     #[doc = include_str!("../docs/compiling.md")]
     struct Compiling;
     #[doc = include_str!("../docs/dialects.md")]

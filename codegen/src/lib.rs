@@ -9,6 +9,7 @@ mod fuse;
 #[allow(unsafe_code)]
 mod jit;
 mod kernel;
+mod library;
 #[allow(unsafe_code)]
 mod llvm;
 mod lower;
@@ -24,6 +25,7 @@ pub use abi::profile::{KernelProfile, Remark};
 pub use abi::signature::{Parameter, Signature};
 pub use fuse::rule_sets;
 pub use jit::{Argument, Arguments, Output, Program, Results};
+pub use library::{Export, Library};
 pub use object::Object;
 pub use target::Target;
 

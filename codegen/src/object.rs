@@ -1,12 +1,16 @@
 //! A program that ships should not need MLIR. This compiles a module to an object file for C or Rust.
 
+pub mod cpu;
 mod declarations;
 mod interface;
 mod support;
 mod wide;
 
+pub use interface::check_name;
+pub use support::c_string;
+
 use crate::llvm::emit::{Support, emit};
-use crate::pipeline::lower;
+use crate::pipeline::{Lowered, lower};
 use crate::safety::Trust;
 use crate::target::Target;
 use interface::Interface;
@@ -50,19 +54,19 @@ impl Object {
     }
 
     fn new(module: &Module, target: &Target, name: &str, trust: Trust) -> Result<Self> {
-        interface::check_name(name)?;
+        check_name(name)?;
         let mut lowered = lower(module, target, trust)?;
         let interface = Interface::new(name, module, &lowered)?;
-        let helpers = lowered.module.edit(wide::call_helpers)?;
-        let support = Support {
-            wrappers: &support::wrappers(&interface, &lowered.failures, target),
-            builtins: &(support::builtins(target) + &helpers),
-            exports: &interface.symbols().collect::<Vec<_>>(),
-            data: &lowered.data,
-        };
+        let wrappers = support::wrappers(&interface, &lowered.failures, target);
+        let parts = [wrappers.as_bytes(), opsmith_runtime::BITCODE];
         Ok(Self {
             name: name.into(),
-            bytes: emit(&mut lowered.module, target, support)?.bytes().into(),
+            bytes: machine_code(
+                &mut lowered,
+                target,
+                &parts,
+                &Vec::from_iter(interface.symbols()),
+            )?,
             header: declarations::header(&interface, target),
             bindings: declarations::bindings(&interface),
         })
@@ -122,6 +126,23 @@ impl Object {
         println!("cargo::rustc-link-lib=static:-bundle,+verbatim={name}.o");
         Ok(())
     }
+}
+
+/// The object file of `lowered` and of `parts`, which are LLVM IR or bitcode.
+pub fn machine_code(
+    lowered: &mut Lowered,
+    target: &Target,
+    parts: &[&[u8]],
+    exports: &[&str],
+) -> Result<Vec<u8>> {
+    let builtins = &(support::builtins(target) + &lowered.module.edit(wide::call_helpers)?);
+    let support = Support {
+        parts,
+        builtins,
+        exports,
+        data: &lowered.data,
+    };
+    Ok(emit(&mut lowered.module, target, support)?.bytes().into())
 }
 
 impl fmt::Debug for Object {

@@ -223,6 +223,10 @@ impl Target {
         self.enabled.iter().any(|enabled| enabled == feature)
     }
 
+    pub(crate) fn is_x86(&self) -> bool {
+        self.triple.starts_with("x86_64")
+    }
+
     pub(crate) fn is_apple(&self) -> bool {
         self.is_any_of(&["-darwin", "-macos", "-ios"])
     }

@@ -1,5 +1,7 @@
 //! Memory and threads for the code that opsmith compiles. It needs no MLIR.
 //!
+//! A crate that ships ops depends on it for [`link`], [`Error`] and [`limit_threads`].
+//!
 //! [`portable`] holds all the logic, and asks a host for what only a system can give. [`process`] is
 //! the host of code that is compiled into this process. `standalone.rs` is the host of an object
 //! file, which gets it as [`BITCODE`].
@@ -7,8 +9,13 @@
 
 pub mod portable;
 pub mod process;
+#[doc(hidden)]
+pub mod shipped;
 #[cfg(test)]
 mod tests;
+
+pub use ndarray;
+pub use shipped::{Error, Result, limit_threads, link};
 
 /// `standalone.rs` and [`portable`] as LLVM bitcode for any 64-bit, little-endian target.
 ///

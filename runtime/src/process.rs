@@ -6,8 +6,8 @@ mod team;
 pub use buffer::{Buffer, Pages};
 
 use crate::portable::arena::Arena;
-use crate::portable::call::Host;
-use std::cell::Cell;
+use crate::portable::call::{self, Host};
+use std::cell::{Cell, RefCell};
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 use team::{Team, pool_size};
@@ -29,6 +29,42 @@ pub enum Slot {
 pub struct Workspace {
     arena: Arena<Pages>,
     team: Team,
+}
+
+impl Workspace {
+    /// Lends `work` that of this thread. It needs no lock, and the helpers that one op has woken serve the next.
+    #[inline]
+    pub fn of_thread<R>(mut work: impl FnMut(&mut Self) -> R) -> R {
+        thread_local! {
+            static OWN: RefCell<Workspace> = RefCell::default();
+        }
+        match OWN.try_with(|own| own.try_borrow_mut().map(|mut own| work(&mut own))) {
+            Ok(Ok(outcome)) => outcome,
+            // The thread is ending, or is inside another call.
+            _ => work(&mut Self::default()),
+        }
+    }
+}
+
+/// The functions that compiled code calls, in the order of the code generator's `Service::ALL`.
+pub const SERVICES: [*const (); 6] = [
+    call::allocate::<Process> as _,
+    call::free::<Process> as _,
+    call::result::<Process> as _,
+    call::fail::<Process> as _,
+    call::running::<Process> as _,
+    call::launch::<Process> as _,
+];
+
+/// `message`, and then `wording` with the numbers of a failure in place of `$0` and `$1`.
+pub fn explain(message: &str, wording: &str, numbers: [isize; 2]) -> String {
+    let [left, right] = numbers.map(|number| match number {
+        isize::MIN => format!("{number} or less"),
+        isize::MAX => format!("{number} or more"),
+        _ => number.to_string(),
+    });
+    let numbers = wording.replace("$0", &left).replace("$1", &right);
+    format!("{message}: {numbers}")
 }
 
 /// The host of one call.

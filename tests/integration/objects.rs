@@ -2,6 +2,7 @@
 
 mod dots;
 mod libc;
+mod libraries;
 mod linking;
 mod names;
 mod targets;

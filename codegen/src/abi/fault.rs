@@ -28,7 +28,8 @@ pub fn message_of(assertion: Op) -> String {
 pub struct Fault {
     /// The error without any numbers.
     pub error: Error,
-    wording: Option<&'static str>,
+    /// How the numbers read, if it has any.
+    pub wording: Option<&'static str>,
 }
 
 impl Fault {
@@ -44,13 +45,7 @@ impl Fault {
         let Some(wording) = self.wording else {
             return self.error.clone();
         };
-        let [left, right] = numbers.map(|number| match number {
-            isize::MIN => format!("{number} or less"),
-            isize::MAX => format!("{number} or more"),
-            _ => number.to_string(),
-        });
-        let numbers = wording.replace("$0", &left).replace("$1", &right);
-        let message = format!("{}: {numbers}", self.error.message());
+        let message = opsmith_runtime::process::explain(self.error.message(), wording, numbers);
         Error::new(ErrorKind::Runtime, message).at(self.error.place().cloned())
     }
 }

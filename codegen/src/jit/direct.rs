@@ -5,6 +5,7 @@ pub mod arrays;
 pub mod borrowed;
 pub mod bounds;
 mod compile;
+pub(crate) mod function;
 pub mod request;
 mod variants;
 
@@ -12,7 +13,8 @@ use super::argument::{Argument, Arguments};
 use super::output::{Results, mismatch};
 use crate::target::Target;
 use borrowed::Borrowed;
-use compile::{Job, Variant};
+use compile::Variant;
+use function::Job;
 use opsmith_builder::model::{AttributeValue, Definition};
 use opsmith_builder::{Error, Place, Result};
 use request::{Outputs, Request, Words, optional};

@@ -14,8 +14,8 @@ use std::ptr::{NonNull, null_mut};
 
 /// What makes a module stand alone.
 pub struct Support<'a> {
-    /// LLVM IR that calls the module's entries, and joins them to the runtime.
-    pub wrappers: &'a str,
+    /// LLVM IR or bitcode that calls the module's entries, and gives them their services.
+    pub parts: &'a [&'a [u8]],
     /// LLVM IR of the functions that the back end may call of its own accord.
     pub builtins: &'a str,
     /// The only symbols that other objects see.
@@ -41,8 +41,9 @@ pub fn emit(module: &mut Module, target: &Target, support: Support) -> Result<Ob
         let own = unit.exports();
         link(unit.module.0, support.builtins.as_bytes())?;
         builtins = &unit.exports() - &own;
-        link(unit.module.0, support.wrappers.as_bytes())?;
-        link(unit.module.0, opsmith_runtime::BITCODE)?;
+        for part in support.parts {
+            link(unit.module.0, part)?;
+        }
     }
     unit.context.check()?;
     // What this system does not use of the runtime may need what its C library does not have.

@@ -1,6 +1,7 @@
 //! C cannot call an entry as it is, so this writes LLVM IR for a function around each, and for the
 //! messages. The functions that it calls are those of `standalone.rs` in the runtime.
 
+use super::cpu;
 use super::interface::{Extent, Function, Interface, NamedParameter, Passed};
 use crate::abi::fault::Fault;
 use crate::lower::entry::entry_name;
@@ -54,8 +55,7 @@ pub fn builtins(target: &Target) -> String {
 }
 
 pub fn wrappers(interface: &Interface, faults: &[Fault], target: &Target) -> String {
-    let threads = target.threads.map_or(usize::MAX, NonZeroUsize::get);
-    let mut text = RUNTIME.to_owned();
+    let mut text = RUNTIME.to_owned() + &cpu::check(target);
     text += if target.has_thread_locals() {
         CALL_IN_THREAD_LOCAL
     } else {
@@ -70,26 +70,33 @@ pub fn wrappers(interface: &Interface, faults: &[Fault], target: &Target) -> Str
             messages: &mut messages,
             body: String::new(),
         };
-        text += &wrapper.define(&entry_name(position), threads);
+        text += &wrapper.define(&entry_name(position), target);
     }
-    text + &status_message(&interface.status_message, messages)
+    text + &status_message(&interface.status_message, messages, cpu::baseline(target))
 }
 
-fn status_message(symbol: &str, mut messages: Vec<String>) -> String {
+/// LLVM IR for a global that holds `text` as a C string.
+pub fn c_string(global: &str, text: &str) -> String {
+    let text = text.replace('\0', "\\0") + "\0";
+    let bytes = String::from_iter(text.bytes().map(|byte| format!("\\{byte:02X}")));
+    format!(
+        "{global} = private constant [{} x i8] c\"{bytes}\"\n",
+        text.len()
+    )
+}
+
+fn status_message(symbol: &str, mut messages: Vec<String>, attributes: &str) -> String {
     let last = messages.len();
     messages.push("no function of this object returns that status".into());
     let (mut text, mut table) = (String::new(), Vec::new());
     for (status, message) in messages.iter().enumerate() {
-        let message = message.replace('\0', "\\0") + "\0";
-        let length = message.len();
-        let bytes = String::from_iter(message.bytes().map(|byte| format!("\\{byte:02X}")));
-        text += &format!("@message.{status} = private constant [{length} x i8] c\"{bytes}\"\n");
+        text += &c_string(&format!("@message.{status}"), message);
         table.push(format!("ptr @message.{status}"));
     }
     let (count, table) = (table.len(), table.join(", "));
     format!(
         "{text}@message.table = private constant [{count} x ptr] [{table}]
-        define ptr @{symbol}(i32 %status) {{
+        define ptr @{symbol}(i32 %status) {attributes} {{
           %known = call i32 @llvm.umin(i32 %status, i32 {last})
           %at = getelementptr ptr, ptr @message.table, i32 %known
           %message = load ptr, ptr %at
@@ -258,13 +265,19 @@ impl Wrapper<'_> {
         );
     }
 
-    fn define(mut self, entry: &str, most_threads: usize) -> String {
+    fn define(mut self, entry: &str, target: &Target) -> String {
+        let most_threads = target.threads.map_or(usize::MAX, NonZeroUsize::get);
         let function = self.function;
         let results = function.results();
         // The caller may free each after any failure, so this comes before all checks.
         for result in results.iter().filter(|result| result.is_dynamic()) {
             self.clear(result);
         }
+        let problem = format!(
+            "this CPU lacks instructions that code for `{}` uses",
+            target.cpu
+        );
+        self.require(format!("call i1 {}()", cpu::IS_ENOUGH), problem);
         let mut arrays = Vec::new();
         for (slot, result) in results.iter().enumerate() {
             self.prepare(result, slot);
@@ -312,7 +325,7 @@ impl Wrapper<'_> {
         // There is nothing to optimise, and trying takes time in the square of the number of arguments.
         format!(
             "declare void @{entry}(ptr)
-            define signext i32 @{}({}) noinline optnone {{
+            define signext i32 @{}({}) noinline optnone {} {{
               %frame = alloca [{words} x i64]
               %slots = alloca [{} x ptr]
               {}%status = trunc i64 {status} to i32
@@ -320,6 +333,7 @@ impl Wrapper<'_> {
             }}\n",
             function.symbol,
             parameters.join(", "),
+            cpu::baseline(target),
             results.len(),
             self.body
         )

@@ -84,6 +84,12 @@ impl Platform {
             return Err(refuse("architecture", name, known.into()));
         };
 
+        // Cargo spells two environments in a way of its own.
+        let rest = match rest.rsplit_once('-') {
+            Some((start, "sim")) => format!("{start}-simulator"),
+            Some((start, "gnullvm")) => format!("{start}-gnu"),
+            _ => rest.to_owned(),
+        };
         let triple = machine::normalize(&format!("{}-{rest}", architecture.names[0]))?;
         let parts: Vec<_> = triple.splitn(4, '-').collect();
         // A version may follow either name.

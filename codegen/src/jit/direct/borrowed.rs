@@ -4,6 +4,10 @@ use ndarray::{ArrayRef, Dimension};
 use opsmith_builder::Native;
 use opsmith_builder::ir::Strides;
 use opsmith_builder::model::Element;
+use opsmith_builder::model::declaration::Role;
+
+/// The greatest rank that [`Borrowed::standing_for`] takes.
+pub(crate) const MOST_DIMENSIONS: usize = 32;
 
 /// An array or a scalar of the caller's, with its type erased. The facade does not export it.
 pub struct Borrowed<'a> {
@@ -38,6 +42,24 @@ impl<'a> Borrowed<'a> {
             pointer: pointer.cast_mut().cast(),
             form,
             writable,
+        }
+    }
+
+    /// What stands for each row-major argument of that kind while code is generated. It has no elements to read.
+    pub(crate) fn standing_for(role: Role, element: Element, rank: usize) -> Self {
+        let (element, form) = match role {
+            Role::Scalar => (element, Form::Scalar),
+            Role::Shape => (
+                Element::U8,
+                Form::Strided(&[2; MOST_DIMENSIONS][..rank], &[0; MOST_DIMENSIONS][..rank]),
+            ),
+            Role::Input | Role::Output => (element, Form::RowMajor(&[2; MOST_DIMENSIONS][..rank])),
+        };
+        Self {
+            element,
+            pointer: std::ptr::null_mut(),
+            form,
+            writable: role == Role::Output,
         }
     }
 

@@ -25,7 +25,7 @@ impl Request<'_> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Outputs<'a> {
+pub enum Outputs<'a> {
     /// The call makes them, with these element types where it knows them.
     Returned(&'a [Option<Element>]),
     Passed(&'a [Borrowed<'a>]),

@@ -1,0 +1,237 @@
+//! Turns the arrays of a call into the frame that compiled code takes, and its results into arrays.
+
+use super::{Code, Error, Result};
+use crate::portable::call;
+use crate::process::{Process, Slot, Workspace};
+use ndarray::{Array, ArrayRef, ArrayViewMut, AsArray, CowArray, Dimension};
+use smallvec::SmallVec;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+static MOST_THREADS: AtomicUsize = AtomicUsize::new(0);
+
+/// Has each later call of a shipped function use at most `threads` threads. With one, no thread is started.
+///
+/// Zero, which is the default, means as many as rayon's current pool has.
+pub fn limit_threads(threads: usize) {
+    MOST_THREADS.store(threads, Relaxed);
+}
+
+/// `array` in row-major order. It is copied only if it has another.
+#[inline]
+pub fn dense<'a, T: Copy + 'a, D: Dimension>(array: impl AsArray<'a, T, D>) -> CowArray<'a, T, D> {
+    let view = array.into();
+    if view.is_standard_layout() {
+        view.into()
+    } else {
+        view.as_standard_layout().into_owned().into()
+    }
+}
+
+/// An output of the caller's. If it is not row-major, a copy takes its place until this is dropped.
+pub struct Destination<'a, T: Copy, D: Dimension> {
+    view: ArrayViewMut<'a, T, D>,
+    copy: Option<Array<T, D>>,
+}
+
+impl<'a, T: Copy, D: Dimension> Destination<'a, T, D> {
+    #[inline]
+    pub fn new(view: impl Into<ArrayViewMut<'a, T, D>>) -> Self {
+        let view = view.into();
+        let copy = (!view.is_standard_layout()).then(|| view.as_standard_layout().into_owned());
+        Self { view, copy }
+    }
+}
+
+impl<T: Copy, D: Dimension> Drop for Destination<'_, T, D> {
+    fn drop(&mut self) {
+        if let Some(copy) = &self.copy {
+            self.view.assign(copy);
+        }
+    }
+}
+
+/// The arguments of one call so far. A `shape` has the sizes that the code takes for granted.
+pub struct Call<'a> {
+    function: &'static str,
+    frame: SmallVec<[usize; 32]>,
+    arrays: PhantomData<&'a ()>,
+}
+
+impl<'a> Call<'a> {
+    #[inline]
+    pub fn new(function: &'static str) -> Self {
+        Self {
+            function,
+            frame: SmallVec::new(),
+            arrays: PhantomData,
+        }
+    }
+
+    #[cold]
+    fn error(&self, problem: &str) -> Error {
+        Error(format!("`{}`: {problem}", self.function))
+    }
+
+    #[inline]
+    pub fn scalar<T>(&mut self, value: &'a T) {
+        self.frame
+            .push(std::ptr::from_ref(value).expose_provenance());
+    }
+
+    #[inline]
+    pub fn input<T, D: Dimension>(
+        &mut self,
+        name: &str,
+        array: &'a ArrayRef<T, D>,
+        shape: &[Option<usize>],
+    ) -> Result<()> {
+        assert!(array.is_standard_layout());
+        self.array(
+            name,
+            array.as_ptr().expose_provenance(),
+            array.shape(),
+            1,
+            shape,
+        )
+    }
+
+    #[inline]
+    pub fn output<T: Copy, D: Dimension>(
+        &mut self,
+        name: &str,
+        output: &'a mut Destination<T, D>,
+        shape: &[Option<usize>],
+    ) -> Result<()> {
+        let array: &mut ArrayRef<T, D> = match &mut output.copy {
+            Some(copy) => copy,
+            None => &mut output.view,
+        };
+        self.array(
+            name,
+            array.as_mut_ptr().expose_provenance(),
+            array.shape(),
+            1,
+            shape,
+        )
+    }
+
+    /// An operand that only lends its sizes: one byte, over and over.
+    #[inline]
+    pub fn sizes(&mut self, name: &str, sizes: &[usize], shape: &[Option<usize>]) -> Result<()> {
+        if let Some(size) = sizes.iter().find(|&&size| isize::try_from(size).is_err()) {
+            return Err(self.error(&format!("{size} is too large for `{name}`")));
+        }
+        self.array(
+            name,
+            std::ptr::from_ref::<u8>(&0).expose_provenance(),
+            sizes,
+            0,
+            shape,
+        )
+    }
+
+    #[inline]
+    fn array(
+        &mut self,
+        name: &str,
+        address: usize,
+        sizes: &[usize],
+        last_stride: usize,
+        shape: &[Option<usize>],
+    ) -> Result<()> {
+        if sizes.len() != shape.len() {
+            return Err(self.error(&format!(
+                "`{name}` must have {} dimensions, but it has {}",
+                shape.len(),
+                sizes.len()
+            )));
+        }
+        for (axis, (&found, &stated)) in sizes.iter().zip(shape).enumerate() {
+            if let Some(size) = stated.filter(|&size| size != found) {
+                return Err(self.error(&format!(
+                    "dimension {axis} of `{name}` must be {size}, but it is {found}"
+                )));
+            }
+        }
+        self.frame.push(address);
+        // The second copy becomes the strides.
+        self.frame.extend_from_slice(sizes);
+        self.frame.extend_from_slice(sizes);
+        let mut stride = last_stride;
+        for word in self.frame.iter_mut().rev().take(sizes.len()) {
+            (*word, stride) = (stride, stride.wrapping_mul(*word));
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The arguments must be those of `function`, and `results` must have the alignment and the rank of each that it returns.
+    #[inline]
+    pub unsafe fn run(
+        mut self,
+        code: &Code,
+        function: usize,
+        results: &[(usize, usize)],
+    ) -> Result<Results<'a>> {
+        let table = code
+            .table()
+            .ok_or_else(|| self.error("this CPU is too old for each of its objects"))?;
+        let next_size = self.frame.len();
+        self.frame
+            .resize(next_size + results.iter().map(|it| it.1).sum::<usize>(), 0);
+        let mut slots: SmallVec<[_; 4]> = results.iter().map(|it| Slot::Wanted(it.0)).collect();
+        let threads = NonZeroUsize::new(MOST_THREADS.load(Relaxed));
+        let outcome = Workspace::of_thread(|workspace| {
+            let mut host = Process {
+                workspace,
+                slots: &mut slots,
+                threads,
+                profiler: None,
+            };
+            // SAFETY: The caller vouches for the frame, whose arrays are still borrowed, and the code checks all else.
+            unsafe { call::run(&mut host, table.entry(function), self.frame.as_mut_ptr()) }
+        });
+        // SAFETY: This object has given the failure.
+        outcome.map_err(|failure| Error(unsafe { table.message(failure) }))?;
+        Ok(Results {
+            call: self,
+            slots: slots.into_iter(),
+            next_size,
+        })
+    }
+}
+
+/// The results that have not been taken yet.
+pub struct Results<'a> {
+    call: Call<'a>,
+    slots: smallvec::IntoIter<[Slot; 4]>,
+    /// Where the sizes of the next are in the frame.
+    next_size: usize,
+}
+
+impl Results<'_> {
+    /// # Safety
+    ///
+    /// The next result must have this element type and rank.
+    #[inline]
+    pub unsafe fn take<T, D: Dimension>(&mut self, rank: usize) -> Result<Array<T, D>> {
+        let mut shape = D::zeros(rank);
+        shape
+            .slice_mut()
+            .copy_from_slice(&self.call.frame[self.next_size..][..rank]);
+        self.next_size += rank;
+        let Some(Slot::Owned(buffer)) = self.slots.next() else {
+            return Err(self.call.error("a result is missing"));
+        };
+        let buffer = ManuallyDrop::new(buffer);
+        let length = buffer.bytes() / size_of::<T>();
+        // SAFETY: The buffer has the layout of such a `Vec`, and the call has filled it.
+        let elements = unsafe { Vec::from_raw_parts(buffer.pointer().cast(), length, length) };
+        Array::from_shape_vec(shape, elements)
+            .map_err(|_| self.call.error("a result has sizes that no array can have"))
+    }
+}

@@ -1,0 +1,113 @@
+//! The program of a crate that uses the library of `libraries.rs`. ndarray gives the right values.
+#![forbid(unsafe_code)]
+#![deny(warnings)]
+
+mod kernels {
+    include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+}
+
+use opsmith_runtime::ndarray::{Array2, Array3, array, s};
+use opsmith_runtime::{Result, limit_threads};
+
+fn matrix(rows: usize, columns: usize) -> Array2<f32> {
+    Array2::from_shape_fn((rows, columns), |(row, column)| {
+        ((7 * row + 3 * column) % 11) as f32 - 5.0
+    })
+}
+
+fn products() -> Result<()> {
+    for (m, k, n) in [(0, 2, 3), (2, 0, 3), (1, 1, 1), (5, 7, 19), (130, 90, 140)] {
+        let (a, b, dy) = (matrix(m, k), matrix(k, n), matrix(m, n));
+        let expected = a.dot(&b);
+        assert_eq!(kernels::product(&a, &b)?, expected);
+        assert_eq!(kernels::product(b.t(), a.t())?, expected.t());
+        let gradients = (expected.clone(), dy.dot(&b.t()), a.t().dot(&dy));
+        assert_eq!(kernels::product_vjp(&a, &b, &dy)?, gradients);
+
+        let (mut dense, mut wide) = (matrix(m, n), matrix(m, 2 * n));
+        kernels::product_into(&a, &b, &mut dense)?;
+        kernels::product_into(&a, &b, wide.slice_mut(s![.., ..;2]))?;
+        assert_eq!(
+            (dense.view(), wide.slice(s![.., ..;2])),
+            (expected.view(), expected.view())
+        );
+        assert_eq!(
+            wide.slice(s![.., 1..;2]),
+            matrix(m, 2 * n).slice(s![.., 1..;2])
+        );
+    }
+    Ok(())
+}
+
+fn message<T>(outcome: Result<T>) -> String {
+    outcome
+        .err()
+        .map(|error| error.to_string())
+        .unwrap_or_default()
+}
+
+fn main() -> Result<()> {
+    limit_threads(1);
+    products()?;
+    limit_threads(0);
+    products()?;
+    assert_eq!(
+        kernels::whole_product(&array![[1 << 40, 1]], &array![[2], [3]])?,
+        array![[(1 << 41) + 3]]
+    );
+
+    let x = Array3::from_shape_fn((2, 1, 3), |(a, _, c)| (3 * a + c) as f64);
+    let (y, x_gradient, factor_gradient) = kernels::scaled_vjp(&x, 2.0, &x)?;
+    assert_eq!(
+        (y, x_gradient, factor_gradient[[]]),
+        (&x * 2.0 + 0.5, &x * 2.0, 55.0)
+    );
+    assert_eq!(
+        kernels::pick(&[200, 0], &vec![1, 0])?,
+        (array![0, 200], array![true, false])
+    );
+    assert_eq!(
+        kernels::ramp(&["a", "b"], 3)?,
+        array![[0, 1, 2], [10, 11, 12]]
+    );
+
+    for (found, expected) in [
+        (
+            message(kernels::pick(&[1], &[5])),
+            "the index is 5, but the size is 1",
+        ),
+        (
+            message(kernels::product(&matrix(2, 3), &matrix(4, 5))),
+            "`product`",
+        ),
+        (
+            message(kernels::product_vjp(
+                &matrix(2, 3),
+                &matrix(3, 5),
+                &matrix(2, 4),
+            )),
+            "cotangent",
+        ),
+        (
+            message(kernels::product_into(
+                &matrix(2, 3),
+                &matrix(3, 5),
+                &mut matrix(2, 4),
+            )),
+            "`product`",
+        ),
+        (
+            message(kernels::scaled(&Array3::zeros((1, 1, 4)), 1.0)),
+            "dimension 2 of `x` must be 3, but it is 4",
+        ),
+        (
+            message(kernels::ramp(&[()], usize::MAX)),
+            "too large for `size_n`",
+        ),
+        (message(kernels::ramp(&[()], 1 << 60)), "memory"),
+    ] {
+        assert!(found.contains(expected), "{found:?} lacks {expected:?}");
+    }
+    println!("right");
+    Ok(())
+}
