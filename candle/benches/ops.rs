@@ -4,7 +4,7 @@
 mod cases;
 
 use candle_core::Result;
-use cases::{cases, filled, step};
+use cases::cases;
 use std::time::{Duration, Instant};
 
 /// The least time of many calls, in milliseconds.
@@ -28,14 +28,13 @@ fn main() -> Result<()> {
         ([2048, 2560], [8, 800, 64]),
     ] {
         for case in cases(matrix, heads)? {
-            let cotangent = filled(case.inputs[0].dims(), 9)?;
             let forward = [
                 least(|| (case.theirs)(&case.inputs))?,
                 least(|| (case.ours)(&case.inputs))?,
             ];
             let both = [
-                least(|| step(case.theirs, &case.inputs, &cotangent))?,
-                least(|| step(case.ours, &case.inputs, &cotangent))?,
+                least(|| (case.theirs)(&case.inputs)?.backward())?,
+                least(|| (case.ours)(&case.inputs)?.backward())?,
             ];
             let [forward, both] = [forward, both]
                 .map(|[theirs, ours]| format!("{theirs:.3} | {ours:.3} | {:.1}", theirs / ours));

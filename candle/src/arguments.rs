@@ -18,6 +18,7 @@ pub trait Argument {
     /// What the backward pass holds on to.
     type Kept;
 
+    /// It shares the memory of a tensor.
     fn keep(&self) -> Self::Kept;
 }
 
@@ -131,6 +132,7 @@ fn into_parts<T: Copy, D: Dimension>(array: Array<T, D>) -> (Vec<T>, Shape) {
     (elements, shape)
 }
 
+/// `array` as a custom op gives its result.
 pub fn storage<T: WithDType, D: Dimension>(array: Array<T, D>) -> (CpuStorage, Shape) {
     let (elements, shape) = into_parts(array);
     (T::to_cpu_storage_owned(elements), shape)
@@ -138,6 +140,7 @@ pub fn storage<T: WithDType, D: Dimension>(array: Array<T, D>) -> (CpuStorage, S
 
 /// What a `_vjp` returns.
 pub trait Arrays {
+    /// The output, and then the gradients.
     fn into_tensors(self) -> Result<Vec<Tensor>>;
 }
 

@@ -3,9 +3,19 @@
 mod cases;
 
 use candle_core::{DType, Device, Result, Tensor, Var};
-use cases::{cases, filled, step};
+use cases::{Op, cases, filled};
 use ndarray::{Array0, Array1, ArrayView1, arr0};
 use opsmith_candle::apply;
+
+/// The output of `op`, and the gradient of each input when the output has the gradient `cotangent`.
+fn step(op: Op, inputs: &[Var], cotangent: &Tensor) -> Result<Vec<Tensor>> {
+    let output = op(inputs)?;
+    let mut gradients = output.mul(cotangent)?.backward()?;
+    Ok([output]
+        .into_iter()
+        .chain(inputs.iter().filter_map(|it| gradients.remove(it)))
+        .collect())
+}
 
 #[track_caller]
 fn assert_close(ours: &Tensor, theirs: &Tensor) {

@@ -9,13 +9,17 @@ pub use export::Export;
 use crate::object::{check_name, machine_code};
 use crate::pipeline::lower;
 use crate::safety::Trust;
-use crate::target::Target;
+use crate::target::{Target, unfit};
+use ar_archive_writer::{
+    ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream,
+};
 use export::Exported;
 use opsmith_builder::{Context, Error, ErrorKind, Module, Result};
 use opsmith_runtime::shipped::INTERFACE;
 use opsmith_runtime::shipped::manifest::{self, Entry, Kind, checksum};
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
-use std::{env, fs, panic, thread};
+use std::{fs, panic, thread};
 
 /// The CPUs that get code on x86-64, the fastest first. Other architectures have only the last.
 const CPUS: [&str; 3] = ["avx512", "avx2", "generic"];
@@ -27,10 +31,6 @@ pub struct Library {
     name: String,
     exports: Vec<Export>,
     sources: Vec<String>,
-}
-
-fn unfit(problem: String) -> Error {
-    Error::new(ErrorKind::Setting, problem)
 }
 
 fn failed(action: &str, path: &Path, error: std::io::Error) -> Error {
@@ -126,13 +126,8 @@ impl Library {
             if triples[..position].contains(triple) {
                 continue;
             }
-            for (cpu, object) in self.objects(triple, &prefix)? {
-                files.push((
-                    Kind::Object(triple),
-                    format!("{name}/{triple}/{cpu}.o"),
-                    object,
-                ));
-            }
+            let archive = self.archive(triple, &prefix)?;
+            files.push((Kind::Archive(triple), format!("{name}/{triple}.a"), archive));
         }
         for (kind, path, content) in &files {
             write(&package.join(path), content)?;
@@ -152,15 +147,10 @@ impl Library {
         Ok((module, functions))
     }
 
-    /// What starts each symbol. No other library has it, so bindings link only with their own objects, and two versions
-    /// of a crate link together.
+    /// What starts each symbol. It stands for all that the code does, so bindings link only with their own objects.
     fn prefix(&self, module: &Module, functions: &[Exported]) -> String {
-        let package =
-            ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(|name| env::var(name).unwrap_or_default());
-        let identity = format!(
-            "{package:?}{module}{}",
-            bindings::text(&self.name, "", functions)
-        );
+        let bindings = bindings::text(&self.name, "", functions);
+        let identity = format!("{}{module}{bindings}", env!("CARGO_PKG_VERSION"));
         format!(
             "opsmith_{}_{:08x}",
             self.name,
@@ -168,20 +158,38 @@ impl Library {
         )
     }
 
-    /// The object of each CPU of `triple`.
-    fn objects(&self, triple: &str, prefix: &str) -> Result<Vec<(&'static str, Vec<u8>)>> {
-        let cpus = if Target::new(triple, "generic")?.is_x86() {
+    /// A linker takes each object once from archives, even if two crates have the same library.
+    fn archive(&self, triple: &str, prefix: &str) -> Result<Vec<u8>> {
+        let generic = Target::new(triple, "generic")?;
+        let cpus = if generic.is_x86() {
             &CPUS[..]
         } else {
             &CPUS[2..]
         };
+        let member = |(cpu, object)| {
+            NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, format!("{prefix}_{cpu}.o"))
+        };
+        let members = Vec::from_iter(
+            cpus.iter()
+                .zip(self.objects(triple, cpus, prefix)?)
+                .map(member),
+        );
+        let kind = if generic.is_apple() {
+            ArchiveKind::Darwin
+        } else {
+            ArchiveKind::Gnu
+        };
+        let mut archive = Cursor::new(Vec::new());
+        write_archive_to_stream(&mut archive, &members, kind, false, Some(false))
+            .map_err(|error| failed("write", Path::new(triple), error))?;
+        Ok(archive.into_inner())
+    }
+
+    fn objects(&self, triple: &str, cpus: &[&str], prefix: &str) -> Result<Vec<Vec<u8>>> {
         thread::scope(|scope| {
             let compile = |&cpu| {
                 scope.spawn(move || {
-                    Ok((
-                        cpu,
-                        self.object(&Target::new(triple, cpu)?, &format!("{prefix}_{cpu}"))?,
-                    ))
+                    self.object(&Target::new(triple, cpu)?, &format!("{prefix}_{cpu}"))
                 })
             };
             let threads = Vec::from_iter(cpus.iter().map(compile));

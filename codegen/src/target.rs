@@ -40,7 +40,7 @@ static HOST: LazyLock<Target> = LazyLock::new(|| {
     Target::known(triple, cpu, features).without_harmful_features()
 });
 
-fn unfit(message: String) -> Error {
+pub fn unfit(message: String) -> Error {
     Error::new(ErrorKind::Setting, message)
 }
 

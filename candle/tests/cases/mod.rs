@@ -73,13 +73,3 @@ pub fn cases(matrix: [usize; 2], heads: [usize; 3]) -> Result<Vec<Case>> {
         },
     ])
 }
-
-/// The output of `op`, and the gradient of each input when the output has the gradient `cotangent`.
-pub fn step(op: Op, inputs: &[Var], cotangent: &Tensor) -> Result<Vec<Tensor>> {
-    let output = op(inputs)?;
-    let mut gradients = output.mul(cotangent)?.backward()?;
-    Ok([output]
-        .into_iter()
-        .chain(inputs.iter().filter_map(|it| gradients.remove(it)))
-        .collect())
-}

@@ -50,11 +50,8 @@ impl<'a> Filled<'a> {
         home: Option<&'a Arc<Spare>>,
     ) -> Self {
         if parameter.r#type.element == Element::Bool {
-            // SAFETY: The bytes are initialised. Compiled code defines only the low bit of each.
-            let bytes = unsafe { std::slice::from_raw_parts_mut(buffer.pointer(), buffer.bytes()) };
-            for byte in bytes {
-                *byte &= 1;
-            }
+            // SAFETY: The caller vouches for the buffer, and hands it over.
+            unsafe { buffer.keep_low_bits() };
         }
         Self {
             parameter,
@@ -81,11 +78,9 @@ impl<'a> Filled<'a> {
         if let Err(problem) = check::<T>(self.parameter, D::NDIM) {
             return Err(mismatch(format!("a result is {problem}")));
         }
-        let buffer = std::mem::ManuallyDrop::new(self.buffer);
-        let length = buffer.bytes() / size_of::<T>();
         // SAFETY: `T` has the size and alignment of the element, so the layout is that of such a
         // vector. Every element is initialised, and any bits are a value of a type other than `bool`.
-        let elements = unsafe { Vec::from_raw_parts(buffer.pointer().cast::<T>(), length, length) };
+        let elements = unsafe { self.buffer.into_vec::<T>() };
         let mut shape = D::zeros(self.shape.len());
         for (axis, &size) in self.shape.iter().enumerate() {
             shape[axis] = size;

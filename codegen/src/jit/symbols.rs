@@ -4,6 +4,8 @@ use crate::abi::services::Service;
 use opsmith_builder::half::bf16;
 use opsmith_runtime::process::SERVICES;
 
+const _: () = assert!(SERVICES.len() == Service::ALL.len());
+
 /// Each function that compiled code may need, by name.
 pub fn all<'a>() -> impl Iterator<Item = (&'a str, *const ())> {
     let names = Service::ALL.map(|service| service.declaration().0);

@@ -11,7 +11,7 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
     unsized use virtual where while yield";
 
 /// The greatest rank that has a type of its own in ndarray.
-const MOST_DIMENSIONS: usize = 6;
+const MOST_TYPED_DIMENSIONS: usize = 6;
 
 /// Names that start with two underscores are kept for the bindings' own.
 pub fn is_identifier(name: &str) -> bool {
@@ -43,7 +43,7 @@ fn element(element: Element) -> String {
 
 fn dimensions(of: &Type) -> String {
     match of.shape.len() {
-        rank @ ..=MOST_DIMENSIONS => format!("::opsmith_runtime::ndarray::Ix{rank}"),
+        rank @ ..=MOST_TYPED_DIMENSIONS => format!("::opsmith_runtime::ndarray::Ix{rank}"),
         _ => "::opsmith_runtime::ndarray::IxDyn".into(),
     }
 }
@@ -139,37 +139,38 @@ fn function(exported: &Exported, entry: &str) -> String {
                 .map(|size| format!("::core::option::Option::{size:?}")),
         )
         .join(", ");
+        let shown = &parameter.name;
         let view = |of: &str| format!("impl ::opsmith_runtime::ndarray::AsArray<'a, {of}, {rank}>");
         let (r#type, prepared, call) = match parameter.passing {
             Passing::Operand(Role::Scalar) => (of, None, format!("scalar(&{name})")),
             Passing::Operand(Role::Input) => (
                 view(&of),
                 Some(format!(
-                    "{name} = ::opsmith_runtime::shipped::dense({name})"
+                    "{name} = ::opsmith_runtime::shipped::dense({name})?"
                 )),
-                format!("input({name:?}, &{name}, &[{shape}])?"),
+                format!("input({shown:?}, &{name}, &[{shape}])?"),
             ),
             Passing::Operand(Role::Output) => (
                 format!(
                     "impl ::core::convert::Into<::opsmith_runtime::ndarray::ArrayViewMut<'a, {of}, {rank}>>"
                 ),
                 Some(format!(
-                    "mut {name} = ::opsmith_runtime::shipped::Destination::new({name})"
+                    "mut {name} = ::opsmith_runtime::shipped::Destination::new({name})?"
                 )),
-                format!("output({name:?}, &mut {name}, &[{shape}])?"),
+                format!("output({shown:?}, &mut {name}, &[{shape}])?"),
             ),
             Passing::Operand(Role::Shape) => {
                 generics += &format!(", Element{position}: 'a");
                 (
                     view(&format!("Element{position}")),
                     None,
-                    format!("sizes({name:?}, {name}.into().shape(), &[{shape}])?"),
+                    format!("sizes({shown:?}, {name}.into().shape(), &[{shape}])?"),
                 )
             }
             Passing::Size => (
                 "usize".into(),
                 None,
-                format!("sizes({name:?}, &[{name}], &[{shape}])?"),
+                format!("sizes({shown:?}, &[{name}], &[{shape}])?"),
             ),
         };
         declared += &format!("    {name}: {type},\n");

@@ -1,9 +1,9 @@
 //! Machine code has one element type and one rank for each operand. An export settles those, and defines the functions of one op.
 
-use super::unfit;
 use crate::jit::direct::borrowed::{Borrowed, MOST_DIMENSIONS};
 use crate::jit::direct::function::{Function, Job};
 use crate::jit::direct::request::{Outputs, Request, Setting};
+use crate::target::unfit;
 use opsmith_builder::model::declaration::{DeclaredOperand, Role, Syntax};
 use opsmith_builder::model::{AttributeValue, Declaration, Definition, Element};
 use opsmith_builder::{Builder, Error, Native, Result};

@@ -8,7 +8,8 @@ use crate::object::{c_string, cpu};
 use crate::pipeline::Lowered;
 use crate::target::Target;
 
-/// Defines `symbol`, which takes the services and gives the `Table` of the runtime's `shipped/code.rs`.
+/// Defines `symbol`, which takes the services and gives the `Table` of the runtime's `shipped/code.rs`. It gives null
+/// on a CPU that is too old, and to a second copy of the runtime, whose calls the services of the first would not find.
 pub fn text(symbol: &str, lowered: &Lowered, target: &Target) -> String {
     let mut text = cpu::check(target) + "@glue.services = internal global ptr null\n";
     text.extend(
@@ -44,9 +45,14 @@ pub fn text(symbol: &str, lowered: &Lowered, target: &Target) -> String {
         @glue.failures = {failures}
         @glue.table = private constant [2 x ptr] [ptr @glue.entries, ptr @glue.failures]
         define ptr @{symbol}(ptr %services) {baseline} {{
-          store atomic ptr %services, ptr @glue.services monotonic, align 8
+          %swap = cmpxchg ptr @glue.services, ptr null, ptr %services monotonic monotonic
+          %is_first = extractvalue {{ptr, i1}} %swap, 1
+          %earlier = extractvalue {{ptr, i1}} %swap, 0
+          %is_same = icmp eq ptr %earlier, %services
+          %is_free = or i1 %is_first, %is_same
           %is_enough = call i1 {is_enough}()
-          %table = select i1 %is_enough, ptr @glue.table, ptr null
+          %can_run = and i1 %is_free, %is_enough
+          %table = select i1 %can_run, ptr @glue.table, ptr null
           ret ptr %table
         }}\n"
     )

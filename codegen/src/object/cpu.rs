@@ -94,9 +94,16 @@ pub fn check(target: &Target) -> String {
         );
         tests += &require(&format!("word.{number}"), mask(word.bits));
     }
-    if mask(&SAVED) != 0 {
+    // macOS saves the registers of AVX-512, but says so only once a thread has used them.
+    let saved = mask(&SAVED)
+        & if target.is_apple() {
+            !mask(&SAVED[2..5])
+        } else {
+            !0
+        };
+    if saved != 0 {
         tests += "%saved = call i32 asm sideeffect \"xgetbv\", \"={ax},{cx},~{dx}\"(i32 0)\n";
-        tests += &require("saved", mask(&SAVED));
+        tests += &require("saved", saved);
     }
     if tests.is_empty() {
         return format!("define internal i1 {IS_ENOUGH}() {{ ret i1 true }}\n");

@@ -68,7 +68,7 @@ impl<'f> Guess<'_, 'f> {
             return small.or_else(|| {
                 knob.settings[self.source.usize(..knob.corners)].fitted(builder, slot)
             });
-        } else if !slot.required && slot.default.is_some() || !slot.required && self.source.bool() {
+        } else if !slot.required && (slot.default.is_some() || self.source.bool()) {
             return slot.default.and_then(|default| default(builder).ok());
         }
         let fitted = |attribute: Option<Attribute<'f>>| (slot.normalize)(builder, attribute?);

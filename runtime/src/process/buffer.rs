@@ -44,6 +44,31 @@ impl Buffer {
         Some(Self { pointer, layout })
     }
 
+    /// Makes each byte a `bool`. Compiled code defines only the low bit of each.
+    ///
+    /// # Safety
+    ///
+    /// It must be initialised, and nothing else may be using it.
+    pub unsafe fn keep_low_bits(&self) {
+        // SAFETY: The caller vouches for the bytes.
+        for byte in unsafe { std::slice::from_raw_parts_mut(self.pointer(), self.bytes()) } {
+            *byte &= 1;
+        }
+    }
+
+    /// Its elements, without a copy.
+    ///
+    /// # Safety
+    ///
+    /// It must have the alignment of a `T`, and be filled with those.
+    #[inline]
+    pub unsafe fn into_vec<T>(self) -> Vec<T> {
+        let buffer = ManuallyDrop::new(self);
+        let length = buffer.bytes() / size_of::<T>();
+        // SAFETY: It then has the layout of such a `Vec`, from the same allocator.
+        unsafe { Vec::from_raw_parts(buffer.pointer().cast(), length, length) }
+    }
+
     /// Its start.
     pub fn pointer(&self) -> *mut u8 {
         self.pointer.as_ptr()

@@ -5,8 +5,8 @@ use crate::portable::call;
 use crate::process::{Process, Slot, Workspace};
 use ndarray::{Array, ArrayRef, ArrayViewMut, AsArray, CowArray, Dimension};
 use smallvec::SmallVec;
+use std::any::TypeId;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -21,13 +21,31 @@ pub fn limit_threads(threads: usize) {
 
 /// `array` in row-major order. It is copied only if it has another.
 #[inline]
-pub fn dense<'a, T: Copy + 'a, D: Dimension>(array: impl AsArray<'a, T, D>) -> CowArray<'a, T, D> {
+pub fn dense<'a, T: Copy + 'a, D: Dimension>(
+    array: impl AsArray<'a, T, D>,
+) -> Result<CowArray<'a, T, D>> {
     let view = array.into();
-    if view.is_standard_layout() {
+    Ok(if view.is_standard_layout() {
         view.into()
     } else {
-        view.as_standard_layout().into_owned().into()
-    }
+        copied(&view)?.into()
+    })
+}
+
+/// A view that repeats its elements may be larger than all memory.
+fn copied<T: Copy, D: Dimension>(array: &ArrayRef<T, D>) -> Result<Array<T, D>> {
+    let refused = || {
+        Error(format!(
+            "there is not enough memory for a row-major copy of an array of the shape {:?}",
+            array.shape()
+        ))
+    };
+    let mut elements = Vec::new();
+    elements
+        .try_reserve_exact(array.len())
+        .map_err(|_| refused())?;
+    array.iter().for_each(|&element| elements.push(element));
+    Array::from_shape_vec(array.raw_dim(), elements).map_err(|_| refused())
 }
 
 /// An output of the caller's. If it is not row-major, a copy takes its place until this is dropped.
@@ -38,10 +56,12 @@ pub struct Destination<'a, T: Copy, D: Dimension> {
 
 impl<'a, T: Copy, D: Dimension> Destination<'a, T, D> {
     #[inline]
-    pub fn new(view: impl Into<ArrayViewMut<'a, T, D>>) -> Self {
+    pub fn new(view: impl Into<ArrayViewMut<'a, T, D>>) -> Result<Self> {
         let view = view.into();
-        let copy = (!view.is_standard_layout()).then(|| view.as_standard_layout().into_owned());
-        Self { view, copy }
+        let copy = (!view.is_standard_layout())
+            .then(|| copied(&view))
+            .transpose()?;
+        Ok(Self { view, copy })
     }
 }
 
@@ -179,7 +199,7 @@ impl<'a> Call<'a> {
     ) -> Result<Results<'a>> {
         let table = code
             .table()
-            .ok_or_else(|| self.error("this CPU is too old for each of its objects"))?;
+            .ok_or_else(|| self.error("its code is in use by another copy of opsmith-runtime"))?;
         let next_size = self.frame.len();
         self.frame
             .resize(next_size + results.iter().map(|it| it.1).sum::<usize>(), 0);
@@ -218,7 +238,7 @@ impl Results<'_> {
     ///
     /// The next result must have this element type and rank.
     #[inline]
-    pub unsafe fn take<T, D: Dimension>(&mut self, rank: usize) -> Result<Array<T, D>> {
+    pub unsafe fn take<T: 'static, D: Dimension>(&mut self, rank: usize) -> Result<Array<T, D>> {
         let mut shape = D::zeros(rank);
         shape
             .slice_mut()
@@ -227,10 +247,12 @@ impl Results<'_> {
         let Some(Slot::Owned(buffer)) = self.slots.next() else {
             return Err(self.call.error("a result is missing"));
         };
-        let buffer = ManuallyDrop::new(buffer);
-        let length = buffer.bytes() / size_of::<T>();
-        // SAFETY: The buffer has the layout of such a `Vec`, and the call has filled it.
-        let elements = unsafe { Vec::from_raw_parts(buffer.pointer().cast(), length, length) };
+        if TypeId::of::<T>() == TypeId::of::<bool>() {
+            // SAFETY: The call has filled it.
+            unsafe { buffer.keep_low_bits() };
+        }
+        // SAFETY: It has the alignment of a `T`, and the call has filled it with those.
+        let elements = unsafe { buffer.into_vec() };
         Array::from_shape_vec(shape, elements)
             .map_err(|_| self.call.error("a result has sizes that no array can have"))
     }

@@ -5,7 +5,7 @@ use crate::process::{SERVICES, explain};
 use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
 
-/// Gives an object its services. Returns null if this CPU cannot run the object.
+/// Gives an object its services. Returns null if this CPU cannot run the object, or it has other services already.
 type Open = unsafe extern "C" fn(services: *const *const ()) -> *const Table;
 
 /// What an object holds. `library/glue.rs` in the code generator writes it.
@@ -38,12 +38,18 @@ impl Code {
 
     #[inline]
     pub(super) fn table(&self) -> Option<&'static Table> {
-        let services: &'static [*const (); 6] = &SERVICES;
+        *self.chosen.get_or_init(|| self.choose())
+    }
+
+    fn choose(&self) -> Option<&'static Table> {
+        struct Services([*const (); SERVICES.len()]);
+        // SAFETY: They are the addresses of functions.
+        unsafe impl Sync for Services {}
+        static OWN: Services = Services(SERVICES);
         // SAFETY: Any CPU can open an object, which keeps only the address of the services. Its table is constant.
-        let open = |open: &Open| unsafe { open(services.as_ptr()).as_ref() };
-        *self
-            .chosen
-            .get_or_init(|| self.objects.iter().find_map(open))
+        self.objects
+            .iter()
+            .find_map(|open| unsafe { open(OWN.0.as_ptr()).as_ref() })
     }
 }
 

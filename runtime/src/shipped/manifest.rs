@@ -18,8 +18,8 @@ pub enum Kind<'a> {
     /// The library was generated from it. A package may leave it out.
     Source,
     Bindings,
-    /// Code for this triple.
-    Object(&'a str),
+    /// The objects for this triple.
+    Archive(&'a str),
 }
 
 /// One line of a manifest.
@@ -33,7 +33,7 @@ pub struct Entry<'a> {
 pub fn checksum(kind: Kind, content: &[u8]) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     match kind {
-        Kind::Object(_) => hasher.update(content),
+        Kind::Archive(_) => hasher.update(content),
         Kind::Source | Kind::Bindings => content
             .split(|&byte| byte == b'\r')
             .for_each(|part| hasher.update(part)),
@@ -55,7 +55,7 @@ impl<'a> Entry<'a> {
         let kind = match words.next()? {
             "source" => Kind::Source,
             "bindings" => Kind::Bindings,
-            triple => Kind::Object(triple),
+            triple => Kind::Archive(triple),
         };
         let checksum = u32::from_str_radix(words.next()?, 16).ok()?;
         Some(Self {
@@ -71,7 +71,7 @@ impl fmt::Display for Entry<'_> {
         let kind = match self.kind {
             Kind::Source => "source",
             Kind::Bindings => "bindings",
-            Kind::Object(triple) => triple,
+            Kind::Archive(triple) => triple,
         };
         write!(formatter, "{kind} {:08x} {}", self.checksum, self.path)
     }
@@ -127,15 +127,19 @@ pub fn link_from(package: &Path, name: &str) -> Result<Vec<PathBuf>> {
     for entry in &entries {
         let path = package.join(entry.path);
         let copy = match entry.kind {
-            Kind::Object(triple) if triple != target => continue,
+            Kind::Archive(triple) if triple != target => continue,
             Kind::Source if !path.exists() => continue,
             Kind::Source => None,
             Kind::Bindings => Some(format!("{name}.rs")),
-            Kind::Object(_) => {
+            Kind::Archive(_) => {
                 // The linker looks for it by name, among the files of all crates.
-                let copy = format!("{name}-{:08x}.o", entry.checksum);
-                println!("cargo::rustc-link-lib=static:-bundle,+verbatim={copy}");
-                Some(copy)
+                let library = format!("{name}-{:08x}", entry.checksum);
+                println!("cargo::rustc-link-lib=static={library}");
+                Some(if target.ends_with("msvc") {
+                    format!("{library}.lib")
+                } else {
+                    format!("lib{library}.a")
+                })
             }
         };
         let content = fs::read(&path).map_err(|error| failed("read", &path, &error))?;
@@ -151,14 +155,13 @@ pub fn link_from(package: &Path, name: &str) -> Result<Vec<PathBuf>> {
 }
 
 fn require_target(name: &str, entries: &[Entry], target: &str) -> Result<()> {
-    let mut triples = Vec::from_iter(entries.iter().filter_map(|entry| match entry.kind {
-        Kind::Object(triple) => Some(triple),
+    let triples = Vec::from_iter(entries.iter().filter_map(|entry| match entry.kind {
+        Kind::Archive(triple) => Some(triple),
         _ => None,
     }));
     if triples.contains(&target) {
         return Ok(());
     }
-    triples.dedup();
     let triples = triples.join(", ");
     Err(Error(format!(
         "the library `{name}` has no code for `{target}`, but only for {triples}; its author must publish it for that target too"

@@ -6,6 +6,11 @@ mod kernels {
     include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 }
 
+/// As in a second version of a crate.
+mod twin {
+    include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+}
+
 use opsmith_runtime::ndarray::{Array2, Array3, array, s};
 use opsmith_runtime::{Result, limit_threads};
 
@@ -66,12 +71,12 @@ fn main() -> Result<()> {
         kernels::pick(&[200, 0], &vec![1, 0])?,
         (array![0, 200], array![true, false])
     );
-    assert_eq!(
-        kernels::ramp(&["a", "b"], 3)?,
-        array![[0, 1, 2], [10, 11, 12]]
-    );
+    assert_eq!(twin::ramp(&["a", "b"], 3)?, array![[0, 1, 2], [10, 11, 12]]);
 
+    let one = matrix(1, 1);
+    let huge = one.broadcast((1 << 30, 1 << 30)).unwrap();
     for (found, expected) in [
+        (message(kernels::product(huge, huge)), "not enough memory"),
         (
             message(kernels::pick(&[1], &[5])),
             "the index is 5, but the size is 1",

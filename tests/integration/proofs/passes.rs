@@ -250,8 +250,13 @@ fn a_fraction_that_becomes_a_bit_stays_true() -> Result<()> {
       %inverse = "ttir.reciprocal"(%n) : (tensor<1xi8>) -> tensor<1xi1>
       return %mean, %inverse : tensor<1xi1>, tensor<1xi1> }"#;
     let mut sets = opsmith::prove::own_rule_sets().into_iter();
-    let truth = sets.find(|it| it.rules()[0].set == "explicit_truth").unwrap();
-    let changed = prover().run(&Pipeline::new().pass(truth), &Module::parse(&context, text)?)?;
+    let truth = sets
+        .find(|it| it.rules()[0].set == "explicit_truth")
+        .unwrap();
+    let changed = prover().run(
+        &Pipeline::new().pass(truth),
+        &Module::parse(&context, text)?,
+    )?;
     assert_eq!(changed.to_string().matches("ttir.ne").count(), 2);
     Ok(())
 }
