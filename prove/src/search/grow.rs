@@ -204,8 +204,12 @@ impl<'f> Grower<'_, 'f> {
             return Some(Vec::new());
         }
         // A zero that `nsz` frees would have to have one sign for both uses, which no compiler promises.
-        self.knobs
-            .retain(|it| it.1.slot.is_none_or(|slot| slot.name != "fastmath"));
+        let is_fast_math =
+            |(_, knob): &mut (Op, Knob)| knob.slot.is_some_and(|slot| slot.name == "fastmath");
+        for (op, knob) in self.knobs.extract_if(.., is_fast_math) {
+            // Its first setting has no flag.
+            knob.set(&self.builder, op, 0)?;
+        }
         Some(values)
     }
 

@@ -11,7 +11,7 @@ mod twin {
     include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 }
 
-use opsmith_runtime::ndarray::{Array2, Array3, array, s};
+use opsmith_runtime::ndarray::{Array2, Array3, Axis, Slice, array};
 use opsmith_runtime::{Result, limit_threads};
 
 fn matrix(rows: usize, columns: usize) -> Array2<f32> {
@@ -21,6 +21,7 @@ fn matrix(rows: usize, columns: usize) -> Array2<f32> {
 }
 
 fn products() -> Result<()> {
+    let (even, odd) = (Slice::new(0, None, 2), Slice::new(1, None, 2));
     for (m, k, n) in [(0, 2, 3), (2, 0, 3), (1, 1, 1), (5, 7, 19), (130, 90, 140)] {
         let (a, b, dy) = (matrix(m, k), matrix(k, n), matrix(m, n));
         let expected = a.dot(&b);
@@ -31,14 +32,14 @@ fn products() -> Result<()> {
 
         let (mut dense, mut wide) = (matrix(m, n), matrix(m, 2 * n));
         kernels::product_into(&a, &b, &mut dense)?;
-        kernels::product_into(&a, &b, wide.slice_mut(s![.., ..;2]))?;
+        kernels::product_into(&a, &b, wide.slice_axis_mut(Axis(1), even))?;
         assert_eq!(
-            (dense.view(), wide.slice(s![.., ..;2])),
+            (dense.view(), wide.slice_axis(Axis(1), even)),
             (expected.view(), expected.view())
         );
         assert_eq!(
-            wide.slice(s![.., 1..;2]),
-            matrix(m, 2 * n).slice(s![.., 1..;2])
+            wide.slice_axis(Axis(1), odd),
+            matrix(m, 2 * n).slice_axis(Axis(1), odd)
         );
     }
     Ok(())

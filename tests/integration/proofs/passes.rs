@@ -244,7 +244,7 @@ fn a_new_flag_a_wrong_rank_and_a_scalable_vector_are_unknown() -> Result<()> {
 
 #[test]
 fn a_fraction_that_becomes_a_bit_stays_true() -> Result<()> {
-    let context = Context::new();
+    let context = crate::support::ttir_context();
     let text = r#"func.func @f(%x: tensor<2xi1>, %n: tensor<1xi8>) -> (tensor<1xi1>, tensor<1xi1>) {
       %mean = "ttir.mean"(%x) <{dim_arg = [0 : i32], keep_dim = true}> : (tensor<2xi1>) -> tensor<1xi1>
       %inverse = "ttir.reciprocal"(%n) : (tensor<1xi8>) -> tensor<1xi1>
