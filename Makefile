@@ -57,7 +57,8 @@ test-shipped: setup-test
 	cd candle && cargo fmt --check && cargo test --locked --release && cargo run --locked --release --example train
 	cd candle && cargo clippy --locked --release --all-targets -- --deny warnings
 
-test-outside: setup-test
+test-outside:
+	@scripts/setup.sh --all
 	scripts/outside.sh
 
 conformance: setup $(EXPORTING)

@@ -95,6 +95,19 @@ new_crate shipped $'[build-dependencies]\n'"$from_git" <"$source/tests/outside/s
 block docs/compiling.md rust,no_run 1 >build.rs
 cargo run --quiet
 
+say "a published library, with no MLIR and on an old CPU"
+cp -r "$source/examples/shipped" "$work/published"
+new_crate publisher $'[dependencies]\n'"$from_git" <"$source/tests/outside/publisher.rs"
+cargo run --quiet -- "$(rustc --print host-tuple)"
+cd "$work/published"
+runtime=${from_git/opsmith/opsmith-runtime}
+printf '[package]\nname = "shipped"\nedition = "2024"\n[dependencies]\n%s\n[build-dependencies]\n%s\n' "$runtime" "$runtime" >Cargo.toml
+echo 'fn main() -> opsmith_runtime::Result<()> { opsmith_runtime::link("kernels") }' >build.rs
+rm -r Cargo.lock benches
+MLIR_SYS_220_PREFIX=/nowhere TABLEGEN_220_PREFIX=/nowhere cargo run --quiet >shown
+grep --quiet 0.849 shown
+if [[ $(uname -m) == x86_64 ]]; then qemu-x86_64 -cpu qemu64 "$CARGO_TARGET_DIR/debug/shipped" | diff shown -; fi
+
 say "cargo install"
 cd "$work"
 cargo --config demo-opt/.cargo/config.toml install --quiet --debug --root "$work" --git "file://$checkout" --rev "$revision" opsmith
