@@ -17,8 +17,10 @@ use export::Exported;
 use opsmith_builder::{Context, Error, ErrorKind, Module, Result};
 use opsmith_runtime::shipped::INTERFACE;
 use opsmith_runtime::shipped::manifest::{self, Entry, Kind, checksum};
+use std::collections::BTreeSet;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::{fs, panic, thread};
 
 /// The CPUs that get code on x86-64, the fastest first. Other architectures have only the last.
@@ -75,8 +77,19 @@ impl Library {
     ///
     /// # Errors
     ///
-    /// As [`publish`](Self::publish), and outside a build script.
+    /// As [`publish`](Self::publish), outside a build script, and for a second library with the same name.
     pub fn add_to_crate(&self) -> Result<()> {
+        static ADDED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        // Some file systems ignore case.
+        if ADDED
+            .lock()
+            .is_ok_and(|mut added| !added.insert(self.name.to_lowercase()))
+        {
+            return Err(unfit(format!(
+                "the crate has a library `{}` already",
+                self.name
+            )));
+        }
         let converted =
             |error: opsmith_runtime::Error| Error::new(ErrorKind::Io, error.to_string());
         let package =

@@ -42,6 +42,7 @@ impl std::error::Error for Error {}
 #[macro_export]
 macro_rules! __code {
     ($name:ident: $($(#[$condition:meta])? $open:ident),*) => {
+        #[allow(non_upper_case_globals)]
         static $name: $crate::shipped::Code = {
             unsafe extern "C" {
                 $($(#[$condition])? fn $open(services: *const *const ()) -> *const $crate::shipped::Table;)*

@@ -20,6 +20,7 @@ pub struct Export {
     batches: BTreeMap<String, usize>,
     attributes: BTreeMap<String, AttributeValue>,
     sizes: Vec<String>,
+    has_run: bool,
     has_into: bool,
     has_gradient: bool,
 }
@@ -83,6 +84,7 @@ impl Export {
             batches: BTreeMap::new(),
             attributes: BTreeMap::new(),
             sizes: Vec::new(),
+            has_run: true,
             has_into: false,
             has_gradient: false,
         }
@@ -118,7 +120,7 @@ impl Export {
         self
     }
 
-    /// Makes a size that only outputs have a last parameter.
+    /// Makes a size that only outputs have the next parameter, after all others.
     pub fn size(mut self, name: &str) -> Self {
         self.sizes.retain(|other| other != name);
         self.sizes.push(name.into());
@@ -130,6 +132,14 @@ impl Export {
         Self {
             has_into: true,
             ..self
+        }
+    }
+
+    /// Has `NAME_into` in place of `NAME`, as an op that reads its output needs.
+    pub fn only_into(self) -> Self {
+        Self {
+            has_run: false,
+            ..self.with_into()
         }
     }
 
@@ -156,7 +166,7 @@ impl Export {
             .map(|it| self.settled(it));
         let operands = operands.collect::<Result<Vec<_>>>()?;
         let forms = [
-            (Form::Run, "", true),
+            (Form::Run, "", self.has_run),
             (Form::RunInto, "_into", self.has_into),
             (Form::Vjp, "_vjp", self.has_gradient),
         ];
@@ -351,6 +361,9 @@ impl Export {
         let mut sizes = self.definition.declaration().output_sizes().into_iter();
         match sizes.find(|size| error.message().contains(&format!("with().size(\"{size}\""))) {
             Some(size) => self.mistake(format!("its inputs do not give the size `{size}`; make it a parameter with `size(\"{size}\")`")),
+            None if error.message().ends_with("to `run_into`") => {
+                error.with_note(None, "export it with `only_into()`")
+            }
             None => error,
         }
     }

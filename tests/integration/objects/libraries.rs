@@ -34,6 +34,11 @@ fn ramp(like: Shape<M>, y: Out<i32, M, N>) {
     y[[m, n]] = (10 * m + n) as i32;
 }
 
+#[op]
+fn double(x: Tensor<f32, N>, y: Out<f32, N>) {
+    y[[n]] = y[[n]] * 2.0 + x[[n]];
+}
+
 fn library() -> Result<Library> {
     let product = Export::new(product::definition()?);
     Ok(Library::new("kernels")
@@ -54,6 +59,7 @@ fn library() -> Result<Library> {
                 .with_gradient(),
         )
         .export(Export::new(pick::definition()?))
+        .export(Export::new(double::definition()?).only_into())
         .export(Export::new(ramp::definition()?).size("N")))
 }
 
@@ -199,6 +205,10 @@ fn an_export_that_does_not_fit_is_an_error_and_writes_nothing() -> Result<()> {
             vec![Export::new(ramp::definition()?)],
             "make it a parameter with `size(\"N\")`",
         ),
+        (
+            vec![Export::new(double::definition()?)],
+            "export it with `only_into()`",
+        ),
         (vec![], "at least one op"),
     ] {
         let library = exports
@@ -207,7 +217,7 @@ fn an_export_that_does_not_fit_is_an_error_and_writes_nothing() -> Result<()> {
         let error = library
             .publish(&folder, &["aarch64-unknown-linux-gnu"])
             .unwrap_err();
-        assert!(error.message().contains(expected), "{error}");
+        assert!(error.to_string().contains(expected), "{error}");
     }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
     Ok(())

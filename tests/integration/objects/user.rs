@@ -74,6 +74,10 @@ fn main() -> Result<()> {
     );
     assert_eq!(twin::ramp(&["a", "b"], 3)?, array![[0, 1, 2], [10, 11, 12]]);
 
+    let mut total = [1.0, 2.0];
+    kernels::double_into(&[10.0, 20.0], &mut total)?;
+    assert_eq!(total, [12.0, 24.0]);
+
     let one = matrix(1, 1);
     let huge = one.broadcast((1 << 30, 1 << 30)).unwrap();
     for (found, expected) in [
