@@ -39,6 +39,9 @@ const QUICK: Duration = Duration::from_millis(300);
 /// Products and quotients of wider integers may be left out.
 const WIDEST_PRODUCT: u32 = 16;
 
+/// They are left out if a query takes more than one part in this many of the time of its rule, and more than [`QUICK`].
+const SHARE_FOR_PRODUCTS: u32 = 100;
+
 /// Why the instances of a function were not all proved.
 enum Stop {
     Refuted(Counterexample),
@@ -105,7 +108,12 @@ impl<'l> Campaign<'_, 'l> {
     ) -> Result<Vec<Progress>, Refutation<'s, 'c>> {
         let corners = FEWEST_CORNERS.max(CORNERS / skeletons.len().max(1));
         let mut progress = vec![Progress::default(); skeletons.len()];
-        for limit in [QUICK, prover.time_limit] {
+        let for_products = prover.time_limit / SHARE_FOR_PRODUCTS;
+        let between = Some(for_products).filter(|&it| it > QUICK);
+        for limit in [Some(QUICK), between, Some(prover.time_limit)]
+            .into_iter()
+            .flatten()
+        {
             for (skeleton, own) in skeletons
                 .iter()
                 .zip(&mut progress)
@@ -119,7 +127,9 @@ impl<'l> Campaign<'_, 'l> {
                 own.state = match self.cover(skeleton, settings.into_iter(), limit, own) {
                     Ok(()) => State::Done,
                     Err(Stop::Refuted(counterexample)) => return Err((skeleton, counterexample)),
-                    Err(Stop::TimedOut { is_too_wide: true }) => State::TooWide,
+                    Err(Stop::TimedOut { is_too_wide: true }) if limit >= for_products => {
+                        State::TooWide
+                    }
                     Err(Stop::TimedOut { .. }) => State::Late,
                     Err(Stop::Unknown(reason)) => State::Doubted(reason),
                 };
