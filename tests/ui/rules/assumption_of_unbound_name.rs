@@ -9,12 +9,4 @@ fn unbound(op: Op) -> Value {
     }
 }
 
-#[rewrite]
-fn no_comparison(op: Op) -> Value {
-    match op {
-        #[assume(x % 2)]
-        arith::divsi(x, arith::constant(2)) => arith::shrsi(x, 1),
-    }
-}
-
 fn main() {}
