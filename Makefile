@@ -95,6 +95,7 @@ bench-rewrite: setup-test
 bench-growth: setup
 	cargo build --locked --release
 	python3 benches/compile_growth.py
+	python3 benches/gradient_growth.py
 
 bench-check: setup-test
 	python3 benches/check_speed.py

@@ -2,7 +2,7 @@
 """Show how the time to compile grows: for each shape of program, time one size and ten times that size."""
 
 import argparse
-import os
+import resource
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -78,7 +78,8 @@ BRANCHES = """%k{new} = arith.constant {new} : index
 scf.yield %y : !t }} else {{ scf.yield %x{old} : !t }}"""
 
 # Each shape, with the smaller of its sizes.
-SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
+Shapes = dict[str, tuple[Callable[[int], str], int]]
+SHAPES: Shapes = {
     "elementwise": (repeated(ELEMENTWISE), 100),
     "products": (repeated(PRODUCTS), 100),
     "recurrence": (repeated(RECURRENCE), 50),
@@ -90,30 +91,32 @@ SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
 }
 
 
-def seconds(opsmith: str, program: str) -> float:
-    """The least processor time that `opsmith compile` takes, which other work on the machine hardly changes."""
+def seconds(command: list[str], program: str) -> float:
+    """The least processor time that `command` takes, which other work on the machine hardly changes."""
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "program.mlir")
         source.write_text(TYPES + program)
         times = []
         for _ in range(REPEATS):
-            before = os.times()
-            subprocess.run([opsmith, "compile", source, "-o", source.with_suffix(".o")], check=True)
-            after = os.times()
-            times.append(after.children_user + after.children_system - before.children_user - before.children_system)
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            subprocess.run([*command, source, "-o", source.with_suffix(".o")], check=True)
+            after = resource.getrusage(resource.RUSAGE_CHILDREN)
+            times.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
         return min(times)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def report(description: str | None, shapes: Shapes, words: list[str]) -> None:
+    """Prints the table for the command line that has `words` before its file."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--opsmith", default="target/release/opsmith", help="the command to time")
-    parser.add_argument("shapes", nargs="*", default=list(SHAPES), help=f"some of {', '.join(SHAPES)}")
+    parser.add_argument("shapes", nargs="*", default=list(shapes), help=f"some of {', '.join(shapes)}")
     arguments = parser.parse_args()
     print("| shape | size | s | ten times the size, s | growth |\n|---|--:|--:|--:|--:|")
     for name in arguments.shapes:
-        program, size = SHAPES[name]
-        small, large = (seconds(arguments.opsmith, program(count)) for count in (size, 10 * size))
+        program, size = shapes[name]
+        small, large = (seconds([arguments.opsmith, *words], program(count)) for count in (size, 10 * size))
         print(f"| `{name}` | {size} | {small:.2f} | {large:.2f} | {large / small:.1f}x |", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    report(__doc__, SHAPES, ["compile"])

@@ -2,6 +2,7 @@
 
 mod corners;
 mod formulas;
+mod growth;
 mod interface;
 mod marks;
 mod products;

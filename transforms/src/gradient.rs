@@ -1,7 +1,9 @@
 //! Reverse-mode differentiation of linalg on tensors. Formulas and imported models both become that, so they share this.
 
+mod body;
 mod branches;
 mod calls;
+mod flat;
 mod folds;
 mod functions;
 mod guards;
@@ -11,6 +13,8 @@ mod points;
 mod reads;
 mod reverse;
 mod scalars;
+mod seeds;
+mod shares;
 mod shifts;
 mod split;
 mod statement;
@@ -96,6 +100,7 @@ pub fn vjp<'f>(
             (&ops[..ops.len() - 1], &results),
             &seeds,
             wrt,
+            false,
         )
     })
 }
@@ -135,6 +140,7 @@ fn backward<'f>(
     (ops, results): (&[Op<'f>], &[Value<'f>]),
     cotangents: &[Option<Value<'f>>],
     sources: &[Value<'f>],
+    is_guarded: bool,
 ) -> Result<(Vec<Value<'f>>, Vec<Value<'f>>)> {
     let fit = |(cotangent, result): (&Option<Value<'f>>, (usize, Value<'f>))| {
         cotangent.map(|it| like(builder, it, result)).transpose()
@@ -146,6 +152,7 @@ fn backward<'f>(
         .collect::<Result<Vec<_>>>()?;
     let (new, (holder, replaced)) = added(builder, || {
         let mut reverse = Reverse::new(callees, sources, ops, results)?;
+        reverse.is_guarded = is_guarded;
         let odd = results
             .iter()
             .filter(|it| reverse.is_active(**it) && !is_float(it.type_ref()));

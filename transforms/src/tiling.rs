@@ -10,13 +10,12 @@ mod vectors;
 use crate::aliasing::order::{IN_ORDER, doubtful_outputs, has_span, twin_unless_apart};
 use crate::aliasing::overlap::doubtful_pairs;
 use crate::numerics::sums;
-use crate::stock::ops::all_ops;
+use crate::stock::ops::{all_ops, free_values};
 use crate::stock::structured::Generic;
 use crate::workarounds::subscripts;
-use opsmith_builder::ir::{Block, Mapping};
+use opsmith_builder::ir::Mapping;
 use opsmith_builder::pass::Func;
 use opsmith_builder::{Builder, Error, ErrorKind, Module, Op, Result, Value};
-use rustc_hash::FxHashSet;
 use script::LoopTiling;
 
 /// How to tile one op. A size of 0 leaves its loop whole.
@@ -213,7 +212,10 @@ fn tile<'f>(builder: &Builder<'f>, target: &Structured<'f>, tiling: &Tiling) -> 
     }
     let mut ops: Vec<_> = producers.iter().map(|each| each.op).collect();
     ops.push(**target);
-    let captured = captures(&ops);
+    let captured = free_values(
+        &Vec::from_iter(ops.iter().copied().flat_map(Op::walk)),
+        |_| true,
+    );
     let results = builder.transaction(|builder| {
         let types =
             |values: &[Value<'f>]| Vec::from_iter(values.iter().map(|value| value.type_ref()));
@@ -273,15 +275,6 @@ fn transform<'f>(
 fn is_empty(generic: &Generic) -> bool {
     let mut shapes = generic.accesses().map(|access| access.value.shape());
     shapes.any(|shape| shape.contains(&Some(0)))
-}
-
-/// The values that `ops` use and do not define.
-fn captures<'f>(ops: &[Op<'f>]) -> Vec<Value<'f>> {
-    let all: Vec<_> = ops.iter().copied().flat_map(Op::walk).collect();
-    let defined = |op: &Op<'f>| op.results().chain(op.blocks().flat_map(Block::arguments));
-    let mut seen: FxHashSet<_> = all.iter().flat_map(defined).collect();
-    let used = all.into_iter().flat_map(Op::operands);
-    used.filter(|&value| seen.insert(value)).collect()
 }
 
 /// Copies the body of `function` to `builder`, and returns what it returns.

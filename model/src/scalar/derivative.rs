@@ -1,6 +1,7 @@
 //! The derivative of each scalar op. At kinks and ties they are PyTorch's.
 
 use super::ScalarOp::{self, *};
+use Relation::{Equal, Less};
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10};
 use std::ops;
 
@@ -75,7 +76,7 @@ impl ScalarOp {
         let of = |op, term| Term::Apply(op, vec![term]);
         let square = |term: Term| term.clone() * term;
         let sign = |x: Term| {
-            equal(
+            Equal.choose(
                 x.clone(),
                 0.0,
                 0.0,
@@ -83,7 +84,7 @@ impl ScalarOp {
             )
         };
         let power = |n: Term| {
-            equal(
+            Equal.choose(
                 n.clone(),
                 0.0,
                 0.0,
@@ -95,8 +96,8 @@ impl ScalarOp {
             |terms: Vec<Term>| Derivative::Singular(terms.into_iter().map(Some).collect());
         let tied = |[for_a, for_b]: [Term; 2]| {
             regular(vec![
-                equal(a(), b(), g() * 0.5, for_a),
-                equal(a(), b(), g() * 0.5, for_b),
+                Equal.choose(a(), b(), g() * 0.5, for_a),
+                Equal.choose(a(), b(), g() * 0.5, for_b),
             ])
         };
         Some(match self {
@@ -110,13 +111,22 @@ impl ScalarOp {
             ExtF | TruncF => regular(vec![Term::Converted(g().into())]),
             AbsF => regular(vec![g() * sign(a())]),
             CopySign => Derivative::Terms(vec![Some(g() * sign(a()) * sign(y())), None]),
-            MaximumF => tied([less(a(), b(), 0.0, g()), less(b(), a(), 0.0, g())]),
-            MinimumF => tied([less(b(), a(), 0.0, g()), less(a(), b(), 0.0, g())]),
-            MaxNumF | MinNumF => tied([equal(a(), y(), g(), 0.0), equal(b(), y(), g(), 0.0)]),
+            MaximumF => tied([
+                Less.choose(a(), b(), 0.0, g()),
+                Less.choose(b(), a(), 0.0, g()),
+            ]),
+            MinimumF => tied([
+                Less.choose(b(), a(), 0.0, g()),
+                Less.choose(a(), b(), 0.0, g()),
+            ]),
+            MaxNumF | MinNumF => tied([
+                Equal.choose(a(), y(), g(), 0.0),
+                Equal.choose(b(), y(), g(), 0.0),
+            ]),
             ClampF => regular(vec![
-                less(a(), b(), 0.0, less(c(), a(), 0.0, g())),
-                less(a(), b(), g(), 0.0),
-                less(a(), b(), 0.0, less(c(), a(), g(), 0.0)),
+                Less.choose(a(), b(), 0.0, Less.choose(c(), a(), 0.0, g())),
+                Less.choose(a(), b(), g(), 0.0),
+                Less.choose(a(), b(), 0.0, Less.choose(c(), a(), g(), 0.0)),
             ]),
             DivF => singular(vec![g() / b(), -(g() * y()) / b()]),
             RemF => singular(vec![g(), -g() * of(Trunc, a() / b())]),
@@ -153,7 +163,7 @@ impl ScalarOp {
                 let slope = || y() * of(Log, a());
                 singular(vec![
                     g() * power(b()),
-                    g() * equal(a(), 0.0, less(b(), 0.0, slope(), 0.0), slope()),
+                    g() * Equal.choose(a(), 0.0, Less.choose(b(), 0.0, slope(), 0.0), slope()),
                 ])
             }
             FPowI => {
@@ -164,28 +174,17 @@ impl ScalarOp {
     }
 }
 
-fn less(
-    left: impl Into<Term>,
-    right: impl Into<Term>,
-    then: impl Into<Term>,
-    otherwise: impl Into<Term>,
-) -> Term {
-    Term::If(
-        Relation::Less,
-        Box::new([left.into(), right.into(), then.into(), otherwise.into()]),
-    )
-}
-
-fn equal(
-    left: impl Into<Term>,
-    right: impl Into<Term>,
-    then: impl Into<Term>,
-    otherwise: impl Into<Term>,
-) -> Term {
-    Term::If(
-        Relation::Equal,
-        Box::new([left.into(), right.into(), then.into(), otherwise.into()]),
-    )
+impl Relation {
+    fn choose(
+        self,
+        left: impl Into<Term>,
+        right: impl Into<Term>,
+        then: impl Into<Term>,
+        otherwise: impl Into<Term>,
+    ) -> Term {
+        let terms = [left.into(), right.into(), then.into(), otherwise.into()];
+        Term::If(self, Box::new(terms))
+    }
 }
 
 impl From<f64> for Term {

@@ -210,3 +210,80 @@ fn nor_does_any_other_fold() -> Result<()> {
     assert_eq!((dx[0], dx[2], dw), (0., 0., array![10., 5.]));
     Ok(())
 }
+
+#[op]
+fn masked_dot(a: Tensor<f64, N, K>, b: Tensor<f64, K>, keep: Tensor<bool, N>, y: Out<f64, N>) {
+    y[[n]] = if keep[[n]] {
+        sum(|k| a[[n, k]] * b[[k]])
+    } else {
+        0.0
+    };
+}
+
+#[op]
+fn causal_scores(q: Tensor<f64, M, K>, keys: Tensor<f64, N, K>, y: Out<f64, M, N>) {
+    y[[m, n]] = if n <= m {
+        sum(|k| q[[m, k]] * keys[[n, k]])
+    } else {
+        0.0
+    };
+}
+
+#[test]
+fn a_factor_under_a_mask_may_be_nan() -> Result<()> {
+    let (a, ones) = (array![[1., 2.], [f64::NAN, f64::INFINITY]], Array1::ones(2));
+    let (_, da, db) = masked_dot::vjp(&a, &array![3., 4.], &array![true, false], &ones)?;
+    assert_eq!((da, db), (array![[3., 4.], [0., 0.]], array![1., 2.]));
+    let q = array![[3., 4.], [5., 6.]];
+    let (_, dq, keys) = causal_scores::vjp(&q, &a, &array![[1., 1.], [1., 0.]])?;
+    assert_eq!(
+        (dq, keys),
+        (array![[1., 2.], [1., 2.]], array![[8., 10.], [0., 0.]])
+    );
+    // One that is taken is not hidden.
+    let (_, dq, _) = causal_scores::vjp(&q, &a, &Array2::ones((2, 2)))?;
+    assert_eq!(dq.row(0), array![1., 2.]);
+    assert!(dq.row(1).iter().all(|it| !it.is_finite()));
+    Ok(())
+}
+
+#[op]
+fn chosen_prefix(x: Tensor<f64, N>, w: Tensor<f64, N>, y: Out<f64, N>) {
+    y[[n]] = (x[[n]] > 0.0).select(sum(0..n + 1, |k| x[[n]].log2() * w[[k]]), 0.0);
+}
+
+#[test]
+fn a_ranged_sum_that_is_not_selected_gives_no_nan() -> Result<()> {
+    let (_, dx, dw) = chosen_prefix::vjp(&array![-1., 4., 0.], &Array1::ones(3), &Array1::ones(3))?;
+    assert_eq!((dx[0], dx[2], dw), (0., 0., array![2., 2., 0.]));
+    Ok(())
+}
+
+#[test]
+fn a_call_or_a_branch_that_is_not_taken_gives_no_nan() -> Result<()> {
+    let callees = "func.func private @term(%x: f64, %w: f64) -> f64 { %l = math.log2 %x : f64
+          %p = arith.mulf %l, %w : f64
+          return %p : f64 }
+        func.func private @own(%x: f64, %w: f64) -> f64 attributes {opsmith.vjp = @slope} { return %w : f64 }
+        func.func private @slope(%x: f64, %w: f64, %g: f64) -> (f64, f64, f64) { %l = math.log2 %x : f64
+          %p = arith.mulf %l, %g : f64
+          return %l, %g, %p : f64, f64, f64 }";
+    for body in [
+        "%t = func.call @term(%x, %w) : (f64, f64) -> f64\n%y = arith.select %c, %t, %zero : f64",
+        "%t = func.call @own(%x, %w) : (f64, f64) -> f64\n%y = arith.select %c, %t, %zero : f64",
+        "%l = math.log2 %x : f64\n%t = arith.mulf %l, %w : f64
+         %y = scf.if %c -> f64 { scf.yield %t : f64 } else { scf.yield %zero : f64 }",
+    ] {
+        let text = format!(
+            "{callees} func.func @f(%x: f64, %w: f64) -> f64 {{ %zero = arith.constant 0.0 : f64
+               %c = arith.cmpf ogt, %x, %zero : f64\n{body}\nreturn %y : f64 }}"
+        );
+        let context = super::context();
+        let mut module = Module::parse(&context, &text)?;
+        opsmith::gradient::Differentiation::new().apply(&mut module)?;
+        let program = Program::compile(&module, &Target::host())?;
+        let at = |x: f64| program.call::<(f64, f64, f64)>("f_vjp", (x, 3.0, 1.0));
+        assert_eq!((at(-1.)?, at(4.)?.2), ((0., 0., 0.), 2.), "{body}");
+    }
+    Ok(())
+}

@@ -22,7 +22,33 @@ fn by_element(q: Tensor<f32, M, D>, k: Tensor<f32, N, D>, v: Tensor<f32, N, D>, 
 
 type Matrix = Array2<f32>;
 
-fn compiled(definition: &opsmith::model::Definition, [queries, keys]: [usize; 2]) -> Program {
+#[op]
+fn causal(q: Tensor<f32, M, D>, k: Tensor<f32, N, D>, v: Tensor<f32, N, D>, y: Out<f32, M, D>) {
+    score[[m, n]] = if n <= m {
+        sum(|d| q[[m, d]] * k[[n, d]])
+    } else {
+        -1e30
+    };
+    top[[m]] = max(|n| score[[m, n]]);
+    weight[[m, n]] = (score[[m, n]] - top[[m]]).exp();
+    y[[m, d]] = sum(|n| weight[[m, n]] * v[[n, d]]) / sum(|n| weight[[m, n]]);
+}
+
+#[op]
+fn pooled(q: Tensor<f32, M, D>, k: Tensor<f32, N, D>, v: Tensor<f32, N, D>, y: Out<f32, M, D>) {
+    total[[]] = sum(|n, d| k[[n, d]] * v[[n, d]]);
+    y[[m, d]] = q[[m, d]] * total[[]] * v[[0, d]] + k.clamped([m / 7, d]);
+}
+
+fn compiled(definition: &opsmith::model::Definition, sizes: [usize; 2]) -> Program {
+    compiled_for(definition, sizes, &Target::host())
+}
+
+fn compiled_for(
+    definition: &opsmith::model::Definition,
+    [queries, keys]: [usize; 2],
+    target: &Target,
+) -> Program {
     let context = Context::new();
     let mut module = Module::new(&context);
     let types = [queries, keys, keys].map(|rows| tensor::<f32>([rows, 16]));
@@ -32,7 +58,39 @@ fn compiled(definition: &opsmith::model::Definition, [queries, keys]: [usize; 2]
         })
         .unwrap();
     Differentiation::new().apply(&mut module).unwrap();
-    Program::compile(&module, &Target::host()).unwrap()
+    Program::compile(&module, target).unwrap()
+}
+
+#[test]
+fn the_number_of_threads_changes_no_bit() {
+    use opsmith::Declared;
+    let mut source = Rng::with_seed(0);
+    let mut random = |rows| Matrix::from_shape_simple_fn((rows, 16), || source.f32() - 0.5);
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(5)
+        .build()
+        .unwrap();
+    for (definition, [queries, keys]) in [
+        (capped::definition(), [2100, 2060]),
+        (causal::definition(), [1040, 1100]),
+        (by_element::definition(), [320, 300]),
+        (pooled::definition(), [150_000, 140_000]),
+    ] {
+        let [q, k, v, cotangent] = [queries, keys, keys, queries].map(&mut random);
+        let definition = definition.unwrap();
+        let [one, two, five] = [1, 2, 5].map(|threads| {
+            let program = compiled_for(
+                &definition,
+                [queries, keys],
+                &Target::host().threads(threads),
+            );
+            let call = || {
+                program.call::<(Matrix, Matrix, Matrix, Matrix)>("f_vjp", (&q, &k, &v, &cotangent))
+            };
+            pool.install(call).unwrap()
+        });
+        assert!(one == two && one == five, "{queries}");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::check;
 
 /// Each makes `%y` of `%a` and `%b`. `T` is 3 by 4, and `#` makes a name its own.
-const STEPS: [&str; 19] = [
+const STEPS: [&str; 22] = [
     "%y = arith.mulf %a, %b : T",
     "%s# = arith.addf %a, %b : T\n%y = math.sin %s# : T",
     "%s# = tensor.extract_slice %a[1, 0][2, 2][1, 2] : T to tensor<2x2xf64>
@@ -85,6 +85,30 @@ const STEPS: [&str; 19] = [
        %w# = math.exp %v# : f64
        %t# = tensor.insert %w# into %s#[%two, %i#] : T
        affine.yield %t# : T }",
+    "%s# = arith.constant -128 : i8
+     %e# = arith.constant 127 : i8
+     %d# = arith.constant 100 : i8
+     %y = scf.for %i# = %s# to %e# step %d# iter_args(%u# = %a) -> T : i8 {
+       %v# = arith.sitofp %i# : i8 to f64
+       %w# = math.sin %v# : f64
+       %t# = tensor.insert %w# into %b[%zero, %one] : T
+       %p# = arith.mulf %u#, %t# : T
+       scf.yield %p# : T }",
+    "%s# = tensor.extract_slice %a[0, 0][%two, %three][1, 1] : T to tensor<?x?xf64>
+     %t# = tensor.insert_slice %s# into %b[1, 1][%two, %three][1, 1] : tensor<?x?xf64> into T
+     %y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (0, j)>, affine_map<(i, j) -> (i, j)>],
+         iterator_types = [\"parallel\", \"parallel\"]} ins(%t#, %a : T, T) outs(%t# : T) {
+       ^each(%p#: f64, %q#: f64, %o#: f64): %r# = arith.addf %p#, %q# : f64
+       linalg.yield %r# : f64 } -> T",
+    "%y = scf.for %i# = %zero to %two step %one iter_args(%s# = %a) -> T {
+       %t# = scf.for %j# = %i# to %two step %one iter_args(%u# = %s#) -> T {
+         %v# = scf.for %k# = %zero to %j# step %one iter_args(%w# = %u#) -> T {
+           %p# = arith.mulf %w#, %b : T
+           %q# = math.cos %p# : T
+           scf.yield %q# : T }
+         %z# = math.sin %v# : T
+         scf.yield %z# : T }
+       scf.yield %t# : T }",
 ];
 
 fn program(steps: &[(&str, [usize; 2])], of: &str) -> String {

@@ -1,5 +1,6 @@
 //! The backward pass of a branch takes the same way, and computes that way again.
 
+use super::flat;
 use super::reverse::Reverse;
 use super::values::{contents, is_float, look_up, prune_block, recompute, refuse};
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -10,6 +11,9 @@ pub fn reverse<'f>(
     op: Op<'f>,
     cotangents: &[Option<Value<'f>>],
 ) -> Result<()> {
+    if flat::is_branch(op) && flat::is_large(op) {
+        return outer.through(builder, cotangents, || flat::as_row(builder, op));
+    }
     let sources = outer.active_captures(op);
     if sources.iter().any(|source| !is_float(source.type_ref())) {
         return refuse(op, "it uses a value that is complex, or has no rank");

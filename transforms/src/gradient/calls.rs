@@ -1,7 +1,7 @@
 //! Takes gradients through calls, and through the ops and functions that bring their own derivative.
 
 use super::reverse::Reverse;
-use super::values::{added, is_float, prune, refuse, zeros_like};
+use super::values::{added, is_float, prune, refuse, unless_void, zeros_like};
 use crate::stock::ops::{callee, function_type};
 use opsmith_builder::ir::Block;
 use opsmith_builder::{Builder, ErrorKind, Op, Result, Value};
@@ -16,6 +16,8 @@ pub const OWN_DERIVATIVE: &str = "opsmith.vjp";
 pub struct Request {
     pub function: String,
     pub wrt: Vec<usize>,
+    /// Whether the call may belong to a branch that is not taken.
+    pub is_guarded: bool,
 }
 
 /// What some ops do to floats by bitcasts.
@@ -224,18 +226,41 @@ pub fn reverse<'f>(
         outer.callees.ask(Request {
             function,
             wrt: wrt.clone(),
+            is_guarded: outer.is_guarded,
         })
     });
-    let arguments = [&operands[..], &filled(builder, op, cotangents)?].concat();
+    let (count, cotangents) = (cotangents.len(), filled(builder, op, cotangents)?);
+    let arguments = [&operands[..], &cotangents].concat();
     let sources = wrt.iter().map(|&position| operands[position]);
     let types = Vec::from_iter(op.results().chain(sources.clone()).map(Value::type_ref));
     let gradients = builder
         .call(&name, &arguments, &types)?
         .results()
-        .skip(cotangents.len());
-    sources
-        .zip(gradients)
-        .try_for_each(|(source, gradient)| outer.add(builder, source, gradient))
+        .skip(count);
+    let gradients = Vec::from_iter(sources.zip(gradients));
+    match own {
+        Some(_) => add_own(outer, builder, &cotangents, &gradients),
+        None => (gradients.into_iter()).try_for_each(|(source, it)| outer.add(builder, source, it)),
+    }
+}
+
+/// Adds the gradients that a user's derivative has given. That knows nothing of branches that are not taken, so in one
+/// a scalar that is NaN counts only if some cotangent is not zero.
+fn add_own<'f>(
+    outer: &mut Reverse<'_, 'f>,
+    builder: &Builder<'f>,
+    cotangents: &[Value<'f>],
+    gradients: &[(Value<'f>, Value<'f>)],
+) -> Result<()> {
+    let is_scalar = |value: &Value| !value.type_ref().is_tensor();
+    let is_guarded = outer.is_guarded && cotangents.iter().all(is_scalar);
+    for &(source, mut gradient) in gradients {
+        if is_guarded && is_scalar(&gradient) {
+            gradient = unless_void(builder, cotangents, gradient)?;
+        }
+        outer.add(builder, source, gradient)?;
+    }
+    Ok(())
 }
 
 pub fn reverse_declared<'f>(
@@ -265,5 +290,9 @@ pub fn reverse_declared<'f>(
         prune(builder, &ops)?;
         return Err(op.error(ErrorKind::Rewrite, "needs its `vjp` function to give `None` or a gradient of the same type for each operand"));
     }
-    outer.seed(builder, &operands, &gradients)
+    let given = operands
+        .into_iter()
+        .zip(gradients)
+        .filter_map(|(operand, it)| Some((operand, it?)));
+    add_own(outer, builder, &cotangents, &Vec::from_iter(given))
 }

@@ -3,7 +3,7 @@
 use super::calls::{Callees, OWN_DERIVATIVE, Request, check_own_derivatives};
 use super::split::split;
 use super::values::{contents, is_float, refuse};
-use super::{backward, has_own_derivative};
+use super::{backward, flat, has_own_derivative};
 use crate::stock::ops::{erase_dead, function_type, is_defined_function};
 use crate::{linalg, workarounds};
 use opsmith_builder::ir::{Attribute, Mapping};
@@ -109,13 +109,12 @@ impl Differentiation {
             let derived = Vec::from_iter(endings.iter().map(|ending| format!("{name}_{ending}")));
             match named.get(&name) {
                 Some(&function) if derived.iter().all(|name| callees.claim(name)) => {
-                    let new = derive(
-                        builder,
-                        &callees,
-                        function,
-                        &self.positions(function)?,
-                        &derived[0],
-                    )?;
+                    let request = Request {
+                        function: name,
+                        wrt: self.positions(function)?,
+                        is_guarded: false,
+                    };
+                    let new = derive(builder, &callees, function, &request, &derived[0])?;
                     builder.set_attribute(new, "sym_visibility", None)?;
                     if let ([forward, backward], (inputs, results)) =
                         (&derived[..], function_type(function))
@@ -138,8 +137,8 @@ impl Differentiation {
                 None => return wrong(format!("the module has no function `@{name}` with a body")),
             }
         }
-        while let Some((Request { function, wrt }, name)) = callees.next() {
-            let new = derive(builder, &callees, named[&function], &wrt, &name)?;
+        while let Some((request, name)) = callees.next() {
+            let new = derive(builder, &callees, named[&request.function], &request, &name)?;
             builder.set_attribute(new, "sym_visibility", builder.string_attribute("private"))?;
         }
         old.into_iter().rev().try_for_each(|op| builder.erase(op))
@@ -188,18 +187,19 @@ fn lower(module: &mut Module) -> Result<()> {
     module.edit(lower_all)?;
     linalg::stock_to_linalg(module)?;
     workarounds::lower_affine(module)?;
+    module.edit(flat::join_blocks)?;
     if module.has_any(|op| op.successors().next().is_some()) {
         module.run_passes("lift-cf-to-scf")?;
     }
     Ok(())
 }
 
-/// Appends the function `name`, which gives the gradients of the arguments `wrt` of `function`.
+/// Appends the function `name`, which gives the gradients of `function` that `request` asks for.
 fn derive<'f>(
     builder: &Builder<'f>,
     callees: &Callees,
     function: Op<'f>,
-    wrt: &[usize],
+    request: &Request,
     name: &str,
 ) -> Result<Op<'f>> {
     let new = builder.copy(function, &mut Mapping::default())?;
@@ -228,9 +228,15 @@ fn derive<'f>(
         .iter()
         .map(|result| cotangent(result).transpose())
         .collect::<Result<Vec<_>>>()?;
-    let sources = Vec::from_iter(wrt.iter().map(|&position| arguments[position]));
-    let (mut results, gradients) =
-        backward(inside, callees, (&ops, &results), &cotangents, &sources)?;
+    let sources = Vec::from_iter(request.wrt.iter().map(|&position| arguments[position]));
+    let (mut results, gradients) = backward(
+        inside,
+        callees,
+        (&ops, &results),
+        &cotangents,
+        &sources,
+        request.is_guarded,
+    )?;
     results.extend(gradients);
     inside.op("func.return").operands(&results).build()?;
     builder.erase(end)?;

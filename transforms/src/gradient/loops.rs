@@ -10,6 +10,7 @@ use super::undo::Undo;
 use super::values::{
     captured, contents, is_float, look_up, prune, prune_block, refuse, zeros_like,
 };
+use crate::stock::control::{BOUNDS, count_rounds};
 use crate::stock::shapes::result_sizes;
 use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::model::ScalarOp::{AddI, CeilDivSI, MaxSI, MulI, SubI};
@@ -17,6 +18,9 @@ use opsmith_builder::{Builder, Op, Result, Size, Value};
 use rustc_hash::FxHashSet;
 
 const PLACEHOLDER: &str = "builtin.unrealized_conversion_cast";
+
+/// Each loop of a nest carries the tapes of those inside it, and their sizes, so the cost grows with a power of the depth.
+const DEEPEST: usize = 24;
 
 /// A loop's body, followed by its backward pass.
 struct Draft<'f> {
@@ -33,11 +37,19 @@ pub fn reverse<'f>(
     op: Op<'f>,
     cotangents: &[Option<Value<'f>>],
 ) -> Result<()> {
+    if op.ancestors().filter(|it| it.name() == "scf.for").count() > DEEPEST {
+        return refuse(
+            op,
+            &format!("gradients pass through at most {DEEPEST} nested loops"),
+        );
+    } else if op.operands()[0].type_ref() != builder.index_type()
+        || op.attribute("unsignedCmp").is_some()
+    {
+        count_rounds(&builder.before(op), op)?;
+    }
     let (operands, captures) = (op.operands(), outer.active_captures(op));
     let is_odd = |value: &Value<'f>| outer.is_active(*value) && !is_float(value.type_ref());
-    if operands[0].type_ref() != builder.index_type() || op.attribute("unsignedCmp").is_some() {
-        return refuse(op, "it must count with a signed `index`");
-    } else if captures
+    if captures
         .iter()
         .copied()
         .chain(op.results())
@@ -45,8 +57,9 @@ pub fn reverse<'f>(
     {
         return refuse(op, "it uses a value that is complex, or has no rank");
     }
-    let carried =
-        Vec::from_iter((0..cotangents.len()).filter(|&it| is_float(operands[3 + it].type_ref())));
+    let carried = Vec::from_iter(
+        (0..cotangents.len()).filter(|&it| is_float(operands[BOUNDS + it].type_ref())),
+    );
     let (results, mut starts) = (Vec::from_iter(op.results()), Vec::new());
     for &position in &carried {
         starts
@@ -81,7 +94,7 @@ pub fn reverse<'f>(
             let mut mapping = draft.start(inside, &counter, round, &[])?;
             mapping.extend(draft.first.results().zip(adjoints.iter().copied()));
             for (kept, &tape) in saved.iter().zip(&tapes) {
-                let sizes = Vec::from_iter(kept.sizes.iter().map(|&size| mapping[&size]));
+                let sizes = Vec::from_iter(kept.sizes.iter().map(|&size| look_up(&mapping, size)));
                 let of = kept.value.type_ref();
                 mapping.insert(
                     kept.value,
@@ -108,7 +121,7 @@ pub fn reverse<'f>(
     builder.erase(copy)?;
     let sources = carried
         .iter()
-        .map(|&position| operands[3 + position])
+        .map(|&position| operands[BOUNDS + position])
         .chain(captures);
     sources
         .zip(gradients)
@@ -149,7 +162,7 @@ impl<'f> Counter<'f> {
 /// A value that goes on a tape.
 struct Saved<'f> {
     value: Value<'f>,
-    /// Its dynamic sizes, which are saved before it.
+    /// Its dynamic sizes. Those that the body computes are saved before it.
     sizes: Vec<Value<'f>>,
 }
 
@@ -233,7 +246,10 @@ impl<'f> Draft<'f> {
             if let ("tensor.dim", &[whole, axis]) = (op.name(), &op.operands()[..])
                 && let Some(axis) = axis.as_integer().filter(|_| stateful.contains(&whole))
             {
-                builder.replace(op, &[at_end.size(at_end.dimension(whole, axis as usize)?)?])?;
+                builder.replace(
+                    op,
+                    &[at_end.size(tapes::size(at_end, whole, axis as usize)?)?],
+                )?;
             }
         }
         let stateful = self.stateful();
@@ -274,14 +290,19 @@ impl<'f> Draft<'f> {
             }
         }
         recomputed.reverse();
-        let mut saved = Vec::new();
+        let (mut saved, mut seen) = (Vec::new(), FxHashSet::default());
         for value in values {
-            let sizes = Size::dynamic(&at_end.dimensions(value)?);
-            saved.extend(sizes.iter().map(|&value| Saved {
+            let sizes = (0..value.shape().len()).map(|axis| tapes::size(at_end, value, axis));
+            let sizes = Size::dynamic(&sizes.collect::<Result<Vec<_>>>()?);
+            let own = sizes.iter().filter(|size| size.block() == Some(self.body));
+            let own = own.map(|&value| Saved {
                 value,
                 sizes: Vec::new(),
-            }));
-            saved.push(Saved { value, sizes });
+            });
+            let all = Vec::from_iter(own)
+                .into_iter()
+                .chain([Saved { value, sizes }]);
+            saved.extend(all.filter(|kept| seen.insert(kept.value)));
         }
         Ok(Needs {
             saved,
@@ -309,29 +330,27 @@ impl<'f> Draft<'f> {
             .collect())
     }
 
-    /// Runs the forward part in place of `op`. It also carries `extras`, which `update` takes from round to round.
+    /// Runs `ops` of the forward part for each round. It carries `starts`, which stand for none or all of the values
+    /// that the loop carries, and then `extras`, which `update` takes from round to round.
     fn run_forward(
         &self,
         builder: &Builder<'f>,
-        op: Op<'f>,
         counter: &Counter<'f>,
+        (ops, starts): (&[Op<'f>], &[Value<'f>]),
         extras: &[Value<'f>],
         update: impl Fn(&Builder<'f>, &Mapping<'f>, Value<'f>, usize, Value<'f>) -> Result<Value<'f>>,
     ) -> Result<Vec<Value<'f>>> {
-        let starts = [&op.operands()[3..], extras].concat();
         builder.for_loop(
             counter.rounds(builder)?,
-            &starts,
+            &[starts, extras].concat(),
             |inside, round, carried| {
-                let (carried, extras) = carried.split_at(op.results().len());
+                let (carried, extras) = carried.split_at(starts.len());
                 let mut mapping = self.start(inside, counter, round, carried)?;
-                for op in self.forward() {
+                for &op in ops {
                     inside.copy(op, &mut mapping)?;
                 }
-                let yields = contents(self.body)
-                    .1
-                    .into_iter()
-                    .map(|value| Ok(look_up(&mapping, value)));
+                let yields = contents(self.body).1.into_iter().take(starts.len());
+                let yields = yields.map(|value| Ok(look_up(&mapping, value)));
                 let extras = extras
                     .iter()
                     .enumerate()
@@ -339,6 +358,48 @@ impl<'f> Draft<'f> {
                 yields.chain(extras).collect()
             },
         )
+    }
+
+    /// The ops of the forward part that give `values`, and the checks that use none of `absent`.
+    fn ops_for(&self, values: &[Value<'f>], absent: &FxHashSet<Value<'f>>) -> Vec<Op<'f>> {
+        let (mut needed, mut ops) = (FxHashSet::from_iter(values.iter().copied()), Vec::new());
+        for op in self.forward().into_iter().rev() {
+            let used = op.used_values();
+            let is_check = op.results().len() == 0 && !used.iter().any(|it| absent.contains(it));
+            if is_check || op.results().any(|it| needed.contains(&it)) {
+                needed.extend(used);
+                ops.push(op);
+            }
+        }
+        ops.reverse();
+        ops
+    }
+
+    /// A size may differ from round to round, so a first run finds the greatest of each. It carries the loop's values only
+    /// if some size depends on them, and then gives their results too.
+    fn measure(
+        &self,
+        builder: &Builder<'f>,
+        counter: &Counter<'f>,
+        starts: &[Value<'f>],
+        sizes: &[Value<'f>],
+    ) -> Result<(Vec<Value<'f>>, Mapping<'f>)> {
+        let stateful = self.stateful();
+        let (ops, starts) = match sizes.iter().any(|size| stateful.contains(size)) {
+            true => {
+                let values = [sizes, &contents(self.body).1].concat();
+                (self.ops_for(&values, &FxHashSet::default()), starts)
+            }
+            false if sizes.is_empty() => return Ok(Default::default()),
+            false => (self.ops_for(sizes, &stateful), &[][..]),
+        };
+        let grow = |inside: &Builder<'f>, mapping: &_, _, position: usize, old| {
+            inside.apply(MaxSI, &[old, look_up(mapping, sizes[position])])
+        };
+        let zeros = vec![builder.index(0)?; sizes.len()];
+        let mut results = self.run_forward(builder, counter, (&ops, starts), &zeros, grow)?;
+        let greatest = results.split_off(starts.len());
+        Ok((results, sizes.iter().copied().zip(greatest).collect()))
     }
 
     /// Gives the results of `op`, and then a tape for each of `saved`.
@@ -349,38 +410,35 @@ impl<'f> Draft<'f> {
         counter: &Counter<'f>,
         saved: &[Saved<'f>],
     ) -> Result<Vec<Value<'f>>> {
-        // A size may differ from round to round, so a first run finds the greatest.
-        let sizes = Vec::from_iter(saved.iter().flat_map(|kept| kept.sizes.iter().copied()));
-        let mut greatest = vec![builder.index(0)?; sizes.len()];
-        if !sizes.is_empty() {
-            let grow = |inside: &Builder<'f>, mapping: &_, _, position: usize, old| {
-                inside.apply(MaxSI, &[old, look_up(mapping, sizes[position])])
-            };
-            greatest = self
-                .run_forward(builder, op, counter, &greatest, grow)?
-                .split_off(op.results().len());
+        let (starts, mut seen) = (&op.operands()[BOUNDS..], FxHashSet::default());
+        let mut sizes = Vec::from_iter(saved.iter().flat_map(|kept| kept.sizes.iter().copied()));
+        sizes.retain(|&size| seen.insert(size));
+        let (own, fixed): (Vec<Value>, _) = sizes
+            .iter()
+            .partition(|size| size.block() == Some(self.body));
+        let (results, mut greatest) = self.measure(builder, counter, starts, &own)?;
+        for size in fixed {
+            // With no rounds, it may be negative.
+            greatest.insert(size, builder.apply_with(MaxSI, size, 0)?);
         }
-        let (mut greatest, mut empty) = (&greatest[..], Vec::new());
+        let mut empty = Vec::new();
         for Saved { value, sizes } in saved {
-            let (of, own) = (
-                value.type_ref(),
-                greatest.split_off(..sizes.len()).unwrap_or_default(),
-            );
+            let sizes = Vec::from_iter(sizes.iter().map(|&size| greatest[&size]));
+            let of = value.type_ref();
             empty.push(tapes::allocate(
                 builder,
                 counter.count,
                 of,
-                &result_sizes(of, own),
+                &result_sizes(of, &sizes),
             )?);
         }
-        self.run_forward(
-            builder,
-            op,
-            counter,
-            &empty,
-            |inside, mapping, round, position, tape| {
-                tapes::write(inside, tape, round, look_up(mapping, saved[position].value))
-            },
-        )
+        let write = |inside: &Builder<'f>, mapping: &_, round, position: usize, tape| {
+            tapes::write(inside, tape, round, look_up(mapping, saved[position].value))
+        };
+        let mut twin =
+            self.run_forward(builder, counter, (&self.forward(), starts), &empty, write)?;
+        // So the first run of a loop around this one needs only the first run of this one.
+        twin[..results.len()].copy_from_slice(&results);
+        Ok(twin)
     }
 }

@@ -28,15 +28,15 @@ pub fn instantiate<'f>(
     let Some(indices) = indices else {
         return Ok((ops, mapping));
     };
+    let mut replaced = Mapping::default();
     for op in ops.iter().flat_map(|op| op.walk()) {
         if let Some(index) = op.loop_index() {
-            let old = op.result()?;
-            mapping
-                .values_mut()
-                .filter(|value| **value == old)
-                .for_each(|value| *value = indices[index]);
+            replaced.insert(op.result()?, indices[index]);
             builder.replace(op, &[indices[index]])?;
         }
+    }
+    for value in mapping.values_mut() {
+        *value = look_up(&replaced, *value);
     }
     ops.retain(|&op| !builder.is_erased(op));
     Ok((ops, mapping))

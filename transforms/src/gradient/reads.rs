@@ -12,27 +12,27 @@ use opsmith_builder::{Builder, Result, Value};
 use rustc_hash::FxHashSet;
 
 /// Gives what one point adds to a gradient, from the element of each input of the statement.
-pub type Share<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[Value<'f>]) -> Result<Option<Value<'f>>>;
+pub type Term<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[Value<'f>]) -> Result<Value<'f>>;
 
-/// `old`, plus the gradient that `read` gets.
+/// `old`, plus the gradient that `read` gets. If `forward` is given, its windows may become gathers.
 pub fn accumulate<'f>(
     builder: &Builder<'f>,
-    generic: &Generic<'f>,
+    forward: Option<&Generic<'f>>,
     statement: &Statement<'f>,
     read: &Access<'f>,
     old: Option<Value<'f>>,
-    share: Share<'_, 'f>,
-) -> Result<Option<Value<'f>>> {
+    term: Term<'_, 'f>,
+) -> Result<Value<'f>> {
     let of = read.value.type_ref();
     if !of.is_tensor() {
         let start = match old {
             Some(old) => builder.fill(old, empty(builder, of, &[])?)?,
             None => zeros(builder, of, &[])?,
         };
-        let total = add_to(builder, statement, Access::whole(start), share)?;
-        return total.map_or(Ok(old), |total| builder.load(total, &[]).map(Some));
+        let total = add_to(builder, statement, Access::whole(start), term)?;
+        return builder.load(total, &[]);
     }
-    let restated = windows::gather(builder, generic, statement, read)?;
+    let restated = forward.map_or(Ok(None), |it| windows::gather(builder, it, statement, read))?;
     let (statement, read) = restated
         .as_ref()
         .map_or((statement, read), |(statement, read)| (statement, read));
@@ -41,17 +41,17 @@ pub fn accumulate<'f>(
         ..read.clone()
     };
     let start = || old.map_or_else(|| zeros_like(builder, read.value), Ok);
-    let new = if read.is_projection() && !statement.reduces(&read.subscripts).contains(&true) {
-        overwrite(builder, statement, read, old, share)?
+    if read.is_projection() && !statement.reduces(&read.subscripts).contains(&true) {
+        overwrite(builder, statement, read, old, term)
     } else if let Some(old) = old.filter(|&old| read.is_projection() && is_broadcast(old)) {
         // A product that started from it could not be computed again in blocks.
         let own = add_to(
             builder,
             statement,
             written(zeros_like(builder, read.value)?),
-            share,
+            term,
         )?;
-        own.map(|own| sum(builder, own, old)).transpose()?
+        sum(builder, own, old)
     } else if !read.is_projection()
         && let Some((slice, subscripts)) = as_slice(statement, read)
     {
@@ -66,13 +66,12 @@ pub fn accumulate<'f>(
                 value: slice.extract(builder)?,
                 subscripts,
             },
-            share,
+            term,
         )?;
-        part.map(|part| slice.insert(builder, part)).transpose()?
+        slice.insert(builder, part)
     } else {
-        add_to(builder, statement, written(start()?), share)?
-    };
-    Ok(new.or(old))
+        add_to(builder, statement, written(start()?), term)
+    }
 }
 
 /// Whether `value` is computed, element by element, from some tensor that it repeats.
@@ -95,11 +94,13 @@ fn add_to<'f>(
     builder: &Builder<'f>,
     statement: &Statement<'f>,
     total: Access<'f>,
-    share: Share<'_, 'f>,
-) -> Result<Option<Value<'f>>> {
+    term: Term<'_, 'f>,
+) -> Result<Value<'f>> {
     statement.build(builder, total, |inside, elements| {
-        let add = |share| inside.apply(AddF, &[elements[statement.inputs.len()], share]);
-        share(inside, elements)?.map(add).transpose()
+        inside.apply(
+            AddF,
+            &[elements[statement.inputs.len()], term(inside, elements)?],
+        )
     })
 }
 
@@ -109,8 +110,8 @@ fn overwrite<'f>(
     statement: &Statement<'f>,
     read: &Access<'f>,
     old: Option<Value<'f>>,
-    share: Share<'_, 'f>,
-) -> Result<Option<Value<'f>>> {
+    term: Term<'_, 'f>,
+) -> Result<Value<'f>> {
     let (mut statement, written) = (statement.clone(), |value| Access {
         value,
         ..read.clone()
@@ -118,10 +119,8 @@ fn overwrite<'f>(
     let old = old.map(|old| statement.input(written(old)));
     let target = builder.allocate_like(read.value, &builder.dimensions(read.value)?)?;
     statement.build(builder, written(target), |inside, elements| {
-        match (share(inside, elements)?, old) {
-            (Some(share), Some(old)) => inside.apply(AddF, &[elements[old], share]).map(Some),
-            (share, _) => Ok(share),
-        }
+        let new = term(inside, elements)?;
+        old.map_or(Ok(new), |old| inside.apply(AddF, &[elements[old], new]))
     })
 }
 

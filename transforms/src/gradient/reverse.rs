@@ -1,11 +1,10 @@
 //! Takes gradients back through a list of ops that are in place. Each rule adds ops where the builder is.
 
 use super::calls::{Bitcasts, Callees};
-use super::values::{added, captured, refuse, sum, zeros_like};
-use super::{branches, calls, loops, scalars, shifts, structured, tensors};
+use super::values::{added, captured, refuse, sum, unless_void, zeros_like};
+use super::{branches, calls, guards, loops, scalars, shifts, structured, tensors};
 use crate::stock::structured::Generic;
 use opsmith_builder::ir::Mapping;
-use opsmith_builder::model::plan::FloatPredicate::{Oeq, Uno};
 use opsmith_builder::model::{Element, ScalarOp};
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,15 +21,7 @@ pub struct Adjoint<'f> {
 impl<'f> Adjoint<'f> {
     /// The gradient `value`, which was computed from this one. It is zero if this one is, even if a slope was infinite or NaN.
     pub fn passed(self, builder: &Builder<'f>, value: Value<'f>) -> Result<Self> {
-        let tests = [
-            builder.compare_floats(Oeq, self.value, zeros_like(builder, self.value)?)?,
-            builder.compare_floats(Uno, value, value)?,
-        ];
-        let is_void = builder.apply(ScalarOp::AndI, &tests)?;
-        let value = builder.apply(
-            ScalarOp::Select,
-            &[is_void, zeros_like(builder, value)?, value],
-        )?;
+        let value = unless_void(builder, &[self.value], value)?;
         Ok(Self { value, ..self })
     }
 
@@ -50,6 +41,8 @@ pub struct Reverse<'a, 'f> {
     pub callees: &'a Callees,
     /// Whether the ops may belong to a branch that is not taken. A product then passes a cotangent of zero as zero.
     pub is_guarded: bool,
+    /// The tensors of which some elements may belong to such a branch.
+    guarded: FxHashSet<Value<'f>>,
     /// The values that may change with those whose gradients are wanted.
     active: FxHashSet<Value<'f>>,
     /// The integers that may hold their bits. An op that makes floats of those would lose a gradient, so it is in `opaque`.
@@ -68,10 +61,11 @@ impl<'a, 'f> Reverse<'a, 'f> {
         ops: &[Op<'f>],
         results: &[Value<'f>],
     ) -> Result<Self> {
-        let (bits, opaque, adjoints, twins) = Default::default();
+        let (guarded, bits, opaque, adjoints, twins) = Default::default();
         let mut reverse = Self {
             callees,
             is_guarded: false,
+            guarded,
             active: sources.iter().copied().collect(),
             bits,
             opaque,
@@ -86,6 +80,11 @@ impl<'a, 'f> Reverse<'a, 'f> {
         self.active.contains(&value)
     }
 
+    /// Whether a later op takes some elements of `tensor` only if a test passes.
+    pub fn is_chosen(&self, tensor: Value<'f>) -> bool {
+        self.guarded.contains(&tensor)
+    }
+
     /// The active values that the regions of `op` use from outside it.
     pub fn active_captures(&self, op: Op<'f>) -> Vec<Value<'f>> {
         let mut values = captured(op);
@@ -94,6 +93,7 @@ impl<'a, 'f> Reverse<'a, 'f> {
     }
 
     fn mark(&mut self, ops: &[Op<'f>], cancelled: &FxHashSet<Value<'f>>) -> Result<()> {
+        guards::find(ops, &mut self.guarded);
         for &op in ops {
             let inputs = [op.operands().into_vec(), captured(op)].concat();
             let [has_floats, has_bits] =
@@ -213,6 +213,10 @@ impl<'a, 'f> Reverse<'a, 'f> {
         } else if op.name() == "tensor.extract" {
             return tensors::reverse_extract(self, builder, op);
         }
+        // These rules take a cotangent of zero for a guard that fails, and give such zeros to the ops before them.
+        let has_guard = |it| self.adjoints.get(&it).is_some_and(|it| it.guard.is_some());
+        let gives_scalars = op.results().all(|it| !it.type_ref().is_tensor());
+        self.is_guarded |= op.results().any(has_guard) || gives_scalars && op.region_count() > 1;
         let cotangents = op
             .results()
             .map(|result| self.take(builder, result))

@@ -4,7 +4,7 @@ use super::values::prune_block;
 use crate::stock::shapes::empty;
 use crate::stock::structured::{Access, Generic};
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::{Builder, Result, Size, Value};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 #[derive(Clone)]
 pub struct Statement<'f> {
@@ -13,15 +13,15 @@ pub struct Statement<'f> {
 }
 
 impl<'f> Statement<'f> {
-    /// Adds an input, unless it has that. Returns its position.
+    pub fn new(extents: Vec<Size<'f>>, inputs: impl IntoIterator<Item = Access<'f>>) -> Self {
+        let inputs = inputs.into_iter().collect();
+        Self { extents, inputs }
+    }
+
+    /// Adds an input. Returns its position.
     pub fn input(&mut self, access: Access<'f>) -> usize {
-        self.inputs
-            .iter()
-            .position(|input| *input == access)
-            .unwrap_or_else(|| {
-                self.inputs.push(access);
-                self.inputs.len() - 1
-            })
+        self.inputs.push(access);
+        self.inputs.len() - 1
     }
 
     /// Whether several points write one element at `subscripts`.
@@ -33,61 +33,77 @@ impl<'f> Statement<'f> {
             .collect()
     }
 
-    /// Builds it. `body` gets the element of each input, and then that of `output`. If it gives `None`, so does this.
+    /// Builds it. `body` gets the element of each input, and then that of `output`.
     pub fn build(
         &self,
         builder: &Builder<'f>,
         output: Access<'f>,
-        body: impl FnOnce(&Builder<'f>, &[Value<'f>]) -> Result<Option<Value<'f>>>,
-    ) -> Result<Option<Value<'f>>> {
-        let (reduces, outputs, mut next) = (self.reduces(&output.subscripts), [output], None);
-        let draft = Generic::build(
-            builder,
-            &reduces,
-            &self.inputs,
-            &outputs,
-            |inside, elements| {
-                next = body(inside, elements)?;
-                Ok(Vec::from_iter(next))
-            },
-        )?;
+        body: impl FnOnce(&Builder<'f>, &[Value<'f>]) -> Result<Value<'f>>,
+    ) -> Result<Value<'f>> {
+        let (reduces, outputs) = (self.reduces(&output.subscripts), [output]);
+        let body = |inside: &Builder<'f>, elements: &[Value<'f>]| Ok(vec![body(inside, elements)?]);
+        let draft = Generic::build(builder, &reduces, &self.inputs, &outputs, body)?;
         prune_block(builder, draft.body)?;
         let elements = Vec::from_iter(draft.body.arguments());
         let used = Vec::from_iter((0..self.inputs.len()).filter(|&it| !elements[it].is_unused()));
-        let mut inputs = Vec::from_iter(used.iter().map(|&it| self.inputs[it].clone()));
-        let result = match inputs[..] {
-            _ if next.is_none() => None,
-            [ref only] if next == Some(elements[used[0]]) && is_same(only, &outputs[0]) => {
-                Some(only.value)
+        let inputs = used.iter().map(|&it| self.inputs[it].clone());
+        let lean = Self::new(self.extents.clone(), inputs);
+        let result = match lean.inputs[..] {
+            [ref only] if draft.yields() == [elements[used[0]]] && is_same(only, &outputs[0]) => {
+                only.value
             }
             _ => {
-                inputs.extend(self.missing_extents(builder, &inputs, &outputs[0])?);
-                let built = Generic::build(builder, &reduces, &inputs, &outputs, |inside, own| {
+                let built = lean.build_many(builder, &outputs, |inside, own, old| {
                     let mut arguments = elements.clone();
-                    used.iter()
-                        .zip(own)
-                        .for_each(|(&position, &element)| arguments[position] = element);
-                    arguments[self.inputs.len()] = own[inputs.len()];
+                    for (&position, &element) in used.iter().zip(own) {
+                        arguments[position] = element;
+                    }
+                    arguments[self.inputs.len()] = old[0];
                     draft.inline_body(inside, &[], arguments)
-                })?;
-                Some(built.op.result()?)
+                });
+                built?.result()?
             }
         };
         builder.erase(draft.op)?;
         Ok(result)
     }
 
+    /// Builds it with all its inputs. `body` gets their elements, and those of `outputs`.
+    pub fn build_many(
+        &self,
+        builder: &Builder<'f>,
+        outputs: &[Access<'f>],
+        body: impl FnOnce(&Builder<'f>, &[Value<'f>], &[Value<'f>]) -> Result<Vec<Value<'f>>>,
+    ) -> Result<Op<'f>> {
+        let each = Vec::from_iter(
+            outputs
+                .iter()
+                .map(|output| self.reduces(&output.subscripts)),
+        );
+        let reduces = (0..self.extents.len()).map(|index| each.iter().any(|own| own[index]));
+        let mut inputs = self.inputs.clone();
+        inputs.extend(self.missing_extents(builder, outputs)?);
+        let body = |inside: &Builder<'f>, elements: &[Value<'f>]| {
+            body(
+                inside,
+                &elements[..self.inputs.len()],
+                &elements[inputs.len()..],
+            )
+        };
+        Ok(Generic::build(builder, &Vec::from_iter(reduces), &inputs, outputs, body)?.op)
+    }
+
     /// An operand that only gives their extents to the loops that no other has, as the window of a pooling does.
     fn missing_extents(
         &self,
         builder: &Builder<'f>,
-        inputs: &[Access<'f>],
-        output: &Access<'f>,
+        outputs: &[Access<'f>],
     ) -> Result<Option<Access<'f>>> {
         let is_missing = |&index: &usize| {
-            !inputs
+            !self
+                .inputs
                 .iter()
-                .chain([output])
+                .chain(outputs)
                 .any(|access| access.has_loop(index))
         };
         let loops = Vec::from_iter((0..self.extents.len()).filter(is_missing));
@@ -95,7 +111,7 @@ impl<'f> Statement<'f> {
             return Ok(None);
         }
         let sizes = Vec::from_iter(loops.iter().map(|&index| self.extents[index]));
-        let value = empty(builder, output.value.type_ref().element_type(), &sizes)?;
+        let value = empty(builder, outputs[0].value.type_ref().element_type(), &sizes)?;
         Ok(Some(Access {
             value,
             subscripts: loops.into_iter().map(Quantity::index).collect(),

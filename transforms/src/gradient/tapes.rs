@@ -1,9 +1,10 @@
 //! A tape holds one value of a loop's body for each round.
 
-use crate::stock::shapes::empty;
+use crate::stock::control::BOUNDS;
+use crate::stock::shapes::{empty, result_sizes, stated_size};
 use crate::stock::slices::{Amount, Slice};
 use opsmith_builder::ir::TypeRef;
-use opsmith_builder::{Builder, Result, Size, Value};
+use opsmith_builder::{Builder, Op, Result, Size, Value};
 
 /// A tape for so many `rounds`, with room for a value of the type `of` that has at most `sizes`.
 pub fn allocate<'f>(
@@ -48,4 +49,27 @@ pub fn read<'f>(
         return builder.load(tape, &[round]);
     }
     row(tape, round, sizes).build(builder, "tensor.extract_slice", &[tape], of)
+}
+
+/// A size of `tensor`. That of a tape is the one that it was made with, so nested tapes share their sizes.
+pub fn size<'f>(builder: &Builder<'f>, tensor: Value<'f>, axis: usize) -> Result<Size<'f>> {
+    let made = start_of_tape(tensor).map(|it| result_sizes(tensor.type_ref(), &it.operands()));
+    match made
+        .map(|sizes| sizes[axis])
+        .or_else(|| stated_size(tensor, axis))
+    {
+        Some(size) => Ok(size),
+        None => builder.dimension(tensor, axis),
+    }
+}
+
+/// The `tensor.empty` that a loop has filled to give `tensor`, with one insertion in each round.
+fn start_of_tape(tensor: Value<'_>) -> Option<Op<'_>> {
+    let op = tensor.definition().filter(|op| op.name() == "scf.for")?;
+    let (body, position) = (op.body(0)?, tensor.position());
+    let next = body.last()?.operand(position)?.definition()?;
+    let inserts = matches!(next.name(), "tensor.insert" | "tensor.insert_slice")
+        && next.operand(1) == body.arguments().nth(1 + position);
+    let start = op.operand(BOUNDS + position)?.definition()?;
+    (inserts && start.name() == "tensor.empty").then_some(start)
 }

@@ -1,12 +1,12 @@
 //! The small pieces of IR that each rule of differentiation needs.
 
-use crate::stock::ops::is_outside;
+use crate::stock::ops::free_values;
 use crate::stock::shapes::empty;
 use crate::stock::structured::elementwise;
 use opsmith_builder::ir::{Block, Mapping, TypeRef};
+use opsmith_builder::model::plan::FloatPredicate::{Oeq, Uno};
 use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Error, ErrorKind, Op, Result, Size, Value};
-use rustc_hash::FxHashSet;
 
 /// Whether values of the type `of` have a gradient.
 pub fn is_float(of: TypeRef) -> bool {
@@ -66,13 +66,27 @@ pub fn sum<'f>(builder: &Builder<'f>, left: Value<'f>, right: Value<'f>) -> Resu
     }
 }
 
-/// The values that the regions of `op` use from outside it, each once.
+/// The scalar `gradient`, or zero if it is NaN although all the `cotangents` that it was computed from are zero.
+pub fn unless_void<'f>(
+    builder: &Builder<'f>,
+    cotangents: &[Value<'f>],
+    gradient: Value<'f>,
+) -> Result<Value<'f>> {
+    let mut is_void = builder.compare_floats(Uno, gradient, gradient)?;
+    for &cotangent in cotangents {
+        let is_zero = builder.compare_floats(Oeq, cotangent, zeros_like(builder, cotangent)?)?;
+        is_void = builder.apply(ScalarOp::AndI, &[is_zero, is_void])?;
+    }
+    let zero = zeros_like(builder, gradient)?;
+    builder.apply(ScalarOp::Select, &[is_void, zero, gradient])
+}
+
+/// The values whose elements the regions of `op` use from outside it, each once.
 pub fn captured(op: Op<'_>) -> Vec<Value<'_>> {
-    let (inner, mut seen) = (op.blocks().flat_map(Block::walk), FxHashSet::default());
-    let is_size = |inner: &Op| inner.name() == "tensor.dim";
-    let used = inner.filter(|inner| !is_size(inner)).flat_map(Op::operands);
-    used.filter(|&value| seen.insert(value) && is_outside(value, op))
-        .collect()
+    match op.region_count() {
+        0 => Vec::new(),
+        _ => free_values(&op.walk(), |user| user != op && user.name() != "tensor.dim"),
+    }
 }
 
 /// The ops of `block` but its terminator, and the operands of that.

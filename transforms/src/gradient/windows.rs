@@ -49,6 +49,16 @@ struct Window {
     tap: (usize, i128),
 }
 
+/// Whether the body gives no NaN and no error for any finite values, which the new points of a [`gather`] may meet.
+pub fn is_harmless(generic: &Generic) -> bool {
+    let is_total = |op: ScalarOp| {
+        !op.is_division() && !matches!(op.derivative(), Some(Derivative::Singular(_)))
+    };
+    generic
+        .scalar_ops()
+        .all(|op| op.scalar().is_some_and(is_total))
+}
+
 /// `statement` and `read`, restated so that each window of `read` is one loop. Points that did not exist get a cotangent of zero.
 pub fn gather<'f>(
     builder: &Builder<'f>,
@@ -59,21 +69,16 @@ pub fn gather<'f>(
     let windows = Vec::from_iter(
         (0..read.subscripts.len()).filter_map(|axis| Window::of(generic, read, axis)),
     );
-    // The new points may meet any values, so the body must give no NaN and no error for those.
-    let is_total = |op: ScalarOp| {
-        !op.is_division() && !matches!(op.derivative(), Some(Derivative::Singular(_)))
-    };
-    let is_harmless = generic
-        .scalar_ops()
-        .all(|op| op.scalar().is_some_and(is_total))
-        && !statement.extents.contains(&Size::Static(0));
     let suits = |window: &Window| {
         statement
             .inputs
             .iter()
             .all(|input| window.suits(input, read))
     };
-    if windows.is_empty() || !is_harmless || !windows.iter().all(suits) {
+    if windows.is_empty()
+        || statement.extents.contains(&Size::Static(0))
+        || !windows.iter().all(suits)
+    {
         return Ok(None);
     }
     let (mut new, mut written) = (statement.clone(), read.clone());

@@ -1,6 +1,7 @@
 //! How much a configuration computes and touches, read from its form in linalg.
 
 use super::{Focus, Inventory};
+use crate::stock::ops::captures;
 use opsmith_builder::dialect::lower_op;
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::{Element, ScalarOp};
@@ -63,7 +64,7 @@ fn bytes(op: Op) -> Option<u64> {
     };
     let operands = op.operands().into_iter().enumerate().filter(is_touched);
     let values = operands.map(|(_, operand)| operand).chain(op.results());
-    let captures = super::key::captures(op).into_iter();
+    let captures = captures(op).into_iter();
     let arrays = captures.filter(|value| !value.shape().is_empty());
     sum(values.chain(arrays).map(|value| size(value.type_ref())))
 }

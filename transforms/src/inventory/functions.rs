@@ -3,6 +3,7 @@
 use super::key::{self, Group};
 use super::symbols::Linker;
 use super::{Configuration, Counts, Focus, ValueSummary};
+use crate::stock::ops::captures;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::FxHashMap;
@@ -49,7 +50,7 @@ pub fn build<'f>(
     let mut linker = Linker::new(builder, &names);
     let configuration = |(group, name): (&Group<'f>, String)| {
         let op = group.first;
-        let inputs = [op.operands().to_vec(), key::captures(op)].concat();
+        let inputs = [op.operands().to_vec(), captures(op)].concat();
         let inputs = Vec::from_iter(
             inputs
                 .into_iter()

@@ -2,9 +2,10 @@
 //! handles, and no spelling matters.
 
 use super::{Focus, instances, symbols};
-use opsmith_builder::ir::{Attribute, Block, TypeRef};
+use crate::stock::ops::{captures, definitions};
+use opsmith_builder::ir::{Attribute, TypeRef};
 use opsmith_builder::{Op, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// The ops that have one configuration.
 pub struct Group<'f> {
@@ -71,21 +72,6 @@ impl<'f> Constants<'f> {
         self.by_op.insert(op, number);
         number
     }
-}
-
-/// The values from outside that the regions of `op` use, each once.
-pub fn captures(op: Op<'_>) -> Vec<Value<'_>> {
-    if op.region_count() == 0 {
-        return Vec::new();
-    }
-    let ops = op.walk();
-    let mut seen: FxHashSet<_> = ops.iter().copied().flat_map(definitions).collect();
-    let used = ops[1..].iter().flat_map(|inner| inner.operands());
-    used.filter(|&value| seen.insert(value)).collect()
-}
-
-fn definitions(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
-    op.results().chain(op.blocks().flat_map(Block::arguments))
 }
 
 /// The properties and the other attributes of `op` as one sorted list.

@@ -3,6 +3,7 @@
 use opsmith_builder::ir::{Attribute, Block, Mapping, OpName, TypeRef};
 use opsmith_builder::model::{Constant, ScalarOp};
 use opsmith_builder::{Builder, Module, Op, Result, Value};
+use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 
 /// Every op in the module that `builder` appends to.
@@ -148,6 +149,29 @@ pub fn tensor_copy<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value
 pub fn is_outside<'f>(value: Value<'f>, op: Op<'f>) -> bool {
     let holder = value.block().and_then(Block::parent);
     holder.is_none_or(|holder| holder.ancestors().all(|each| each != op))
+}
+
+/// The values that none of `ops` defines and a counted one takes, each once.
+pub fn free_values<'f>(ops: &[Op<'f>], is_counted: impl Fn(Op<'f>) -> bool) -> Vec<Value<'f>> {
+    let mut seen: FxHashSet<_> = ops.iter().copied().flat_map(definitions).collect();
+    let used = ops
+        .iter()
+        .filter(|&&op| is_counted(op))
+        .flat_map(|op| op.operands());
+    used.filter(|&value| seen.insert(value)).collect()
+}
+
+/// The values from outside that the regions of `op` use, each once.
+pub fn captures(op: Op<'_>) -> Vec<Value<'_>> {
+    match op.region_count() {
+        0 => Vec::new(),
+        _ => free_values(&op.walk(), |user| user != op),
+    }
+}
+
+/// The results of `op` and the arguments of its blocks.
+pub fn definitions(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
+    op.results().chain(op.blocks().flat_map(Block::arguments))
 }
 
 /// The argument and result types of a `func.func`.

@@ -118,6 +118,8 @@ pub fn stated_size(memref: Value<'_>, axis: usize) -> Option<Size<'_>> {
         "memref.alloc" | "memref.alloca" => result_sizes(memref.type_ref(), &op.operands()),
         "memref.expand_shape" => expanded_sizes(op)?,
         "memref.cast" => return stated_size(op.operand(0)?, axis),
+        // Its sizes are those of the part.
+        "tensor.insert_slice" => return None,
         _ => {
             let slice = Slice::read(op)?;
             let kept = slice.kept_axes(memref).into_iter();

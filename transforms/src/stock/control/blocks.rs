@@ -75,7 +75,8 @@ impl<'f> Stretch<'f> {
     }
 }
 
-fn blocks_of(op: Op<'_>, region: usize) -> Vec<Block<'_>> {
+/// The blocks of one region of `op`.
+pub fn blocks_of(op: Op<'_>, region: usize) -> Vec<Block<'_>> {
     std::iter::successors(op.body(region), |block| block.next()).collect()
 }
 

@@ -1,0 +1,243 @@
+//! The backward pass of a branch computes that branch again, so a deep nest would cost the square of its size. This restates
+//! a nest, or the blocks of a region, as a row of `scf.if`. Each holds one stretch of ops, and runs if control reaches that.
+
+use super::values::{contents, look_up};
+use crate::stock::control::blocks::blocks_of;
+use crate::stock::control::edges;
+use crate::stock::ops::{all_ops, integer, poison};
+use opsmith_builder::ir::{Block, Mapping, TypeRef};
+use opsmith_builder::model::ScalarOp::{AndI, OrI, XorI};
+use opsmith_builder::model::plan::IntegerPredicate::Eq;
+use opsmith_builder::{Builder, Op, Result, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A nest that is no deeper than this stays as it is. It passes fewer values, and tests less.
+const DEEPEST: usize = 4;
+
+/// The same, for the regions of one op and the blocks of one region.
+const MOST_WAYS: usize = 8;
+
+/// One way to get somewhere: whether it was taken, and the values that it brings.
+type Way<'f> = (Value<'f>, Vec<Value<'f>>);
+
+/// Whether `op` runs one of its regions once, and those have one block each.
+pub fn is_branch(op: Op) -> bool {
+    let is_single = |region| op.body(region).is_none_or(|block| block.next().is_none());
+    matches!(
+        op.name(),
+        "scf.if" | "scf.index_switch" | "scf.execute_region"
+    ) && (0..op.region_count()).all(is_single)
+}
+
+pub fn is_large(branch: Op) -> bool {
+    branch.region_count() > MOST_WAYS || is_deeper(branch, DEEPEST)
+}
+
+fn is_deeper(op: Op, levels: usize) -> bool {
+    let mut inner = op.blocks().flat_map(Block::ops);
+    is_branch(op) && (levels == 0 || inner.any(|op| is_deeper(op, levels - 1)))
+}
+
+/// The results of `branch`, from a row.
+pub fn as_row<'f>(builder: &Builder<'f>, branch: Op<'f>) -> Result<Vec<Value<'f>>> {
+    Row::new(builder).branch(builder.truth(true)?, branch)
+}
+
+/// Makes one block of each region that has many, unless they form a loop. MLIR's `lift-cf-to-scf` takes quadratic time.
+pub fn join_blocks(module: &Builder) -> Result<()> {
+    let holders = all_ops(module)?.into_iter().rev();
+    for op in holders.filter(|op| matches!(op.name(), "func.func" | "scf.execute_region")) {
+        let Some((blocks, end)) = in_order(blocks_of(op, 0)) else {
+            continue;
+        };
+        let (at, types) = (
+            module.at(op),
+            Vec::from_iter(op.results().map(Value::type_ref)),
+        );
+        let new = at.remake(op).results(&types).regions(1).build()?;
+        let types = Vec::from_iter(blocks[0].arguments().map(Value::type_ref));
+        let body = at.add_block(new, 0, &types)?;
+        let inside = &at.at_end(body);
+        let results = Row::new(inside).blocks(&blocks, body.arguments().collect())?;
+        inside.remake(end).operands(&results).build()?;
+        at.replace(op, &Vec::from_iter(new.results()))?;
+    }
+    Ok(())
+}
+
+/// `blocks`, each after those that lead to it, and an op that leaves them. `None` if they are few, or a row cannot stand for them.
+fn in_order(blocks: Vec<Block<'_>>) -> Option<(Vec<Block<'_>>, Op<'_>)> {
+    let ends = blocks.iter().map(|block| block.last());
+    let ends = ends.collect::<Option<Vec<_>>>()?;
+    let (exits, jumps): (Vec<Op>, Vec<Op>) = ends
+        .iter()
+        .partition(|end| end.successors().next().is_none());
+    let is_known = |jump: &Op| edges(*jump).is_some() && cases(*jump).is_some();
+    let is_return = |exit: &Op| matches!(exit.name(), "func.return" | "scf.yield");
+    if blocks.len() <= MOST_WAYS || !jumps.iter().all(is_known) || !exits.iter().all(is_return) {
+        return None;
+    }
+    let mut waiting = FxHashMap::<_, usize>::default();
+    for target in jumps.into_iter().flat_map(Op::successors) {
+        *waiting.entry(target).or_default() += 1;
+    }
+    let (mut ordered, mut ready) = (Vec::new(), vec![blocks[0]]);
+    while let Some(block) = ready.pop() {
+        ordered.push(block);
+        for target in block.last()?.successors() {
+            let count = waiting.get_mut(&target)?;
+            *count -= 1;
+            ready.extend((*count == 0).then_some(target));
+        }
+    }
+    (ordered.len() == blocks.len()).then_some((ordered, *exits.first()?))
+}
+
+/// The numbers that a switch compares with. Any other op has none.
+fn cases(op: Op) -> Option<Vec<i64>> {
+    let list = op.attribute("cases").or(op.attribute("case_values"));
+    list.map_or(Some(Vec::new()), |list| list.as_integers())
+}
+
+struct Row<'a, 'f> {
+    builder: &'a Builder<'f>,
+    mapping: Mapping<'f>,
+}
+
+impl<'a, 'f> Row<'a, 'f> {
+    fn new(builder: &'a Builder<'f>) -> Self {
+        let mapping = Mapping::default();
+        Self { builder, mapping }
+    }
+
+    fn copies(&self, values: &[Value<'f>]) -> Vec<Value<'f>> {
+        Vec::from_iter(values.iter().map(|&it| look_up(&self.mapping, it)))
+    }
+
+    /// What `blocks` return for `arguments`.
+    fn blocks(
+        &mut self,
+        blocks: &[Block<'f>],
+        arguments: Vec<Value<'f>>,
+    ) -> Result<Vec<Value<'f>>> {
+        let start = (self.builder.truth(true)?, arguments);
+        let (mut entries, mut exits) =
+            (FxHashMap::from_iter([(blocks[0], vec![start])]), Vec::new());
+        for (&block, end) in blocks.iter().filter_map(|it| Some((it, it.last()?))) {
+            let (is_reached, arguments) = self.merge(entries.remove(&block).unwrap_or_default())?;
+            self.mapping.extend(block.arguments().zip(arguments));
+            let operands = self.block(is_reached, block)?;
+            let Some(edges) = edges(end) else {
+                exits.push((is_reached, operands));
+                continue;
+            };
+            for ((target, passed), is_taken) in edges.into_iter().zip(self.taken(is_reached, end)?)
+            {
+                let way = (is_taken, operands[passed].to_vec());
+                entries.entry(target).or_default().push(way);
+            }
+        }
+        Ok(self.merge(exits)?.1)
+    }
+
+    fn branch(&mut self, is_reached: Value<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
+        let mut ways = Vec::new();
+        for (block, is_taken) in op.blocks().zip(self.taken(is_reached, op)?) {
+            ways.push((is_taken, self.block(is_taken, block)?));
+        }
+        Ok(self.merge(ways)?.1)
+    }
+
+    /// Whether each region or successor of `op` is taken.
+    fn taken(&self, is_reached: Value<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
+        let builder = self.builder;
+        let split = |rest, test| -> Result<[Value<'f>; 2]> {
+            let passes = builder.apply(AndI, &[rest, test])?;
+            Ok([passes, builder.apply(XorI, &[rest, passes])?])
+        };
+        match (op.name(), &self.copies(&op.operands())[..]) {
+            ("scf.if" | "cf.cond_br", &[test, ..]) => Ok(split(is_reached, test)?.into()),
+            ("scf.index_switch" | "cf.switch", &[flag, ..]) => {
+                // The default comes first.
+                let mut taken = vec![is_reached];
+                for case in cases(op).unwrap_or_default() {
+                    let case = integer(builder, case.into(), flag.type_ref())?;
+                    let [own, rest] = split(taken[0], builder.compare_integers(Eq, flag, case)?)?;
+                    taken[0] = rest;
+                    taken.push(own);
+                }
+                Ok(taken)
+            }
+            _ => Ok(vec![is_reached]),
+        }
+    }
+
+    /// Adds the ops of `block`. Gives the operands of its terminator.
+    fn block(&mut self, is_reached: Value<'f>, block: Block<'f>) -> Result<Vec<Value<'f>>> {
+        let ((ops, yields), mut stretch) = (contents(block), Vec::new());
+        for op in ops {
+            if op.name() == "arith.constant" {
+                // The rules look at constants, which a result of an `scf.if` would hide.
+                self.builder.copy(op, &mut self.mapping)?;
+            } else if is_branch(op) {
+                self.stretch(is_reached, &std::mem::take(&mut stretch))?;
+                let results = self.branch(is_reached, op)?;
+                self.mapping.extend(op.results().zip(results));
+            } else {
+                stretch.push(op);
+            }
+        }
+        self.stretch(is_reached, &stretch)?;
+        Ok(self.copies(&yields))
+    }
+
+    fn stretch(&mut self, is_reached: Value<'f>, ops: &[Op<'f>]) -> Result<()> {
+        let Some(first) = ops.first() else {
+            return Ok(());
+        };
+        let own = FxHashSet::from_iter(ops.iter().flat_map(|op| op.walk()));
+        let leaves = |value: &Value<'f>| value.uses().iter().any(|(user, _)| !own.contains(user));
+        let given = Vec::from_iter(ops.iter().flat_map(|op| op.results()).filter(leaves));
+        let types = Vec::from_iter(given.iter().map(|it| it.type_ref()));
+        let builder = self.builder.located(first.location());
+        let results = builder.if_else(is_reached, &types, |inside, is_taken| {
+            if !is_taken {
+                return types.iter().map(|&of| unused(inside, of)).collect();
+            }
+            for &op in ops {
+                inside.copy(op, &mut self.mapping)?;
+            }
+            Ok(self.copies(&given))
+        })?;
+        self.mapping.extend(given.into_iter().zip(results));
+        Ok(())
+    }
+
+    /// Whether one of `ways` was taken, and its values.
+    fn merge(&self, ways: Vec<Way<'f>>) -> Result<Way<'f>> {
+        let (builder, mut ways) = (self.builder, ways.into_iter().rev());
+        let (mut is_any, mut values) = ways.next().unwrap_or((builder.truth(false)?, Vec::new()));
+        for (is_taken, own) in ways {
+            is_any = builder.apply(OrI, &[is_any, is_taken])?;
+            if own != values {
+                let types = Vec::from_iter(own.iter().map(|it| it.type_ref()));
+                let chosen = |_: &_, is_own| Ok(if is_own { &own } else { &values }.clone());
+                values = builder.if_else(is_taken, &types, chosen)?;
+            }
+        }
+        Ok((is_any, values))
+    }
+}
+
+/// What a stretch gives if it does not run. Only tests are computed from it, and those must not be poison.
+fn unused<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
+    if of.is_tensor() {
+        let open = of.shape().iter().filter(|size| size.is_none()).count();
+        let sizes = vec![builder.index(0)?; open];
+        builder.op("tensor.empty").operands(&sizes).value(of)
+    } else if of.element_type() == of && (of.element().is_some() || of.integer_bits().is_some()) {
+        integer(builder, 0, of)
+    } else {
+        poison(builder, of)
+    }
+}
