@@ -184,8 +184,20 @@ fn nested_loops_on_tensors_do_not_multiply_the_code() {
         check(&nest(2, of), &[&[3, 4], &[3, 4]]);
         assert!(growth(6, |depth| nest(depth, of)) < 8.0);
     }
-    let context = context();
-    let mut module = Module::parse(&context, &nest(25, TENSORS[0])).unwrap();
-    let refusal = Differentiation::new().apply(&mut module).unwrap_err();
-    assert!(refusal.to_string().contains("at most 24 nested loops"));
+}
+
+#[test]
+fn a_tape_has_a_limit() {
+    let text = "func.func @f(%x: T, %n: index) -> T {
+           %y = scf.for %i = %n to %n step %n iter_args(%s = %x) -> T { %t = math.sin %s : T\nscf.yield %t : T }
+           return %y : T }";
+    let derive = |rank| {
+        let (context, of) = (context(), format!("tensor<{}f32>", "2x".repeat(rank)));
+        let mut module = Module::parse(&context, &text.replace('T', &of)).unwrap();
+        Differentiation::new()
+            .apply(&mut module)
+            .map_err(|error| error.to_string())
+    };
+    assert_eq!(derive(17), Ok(()));
+    assert!(derive(18).unwrap_err().contains("over 18 dimensions"));
 }

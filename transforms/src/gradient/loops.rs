@@ -19,8 +19,9 @@ use rustc_hash::FxHashSet;
 
 const PLACEHOLDER: &str = "builtin.unrealized_conversion_cast";
 
-/// Each loop of a nest carries the tapes of those inside it, and their sizes, so the cost grows with a power of the depth.
-const DEEPEST: usize = 24;
+/// A tape has a dimension for each loop around its value, and each loop saves the sizes of the tapes inside it.
+/// So the cost grows with a power of their rank.
+const MOST_DIMENSIONS: usize = 18;
 
 /// A loop's body, followed by its backward pass.
 struct Draft<'f> {
@@ -37,13 +38,7 @@ pub fn reverse<'f>(
     op: Op<'f>,
     cotangents: &[Option<Value<'f>>],
 ) -> Result<()> {
-    if op.ancestors().filter(|it| it.name() == "scf.for").count() > DEEPEST {
-        return refuse(
-            op,
-            &format!("gradients pass through at most {DEEPEST} nested loops"),
-        );
-    } else if op.operands()[0].type_ref() != builder.index_type()
-        || op.attribute("unsignedCmp").is_some()
+    if op.operands()[0].type_ref() != builder.index_type() || op.attribute("unsignedCmp").is_some()
     {
         count_rounds(&builder.before(op), op)?;
     }
@@ -75,6 +70,14 @@ pub fn reverse<'f>(
         undone,
         recomputed,
     } = draft.needs(builder)?;
+    if saved
+        .iter()
+        .any(|it| it.value.shape().len() >= MOST_DIMENSIONS)
+    {
+        let why =
+            format!("what its nest of loops saves would have over {MOST_DIMENSIONS} dimensions");
+        return refuse(op, &why);
+    }
     let gradient_count = starts.len();
     starts.extend(undone.iter().map(|undo| results[undo.position]));
     let counter = Counter::new(&builder.before(op), op)?;
