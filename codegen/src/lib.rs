@@ -31,10 +31,11 @@ pub use target::Target;
 
 /// Calls of one op with no module, and all that `#[op]` expands to for them.
 pub mod direct {
-    pub use crate::jit::direct::arrays::{Batched, Destination, Input};
+    pub use crate::jit::direct::batched::Batched;
     pub use crate::jit::direct::borrowed::Borrowed;
     pub use crate::jit::direct::bounds::*;
     pub use crate::jit::direct::request::{Request, Setting, optional};
     pub use crate::jit::direct::{LazyRunner, Runner, Settings};
     pub use ndarray;
+    pub use opsmith_runtime::{Destination, Input};
 }

@@ -64,6 +64,14 @@ pub struct DeclaredOperand {
 }
 
 impl DeclaredOperand {
+    /// The name of its `[B]`, if it has one.
+    pub fn batch(&self) -> Option<&str> {
+        self.shape.iter().find_map(|size| match &*size.syntax {
+            Syntax::Batch(name) => Some(name.trim_start_matches("r#")),
+            _ => None,
+        })
+    }
+
     /// Whether it is a `Tensor<T, [B]>`, which also takes one value for all of its elements.
     pub fn broadcasts(&self) -> bool {
         self.role == Role::Input
@@ -140,6 +148,8 @@ pub struct Declaration {
     pub loops: Vec<Name>,
     /// The stock op that computes the same.
     pub stock: Option<String>,
+    /// Whether its dialect gives it another derivative than that of its formula.
+    pub has_own_derivative: bool,
 }
 
 fn list<T>(items: impl IntoIterator<Item: Into<T>>) -> Vec<T> {

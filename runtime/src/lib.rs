@@ -7,6 +7,7 @@
 //! file, which gets it as [`BITCODE`].
 #![allow(unsafe_code)]
 
+mod arguments;
 pub mod portable;
 pub mod process;
 #[doc(hidden)]
@@ -14,6 +15,7 @@ pub mod shipped;
 #[cfg(test)]
 mod tests;
 
+pub use arguments::{Destination, Input, Lent};
 pub use ndarray;
 pub use shipped::{Error, Result, limit_threads, link};
 

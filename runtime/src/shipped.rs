@@ -4,7 +4,7 @@ mod call;
 mod code;
 pub mod manifest;
 
-pub use call::{Call, Destination, dense, limit_threads};
+pub use call::{Call, Output, dense, limit_threads, view};
 pub use code::{Code, Table};
 pub use manifest::link;
 

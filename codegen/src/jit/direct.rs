@@ -1,7 +1,7 @@
 //! To run one op should take no context, module or program. This compiles an op when it is first
 //! called, and keeps the code for later calls of the same kind.
 
-pub mod arrays;
+pub mod batched;
 pub mod borrowed;
 pub mod bounds;
 mod compile;

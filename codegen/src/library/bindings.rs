@@ -140,31 +140,31 @@ fn function(exported: &Exported, entry: &str) -> String {
         )
         .join(", ");
         let shown = &parameter.name;
-        let view = |of: &str| format!("impl ::opsmith_runtime::ndarray::AsArray<'a, {of}, {rank}>");
+        let view = |of: &str| format!("impl ::opsmith_runtime::Input<{of}, {rank}>");
         let (r#type, prepared, call) = match parameter.passing {
             Passing::Operand(Role::Scalar) => (of, None, format!("scalar(&{name})")),
             Passing::Operand(Role::Input) => (
                 view(&of),
                 Some(format!(
-                    "{name} = ::opsmith_runtime::shipped::dense({name})?"
+                    "{name} = ::opsmith_runtime::shipped::dense(&{name})?"
                 )),
                 format!("input({shown:?}, &{name}, &[{shape}])?"),
             ),
             Passing::Operand(Role::Output) => (
-                format!(
-                    "impl ::core::convert::Into<::opsmith_runtime::ndarray::ArrayViewMut<'a, {of}, {rank}>>"
-                ),
+                format!("impl ::opsmith_runtime::Destination<{of}, {rank}>"),
                 Some(format!(
-                    "mut {name} = ::opsmith_runtime::shipped::Destination::new({name})?"
+                    "mut {name} = {name};\n    let mut {name} = ::opsmith_runtime::shipped::Output::new(&mut {name})?"
                 )),
                 format!("output({shown:?}, &mut {name}, &[{shape}])?"),
             ),
             Passing::Operand(Role::Shape) => {
-                generics += &format!(", Element{position}: 'a");
+                generics += &format!("Element{position}, ");
                 (
                     view(&format!("Element{position}")),
                     None,
-                    format!("sizes({shown:?}, {name}.into().shape(), &[{shape}])?"),
+                    format!(
+                        "sizes({shown:?}, ::opsmith_runtime::shipped::view(&{name})?.shape(), &[{shape}])?"
+                    ),
                 )
             }
             Passing::Size => (
@@ -204,8 +204,8 @@ fn function(exported: &Exported, entry: &str) -> String {
     format!(
         "
 {documentation}#[allow(dead_code, non_snake_case, unused_mut, clippy::all, clippy::pedantic)]
-#[allow(single_use_lifetimes, unreachable_pub, unused_lifetimes)]
-pub fn {}<'a{generics}>(
+#[allow(unreachable_pub)]
+pub fn {}<{generics}>(
 {declared}) -> ::opsmith_runtime::Result<{returned}> {{
 {before}    let mut __call = ::opsmith_runtime::shipped::Call::new({name:?});
 {passed}    ::opsmith_runtime::__run!({entry}, __call{taken})

@@ -66,13 +66,6 @@ struct Settled<'a> {
     rank: usize,
 }
 
-fn batch_of(operand: &DeclaredOperand) -> Option<&str> {
-    operand.shape.iter().find_map(|size| match &*size.syntax {
-        Syntax::Batch(name) => Some(name.as_str()),
-        _ => None,
-    })
-}
-
 impl Export {
     /// The function `NAME`, which has the parameters and the results of the op's `run`.
     pub fn new(definition: Definition) -> Self {
@@ -197,7 +190,7 @@ impl Export {
             declaration
                 .operands
                 .iter()
-                .any(|it| batch_of(it) == Some(name))
+                .any(|it| it.batch() == Some(name))
         };
         let has_attribute = |name: &&String| {
             declaration
@@ -241,7 +234,7 @@ impl Export {
             }
             None => Element::U8,
         };
-        let rank = match batch_of(declared) {
+        let rank = match declared.batch() {
             Some(name) => self
                 .batches
                 .get(name)

@@ -217,7 +217,7 @@ pub fn attribute_value(attribute: &source::Attribute, value: TokenStream) -> Tok
     value
 }
 
-pub fn declaration(op: &Op) -> TokenStream {
+pub fn declaration(op: &Op, has_own_derivative: bool) -> TokenStream {
     let (
         source,
         Declaration {
@@ -230,6 +230,7 @@ pub fn declaration(op: &Op) -> TokenStream {
             returns,
             loops,
             stock,
+            has_own_derivative: _,
         },
     ) = (&op.source, &op.declaration);
     let attributes = attributes
@@ -266,5 +267,6 @@ pub fn declaration(op: &Op) -> TokenStream {
         returns: #returns,
         loops: #loops,
         stock: #stock,
+        has_own_derivative: #has_own_derivative,
     })
 }

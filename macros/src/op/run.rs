@@ -3,7 +3,7 @@
 
 use super::Op;
 use super::data::attribute_value;
-use opsmith_model::declaration::{DeclaredOperand, Role, Syntax};
+use opsmith_model::declaration::{DeclaredOperand, Role};
 use opsmith_model::interface::OperandType;
 use opsmith_model::{Declaration, Element, Elements};
 use proc_macro2::{Ident, TokenStream};
@@ -74,7 +74,7 @@ impl<'a> Expansion<'a> {
         // The first input that has a `[B]` decides its rank.
         let mut batches = BTreeMap::new();
         for operand in declaration.inputs().chain(declaration.outputs()) {
-            if let Some(batch) = batch(operand)
+            if let Some(batch) = operand.batch()
                 && !batches.contains_key(batch)
             {
                 let (whole, rank) = (
@@ -100,7 +100,7 @@ impl<'a> Expansion<'a> {
             let rank = OperandType::of(declaration, operand).rank;
             types.push((
                 element,
-                dimensions(rank, batch(operand).map(|batch| &batches[batch])),
+                dimensions(rank, operand.batch().map(|batch| &batches[batch])),
             ));
         }
         let is_float = |operand: &DeclaredOperand| {
@@ -184,13 +184,13 @@ impl<'a> Expansion<'a> {
                 Role::Input | Role::Shape => {
                     parameters
                         .push(self.parameter(name, quote!(impl __direct::Input<#element, #rank>)));
-                    inputs.push(quote!(__direct::Input::borrowed(&#name)));
+                    inputs.push(quote!(__direct::Borrowed::input(&#name)));
                 }
                 Role::Output => {
                     destinations.push(
                         self.parameter(name, quote!(impl __direct::Destination<#element, #rank>)),
                     );
-                    outputs.push(quote!(__direct::Destination::borrowed(&mut { #name })));
+                    outputs.push(quote!(__direct::Borrowed::output(&mut { #name })));
                     results.push(quote!(__direct::ndarray::Array<#element, #rank>));
                 }
             }
@@ -268,7 +268,7 @@ impl<'a> Expansion<'a> {
                     );
                     cotangents
                         .push(self.parameter(&name, quote!(impl __direct::Input<#element, #rank>)));
-                    inputs.push(quote!(__direct::Input::borrowed(&#name)));
+                    inputs.push(quote!(__direct::Borrowed::input(&#name)));
                 }
             }
         }
@@ -369,13 +369,6 @@ fn bounds(elements: Elements) -> Vec<Ident> {
         names.push(format_ident!("AnyElement"));
     }
     names
-}
-
-fn batch(operand: &DeclaredOperand) -> Option<&str> {
-    operand.shape.iter().find_map(|size| match &*size.syntax {
-        Syntax::Batch(name) => Some(name.trim_start_matches("r#")),
-        _ => None,
-    })
 }
 
 fn native(element: Element) -> TokenStream {

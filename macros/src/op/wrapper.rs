@@ -24,6 +24,7 @@ pub fn expand(
     let support = crate::support::path();
     let (name, visibility, attributes) = (&op.item.sig.ident, &op.item.vis, &op.item.attrs);
     let (is_sound, is_registered) = (definition.is_some(), described.is_registered);
+    let has_own_derivative = described.has_hook("vjp");
     let (mut function, mut members) = (quote!(), quote!());
     // A scalar helper, which has a return type, can be used only in formulas.
     if matches!(op.item.sig.output, syn::ReturnType::Default) {
@@ -32,10 +33,10 @@ pub fn expand(
             methods(op, is_sound, is_registered),
             described.description(),
             super::named::pattern(op, described, definition),
-            super::run::expand(op, is_sound, described.has_hook("vjp")).unwrap_or_default(),
+            super::run::expand(op, is_sound, has_own_derivative).unwrap_or_default(),
         ]);
     }
-    let declared = declared(op, definition);
+    let declared = declared(op, definition, has_own_derivative);
     let assumptions = definition.map(|definition| assumptions(op, definition));
     let formula = aliases.around(quote!(#declared #assumptions));
     let scope = scope(&support, quote!(#formula #members));
@@ -176,7 +177,7 @@ fn methods(op: &Op, is_sound: bool, is_registered: bool) -> TokenStream {
     }
 }
 
-fn declared(op: &Op, definition: Option<&Definition>) -> TokenStream {
+fn declared(op: &Op, definition: Option<&Definition>, has_own_derivative: bool) -> TokenStream {
     let name = &op.item.sig.ident;
     let (interface, callees, checks, declaration) = match definition {
         Some(_) => {
@@ -186,7 +187,7 @@ fn declared(op: &Op, definition: Option<&Definition>) -> TokenStream {
                 Some(interface(op)),
                 paths.into_iter().map(|(_, path)| callee(path)).collect(),
                 &op.source.checks[..],
-                data::declaration(op),
+                data::declaration(op, has_own_derivative),
             )
         }
         None => (

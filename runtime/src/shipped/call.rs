@@ -3,7 +3,10 @@
 use super::{Code, Error, Result};
 use crate::portable::call;
 use crate::process::{Process, Slot, Workspace};
-use ndarray::{Array, ArrayRef, ArrayViewMut, AsArray, CowArray, Dimension};
+use crate::{Destination, Input, Lent};
+use ndarray::{
+    Array, ArrayBase, ArrayRef, ArrayView, ArrayViewMut, CowArray, Dimension, Ix1, RawData,
+};
 use smallvec::SmallVec;
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -19,12 +22,27 @@ pub fn limit_threads(threads: usize) {
     MOST_THREADS.store(threads, Relaxed);
 }
 
-/// `array` in row-major order. It is copied only if it has another.
+/// A slice stands only for one dimension.
+fn as_row<S: RawData, D: Dimension>(row: ArrayBase<S, Ix1>) -> Result<ArrayBase<S, D>> {
+    row.into_dimensionality()
+        .map_err(|error| Error(error.to_string()))
+}
+
+/// `input` as a view.
 #[inline]
-pub fn dense<'a, T: Copy + 'a, D: Dimension>(
-    array: impl AsArray<'a, T, D>,
+pub fn view<'a, T, D: Dimension + 'a>(input: &'a impl Input<T, D>) -> Result<ArrayView<'a, T, D>> {
+    match input.lend() {
+        Lent::Array(array) => Ok(array.view()),
+        Lent::Slice(slice) => as_row(ArrayView::from(slice)),
+    }
+}
+
+/// `input` in row-major order. It is copied only if it has another.
+#[inline]
+pub fn dense<'a, T: Copy, D: Dimension + 'a>(
+    input: &'a impl Input<T, D>,
 ) -> Result<CowArray<'a, T, D>> {
-    let view = array.into();
+    let view = view(input)?;
     Ok(if view.is_standard_layout() {
         view.into()
     } else {
@@ -49,15 +67,18 @@ fn copied<T: Copy, D: Dimension>(array: &ArrayRef<T, D>) -> Result<Array<T, D>> 
 }
 
 /// An output of the caller's. If it is not row-major, a copy takes its place until this is dropped.
-pub struct Destination<'a, T: Copy, D: Dimension> {
+pub struct Output<'a, T: Copy, D: Dimension> {
     view: ArrayViewMut<'a, T, D>,
     copy: Option<Array<T, D>>,
 }
 
-impl<'a, T: Copy, D: Dimension> Destination<'a, T, D> {
+impl<'a, T: Copy, D: Dimension + 'a> Output<'a, T, D> {
     #[inline]
-    pub fn new(view: impl Into<ArrayViewMut<'a, T, D>>) -> Result<Self> {
-        let view = view.into();
+    pub fn new(output: &'a mut impl Destination<T, D>) -> Result<Self> {
+        let view = match output.lend() {
+            Lent::Array(array) => array.view_mut(),
+            Lent::Slice(slice) => as_row(ArrayViewMut::from(slice))?,
+        };
         let copy = (!view.is_standard_layout())
             .then(|| copied(&view))
             .transpose()?;
@@ -65,7 +86,7 @@ impl<'a, T: Copy, D: Dimension> Destination<'a, T, D> {
     }
 }
 
-impl<T: Copy, D: Dimension> Drop for Destination<'_, T, D> {
+impl<T: Copy, D: Dimension> Drop for Output<'_, T, D> {
     fn drop(&mut self) {
         if let Some(copy) = &self.copy {
             self.view.assign(copy);
@@ -95,6 +116,15 @@ impl<'a> Call<'a> {
         Error(format!("`{}`: {problem}", self.function))
     }
 
+    /// The checks of a formula name its op, and others do not.
+    #[cold]
+    fn failed(&self, message: String) -> Error {
+        match message.starts_with('`') {
+            true => Error(message),
+            false => self.error(&message),
+        }
+    }
+
     #[inline]
     pub fn scalar<T>(&mut self, value: &'a T) {
         self.frame
@@ -122,7 +152,7 @@ impl<'a> Call<'a> {
     pub fn output<T: Copy, D: Dimension>(
         &mut self,
         name: &str,
-        output: &'a mut Destination<T, D>,
+        output: &'a mut Output<T, D>,
         shape: &[Option<usize>],
     ) -> Result<()> {
         let array: &mut ArrayRef<T, D> = match &mut output.copy {
@@ -216,7 +246,7 @@ impl<'a> Call<'a> {
             unsafe { call::run(&mut host, table.entry(function), self.frame.as_mut_ptr()) }
         });
         // SAFETY: This object has given the failure.
-        outcome.map_err(|failure| Error(unsafe { table.message(failure) }))?;
+        outcome.map_err(|failure| self.failed(unsafe { table.message(failure) }))?;
         Ok(Results {
             call: self,
             slots: slots.into_iter(),

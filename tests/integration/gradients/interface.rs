@@ -79,6 +79,23 @@ fn a_gradient_can_be_emitted_stopped_and_replaced() -> Result<()> {
 }
 
 #[test]
+fn a_formula_does_not_stand_in_for_an_own_derivative() -> Result<()> {
+    let (definition, x) = (
+        <own::quantize as opsmith::Declared>::definition()?,
+        array![1.5f32],
+    );
+    let called =
+        opsmith::direct::Runner::new(&definition).vjp::<(Array1<f32>, Array1<f32>)>((&x, &x));
+    let library =
+        opsmith::Library::new("own").export(opsmith::Export::new(definition).with_gradient());
+    let shipped = library.publish(tempfile::tempdir().unwrap(), &["aarch64-unknown-linux-gnu"]);
+    for error in [called.unwrap_err(), shipped.unwrap_err()] {
+        assert!(error.to_string().contains("its own derivative"), "{error}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_function_can_name_its_own_derivative() -> Result<()> {
     let text = "func.func @round(%x: f32) -> f32 attributes {opsmith.vjp = @through} { %y = math.round %x : f32\nreturn %y : f32 }
         func.func private @through(%x: f32, %g: f32) -> (f32, f32) { %y = call @round(%x) : (f32) -> f32\nreturn %y, %g : f32, f32 }

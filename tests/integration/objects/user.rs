@@ -25,13 +25,13 @@ fn products() -> Result<()> {
     for (m, k, n) in [(0, 2, 3), (2, 0, 3), (1, 1, 1), (5, 7, 19), (130, 90, 140)] {
         let (a, b, dy) = (matrix(m, k), matrix(k, n), matrix(m, n));
         let expected = a.dot(&b);
-        assert_eq!(kernels::product(&a, &b)?, expected);
+        assert_eq!(kernels::product(&a, &*b)?, expected);
         assert_eq!(kernels::product(b.t(), a.t())?, expected.t());
         let gradients = (expected.clone(), dy.dot(&b.t()), a.t().dot(&dy));
         assert_eq!(kernels::product_vjp(&a, &b, &dy)?, gradients);
 
         let (mut dense, mut wide) = (matrix(m, n), matrix(m, 2 * n));
-        kernels::product_into(&a, &b, &mut dense)?;
+        kernels::product_into(&a, &b, &mut *dense)?;
         kernels::product_into(&a, &b, wide.slice_axis_mut(Axis(1), even))?;
         assert_eq!(
             (dense.view(), wide.slice_axis(Axis(1), even)),
@@ -96,7 +96,7 @@ fn main() -> Result<()> {
                 &matrix(3, 5),
                 &matrix(2, 4),
             )),
-            "cotangent",
+            "`product_vjp`: a cotangent",
         ),
         (
             message(kernels::product_into(
@@ -114,7 +114,7 @@ fn main() -> Result<()> {
             message(kernels::ramp(&[()], usize::MAX)),
             "too large for `size_n`",
         ),
-        (message(kernels::ramp(&[()], 1 << 60)), "memory"),
+        (message(kernels::ramp(&[()], 1 << 60)), "`ramp`"),
     ] {
         assert!(found.contains(expected), "{found:?} lacks {expected:?}");
     }

@@ -5,6 +5,7 @@ use opsmith_builder::Native;
 use opsmith_builder::ir::Strides;
 use opsmith_builder::model::Element;
 use opsmith_builder::model::declaration::Role;
+use opsmith_runtime::{Destination, Input, Lent};
 
 /// The greatest rank that [`Borrowed::standing_for`] takes.
 pub(crate) const MOST_DIMENSIONS: usize = 32;
@@ -67,6 +68,24 @@ impl<'a> Borrowed<'a> {
     #[inline]
     pub fn scalar<T: Native>(value: &'a T) -> Self {
         Self::new(value, Form::Scalar, false)
+    }
+
+    /// An operand that is read.
+    #[inline]
+    pub fn input<T: Native, D: Dimension + 'a>(input: &'a impl Input<T, D>) -> Self {
+        match input.lend() {
+            Lent::Array(array) => Self::array(array),
+            Lent::Slice(slice) => Self::slice(slice),
+        }
+    }
+
+    /// An operand that is written.
+    #[inline]
+    pub fn output<T: Native, D: Dimension + 'a>(output: &'a mut impl Destination<T, D>) -> Self {
+        match output.lend() {
+            Lent::Array(array) => Self::array_mut(array),
+            Lent::Slice(slice) => Self::slice_mut(slice),
+        }
     }
 
     #[inline]

@@ -56,6 +56,10 @@ impl Function {
         let request = &Request { inputs, ..*request };
         let name = definition.name();
         let named = |problem| mismatch(format!("`{name}`: {problem}"));
+        if job == Job::Vjp && definition.declaration().has_own_derivative {
+            let problem = "its own derivative is only for the op of its dialect; emit that inside `gradient::vjp`";
+            return Err(named(problem.into()));
+        }
         check(definition.declaration(), request, outputs).map_err(named)?;
         let sized = with_size_operands(definition, request)?;
         let mut ports = ports(sized.declaration(), request, outputs);
