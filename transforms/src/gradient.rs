@@ -19,6 +19,7 @@ mod shifts;
 mod split;
 mod statement;
 mod structured;
+mod tallies;
 mod tapes;
 mod tensors;
 mod undo;

@@ -287,3 +287,61 @@ fn a_call_or_a_branch_that_is_not_taken_gives_no_nan() -> Result<()> {
     }
     Ok(())
 }
+
+#[op]
+fn scaled_scores(a: Tensor<f64, M, K>, b: Tensor<f64, N, K>, t: Scalar<f64>, y: Out<f64, M, N>) {
+    y[[m, n]] = if t > 0.0 {
+        sum(|k| a[[m, k]] * b[[n, k]] * t)
+    } else {
+        0.0
+    };
+}
+
+#[test]
+fn a_scalar_factor_may_be_nan_too() -> Result<()> {
+    let ones = Array2::ones((2, 2));
+    let (_, da, db, dt) = scaled_scores::vjp(&ones, &ones, f64::NAN, &ones)?;
+    assert_eq!((da, db, dt[[]]), (&ones * 0., &ones * 0., 0.));
+    Ok(())
+}
+
+#[test]
+fn a_choice_guards_a_sum_from_another_region_or_as_a_relu() -> Result<()> {
+    let text = r#"func.func @f(%x: M, %w: V, %c: i1) -> V {
+          %zero = arith.constant 0.0 : f64
+          %zeros = arith.constant dense<0.0> : V
+          %s = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i)>],
+            iterator_types = ["parallel", "reduction"]} ins(%x, %w : M, V) outs(%zeros : V) { ^each(%a: f64, %b: f64, %o: f64):
+            %l = math.log2 %a : f64
+            %p = arith.mulf %l, %b : f64
+            %n = arith.addf %o, %p : f64
+            linalg.yield %n : f64 } -> V
+          BODY
+          return %y : V }"#;
+    let choice = |test: &str| {
+        format!(
+            "linalg.map ins(%s : V) outs(%zeros : V) (%a: f64, %o: f64) {{ %t = arith.cmpf {test}, %a, %zero : f64
+               %r = arith.select %t, %a, %zero : f64\nlinalg.yield %r : f64 }}"
+        )
+    };
+    let jumps =
+        String::from_iter((0..9).map(|it| format!("cf.cond_br %c, ^b{it}, ^b{it}\n^b{it}: ")));
+    for body in [
+        format!("%y = {}", choice("ugt")),
+        format!("{jumps}%y = {}", choice("ogt")),
+        format!(
+            "%y = scf.if %c -> V {{ %z = {}\nscf.yield %z : V }} else {{ scf.yield %zeros : V }}",
+            choice("ogt")
+        ),
+    ] {
+        let text = text.replace("BODY", &body).replace('M', "tensor<2x2xf64>");
+        let context = super::context();
+        let mut module = Module::parse(&context, &text.replace('V', "tensor<2xf64>"))?;
+        opsmith::gradient::Differentiation::new().apply(&mut module)?;
+        let (x, ones) = (array![[0., 2.], [2., 4.]], Array1::<f64>::ones(2));
+        let (_, _, dw): (Array1<f64>, Array2<f64>, Array1<f64>) =
+            Program::compile(&module, &Target::host())?.call("f_vjp", (&x, &ones, true, &ones))?;
+        assert_eq!(dw, array![1., 2.], "{body}");
+    }
+    Ok(())
+}

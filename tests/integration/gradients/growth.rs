@@ -165,6 +165,55 @@ fn deep_branches_and_many_blocks_become_a_row() {
 }
 
 #[test]
+fn regions_of_many_blocks_may_nest() {
+    let program = |depth: usize| {
+        let mut body = format!("%y{depth} = math.sin %x0 : T");
+        for level in (0..depth).rev() {
+            let jumps = String::from_iter((0..9).map(|it| format!("cf.br ^b{it}\n^b{it}: ")));
+            body = format!(
+                "%y{level} = scf.execute_region -> T {{ {jumps}{body}
+                   %z{level} = arith.mulf %y{}, %w : T\nscf.yield %z{level} : T
+                 ^never: cf.br ^b8 }}",
+                level + 1
+            );
+        }
+        function(&(body + "\n%y = math.cos %y0 : T"), TENSORS[0])
+    };
+    check(&program(3), &[&[3, 4], &[3, 4]]);
+    assert!(growth(10, program) < 2.2);
+}
+
+#[test]
+fn many_extremes_and_products_count_together() {
+    let program = |count: usize| {
+        let list = |item: &dyn Fn(usize) -> String| Vec::from_iter((0..count).map(item)).join(", ");
+        let step = |it: usize| {
+            let (next, fold) = (it + 1, ["maximumf", "mulf", "minimumf"][it % 3]);
+            format!(
+                "%s{next} = math.sin %s{it} : f64\n%m{it} = arith.{fold} %o{it}, %s{next} : f64\n"
+            )
+        };
+        let types = list(&|_| "tensor<3xf64>".into());
+        format!(
+            r#"func.func @f(%x: tensor<3x4xf64>, %y: tensor<3xf64>) -> ({types}) {{
+              %r:{count} = linalg.generic {{indexing_maps = [affine_map<(i, j) -> (i, j)>, {}],
+                iterator_types = ["parallel", "reduction"]}} ins(%x : tensor<3x4xf64>) outs({} : {types}) {{
+                ^each(%s0: f64, {}): {} linalg.yield {} : {} }} -> ({types})
+              return {} : {types} }}"#,
+            list(&|_| "affine_map<(i, j) -> (i)>".into()),
+            list(&|_| "%y".into()),
+            list(&|it| format!("%o{it}: f64")),
+            String::from_iter((0..count).map(step)),
+            list(&|it| format!("%m{it}")),
+            list(&|_| "f64".into()),
+            list(&|it| format!("%r#{it}")),
+        )
+    };
+    check(&program(3), &[&[3, 4], &[3]]);
+    assert!(growth(60, program) < 2.2);
+}
+
+#[test]
 fn nested_loops_on_tensors_do_not_multiply_the_code() {
     let nest = |depth: usize, of| {
         let mut body = format!("%y{depth} = math.sin %x{depth} : T");

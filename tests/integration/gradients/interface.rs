@@ -79,6 +79,32 @@ fn a_gradient_can_be_emitted_stopped_and_replaced() -> Result<()> {
 }
 
 #[test]
+fn an_emitted_loop_may_count_in_a_narrow_integer() -> Result<()> {
+    use opsmith::model::{Constant, Element, ScalarOp};
+    let context = context();
+    let mut module = Module::new(&context);
+    module.func(
+        "f",
+        [scalar::<f64>(), scalar::<f64>()],
+        |f, [x, cotangent]| {
+            let (_, gradients) = opsmith::gradient::vjp(f, &[x], &[cotangent], |f| {
+                let [start, end, step] = [-128, 127, 100]
+                    .map(|it| f.constant(Constant::Integer(it), f.element_type(Element::I8)));
+                f.for_loop([start?, end?, step?], &[x], |inside, _, own| {
+                    Ok(vec![inside.apply(ScalarOp::MulF, &[own[0], x])?])
+                })
+            })?;
+            Ok([gradients[0]])
+        },
+    )?;
+    assert_eq!(
+        Program::compile(&module, &Target::host())?.call::<f64>("f", (2.0, 1.0))?,
+        32.0
+    );
+    Ok(())
+}
+
+#[test]
 fn a_formula_does_not_stand_in_for_an_own_derivative() -> Result<()> {
     let (definition, x) = (
         <own::quantize as opsmith::Declared>::definition()?,

@@ -11,8 +11,8 @@ pub fn reverse<'f>(
     op: Op<'f>,
     cotangents: &[Option<Value<'f>>],
 ) -> Result<()> {
-    if flat::is_branch(op) && flat::is_large(op) {
-        return outer.through(builder, cotangents, || flat::as_row(builder, op));
+    if flat::is_large(op) {
+        return outer.through(builder, op, cotangents, || flat::as_row(builder, op));
     }
     let sources = outer.active_captures(op);
     if sources.iter().any(|source| !is_float(source.type_ref())) {
@@ -45,6 +45,7 @@ pub fn reverse<'f>(
         );
         let mut inner = Reverse::new(outer.callees, &sources, &ops, &yields)?;
         inner.is_guarded = outer.is_guarded;
+        inner.guards.inherit(outer.guards.of(op), &yields);
         inner.seed(inside, &sources, &starts)?;
         inner.seed(inside, &yields, cotangents)?;
         inner.run(inside, &ops)?;

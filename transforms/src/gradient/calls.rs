@@ -142,7 +142,7 @@ pub fn check_own_derivatives(symbols: &[Op]) -> Result<()> {
     Ok(())
 }
 
-fn uses_memory(op: Op) -> bool {
+pub fn uses_memory(op: Op) -> bool {
     let mut values = op.operands().into_iter().chain(op.results());
     values.any(|it| it.type_ref().is_any_memref())
         || matches!(

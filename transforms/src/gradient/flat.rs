@@ -1,6 +1,7 @@
 //! The backward pass of a branch computes that branch again, so a deep nest would cost the square of its size. This restates
 //! a nest, or the blocks of a region, as a row of `scf.if`. Each holds one stretch of ops, and runs if control reaches that.
 
+use super::calls::uses_memory;
 use super::values::{contents, look_up};
 use crate::stock::control::blocks::blocks_of;
 use crate::stock::control::edges;
@@ -20,17 +21,18 @@ const MOST_WAYS: usize = 8;
 /// One way to get somewhere: whether it was taken, and the values that it brings.
 type Way<'f> = (Value<'f>, Vec<Value<'f>>);
 
-/// Whether `op` runs one of its regions once, and those have one block each.
-pub fn is_branch(op: Op) -> bool {
-    let is_single = |region| op.body(region).is_none_or(|block| block.next().is_none());
+/// Whether `op` runs one of its regions once, and a row can stand for those.
+fn is_branch(op: Op) -> bool {
+    let is_known = |region| op.body(region).is_none() || in_order(blocks_of(op, region)).is_some();
     matches!(
         op.name(),
         "scf.if" | "scf.index_switch" | "scf.execute_region"
-    ) && (0..op.region_count()).all(is_single)
+    ) && (0..op.region_count()).all(is_known)
 }
 
-pub fn is_large(branch: Op) -> bool {
-    branch.region_count() > MOST_WAYS || is_deeper(branch, DEEPEST)
+/// Whether `op` is a branch that should become a row.
+pub fn is_large(op: Op) -> bool {
+    is_branch(op) && (op.region_count() > MOST_WAYS || is_deeper(op, DEEPEST))
 }
 
 fn is_deeper(op: Op, levels: usize) -> bool {
@@ -45,43 +47,63 @@ pub fn as_row<'f>(builder: &Builder<'f>, branch: Op<'f>) -> Result<Vec<Value<'f>
 
 /// Makes one block of each region that has many, unless they form a loop. MLIR's `lift-cf-to-scf` takes quadratic time.
 pub fn join_blocks(module: &Builder) -> Result<()> {
-    let holders = all_ops(module)?.into_iter().rev();
-    for op in holders.filter(|op| matches!(op.name(), "func.func" | "scf.execute_region")) {
-        let Some((blocks, end)) = in_order(blocks_of(op, 0)) else {
-            continue;
-        };
-        let (at, types) = (
-            module.at(op),
-            Vec::from_iter(op.results().map(Value::type_ref)),
-        );
-        let new = at.remake(op).results(&types).regions(1).build()?;
-        let types = Vec::from_iter(blocks[0].arguments().map(Value::type_ref));
-        let body = at.add_block(new, 0, &types)?;
-        let inside = &at.at_end(body);
-        let results = Row::new(inside).blocks(&blocks, body.arguments().collect())?;
-        inside.remake(end).operands(&results).build()?;
-        at.replace(op, &Vec::from_iter(new.results()))?;
+    // A gradient cannot pass an `scf.if` that holds such an op, and a stretch may put it beside any other.
+    let is_obstacle = |op: Op| uses_memory(op) || op.name().ends_with(".bitcast");
+    if all_ops(module)?.into_iter().any(is_obstacle) {
+        return Ok(());
+    }
+    // The outer ones come first, since a row in a row would be spread out again.
+    let mut pending = Vec::from_iter(module.block()?.ops());
+    while let Some(mut op) = pending.pop() {
+        if matches!(op.name(), "func.func" | "scf.execute_region")
+            && op.blocks().count() > MOST_WAYS
+            && let Some((blocks, end)) = in_order(blocks_of(op, 0))
+        {
+            op = join(&module.at(op), op, &blocks, end)?;
+        }
+        pending.extend(op.blocks().flat_map(Block::ops));
     }
     Ok(())
 }
 
-/// `blocks`, each after those that lead to it, and an op that leaves them. `None` if they are few, or a row cannot stand for them.
+fn join<'f>(
+    builder: &Builder<'f>,
+    op: Op<'f>,
+    blocks: &[Block<'f>],
+    end: Op<'f>,
+) -> Result<Op<'f>> {
+    let types = Vec::from_iter(op.results().map(Value::type_ref));
+    let new = builder.remake(op).results(&types).regions(1).build()?;
+    let types = Vec::from_iter(blocks[0].arguments().map(Value::type_ref));
+    let body = builder.add_block(new, 0, &types)?;
+    let inside = &builder.at_end(body);
+    let start = (inside.truth(true)?, body.arguments().collect());
+    let results = Row::new(inside).blocks(blocks, start)?;
+    inside.remake(end).operands(&results).build()?;
+    builder.replace(op, &Vec::from_iter(new.results()))?;
+    Ok(new)
+}
+
+/// Those of `blocks` that can be reached, each after those that lead to it, and an op that leaves them. `None` if a row
+/// cannot stand for them.
 fn in_order(blocks: Vec<Block<'_>>) -> Option<(Vec<Block<'_>>, Op<'_>)> {
-    let ends = blocks.iter().map(|block| block.last());
-    let ends = ends.collect::<Option<Vec<_>>>()?;
-    let (exits, jumps): (Vec<Op>, Vec<Op>) = ends
-        .iter()
-        .partition(|end| end.successors().next().is_none());
-    let is_known = |jump: &Op| edges(*jump).is_some() && cases(*jump).is_some();
-    let is_return = |exit: &Op| matches!(exit.name(), "func.return" | "scf.yield");
-    if blocks.len() <= MOST_WAYS || !jumps.iter().all(is_known) || !exits.iter().all(is_return) {
-        return None;
+    let first = *blocks.first()?;
+    let (mut waiting, mut exit) = (FxHashMap::from_iter([(first, 0)]), None);
+    let mut pending = vec![first];
+    while let Some(block) = pending.pop() {
+        let end = block.last()?;
+        if matches!(end.name(), "func.return" | "scf.yield") {
+            exit = Some(end);
+        } else if edges(end).is_none() || cases(end).is_none() {
+            return None;
+        }
+        for target in end.successors() {
+            let count = waiting.entry(target).or_default();
+            *count += 1;
+            pending.extend((*count == 1).then_some(target));
+        }
     }
-    let mut waiting = FxHashMap::<_, usize>::default();
-    for target in jumps.into_iter().flat_map(Op::successors) {
-        *waiting.entry(target).or_default() += 1;
-    }
-    let (mut ordered, mut ready) = (Vec::new(), vec![blocks[0]]);
+    let (mut ordered, mut ready) = (Vec::new(), vec![first]);
     while let Some(block) = ready.pop() {
         ordered.push(block);
         for target in block.last()?.successors() {
@@ -90,7 +112,7 @@ fn in_order(blocks: Vec<Block<'_>>) -> Option<(Vec<Block<'_>>, Op<'_>)> {
             ready.extend((*count == 0).then_some(target));
         }
     }
-    (ordered.len() == blocks.len()).then_some((ordered, *exits.first()?))
+    (ordered.len() == waiting.len()).then_some((ordered, exit?))
 }
 
 /// The numbers that a switch compares with. Any other op has none.
@@ -114,13 +136,8 @@ impl<'a, 'f> Row<'a, 'f> {
         Vec::from_iter(values.iter().map(|&it| look_up(&self.mapping, it)))
     }
 
-    /// What `blocks` return for `arguments`.
-    fn blocks(
-        &mut self,
-        blocks: &[Block<'f>],
-        arguments: Vec<Value<'f>>,
-    ) -> Result<Vec<Value<'f>>> {
-        let start = (self.builder.truth(true)?, arguments);
+    /// What `blocks` return, if the first is entered by `start`.
+    fn blocks(&mut self, blocks: &[Block<'f>], start: Way<'f>) -> Result<Vec<Value<'f>>> {
         let (mut entries, mut exits) =
             (FxHashMap::from_iter([(blocks[0], vec![start])]), Vec::new());
         for (&block, end) in blocks.iter().filter_map(|it| Some((it, it.last()?))) {
@@ -142,8 +159,10 @@ impl<'a, 'f> Row<'a, 'f> {
 
     fn branch(&mut self, is_reached: Value<'f>, op: Op<'f>) -> Result<Vec<Value<'f>>> {
         let mut ways = Vec::new();
-        for (block, is_taken) in op.blocks().zip(self.taken(is_reached, op)?) {
-            ways.push((is_taken, self.block(is_taken, block)?));
+        for (region, is_taken) in self.taken(is_reached, op)?.into_iter().enumerate() {
+            if let Some((blocks, _)) = in_order(blocks_of(op, region)) {
+                ways.push((is_taken, self.blocks(&blocks, (is_taken, Vec::new()))?));
+            }
         }
         Ok(self.merge(ways)?.1)
     }
@@ -176,7 +195,8 @@ impl<'a, 'f> Row<'a, 'f> {
     fn block(&mut self, is_reached: Value<'f>, block: Block<'f>) -> Result<Vec<Value<'f>>> {
         let ((ops, yields), mut stretch) = (contents(block), Vec::new());
         for op in ops {
-            if op.name() == "arith.constant" {
+            let is_sure = is_reached.as_integer().is_some_and(|it| it != 0);
+            if op.name() == "arith.constant" || is_sure && !is_branch(op) {
                 // The rules look at constants, which a result of an `scf.if` would hide.
                 self.builder.copy(op, &mut self.mapping)?;
             } else if is_branch(op) {

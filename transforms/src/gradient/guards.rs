@@ -1,36 +1,96 @@
 //! In `if x > 0.0 { sum(..) }` the sum is an op of its own, which also runs where its branch is not taken. Its terms may be
 //! NaN there, and must give no gradient. A test of each factor would slow every sum, so only such sums get one.
 
-use super::values::{mapped, number, zeros_like};
+use super::values::{contents, is_filled_with_zero, is_float, mapped, number, zeros_like};
 use crate::stock::structured::{Access, Generic};
 use opsmith_builder::model::ScalarOp::{AbsF, AddF, CmpF, ExtF, MulF, OrI, Select, TruncF};
 use opsmith_builder::model::plan::FloatPredicate::{Oeq, Olt, Uge, Ugt, Ule, Ult};
 use opsmith_builder::{Builder, Op, Result, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-/// Adds to `guarded` the tensors of which `ops` take some elements only if a test passes, and those that are summed into them.
-pub fn find<'f>(ops: &[Op<'f>], guarded: &mut FxHashSet<Value<'f>>) {
-    for generic in ops.iter().rev().filter_map(|&op| Generic::read(op)) {
-        let is_in_choice =
-            generic.reduces.contains(&true) && generic.op.results().any(|it| guarded.contains(&it));
-        let chosen = chosen(&generic);
-        let reads = generic.inputs.iter().zip(generic.body.arguments());
-        let reads = reads.filter(|(_, element)| is_in_choice || chosen.contains(element));
-        guarded.extend(reads.map(|(input, _)| input.value));
-        guarded.extend(chosen.into_iter().filter(|it| it.type_ref().is_tensor()));
+/// What takes only some elements of a value.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
+enum Choice {
+    /// It takes each NaN. Most products of matrices are followed by one, and it does not count for those.
+    Relu,
+    Other,
+}
+
+/// The values that later ops take only if a test passes.
+#[derive(Default)]
+pub struct Guards<'f>(FxHashMap<Value<'f>, Choice>);
+
+impl<'f> Guards<'f> {
+    /// Whether the terms of `result`, a reduction of `generic`, need a guard.
+    pub fn cover(&self, generic: &Generic<'f>, result: Value<'f>) -> bool {
+        let counts = |&choice: &Choice| choice == Choice::Other || !only_contracts(generic);
+        self.0.get(&result).is_some_and(counts)
+    }
+
+    /// Notes that `values` stand for the results of some op.
+    pub fn inherit(&mut self, choices: Inherited, values: &[Value<'f>]) {
+        for (&value, choice) in values.iter().zip(choices.0) {
+            self.raise([value], choice);
+        }
+    }
+
+    /// What holds for the results of `op`.
+    pub fn of(&self, op: Op<'f>) -> Inherited {
+        Inherited(op.results().map(|it| self.0.get(&it).copied()).collect())
+    }
+
+    fn raise(&mut self, values: impl IntoIterator<Item = Value<'f>>, choice: Option<Choice>) {
+        for (value, choice) in values.into_iter().filter_map(|it| Some((it, choice?))) {
+            let known = self.0.entry(value).or_insert(choice);
+            *known = choice.max(*known);
+        }
+    }
+
+    fn of_any_result(&self, op: Op<'f>) -> Option<Choice> {
+        op.results().filter_map(|it| self.0.get(&it).copied()).max()
+    }
+
+    /// Adds the tensors that `ops` choose from, and those that are summed into them.
+    pub fn find(&mut self, ops: &[Op<'f>]) {
+        for &op in ops.iter().rev() {
+            if let Some(generic) = Generic::read(op) {
+                self.find_in(&generic);
+                continue;
+            }
+            for block in op.blocks() {
+                let (ops, yields) = contents(block);
+                self.inherit(self.of(op), &yields);
+                self.find(&ops);
+            }
+        }
+    }
+
+    fn find_in(&mut self, generic: &Generic<'f>) {
+        for op in Vec::from_iter(generic.scalar_ops()).into_iter().rev() {
+            let own = match op.scalar() {
+                Some(CmpF) => continue,
+                Some(Select) if takes_nan(op) => Some(Choice::Relu),
+                Some(Select) => Some(Choice::Other),
+                _ => (op.region_count() > 0).then_some(Choice::Other),
+            };
+            self.raise(op.used_values(), own.max(self.of_any_result(op)));
+        }
+        let summed = self
+            .of_any_result(generic.op)
+            .filter(|_| generic.reduces.contains(&true));
+        for (input, element) in generic.inputs.iter().zip(generic.body.arguments()) {
+            self.raise([input.value], summed.max(self.0.get(&element).copied()));
+        }
     }
 }
 
-/// The values that the body computes a side of some choice from.
-fn chosen<'f>(generic: &Generic<'f>) -> FxHashSet<Value<'f>> {
-    let mut chosen = FxHashSet::default();
-    for op in Vec::from_iter(generic.scalar_ops()).into_iter().rev() {
-        let is_choice = op.region_count() > 0 || op.scalar() == Some(Select) && !takes_nan(op);
-        if is_choice || op.scalar() != Some(CmpF) && op.results().any(|it| chosen.contains(&it)) {
-            chosen.extend(op.used_values());
-        }
-    }
-    chosen
+/// What [`Guards`] knows of the results of one op.
+#[derive(Clone)]
+pub struct Inherited(Vec<Option<Choice>>);
+
+fn only_contracts(generic: &Generic) -> bool {
+    let is_plain = |op: Op| matches!(op.scalar(), Some(AddF | MulF | ExtF | TruncF));
+    generic.scalar_ops().all(is_plain)
 }
 
 /// Whether `select` is a ReLU as torch-mlir writes it. That takes its operand if it is NaN.
@@ -59,9 +119,8 @@ pub fn is_matrix_product(generic: &Generic) -> bool {
         .inputs
         .iter()
         .filter(|it| it.value.type_ref().is_tensor());
-    let is_plain = |op: Op| matches!(op.scalar(), Some(AddF | MulF | ExtF | TruncF));
     generic.outputs.len() == 1
-        && generic.scalar_ops().all(is_plain)
+        && only_contracts(generic)
         && tensors.clone().count() == 2
         && tensors.all(|input| is_reused(&input))
 }
@@ -71,24 +130,39 @@ fn is_finite<'f>(builder: &Builder<'f>, value: Value<'f>) -> Result<Value<'f>> {
     builder.compare_floats(Olt, builder.apply(AbsF, &[value])?, infinity)
 }
 
-/// `tensor`, with zero for each element that is infinite or NaN.
-pub fn finite<'f>(builder: &Builder<'f>, tensor: Value<'f>) -> Result<Value<'f>> {
-    mapped(builder, &[tensor], |inside, own| {
-        let zero = zeros_like(inside, own[0])?;
-        inside.apply(Select, &[is_finite(inside, own[0])?, own[0], zero])
-    })
+/// A tensor or a scalar, with zero for each element that is infinite or NaN.
+pub fn finite<'f>(builder: &Builder<'f>, factor: Value<'f>) -> Result<Value<'f>> {
+    let each = |builder: &Builder<'f>, own: &[Value<'f>]| {
+        let zero = zeros_like(builder, own[0])?;
+        builder.apply(Select, &[is_finite(builder, own[0])?, own[0], zero])
+    };
+    match factor.type_ref() {
+        of if !is_float(of) => Ok(factor),
+        of if of.is_tensor() => mapped(builder, &[factor], each),
+        _ => each(builder, &[factor]),
+    }
 }
 
-/// `cotangent`, with NaN where it is not zero and `result` is not finite. So a factor that was taken hides no NaN.
+/// `cotangent`, with NaN where it is not zero and the terms of `product` have made its result infinite or NaN. So a factor
+/// that was taken hides no NaN.
 pub fn spoiled<'f>(
     builder: &Builder<'f>,
+    product: &Generic<'f>,
     cotangent: Value<'f>,
-    result: Value<'f>,
 ) -> Result<Value<'f>> {
-    mapped(builder, &[cotangent, result], |inside, pair| {
-        let is_zero = inside.compare_floats(Oeq, pair[0], zeros_like(inside, pair[0])?)?;
-        let is_sound = inside.apply(OrI, &[is_zero, is_finite(inside, pair[1])?])?;
-        let nan = number(inside, f64::NAN, pair[0].type_ref())?;
-        inside.apply(Select, &[is_sound, pair[0], nan])
+    let (mut tensors, start) = (
+        vec![cotangent, product.op.result()?],
+        product.outputs[0].value,
+    );
+    tensors.extend(Some(start).filter(|&it| !is_filled_with_zero(it)));
+    mapped(builder, &tensors, |inside, own| {
+        let is_zero = inside.compare_floats(Oeq, own[0], zeros_like(inside, own[0])?)?;
+        let mut is_sound = inside.apply(OrI, &[is_zero, is_finite(inside, own[1])?])?;
+        if let Some(&start) = own.get(2) {
+            is_sound =
+                inside.apply(OrI, &[is_sound, inside.compare_floats(Oeq, own[1], start)?])?;
+        }
+        let nan = number(inside, f64::NAN, own[0].type_ref())?;
+        inside.apply(Select, &[is_sound, own[0], nan])
     })
 }

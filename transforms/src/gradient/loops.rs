@@ -64,7 +64,7 @@ pub fn reverse<'f>(
         starts.push(outer.take_or_zeros(builder, capture)?);
     }
     let copy = builder.copy(op, &mut Mapping::default())?;
-    let draft = Draft::new(outer, builder, copy, &carried, &captures)?;
+    let draft = Draft::new(outer, builder, [op, copy], &carried, &captures)?;
     let Needs {
         saved,
         undone,
@@ -177,11 +177,11 @@ struct Needs<'f> {
 }
 
 impl<'f> Draft<'f> {
-    /// Differentiates the body of `copy` for the values at the positions `carried`, and for `captures`.
+    /// Differentiates the body of `copy`, a copy of `op`, for the values at the positions `carried`, and for `captures`.
     fn new(
         outer: &Reverse<'_, 'f>,
         builder: &Builder<'f>,
-        copy: Op<'f>,
+        [op, copy]: [Op<'f>; 2],
         carried: &[usize],
         captures: &[Value<'f>],
     ) -> Result<Self> {
@@ -203,6 +203,7 @@ impl<'f> Draft<'f> {
         let before = Vec::from_iter(first.results());
         let mut inner = Reverse::new(outer.callees, &sources, &ops, &yields)?;
         inner.is_guarded = outer.is_guarded;
+        inner.guards.inherit(outer.guards.of(op), &yields);
         let seeded = carried
             .iter()
             .map(|&position| yields[position])

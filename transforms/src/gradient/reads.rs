@@ -96,11 +96,8 @@ fn add_to<'f>(
     total: Access<'f>,
     term: Term<'_, 'f>,
 ) -> Result<Value<'f>> {
-    statement.build(builder, total, |inside, elements| {
-        inside.apply(
-            AddF,
-            &[elements[statement.inputs.len()], term(inside, elements)?],
-        )
+    statement.build(builder, total, |inside, elements, old| {
+        inside.apply(AddF, &[old, term(inside, elements)?])
     })
 }
 
@@ -118,7 +115,7 @@ fn overwrite<'f>(
     });
     let old = old.map(|old| statement.input(written(old)));
     let target = builder.allocate_like(read.value, &builder.dimensions(read.value)?)?;
-    statement.build(builder, written(target), |inside, elements| {
+    statement.build(builder, written(target), |inside, elements, _| {
         let new = term(inside, elements)?;
         old.map_or(Ok(new), |old| inside.apply(AddF, &[elements[old], new]))
     })

@@ -1,8 +1,9 @@
 //! Takes gradients back through a list of ops that are in place. Each rule adds ops where the builder is.
 
 use super::calls::{Bitcasts, Callees};
+use super::guards::Guards;
 use super::values::{added, captured, refuse, sum, unless_void, zeros_like};
-use super::{branches, calls, guards, loops, scalars, shifts, structured, tensors};
+use super::{branches, calls, loops, scalars, shifts, structured, tensors};
 use crate::stock::structured::Generic;
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::{Element, ScalarOp};
@@ -41,8 +42,7 @@ pub struct Reverse<'a, 'f> {
     pub callees: &'a Callees,
     /// Whether the ops may belong to a branch that is not taken. A product then passes a cotangent of zero as zero.
     pub is_guarded: bool,
-    /// The tensors of which some elements may belong to such a branch.
-    guarded: FxHashSet<Value<'f>>,
+    pub guards: Guards<'f>,
     /// The values that may change with those whose gradients are wanted.
     active: FxHashSet<Value<'f>>,
     /// The integers that may hold their bits. An op that makes floats of those would lose a gradient, so it is in `opaque`.
@@ -61,11 +61,11 @@ impl<'a, 'f> Reverse<'a, 'f> {
         ops: &[Op<'f>],
         results: &[Value<'f>],
     ) -> Result<Self> {
-        let (guarded, bits, opaque, adjoints, twins) = Default::default();
+        let (guards, bits, opaque, adjoints, twins) = Default::default();
         let mut reverse = Self {
             callees,
             is_guarded: false,
-            guarded,
+            guards,
             active: sources.iter().copied().collect(),
             bits,
             opaque,
@@ -80,11 +80,6 @@ impl<'a, 'f> Reverse<'a, 'f> {
         self.active.contains(&value)
     }
 
-    /// Whether a later op takes some elements of `tensor` only if a test passes.
-    pub fn is_chosen(&self, tensor: Value<'f>) -> bool {
-        self.guarded.contains(&tensor)
-    }
-
     /// The active values that the regions of `op` use from outside it.
     pub fn active_captures(&self, op: Op<'f>) -> Vec<Value<'f>> {
         let mut values = captured(op);
@@ -93,7 +88,6 @@ impl<'a, 'f> Reverse<'a, 'f> {
     }
 
     fn mark(&mut self, ops: &[Op<'f>], cancelled: &FxHashSet<Value<'f>>) -> Result<()> {
-        guards::find(ops, &mut self.guarded);
         for &op in ops {
             let inputs = [op.operands().into_vec(), captured(op)].concat();
             let [has_floats, has_bits] =
@@ -191,6 +185,7 @@ impl<'a, 'f> Reverse<'a, 'f> {
     }
 
     pub fn run(&mut self, builder: &Builder<'f>, ops: &[Op<'f>]) -> Result<()> {
+        self.guards.find(ops);
         for &op in ops.iter().rev() {
             if op
                 .results()
@@ -213,7 +208,7 @@ impl<'a, 'f> Reverse<'a, 'f> {
         } else if op.name() == "tensor.extract" {
             return tensors::reverse_extract(self, builder, op);
         }
-        // These rules take a cotangent of zero for a guard that fails, and give such zeros to the ops before them.
+        // These rules take a cotangent of zero for a guard that fails, and give such zeros to any op before them. So this stays on.
         let has_guard = |it| self.adjoints.get(&it).is_some_and(|it| it.guard.is_some());
         let gives_scalars = op.results().all(|it| !it.type_ref().is_tensor());
         self.is_guarded |= op.results().any(has_guard) || gives_scalars && op.region_count() > 1;
@@ -244,15 +239,17 @@ impl<'a, 'f> Reverse<'a, 'f> {
         }
     }
 
-    /// Takes `cotangents` back through what `build` adds, which computes the results of some op in other terms.
+    /// Takes `cotangents` back through what `build` adds, which computes the results of `op` in other terms.
     pub fn through(
         &mut self,
         builder: &Builder<'f>,
+        op: Op<'f>,
         cotangents: &[Option<Value<'f>>],
         build: impl FnOnce() -> Result<Vec<Value<'f>>>,
     ) -> Result<()> {
         let (ops, results) = added(builder, build)?;
         self.mark(&ops, &FxHashSet::default())?;
+        self.guards.inherit(self.guards.of(op), &results);
         self.seed(builder, &results, cotangents)?;
         self.run(builder, &ops)
     }

@@ -3,13 +3,18 @@
 use super::body::Body;
 use super::folds::Fold;
 use super::reverse::Reverse;
-use super::values::{is_float, look_up, mapped, number, refuse, zeros};
+use super::tallies::{self, Tally, Wanted};
+use super::values::{is_float, mapped, number, refuse, zeros};
 use crate::stock::ops::cast;
-use crate::stock::structured::{Access, elementwise};
+use crate::stock::shapes::empty;
+use crate::stock::structured::Access;
 use opsmith_builder::model::Element;
-use opsmith_builder::model::ScalarOp::{self, AddF, DivF, MaximumF, MulF, Select, SubF};
-use opsmith_builder::model::plan::FloatPredicate::{self, Oeq};
+use opsmith_builder::model::ScalarOp::{DivF, ExtF, MaximumF, MulF, Select, SubF, TruncF};
+use opsmith_builder::model::plan::FloatPredicate::Oeq;
 use opsmith_builder::{Builder, Result, Value};
+
+/// An output that has a cotangent, its fold, and that cotangent.
+pub type Given<'f> = (usize, Fold<'f>, Value<'f>);
 
 /// Where the gradient of an output enters the body.
 pub struct Seed<'f> {
@@ -19,158 +24,114 @@ pub struct Seed<'f> {
     pub inputs: Vec<usize>,
 }
 
-impl<'f> Body<'_, 'f> {
-    /// Folds what `term` gives of the body's `value` and the inputs at each point into `start`, as `output` is folded.
-    fn fold_again(
-        &self,
-        builder: &Builder<'f>,
-        (output, value): (usize, Value<'f>),
-        (start, combine): (Value<'f>, ScalarOp),
-        term: impl Fn(&Builder<'f>, Value<'f>, &[Value<'f>]) -> Result<Value<'f>>,
-    ) -> Result<Value<'f>> {
-        let total = Access {
-            value: start,
-            ..self.generic.outputs[output].clone()
-        };
-        self.statement.build(builder, total, |inside, elements| {
-            let value = look_up(&self.recompute(inside, elements, None)?.1, value);
-            let pair = [
-                elements[self.statement.inputs.len()],
-                term(inside, value, elements)?,
-            ];
-            inside.apply(combine, &pair)
-        })
-    }
-
-    /// `cotangent`, divided by the number of the terms that attain `result`. That includes `start`, if it gets a gradient.
-    fn share_among_ties(
-        &mut self,
-        builder: &Builder<'f>,
-        (output, term): (usize, Value<'f>),
-        attains: FloatPredicate,
-        start: Option<Value<'f>>,
-        [result, cotangent]: [Value<'f>; 2],
-    ) -> Result<Value<'f>> {
-        // A narrow float cannot count far.
-        let own = term.type_ref();
-        let wide = if own.float_bits() < Some(32) {
-            builder.element_type(Element::F32)
-        } else {
-            own
-        };
-        let extreme = self.statement.input(Access {
-            value: result,
-            ..self.generic.outputs[output].clone()
-        });
-        let is_tied = |inside: &Builder<'f>, pair: &[Value<'f>]| {
-            let test = inside.compare_floats(attains, pair[0], pair[1])?;
-            inside.apply(
-                Select,
-                &[test, number(inside, 1.0, wide)?, number(inside, 0.0, wide)?],
-            )
-        };
-        let mut first = zeros(builder, wide, &builder.dimensions(result)?)?;
-        if let Some(start) = start {
-            first = elementwise(builder, &[start, result], first, is_tied)?.result()?;
+/// Adds to the inputs of `body` what each point needs to know of each output, and gives the first values their gradients.
+pub fn seeds<'f>(
+    outer: &mut Reverse<'_, 'f>,
+    builder: &Builder<'f>,
+    body: &mut Body<'_, 'f>,
+    given: &[Given<'f>],
+) -> Result<Vec<Seed<'f>>> {
+    let mut wanted = Vec::new();
+    for &(output, fold, _) in given {
+        if !is_float(body.yields[output].type_ref()) {
+            return refuse(
+                body.generic.op,
+                "it has a result that is complex, or has no rank",
+            );
         }
-        let count = |inside: &Builder<'f>, term, elements: &[Value<'f>]| {
-            is_tied(inside, &[term, elements[extreme]])
-        };
-        let ties = self.fold_again(builder, (output, term), (first, AddF), count)?;
-        mapped(builder, &[cotangent, ties], |inside, pair| {
-            let ties = inside.apply(MaximumF, &[pair[1], number(inside, 1.0, wide)?])?;
-            let each = inside.apply(DivF, &[cast(inside, ScalarOp::ExtF, pair[0], wide)?, ties])?;
-            cast(inside, ScalarOp::TruncF, each, own)
-        })
+        wanted.extend(tallies_of(outer, builder, body, output, fold)?);
     }
-
-    /// Prepares what each point needs to know of `output`, and gives its first value a gradient.
-    pub fn seed(
-        &mut self,
-        outer: &mut Reverse<'_, 'f>,
-        builder: &Builder<'f>,
-        output: usize,
-        fold: Fold<'f>,
-        cotangent: Value<'f>,
-    ) -> Result<Seed<'f>> {
-        let (written, next) = (&self.generic.outputs[output], self.yields[output]);
-        let (start, result, of) = (written.value, self.results[output], next.type_ref());
-        let at = |value| Access {
-            value,
-            ..written.clone()
-        };
+    let (mut counted, mut seeds) = (
+        tallies::count(builder, body, &wanted)?.into_iter(),
+        Vec::new(),
+    );
+    for &(output, fold, cotangent) in given {
+        let (written, result) = (&body.generic.outputs[output], body.results[output]);
         let tensors = match fold {
-            _ if !is_float(of) => {
-                return refuse(
-                    self.generic.op,
-                    "it has a result that is complex, or has no rank",
-                );
-            }
             Fold::Once | Fold::Sum => vec![cotangent],
-            Fold::Extreme(term, attains) => {
-                let start = outer.is_active(start).then_some(start);
-                vec![
-                    self.share_among_ties(
-                        builder,
-                        (output, term),
-                        attains,
-                        start,
-                        [result, cotangent],
-                    )?,
-                    result,
-                ]
+            Fold::Extreme(..) => {
+                let pair = Vec::from_iter([cotangent].into_iter().chain(counted.next()));
+                vec![mapped(builder, &pair, among_ties)?, result]
             }
-            // A term of zero cannot be divided out, so the others are multiplied apart.
-            Fold::Product(term) => {
-                let mut tensors = vec![cotangent, result];
-                for (combine, for_zero, for_other) in [
-                    (MulF, Some(1.0), None),
-                    (AddF, Some(1.0), Some(0.0)),
-                    (AddF, None, Some(0.0)),
-                ] {
-                    let part = |inside: &Builder<'f>, term: Value<'f>| {
-                        let [then, otherwise] = [for_zero, for_other]
-                            .map(|it| it.map_or(Ok(term), |it| number(inside, it, of)));
-                        inside.apply(
-                            Select,
-                            &[
-                                inside.compare_floats(Oeq, term, number(inside, 0.0, of)?)?,
-                                then?,
-                                otherwise?,
-                            ],
-                        )
-                    };
-                    let first = mapped(builder, &[start], |inside, own| part(inside, own[0]))?;
-                    tensors.push(self.fold_again(
-                        builder,
-                        (output, term),
-                        (first, combine),
-                        |inside, term, _| part(inside, term),
-                    )?);
-                }
-                tensors
-            }
+            Fold::Product(_) => [cotangent, result]
+                .into_iter()
+                .chain(counted.by_ref().take(3))
+                .collect(),
         };
-        if outer.is_active(start) && !matches!(fold, Fold::Once) {
+        if outer.is_active(written.value) && !matches!(fold, Fold::Once) {
+            let all = [&[written.value], &tensors[..]].concat();
             let own = match fold {
                 Fold::Sum => cotangent,
-                _ => mapped(
-                    builder,
-                    &[&[start], &tensors[..]].concat(),
-                    |inside, all| share(inside, fold, all[0], &all[1..]),
-                )?,
+                _ => mapped(builder, &all, |inside, all| {
+                    share(inside, fold, all[0], &all[1..])
+                })?,
             };
-            outer.add(builder, start, own)?;
+            outer.add(builder, written.value, own)?;
         }
-        let inputs = tensors
-            .into_iter()
-            .map(|tensor| self.statement.input(at(tensor)))
-            .collect();
-        Ok(Seed { fold, next, inputs })
+        let input = |value| {
+            body.statement.input(Access {
+                value,
+                ..written.clone()
+            })
+        };
+        let inputs = tensors.into_iter().map(input).collect();
+        seeds.push(Seed {
+            fold,
+            next: body.yields[output],
+            inputs,
+        });
     }
+    Ok(seeds)
 }
 
-/// The gradient of one `term` of a fold, from the elements of the tensors that [`Body::seed`] has made.
+fn tallies_of<'f>(
+    outer: &Reverse<'_, 'f>,
+    builder: &Builder<'f>,
+    body: &Body<'_, 'f>,
+    output: usize,
+    fold: Fold<'f>,
+) -> Result<Vec<Wanted<'f>>> {
+    let (term, tallies) = match fold {
+        Fold::Once | Fold::Sum => return Ok(Vec::new()),
+        Fold::Extreme(term, attains) => (term, vec![Tally::Ties(attains)]),
+        // A term of zero cannot be divided out, so the others are multiplied apart.
+        Fold::Product(term) => (term, vec![Tally::Nonzero, Tally::ZeroCount, Tally::ZeroSum]),
+    };
+    let (first, result) = (body.generic.outputs[output].value, body.results[output]);
+    let (is_extreme, sizes) = (
+        matches!(fold, Fold::Extreme(..)),
+        builder.dimensions(result)?,
+    );
+    // A narrow float cannot count far.
+    let of = match term.type_ref() {
+        own if is_extreme && own.float_bits() < Some(32) => builder.element_type(Element::F32),
+        own => own,
+    };
+    let wanted = |tally: Tally| {
+        // The first value is among the ties only if it gets a gradient.
+        let start = match is_extreme && !outer.is_active(first) {
+            true => zeros(builder, of, &sizes)?,
+            false => tally.of_start(builder, [first, result], empty(builder, of, &sizes)?)?,
+        };
+        Ok(Wanted {
+            tally,
+            output,
+            term,
+            start,
+        })
+    };
+    tallies.into_iter().map(wanted).collect()
+}
+
+/// A cotangent, divided by a number of ties.
+fn among_ties<'f>(builder: &Builder<'f>, pair: &[Value<'f>]) -> Result<Value<'f>> {
+    let [own, wide] = [0, 1].map(|it| pair[it].type_ref());
+    let ties = builder.apply(MaximumF, &[pair[1], number(builder, 1.0, wide)?])?;
+    let each = builder.apply(DivF, &[cast(builder, ExtF, pair[0], wide)?, ties])?;
+    cast(builder, TruncF, each, own)
+}
+
+/// The gradient of one `term` of a fold, from the elements of the tensors that [`seeds`] has made.
 pub fn share<'f>(
     builder: &Builder<'f>,
     fold: Fold<'f>,

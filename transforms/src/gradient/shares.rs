@@ -214,16 +214,16 @@ impl<'a, 'f> Draft<'a, 'f> {
             self.part(totals),
             Vec::from_iter(totals.iter().map(|it| it.0.clone())),
         );
-        let op = part
+        let results = part
             .statement
-            .build_many(builder, &outputs, |inside, elements, old| {
+            .build_all(builder, &outputs, |inside, elements, old| {
                 let mapping = part.copy(inside, elements)?;
                 let add = |(&old, (_, share)): (_, &Share<'f>)| {
                     inside.apply(AddF, &[old, look_up(&mapping, *share)])
                 };
                 old.iter().zip(totals).map(add).collect()
             })?;
-        for (output, result) in outputs.iter_mut().zip(op.results()) {
+        for (output, result) in outputs.iter_mut().zip(results) {
             output.value = result;
         }
         Ok(outputs)

@@ -4,9 +4,8 @@
 //! This proves such independence. It imagines that `d` is added to a tensor, and follows what that does to later values.
 
 use super::folds::{Fold, folds};
-use super::values::captured;
+use super::values::{captured, is_filled_with_zero, is_zero};
 use crate::stock::structured::{Access, Generic};
-use opsmith_builder::model::Constant;
 use opsmith_builder::model::ScalarOp::*;
 use opsmith_builder::{Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -248,16 +247,6 @@ fn follow_generic<'f>(
         ));
     }
     Some(results)
-}
-
-fn is_zero(value: Value) -> bool {
-    matches!(value.as_constant(), Some(Constant::Float(0.0)))
-}
-
-fn is_filled_with_zero(tensor: Value) -> bool {
-    let fill = tensor.definition().filter(|op| op.name() == "linalg.fill");
-    fill.and_then(|op| op.operand(0))
-        .map_or(is_zero(tensor), is_zero)
 }
 
 /// What happens to the result of a scalar op, if this happens to its operands.

@@ -4,7 +4,7 @@ use super::values::prune_block;
 use crate::stock::shapes::empty;
 use crate::stock::structured::{Access, Generic};
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_builder::{Builder, Result, Size, Value};
 
 #[derive(Clone)]
 pub struct Statement<'f> {
@@ -33,75 +33,71 @@ impl<'f> Statement<'f> {
             .collect()
     }
 
-    /// Builds it. `body` gets the element of each input, and then that of `output`.
+    /// Builds it with one output. `body` gets the element of each input, and that of `output`.
     pub fn build(
         &self,
         builder: &Builder<'f>,
         output: Access<'f>,
-        body: impl FnOnce(&Builder<'f>, &[Value<'f>]) -> Result<Value<'f>>,
+        body: impl FnOnce(&Builder<'f>, &[Value<'f>], Value<'f>) -> Result<Value<'f>>,
     ) -> Result<Value<'f>> {
-        let (reduces, outputs) = (self.reduces(&output.subscripts), [output]);
-        let body = |inside: &Builder<'f>, elements: &[Value<'f>]| Ok(vec![body(inside, elements)?]);
-        let draft = Generic::build(builder, &reduces, &self.inputs, &outputs, body)?;
-        prune_block(builder, draft.body)?;
-        let elements = Vec::from_iter(draft.body.arguments());
-        let used = Vec::from_iter((0..self.inputs.len()).filter(|&it| !elements[it].is_unused()));
-        let inputs = used.iter().map(|&it| self.inputs[it].clone());
-        let lean = Self::new(self.extents.clone(), inputs);
-        let result = match lean.inputs[..] {
-            [ref only] if draft.yields() == [elements[used[0]]] && is_same(only, &outputs[0]) => {
-                only.value
-            }
-            _ => {
-                let built = lean.build_many(builder, &outputs, |inside, own, old| {
-                    let mut arguments = elements.clone();
-                    for (&position, &element) in used.iter().zip(own) {
-                        arguments[position] = element;
-                    }
-                    arguments[self.inputs.len()] = old[0];
-                    draft.inline_body(inside, &[], arguments)
-                });
-                built?.result()?
-            }
-        };
-        builder.erase(draft.op)?;
-        Ok(result)
+        let results = self.build_all(builder, &[output], |inside, elements, old| {
+            Ok(vec![body(inside, elements, old[0])?])
+        });
+        Ok(results?[0])
     }
 
-    /// Builds it with all its inputs. `body` gets their elements, and those of `outputs`.
-    pub fn build_many(
+    /// Builds it. `body` gets the element of each input, and those of `outputs`.
+    pub fn build_all(
         &self,
         builder: &Builder<'f>,
         outputs: &[Access<'f>],
         body: impl FnOnce(&Builder<'f>, &[Value<'f>], &[Value<'f>]) -> Result<Vec<Value<'f>>>,
-    ) -> Result<Op<'f>> {
+    ) -> Result<Vec<Value<'f>>> {
         let each = Vec::from_iter(
             outputs
                 .iter()
                 .map(|output| self.reduces(&output.subscripts)),
         );
         let reduces = (0..self.extents.len()).map(|index| each.iter().any(|own| own[index]));
-        let mut inputs = self.inputs.clone();
-        inputs.extend(self.missing_extents(builder, outputs)?);
-        let body = |inside: &Builder<'f>, elements: &[Value<'f>]| {
-            body(
-                inside,
-                &elements[..self.inputs.len()],
-                &elements[inputs.len()..],
-            )
+        let (reduces, count) = (Vec::from_iter(reduces), self.inputs.len());
+        let draft = Generic::build(builder, &reduces, &self.inputs, outputs, |inside, all| {
+            body(inside, &all[..count], &all[count..])
+        })?;
+        prune_block(builder, draft.body)?;
+        let mut arguments = Vec::from_iter(draft.body.arguments());
+        let used = Vec::from_iter((0..count).filter(|&it| !arguments[it].is_unused()));
+        let mut inputs = Vec::from_iter(used.iter().map(|&it| self.inputs[it].clone()));
+        let results = match (&inputs[..], outputs) {
+            ([read], [written])
+                if draft.yields() == [arguments[used[0]]] && is_same(read, written) =>
+            {
+                vec![read.value]
+            }
+            _ => {
+                inputs.extend(self.missing_extents(builder, &inputs, outputs)?);
+                let built = Generic::build(builder, &reduces, &inputs, outputs, |inside, own| {
+                    for (&position, &element) in used.iter().zip(own) {
+                        arguments[position] = element;
+                    }
+                    arguments[count..].copy_from_slice(&own[inputs.len()..]);
+                    draft.inline_body(inside, &[], arguments)
+                })?;
+                built.op.results().collect()
+            }
         };
-        Ok(Generic::build(builder, &Vec::from_iter(reduces), &inputs, outputs, body)?.op)
+        builder.erase(draft.op)?;
+        Ok(results)
     }
 
     /// An operand that only gives their extents to the loops that no other has, as the window of a pooling does.
     fn missing_extents(
         &self,
         builder: &Builder<'f>,
+        inputs: &[Access<'f>],
         outputs: &[Access<'f>],
     ) -> Result<Option<Access<'f>>> {
         let is_missing = |&index: &usize| {
-            !self
-                .inputs
+            !inputs
                 .iter()
                 .chain(outputs)
                 .any(|access| access.has_loop(index))

@@ -7,12 +7,13 @@ use super::folds::{Fold, folds};
 use super::guards;
 use super::points::{as_loops, load};
 use super::reverse::Reverse;
-use super::seeds::{Seed, share};
+use super::seeds::{Seed, seeds, share};
 use super::shares::{Draft, Share};
-use super::values::{is_float, look_up, mapped, prune_block, unless_void, zeros};
+use super::values::{captured, look_up, mapped, prune_block, unless_void, zeros};
 use crate::stock::control::is_in_loop;
 use crate::stock::ops::cast;
 use crate::stock::structured::{Access, Generic, extent};
+use opsmith_builder::ir::Mapping;
 use opsmith_builder::loops::nest;
 use opsmith_builder::model::Element;
 use opsmith_builder::model::ScalarOp;
@@ -28,14 +29,18 @@ pub fn reverse<'f>(
     let extents = (0..generic.reduces.len()).map(|index| extent(builder, generic, index));
     let (extents, folds) = (extents.collect::<Result<Vec<_>>>()?, folds(generic));
     let wanted = (cotangents.iter().enumerate()).filter_map(|(output, it)| Some((output, (*it)?)));
-    let is_folded = |fold: &Option<Fold>| !matches!(fold, Some(Fold::Once));
-    let mut results = generic.op.results().zip(&folds);
-    let is_guarded = results.any(|(result, fold)| is_folded(fold) && outer.is_chosen(result));
     let wanted = wanted.map(|(output, cotangent)| Some((output, folds[output]?, cotangent)));
-    let Some(mut wanted) = wanted.collect::<Option<Vec<_>>>() else {
+    let mut results = generic.op.results().zip(&folds);
+    let is_guarded = results.any(|(result, fold)| {
+        !matches!(fold, Some(Fold::Once)) && outer.guards.cover(generic, result)
+    });
+    let Some(wanted) = wanted.collect::<Option<Vec<_>>>() else {
+        // Loops give only tensors, so what holds inside them says nothing of the ops before.
         let was_guarded = outer.is_guarded;
         outer.is_guarded |= is_guarded;
-        outer.through(builder, cotangents, || as_loops(builder, generic, &extents))?;
+        outer.through(builder, generic.op, cotangents, || {
+            as_loops(builder, generic, &extents)
+        })?;
         outer.is_guarded = was_guarded;
         return Ok(());
     };
@@ -44,25 +49,17 @@ pub fn reverse<'f>(
     let mut reads =
         Vec::from_iter(positions.map(|it| (body.statement.inputs[it].clone(), Some(it))));
     reads.retain(|(read, _)| outer.is_active(read.value));
-    let is_product =
-        is_guarded && matches!(folds[..], [Some(Fold::Sum)]) && guards::is_matrix_product(generic);
-    if is_product {
-        for factor in body.statement.inputs.iter_mut() {
-            if factor.value.type_ref().is_tensor() && is_float(factor.value.type_ref()) {
-                factor.value = guards::finite(builder, factor.value)?;
-            }
-        }
-        for (output, _, cotangent) in &mut wanted {
-            *cotangent = guards::spoiled(builder, *cotangent, body.results[*output])?;
-        }
-    }
-    let seed = |(output, fold, cotangent)| body.seed(outer, builder, output, fold, cotangent);
-    let pass = Pass {
-        seeds: wanted.into_iter().map(seed).collect::<Result<_>>()?,
+    let mut pass = Pass {
+        seeds: seeds(outer, builder, &mut body, &wanted)?,
         callees: outer.callees,
         body,
-        is_guarded: is_guarded && !is_product,
+        is_guarded,
+        finite: Mapping::default(),
     };
+    if is_guarded && matches!(wanted[..], [(_, Fold::Sum, _)]) && guards::is_matrix_product(generic)
+    {
+        pass.guard_factors(builder)?;
+    }
     let captures = outer.active_captures(generic.op).into_iter();
     let (gathered, scalars): (Vec<_>, Vec<_>) = captures.partition(|it| it.type_ref().is_tensor());
     reads.extend(scalars.into_iter().map(|it| (Access::whole(it), None)));
@@ -75,10 +72,29 @@ struct Pass<'a, 'f> {
     callees: &'a Callees,
     body: Body<'a, 'f>,
     seeds: Vec<Seed<'f>>,
+    /// Whether each product must pass a cotangent of zero as zero.
     is_guarded: bool,
+    /// What stands for each factor that the body captures.
+    finite: Mapping<'f>,
 }
 
 impl<'f> Pass<'_, 'f> {
+    /// Guards a product of matrices before its loops, and not in them.
+    fn guard_factors(&mut self, builder: &Builder<'f>) -> Result<()> {
+        let (generic, cotangent) = (self.body.generic, self.seeds[0].inputs[0]);
+        for (position, input) in self.body.statement.inputs.iter_mut().enumerate() {
+            input.value = match position == cotangent {
+                true => guards::spoiled(builder, generic, input.value)?,
+                false => guards::finite(builder, input.value)?,
+            };
+        }
+        for factor in captured(generic.op) {
+            self.finite.insert(factor, guards::finite(builder, factor)?);
+        }
+        self.is_guarded = false;
+        Ok(())
+    }
+
     /// Gives their gradients to `reads`. Each is an input at its position, or a scalar that the body captures.
     fn give_shares(
         &self,
@@ -86,12 +102,8 @@ impl<'f> Pass<'_, 'f> {
         builder: &Builder<'f>,
         reads: Vec<(Access<'f>, Option<usize>)>,
     ) -> Result<()> {
-        let (
-            Body {
-                generic, statement, ..
-            },
-            mut shares,
-        ) = (&self.body, Vec::<Share>::new());
+        let (generic, statement) = (self.body.generic, &self.body.statement);
+        let mut shares = Vec::<Share>::new();
         let differentiate = |inside: &Builder<'f>, elements: &[Value<'f>]| {
             let source = |(read, position): &(Access<'f>, Option<usize>)| {
                 position.map_or(read.value, |position| elements[position])
@@ -109,6 +121,11 @@ impl<'f> Pass<'_, 'f> {
             &[],
             differentiate,
         )?;
+        for op in draft.scalar_ops().filter(|_| !self.finite.is_empty()) {
+            for (position, operand) in op.operands().into_iter().enumerate() {
+                builder.set_operand(op, position, look_up(&self.finite, operand))?;
+            }
+        }
         Draft::new(generic, statement, &draft).give(outer, builder, &shares)?;
         builder.erase(draft.op)
     }

@@ -53,7 +53,7 @@ pub fn reverse<'f>(
 ) -> Result<()> {
     let (operands, result) = (op.operands(), op.result()?);
     let mut through = |build: &dyn Fn() -> Result<Value<'f>>| {
-        reverse.through(builder, &[Some(cotangent)], || Ok(vec![build()?]))
+        reverse.through(builder, op, &[Some(cotangent)], || Ok(vec![build()?]))
     };
     let (source, gradient) = match op.name() {
         "tensor.splat" => return through(&|| builder.fill(operands[0], like(builder, result)?)),
@@ -246,7 +246,7 @@ fn reverse_pad<'f>(
         }
         Ok(Some(all))
     };
-    reverse.through(builder, &[Some(cotangent)], || {
+    reverse.through(builder, op, &[Some(cotangent)], || {
         Ok(vec![generated(builder, op, is_inside)?])
     })
 }

@@ -159,3 +159,13 @@ pub fn prune<'f>(builder: &Builder<'f>, ops: &[Op<'f>]) -> Result<()> {
 pub fn prune_block<'f>(builder: &Builder<'f>, block: Block<'f>) -> Result<()> {
     prune(builder, &Vec::from_iter(block.ops()))
 }
+
+pub fn is_zero(value: Value) -> bool {
+    matches!(value.as_constant(), Some(Constant::Float(0.0)))
+}
+
+pub fn is_filled_with_zero(tensor: Value) -> bool {
+    let fill = tensor.definition().filter(|op| op.name() == "linalg.fill");
+    fill.and_then(|op| op.operand(0))
+        .map_or(is_zero(tensor), is_zero)
+}
