@@ -252,10 +252,23 @@ fn chosen_prefix(x: Tensor<f64, N>, w: Tensor<f64, N>, y: Out<f64, N>) {
     y[[n]] = (x[[n]] > 0.0).select(sum(0..n + 1, |k| x[[n]].log2() * w[[k]]), 0.0);
 }
 
+#[op]
+fn chosen_triangle(
+    a: Tensor<f64, M, K>,
+    b: Tensor<f64, K, N>,
+    c: Tensor<f64, M>,
+    y: Out<f64, M, N>,
+) {
+    y[[m, n]] = (c[[m]] > 0.0).select(sum(0..=m, |k| a[[m, k]] * b[[k, n]]), 0.0);
+}
+
 #[test]
 fn a_ranged_sum_that_is_not_selected_gives_no_nan() -> Result<()> {
     let (_, dx, dw) = chosen_prefix::vjp(&array![-1., 4., 0.], &Array1::ones(3), &Array1::ones(3))?;
     assert_eq!((dx[0], dx[2], dw), (0., 0., array![2., 2., 0.]));
+    let (a, ones) = (array![[1., 1.], [f64::NAN, f64::NAN]], Array2::ones((2, 2)));
+    let (_, _, db, _) = chosen_triangle::vjp(&a, &ones, &array![1., -1.], &ones)?;
+    assert_eq!(db, array![[1., 1.], [0., 0.]]);
     Ok(())
 }
 

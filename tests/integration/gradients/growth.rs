@@ -165,6 +165,30 @@ fn deep_branches_and_many_blocks_become_a_row() {
 }
 
 #[test]
+fn a_few_blocks_may_return_early_or_never_run() {
+    for (seed, of) in (0..).zip(TENSORS) {
+        let text = function(&blocks(4, &mut Rng::with_seed(seed)), of);
+        check(&text, &[&[3, 4], &[3, 4]]);
+    }
+    let early = "%c = arith.cmpi ult, %zero, %one : index
+        cf.cond_br %c, ^more, ^join(%x0 : T)
+        ^more: %s = math.sin %x0 : T
+        cf.cond_br %c, ^join(%s : T), ^early
+        ^early: END
+        ^join(%j: T): %y = arith.mulf %j, %w : T";
+    for end in [
+        "return %s : T",
+        "ub.unreachable",
+        "return %s : T\n^never: cf.br ^join(%w : T)",
+    ] {
+        check(
+            &function(&early.replace("END", end), TENSORS[1]),
+            &[&[3, 4], &[3, 4]],
+        );
+    }
+}
+
+#[test]
 fn regions_of_many_blocks_may_nest() {
     let program = |depth: usize| {
         let mut body = format!("%y{depth} = math.sin %x0 : T");

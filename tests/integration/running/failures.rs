@@ -31,6 +31,23 @@ fn a_failure_in_a_callee_has_its_own_place() {
 }
 
 #[test]
+fn to_reach_what_is_unreachable_is_an_error() {
+    let paths = Paths::new(
+        "func.func @f(%ok: i1, %x: tensor<?xf32>) -> tensor<?xf32> { cf.cond_br %ok, ^good, ^bad
+         ^bad: ub.unreachable
+         ^good: %any = ub.poison : tensor<?xf32>
+           %y = arith.select %ok, %x, %any : tensor<?xf32>
+           return %y : tensor<?xf32> }",
+    );
+    let x = array![1f32, 2.];
+    for program in &paths.0 {
+        let error = program.call::<Array1<f32>>("f", (false, &x)).unwrap_err();
+        assert_eq!(error.to_string(), "-:2:16: `ub.unreachable` is reached");
+    }
+    paths.gives("f", (true, &x), x.clone());
+}
+
+#[test]
 fn a_failure_in_any_lane_or_thread_is_an_error() {
     let paths = Paths::new("
         func.func @divide(%x: tensor<?xi32>, %y: tensor<?xi32>) -> tensor<?xi32> {

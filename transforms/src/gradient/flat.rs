@@ -5,8 +5,8 @@ use super::calls::uses_memory;
 use super::values::{contents, look_up};
 use crate::stock::control::blocks::blocks_of;
 use crate::stock::control::edges;
-use crate::stock::ops::{all_ops, integer, poison};
-use opsmith_builder::ir::{Block, Mapping, TypeRef};
+use crate::stock::ops::{all_ops, integer, placeholder};
+use opsmith_builder::ir::{Block, Mapping};
 use opsmith_builder::model::ScalarOp::{AndI, OrI, XorI};
 use opsmith_builder::model::plan::IntegerPredicate::Eq;
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -45,7 +45,8 @@ pub fn as_row<'f>(builder: &Builder<'f>, branch: Op<'f>) -> Result<Vec<Value<'f>
     Row::new(builder).branch(builder.truth(true)?, branch)
 }
 
-/// Makes one block of each region that has many, unless they form a loop. MLIR's `lift-cf-to-scf` takes quadratic time.
+/// Makes one block of each region that has many, unless they form a loop. MLIR's `lift-cf-to-scf` takes quadratic time,
+/// and refuses a block that cannot be reached.
 pub fn join_blocks(module: &Builder) -> Result<()> {
     // A gradient cannot pass an `scf.if` that holds such an op, and a stretch may put it beside any other.
     let is_obstacle = |op: Op| uses_memory(op) || op.name().ends_with(".bitcast");
@@ -56,8 +57,8 @@ pub fn join_blocks(module: &Builder) -> Result<()> {
     let mut pending = Vec::from_iter(module.block()?.ops());
     while let Some(mut op) = pending.pop() {
         if matches!(op.name(), "func.func" | "scf.execute_region")
-            && op.blocks().count() > MOST_WAYS
             && let Some((blocks, end)) = in_order(blocks_of(op, 0))
+            && (blocks.len() > MOST_WAYS || blocks.len() < op.blocks().count())
         {
             op = join(&module.at(op), op, &blocks, end)?;
         }
@@ -222,7 +223,7 @@ impl<'a, 'f> Row<'a, 'f> {
         let builder = self.builder.located(first.location());
         let results = builder.if_else(is_reached, &types, |inside, is_taken| {
             if !is_taken {
-                return types.iter().map(|&of| unused(inside, of)).collect();
+                return types.iter().map(|&of| placeholder(inside, of)).collect();
             }
             for &op in ops {
                 inside.copy(op, &mut self.mapping)?;
@@ -246,18 +247,5 @@ impl<'a, 'f> Row<'a, 'f> {
             }
         }
         Ok((is_any, values))
-    }
-}
-
-/// What a stretch gives if it does not run. Only tests are computed from it, and those must not be poison.
-fn unused<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
-    if of.is_tensor() {
-        let open = of.shape().iter().filter(|size| size.is_none()).count();
-        let sizes = vec![builder.index(0)?; open];
-        builder.op("tensor.empty").operands(&sizes).value(of)
-    } else if of.element_type() == of && (of.element().is_some() || of.integer_bits().is_some()) {
-        integer(builder, 0, of)
-    } else {
-        poison(builder, of)
     }
 }

@@ -190,6 +190,8 @@ fn lower(module: &mut Module) -> Result<()> {
     module.edit(flat::join_blocks)?;
     if module.has_any(|op| op.successors().next().is_some()) {
         module.run_passes("lift-cf-to-scf")?;
+        // It passes poison along the ways that lack a value.
+        module.edit(workarounds::restate_all)?;
     }
     Ok(())
 }

@@ -57,6 +57,10 @@ impl<'f> Guards<'f> {
                 self.find_in(&generic);
                 continue;
             }
+            // A sum over a dependent range is a loop over slices.
+            if matches!(op.name(), "tensor.insert_slice" | "tensor.extract_slice") {
+                self.raise(op.operands(), self.of_any_result(op));
+            }
             for block in op.blocks() {
                 let (ops, yields) = contents(block);
                 self.inherit(self.of(op), &yields);

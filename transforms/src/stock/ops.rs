@@ -58,6 +58,19 @@ pub fn poison<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
     builder.op("ub.poison").attribute("value", poison).value(of)
 }
 
+/// A value that must not matter, but may be tested or passed on. It is poison only if its type has no simple value.
+pub fn placeholder<'f>(builder: &Builder<'f>, of: TypeRef<'f>) -> Result<Value<'f>> {
+    if of.is_tensor() {
+        let open = of.shape().iter().filter(|size| size.is_none()).count();
+        let sizes = vec![builder.index(0)?; open];
+        builder.op("tensor.empty").operands(&sizes).value(of)
+    } else if of.element_type() == of && (of.element().is_some() || of.integer_bits().is_some()) {
+        integer(builder, 0, of)
+    } else {
+        poison(builder, of)
+    }
+}
+
 /// Calls the intrinsic `name` of LLVM.
 pub fn intrinsic<'f>(
     builder: &Builder<'f>,

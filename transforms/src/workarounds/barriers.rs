@@ -31,6 +31,7 @@ pub fn remove_barriers(module: &Builder) -> Result<()> {
 /// Makes generics of `arith` and `math` on tensors. Of `x - x` with dynamic sizes, a folder would make
 /// a constant that has no size.
 pub fn convert_elementwise(module: &mut Module) -> Result<()> {
+    module.edit(super::control::select_as_branch)?;
     module.edit(hide_dynamic_operands)?;
     module.run_passes("convert-elementwise-to-linalg")?;
     module.edit(remove_barriers)

@@ -1,7 +1,7 @@
 //! Loops and switches in the forms that stock MLIR gets right.
 
 use crate::stock::control::{count_rounds, move_body};
-use crate::stock::ops::integer_list;
+use crate::stock::ops::{function_type, integer_list, ops_named, placeholder};
 use opsmith_builder::ir::TypeRef;
 use opsmith_builder::model::plan::IntegerPredicate::{Eq, Ult};
 use opsmith_builder::model::{Element, ScalarOp};
@@ -66,6 +66,42 @@ pub fn call_directly<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
         builder.replace(op, &Vec::from_iter(call.results()))?;
         if constant.is_dead() {
             builder.erase(constant)?;
+        }
+    }
+    Ok(())
+}
+
+/// Makes an error of a `ub.unreachable`. Bufferization and `lift-cf-to-scf` need each exit of a region to give its results.
+pub fn fail_if_reached<'f>(builder: &Builder<'f>, op: Op<'f>) -> Result<()> {
+    let (name, types) = match op.parent().map(|parent| (parent.name(), parent)) {
+        Some(("func.func", function)) => ("func.return", function_type(function).1),
+        Some(("scf.execute_region", holder)) => {
+            ("scf.yield", holder.results().map(Value::type_ref).collect())
+        }
+        _ => return Ok(()),
+    };
+    builder.assert(builder.truth(false)?, "`ub.unreachable` is reached")?;
+    let results = types.into_iter().map(|of| placeholder(builder, of));
+    builder
+        .op(name)
+        .operands(&results.collect::<Result<Vec<_>>>()?)
+        .build()?;
+    builder.erase(op)
+}
+
+/// A `select` by one `i1` chooses a whole tensor, so the sizes of the two may differ. MLIR would choose element by element.
+pub fn select_as_branch(module: &Builder) -> Result<()> {
+    for op in ops_named(module, ScalarOp::Select.name())? {
+        if let &[test, then, otherwise] = &op.operands()[..]
+            && !test.type_ref().is_tensor()
+            && then.type_ref().is_tensor()
+            && then.shape().contains(&None)
+        {
+            let choose = |_: &_, is_taken| Ok(vec![if is_taken { then } else { otherwise }]);
+            module.replace(
+                op,
+                &module.at(op).if_else(test, &[then.type_ref()], choose)?,
+            )?;
         }
     }
     Ok(())

@@ -1,9 +1,8 @@
 //! Rewrites the ops that a later stock pass would get wrong, before any pass that folds sees them.
 
 use super::{control, integers, sizes};
-use crate::stock::ops::{all_ops, is_plain};
+use crate::stock::ops::{all_ops, is_plain, placeholder};
 use crate::stock::shapes::asked_size;
-use opsmith_builder::model::Constant;
 use opsmith_builder::{Builder, ErrorKind, Op, Result};
 
 pub fn restate_all(module: &Builder) -> Result<()> {
@@ -29,10 +28,11 @@ pub fn restate_all(module: &Builder) -> Result<()> {
             // Some folders crash on it, and it may be any value.
             "ub.poison" if has_plain_types() => {
                 let of = op.result()?.type_ref();
-                if of == of.element_type() {
-                    builder.replace(op, &[builder.constant(Constant::Integer(0), of)?])?;
+                if of == of.element_type() || of.is_tensor() {
+                    builder.replace(op, &[placeholder(builder, of)?])?;
                 }
             }
+            "ub.unreachable" => control::fail_if_reached(builder, op)?,
             // `cse` takes it for the index of the same number in the outer op.
             "linalg.index" if is_shadowing(op) => {
                 let problem = "is in a linalg op inside another that also has one";
