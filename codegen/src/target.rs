@@ -7,6 +7,7 @@ mod platform;
 use opsmith_builder::pass::suggestion;
 use opsmith_builder::{Error, ErrorKind, Result};
 use platform::Platform;
+use std::ffi::CStr;
 use std::num::NonZeroUsize;
 use std::sync::LazyLock;
 
@@ -221,6 +222,12 @@ impl Target {
 
     pub(crate) fn has(&self, feature: &str) -> bool {
         self.enabled.iter().any(|enabled| enabled == feature)
+    }
+
+    /// The CPU to order instructions for, if not its own. LLVM orders those for any AVX-512 CPU as for Skylake, which
+    /// costs Zen a tenth of the speed of `exp`.
+    pub(crate) fn tuning(&self) -> Option<&'static CStr> {
+        (self.cpu == "x86-64-v4").then_some(c"znver4")
     }
 
     pub(crate) fn is_x86(&self) -> bool {

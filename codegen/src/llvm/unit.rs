@@ -84,6 +84,7 @@ pub struct Unit {
     pub context: Context,
     machine: Owned<LLVMOpaqueTargetMachine>,
     optimizes: bool,
+    tuning: Option<&'static CStr>,
 }
 
 impl Unit {
@@ -153,6 +154,7 @@ impl Unit {
                 context,
                 machine,
                 optimizes: target.llvm_optimizes,
+                tuning: target.tuning(),
             })
         }
     }
@@ -249,7 +251,20 @@ impl Unit {
         Ok(())
     }
 
+    /// The C API gives a machine no CPU to tune for, so each function names it.
+    fn tune_for(&self, cpu: &CStr) {
+        // SAFETY: The functions are live, and both strings end with a NUL.
+        unsafe {
+            for function in list(LLVMGetFirstFunction(self.module.0), LLVMGetNextFunction) {
+                LLVMAddTargetDependentFunctionAttr(function, c"tune-cpu".as_ptr(), cpu.as_ptr());
+            }
+        }
+    }
+
     pub fn compile(self) -> Result<ObjectFile> {
+        if let Some(cpu) = self.tuning {
+            self.tune_for(cpu);
+        }
         if self.optimizes {
             self.run(PASSES)?;
             self.unswitch_rounds()?;
