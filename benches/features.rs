@@ -3,10 +3,14 @@
 
 use opsmith::dialect::lower_to_linalg;
 use opsmith::dialects::{arith, linalg, nn, raise, ttir};
+use opsmith::gradient::Differentiation;
+use opsmith::ir::{Fact, Flow, Lattice, TypeRef};
+use opsmith::model::{Element, ScalarOp};
 use opsmith::ndarray::ArrayD;
 use opsmith::prelude::*;
-use opsmith::rewrite::Pattern;
-use opsmith::{Argument, Output, inventory, lower_to_affine};
+use opsmith::prove::Prover;
+use opsmith::rewrite::{Pattern, Selector};
+use opsmith::{Argument, Export, Library, Output, inventory, lower_to_affine};
 use std::time::Instant;
 
 const LAYERS: [usize; 3] = [1, 32, 320];
@@ -78,6 +82,73 @@ fn outlined(context: &Context, layers: usize) -> Result<Module<'_>> {
     Ok(module)
 }
 
+fn differentiated(context: &Context, layers: usize) -> Result<Module<'_>> {
+    let mut module = decoder(context, layers)?;
+    Differentiation::new().apply(&mut module)?;
+    Ok(module)
+}
+
+/// For each layer, a function on integers with a loop, a branch and a call.
+fn counters(context: &Context, layers: usize) -> Result<Module<'_>> {
+    let function = |layer| {
+        format!(
+            "func.func @f{layer}(%x: i16, %c: i1) -> i16 {{
+               %one = arith.constant 1 : i16
+               %four = arith.constant 4 : i16
+               %twice = arith.muli %x, %four : i16
+               %sum = scf.for %i = %one to %four step %one iter_args(%s = %twice) -> i16 : i16 {{
+                 %next = scf.if %c -> i16 {{ %t = arith.addi %s, %twice : i16
+                   scf.yield %t : i16 }} else {{ scf.yield %s : i16 }}
+                 scf.yield %next : i16 }}
+               %bit = arith.andi %sum, %one : i16
+               %y = call @total(%sum, %bit) : (i16, i16) -> i16
+               return %y : i16 }}\n"
+        )
+    };
+    let total = "func.func private @total(%a: i16, %b: i16) -> i16 { %y = arith.addi %a, %b : i16\nreturn %y : i16 }";
+    Module::parse(
+        context,
+        &(String::from_iter((0..layers).map(function)) + total),
+    )
+}
+
+fn widened<'f>(f: &Builder<'f>, of: TypeRef<'f>) -> Result<Option<Vec<TypeRef<'f>>>> {
+    Ok((of.element() == Some(Element::I16)).then(|| vec![f.element_type(Element::I32)]))
+}
+
+/// Whether an integer is even.
+#[derive(Clone, PartialEq)]
+struct Even(bool);
+
+impl Fact for Even {
+    const FLOW: Flow<Self> = Flow::FORWARD;
+
+    fn of(value: Value, operands: &[Self]) -> Self {
+        Self(match (value.definition().and_then(Op::scalar), operands) {
+            (Some(ScalarOp::AddI), [a, b]) => a.0 && b.0,
+            (Some(ScalarOp::MulI), [a, b]) => a.0 || b.0,
+            _ => value.as_integer().is_some_and(|n| n % 2 == 0),
+        })
+    }
+}
+
+impl Lattice for Even {
+    fn unknown(_: Value) -> Self {
+        Self(false)
+    }
+
+    fn join(&self, other: &Self) -> Self {
+        Self(self.0 && other.0)
+    }
+}
+
+#[rewrite]
+fn last_bits(op: Op, f: &Builder) -> Value {
+    match op {
+        arith::andi(x, arith::constant(1)) if f.fact::<Even>(x).0 => arith::constant(0),
+    }
+}
+
 /// Ten blocks of TTIR for each layer, whose transposes cancel.
 fn transposes(context: &Context, layers: usize) -> Result<Module<'_>> {
     let mut module = Module::new(context);
@@ -108,13 +179,25 @@ fn parse(context: &Context, source: &[u8]) -> Result<f64> {
     time(|| Module::parse_bytes(context, source, "decoder.mlir"))
 }
 
-fn call(context: &Context, layers: usize) -> Result<f64> {
-    let program = Program::compile(&decoder(context, layers)?, &Target::host().threads(1))?;
+fn call(module: &Module, name: &str, shapes: Vec<Vec<usize>>) -> Result<f64> {
+    let program = Program::compile(module, &Target::host().threads(1))?;
     let array = |shape| ArrayD::from_elem(shape, 1.0 / WIDTH as f32);
-    let arrays: Vec<_> = shapes(layers).into_iter().map(array).collect();
+    let arrays: Vec<_> = shapes.into_iter().map(array).collect();
     let arguments = || arrays.iter().map(Argument::from).collect::<Vec<_>>();
-    program.call::<Vec<Output>>("main", arguments())?;
-    time(|| program.call::<Vec<Output>>("main", arguments()))
+    program.call::<Vec<Output>>(name, arguments())?;
+    time(|| program.call::<Vec<Output>>(name, arguments()))
+}
+
+/// Publishes one op and its gradient for each ten layers.
+fn publish(_: &Context, layers: usize) -> Result<f64> {
+    let (mut library, folder) = (Library::new("ops"), tempfile::tempdir().expect("a folder"));
+    for number in 0..layers.div_ceil(10) {
+        let export = Export::new(linear::definition()?)
+            .element::<f32>("T")
+            .with_gradient();
+        library = library.export(export.named(&format!("linear_{number}")));
+    }
+    time(|| library.publish(&folder, &["x86_64-unknown-linux-gnu"]))
 }
 
 type Feature = (&'static str, fn(&Context, usize) -> Result<f64>);
@@ -223,7 +306,46 @@ const FEATURES: &[Feature] = &[
             Object::compile(module, &Target::host(), "decoder")
         })
     }),
-    ("Program::call", call),
+    ("Program::call", |context, layers| {
+        call(&decoder(context, layers)?, "main", shapes(layers))
+    }),
+    ("Differentiation", |context, layers| {
+        on(decoder(context, layers), |module| {
+            Differentiation::new().apply(module)
+        })
+    }),
+    ("Differentiation, split", |context, layers| {
+        on(decoder(context, layers), |module| {
+            Differentiation::new().split().apply(module)
+        })
+    }),
+    ("Program::compile, with gradient", |context, layers| {
+        on(differentiated(context, layers), |module| {
+            Program::compile(module, &Target::host())
+        })
+    }),
+    ("Program::call of the gradient", |context, layers| {
+        let shapes = [shapes(layers), shapes(0)].concat();
+        call(&differentiated(context, layers)?, "main_vjp", shapes)
+    }),
+    ("Library::publish", publish),
+    ("Conversion", |context, layers| {
+        let conversion = Conversion::new()
+            .types_with(widened)
+            .retyping(Selector::ALL);
+        on(counters(context, layers), |module| conversion.apply(module))
+    }),
+    ("a forward Fact", |context, layers| {
+        on(counters(context, layers), |module| {
+            last_bits().apply(module)
+        })
+    }),
+    ("Prover::run", |context, layers| {
+        let pipeline = Pipeline::new().stock("canonicalize");
+        on(counters(context, layers), |module| {
+            Prover::new().run(&pipeline, module).map(drop)
+        })
+    }),
     ("ValueCheck", |context, layers| {
         let pipeline = Pipeline::new().stock("cse");
         on(decoder(context, layers), |module| {

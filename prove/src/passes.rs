@@ -70,16 +70,17 @@ impl<'c> PassProver<'c> {
         })
     }
 
-    fn decide(&mut self, change: Result<Change>) -> Finding {
+    /// What `change` does to `function`. The functions of a module share one, since a copy for each would take quadratic time.
+    fn decide<'a>(&mut self, change: &mut Result<Change<'a, 'c>>, function: &'a str) -> Finding {
         let logic = Logic::default();
-        let found = change.and_then(|change| {
-            Ok(settle(
-                &mut self.solver,
-                &change,
-                &Claim::new(&logic, &change, Floats::Ieee)?,
-                self.limit,
-            ))
-        });
+        let found = change
+            .as_mut()
+            .map_err(|error| error.clone())
+            .and_then(|change| {
+                change.function = function;
+                let claim = Claim::new(&logic, change, Floats::Ieee)?;
+                Ok(settle(&mut self.solver, change, &claim, self.limit))
+            });
         found.unwrap_or_else(|error| Finding::Unknown(error.message().to_owned()))
     }
 
@@ -91,10 +92,11 @@ impl<'c> PassProver<'c> {
         mut found: Counterexample,
     ) -> Error {
         let (pass, name, mut rule) = (step.name(), &function.name, None);
-        let mut wrong = |module: &Module<'c>| match self.decide(change(name, earlier, module)) {
-            Finding::Fails(counterexample) => Some(Some(counterexample)),
-            _ => Some(None),
-        };
+        let mut wrong =
+            |module: &Module<'c>| match self.decide(&mut change(name, earlier, module), name) {
+                Finding::Fails(counterexample) => Some(Some(counterexample)),
+                _ => Some(None),
+            };
         if let Some((blamed, first)) = step
             .rules()
             .and_then(|rules| first_wrong_rewrite(rules, earlier, &mut wrong))
@@ -154,11 +156,15 @@ impl<'c> Observer<'c> for PassProver<'c> {
         }
         let texts =
             rustc_hash::FxHashSet::from_iter(new.iter().filter_map(|it| it.text.as_deref()));
+        let mut shared = None;
         for function in &old {
             let finding = match &function.text {
                 _ if function.is_nested => Finding::Unknown("it is in a nested module".into()),
                 Some(text) if texts.contains(text.as_str()) => Finding::Holds(Floats::Ieee),
-                _ => self.decide(change(&function.name, &earlier, module)),
+                _ => self.decide(
+                    shared.get_or_insert_with(|| change(&function.name, &earlier, module)),
+                    &function.name,
+                ),
             };
             let subject = format!("`{pass}` on `{}`", function.name);
             match finding {

@@ -66,7 +66,12 @@ fn temporaries_are_aligned_apart_and_inside_their_blocks() {
                 arena.free(held.swap_remove(random.usize(..held.len())).start);
                 continue;
             }
-            let bytes = random.usize(..5000);
+            let any = random.usize(..5000);
+            let bytes = if random.bool() {
+                any
+            } else {
+                any / 1000 * 1000
+            };
             let start = arena.allocate(bytes).unwrap();
             let end = start + bytes;
             assert_eq!(start % ALIGNMENT, 0);

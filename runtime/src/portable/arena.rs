@@ -32,9 +32,9 @@ pub unsafe trait Heap {
 pub struct Arena<H: Heap> {
     in_use: List<H>,
     /// What this call has freed.
-    freed: List<H>,
+    freed: Idle<H>,
     /// What the call before used, and this one has not.
-    kept: List<H>,
+    kept: Idle<H>,
 }
 
 impl<H: Heap> Arena<H> {
@@ -52,7 +52,7 @@ impl<H: Heap> Arena<H> {
                     drop(self.take_idle(size));
                 }
                 Block::new(bytes).or_else(|| {
-                    (self.freed, self.kept) = (List(None), List(None));
+                    (self.freed, self.kept) = (Idle(List(None)), Idle(List(None)));
                     Block::new(bytes)
                 })?
             }
@@ -73,21 +73,60 @@ impl<H: Heap> Arena<H> {
 
     /// Keeps only what the call that has ended used.
     pub fn recycle(&mut self) {
-        self.kept = List(self.freed.0.take());
+        self.kept = Idle(List(self.freed.0.0.take()));
         while let Some(block) = self.in_use.take(|_| true) {
             self.kept.push(block);
         }
     }
 
     fn take_idle(&mut self, bytes: usize) -> Option<Block<H>> {
-        let has_size = |block: &Block<H>| block.bytes == bytes;
-        (self.freed.take(has_size)).or_else(|| self.kept.take(has_size))
+        self.freed.take(bytes).or_else(|| self.kept.take(bytes))
     }
 }
 
-/// Owns memory that holds the rest of the block's list, padding, and then `bytes` for a temporary.
+/// Blocks that are not in use. A backward pass has thousands, but few sizes. So the list has one block of each size, and
+/// the others are its twins.
+#[derive(Default)]
+struct Idle<H: Heap>(List<H>);
+
+impl<H: Heap> Idle<H> {
+    fn sizes(&self) -> impl Iterator<Item = usize> {
+        let blocks =
+            core::iter::successors(self.0.0.as_ref(), |block| block.links().rest.0.as_ref());
+        blocks.map(|block| block.bytes)
+    }
+
+    fn twins(&mut self, bytes: usize) -> Option<&mut List<H>> {
+        let first = self
+            .0
+            .starting_at(|block| block.bytes == bytes)?
+            .0
+            .as_mut()?;
+        Some(&mut first.links_mut().twins)
+    }
+
+    fn push(&mut self, block: Block<H>) {
+        match self.twins(block.bytes) {
+            Some(twins) => twins.push(block),
+            None => self.0.push(block),
+        }
+    }
+
+    /// The newest block of that size, which is the likeliest to be in a cache.
+    fn take(&mut self, bytes: usize) -> Option<Block<H>> {
+        let twin = self.twins(bytes)?.take(|_| true);
+        twin.or_else(|| self.0.take(|block| block.bytes == bytes))
+    }
+}
+
+struct Links<H: Heap> {
+    rest: List<H>,
+    twins: List<H>,
+}
+
+/// Owns memory that holds its links, padding, and then `bytes` for a temporary.
 struct Block<H: Heap> {
-    rest: NonNull<List<H>>,
+    links: NonNull<Links<H>>,
     bytes: usize,
     heap: PhantomData<H>,
 }
@@ -96,38 +135,42 @@ struct Block<H: Heap> {
 unsafe impl<H: Heap> Send for Block<H> {}
 
 impl<H: Heap> Block<H> {
-    const OVERHEAD: usize = size_of::<List<H>>() + ALIGNMENT;
+    const OVERHEAD: usize = size_of::<Links<H>>() + ALIGNMENT;
 
     fn new(bytes: usize) -> Option<Self> {
-        let rest = H::allocate(bytes.checked_add(Self::OVERHEAD)?)?.cast();
-        // SAFETY: The memory has room for a list, and is aligned for one.
-        unsafe { rest.write(List(None)) };
+        let links = H::allocate(bytes.checked_add(Self::OVERHEAD)?)?.cast();
+        let (rest, twins) = (List(None), List(None));
+        // SAFETY: The memory has room for the links, and is aligned for them.
+        unsafe { links.write(Links { rest, twins }) };
         Some(Self {
-            rest,
+            links,
             bytes,
             heap: PhantomData,
         })
     }
 
     fn address(&self) -> usize {
-        (self.rest.as_ptr().expose_provenance() + Self::OVERHEAD) / ALIGNMENT * ALIGNMENT
+        (self.links.as_ptr().expose_provenance() + Self::OVERHEAD) / ALIGNMENT * ALIGNMENT
     }
 
-    fn rest(&self) -> &List<H> {
-        // SAFETY: The block owns the list, which `new` wrote.
-        unsafe { self.rest.as_ref() }
+    fn links(&self) -> &Links<H> {
+        // SAFETY: The block owns the links, which `new` wrote.
+        unsafe { self.links.as_ref() }
     }
 
-    fn rest_mut(&mut self) -> &mut List<H> {
+    fn links_mut(&mut self) -> &mut Links<H> {
         // SAFETY: As above.
-        unsafe { self.rest.as_mut() }
+        unsafe { self.links.as_mut() }
     }
 }
 
 impl<H: Heap> Drop for Block<H> {
     fn drop(&mut self) {
-        // SAFETY: `new` allocated this much.
-        unsafe { H::free(self.rest.cast(), self.bytes + Self::OVERHEAD) }
+        // SAFETY: `new` wrote the links and allocated this much, and neither is used again.
+        unsafe {
+            self.links.drop_in_place();
+            H::free(self.links.cast(), self.bytes + Self::OVERHEAD);
+        }
     }
 }
 
@@ -136,24 +179,25 @@ impl<H: Heap> Drop for Block<H> {
 struct List<H: Heap>(Option<Block<H>>);
 
 impl<H: Heap> List<H> {
-    fn sizes(&self) -> impl Iterator<Item = usize> {
-        let blocks = core::iter::successors(self.0.as_ref(), |block| block.rest().0.as_ref());
-        blocks.map(|block| block.bytes)
+    fn push(&mut self, mut block: Block<H>) {
+        mem::swap(self, &mut block.links_mut().rest);
+        self.0 = Some(block);
     }
 
-    fn push(&mut self, mut block: Block<H>) {
-        mem::swap(self, block.rest_mut());
-        self.0 = Some(block);
+    /// The rest of the list, from the first block that is wanted.
+    fn starting_at(&mut self, is_wanted: impl Fn(&Block<H>) -> bool) -> Option<&mut Self> {
+        let mut list = self;
+        while !is_wanted(list.0.as_ref()?) {
+            list = &mut list.0.as_mut()?.links_mut().rest;
+        }
+        Some(list)
     }
 
     /// Removes the first block that is wanted.
     fn take(&mut self, is_wanted: impl Fn(&Block<H>) -> bool) -> Option<Block<H>> {
-        let mut list = self;
-        while !is_wanted(list.0.as_ref()?) {
-            list = list.0.as_mut()?.rest_mut();
-        }
+        let list = self.starting_at(is_wanted)?;
         let mut block = list.0.take()?;
-        mem::swap(list, block.rest_mut());
+        mem::swap(list, &mut block.links_mut().rest);
         Some(block)
     }
 }
