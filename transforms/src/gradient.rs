@@ -12,6 +12,7 @@ mod marks;
 mod points;
 mod reads;
 mod reverse;
+mod rows;
 mod scalars;
 mod seeds;
 mod shares;

@@ -1,6 +1,6 @@
 //! Where differences say nothing: ties, zeros, masks and branches that are not taken. The values are PyTorch's.
 
-use opsmith::ndarray::{Array1, Array2, arr0, array};
+use opsmith::ndarray::{Array1, Array2, Array3, arr0, array};
 use opsmith::prelude::*;
 
 #[op]
@@ -355,6 +355,26 @@ fn a_choice_guards_a_sum_from_another_region_or_as_a_relu() -> Result<()> {
         let (_, _, dw): (Array1<f64>, Array2<f64>, Array1<f64>) =
             Program::compile(&module, &Target::host())?.call("f_vjp", (&x, &ones, true, &ones))?;
         assert_eq!(dw, array![1., 2.], "{body}");
+    }
+    Ok(())
+}
+
+#[op]
+fn embed(table: Tensor<f32, V, D>, ids: Tensor<i32, B, N>, y: Out<f32, B, N, D>) {
+    y[[b, n, d]] = table[[ids[[b, n]], d]];
+}
+
+#[test]
+fn a_repeated_row_gets_each_gradient() -> Result<()> {
+    let ids = array![[2, 0, 2], [3, 2, 0]];
+    for length in [0, 1, 37] {
+        let cotangent =
+            Array3::from_shape_fn((2, 3, length), |(b, n, d)| (100 * b + 10 * n + d) as f32);
+        let mut expected = Array2::zeros((4, length));
+        for ((b, n, d), term) in cotangent.indexed_iter() {
+            expected[[ids[[b, n]] as usize, d]] += term;
+        }
+        assert_eq!(embed::vjp(&expected, &ids, &cotangent)?.1, expected);
     }
     Ok(())
 }

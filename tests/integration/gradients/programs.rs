@@ -3,7 +3,7 @@
 use super::check;
 
 /// Each makes `%y` of `%a` and `%b`. `T` is 3 by 4, and `#` makes a name its own.
-const STEPS: [&str; 22] = [
+const STEPS: [&str; 23] = [
     "%y = arith.mulf %a, %b : T",
     "%s# = arith.addf %a, %b : T\n%y = math.sin %s# : T",
     "%s# = tensor.extract_slice %a[1, 0][2, 2][1, 2] : T to tensor<2x2xf64>
@@ -85,6 +85,12 @@ const STEPS: [&str; 22] = [
        %w# = math.exp %v# : f64
        %t# = tensor.insert %w# into %s#[%two, %i#] : T
        affine.yield %t# : T }",
+    "%y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>], iterator_types = [\"parallel\", \"parallel\"]} outs(%b : T) {
+       ^each(%o#: f64): %i# = linalg.index 0 : index
+       %j# = linalg.index 1 : index
+       %r# = arith.remui %i#, %two : index
+       %v# = tensor.extract %a[%r#, %j#] : T
+       linalg.yield %v# : f64 } -> T",
     "%s# = arith.constant -128 : i8
      %e# = arith.constant 127 : i8
      %d# = arith.constant 100 : i8

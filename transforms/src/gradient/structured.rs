@@ -7,6 +7,7 @@ use super::folds::{Fold, folds};
 use super::guards;
 use super::points::{as_loops, load};
 use super::reverse::Reverse;
+use super::rows::Rows;
 use super::seeds::{Seed, seeds, share};
 use super::shares::{Draft, Share};
 use super::values::{captured, look_up, mapped, prune_block, unless_void, zeros};
@@ -28,6 +29,9 @@ pub fn reverse<'f>(
 ) -> Result<()> {
     let extents = (0..generic.reduces.len()).map(|index| extent(builder, generic, index));
     let (extents, folds) = (extents.collect::<Result<Vec<_>>>()?, folds(generic));
+    if let (Some(rows), &[Some(cotangent)]) = (Rows::of(generic), cotangents) {
+        return rows.reverse(outer, builder, &extents, cotangent);
+    }
     let wanted = (cotangents.iter().enumerate()).filter_map(|(output, it)| Some((output, (*it)?)));
     let wanted = wanted.map(|(output, cotangent)| Some((output, folds[output]?, cotangent)));
     let mut results = generic.op.results().zip(&folds);
