@@ -225,7 +225,7 @@ impl Target {
     }
 
     /// The CPU to order instructions for, if not its own. LLVM orders those for any AVX-512 CPU as for Skylake, which
-    /// costs Zen a tenth of the speed of `exp`.
+    /// costs Zen a tenth of the speed of `exp`. What this costs Intel's CPUs has not been measured.
     pub(crate) fn tuning(&self) -> Option<&'static CStr> {
         (self.cpu == "x86-64-v4").then_some(c"znver4")
     }

@@ -67,7 +67,7 @@ fn parameters(function: Op, types: &[TypeRef], list: &str) -> Result<Vec<Paramet
     for (position, &of) in types.iter().enumerate() {
         let Some(mut plain) = passable_type(of) else {
             let problem = format!(
-                "is public, but Rust cannot pass its `{of}`; make it private, or use ranked types of floats or signless integers"
+                "is public, but Rust cannot pass its `{of}`; make it private, or use ranked types of floats or signless integers of 1, 8, 16, 32 or 64 bits"
             );
             return Err(function.error(ErrorKind::Compilation, problem));
         };

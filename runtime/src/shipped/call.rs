@@ -116,10 +116,10 @@ impl<'a> Call<'a> {
         Error(format!("`{}`: {problem}", self.function))
     }
 
-    /// The checks of a formula name its op, and others do not.
+    /// The checks of a formula name its op, which the function may be named after.
     #[cold]
     fn failed(&self, message: String) -> Error {
-        match message.starts_with('`') {
+        match message.starts_with(&format!("`{}`", self.function)) {
             true => Error(message),
             false => self.error(&message),
         }

@@ -319,6 +319,36 @@ fn a_scalar_factor_may_be_nan_too() -> Result<()> {
 }
 
 #[test]
+fn a_masked_product_may_start_from_any_value() -> Result<()> {
+    let text = "func.func @f(%a: T, %b: T, %start: T, %c: i1) -> T {
+          %s = linalg.matmul ins(%a, %b : T, T) outs(%start : T) -> T
+          %y = arith.select %c, %s, %start : T
+          return %y : T }";
+    let context = super::context();
+    let mut module = Module::parse(&context, &text.replace('T', "tensor<?x?xf64>"))?;
+    opsmith::gradient::Differentiation::new()
+        .wrt([1])
+        .apply(&mut module)?;
+    let (program, ones) = (
+        Program::compile(&module, &Target::host())?,
+        Array2::<f64>::ones((2, 2)),
+    );
+    let start = array![[f64::NAN, f64::INFINITY], [0., f64::NEG_INFINITY]];
+    let db = |a: &Array2<f64>, is_taken: bool| {
+        let found = program
+            .call::<(Array2<f64>, Array2<f64>)>("f_vjp", (a, &ones, &start, is_taken, &ones));
+        found.map(|it| it.1)
+    };
+    let infinite = array![[f64::INFINITY, 1.], [1., 1.]];
+    assert_eq!(
+        (db(&ones, true)?, db(&infinite, false)?),
+        (&ones * 2., &ones * 0.)
+    );
+    assert!(db(&infinite, true)?.row(0).iter().all(|it| !it.is_finite()));
+    Ok(())
+}
+
+#[test]
 fn a_choice_guards_a_sum_from_another_region_or_as_a_relu() -> Result<()> {
     let text = r#"func.func @f(%x: M, %w: V, %c: i1) -> V {
           %zero = arith.constant 0.0 : f64

@@ -114,7 +114,7 @@ fn main() -> Result<()> {
             message(kernels::ramp(&[()], usize::MAX)),
             "too large for `size_n`",
         ),
-        (message(kernels::ramp(&[()], 1 << 60)), "`ramp`"),
+        (message(kernels::ramp(&[()], 1 << 60)), "`ramp`: there is not enough memory"),
     ] {
         assert!(found.contains(expected), "{found:?} lacks {expected:?}");
     }

@@ -50,15 +50,17 @@ pub fn as_row<'f>(builder: &Builder<'f>, branch: Op<'f>) -> Result<Vec<Value<'f>
 pub fn join_blocks(module: &Builder) -> Result<()> {
     // A gradient cannot pass an `scf.if` that holds such an op, and a stretch may put it beside any other.
     let is_obstacle = |op: Op| uses_memory(op) || op.name().ends_with(".bitcast");
-    if all_ops(module)?.into_iter().any(is_obstacle) {
-        return Ok(());
-    }
+    let has_obstacles = all_ops(module)?.into_iter().any(is_obstacle);
+    let is_clear = |op: Op| {
+        let may_stop = |op: Op| is_obstacle(op) || op.name() == "func.call";
+        !has_obstacles || !op.walk().into_iter().any(may_stop)
+    };
     // The outer ones come first, since a row in a row would be spread out again.
     let mut pending = Vec::from_iter(module.block()?.ops());
     while let Some(mut op) = pending.pop() {
         if matches!(op.name(), "func.func" | "scf.execute_region")
             && let Some((blocks, end)) = in_order(blocks_of(op, 0))
-            && (blocks.len() > MOST_WAYS || blocks.len() < op.blocks().count())
+            && (blocks.len() > MOST_WAYS && is_clear(op) || blocks.len() < op.blocks().count())
         {
             op = join(&module.at(op), op, &blocks, end)?;
         }
@@ -195,10 +197,10 @@ impl<'a, 'f> Row<'a, 'f> {
     /// Adds the ops of `block`. Gives the operands of its terminator.
     fn block(&mut self, is_reached: Value<'f>, block: Block<'f>) -> Result<Vec<Value<'f>>> {
         let ((ops, yields), mut stretch) = (contents(block), Vec::new());
+        let is_sure = is_reached.as_integer().is_some_and(|it| it != 0);
         for op in ops {
-            let is_sure = is_reached.as_integer().is_some_and(|it| it != 0);
             if op.name() == "arith.constant" || is_sure && !is_branch(op) {
-                // The rules look at constants, which a result of an `scf.if` would hide.
+                // What always runs needs no `scf.if`. The rules look at constants, which one would hide.
                 self.builder.copy(op, &mut self.mapping)?;
             } else if is_branch(op) {
                 self.stretch(is_reached, &std::mem::take(&mut stretch))?;

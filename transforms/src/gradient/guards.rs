@@ -1,8 +1,11 @@
 //! In `if x > 0.0 { sum(..) }` the sum is an op of its own, which also runs where its branch is not taken. Its terms may be
 //! NaN there, and must give no gradient. A test of each factor would slow every sum, so only such sums get one.
 
-use super::values::{contents, is_filled_with_zero, is_float, mapped, number, zeros_like};
+use super::values::{
+    captured, contents, is_filled_with_zero, is_float, mapped, number, zeros_like,
+};
 use crate::stock::structured::{Access, Generic};
+use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::ScalarOp::{AbsF, AddF, CmpF, ExtF, MulF, OrI, Select, TruncF};
 use opsmith_builder::model::plan::FloatPredicate::{Oeq, Olt, Uge, Ugt, Ule, Ult};
 use opsmith_builder::{Builder, Op, Result, Value};
@@ -60,6 +63,9 @@ impl<'f> Guards<'f> {
             // A sum over a dependent range is a loop over slices.
             if matches!(op.name(), "tensor.insert_slice" | "tensor.extract_slice") {
                 self.raise(op.operands(), self.of_any_result(op));
+            }
+            if op.region_count() > 1 {
+                self.raise(captured(op), Some(Choice::Other));
             }
             for block in op.blocks() {
                 let (ops, yields) = contents(block);
@@ -147,26 +153,23 @@ pub fn finite<'f>(builder: &Builder<'f>, factor: Value<'f>) -> Result<Value<'f>>
     }
 }
 
-/// `cotangent`, with NaN where it is not zero and the terms of `product` have made its result infinite or NaN. So a factor
+/// `cotangent`, with NaN where it is not zero and the sum of the terms of `product` is infinite or NaN. So a factor
 /// that was taken hides no NaN.
 pub fn spoiled<'f>(
     builder: &Builder<'f>,
     product: &Generic<'f>,
     cotangent: Value<'f>,
 ) -> Result<Value<'f>> {
-    let (mut tensors, start) = (
-        vec![cotangent, product.op.result()?],
-        product.outputs[0].value,
-    );
-    tensors.extend(Some(start).filter(|&it| !is_filled_with_zero(it)));
-    mapped(builder, &tensors, |inside, own| {
-        let is_zero = inside.compare_floats(Oeq, own[0], zeros_like(inside, own[0])?)?;
-        let mut is_sound = inside.apply(OrI, &[is_zero, is_finite(inside, own[1])?])?;
-        if let Some(&start) = own.get(2) {
-            is_sound =
-                inside.apply(OrI, &[is_sound, inside.compare_floats(Oeq, own[1], start)?])?;
-        }
-        let nan = number(inside, f64::NAN, own[0].type_ref())?;
-        inside.apply(Select, &[is_sound, own[0], nan])
+    let (mut terms, start) = (product.op, product.outputs[0].value);
+    if !is_filled_with_zero(start) {
+        let zeros = zeros_like(builder, start)?;
+        terms = builder.copy(product.op, &mut Mapping::default())?;
+        builder.set_operand(terms, product.inputs.len(), zeros)?;
+    }
+    mapped(builder, &[cotangent, terms.result()?], |inside, pair| {
+        let is_zero = inside.compare_floats(Oeq, pair[0], zeros_like(inside, pair[0])?)?;
+        let is_sound = inside.apply(OrI, &[is_zero, is_finite(inside, pair[1])?])?;
+        let nan = number(inside, f64::NAN, pair[0].type_ref())?;
+        inside.apply(Select, &[is_sound, pair[0], nan])
     })
 }
