@@ -13,6 +13,20 @@ pub enum Receiver {
     Number,
 }
 
+impl Receiver {
+    pub(crate) fn tensor(self) -> Option<Tensor> {
+        match self {
+            Self::Tensor(tensor) => Some(tensor),
+            Self::Number => None,
+        }
+    }
+}
+
+/// `outcome`, with the names of the function and of the argument in its error.
+pub fn blamed<T>(outcome: Result<T>, function: &str, argument: &str) -> Result<T> {
+    outcome.map_err(|error| Error::msg(format!("`{function}`, argument `{argument}`: {error}")))
+}
+
 /// What stands for a parameter of a shipped function.
 pub trait Argument {
     /// What the backward pass holds on to.
@@ -27,7 +41,7 @@ pub struct KeptTensor(Tensor);
 pub struct LentTensor<'a>(StorageRef<'a>, &'a Layout);
 
 macro_rules! tensors {
-    ($($of:ty)*) => {$(
+    ($($of:ty),*) => {$(
         impl Argument for $of {
             type Kept = KeptTensor;
 
@@ -37,7 +51,7 @@ macro_rules! tensors {
         }
     )*};
 }
-tensors!(Tensor &Tensor Var &Var);
+tensors!(Tensor, &Tensor, &&Tensor, &mut Tensor, Var, &Var, &&Var);
 
 impl KeptTensor {
     pub fn lend(&self) -> LentTensor<'_> {

@@ -5,7 +5,7 @@ mod graph;
 
 #[doc(hidden)]
 pub mod support {
-    pub use crate::arguments::{Argument, Arrays, storage};
+    pub use crate::arguments::{Argument, Arrays, blamed, storage};
     pub use crate::graph::connect;
     pub use candle_core::{Error, Result};
 }
@@ -30,13 +30,13 @@ pub mod support {
 /// gradients have no gradients of their own.
 #[macro_export]
 macro_rules! apply {
-    (@keep $run:path, $vjp:path, [$($kept:ident)*] $first:expr, $($rest:expr,)*) => {{
+    (@keep $run:path, $vjp:path, [$($kept:ident $given:expr,)*] $first:expr, $($rest:expr,)*) => {{
         let kept = $crate::support::Argument::keep(&$first);
-        $crate::apply!(@keep $run, $vjp, [$($kept)* kept] $($rest,)*)
+        $crate::apply!(@keep $run, $vjp, [$($kept $given,)* kept $first,] $($rest,)*)
     }};
-    (@keep $run:path, $vjp:path, [$($kept:ident)*]) => {
+    (@keep $run:path, $vjp:path, [$($kept:ident $given:expr,)*]) => {
         (move || -> $crate::support::Result<_> {
-            let output = $run($($kept.lend().view()?),*).map_err($crate::support::Error::wrap)?;
+            let output = $run($($crate::support::blamed($kept.lend().view(), stringify!($run), stringify!($given))?),*).map_err($crate::support::Error::wrap)?;
             let receivers = [$($kept.receiver()),*];
             $crate::support::connect($crate::support::storage(output), receivers.into_iter().flatten().collect(), move |cotangent| {
                 let cotangent = $crate::support::Argument::keep(cotangent);

@@ -130,6 +130,19 @@ fn many_arguments_of_each_kind_get_their_own_gradients() -> Result<()> {
 }
 
 #[test]
+fn inputs_beyond_three_get_their_gradients_through_a_chain() -> Result<()> {
+    let [x, b, c, d] = [1f32, 2., 3., 4.].map(|it| Var::new(&[it], &Device::Cpu).unwrap());
+    let (ids, mut y) = (Tensor::new(&[0u32], &Device::Cpu)?, x.as_tensor().clone());
+    for _ in 0..100 {
+        y = apply!(mix, mix_vjp, y, 1.0, b, ids, c, &&d)?;
+    }
+    let gradients = y.backward()?;
+    let found = [x, b, c, d].map(|it| gradients.get(&it).unwrap().to_vec1::<f32>().unwrap()[0]);
+    assert_eq!(found, [1., 200., 400., 300.]);
+    Ok(())
+}
+
+#[test]
 fn a_tensor_that_does_not_fit_is_an_error() -> Result<()> {
     let x = filled(&[2, 3], 0)?;
     let error = |x: Tensor, weight: &Tensor| {
@@ -137,7 +150,8 @@ fn a_tensor_that_does_not_fit_is_an_error() -> Result<()> {
             .unwrap_err()
             .to_string()
     };
-    assert!(error(x.to_dtype(DType::F64)?, &x.get(0)?).contains("F64"));
+    let wrong_type = error(x.to_dtype(DType::F64)?, &x.get(0)?);
+    assert!(wrong_type.contains("rms_norm`, argument `x`") && wrong_type.contains("F64"));
     assert!(
         error(x.clone(), &x).contains("a tensor of 1 dimensions, but this has the shape [2, 3]")
     );

@@ -49,6 +49,18 @@ fn write(path: &Path, content: &[u8]) -> Result<()> {
         .map_err(|error| failed("write", path, error))
 }
 
+/// Removes the archives that the manifest in `folder` lists for other triples than `kept`.
+fn remove_dropped(folder: &Path, kept: &[&str]) -> Result<()> {
+    let earlier = fs::read_to_string(folder.join(manifest::FILE)).unwrap_or_default();
+    for triple in manifest::triples(&earlier) {
+        let path = folder.join(format!("{triple}.a"));
+        if !kept.contains(&triple) && path.parent() == Some(folder) && path.exists() {
+            fs::remove_file(&path).map_err(|error| failed("remove", &path, error))?;
+        }
+    }
+    Ok(())
+}
+
 impl Library {
     /// A library with no ops. Its functions will be in the file `NAME.rs`.
     pub fn new(name: &str) -> Self {
@@ -146,8 +158,10 @@ impl Library {
             write(&package.join(path), content)?;
             lines.push(Entry::new(*kind, path, content).to_string());
         }
+        let folder = package.join(name);
+        remove_dropped(&folder, triples)?;
         write(
-            &package.join(name).join(manifest::FILE),
+            &folder.join(manifest::FILE),
             (lines.join("\n") + "\n").as_bytes(),
         )
     }

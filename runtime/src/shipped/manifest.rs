@@ -119,8 +119,11 @@ pub fn link_from(package: &Path, name: &str) -> Result<Vec<PathBuf>> {
         return Err(stale("it is for another version of opsmith-runtime".into()));
     }
     let entries: Option<Vec<_>> = lines.map(Entry::parse).collect();
-    let entries = entries.ok_or_else(|| stale(format!("{} is damaged", manifest.display())))?;
-    require_target(name, &entries, &target)?;
+    let has_bindings = |all: &Vec<Entry>| all.iter().any(|it| it.kind == Kind::Bindings);
+    let entries = entries
+        .filter(has_bindings)
+        .ok_or_else(|| stale(format!("{} is damaged", manifest.display())))?;
+    require_target(name, &text, &target)?;
 
     let mut read = vec![manifest];
     println!("cargo::rustc-link-search=native={}", folder.display());
@@ -154,11 +157,17 @@ pub fn link_from(package: &Path, name: &str) -> Result<Vec<PathBuf>> {
     Ok(read)
 }
 
-fn require_target(name: &str, entries: &[Entry], target: &str) -> Result<()> {
-    let triples = Vec::from_iter(entries.iter().filter_map(|entry| match entry.kind {
+/// The triples that the text of a manifest has archives for.
+pub fn triples(text: &str) -> Vec<&str> {
+    let triple = |line| match Entry::parse(line)?.kind {
         Kind::Archive(triple) => Some(triple),
         _ => None,
-    }));
+    };
+    text.lines().skip(1).filter_map(triple).collect()
+}
+
+fn require_target(name: &str, text: &str, target: &str) -> Result<()> {
+    let triples = triples(text);
     if triples.contains(&target) {
         return Ok(());
     }

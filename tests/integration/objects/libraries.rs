@@ -113,6 +113,11 @@ fn a_published_library_builds_without_mlir_and_runs_on_each_cpu() -> Result<()> 
     assert!(build(package, &target).is_some_and(|it| it.contains(&missing)));
 
     library()?.source("ops.rs").publish(package, &[&host()])?;
+    assert!(
+        !package
+            .join("kernels/riscv64gc-unknown-linux-gnu.a")
+            .exists()
+    );
     write("ops.rs", "one\nthree\n");
     assert!(
         build(package, &target).is_some_and(|it| it.contains("is stale, since ops.rs has changed"))
