@@ -212,6 +212,38 @@ fn windows_of_any_stride_and_dilation_are_right() {
     }
 }
 
+#[test]
+fn a_padded_convolution_is_right_with_any_margins() {
+    let mut random = fastrand::Rng::with_seed(0);
+    for case in 0..8 {
+        let (stride, dilation, taps) = (1 + case % 3, random.usize(1..3), random.usize(2..4));
+        let [top, left, bottom, right] = [(); 4].map(|()| random.usize(..4));
+        let (height, width) = (5 + top + bottom, 6 + left + right);
+        let [rows, columns] =
+            [height, width].map(|it| (it - (taps - 1) * dilation - 1) / stride + 1);
+        let shapes: [&[usize]; 3] = [&[1, 8, 5, 6], &[2, 8, taps, taps], &[1, 2, rows, columns]];
+        let image = |height: usize, width: usize, channels| match case < 6 {
+            true => format!("tensor<1x{channels}x{height}x{width}xf64>"),
+            false => format!("tensor<?x{channels}x?x?xf64>"),
+        };
+        let (x, padded, y) = (
+            image(5, 6, 8),
+            image(height, width, 8),
+            image(rows, columns, 2),
+        );
+        let w = format!("tensor<2x8x{taps}x{taps}xf64>");
+        let text = format!(
+            "func.func @f(%x: {x}, %w: {w}, %y: {y}) -> {y} {{ %half = arith.constant 0.5 : f64
+               %p = tensor.pad %x low[0, 0, {top}, {left}] high[0, 0, {bottom}, {right}] {{
+                 ^at(%n: index, %c: index, %i: index, %j: index): tensor.yield %half : f64 }} : {x} to {padded}
+               %z = linalg.conv_2d_nchw_fchw {{strides = dense<{stride}> : vector<2xi64>, dilations = dense<{dilation}> : vector<2xi64>}}
+                 ins(%p, %w : {padded}, {w}) outs(%y : {y}) -> {y}
+               return %z : {y} }}"
+        );
+        check(&text, &shapes);
+    }
+}
+
 /// A function of `%x`, `%w` and `%a` that is one generic. Its body has the elements `%p`, `%q`, `%r` and `%o`, and gives `%t`.
 fn generic(maps: [&str; 4], sizes: [&str; 4], kinds: &str, body: &str) -> String {
     let maps = maps

@@ -2,22 +2,21 @@
 
 use super::statement::Statement;
 use super::values::{sum, zeros, zeros_like};
-use super::windows::{self, Line};
+use super::windows::Line;
 use crate::stock::shapes::empty;
 use crate::stock::slices::{Amount, Slice};
 use crate::stock::structured::{Access, Generic};
 use opsmith_builder::model::ScalarOp::AddF;
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::{Builder, Result, Value};
+use opsmith_builder::{Builder, Result, Size, Value};
 use rustc_hash::FxHashSet;
 
 /// Gives what one point adds to a gradient, from the element of each input of the statement.
 pub type Term<'a, 'f> = &'a dyn Fn(&Builder<'f>, &[Value<'f>]) -> Result<Value<'f>>;
 
-/// `old`, plus the gradient that `read` gets. If `forward` is given, its windows may become gathers.
+/// `old`, plus the gradient that `read` gets.
 pub fn accumulate<'f>(
     builder: &Builder<'f>,
-    forward: Option<&Generic<'f>>,
     statement: &Statement<'f>,
     read: &Access<'f>,
     old: Option<Value<'f>>,
@@ -32,10 +31,6 @@ pub fn accumulate<'f>(
         let total = add_to(builder, statement, Access::whole(start), term)?;
         return builder.load(total, &[]);
     }
-    let restated = forward.map_or(Ok(None), |it| windows::gather(builder, it, statement, read))?;
-    let (statement, read) = restated
-        .as_ref()
-        .map_or((statement, read), |(statement, read)| (statement, read));
     let written = |value| Access {
         value,
         ..read.clone()
@@ -72,6 +67,42 @@ pub fn accumulate<'f>(
     } else {
         add_to(builder, statement, written(start()?), term)
     }
+}
+
+/// [`accumulate`], through a sum in which the dimension `axis` of `read` is the last.
+pub fn accumulate_turned<'f>(
+    builder: &Builder<'f>,
+    statement: &Statement<'f>,
+    (read, axis): (&Access<'f>, usize),
+    old: Option<Value<'f>>,
+    term: Term<'_, 'f>,
+) -> Result<Value<'f>> {
+    let (mut sizes, mut subscripts) = (builder.dimensions(read.value)?, read.subscripts.clone());
+    sizes[axis..].rotate_left(1);
+    subscripts[axis..].rotate_left(1);
+    let value = zeros(builder, read.value.type_ref().element_type(), &sizes)?;
+    let mut turned = Access { value, subscripts };
+    turned.value = add_to(builder, statement, turned.clone(), term)?;
+    spread_sum(builder, &statement.extents, turned, read, old)
+}
+
+/// `old`, plus what `read` gets of `sum`, which is already summed over the loops that it lacks.
+pub fn spread_sum<'f>(
+    builder: &Builder<'f>,
+    extents: &[Size<'f>],
+    sum: Access<'f>,
+    read: &Access<'f>,
+    old: Option<Value<'f>>,
+) -> Result<Value<'f>> {
+    let extent = |index| {
+        if sum.has_loop(index) {
+            extents[index]
+        } else {
+            Size::Static(1)
+        }
+    };
+    let statement = Statement::new((0..extents.len()).map(extent).collect(), [sum.clone()]);
+    accumulate(builder, &statement, read, old, &|_, own| Ok(own[0]))
 }
 
 /// Whether `value` is computed, element by element, from some tensor that it repeats.

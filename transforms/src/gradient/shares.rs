@@ -1,16 +1,16 @@
 //! A *share* is what one point of a generic adds to the gradient of one read. The body is differentiated once, in a draft,
 //! and each read gets a generic with the ops that its share needs. If that would repeat too many, reads get one together.
 
-use super::reads::accumulate;
+use super::reads::{accumulate, accumulate_turned, spread_sum};
 use super::reverse::Reverse;
 use super::statement::Statement;
 use super::values::{look_up, zeros, zeros_like};
-use super::windows;
+use super::windows::{self, Gather};
 use crate::stock::structured::{Access, Generic};
 use opsmith_builder::ir::Mapping;
 use opsmith_builder::model::ScalarOp::AddF;
 use opsmith_builder::model::quantity::Quantity;
-use opsmith_builder::{Builder, Op, Result, Size, Value};
+use opsmith_builder::{Builder, Op, Result, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -78,13 +78,29 @@ impl<'a, 'f> Draft<'a, 'f> {
         let Some(parts) = self.single_parts(shares) else {
             return self.give_together(outer, builder, shares);
         };
-        let forward = Some(self.generic).filter(|it| windows::is_harmless(it));
+        let is_harmless = windows::is_harmless(self.generic);
         for ((read, share), part) in shares.iter().zip(parts) {
             let share = |inside: &Builder<'f>, elements: &[Value<'f>]| {
                 Ok(look_up(&part.copy(inside, elements)?, *share))
             };
+            let restated = match is_harmless {
+                true => windows::gather(outer, builder, self.generic, &part.statement, read)?,
+                false => None,
+            };
+            let Gather {
+                statement,
+                read,
+                channels,
+            } = restated.unwrap_or_else(|| Gather {
+                statement: part.statement.clone(),
+                read: read.clone(),
+                channels: None,
+            });
             let old = outer.take(builder, read.value)?;
-            let new = accumulate(builder, forward, &part.statement, read, old, &share)?;
+            let new = match channels {
+                Some(axis) => accumulate_turned(builder, &statement, (&read, axis), old, &share)?,
+                None => accumulate(builder, &statement, &read, old, &share)?,
+            };
             outer.add(builder, read.value, new)?;
         }
         Ok(())
@@ -175,18 +191,9 @@ impl<'a, 'f> Draft<'a, 'f> {
         }
         let sums = self.sum(builder, &totals)?;
         let sums: FxHashMap<_, _> = totals.iter().map(|it| it.1).zip(sums).collect();
-        let extent = |index| {
-            if loops.contains(&index) {
-                all[index]
-            } else {
-                Size::Static(1)
-            }
-        };
-        let extents = Vec::from_iter((0..all.len()).map(extent));
         for (read, share) in shares {
-            let statement = Statement::new(extents.clone(), [sums[share].clone()]);
             let old = outer.take(builder, read.value)?;
-            let new = accumulate(builder, None, &statement, read, old, &|_, own| Ok(own[0]))?;
+            let new = spread_sum(builder, all, sums[share].clone(), read, old)?;
             outer.add(builder, read.value, new)?;
         }
         Ok(())

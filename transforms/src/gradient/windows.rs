@@ -2,15 +2,19 @@
 //! the loop `p` becomes the position in `x`. What was read at `p` is spread out with zeros between its elements,
 //! and what was read at `k` is reversed. Kernels run a small convolution for each phase of that.
 
+use super::reverse::Reverse;
 use super::statement::Statement;
 use super::values::zeros;
 use crate::stock::shapes::empty;
-use crate::stock::slices::{Amount, Slice};
+use crate::stock::slices::{Amount, Slice, padding};
 use crate::stock::structured::{Access, Generic, elementwise};
 use opsmith_builder::model::ScalarOp::{self, AddI, MaxSI, MulI, SubI};
 use opsmith_builder::model::derivative::Derivative;
 use opsmith_builder::model::quantity::{Quantity, Variable};
 use opsmith_builder::{Builder, Result, Size, Value};
+
+/// Fewer do not fill a vector.
+const FEWEST_CHANNELS: usize = 8;
 
 /// A subscript as `offset` plus a positive multiple of each of some loops.
 pub struct Line {
@@ -47,6 +51,8 @@ struct Window {
     /// Each is a loop and its step.
     position: (usize, i128),
     tap: (usize, i128),
+    /// The padding before the first position, if the new loop leaves all padding out.
+    margin: Option<usize>,
 }
 
 /// Whether the body gives no NaN and no error for any finite values, which the new points of a [`gather`] may meet.
@@ -59,14 +65,24 @@ pub fn is_harmless(generic: &Generic) -> bool {
         .all(|op| op.scalar().is_some_and(is_total))
 }
 
+/// A read whose windows have each become one loop.
+pub struct Gather<'f> {
+    pub statement: Statement<'f>,
+    pub read: Access<'f>,
+    /// A dimension that should be innermost while the gradient is summed.
+    pub channels: Option<usize>,
+}
+
 /// `statement` and `read`, restated so that each window of `read` is one loop. Points that did not exist get a cotangent of zero.
+/// If padding needs no gradient, the new read may be of what was padded.
 pub fn gather<'f>(
+    outer: &Reverse<'_, 'f>,
     builder: &Builder<'f>,
     generic: &Generic<'f>,
     statement: &Statement<'f>,
     read: &Access<'f>,
-) -> Result<Option<(Statement<'f>, Access<'f>)>> {
-    let windows = Vec::from_iter(
+) -> Result<Option<Gather<'f>>> {
+    let mut windows = Vec::from_iter(
         (0..read.subscripts.len()).filter_map(|axis| Window::of(generic, read, axis)),
     );
     let suits = |window: &Window| {
@@ -82,9 +98,15 @@ pub fn gather<'f>(
         return Ok(None);
     }
     let (mut new, mut written) = (statement.clone(), read.clone());
+    if let Some((source, margins)) = unpadded(outer, statement, read, &windows) {
+        written.value = source;
+        for window in &mut windows {
+            window.margin = Some(margins[window.axis]);
+        }
+    }
     for window in &windows {
         written.subscripts[window.axis] = Quantity::index(window.position.0);
-        new.extents[window.position.0] = builder.dimension(read.value, window.axis)?;
+        new.extents[window.position.0] = builder.dimension(written.value, window.axis)?;
     }
     for input in &mut new.inputs {
         if input == read {
@@ -98,7 +120,77 @@ pub fn gather<'f>(
             )?;
         }
     }
-    Ok(Some((new, written)))
+    let channels = channels(statement, &written, &windows);
+    Ok(Some(Gather {
+        statement: new,
+        read: written,
+        channels,
+    }))
+}
+
+/// With a stride, each phase writes every few positions, so its vectors run along channels that only the weights have.
+/// It stores them one lane at a time unless they are innermost.
+fn channels<'f>(
+    statement: &Statement<'f>,
+    written: &Access<'f>,
+    windows: &[Window],
+) -> Option<usize> {
+    let last = written.subscripts.len() - 1;
+    let strided = windows
+        .iter()
+        .find(|it| it.axis == last && it.position.1 > 1)?;
+    let is_channel = |&axis: &usize| {
+        let is_of_weights = |index: usize| {
+            let mut inputs = statement
+                .inputs
+                .iter()
+                .filter(|it| it.has_loop(index))
+                .peekable();
+            statement.extents[index]
+                .known()
+                .is_none_or(|it| it >= FEWEST_CHANNELS)
+                && inputs.peek().is_some()
+                && inputs.all(|it| !it.has_loop(strided.position.0))
+        };
+        windows.iter().all(|it| it.axis != axis)
+            && written.subscripts[axis]
+                .as_index()
+                .is_some_and(is_of_weights)
+    };
+    (0..last)
+        .find(is_channel)
+        .filter(|_| written.is_projection())
+}
+
+/// What `read` is a padding of, and the margin before each dimension, if the windows can leave the margins out.
+fn unpadded<'f>(
+    outer: &Reverse<'_, 'f>,
+    statement: &Statement<'f>,
+    read: &Access<'f>,
+    windows: &[Window],
+) -> Option<(Value<'f>, Vec<usize>)> {
+    let pad = read
+        .value
+        .definition()
+        .filter(|op| op.name() == "tensor.pad")?;
+    let known = |amount: &Amount| usize::try_from(amount.known()?).ok();
+    let [low, high] = padding(pad).map(|all| all.iter().map(known).collect::<Option<Vec<_>>>());
+    let (low, high) = (low?, high?);
+    let fits = |axis: usize| match windows.iter().find(|window| window.axis == axis) {
+        Some(&Window {
+            offset,
+            tap: (tap, dilation),
+            ..
+        }) => {
+            let reaches = |taps: usize| offset + (taps as i128 - 1) * dilation >= low[axis] as i128;
+            statement.extents[tap].known().is_some_and(reaches)
+        }
+        None => low[axis] == 0 && high[axis] == 0,
+    };
+    let is_possible = (0..low.len()).all(fits)
+        && !statement.inputs.contains(read)
+        && outer.active_captures(pad).is_empty();
+    is_possible.then(|| (pad.operands()[0], low))
 }
 
 impl Window {
@@ -130,6 +222,7 @@ impl Window {
             offset,
             position,
             tap,
+            margin: None,
         })
     }
 
@@ -214,6 +307,7 @@ fn spread<'f>(
         offset,
         position: (position, step),
         tap: (tap, dilation),
+        margin,
         ..
     } in windows
     {
@@ -227,30 +321,45 @@ fn spread<'f>(
                 Size::Dynamic(builder.apply_with(MulI, last, dilation)?)
             }
         };
-        let mut length = extents[position];
-        // With no taps, the positions need not lie in what was read.
-        if let Size::Dynamic(_) = extents[tap] {
-            let last = builder.apply_with(
-                MulI,
-                builder.apply_with(SubI, builder.size(sizes[axis])?, 1)?,
-                step,
-            )?;
-            length = Size::Dynamic(builder.apply(
-                MaxSI,
-                &[
-                    builder.size(length)?,
-                    builder.apply_with(AddI, last, offset + 1)?,
-                ],
-            )?);
+        let (mut length, offset) = (extents[position], offset - margin.unwrap_or(0) as i128);
+        // With no taps or no padding, the positions need not lie in what is written.
+        if margin.is_some() || extents[tap].known().is_none() {
+            length = covering(builder, length, sizes[axis], [step, offset])?;
         }
         sizes[axis] = plus(builder, reach, length)?;
-        slice.offsets[axis] = plus(builder, reach, Size::Static(offset as usize))?.into();
+        slice.offsets[axis] = match reach {
+            Size::Static(reach) => Amount::Static((reach as i128 + offset) as i64),
+            Size::Dynamic(reach) => Amount::Dynamic(builder.apply_with(AddI, reach, offset)?),
+        };
         slice.steps[axis] = Amount::Static(step as i64);
         subscripts[axis] = Quantity::index(position) + Quantity::index(tap) * dilation.into();
     }
     slice.whole = zeros(builder, input.value.type_ref().element_type(), &sizes)?;
     let value: Value = slice.insert(builder, input.value)?;
     Ok(Access { value, subscripts })
+}
+
+/// `length`, or more if that does not reach the last of `count` positions.
+fn covering<'f>(
+    builder: &Builder<'f>,
+    length: Size<'f>,
+    count: Size<'f>,
+    [step, offset]: [i128; 2],
+) -> Result<Size<'f>> {
+    let beyond = offset + 1 - step;
+    Ok(match (length, count) {
+        (Size::Static(length), Size::Static(count)) => {
+            Size::Static((length as i128).max(count as i128 * step + beyond) as usize)
+        }
+        _ => {
+            let end = builder.apply_with(MulI, builder.size(count)?, step)?;
+            let both = [
+                builder.size(length)?,
+                builder.apply_with(AddI, end, beyond)?,
+            ];
+            Size::Dynamic(builder.apply(MaxSI, &both)?)
+        }
+    })
 }
 
 fn plus<'f>(builder: &Builder<'f>, left: Size<'f>, right: Size<'f>) -> Result<Size<'f>> {
