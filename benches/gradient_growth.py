@@ -64,8 +64,8 @@ SHAPES: Shapes = {
     "branches": (repeated(BRANCHES), 200),
     "nested_branches": (choices, 19),
     "exits": (exits, 200),
-    "nest": (nest, 2),
-    "nest_of_slices": (slices, 2),
+    "nest": (nest, 1),
+    "nest_of_slices": (slices, 1),
 }
 
 if __name__ == "__main__":
